@@ -1,0 +1,1 @@
+//! Modules, blocks, addresses and static references. Never calls a provider.

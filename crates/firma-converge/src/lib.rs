@@ -1,0 +1,1 @@
+//! Settles doubtful results. Never names a resource type.

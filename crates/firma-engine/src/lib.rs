@@ -1,0 +1,1 @@
+//! Graph, plan and apply. Never prints, sleeps or opens a socket.

@@ -1,0 +1,1 @@
+//! Finds and installs providers. Never runs what it fetched.

@@ -1,0 +1,1 @@
+//! Intents and outcomes on stable storage. Never decides what to do about them.

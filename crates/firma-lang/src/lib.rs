@@ -1,0 +1,1 @@
+//! Expressions, templates, functions and decoding. Knows nothing of resources.

@@ -1,0 +1,1 @@
+//! State format 4 and its stores. Never evaluates.

@@ -1,0 +1,1 @@
+//! HCL as a tree with spans, and diagnostics. Never evaluates.

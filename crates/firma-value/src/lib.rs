@@ -1,0 +1,1 @@
+//! Types, values, conversion, codecs and schemas. Never does I/O.

@@ -1,0 +1,1 @@
+//! Plans and events in words. Never changes anything.
