@@ -1,1 +1,3 @@
 //! Modules, blocks, addresses and static references. Never calls a provider.
+
+pub mod address;
