@@ -1,0 +1,186 @@
+//! Source text, and places in it.
+
+use std::fmt;
+use std::ops::Range;
+use std::sync::{Arc, OnceLock};
+
+use crate::Diagnostic;
+
+/// The size of the largest file that is parsed.
+pub const MAX_FILE_BYTES: usize = 64 << 20;
+
+/// A named text. Spans share it, so that a diagnostic can show its own snippet.
+pub struct SourceFile {
+    name: Arc<str>,
+    text: String,
+    line_starts: OnceLock<Vec<usize>>,
+}
+
+impl SourceFile {
+    /// Holds `text`, less a leading byte order mark.
+    pub fn new(name: impl Into<Arc<str>>, text: impl Into<String>) -> Arc<Self> {
+        let mut text = text.into();
+        if text.starts_with('\u{feff}') {
+            text.remove(0);
+        }
+        Self::verbatim(name, text)
+    }
+
+    /// Holds `text` as it is: for templates, whose every character is output.
+    pub fn verbatim(name: impl Into<Arc<str>>, text: impl Into<String>) -> Arc<Self> {
+        Arc::new(Self {
+            name: name.into(),
+            text: text.into(),
+            line_starts: OnceLock::new(),
+        })
+    }
+
+    /// Holds the contents of a file, which must be UTF-8.
+    pub fn from_bytes(name: impl Into<Arc<str>>, bytes: Vec<u8>) -> Result<Arc<Self>, Diagnostic> {
+        let name = name.into();
+        match String::from_utf8(bytes) {
+            Ok(text) => Ok(Self::new(name, text)),
+            Err(error) => {
+                let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
+                let line = 1 + valid.iter().filter(|&&byte| byte == b'\n').count();
+                Err(not_utf8(format!(
+                    "Line {line} of {name} has bytes that are not UTF-8."
+                )))
+            }
+        }
+    }
+
+    /// The name by which messages refer to the file.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The whole text.
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// The number, from 1, of the line that holds the byte at `offset`.
+    pub fn line_of(&self, offset: usize) -> usize {
+        self.line_starts().partition_point(|&start| start <= offset)
+    }
+
+    /// The bytes of line number `line`, without its line ending; empty past the last line.
+    pub fn line_range(&self, line: usize) -> Range<usize> {
+        let starts = self.line_starts();
+        let start_of = |index: usize| starts.get(index).copied().unwrap_or(self.text.len());
+        let start = start_of(line.saturating_sub(1));
+        let text = self.text[start..start_of(line)].trim_end_matches(['\r', '\n']);
+        start..start + text.len()
+    }
+
+    /// The line and column of the byte at `offset`.
+    pub fn position(&self, offset: usize) -> Position {
+        let line = self.line_of(offset);
+        let before = self.text.get(self.line_range(line).start..offset);
+        Position {
+            line,
+            column: 1 + before.unwrap_or_default().chars().count(),
+        }
+    }
+
+    fn line_starts(&self) -> &[usize] {
+        self.line_starts.get_or_init(|| {
+            let later = self.text.match_indices('\n').map(|(at, _)| at + 1);
+            std::iter::once(0).chain(later).collect()
+        })
+    }
+}
+
+pub(crate) fn not_utf8(detail: String) -> Diagnostic {
+    Diagnostic::error("Invalid character encoding", detail)
+        .hint("Save the file as UTF-8, not as UTF-16 or in a legacy code page.")
+}
+
+impl fmt::Debug for SourceFile {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.name)
+    }
+}
+
+/// A place as people count it, from 1. Columns count characters.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Position {
+    /// The line.
+    pub line: usize,
+    /// The column.
+    pub column: usize,
+}
+
+/// A range of bytes in a file. Displays as `main.tf:3,5-9`.
+#[derive(Clone)]
+pub struct Span {
+    /// The file.
+    pub file: Arc<SourceFile>,
+    /// The first byte.
+    pub start: usize,
+    /// The byte after the last.
+    pub end: usize,
+}
+
+impl Span {
+    /// The bytes `range` of `file`.
+    pub fn new(file: &Arc<SourceFile>, range: Range<usize>) -> Self {
+        Self {
+            file: file.clone(),
+            start: range.start,
+            end: range.end,
+        }
+    }
+
+    /// All of `file`.
+    pub fn whole(file: &Arc<SourceFile>) -> Self {
+        Self::new(file, 0..file.text.len())
+    }
+
+    /// From the start of this span to the end of `last`, which is in the same file.
+    pub fn to(&self, last: &Span) -> Self {
+        Self::new(&self.file, self.start..last.end.max(self.start))
+    }
+
+    /// The text that the span covers.
+    pub fn text(&self) -> &str {
+        self.file.text.get(self.start..self.end).unwrap_or_default()
+    }
+
+    /// The line on which the span starts.
+    pub fn line(&self) -> usize {
+        self.file.line_of(self.start)
+    }
+}
+
+impl PartialEq for Span {
+    fn eq(&self, other: &Self) -> bool {
+        (self.start, self.end, self.file.name()) == (other.start, other.end, other.file.name())
+    }
+}
+
+impl Eq for Span {}
+
+impl std::hash::Hash for Span {
+    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+        (self.start, self.end, self.file.name()).hash(state);
+    }
+}
+
+impl fmt::Display for Span {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (start, end) = (self.file.position(self.start), self.file.position(self.end));
+        write!(f, "{}:{},{}-", self.file.name, start.line, start.column)?;
+        if end.line != start.line {
+            write!(f, "{},", end.line)?;
+        }
+        write!(f, "{}", end.column)
+    }
+}
+
+impl fmt::Debug for Span {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
