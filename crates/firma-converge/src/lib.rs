@@ -1,1 +1,3 @@
 //! Settles doubtful results. Never names a resource type.
+
+pub mod recipe;

@@ -1,0 +1,296 @@
+//! Reading and checking one recipe file.
+
+use std::fmt::Display;
+use std::io;
+use std::str::FromStr;
+
+use firma_config::Constraints;
+use firma_config::address::ProviderSource;
+use serde::{Deserialize, Deserializer};
+use toml::Spanned;
+
+use super::{Basis, ErrorKind, ErrorRecipe, IdRecipe, Lookup, Pattern, Scope, Template};
+
+const FORMAT: u32 = 1;
+
+/// Why a recipe file cannot be used.
+#[derive(Debug, thiserror::Error)]
+#[error("{file}{}: {message}", line.map(|line| format!(":{line}")).unwrap_or_default())]
+pub struct RecipeError {
+    /// The file's name.
+    pub file: String,
+    /// The line, from 1, if the file could be read.
+    pub line: Option<usize>,
+    /// What is wrong there.
+    pub message: String,
+}
+
+impl RecipeError {
+    pub(super) fn unreadable(file: &str, error: &io::Error) -> Self {
+        Self {
+            file: file.into(),
+            line: None,
+            message: format!("cannot be read: {error}"),
+        }
+    }
+}
+
+/// The recipes of one file.
+#[derive(Debug)]
+pub struct RecipeFile {
+    /// The file's name, for messages.
+    pub name: String,
+    /// The providers that it is about. Empty for the general rules, which hold for all.
+    pub providers: Vec<ProviderSource>,
+    /// Whether these providers reach no remote system: nothing lags, and a create may be repeated.
+    pub local: bool,
+    /// Its `[[id]]` entries.
+    pub ids: Vec<IdRecipe>,
+    /// Its `[[error]]` entries.
+    pub errors: Vec<ErrorRecipe>,
+}
+
+impl RecipeFile {
+    /// Reads and checks `text`. Patterns are checked for syntax; see [`Self::compile`].
+    pub fn parse(name: &str, text: &str) -> Result<Self, RecipeError> {
+        let source = Source::new(name, text);
+        let file: WrittenFile = source.deserialize().map_err(|error| {
+            // A file in another format has keys that mean nothing here: name the cause.
+            let header = source.deserialize::<Header>().ok();
+            let cause = header.and_then(|header| source.check_format(&header.format).err());
+            cause.unwrap_or(error)
+        })?;
+        source.check_format(&file.format)?;
+
+        let ids = file.id.into_iter().map(|id| source.id(id));
+        let errors = file.error.into_iter().map(|error| source.error(error));
+        Ok(Self {
+            name: name.into(),
+            providers: source.providers(&file.providers)?,
+            local: file.local,
+            ids: ids.collect::<Result<_, _>>()?,
+            errors: errors.collect::<Result<_, _>>()?,
+        })
+    }
+
+    /// Compiles every pattern now, which finds what a check of syntax cannot.
+    pub fn compile(self) -> Result<Self, RecipeError> {
+        let logs = self
+            .ids
+            .iter()
+            .map(|id| (&id.scope, [id.log.as_ref(), None]));
+        let errors = (self.errors.iter())
+            .map(|error| (&error.scope, [Some(&error.pattern), error.unless.as_ref()]));
+        for (scope, patterns) in logs.chain(errors) {
+            if let Some(bad) = patterns.into_iter().flatten().find(|p| !p.compiles()) {
+                return Err(RecipeError {
+                    file: self.name.clone(),
+                    line: Some(scope.line),
+                    message: format!(
+                        "invalid pattern `{}`: it is too large, or names an unknown class",
+                        bad.as_str()
+                    ),
+                });
+            }
+        }
+        Ok(self)
+    }
+
+    /// Whether its entries are about `provider`.
+    pub fn covers(&self, provider: &ProviderSource) -> bool {
+        self.providers.is_empty() || self.providers.contains(&provider.canonical())
+    }
+}
+
+#[derive(Deserialize)]
+struct Header {
+    format: Spanned<u32>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct WrittenFile {
+    format: Spanned<u32>,
+    providers: Spanned<Vec<Spanned<String>>>,
+    #[serde(default)]
+    local: bool,
+    #[serde(default)]
+    id: Vec<Spanned<WrittenId>>,
+    #[serde(default)]
+    error: Vec<Spanned<WrittenError>>,
+}
+
+// The keys of `Scope` are repeated in each table: serde's `flatten` would lose the line of an
+// error, and accept unknown keys.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct WrittenId {
+    #[serde(default)]
+    types: Vec<Spanned<String>>,
+    versions: Option<Parsed<Constraints>>,
+    source: Option<String>,
+    #[serde(default)]
+    basis: Basis,
+    template: Option<Template>,
+    data_source: Option<Lookup>,
+    log: Option<Spanned<Pattern>>,
+    #[serde(default)]
+    placeholder: bool,
+    import: Option<Template>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct WrittenError {
+    #[serde(default)]
+    types: Vec<Spanned<String>>,
+    versions: Option<Parsed<Constraints>>,
+    source: Option<String>,
+    #[serde(default)]
+    basis: Basis,
+    kind: ErrorKind,
+    pattern: Pattern,
+    unless: Option<Pattern>,
+    #[serde(default)]
+    names_id: bool,
+    budget: Option<Parsed<humantime::Duration>>,
+}
+
+/// A string, read by `T::from_str`.
+struct Parsed<T>(T);
+
+impl<'de, T: FromStr<Err: Display>> Deserialize<'de> for Parsed<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let text = String::deserialize(deserializer)?;
+        text.parse().map(Self).map_err(serde::de::Error::custom)
+    }
+}
+
+/// A file's text, which turns offsets into errors with a line.
+struct Source<'a> {
+    name: &'a str,
+    text: &'a str,
+    line_ends: Vec<usize>,
+}
+
+impl<'a> Source<'a> {
+    fn new(name: &'a str, text: &'a str) -> Self {
+        let line_ends = text.match_indices('\n').map(|(at, _)| at).collect();
+        Self {
+            name,
+            text,
+            line_ends,
+        }
+    }
+
+    fn line(&self, offset: usize) -> usize {
+        self.line_ends.partition_point(|&end| end < offset) + 1
+    }
+
+    fn fail(&self, offset: usize, message: impl Into<String>) -> RecipeError {
+        RecipeError {
+            file: self.name.into(),
+            line: Some(self.line(offset)),
+            message: message.into(),
+        }
+    }
+
+    fn deserialize<T: Deserialize<'a>>(&self) -> Result<T, RecipeError> {
+        toml::from_str(self.text)
+            .map_err(|error| self.fail(error.span().map_or(0, |s| s.start), error.message()))
+    }
+
+    fn check_format(&self, format: &Spanned<u32>) -> Result<(), RecipeError> {
+        match *format.get_ref() {
+            FORMAT => Ok(()),
+            other => Err(self.fail(
+                format.span().start,
+                format!("this firma reads recipes of format {FORMAT}, not {other}"),
+            )),
+        }
+    }
+
+    fn providers(
+        &self,
+        listed: &Spanned<Vec<Spanned<String>>>,
+    ) -> Result<Vec<ProviderSource>, RecipeError> {
+        let parse = |name: &Spanned<String>| match name.get_ref().parse::<ProviderSource>() {
+            Ok(source) => Ok(source.canonical()),
+            Err(error) => Err(self.fail(name.span().start, error.to_string())),
+        };
+        match listed.get_ref().as_slice() {
+            [] => Err(self.fail(listed.span().start, "name a provider, or \"*\" for all")),
+            [only] if only.get_ref() == "*" => Ok(Vec::new()),
+            names => names.iter().map(parse).collect(),
+        }
+    }
+
+    fn types(&self, listed: Vec<Spanned<String>>) -> Result<Vec<String>, RecipeError> {
+        let check = |name: Spanned<String>| {
+            let stem = name.get_ref().strip_suffix('*').unwrap_or(name.get_ref());
+            if stem.is_empty()
+                || !stem
+                    .chars()
+                    .all(|c| c.is_alphanumeric() || "_-".contains(c))
+            {
+                let message = format!("{:?} is not a type, or a prefix and `*`", name.get_ref());
+                return Err(self.fail(name.span().start, message));
+            }
+            Ok(name.into_inner())
+        };
+        listed.into_iter().map(check).collect()
+    }
+
+    fn id(&self, entry: Spanned<WrittenId>) -> Result<IdRecipe, RecipeError> {
+        let (start, entry) = (entry.span().start, entry.into_inner());
+        if let Some(log) = entry.log.as_ref().filter(|log| !log.get_ref().has_id()) {
+            return Err(self.fail(log.span().start, "a log pattern needs a group `(?<id>...)`"));
+        }
+        let uses_attributes = entry.template.is_some()
+            || entry.data_source.is_some()
+            || entry.import.is_some()
+            || entry.placeholder;
+        if !uses_attributes && entry.log.is_none() {
+            let message = "give one of `template`, `data_source`, `log`, `placeholder` or `import`";
+            return Err(self.fail(start, message));
+        }
+        if uses_attributes && entry.types.is_empty() {
+            return Err(self.fail(start, "only an entry with just `log` may leave out `types`"));
+        }
+        Ok(IdRecipe {
+            scope: Scope {
+                types: self.types(entry.types)?,
+                versions: entry.versions.map(|parsed| parsed.0).unwrap_or_default(),
+                source: entry.source,
+                basis: entry.basis,
+                line: self.line(start),
+            },
+            template: entry.template,
+            data_source: entry.data_source,
+            log: entry.log.map(Spanned::into_inner),
+            placeholder: entry.placeholder,
+            import: entry.import,
+        })
+    }
+
+    fn error(&self, entry: Spanned<WrittenError>) -> Result<ErrorRecipe, RecipeError> {
+        let (start, entry) = (entry.span().start, entry.into_inner());
+        if entry.names_id && !matches!(entry.kind, ErrorKind::ReadBack | ErrorKind::Dependency) {
+            return Err(self.fail(start, "`names_id` goes with `read-back` or `dependency`"));
+        }
+        Ok(ErrorRecipe {
+            scope: Scope {
+                types: self.types(entry.types)?,
+                versions: entry.versions.map(|parsed| parsed.0).unwrap_or_default(),
+                source: entry.source,
+                basis: entry.basis,
+                line: self.line(start),
+            },
+            kind: entry.kind,
+            pattern: entry.pattern,
+            unless: entry.unless,
+            names_id: entry.names_id,
+            budget: entry.budget.map(|parsed| parsed.0.into()),
+        })
+    }
+}

@@ -1,0 +1,95 @@
+//! What is known about single providers, resource types and errors: data, in TOML files.
+//!
+//! `docs/recipes.md` describes the format.
+
+mod entry;
+mod file;
+mod template;
+
+use std::path::Path;
+use std::{fs, io};
+
+use firma_config::Version;
+use firma_config::address::ProviderSource;
+
+pub use entry::{Basis, ErrorKind, ErrorRecipe, IdRecipe, Lookup, Pattern, Scope};
+pub use file::{RecipeError, RecipeFile};
+pub use template::Template;
+
+const BUILT_IN: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/recipes.rs"));
+
+/// A set of recipe files. Where two entries apply, the one in the earlier file comes first.
+#[derive(Debug, Default)]
+pub struct Recipes {
+    files: Vec<RecipeFile>,
+}
+
+impl Recipes {
+    /// The recipes that ship with firma.
+    pub fn built_in() -> Result<Self, RecipeError> {
+        let mut files = BUILT_IN
+            .iter()
+            .map(|(name, text)| RecipeFile::parse(name, text))
+            .collect::<Result<Vec<_>, _>>()?;
+        files.sort_by_key(|file| file.providers.is_empty());
+        Ok(Self { files })
+    }
+
+    /// Adds a file, ahead of all that are there.
+    pub fn add(&mut self, file: RecipeFile) {
+        self.files.insert(0, file);
+    }
+
+    /// Adds the file at `path`, or every `*.toml` in it if it is a folder.
+    pub fn add_path(&mut self, path: &Path) -> Result<(), RecipeError> {
+        let name = path.display().to_string();
+        let unreadable = |error: io::Error| RecipeError::unreadable(&name, &error);
+        if !path.is_dir() {
+            let text = fs::read_to_string(path).map_err(unreadable)?;
+            self.add(RecipeFile::parse(&name, &text)?.compile()?);
+            return Ok(());
+        }
+        let mut paths = Vec::new();
+        for entry in fs::read_dir(path).map_err(unreadable)? {
+            paths.push(entry.map_err(unreadable)?.path());
+        }
+        paths.retain(|path| path.is_file() && path.extension().is_some_and(|end| end == "toml"));
+        paths.sort();
+        paths.iter().rev().try_for_each(|path| self.add_path(path))
+    }
+
+    /// Every file, first to last.
+    pub fn files(&self) -> &[RecipeFile] {
+        &self.files
+    }
+
+    /// The entries for one resource type. With no `version`, those of every version.
+    pub fn select(
+        &self,
+        provider: &ProviderSource,
+        version: Option<&Version>,
+        type_name: &str,
+    ) -> Selection<'_> {
+        let mut selection = Selection::default();
+        for file in self.files.iter().filter(|file| file.covers(provider)) {
+            let applies = |scope: &Scope| scope.covers(version, type_name);
+            selection.local |= file.local;
+            let ids = file.ids.iter().filter(|id| applies(&id.scope));
+            selection.ids.extend(ids);
+            let errors = file.errors.iter().filter(|error| applies(&error.scope));
+            selection.errors.extend(errors);
+        }
+        selection
+    }
+}
+
+/// The entries that apply to one resource type.
+#[derive(Debug, Default)]
+pub struct Selection<'a> {
+    /// Whether the provider reaches no remote system.
+    pub local: bool,
+    /// Ways to find a lost id.
+    pub ids: Vec<&'a IdRecipe>,
+    /// Errors that do not mean what they say.
+    pub errors: Vec<&'a ErrorRecipe>,
+}

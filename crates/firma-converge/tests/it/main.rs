@@ -1,0 +1,3 @@
+//! Tests of recipes, and of settling against a scripted provider on a paused clock.
+
+mod recipes;

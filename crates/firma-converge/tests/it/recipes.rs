@@ -1,0 +1,85 @@
+use std::fs;
+
+use firma_converge::recipe::{RecipeFile, Recipes, Template};
+
+const HEAD: &str = "format = 1\nproviders = [\"acme/cloud\"]\n";
+
+fn refusal(text: &str) -> String {
+    let file = RecipeFile::parse("mine.toml", text).and_then(RecipeFile::compile);
+    file.unwrap_err().to_string()
+}
+
+#[test]
+fn every_built_in_pattern_compiles() {
+    let recipes = Recipes::built_in().unwrap();
+    assert!(recipes.files().len() >= 4);
+    for file in recipes.files() {
+        let logs = file.ids.iter().filter_map(|id| id.log.as_ref());
+        let errors = file.errors.iter().map(|error| &error.pattern);
+        let exceptions = file.errors.iter().filter_map(|error| error.unless.as_ref());
+        for pattern in logs.chain(errors).chain(exceptions) {
+            assert!(pattern.compiles(), "{}: {}", file.name, pattern.as_str());
+        }
+    }
+}
+
+#[test]
+fn a_bad_file_is_refused_with_its_line() {
+    let bodies = [
+        "[[id]]\ntypes = ['a']\ntempalte = '{a}'",
+        "[[id]]\ntypes = ['a']\ntemplate = '{a'",
+        "[[id]]\ntypes = ['a']\nimport = '{a b}'",
+        "[[id]]\ntypes = ['a']\nlog = 'made (.*)'",
+        "[[id]]\ntypes = ['a']",
+        "[[id]]\nplaceholder = true",
+        "[[id]]\ntypes = ['a*b']\nplaceholder = true",
+        "[[error]]\nkind = 'slow'\npattern = 'a'",
+        "[[error]]\nkind = 'dependency'\npattern = '(a'",
+        "[[error]]\nkind = 'dependency'\npattern = '\\p{Nothing}'",
+        "[[error]]\nkind = 'dependency'\npattern = 'a'\nbudget = 'soon'",
+        "[[error]]\nkind = 'unconfirmed'\npattern = 'a'\nnames_id = true",
+    ];
+    let mut messages: Vec<_> = bodies.map(|body| refusal(&format!("{HEAD}{body}"))).into();
+    messages.push(refusal("format = 2\nnovelty = true"));
+    messages.push(refusal("format = 1\nproviders = []"));
+    insta::assert_snapshot!(messages.join("\n"));
+}
+
+#[test]
+fn entries_are_selected_by_provider_version_and_type() {
+    let text = format!(
+        "\u{feff}{HEAD}[[id]]\r\ntypes = ['cloud_a*']\r\nversions = '< 2.0'\r\ntemplate = '{{name}}'"
+    );
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("mine.toml"), text).unwrap();
+    fs::write(folder.path().join("notes.txt"), "not a recipe").unwrap();
+    let mut recipes = Recipes::default();
+    recipes.add_path(folder.path()).unwrap();
+
+    let count = |provider: &str, version: &str, type_name| {
+        let (provider, version) = (provider.parse().unwrap(), version.parse().unwrap());
+        recipes
+            .select(&provider, Some(&version), type_name)
+            .ids
+            .len()
+    };
+    assert_eq!(count("acme/cloud", "1.9.0", "cloud_app"), 1);
+    assert_eq!(
+        count("registry.opentofu.org/acme/cloud", "1.9.0", "cloud_app"),
+        1
+    );
+    assert_eq!(count("acme/cloud", "2.0.0", "cloud_app"), 0);
+    assert_eq!(count("acme/cloud", "1.9.0", "cloud_box"), 0);
+    assert_eq!(count("other/cloud", "1.9.0", "cloud_app"), 0);
+}
+
+#[test]
+fn a_template_needs_all_its_attributes() {
+    let template: Template = "{{{a}}}/{b.0.c}".parse().unwrap();
+    let text = template.render(|path| Some(path.join("+")));
+    assert_eq!(text.as_deref(), Some("{a}/b+0+c"));
+    assert_eq!(
+        template.render(|path| (path.len() == 1).then(String::new)),
+        None
+    );
+}
