@@ -1,1 +1,21 @@
 //! Types, values, conversion, codecs and schemas. Never does I/O.
+//!
+//! A [`Value`] is immutable and cheap to clone. It has a [`Type`], may be null or unknown, and may
+//! carry [`Marks`]. Nothing outside this crate sees how a value is stored.
+
+mod convert;
+mod marks;
+mod number;
+mod path;
+pub mod schema;
+mod types;
+mod unify;
+mod value;
+
+pub use convert::{can_convert, can_convert_safely, convert};
+pub use marks::Marks;
+pub use number::{Number, NumberError};
+pub use path::{Path, PathError, Step};
+pub use types::{ObjectType, Type};
+pub use unify::{unify, unify_safely};
+pub use value::{Bound, Entries, Refinements, Value, View};

@@ -1,0 +1,324 @@
+//! Binary floating-point numbers with a significand of 512 bits.
+
+mod text;
+
+use std::cmp::Ordering;
+use std::hash::{Hash, Hasher};
+use std::sync::Arc;
+
+use dashu_float::round::mode::HalfEven;
+use dashu_float::{Context, FBig, FpResult};
+use dashu_int::IBig;
+use dashu_int::ops::{BitTest, UnsignedAbs};
+
+type Float = dashu_float::Repr<2>;
+
+const PRECISION: usize = 512;
+const CONTEXT: Context<HalfEven> = Context::new(PRECISION);
+/// Numbers are written without an exponent, so the limit on it also bounds their text.
+const MAX_DECIMAL_EXPONENT: isize = 10_000;
+const MAX_BINARY_EXPONENT: isize = 33_220;
+
+/// A number of the language: finite or infinite, and never NaN. Zero has no sign.
+///
+/// `Display` gives the shortest decimal that reads back as the same number, with no exponent.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Number(Repr);
+
+/// Each number has one representation.
+#[derive(Clone, PartialEq, Eq)]
+enum Repr {
+    Small(i64),
+    /// Finite, and not an `i64`.
+    Big(Arc<Float>),
+    Infinite {
+        negative: bool,
+    },
+}
+
+/// Why a number could not be read or computed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum NumberError {
+    /// The text is not a number.
+    #[error("a number is required")]
+    Syntax,
+    /// The number is too large, or too close to zero.
+    #[error("the number is out of range: its size must be between 1e-10000 and 1e10000")]
+    OutOfRange,
+    /// The operation, which the text names, has no result.
+    #[error("can't {0}")]
+    Undefined(&'static str),
+}
+
+impl Number {
+    /// Zero.
+    pub const ZERO: Self = Self(Repr::Small(0));
+    /// Greater than every finite number.
+    pub const INFINITY: Self = Self(Repr::Infinite { negative: false });
+    /// Less than every finite number.
+    pub const NEG_INFINITY: Self = Self(Repr::Infinite { negative: true });
+
+    /// The number that the float's shortest decimal spells, so that `0.1_f64` equals `0.1` in a
+    /// configuration. NaN has none.
+    pub fn from_f64(float: f64) -> Option<Self> {
+        if float.fract() == 0.0 && float.abs() < 9e15 {
+            return Some(Self::from(float as i64));
+        }
+        format!("{float:e}").parse().ok()
+    }
+
+    fn from_float(float: Float) -> Result<Self, NumberError> {
+        let bits = float.significand().unsigned_abs().bit_len() as isize;
+        if bits == 0 {
+            return Ok(Self::ZERO);
+        }
+        let magnitude = bits + float.exponent();
+        if magnitude.abs() > MAX_BINARY_EXPONENT {
+            return Err(NumberError::OutOfRange);
+        }
+        if float.exponent() >= 0
+            && magnitude <= 64
+            && let Ok(small) = i64::try_from(float.significand() << float.exponent().unsigned_abs())
+        {
+            return Ok(Self::from(small));
+        }
+        Ok(Self(Repr::Big(Arc::new(float))))
+    }
+
+    fn rounded(result: FpResult<FBig<HalfEven, 2>>) -> Result<Self, NumberError> {
+        let float = result.map_err(|_| NumberError::OutOfRange)?;
+        Self::from_float(float.value().into_repr())
+    }
+
+    /// An integer of at most [`PRECISION`] significant bits, no larger than some valid number.
+    fn from_integer(integer: IBig) -> Self {
+        match i64::try_from(&integer) {
+            Ok(small) => Self::from(small),
+            Err(_) => Self(Repr::Big(Arc::new(Float::new(integer, 0)))),
+        }
+    }
+
+    fn float(&self) -> Float {
+        match &self.0 {
+            Repr::Small(small) => Float::new(IBig::from(*small), 0),
+            Repr::Big(float) => Float::clone(float),
+            Repr::Infinite { negative: false } => Float::infinity(),
+            Repr::Infinite { negative: true } => Float::neg_infinity(),
+        }
+    }
+
+    fn infinity(negative: bool) -> Self {
+        Self(Repr::Infinite { negative })
+    }
+
+    /// Whether the number is zero.
+    pub fn is_zero(&self) -> bool {
+        matches!(self.0, Repr::Small(0))
+    }
+
+    /// Whether the number is less than zero.
+    pub fn is_negative(&self) -> bool {
+        *self < Self::ZERO
+    }
+
+    /// Whether the number is one of the two infinities.
+    pub fn is_infinite(&self) -> bool {
+        matches!(self.0, Repr::Infinite { .. })
+    }
+
+    /// Whether the number is finite and whole.
+    pub fn is_integer(&self) -> bool {
+        match &self.0 {
+            Repr::Small(_) => true,
+            Repr::Big(float) => float.exponent() >= 0,
+            Repr::Infinite { .. } => false,
+        }
+    }
+
+    /// The number as an `i64`, if it is whole and fits.
+    pub fn to_i64(&self) -> Option<i64> {
+        match self.0 {
+            Repr::Small(small) => Some(small),
+            _ => None,
+        }
+    }
+
+    /// The number as a `usize`, if it is whole and fits.
+    pub fn to_usize(&self) -> Option<usize> {
+        usize::try_from(self.to_i64()?).ok()
+    }
+
+    /// The nearest `f64`.
+    pub fn to_f64(&self) -> f64 {
+        match &self.0 {
+            Repr::Small(small) => *small as f64,
+            _ => self.float().to_f64().value(),
+        }
+    }
+
+    /// The sum.
+    pub fn add(&self, other: &Self) -> Result<Self, NumberError> {
+        match (&self.0, &other.0) {
+            (Repr::Small(a), Repr::Small(b)) => Ok(Self::from(i128::from(*a) + i128::from(*b))),
+            (Repr::Infinite { .. }, Repr::Infinite { .. }) if self != other => {
+                Err(NumberError::Undefined("add infinities of opposite signs"))
+            }
+            (Repr::Infinite { .. }, _) => Ok(self.clone()),
+            (_, Repr::Infinite { .. }) => Ok(other.clone()),
+            _ => Self::rounded(CONTEXT.add(&self.float(), &other.float())),
+        }
+    }
+
+    /// The difference.
+    pub fn sub(&self, other: &Self) -> Result<Self, NumberError> {
+        if self.is_infinite() && self == other {
+            return Err(NumberError::Undefined("subtract infinity from itself"));
+        }
+        self.add(&other.neg())
+    }
+
+    /// The product.
+    pub fn mul(&self, other: &Self) -> Result<Self, NumberError> {
+        if let (Repr::Small(a), Repr::Small(b)) = (&self.0, &other.0) {
+            return Ok(Self::from(i128::from(*a) * i128::from(*b)));
+        }
+        if !self.is_infinite() && !other.is_infinite() {
+            return Self::rounded(CONTEXT.mul(&self.float(), &other.float()));
+        }
+        if self.is_zero() || other.is_zero() {
+            return Err(NumberError::Undefined("multiply zero by infinity"));
+        }
+        Ok(Self::infinity(self.is_negative() != other.is_negative()))
+    }
+
+    /// The quotient. Any number but zero, divided by zero, is infinite.
+    pub fn div(&self, other: &Self) -> Result<Self, NumberError> {
+        match (&self.0, &other.0) {
+            (Repr::Small(0), Repr::Small(0)) => Err(NumberError::Undefined("divide zero by zero")),
+            (Repr::Infinite { .. }, Repr::Infinite { .. }) => {
+                Err(NumberError::Undefined("divide infinity by infinity"))
+            }
+            (Repr::Infinite { .. }, _) | (_, Repr::Small(0)) => {
+                Ok(Self::infinity(self.is_negative() != other.is_negative()))
+            }
+            (_, Repr::Infinite { .. }) => Ok(Self::ZERO),
+            (Repr::Small(a), Repr::Small(b)) if a.checked_rem(*b) == Some(0) => {
+                Ok(Self::from(a / b))
+            }
+            _ => Self::rounded(CONTEXT.div(&self.float(), &other.float())),
+        }
+    }
+
+    /// The remainder of a division that rounds towards zero. As in Terraform, `x % 0` is `x`.
+    pub fn rem(&self, other: &Self) -> Result<Self, NumberError> {
+        match (&self.0, &other.0) {
+            (Repr::Infinite { .. }, _) | (_, Repr::Infinite { .. }) => {
+                Err(NumberError::Undefined("take a remainder with infinity"))
+            }
+            (_, Repr::Small(0)) => Ok(self.clone()),
+            (Repr::Small(a), Repr::Small(b)) => Ok(Self::from(a.wrapping_rem(*b))),
+            _ => self.sub(&other.mul(&self.div(other)?.trunc())?),
+        }
+    }
+
+    /// The number with the other sign.
+    pub fn neg(&self) -> Self {
+        match &self.0 {
+            Repr::Small(small) => Self::from(-i128::from(*small)),
+            // 2^63 is not an `i64`, but its negation is.
+            Repr::Big(float) if float.exponent() == 63 => {
+                Self::from_integer(-(float.significand() << 63))
+            }
+            Repr::Big(_) => Self(Repr::Big(Arc::new(-self.float()))),
+            Repr::Infinite { negative } => Self::infinity(!negative),
+        }
+    }
+
+    /// The absolute value.
+    pub fn abs(&self) -> Self {
+        if self.is_negative() {
+            self.neg()
+        } else {
+            self.clone()
+        }
+    }
+
+    /// The nearest whole number below, or the number itself if it is whole or infinite.
+    pub fn floor(&self) -> Self {
+        match &self.0 {
+            Repr::Big(float) if float.exponent() < 0 => {
+                Self::from_integer(float.significand() >> float.exponent().unsigned_abs())
+            }
+            _ => self.clone(),
+        }
+    }
+
+    /// The nearest whole number above, or the number itself if it is whole or infinite.
+    pub fn ceil(&self) -> Self {
+        self.neg().floor().neg()
+    }
+
+    /// The number without its fraction.
+    pub fn trunc(&self) -> Self {
+        if self.is_negative() {
+            self.ceil()
+        } else {
+            self.floor()
+        }
+    }
+}
+
+impl From<i64> for Number {
+    fn from(small: i64) -> Self {
+        Self(Repr::Small(small))
+    }
+}
+
+impl From<i32> for Number {
+    fn from(small: i32) -> Self {
+        Self::from(i64::from(small))
+    }
+}
+
+impl From<i128> for Number {
+    fn from(integer: i128) -> Self {
+        i64::try_from(integer).map_or_else(|_| Self::from_integer(integer.into()), Self::from)
+    }
+}
+
+impl From<u64> for Number {
+    fn from(integer: u64) -> Self {
+        Self::from(i128::from(integer))
+    }
+}
+
+impl From<usize> for Number {
+    fn from(integer: usize) -> Self {
+        Self::from(integer as u64)
+    }
+}
+
+impl Ord for Number {
+    fn cmp(&self, other: &Self) -> Ordering {
+        match (&self.0, &other.0) {
+            (Repr::Small(a), Repr::Small(b)) => a.cmp(b),
+            _ => self.float().cmp(&other.float()),
+        }
+    }
+}
+
+impl PartialOrd for Number {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl Hash for Number {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        match &self.0 {
+            Repr::Small(small) => small.hash(state),
+            Repr::Big(float) => (float.significand(), float.exponent()).hash(state),
+            Repr::Infinite { negative } => negative.hash(state),
+        }
+    }
+}
