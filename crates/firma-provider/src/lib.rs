@@ -1,1 +1,24 @@
-//! The provider trait and its implementations. Never retries.
+//! The [`Provider`] trait and what implements it: plugin processes that speak protocol 5 or 6,
+//! and the built-in provider.
+//!
+//! This crate passes on what a provider says. It never sends a call twice, never repairs an
+//! answer, and never writes a provider's log anywhere.
+
+mod complaint;
+mod log;
+mod operation;
+mod provider;
+mod reply;
+mod request;
+mod schema;
+
+pub use complaint::{Complaint, Complaints};
+pub use log::{LogFilter, LogLines};
+pub use operation::{Notice, Operation, Standalone};
+pub use provider::{Factory, Provider};
+pub use reply::{Applied, Imported, Object, Planned, Reply, Verdict};
+pub use request::{
+    ApplyRequest, ImportKey, ImportRequest, PlanRequest, RawAttributes, RawIdentity,
+    ReadDataRequest, ReadRequest, UpgradeRequest, ValidateRequest,
+};
+pub use schema::{IdentitySchema, ProviderSchema, SchemaError};

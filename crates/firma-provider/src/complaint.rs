@@ -1,0 +1,120 @@
+//! Errors and warnings from a provider, which knows attributes but not source files.
+
+use firma_syntax::{Diagnostic, Severity};
+use firma_value::Path;
+
+/// One error or warning from, or about, a provider.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Complaint {
+    /// Whether the call failed.
+    pub severity: Severity,
+    /// The headline. Old providers put everything here.
+    pub summary: String,
+    /// The explanation, which may be empty.
+    pub detail: String,
+    /// The attribute or block that it is about.
+    pub path: Option<Path>,
+}
+
+impl Complaint {
+    /// An error about no attribute in particular.
+    pub fn error(summary: impl Into<String>, detail: impl Into<String>) -> Self {
+        Self {
+            severity: Severity::Error,
+            summary: summary.into(),
+            detail: detail.into(),
+            path: None,
+        }
+    }
+
+    /// A warning about no attribute in particular.
+    pub fn warning(summary: impl Into<String>, detail: impl Into<String>) -> Self {
+        Self {
+            severity: Severity::Warning,
+            ..Self::error(summary, detail)
+        }
+    }
+
+    /// Whether this is an error.
+    pub fn is_error(&self) -> bool {
+        self.severity == Severity::Error
+    }
+
+    /// The same words as a diagnostic, for the caller to give a span and an address.
+    pub fn to_diagnostic(&self) -> Diagnostic {
+        match self.severity {
+            Severity::Error => Diagnostic::error(self.summary.clone(), self.detail.clone()),
+            Severity::Warning => Diagnostic::warning(self.summary.clone(), self.detail.clone()),
+        }
+    }
+}
+
+/// All the complaints of one call, in the provider's order.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Complaints(Vec<Complaint>);
+
+impl Complaints {
+    /// Adds one at the end.
+    pub fn push(&mut self, complaint: Complaint) {
+        self.0.push(complaint);
+    }
+
+    /// Keeps only those that `keep` accepts.
+    pub fn retain(&mut self, keep: impl FnMut(&Complaint) -> bool) {
+        self.0.retain(keep);
+    }
+
+    /// Whether the call failed.
+    pub fn has_errors(&self) -> bool {
+        self.0.iter().any(Complaint::is_error)
+    }
+
+    /// The errors, without the warnings.
+    pub fn errors(&self) -> impl Iterator<Item = &Complaint> {
+        self.0.iter().filter(|complaint| complaint.is_error())
+    }
+}
+
+impl std::ops::Deref for Complaints {
+    type Target = [Complaint];
+
+    fn deref(&self) -> &[Complaint] {
+        &self.0
+    }
+}
+
+impl From<Complaint> for Complaints {
+    fn from(complaint: Complaint) -> Self {
+        Self(vec![complaint])
+    }
+}
+
+impl FromIterator<Complaint> for Complaints {
+    fn from_iter<I: IntoIterator<Item = Complaint>>(complaints: I) -> Self {
+        Self(complaints.into_iter().collect())
+    }
+}
+
+impl Extend<Complaint> for Complaints {
+    fn extend<I: IntoIterator<Item = Complaint>>(&mut self, complaints: I) {
+        self.0.extend(complaints);
+    }
+}
+
+impl IntoIterator for Complaints {
+    type Item = Complaint;
+    type IntoIter = std::vec::IntoIter<Complaint>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.0.into_iter()
+    }
+}
+
+impl<'a> IntoIterator for &'a Complaints {
+    type Item = &'a Complaint;
+    type IntoIter = std::slice::Iter<'a, Complaint>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.0.iter()
+    }
+}

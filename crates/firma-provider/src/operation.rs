@@ -1,0 +1,104 @@
+//! What the engine knows about the instance that a call is for.
+
+use std::time::Duration;
+
+use async_trait::async_trait;
+use firma_config::address::{
+    ConfigResource, Mode, ModuleInstance, ProviderConfig, ProviderSource, Resource,
+    ResourceInstance,
+};
+use firma_value::Value;
+
+/// The engine's side of a call on one instance.
+///
+/// A plugin uses only `provider_meta`, and takes the type from the request. A wrapper can
+/// therefore pass the same operation on when it probes with another type.
+#[async_trait(?Send)]
+pub trait Operation {
+    /// The instance.
+    fn address(&self) -> &ResourceInstance;
+
+    /// The key of the deposed object, if the call is not about the current one.
+    fn deposed_key(&self) -> Option<&str> {
+        None
+    }
+
+    /// The provider configuration that serves the instance.
+    fn provider(&self) -> &ProviderConfig;
+
+    /// The resources that the instance depends on, directly or not.
+    fn dependencies(&self) -> &[ConfigResource] {
+        &[]
+    }
+
+    /// The `provider_meta` block that the instance's module has for this provider.
+    fn provider_meta(&self) -> Option<&Value> {
+        None
+    }
+
+    /// Tells the user how the call is going.
+    fn tell(&self, _notice: Notice) {}
+
+    /// Lets another operation run while this one only waits.
+    fn release_slot(&self) {}
+
+    /// Waits for a parallelism slot, after [`release_slot`](Self::release_slot).
+    async fn retake_slot(&self) {}
+
+    /// Another instance of the same type whose object has this id.
+    fn holder_of(&self, _id: &str) -> Option<ResourceInstance> {
+        None
+    }
+}
+
+/// News of a call that is under way.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Notice {
+    /// The write was made, and reads do not show it yet.
+    Waiting,
+    /// Reads have confirmed the write.
+    Confirmed {
+        /// How many reads it took.
+        reads: u32,
+        /// How long it took.
+        waited: Duration,
+    },
+}
+
+/// An operation that no engine stands behind: it depends on nothing, and nobody listens to it.
+pub struct Standalone {
+    address: ResourceInstance,
+    provider: ProviderConfig,
+}
+
+impl Standalone {
+    /// An operation on `address`, served by `provider`.
+    pub fn new(address: ResourceInstance, provider: ProviderConfig) -> Self {
+        Self { address, provider }
+    }
+
+    /// An operation on `TYPE.this` in the root module, served by the provider that the type implies.
+    pub fn of_type(type_name: &str) -> Self {
+        let resource = Resource::new(Mode::Managed, type_name, "this");
+        let provider =
+            ProviderConfig::root_default(ProviderSource::implied(resource.implied_provider()));
+        Self::new(
+            ResourceInstance {
+                module: ModuleInstance::default(),
+                resource,
+                key: None,
+            },
+            provider,
+        )
+    }
+}
+
+impl Operation for Standalone {
+    fn address(&self) -> &ResourceInstance {
+        &self.address
+    }
+
+    fn provider(&self) -> &ProviderConfig {
+        &self.provider
+    }
+}

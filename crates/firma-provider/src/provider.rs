@@ -1,0 +1,81 @@
+//! What the engine asks of a provider, and how it gets one.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use firma_config::address::ProviderSource;
+use firma_syntax::Diagnostics;
+use firma_value::Value;
+
+use crate::{
+    Applied, ApplyRequest, Complaints, ImportRequest, Imported, LogFilter, LogLines, Object,
+    Operation, PlanRequest, Planned, ProviderSchema, ReadDataRequest, ReadRequest, Reply,
+    UpgradeRequest, ValidateRequest,
+};
+
+/// One configuration of one provider.
+///
+/// Values cross this trait without marks, and conform to the implied type of their schema. Calls
+/// may overlap. A failure of the provider itself, such as a crash, is an error like any other.
+#[async_trait(?Send)]
+pub trait Provider {
+    /// The provider's schemas. Cheap after the first call, and may need no process at all.
+    async fn schema(&self) -> Result<Arc<ProviderSchema>, Diagnostics>;
+
+    /// Checks the body of a `provider` block, which may hold unknowns.
+    async fn validate_provider(&self, config: &Value) -> Complaints;
+
+    /// Checks the body of a `resource` or `data` block. The provider need not be configured.
+    async fn validate_resource(&self, request: ValidateRequest<'_>) -> Complaints;
+
+    /// Configures the provider, as the calls below require. A later call replaces the
+    /// configuration, for when values that were unknown in the plan have become known.
+    async fn configure(&self, config: &Value) -> Complaints;
+
+    /// Brings a stored object and its identity up to the current schemas.
+    async fn upgrade(&self, request: UpgradeRequest<'_>) -> Reply<Object>;
+
+    /// Reads an object afresh. A null value means that the provider did not find it.
+    async fn read(&self, operation: &dyn Operation, request: ReadRequest<'_>) -> Reply<Object>;
+
+    /// Plans a create (null prior), an update, or a destroy (null proposal and configuration).
+    async fn plan(&self, operation: &dyn Operation, request: PlanRequest<'_>) -> Reply<Planned>;
+
+    /// Makes a planned change. Dropping the future cancels a write that is under way.
+    async fn apply(&self, operation: &dyn Operation, request: ApplyRequest<'_>) -> Applied;
+
+    /// Like [`apply`](Self::apply), and also gives the lines that the provider logged meanwhile
+    /// and that `filter` accepts. A provider has one log, so they may stem from overlapping calls.
+    async fn apply_with_log(
+        &self,
+        operation: &dyn Operation,
+        request: ApplyRequest<'_>,
+        _filter: LogFilter,
+    ) -> (Applied, LogLines) {
+        (self.apply(operation, request).await, LogLines::default())
+    }
+
+    /// Turns an id or an identity into objects, which are incomplete until they are read.
+    async fn import(&self, request: ImportRequest<'_>) -> Reply<Vec<Imported>>;
+
+    /// Reads a data source.
+    async fn read_data(
+        &self,
+        operation: &dyn Operation,
+        request: ReadDataRequest<'_>,
+    ) -> Reply<Value>;
+
+    /// Asks the provider to cut short the calls that are under way. They still get their answers.
+    async fn stop(&self) -> Complaints;
+
+    /// Ends the provider and waits until it is gone. Later calls fail, except for `schema`.
+    async fn close(&self);
+}
+
+/// Makes providers.
+#[async_trait(?Send)]
+pub trait Factory {
+    /// A new provider, for one configuration. Its process starts with the first call that needs it.
+    async fn start(&self, source: &ProviderSource) -> Result<Rc<dyn Provider>, Diagnostics>;
+}

@@ -1,0 +1,110 @@
+//! What a provider answers.
+
+use firma_value::{Path, Value};
+
+use crate::{Complaint, Complaints};
+
+/// A remote object as its provider describes it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Object {
+    /// Its attributes; null if there is no object.
+    pub value: Value,
+    /// Data that only the provider understands, to be handed back untouched.
+    pub private: Vec<u8>,
+    /// Its identity, for types that have an identity schema. Never a null value.
+    pub identity: Option<Value>,
+}
+
+impl Object {
+    /// An object with no private data and no identity.
+    pub fn new(value: Value) -> Self {
+        Self {
+            value,
+            private: Vec::new(),
+            identity: None,
+        }
+    }
+}
+
+/// The answer to a call that changes nothing.
+#[derive(Clone, Debug)]
+pub struct Reply<T> {
+    /// The result. It is missing exactly when `complaints` has an error.
+    pub value: Option<T>,
+    /// Errors and warnings.
+    pub complaints: Complaints,
+}
+
+impl<T> Reply<T> {
+    /// A result with no warnings.
+    pub fn ok(value: T) -> Self {
+        Self {
+            value: Some(value),
+            complaints: Complaints::default(),
+        }
+    }
+
+    /// A failure. `complaints` must have an error.
+    pub fn failed(complaints: impl Into<Complaints>) -> Self {
+        Self {
+            value: None,
+            complaints: complaints.into(),
+        }
+    }
+}
+
+impl<T> From<Result<T, Complaint>> for Reply<T> {
+    fn from(result: Result<T, Complaint>) -> Self {
+        result.map_or_else(Self::failed, Self::ok)
+    }
+}
+
+/// A provider's plan for one object.
+#[derive(Clone, Debug)]
+pub struct Planned {
+    /// The object as it will be, with unknowns for what only applying can tell.
+    pub object: Object,
+    /// Attributes that cannot change in place. Providers also list some that have not changed.
+    pub requires_replace: Vec<Path>,
+    /// Whether the legacy SDK made the plan, which excuses it from matching the configuration.
+    pub legacy: bool,
+}
+
+/// The outcome of a write.
+#[derive(Clone, Debug)]
+pub struct Applied {
+    /// The object after the write; null if there is none. It can come with errors, when the write
+    /// was made in part. Where the provider gave no answer, this is the prior object.
+    pub object: Object,
+    /// Errors and warnings.
+    pub complaints: Complaints,
+    /// Whether the legacy SDK answered, which excuses the result from matching the plan.
+    pub legacy: bool,
+    /// Who vouches for `object`.
+    pub verdict: Verdict,
+}
+
+/// How far the outcome of a write is known.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    /// The provider answered, with a result or a refusal, and this is what it said.
+    Answered,
+    /// The request never left firma, so it had no effect. There is an error.
+    Unsent,
+    /// The request was sent and no usable answer came, so it may have had any effect. There is
+    /// an error.
+    Unanswered,
+    /// The provider's answer was doubtful, and reads have since confirmed the object.
+    Repaired,
+    /// The provider's answer was doubtful, and nothing has settled it. There is an error.
+    InDoubt,
+}
+
+/// An object that an import found.
+#[derive(Clone, Debug)]
+pub struct Imported {
+    /// Its resource type. Old providers add related objects of other types.
+    pub type_name: String,
+    /// Enough of the object to read it.
+    pub object: Object,
+}
