@@ -1,0 +1,170 @@
+//! `.terraform.lock.hcl`: the version of each provider, and the checksums of its packages.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
+use std::fs;
+use std::path::Path;
+use std::str::FromStr;
+
+use firma_config::address::ProviderSource;
+use firma_config::{Constraints, Version};
+use firma_syntax::{Block, Diagnostic, Diagnostics, Expected, Expr, SourceFile, Span, parse_file};
+
+use crate::requirements::twin;
+use crate::{errors, files};
+
+pub(crate) const NAME: &str = ".terraform.lock.hcl";
+const HEADER: &str = "# Written by \"firma init\": the provider versions and checksums in use.\n\
+                      # Commit this file. \"firma init -upgrade\" chooses newer versions.\n";
+
+const FILE: Expected<'_> = Expected {
+    blocks: &[("provider", &["source"])],
+    ..Expected::NOTHING
+};
+const PROVIDER: Expected<'_> = Expected {
+    required: &["version"],
+    optional: &["constraints", "hashes"],
+    ..Expected::NOTHING
+};
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct LockFile {
+    /// The comment at the top, which is kept so that changing tools makes no difference in it.
+    /// `None` if there is no file.
+    header: Option<String>,
+    pub(crate) locks: BTreeMap<ProviderSource, Lock>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Lock {
+    pub(crate) version: Version,
+    pub(crate) constraints: Constraints,
+    /// For every platform. A package must match one, if there are any.
+    pub(crate) hashes: BTreeSet<String>,
+}
+
+impl Lock {
+    pub(crate) fn accepts(&self, checksum: &str) -> bool {
+        self.hashes.is_empty() || self.hashes.contains(checksum)
+    }
+}
+
+impl LockFile {
+    pub(crate) fn read(working_dir: &Path) -> Result<Self, Diagnostics> {
+        let path = working_dir.join(NAME);
+        let read = files::if_present(fs::read(&path));
+        let Some(bytes) = read.map_err(|error| errors::cannot("read", &path, &error))? else {
+            return Ok(Self::default());
+        };
+        let file = SourceFile::from_bytes(NAME, bytes)?;
+        let (body, mut diagnostics) = parse_file(&file);
+        let mut locks = BTreeMap::new();
+        for block in &body.content(&FILE, &mut diagnostics).blocks {
+            if let Some((source, lock)) = read_block(block, &mut diagnostics)
+                && locks.insert(source, lock).is_some()
+            {
+                diagnostics.push(invalid(&block.span, "This provider is locked twice."));
+            }
+        }
+        let comments = file.text().lines().take_while(|line| line.starts_with('#'));
+        let header = Some(comments.flat_map(|line| [line, "\n"]).collect());
+        diagnostics.into_result(Self { header, locks })
+    }
+
+    pub(crate) fn write(&self, working_dir: &Path) -> Result<(), Diagnostic> {
+        let path = working_dir.join(NAME);
+        files::replace(&path, &self.to_string())
+            .map_err(|error| errors::cannot("write", &path, &error))
+    }
+
+    pub(crate) fn exists(&self) -> bool {
+        self.header.is_some()
+    }
+
+    /// The version that `source` is locked at: by its own entry, or else by the other registry's.
+    pub(crate) fn version_of(&self, source: &ProviderSource) -> Option<&Version> {
+        let own = self.locks.get(source);
+        Some(&own.or_else(|| self.locks.get(&twin(source)?))?.version)
+    }
+
+    /// The entry with exactly this name, if it is for `version`.
+    pub(crate) fn lock_at(&self, source: &ProviderSource, version: &Version) -> Option<&Lock> {
+        let lock = self.locks.get(source)?;
+        (lock.version == *version).then_some(lock)
+    }
+}
+
+fn read_block(block: &Block, diagnostics: &mut Diagnostics) -> Option<(ProviderSource, Lock)> {
+    let content = block.body.content(&PROVIDER, diagnostics);
+    let expr = |name| content.attribute(name).map(|attribute| &attribute.expr);
+    let label = block.labels.first()?;
+    let source = diagnostics.take(parse(&label.text, &label.span));
+    let version = diagnostics.take(parse_string(expr("version")?));
+    let constraints = expr("constraints").map_or(Ok(Constraints::default()), parse_string);
+    let constraints = diagnostics.take(constraints);
+    let hashes = diagnostics.take(expr("hashes").map_or(Ok(BTreeSet::new()), read_hashes));
+    let lock = Lock {
+        version: version?,
+        constraints: constraints?,
+        hashes: hashes?,
+    };
+    Some((source?, lock))
+}
+
+fn read_hashes(list: &Expr) -> Result<BTreeSet<String>, Diagnostic> {
+    let hash = |expr: &Expr| {
+        let text: String = parse_string(expr)?;
+        let is_plain = |c: char| c.is_ascii_alphanumeric() || ":+/=_-".contains(c);
+        if text.find(':').is_some_and(|at| at > 0) && text.chars().all(is_plain) {
+            Ok(text)
+        } else {
+            let detail = "A checksum is a scheme such as \"h1:\", and then a digest.";
+            Err(invalid(&expr.span, detail))
+        }
+    };
+    let elements = list.as_list();
+    let elements = elements.ok_or_else(|| invalid(&list.span, "This must be a list."))?;
+    elements.iter().map(hash).collect()
+}
+
+fn parse_string<T: FromStr<Err: fmt::Display>>(expr: &Expr) -> Result<T, Diagnostic> {
+    match expr.as_str() {
+        Some(text) => parse(text, &expr.span),
+        None => Err(invalid(&expr.span, "This must be a plain string.")),
+    }
+}
+
+fn parse<T: FromStr<Err: fmt::Display>>(text: &str, span: &Span) -> Result<T, Diagnostic> {
+    let result = text.parse();
+    result.map_err(|error| invalid(span, format!("This cannot be read: {error}.")))
+}
+
+fn invalid(span: &Span, detail: impl Into<String>) -> Diagnostic {
+    Diagnostic::error("Invalid dependency lock file", detail)
+        .at(span)
+        .hint("Restore the file from version control, or delete it and run \"firma init\".")
+}
+
+impl fmt::Display for LockFile {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.header.as_deref().unwrap_or(HEADER))?;
+        for (source, lock) in &self.locks {
+            writeln!(f, "\nprovider \"{source}\" {{")?;
+            if lock.constraints.is_empty() {
+                writeln!(f, "  version = \"{}\"", lock.version)?;
+            } else {
+                writeln!(f, "  version     = \"{}\"", lock.version)?;
+                writeln!(f, "  constraints = \"{}\"", lock.constraints)?;
+            }
+            if !lock.hashes.is_empty() {
+                writeln!(f, "  hashes = [")?;
+                for hash in &lock.hashes {
+                    writeln!(f, "    \"{hash}\",")?;
+                }
+                writeln!(f, "  ]")?;
+            }
+            writeln!(f, "}}")?;
+        }
+        Ok(())
+    }
+}
