@@ -3,15 +3,20 @@
 //! A [`Value`] is immutable and cheap to clone. It has a [`Type`], may be null or unknown, and may
 //! carry [`Marks`]. Nothing outside this crate sees how a value is stored.
 
+mod codec;
 mod convert;
+pub mod json;
 mod marks;
+pub mod msgpack;
 mod number;
 mod path;
 pub mod schema;
+mod serialize;
 mod types;
 mod unify;
 mod value;
 
+pub use codec::MAX_DEPTH;
 pub use convert::{can_convert, can_convert_safely, convert};
 pub use marks::Marks;
 pub use number::{Number, NumberError};

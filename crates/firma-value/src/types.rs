@@ -82,6 +82,11 @@ impl ObjectType {
             .is_some_and(|at| self.optional.binary_search(&at).is_ok())
     }
 
+    /// The names of the optional attributes, sorted.
+    pub fn optional_names(&self) -> impl Iterator<Item = &Arc<str>> {
+        self.optional.iter().map(|&at| &self.names[at])
+    }
+
     /// Names with their types, sorted by name.
     pub fn iter(&self) -> impl ExactSizeIterator<Item = (&Arc<str>, &Type)> {
         self.names.iter().zip(&self.types)

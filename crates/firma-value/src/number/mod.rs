@@ -6,6 +6,7 @@ use std::cmp::Ordering;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
+use dashu_base::Approximation;
 use dashu_float::round::mode::HalfEven;
 use dashu_float::{Context, FBig, FpResult};
 use dashu_int::IBig;
@@ -154,6 +155,14 @@ impl Number {
             Repr::Small(small) => *small as f64,
             _ => self.float().to_f64().value(),
         }
+    }
+
+    /// The number as an `f64`, if both that float and its shortest decimal are exactly the number.
+    pub(crate) fn to_short_f64(&self) -> Option<f64> {
+        let Approximation::Exact(float) = self.float().to_f64() else {
+            return self.is_infinite().then(|| self.to_f64());
+        };
+        (Self::from_f64(float)? == *self).then_some(float)
     }
 
     /// The sum.

@@ -121,8 +121,8 @@ impl Number {
     /// The decimal digits of the magnitude, without trailing zeros, and how many of them stand
     /// before the point: `0.012` gives `("12", -1)`. Zero and the infinities have no digits.
     ///
-    /// The exact value is rounded to `count` digits, a tie to even. With `None`, the digits are the
-    /// fewest that identify the number.
+    /// The exact value is rounded to `count` digits, a tie to even; `usize::MAX` keeps them all.
+    /// With `None`, the digits are the fewest that identify the number.
     pub fn digits(&self, count: Option<usize>) -> (String, isize) {
         if self.is_zero() || self.is_infinite() {
             return (String::new(), 0);

@@ -8,6 +8,9 @@ use crate::{Number, Type};
 /// An unknown list of a known length becomes a list of unknowns, up to this length.
 const MAX_EXPANDED_LENGTH: usize = 1 << 16;
 
+/// The most bytes of a prefix that are kept, since providers refuse long refinements.
+const MAX_PREFIX: usize = 255;
+
 /// One end of a range of numbers.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Bound {
@@ -48,7 +51,8 @@ impl Refinements {
         };
         if *ty == Type::String {
             let prefixes = self.prefix.clone().into_iter().chain(other.prefix);
-            merged.prefix = prefixes.filter(|p| !p.is_empty()).max_by_key(|p| p.len());
+            let longest = prefixes.filter(|p| !p.is_empty()).max_by_key(|p| p.len());
+            merged.prefix = longest.map(|p| p[..p.floor_char_boundary(MAX_PREFIX)].into());
         } else if *ty == Type::Number {
             let finite = |bound: &Bound| !bound.number.is_infinite();
             let lowers = self.lower.clone().into_iter().chain(other.lower);
