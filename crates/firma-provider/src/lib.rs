@@ -6,6 +6,7 @@
 
 mod complaint;
 mod log;
+mod notice;
 mod operation;
 mod provider;
 mod reply;
@@ -14,9 +15,10 @@ mod schema;
 
 pub use complaint::{Complaint, Complaints};
 pub use log::{LogFilter, LogLines};
-pub use operation::{Notice, Operation, Standalone};
+pub use notice::{Cause, IdSource, Notice, Repair};
+pub use operation::{Operation, Standalone};
 pub use provider::{Factory, Provider};
-pub use reply::{Applied, Imported, Object, Planned, Reply, Verdict};
+pub use reply::{Applied, Imported, Object, Planned, Recovered, Reply, Verdict};
 pub use request::{
     ApplyRequest, ImportKey, ImportRequest, PlanRequest, RawAttributes, RawIdentity,
     ReadDataRequest, ReadRequest, UpgradeRequest, ValidateRequest,

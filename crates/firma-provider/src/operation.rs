@@ -1,13 +1,13 @@
 //! What the engine knows about the instance that a call is for.
 
-use std::time::Duration;
-
 use async_trait::async_trait;
 use firma_config::address::{
     ConfigResource, Mode, ModuleInstance, ProviderConfig, ProviderSource, Resource,
     ResourceInstance,
 };
-use firma_value::Value;
+use firma_value::{Path, Value};
+
+use crate::Notice;
 
 /// The engine's side of a call on one instance.
 ///
@@ -45,24 +45,16 @@ pub trait Operation {
     /// Waits for a parallelism slot, after [`release_slot`](Self::release_slot).
     async fn retake_slot(&self) {}
 
-    /// Another instance of the same type whose object has this id.
-    fn holder_of(&self, _id: &str) -> Option<ResourceInstance> {
-        None
+    /// Resolves once the run has been interrupted; at once if it already has.
+    async fn interrupted(&self) {
+        std::future::pending().await
     }
-}
 
-/// News of a call that is under way.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Notice {
-    /// The write was made, and reads do not show it yet.
-    Waiting,
-    /// Reads have confirmed the write.
-    Confirmed {
-        /// How many reads it took.
-        reads: u32,
-        /// How long it took.
-        waited: Duration,
-    },
+    /// During a write, the paths in the planned or prior object that the configuration makes
+    /// sensitive.
+    fn sensitive_paths(&self) -> &[Path] {
+        &[]
+    }
 }
 
 /// An operation that no engine stands behind: it depends on nothing, and nobody listens to it.

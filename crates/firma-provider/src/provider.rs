@@ -10,8 +10,8 @@ use firma_value::Value;
 
 use crate::{
     Applied, ApplyRequest, Complaints, ImportRequest, Imported, LogFilter, LogLines, Object,
-    Operation, PlanRequest, Planned, ProviderSchema, ReadDataRequest, ReadRequest, Reply,
-    UpgradeRequest, ValidateRequest,
+    Operation, PlanRequest, Planned, ProviderSchema, ReadDataRequest, ReadRequest, Recovered,
+    Reply, UpgradeRequest, ValidateRequest,
 };
 
 /// One configuration of one provider.
@@ -54,6 +54,12 @@ pub trait Provider {
         _filter: LogFilter,
     ) -> (Applied, LogLines) {
         (self.apply(operation, request).await, LogLines::default())
+    }
+
+    /// Settles a write to this instance that an earlier run left unsettled. Only reads. An error
+    /// means that the write is still in doubt, and that the instance must not be planned.
+    async fn recover(&self, _operation: &dyn Operation) -> Reply<Recovered> {
+        Reply::ok(Recovered::Nothing)
     }
 
     /// Turns an id or an identity into objects, which are incomplete until they are read.

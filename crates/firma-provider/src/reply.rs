@@ -1,5 +1,6 @@
 //! What a provider answers.
 
+use firma_config::address::ConfigResource;
 use firma_value::{Path, Value};
 
 use crate::{Complaint, Complaints};
@@ -98,6 +99,24 @@ pub enum Verdict {
     Repaired,
     /// The provider's answer was doubtful, and nothing has settled it. There is an error.
     InDoubt,
+}
+
+/// What came of a write that an earlier run left unsettled. An object here has just been read.
+#[derive(Clone, Debug)]
+pub enum Recovered {
+    /// Nothing that a refresh would not find.
+    Nothing,
+    /// The instance's current object, after an update.
+    Updated(Object),
+    /// A new object, which becomes current. An object that was current becomes deposed.
+    Created {
+        /// The object.
+        object: Object,
+        /// What it depended on when it was created, for when its block is gone.
+        dependencies: Vec<ConfigResource>,
+        /// What its configuration made sensitive then.
+        sensitive_paths: Vec<Path>,
+    },
 }
 
 /// An object that an import found.

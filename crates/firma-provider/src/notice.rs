@@ -1,0 +1,95 @@
+//! What convergence tells while it waits and repairs. A notice holds no attribute values.
+
+use std::time::Duration;
+
+use firma_config::address::ConfigResource;
+
+/// News of a call that is under way. Each `Waiting` is followed by one `Settled` or `GaveUp`.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Notice {
+    /// An answer was doubtful, and firma starts to wait.
+    Waiting {
+        /// What was seen.
+        cause: Cause,
+        /// How long it may wait.
+        budget: Duration,
+    },
+    /// The wait is over, and the call goes on as if nothing had been wrong.
+    Settled {
+        /// What was seen.
+        cause: Cause,
+        /// What settled it.
+        repair: Repair,
+        /// How many times firma read the object, or sent the write again.
+        attempts: u32,
+        /// How long it took.
+        waited: Duration,
+    },
+    /// Waiting did not help. After a stale refresh the object counts as deleted; otherwise an
+    /// error follows.
+    GaveUp {
+        /// What was seen.
+        cause: Cause,
+        /// How many times firma read the object, or sent the write again.
+        attempts: u32,
+        /// How long it took.
+        waited: Duration,
+    },
+}
+
+/// Why an answer is not taken at its word.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Cause {
+    /// A write returned no object and no error.
+    LostWrite,
+    /// A write was made, and the provider's read after it missed the object.
+    FailedReadBack,
+    /// A create was sent, and its answer did not arrive.
+    Unanswered,
+    /// An earlier run left a write unsettled.
+    EarlierRun,
+    /// A write was refused for lack of this dependency, which was written just now.
+    DependencyNotVisible(ConfigResource),
+    /// The result of a write is not what was planned.
+    ResultDiffers,
+    /// A refresh missed an object that was written minutes ago.
+    StaleRefresh,
+    /// A delete was refused because the object is in use.
+    DeleteBlocked,
+}
+
+/// What settled a doubtful answer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Repair {
+    /// A read found the object as planned.
+    Confirmed(IdSource),
+    /// A read found the object, and an update in place brought it to the approved values.
+    Updated(IdSource),
+    /// The refused write was sent again, and accepted.
+    SentAgain,
+    /// The write of an earlier run turned out to have left nothing behind.
+    Absent,
+}
+
+/// Where the id of a confirmed object came from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum IdSource {
+    /// The provider's answer, or the state.
+    Provider,
+    /// The plan, which had the id or the resource identity.
+    Plan,
+    /// A recipe's template.
+    Template,
+    /// A data source.
+    DataSource,
+    /// The provider's log.
+    Log,
+    /// One of the resource's arguments.
+    Argument,
+    /// An import.
+    Import,
+    /// A read that finds the object by its arguments.
+    Read,
+    /// The user, through `firma journal`.
+    User,
+}
