@@ -4,16 +4,21 @@
 //! This crate passes on what a provider says. It never sends a call twice, never repairs an
 //! answer, and never writes a provider's log anywhere.
 
+mod builtin;
 mod complaint;
+mod factory;
 mod log;
 mod notice;
 mod operation;
+mod plugin;
 mod provider;
 mod reply;
 mod request;
 mod schema;
 
+pub use builtin::Builtin;
 pub use complaint::{Complaint, Complaints};
+pub use factory::{PluginFactory, PluginSettings};
 pub use log::{LogFilter, LogLines};
 pub use notice::{Cause, IdSource, Notice, Repair};
 pub use operation::{Operation, Standalone};

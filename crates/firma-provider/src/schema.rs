@@ -3,9 +3,11 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, LazyLock};
 
-use firma_config::address::Mode;
+use firma_config::address::{Mode, ProviderSource};
 use firma_value::Type;
 use firma_value::schema::Schema;
+
+use crate::Complaint;
 
 type Decoded = Result<Arc<Schema>, String>;
 type LazySchema = LazyLock<Decoded, Box<dyn FnOnce() -> Decoded + Send>>;
@@ -29,6 +31,24 @@ pub enum SchemaError {
     /// The provider's description of the type makes no sense.
     #[error("the provider's schema is malformed: {0}")]
     Malformed(String),
+}
+
+impl SchemaError {
+    pub(crate) fn complaint(
+        &self,
+        source: &ProviderSource,
+        mode: Mode,
+        type_name: &str,
+    ) -> Complaint {
+        let summary = match mode {
+            Mode::Managed => "Invalid resource type",
+            Mode::Data => "Invalid data source",
+        };
+        Complaint::error(
+            summary,
+            format!("{type_name:?} cannot be used with {source}: {self}."),
+        )
+    }
 }
 
 /// The attributes that identify an object of one type for all its life.

@@ -1,0 +1,299 @@
+//! The provider `terraform.io/builtin/terraform`, which needs no process.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use firma_config::address::{Mode, ProviderSource};
+use firma_syntax::Diagnostics;
+use firma_value::schema::{Attribute, Block, Schema};
+use firma_value::{Path, Type, Value, json};
+
+use crate::{
+    Applied, ApplyRequest, Complaint, Complaints, IdentitySchema, ImportKey, ImportRequest,
+    Imported, Object, Operation, PlanRequest, Planned, Provider, ProviderSchema, RawAttributes,
+    ReadDataRequest, ReadRequest, Reply, SchemaError, UpgradeRequest, ValidateRequest, Verdict,
+};
+
+const DATA: &str = "terraform_data";
+const REMOTE_STATE: &str = "terraform_remote_state";
+
+/// The built-in provider. It manages `terraform_data`, and refuses `terraform_remote_state`.
+pub struct Builtin {
+    schema: Arc<ProviderSchema>,
+    data: Block,
+}
+
+/// The attributes of a `terraform_data`.
+struct Data {
+    id: Value,
+    input: Value,
+    output: Value,
+    triggers_replace: Value,
+}
+
+impl Data {
+    fn of(object: &Value) -> Self {
+        let get = |name, ty| object.get(name).cloned().unwrap_or(Value::null(ty));
+        Self {
+            id: get("id", Type::String),
+            input: get("input", Type::Dynamic),
+            output: get("output", Type::Dynamic),
+            triggers_replace: get("triggers_replace", Type::Dynamic),
+        }
+    }
+
+    fn into_object(self, block: &Block) -> Object {
+        Object::new(block.object(vec![
+            self.id,
+            self.input,
+            self.output,
+            self.triggers_replace,
+        ]))
+    }
+}
+
+impl Builtin {
+    /// The provider, which has nothing to configure.
+    pub fn new() -> Self {
+        let data = Block::of_attributes([
+            ("id", Attribute::computed(Type::String)),
+            ("input", Attribute::optional(Type::Dynamic)),
+            ("output", Attribute::computed(Type::Dynamic)),
+            ("triggers_replace", Attribute::optional(Type::Dynamic)),
+        ]);
+        let identity = IdentitySchema {
+            version: 0,
+            ty: Type::object([("id", Type::String)]),
+            required_for_import: vec!["id".into()],
+        };
+        // With its schema, a correct block gets one refusal and no false complaints.
+        let remote_state = Block::of_attributes([
+            ("backend", Attribute::required(Type::String)),
+            ("config", Attribute::optional(Type::Dynamic)),
+            ("defaults", Attribute::optional(Type::Dynamic)),
+            ("outputs", Attribute::computed(Type::Dynamic)),
+            ("workspace", Attribute::optional(Type::String)),
+        ]);
+        let schema = ProviderSchema::new(Schema::default())
+            .with_resource(
+                Mode::Managed,
+                DATA,
+                Schema {
+                    version: 0,
+                    block: data.clone(),
+                },
+            )
+            .with_identity(DATA, identity)
+            .with_resource(
+                Mode::Data,
+                REMOTE_STATE,
+                Schema {
+                    version: 0,
+                    block: remote_state,
+                },
+            );
+        Self {
+            schema: Arc::new(schema),
+            data,
+        }
+    }
+
+    fn decode_stored(&self, request: UpgradeRequest<'_>) -> Result<Object, Complaint> {
+        supported(Mode::Managed, request.type_name)?;
+        let invalid = |reason: &dyn std::fmt::Display| {
+            Complaint::error(
+                "Invalid resource state",
+                format!("The stored {DATA} cannot be read: {reason}."),
+            )
+        };
+        match request.attributes {
+            _ if request.schema_version > 0 => Err(invalid(&"a newer program wrote it")),
+            RawAttributes::Flatmap(_) => Err(invalid(&"its attributes are not JSON")),
+            RawAttributes::Json(text) => json::decode(text, self.data.implied_type())
+                .map(Object::new)
+                .map_err(|error| invalid(&error)),
+        }
+    }
+
+    fn plan_data(&self, request: PlanRequest<'_>) -> Planned {
+        let mut plan = Planned {
+            object: Object::new(request.proposed.clone()),
+            requires_replace: Vec::new(),
+            legacy: false,
+        };
+        if request.proposed.is_null() {
+            return plan;
+        }
+        let (prior, mut data) = (Data::of(&request.prior.value), Data::of(request.proposed));
+        let creating = request.prior.value.is_null();
+        let replacing = !creating && prior.triggers_replace != data.triggers_replace;
+        let future_output = Value::unknown(data.input.ty().clone());
+        if creating || replacing {
+            data.id = Value::unknown(Type::String).not_null();
+            data.output = if data.input.is_null() {
+                Value::null(Type::Dynamic)
+            } else {
+                future_output
+            };
+        } else if prior.input != data.input {
+            // Unknown even if the input becomes null, as in Terraform.
+            data.output = future_output;
+        }
+        plan.requires_replace
+            .extend(replacing.then(|| Path::attribute("triggers_replace")));
+        plan.object = data.into_object(&self.data);
+        plan
+    }
+
+    fn apply_data(&self, request: ApplyRequest<'_>) -> Result<Object, Complaint> {
+        supported(Mode::Managed, request.type_name)?;
+        if request.planned.value.is_null() {
+            return Ok(request.planned.clone());
+        }
+        let mut data = Data::of(&request.planned.value);
+        if data.output.is_unknown() {
+            data.output = data.input.clone();
+        }
+        if data.id.is_unknown() {
+            data.id = Value::string(random_id()?);
+        }
+        Ok(data.into_object(&self.data))
+    }
+}
+
+impl Default for Builtin {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+#[async_trait(?Send)]
+impl Provider for Builtin {
+    async fn schema(&self) -> Result<Arc<ProviderSchema>, Diagnostics> {
+        Ok(self.schema.clone())
+    }
+
+    async fn validate_provider(&self, _config: &Value) -> Complaints {
+        Complaints::default()
+    }
+
+    async fn validate_resource(&self, request: ValidateRequest<'_>) -> Complaints {
+        if let Err(complaint) = supported(request.mode, request.type_name) {
+            return complaint.into();
+        }
+        let is_set = |name: &&str| {
+            request
+                .config
+                .get(name)
+                .is_some_and(|value| !value.is_null())
+        };
+        let read_only = |name: &str| Complaint {
+            path: Some(Path::attribute(name)),
+            ..Complaint::error(
+                format!("{name:?} attribute is read-only"),
+                format!("{DATA} sets it by itself. Remove the argument."),
+            )
+        };
+        ["id", "output"]
+            .into_iter()
+            .filter(is_set)
+            .map(read_only)
+            .collect()
+    }
+
+    async fn configure(&self, _config: &Value) -> Complaints {
+        Complaints::default()
+    }
+
+    async fn upgrade(&self, request: UpgradeRequest<'_>) -> Reply<Object> {
+        self.decode_stored(request).into()
+    }
+
+    async fn read(&self, _operation: &dyn Operation, request: ReadRequest<'_>) -> Reply<Object> {
+        supported(Mode::Managed, request.type_name)
+            .map(|()| request.current.clone())
+            .into()
+    }
+
+    async fn plan(&self, _operation: &dyn Operation, request: PlanRequest<'_>) -> Reply<Planned> {
+        supported(Mode::Managed, request.type_name)
+            .map(|()| self.plan_data(request))
+            .into()
+    }
+
+    async fn apply(&self, _operation: &dyn Operation, request: ApplyRequest<'_>) -> Applied {
+        let (object, complaints) = match self.apply_data(request) {
+            Ok(object) => (object, Complaints::default()),
+            Err(complaint) => (request.prior.clone(), complaint.into()),
+        };
+        Applied {
+            object,
+            complaints,
+            legacy: false,
+            verdict: Verdict::Answered,
+        }
+    }
+
+    async fn import(&self, request: ImportRequest<'_>) -> Reply<Vec<Imported>> {
+        let data = match request.key {
+            ImportKey::Id(id) => Data::of(&Value::object([("id", Value::string(id))])),
+            ImportKey::Identity(identity) => Data::of(identity),
+        };
+        let imported = Imported {
+            type_name: DATA.to_owned(),
+            object: data.into_object(&self.data),
+        };
+        supported(Mode::Managed, request.type_name)
+            .map(|()| vec![imported])
+            .into()
+    }
+
+    async fn read_data(
+        &self,
+        _operation: &dyn Operation,
+        request: ReadDataRequest<'_>,
+    ) -> Reply<Value> {
+        Reply::failed(refusal(Mode::Data, request.type_name))
+    }
+
+    async fn stop(&self) -> Complaints {
+        Complaints::default()
+    }
+
+    async fn close(&self) {}
+}
+
+fn supported(mode: Mode, type_name: &str) -> Result<(), Complaint> {
+    match (mode, type_name) {
+        (Mode::Managed, DATA) => Ok(()),
+        _ => Err(refusal(mode, type_name)),
+    }
+}
+
+fn refusal(mode: Mode, type_name: &str) -> Complaint {
+    match (mode, type_name) {
+        (Mode::Data, REMOTE_STATE) => Complaint::error(
+            "Unsupported data source",
+            format!(
+                "firma does not support {REMOTE_STATE} yet. Pass the other configuration's outputs in as variables."
+            ),
+        ),
+        _ => SchemaError::UnknownType.complaint(&ProviderSource::builtin(), mode, type_name),
+    }
+}
+
+/// 128 random bits, grouped like a UUID.
+fn random_id() -> Result<String, Complaint> {
+    let mut bytes = [0; 16];
+    getrandom::fill(&mut bytes)
+        .map_err(|error| Complaint::error("Failed to generate an id", error.to_string()))?;
+    let hex = format!("{:032x}", u128::from_be_bytes(bytes));
+    Ok([
+        &hex[..8],
+        &hex[8..12],
+        &hex[12..16],
+        &hex[16..20],
+        &hex[20..],
+    ]
+    .join("-"))
+}

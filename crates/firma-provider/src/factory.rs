@@ -1,0 +1,82 @@
+//! The factory of real providers: installed plugins, and the built-in one.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::rc::Rc;
+use std::time::Duration;
+
+use async_trait::async_trait;
+use firma_config::address::ProviderSource;
+use firma_syntax::{Diagnostic, Diagnostics};
+
+use crate::plugin::{Installed, Plugin};
+use crate::{Builtin, Factory, Provider};
+
+/// How plugins are run.
+#[derive(Clone, Debug)]
+pub struct PluginSettings {
+    /// Where schemas are kept between runs, if anywhere. The default is `$XDG_CACHE_HOME/firma`,
+    /// or else `~/.cache/firma`.
+    pub cache_dir: Option<PathBuf>,
+    /// How long a plugin may take to start. The default is a minute.
+    pub handshake_limit: Duration,
+}
+
+impl Default for PluginSettings {
+    fn default() -> Self {
+        let folder = |name| {
+            std::env::var_os(name)
+                .map(PathBuf::from)
+                .filter(|path| path.is_absolute())
+        };
+        let caches = folder("XDG_CACHE_HOME").or_else(|| Some(folder("HOME")?.join(".cache")));
+        Self {
+            cache_dir: caches.map(|caches| caches.join("firma")),
+            handshake_limit: Duration::from_secs(60),
+        }
+    }
+}
+
+/// Makes providers from executables, and knows the built-in provider.
+///
+/// The providers need a tokio runtime with I/O and time. One that is dropped without
+/// [`Provider::close`] is killed.
+pub struct PluginFactory {
+    installed: BTreeMap<ProviderSource, Rc<Installed>>,
+}
+
+impl PluginFactory {
+    /// A factory for these providers. Each also answers to the other names of its
+    /// [canonical](ProviderSource::canonical) source.
+    pub fn new(
+        executables: impl IntoIterator<Item = (ProviderSource, PathBuf)>,
+        settings: &PluginSettings,
+    ) -> Self {
+        let install = |(source, executable): (ProviderSource, PathBuf)| {
+            (
+                source.canonical(),
+                Rc::new(Installed::new(source, executable, settings.clone())),
+            )
+        };
+        Self {
+            installed: executables.into_iter().map(install).collect(),
+        }
+    }
+}
+
+#[async_trait(?Send)]
+impl Factory for PluginFactory {
+    async fn start(&self, source: &ProviderSource) -> Result<Rc<dyn Provider>, Diagnostics> {
+        if *source == ProviderSource::builtin() {
+            return Ok(Rc::new(Builtin::new()));
+        }
+        let installed = self.installed.get(&source.canonical()).ok_or_else(|| {
+            Diagnostic::error(
+                "Missing required provider",
+                format!("Provider {source} is not installed in this directory."),
+            )
+            .hint("Run \"firma init\" to install it.")
+        })?;
+        Ok(Rc::new(Plugin::new(installed.clone())))
+    }
+}

@@ -1,0 +1,118 @@
+//! Schemas on disk, since asking a large provider for them takes seconds.
+//!
+//! The cache is only ever a short cut: an entry that is missing, damaged or cannot be written costs
+//! a call to the provider, and is no error.
+
+use std::ffi::OsString;
+use std::fs::{self, DirBuilder};
+use std::io::{self, Write};
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::{DirBuilderExt, MetadataExt};
+use std::path::{Path, PathBuf};
+
+use prost::Message;
+use prost::bytes::Bytes;
+use sha2::{Digest, Sha256};
+
+use super::wire::{IdentitySchemasResponse, SchemaResponse};
+
+/// Names the format. It must change whenever the messages in `wire::schema` gain a field.
+const FOLDER: &str = "schemas-v1";
+const MAX_ENTRIES: usize = 64;
+
+/// All that a plugin says about its schemas, still encoded.
+#[derive(Clone, Message)]
+pub(crate) struct RawSchemas {
+    #[prost(uint32, tag = "1")]
+    pub(crate) protocol: u32,
+    #[prost(message, required, tag = "2")]
+    pub(crate) schemas: SchemaResponse,
+    #[prost(message, required, tag = "3")]
+    pub(crate) identities: IdentitySchemasResponse,
+}
+
+/// The file for one executable: a CRC-32, then [`RawSchemas`].
+pub(crate) struct CacheEntry {
+    folder: PathBuf,
+    path: PathBuf,
+}
+
+impl CacheEntry {
+    pub(crate) fn locate(cache_dir: &Path, executable: &Path) -> Option<Self> {
+        let file = fs::metadata(executable).ok()?;
+        let mut key = Sha256::new();
+        for number in [file.dev(), file.ino(), file.size()] {
+            key.update(number.to_le_bytes());
+        }
+        for time in [
+            file.mtime(),
+            file.mtime_nsec(),
+            file.ctime(),
+            file.ctime_nsec(),
+        ] {
+            key.update(time.to_le_bytes());
+        }
+        for name in set_variables() {
+            key.update(name.as_bytes());
+            key.update(b"=");
+        }
+        let folder = cache_dir.join(FOLDER);
+        let path = folder.join(format!("{:x}", key.finalize()));
+        Some(Self { folder, path })
+    }
+
+    pub(crate) fn read(&self) -> Option<RawSchemas> {
+        let file = Bytes::from(fs::read(&self.path).ok()?);
+        let (checksum, body) = file.split_first_chunk()?;
+        if u32::from_le_bytes(*checksum) != crc32fast::hash(body) {
+            return None;
+        }
+        RawSchemas::decode(file.slice_ref(body)).ok()
+    }
+
+    /// Writes by rename, so that concurrent runs see a whole entry or none.
+    pub(crate) fn write(&self, schemas: &RawSchemas) -> io::Result<()> {
+        DirBuilder::new()
+            .recursive(true)
+            .mode(0o700)
+            .create(&self.folder)?;
+        let body = schemas.encode_to_vec();
+        let mut file = tempfile::NamedTempFile::new_in(&self.folder)?;
+        file.write_all(&crc32fast::hash(&body).to_le_bytes())?;
+        file.write_all(&body)?;
+        file.persist(&self.path)?;
+        self.remove_oldest()
+    }
+
+    fn remove_oldest(&self) -> io::Result<()> {
+        let mut entries: Vec<_> = fs::read_dir(&self.folder)?
+            .flatten()
+            .filter_map(|entry| Some((entry.metadata().ok()?.modified().ok()?, entry.path())))
+            .collect();
+        entries.sort();
+        entries
+            .iter()
+            .rev()
+            .skip(MAX_ENTRIES)
+            .try_for_each(|(_, path)| fs::remove_file(path))
+    }
+}
+
+/// The names of the environment variables that may shape a schema.
+///
+/// The legacy SDK reports a required argument as optional while the variable that gives its
+/// default is set, as with `region` and `AWS_REGION` in old AWS providers.
+fn set_variables() -> Vec<OsString> {
+    const UNRELATED: [&str; 4] = ["TF_VAR_", "TF_CLI_", "FIRMA_", "OLDPWD"];
+    let is_unrelated = |name: &OsString| {
+        UNRELATED
+            .iter()
+            .any(|prefix| name.as_bytes().starts_with(prefix.as_bytes()))
+    };
+    let mut names: Vec<OsString> = std::env::vars_os()
+        .filter(|(name, value)| !value.is_empty() && !is_unrelated(name))
+        .map(|(name, _)| name)
+        .collect();
+    names.sort();
+    names
+}

@@ -1,0 +1,236 @@
+//! Values, paths and diagnostics, to and from their protocol messages.
+
+use firma_config::address::{Mode, ProviderSource};
+use firma_syntax::Severity;
+use firma_value::schema::Schema;
+use firma_value::{Path, PathError, Step, Type, Value, json, msgpack};
+
+use super::wire::{self, DynamicValue, Selector};
+use crate::{Complaint, Complaints, IdentitySchema, Object, Operation, ProviderSchema};
+
+/// Encodes and decodes the values of one type, or of the `provider` block.
+///
+/// Results are `Option`s because the fields of messages are.
+pub(crate) struct Codec<'a> {
+    source: &'a ProviderSource,
+    type_name: &'a str,
+    schema: &'a Schema,
+    identity: Option<&'a IdentitySchema>,
+    meta: Option<&'a Schema>,
+}
+
+impl<'a> Codec<'a> {
+    pub(crate) fn for_provider(source: &'a ProviderSource, schemas: &'a ProviderSchema) -> Self {
+        Self {
+            source,
+            type_name: "its configuration",
+            schema: schemas.provider(),
+            identity: None,
+            meta: None,
+        }
+    }
+
+    pub(crate) fn for_resource(
+        source: &'a ProviderSource,
+        schemas: &'a ProviderSchema,
+        mode: Mode,
+        type_name: &'a str,
+    ) -> Result<Self, Complaint> {
+        let schema = schemas
+            .resource(mode, type_name)
+            .map_err(|error| error.complaint(source, mode, type_name))?;
+        Ok(Self {
+            source,
+            type_name,
+            schema,
+            identity: schemas.identity(type_name),
+            meta: schemas.provider_meta().map(AsRef::as_ref),
+        })
+    }
+
+    pub(crate) fn type_name(&self) -> String {
+        self.type_name.to_owned()
+    }
+
+    pub(crate) fn encode(&self, value: &Value) -> Result<Option<DynamicValue>, Complaint> {
+        self.encode_as(value, self.schema.block.implied_type())
+    }
+
+    /// For reads: an unknown value crashes some providers there.
+    pub(crate) fn encode_known(&self, value: &Value) -> Result<Option<DynamicValue>, Complaint> {
+        if !value.is_wholly_known() {
+            return Err(self.unfit(PathError::new("it is not wholly known")));
+        }
+        self.encode(value)
+    }
+
+    /// A provider that has a schema for it expects a value, if only a null one.
+    pub(crate) fn encode_meta(
+        &self,
+        operation: &dyn Operation,
+    ) -> Result<Option<DynamicValue>, Complaint> {
+        let Some(ty) = self.meta.map(|meta| meta.block.implied_type()) else {
+            return Ok(None);
+        };
+        self.encode_as(
+            operation
+                .provider_meta()
+                .unwrap_or(&Value::null(ty.clone())),
+            ty,
+        )
+    }
+
+    pub(crate) fn encode_identity(
+        &self,
+        identity: Option<&Value>,
+    ) -> Result<Option<wire::Identity>, Complaint> {
+        match (identity, self.identity) {
+            (None, _) => Ok(None),
+            (Some(_), None) => Err(self.unfit(PathError::new("the type has no resource identity"))),
+            (Some(identity), Some(schema)) => Ok(Some(wire::Identity {
+                data: self.encode_as(identity, &schema.ty)?,
+            })),
+        }
+    }
+
+    pub(crate) fn decode(&self, encoded: Option<DynamicValue>) -> Result<Value, Complaint> {
+        self.decode_as(encoded, self.schema.block.implied_type())
+    }
+
+    pub(crate) fn decode_identity(
+        &self,
+        identity: Option<wire::Identity>,
+    ) -> Result<Option<Value>, Complaint> {
+        let (Some(identity), Some(schema)) = (identity, self.identity) else {
+            return Ok(None);
+        };
+        Ok(Some(self.decode_as(identity.data, &schema.ty)?).filter(|value| !value.is_null()))
+    }
+
+    pub(crate) fn decode_object(
+        &self,
+        value: Option<DynamicValue>,
+        private: Vec<u8>,
+        identity: Option<wire::Identity>,
+    ) -> Result<Object, Complaint> {
+        Ok(Object {
+            value: self.decode(value)?,
+            private,
+            identity: self.decode_identity(identity)?,
+        })
+    }
+
+    pub(crate) fn identity_version(&self) -> Option<u64> {
+        self.identity.map(|identity| identity.version)
+    }
+
+    /// Providers cannot downgrade an object, and some would drop what they do not know.
+    pub(crate) fn check_stored_version(&self, stored: u64) -> Result<(), Complaint> {
+        if stored > self.schema.version {
+            return Err(self.too_new("schema", stored, self.schema.version));
+        }
+        Ok(())
+    }
+
+    pub(crate) fn too_new(&self, kind: &str, stored: u64, current: u64) -> Complaint {
+        let Self {
+            source, type_name, ..
+        } = self;
+        Complaint::error(
+            "Resource instance managed by newer provider version",
+            format!(
+                "The state holds this object under version {stored} of the {kind} of {type_name}, \
+                 and the installed {source} knows only version {current}. Install the release \
+                 that wrote the state, or a later one."
+            ),
+        )
+    }
+
+    /// The rest of a deferred response is a placeholder, and must not be taken for an answer.
+    pub(crate) fn refuse_deferral(
+        &self,
+        deferred: Option<wire::Deferred>,
+    ) -> Result<(), Complaint> {
+        let Self {
+            source, type_name, ..
+        } = self;
+        match deferred {
+            None => Ok(()),
+            Some(_) => Err(Complaint::error(
+                "Provider deferred changes when Terraform did not allow deferrals",
+                format!(
+                    "Provider {source} put off its answer for {type_name}, which firma does not \
+                     support. Apply what the provider's configuration depends on first, with -target."
+                ),
+            )),
+        }
+    }
+
+    fn encode_as(&self, value: &Value, ty: &Type) -> Result<Option<DynamicValue>, Complaint> {
+        let msgpack = msgpack::encode(value, ty).map_err(|error| self.unfit(error))?;
+        Ok(Some(DynamicValue {
+            msgpack: msgpack.into(),
+            ..Default::default()
+        }))
+    }
+
+    fn decode_as(&self, encoded: Option<DynamicValue>, ty: &Type) -> Result<Value, Complaint> {
+        let decoded = match encoded {
+            Some(encoded) if !encoded.msgpack.is_empty() => msgpack::decode(&encoded.msgpack, ty),
+            Some(encoded) if !encoded.json.is_empty() => str::from_utf8(&encoded.json)
+                .map_err(|error| PathError::new(error.to_string()))
+                .and_then(|text| json::decode(text, ty)),
+            _ => Ok(Value::null(ty.clone())),
+        };
+        decoded.map_err(|error| {
+            let Self {
+                source, type_name, ..
+            } = self;
+            let detail = format!(
+                "A value for {type_name} does not fit the schema of provider {source}: {error}."
+            );
+            Complaint::error("Provider produced invalid object", detail)
+        })
+    }
+
+    fn unfit(&self, error: PathError) -> Complaint {
+        let Self {
+            source, type_name, ..
+        } = self;
+        let detail =
+            format!("A value for {type_name} cannot be sent to provider {source}: {error}.");
+        Complaint {
+            path: Some(error.path).filter(|path| !path.is_empty()),
+            ..Complaint::error("Invalid value for provider", detail)
+        }
+    }
+}
+
+/// A severity that firma does not know counts as an error. The words may quote any bytes that a
+/// server sent.
+pub(crate) fn complaints(diagnostics: &[wire::Diagnostic]) -> Complaints {
+    let complaint = |diagnostic: &wire::Diagnostic| Complaint {
+        severity: match diagnostic.severity {
+            wire::WARNING => Severity::Warning,
+            _ => Severity::Error,
+        },
+        summary: String::from_utf8_lossy(&diagnostic.summary).into_owned(),
+        detail: String::from_utf8_lossy(&diagnostic.detail).into_owned(),
+        path: diagnostic
+            .attribute
+            .as_ref()
+            .map(path)
+            .filter(|path| !path.is_empty()),
+    };
+    diagnostics.iter().map(complaint).collect()
+}
+
+/// Ends before a step that the protocol cannot express, such as one into a set.
+pub(crate) fn path(path: &wire::AttributePath) -> Path {
+    let step = |step: &wire::PathStep| match step.selector.as_ref()? {
+        Selector::Attribute(name) => Some(Step::Attribute(name.as_str().into())),
+        Selector::Key(key) => Some(Step::Key(key.as_str().into())),
+        Selector::Index(index) => usize::try_from(*index).ok().map(Step::Index),
+    };
+    path.steps.iter().map_while(step).collect()
+}

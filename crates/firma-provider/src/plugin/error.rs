@@ -1,0 +1,111 @@
+//! The ways in which a plugin fails, as opposed to the errors that it reports.
+
+use std::env::consts::{ARCH, OS};
+use std::io;
+use std::os::unix::process::ExitStatusExt;
+use std::process::ExitStatus;
+use std::time::Duration;
+
+use firma_config::address::ProviderSource;
+
+use super::output::Panic;
+use crate::Complaint;
+
+/// Why a plugin did not come up.
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum LaunchError {
+    #[error("{0}.")]
+    Io(#[from] io::Error),
+    #[error("The file is not a program. It may be damaged: install it again with \"firma init\".")]
+    NotAProgram,
+    #[error(
+        "It was built for {0}, and this machine runs {OS} on {ARCH}. Install the right build with \"firma init\"."
+    )]
+    Platform(&'static str),
+    #[error("It does not seem to be a provider plugin: in place of a handshake it printed {0:?}.")]
+    NotAPlugin(String),
+    #[error(
+        "It speaks plugin protocol {0}, and firma speaks 5 and 6. Choose a release of the provider that works with Terraform 0.12 or later."
+    )]
+    Protocol(u32),
+    #[error("It asks for {0}, and firma supports only plain gRPC on a Unix socket.")]
+    Transport(String),
+    #[error("It {} before its handshake.{}", ending(*.status), last_words(.stderr))]
+    Exited {
+        status: Option<ExitStatus>,
+        stderr: String,
+    },
+    #[error("It gave no handshake within {limit:?}.{}", last_words(.stderr))]
+    Silent { limit: Duration, stderr: String },
+    #[error("Its socket cannot be reached: {0}.")]
+    Unreachable(String),
+}
+
+/// Why a call got no answer.
+#[derive(Debug)]
+pub(crate) enum CallError {
+    /// The plugin is older than the call.
+    Unimplemented,
+    /// The process has ended.
+    Exited {
+        status: ExitStatus,
+        panic: Option<Panic>,
+        /// Whether another call has had this news already.
+        told: bool,
+    },
+    /// gRPC failed, and the process lives.
+    Transport(String),
+}
+
+impl CallError {
+    pub(crate) fn complaint(self, source: &ProviderSource, call: &str) -> Complaint {
+        match self {
+            Self::Unimplemented => Complaint::error(
+                "Unsupported plugin method",
+                format!("Provider {source} does not implement {call}. A newer release may."),
+            ),
+            Self::Transport(reason) => Complaint::error(
+                "Plugin error",
+                format!("The call {call} to provider {source} failed: {reason}"),
+            ),
+            Self::Exited {
+                status,
+                panic,
+                told,
+            } => {
+                let mut detail = format!(
+                    "Provider {source} {} and did not answer {call}.",
+                    ending(Some(status))
+                );
+                match panic {
+                    Some(panic) if told => detail += &format!("\n\n{}", panic.message),
+                    Some(panic) => {
+                        detail += &format!(
+                            "\n\n{panic}\n\nThis is a bug in the provider: please report it to its maintainers."
+                        );
+                    }
+                    None if status.signal() == Some(libc::SIGKILL) => {
+                        detail += " The machine may have run out of memory.";
+                    }
+                    None => {}
+                }
+                Complaint::error("Plugin did not respond", detail)
+            }
+        }
+    }
+}
+
+fn ending(status: Option<ExitStatus>) -> String {
+    match status.map(|status| (status.code(), status.signal())) {
+        Some((Some(code), _)) => format!("exited with status {code}"),
+        Some((None, Some(signal))) => format!("was killed by signal {signal}"),
+        _ => "closed its output".to_owned(),
+    }
+}
+
+fn last_words(stderr: &str) -> String {
+    match stderr {
+        "" => String::new(),
+        _ => format!(" It last printed:\n\n{stderr}"),
+    }
+}

@@ -1,0 +1,22 @@
+//! Providers that are programs of their own, and speak gRPC.
+//!
+//! From the top down: `provider` turns calls into messages, `session` starts the plugin when it is
+//! needed, `connection` carries the messages, and `process` owns the child.
+
+mod cache;
+mod codec;
+mod connection;
+mod description;
+mod error;
+mod executable;
+mod handshake;
+mod output;
+mod process;
+mod provider;
+mod session;
+mod spawn;
+mod stderr;
+mod wire;
+
+pub(crate) use provider::Plugin;
+pub(crate) use session::Installed;

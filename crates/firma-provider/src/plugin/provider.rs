@@ -1,0 +1,438 @@
+//! The [`Provider`] trait in terms of protocol messages.
+
+use std::cmp::Ordering;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use firma_config::Version;
+use firma_config::address::Mode;
+use firma_syntax::Diagnostics;
+use firma_value::Value;
+
+use super::codec::{self, Codec};
+use super::session::{Installed, Session};
+use super::wire::{self, Call};
+use crate::{
+    Applied, ApplyRequest, Complaint, Complaints, ImportKey, ImportRequest, Imported, LogFilter,
+    LogLines, Object, Operation, PlanRequest, Planned, Provider, ProviderSchema, RawAttributes,
+    RawIdentity, ReadDataRequest, ReadRequest, Reply, UpgradeRequest, ValidateRequest, Verdict,
+};
+
+/// A provider in a process of its own.
+pub(crate) struct Plugin {
+    session: Session,
+}
+
+impl Plugin {
+    pub(crate) fn new(installed: Rc<Installed>) -> Self {
+        Self {
+            session: Session::new(installed),
+        }
+    }
+
+    async fn provider_codec(&self) -> Result<Codec<'_>, Complaint> {
+        let description = self.session.description().await?;
+        Ok(Codec::for_provider(
+            self.session.source(),
+            &description.schema,
+        ))
+    }
+
+    async fn codec<'a>(&'a self, mode: Mode, type_name: &'a str) -> Result<Codec<'a>, Complaint> {
+        let description = self.session.description().await?;
+        Codec::for_resource(self.session.source(), &description.schema, mode, type_name)
+    }
+
+    async fn upgrade_attributes(
+        &self,
+        codec: &Codec<'_>,
+        request: UpgradeRequest<'_>,
+        said: &mut Said,
+    ) -> Result<Value, Failure> {
+        codec.check_stored_version(request.schema_version)?;
+        let raw = match request.attributes {
+            RawAttributes::Json(json) => wire::RawState {
+                json: json.into(),
+                ..Default::default()
+            },
+            RawAttributes::Flatmap(flatmap) => wire::RawState {
+                flatmap: flatmap.clone(),
+                ..Default::default()
+            },
+        };
+        let request = wire::UpgradeRequest {
+            type_name: request.type_name.to_owned(),
+            version: request.schema_version,
+            raw: Some(raw),
+        };
+        let response: wire::UpgradeResponse = self.session.call(Call::UPGRADE, request).await?;
+        said.note(&response.diagnostics)?;
+        Ok(codec.decode(response.state)?)
+    }
+
+    async fn upgrade_identity(
+        &self,
+        codec: &Codec<'_>,
+        stored: RawIdentity<'_>,
+        said: &mut Said,
+    ) -> Result<Option<Value>, Failure> {
+        // A release from before identities, or without one for this type, has no use for it.
+        let Some(version) = codec.identity_version() else {
+            return Ok(None);
+        };
+        let identity = match stored.schema_version.cmp(&version) {
+            Ordering::Greater => {
+                return Err(codec
+                    .too_new("identity schema", stored.schema_version, version)
+                    .into());
+            }
+            Ordering::Equal => {
+                let json = stored.json.to_owned().into();
+                Some(wire::Identity {
+                    data: Some(wire::DynamicValue {
+                        json,
+                        ..Default::default()
+                    }),
+                })
+            }
+            Ordering::Less => {
+                let request = wire::UpgradeRequest {
+                    type_name: codec.type_name(),
+                    version: stored.schema_version,
+                    raw: Some(wire::RawState {
+                        json: stored.json.into(),
+                        ..Default::default()
+                    }),
+                };
+                let response: wire::UpgradeIdentityResponse =
+                    self.session.call(Call::UPGRADE_IDENTITY, request).await?;
+                said.note(&response.diagnostics)?;
+                response.identity
+            }
+        };
+        Ok(codec.decode_identity(identity)?)
+    }
+
+    /// Does all that can fail before a write is sent.
+    async fn prepare_write<'a>(
+        &'a self,
+        operation: &dyn Operation,
+        request: ApplyRequest<'a>,
+    ) -> Result<(Codec<'a>, wire::ApplyRequest), Complaint> {
+        let codec = self.codec(Mode::Managed, request.type_name).await?;
+        let message = wire::ApplyRequest {
+            type_name: codec.type_name(),
+            prior: codec.encode(&request.prior.value)?,
+            planned: codec.encode(&request.planned.value)?,
+            config: codec.encode(request.config)?,
+            private: request.planned.private.clone(),
+            provider_meta: codec.encode_meta(operation)?,
+            identity: codec.encode_identity(request.planned.identity.as_ref())?,
+        };
+        self.session.ready().await?;
+        Ok((codec, message))
+    }
+}
+
+#[async_trait(?Send)]
+impl Provider for Plugin {
+    async fn schema(&self) -> Result<Arc<ProviderSchema>, Diagnostics> {
+        match self.session.description().await {
+            Ok(description) => Ok(description.schema.clone()),
+            Err(complaint) => Err(complaint.to_diagnostic().into()),
+        }
+    }
+
+    async fn validate_provider(&self, config: &Value) -> Complaints {
+        let reply = gather(async |said| {
+            let config = self.provider_codec().await?.encode(config)?;
+            let request = wire::ValidateProviderRequest { config };
+            let response: wire::ValidateProviderResponse =
+                self.session.call(Call::VALIDATE_PROVIDER, request).await?;
+            said.note(&response.diagnostics)
+        });
+        reply.await.complaints
+    }
+
+    async fn validate_resource(&self, request: ValidateRequest<'_>) -> Complaints {
+        let call = match request.mode {
+            Mode::Managed => Call::VALIDATE_RESOURCE,
+            Mode::Data => Call::VALIDATE_DATA,
+        };
+        let reply = gather(async |said| {
+            let codec = self.codec(request.mode, request.type_name).await?;
+            let request = wire::ValidateRequest {
+                type_name: codec.type_name(),
+                config: codec.encode(request.config)?,
+            };
+            let response: wire::DiagnosticsResponse = self.session.call(call, request).await?;
+            said.note(&response.diagnostics)
+        });
+        reply.await.complaints
+    }
+
+    async fn configure(&self, config: &Value) -> Complaints {
+        let reply = gather(async |said| {
+            let request = wire::ConfigureRequest {
+                terraform_version: Version::LANGUAGE.to_string(),
+                config: self.provider_codec().await?.encode(config)?,
+            };
+            let response: wire::DiagnosticsResponse =
+                self.session.call(Call::CONFIGURE, request).await?;
+            said.note(&response.diagnostics)
+        });
+        reply.await.complaints
+    }
+
+    async fn upgrade(&self, request: UpgradeRequest<'_>) -> Reply<Object> {
+        gather(async |said| {
+            let codec = self.codec(Mode::Managed, request.type_name).await?;
+            let value = self.upgrade_attributes(&codec, request, said).await?;
+            let identity = match request.identity {
+                Some(stored) => self.upgrade_identity(&codec, stored, said).await?,
+                None => None,
+            };
+            Ok(Object {
+                value,
+                private: request.private.to_vec(),
+                identity,
+            })
+        })
+        .await
+    }
+
+    async fn read(&self, operation: &dyn Operation, request: ReadRequest<'_>) -> Reply<Object> {
+        gather(async |said| {
+            let codec = self.codec(Mode::Managed, request.type_name).await?;
+            let request = wire::ReadRequest {
+                type_name: codec.type_name(),
+                state: codec.encode_known(&request.current.value)?,
+                private: request.current.private.clone(),
+                provider_meta: codec.encode_meta(operation)?,
+                identity: codec.encode_identity(request.current.identity.as_ref())?,
+            };
+            let response: wire::ReadResponse = self.session.call(Call::READ, request).await?;
+            said.note(&response.diagnostics)?;
+            codec.refuse_deferral(response.deferred)?;
+            Ok(codec.decode_object(response.state, response.private, response.identity)?)
+        })
+        .await
+    }
+
+    async fn plan(&self, operation: &dyn Operation, request: PlanRequest<'_>) -> Reply<Planned> {
+        gather(async |said| {
+            // A provider that has not asked to plan destroys may crash on a null proposal.
+            if request.proposed.is_null()
+                && !self.session.description().await?.capabilities.plan_destroy
+            {
+                let object = Object {
+                    value: request.proposed.clone(),
+                    ..request.prior.clone()
+                };
+                return Ok(Planned {
+                    object,
+                    requires_replace: Vec::new(),
+                    legacy: false,
+                });
+            }
+            let codec = self.codec(Mode::Managed, request.type_name).await?;
+            let request = wire::PlanRequest {
+                type_name: codec.type_name(),
+                prior: codec.encode(&request.prior.value)?,
+                proposed: codec.encode(request.proposed)?,
+                config: codec.encode(request.config)?,
+                private: request.prior.private.clone(),
+                provider_meta: codec.encode_meta(operation)?,
+                identity: codec.encode_identity(request.prior.identity.as_ref())?,
+            };
+            let response: wire::PlanResponse = self.session.call(Call::PLAN, request).await?;
+            said.note(&response.diagnostics)?;
+            codec.refuse_deferral(response.deferred)?;
+            Ok(Planned {
+                object: codec.decode_object(response.state, response.private, response.identity)?,
+                requires_replace: response.requires_replace.iter().map(codec::path).collect(),
+                legacy: response.legacy,
+            })
+        })
+        .await
+    }
+
+    async fn apply(&self, operation: &dyn Operation, request: ApplyRequest<'_>) -> Applied {
+        let failed = |complaints, verdict| Applied {
+            object: request.prior.clone(),
+            complaints,
+            legacy: false,
+            verdict,
+        };
+        let (codec, message) = match self.prepare_write(operation, request).await {
+            Ok(prepared) => prepared,
+            Err(complaint) => return failed(complaint.into(), Verdict::Unsent),
+        };
+        let if_silent = match self.session.running() {
+            Some(_) => Verdict::Unanswered,
+            None => Verdict::Unsent,
+        };
+        let response: wire::ApplyResponse = match self.session.call(Call::APPLY, message).await {
+            Ok(response) => response,
+            Err(complaint) => return failed(complaint.into(), if_silent),
+        };
+        let mut complaints = codec::complaints(&response.diagnostics);
+        match codec.decode(response.state) {
+            Ok(value) => {
+                // The object exists even if its identity is unreadable, and must not be lost.
+                let identity =
+                    codec
+                        .decode_identity(response.identity)
+                        .unwrap_or_else(|complaint| {
+                            complaints.push(complaint);
+                            None
+                        });
+                let object = Object {
+                    value,
+                    private: response.private,
+                    identity,
+                };
+                Applied {
+                    object,
+                    complaints,
+                    legacy: response.legacy,
+                    verdict: Verdict::Answered,
+                }
+            }
+            Err(complaint) => {
+                complaints.push(complaint);
+                failed(complaints, Verdict::Unanswered)
+            }
+        }
+    }
+
+    async fn apply_with_log(
+        &self,
+        operation: &dyn Operation,
+        request: ApplyRequest<'_>,
+        filter: LogFilter,
+    ) -> (Applied, LogLines) {
+        let connection = self.session.ready().await.ok();
+        let watch = connection.map(|connection| connection.watch_log(filter));
+        let applied = self.apply(operation, request).await;
+        (
+            applied,
+            watch.map(|watch| watch.finish()).unwrap_or_default(),
+        )
+    }
+
+    async fn import(&self, request: ImportRequest<'_>) -> Reply<Vec<Imported>> {
+        gather(async |said| {
+            let codec = self.codec(Mode::Managed, request.type_name).await?;
+            let (id, identity) = match request.key {
+                ImportKey::Id(id) => (id.to_owned(), None),
+                ImportKey::Identity(identity) => {
+                    (String::new(), codec.encode_identity(Some(identity))?)
+                }
+            };
+            let request = wire::ImportRequest {
+                type_name: codec.type_name(),
+                id,
+                identity,
+            };
+            let response: wire::ImportResponse = self.session.call(Call::IMPORT, request).await?;
+            said.note(&response.diagnostics)?;
+            codec.refuse_deferral(response.deferred)?;
+            let mut imported = Vec::new();
+            for found in response.resources {
+                let codec = self.codec(Mode::Managed, &found.type_name).await?;
+                let object = codec.decode_object(found.state, found.private, found.identity)?;
+                imported.push(Imported {
+                    type_name: found.type_name,
+                    object,
+                });
+            }
+            Ok(imported)
+        })
+        .await
+    }
+
+    async fn read_data(
+        &self,
+        operation: &dyn Operation,
+        request: ReadDataRequest<'_>,
+    ) -> Reply<Value> {
+        gather(async |said| {
+            let codec = self.codec(Mode::Data, request.type_name).await?;
+            let request = wire::ReadDataRequest {
+                type_name: codec.type_name(),
+                config: codec.encode_known(request.config)?,
+                provider_meta: codec.encode_meta(operation)?,
+            };
+            let response: wire::ReadDataResponse =
+                self.session.call(Call::READ_DATA, request).await?;
+            said.note(&response.diagnostics)?;
+            codec.refuse_deferral(response.deferred)?;
+            Ok(codec.decode(response.state)?)
+        })
+        .await
+    }
+
+    async fn stop(&self) -> Complaints {
+        if self.session.running().is_none() {
+            return Complaints::default();
+        }
+        match self.session.call(Call::STOP, ()).await {
+            Ok(wire::StopResponse { error }) if error.is_empty() => Complaints::default(),
+            Ok(wire::StopResponse { error }) => {
+                Complaint::error("Failed to stop provider", error).into()
+            }
+            Err(complaint) => complaint.into(),
+        }
+    }
+
+    async fn close(&self) {
+        self.session.close().await;
+    }
+}
+
+/// What the provider has said so far in answer to one call of the trait.
+#[derive(Default)]
+struct Said(Complaints);
+
+impl Said {
+    /// Keeps a response's diagnostics. After an error among them, the rest of it means nothing.
+    fn note(&mut self, diagnostics: &[wire::Diagnostic]) -> Result<(), Failure> {
+        self.0.extend(codec::complaints(diagnostics));
+        if self.0.has_errors() {
+            Err(Failure::Refused)
+        } else {
+            Ok(())
+        }
+    }
+}
+
+enum Failure {
+    /// The provider's own errors tell why.
+    Refused,
+    Broken(Complaint),
+}
+
+impl From<Complaint> for Failure {
+    fn from(complaint: Complaint) -> Self {
+        Self::Broken(complaint)
+    }
+}
+
+/// Joins the result of a call with all that was said during it.
+async fn gather<T>(call: impl AsyncFnOnce(&mut Said) -> Result<T, Failure>) -> Reply<T> {
+    let mut said = Said::default();
+    let value = match call(&mut said).await {
+        Ok(value) => Some(value),
+        Err(Failure::Refused) => None,
+        Err(Failure::Broken(complaint)) => {
+            said.0.push(complaint);
+            None
+        }
+    };
+    Reply {
+        value,
+        complaints: said.0,
+    }
+}

@@ -1,0 +1,117 @@
+//! Drains a plugin's standard error: a plugin blocks when nobody reads it.
+
+use std::fs::File;
+use std::io::{self, ErrorKind, Read};
+use std::os::fd::OwnedFd;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use tokio::io::unix::AsyncFd;
+use tokio::net::unix::pipe;
+
+use super::output::{LineBuffer, Output};
+use crate::{LogFilter, LogLines};
+
+const CHUNK_BYTES: usize = 64 * 1024;
+/// Together these cover the largest pipe, and keep a plugin that never pauses from stalling firma.
+const CHUNKS_AT_ONCE: usize = 16;
+
+pub(crate) struct Stderr {
+    pipe: AsyncFd<File>,
+    state: Mutex<State>,
+}
+
+struct State {
+    chunk: Box<[u8]>,
+    lines: LineBuffer,
+    output: Output,
+}
+
+enum Pipe {
+    Empty,
+    Busy,
+    Closed,
+}
+
+impl Stderr {
+    pub(crate) fn new(pipe: OwnedFd) -> io::Result<Arc<Self>> {
+        let pipe = File::from(pipe::Receiver::from_owned_fd(pipe)?.into_nonblocking_fd()?);
+        let state = State {
+            chunk: vec![0; CHUNK_BYTES].into(),
+            lines: LineBuffer::default(),
+            output: Output::default(),
+        };
+        Ok(Arc::new(Self {
+            pipe: AsyncFd::new(pipe)?,
+            state: Mutex::new(state),
+        }))
+    }
+
+    /// Reads until the plugin closes the pipe.
+    pub(crate) async fn drain(self: Arc<Self>) {
+        while let Ok(mut ready) = self.pipe.readable().await {
+            match self.read_waiting() {
+                Pipe::Empty => ready.clear_ready(),
+                Pipe::Busy => tokio::task::yield_now().await,
+                Pipe::Closed => return,
+            }
+        }
+    }
+
+    /// Looks at the output, with all that the plugin has written up to now.
+    ///
+    /// An answer on the socket can overtake the log lines before it, so this reads the pipe first.
+    pub(crate) fn with_output<T>(&self, look: impl FnOnce(&mut Output) -> T) -> T {
+        self.read_waiting();
+        look(&mut self.lock().output)
+    }
+
+    /// Starts to collect the lines that `filter` accepts.
+    pub(crate) fn watch(&self, filter: LogFilter) -> Watch<'_> {
+        Watch {
+            stderr: self,
+            id: self.with_output(|output| output.watch(filter)),
+        }
+    }
+
+    fn read_waiting(&self) -> Pipe {
+        let State {
+            chunk,
+            lines,
+            output,
+        } = &mut *self.lock();
+        for _ in 0..CHUNKS_AT_ONCE {
+            match self.pipe.get_ref().read(chunk) {
+                Err(error) if error.kind() == ErrorKind::WouldBlock => return Pipe::Empty,
+                Err(error) if error.kind() == ErrorKind::Interrupted => {}
+                Ok(0) | Err(_) => {
+                    lines.flush(output);
+                    return Pipe::Closed;
+                }
+                Ok(length) => lines.feed(&chunk[..length], output),
+            }
+        }
+        Pipe::Busy
+    }
+
+    fn lock(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// Collects log lines until it is finished or dropped.
+pub(crate) struct Watch<'a> {
+    stderr: &'a Stderr,
+    id: u64,
+}
+
+impl Watch<'_> {
+    pub(crate) fn finish(self) -> LogLines {
+        self.stderr.with_output(|output| output.end_watch(self.id))
+    }
+}
+
+impl Drop for Watch<'_> {
+    fn drop(&mut self) {
+        self.stderr.lock().output.end_watch(self.id);
+    }
+}

@@ -1,0 +1,150 @@
+//! Schemas.
+//!
+//! An embedded message is framed like a field of bytes, and a map like a list of pairs. Declaring
+//! them so leaves each type's schema undecoded until it is used.
+
+use prost::Message;
+use prost::bytes::Bytes;
+
+use super::Diagnostic;
+
+#[derive(Clone, Message)]
+pub(crate) struct SchemaResponse {
+    #[prost(message, optional, tag = "1")]
+    pub(crate) provider: Option<Schema>,
+    #[prost(message, repeated, tag = "2")]
+    pub(crate) resources: Vec<NamedSchema>,
+    #[prost(message, repeated, tag = "3")]
+    pub(crate) data_sources: Vec<NamedSchema>,
+    #[prost(message, repeated, tag = "4")]
+    pub(crate) diagnostics: Vec<Diagnostic>,
+    #[prost(message, optional, tag = "5")]
+    pub(crate) provider_meta: Option<Schema>,
+    #[prost(message, optional, tag = "6")]
+    pub(crate) capabilities: Option<ServerCapabilities>,
+}
+
+#[derive(Clone, Message)]
+pub(crate) struct ServerCapabilities {
+    #[prost(bool, tag = "1")]
+    pub(crate) plan_destroy: bool,
+    #[prost(bool, tag = "2")]
+    pub(crate) get_provider_schema_optional: bool,
+}
+
+/// A type, and its encoded [`Schema`].
+#[derive(Clone, Message)]
+pub(crate) struct NamedSchema {
+    #[prost(string, tag = "1")]
+    pub(crate) name: String,
+    #[prost(bytes = "bytes", tag = "2")]
+    pub(crate) schema: Bytes,
+}
+
+#[derive(Clone, Message)]
+pub(crate) struct Schema {
+    #[prost(uint64, tag = "1")]
+    pub(crate) version: u64,
+    #[prost(message, optional, tag = "2")]
+    pub(crate) block: Option<Block>,
+}
+
+/// Each of `attributes` is both an [`Attribute`] and an [`Attribute5`] or [`Attribute6`].
+#[derive(Clone, Message)]
+pub(crate) struct Block {
+    #[prost(bytes = "bytes", repeated, tag = "2")]
+    pub(crate) attributes: Vec<Bytes>,
+    #[prost(message, repeated, tag = "3")]
+    pub(crate) blocks: Vec<NestedBlock>,
+    #[prost(bool, tag = "6")]
+    pub(crate) deprecated: bool,
+}
+
+/// The fields of an attribute on which the protocols agree.
+#[derive(Clone, Message)]
+pub(crate) struct Attribute {
+    #[prost(string, tag = "1")]
+    pub(crate) name: String,
+    #[prost(bytes = "bytes", tag = "2")]
+    pub(crate) type_json: Bytes,
+    #[prost(bool, tag = "4")]
+    pub(crate) required: bool,
+    #[prost(bool, tag = "5")]
+    pub(crate) optional: bool,
+    #[prost(bool, tag = "6")]
+    pub(crate) computed: bool,
+    #[prost(bool, tag = "7")]
+    pub(crate) sensitive: bool,
+    #[prost(bool, tag = "9")]
+    pub(crate) deprecated: bool,
+}
+
+#[derive(Clone, Message)]
+pub(crate) struct Attribute5 {
+    #[prost(bool, tag = "10")]
+    pub(crate) write_only: bool,
+}
+
+#[derive(Clone, Message)]
+pub(crate) struct Attribute6 {
+    #[prost(message, optional, tag = "10")]
+    pub(crate) nested_type: Option<NestedType>,
+    #[prost(bool, tag = "11")]
+    pub(crate) write_only: bool,
+}
+
+#[derive(Clone, Message)]
+pub(crate) struct NestedType {
+    #[prost(bytes = "bytes", repeated, tag = "1")]
+    pub(crate) attributes: Vec<Bytes>,
+    #[prost(int32, tag = "3")]
+    pub(crate) nesting: i32,
+}
+
+#[derive(Clone, Message)]
+pub(crate) struct NestedBlock {
+    #[prost(string, tag = "1")]
+    pub(crate) name: String,
+    #[prost(message, optional, tag = "2")]
+    pub(crate) block: Option<Block>,
+    #[prost(int32, tag = "3")]
+    pub(crate) nesting: i32,
+    #[prost(uint64, tag = "4")]
+    pub(crate) min_items: u64,
+    #[prost(uint64, tag = "5")]
+    pub(crate) max_items: u64,
+}
+
+#[derive(Clone, Message)]
+pub(crate) struct IdentitySchemasResponse {
+    #[prost(message, repeated, tag = "1")]
+    pub(crate) schemas: Vec<NamedIdentitySchema>,
+    #[prost(message, repeated, tag = "2")]
+    pub(crate) diagnostics: Vec<Diagnostic>,
+}
+
+#[derive(Clone, Message)]
+pub(crate) struct NamedIdentitySchema {
+    #[prost(string, tag = "1")]
+    pub(crate) name: String,
+    #[prost(message, optional, tag = "2")]
+    pub(crate) schema: Option<IdentitySchema>,
+}
+
+#[derive(Clone, Message)]
+pub(crate) struct IdentitySchema {
+    #[prost(uint64, tag = "1")]
+    pub(crate) version: u64,
+    #[prost(message, repeated, tag = "2")]
+    pub(crate) attributes: Vec<IdentityAttribute>,
+}
+
+#[derive(Clone, Message)]
+pub(crate) struct IdentityAttribute {
+    #[prost(string, tag = "1")]
+    pub(crate) name: String,
+    #[prost(bytes = "bytes", tag = "2")]
+    pub(crate) type_json: Bytes,
+    #[prost(bool, tag = "3")]
+    pub(crate) required_for_import: bool,
+}
