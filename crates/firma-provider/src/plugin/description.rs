@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use firma_config::address::Mode;
-use firma_value::Type;
 use firma_value::schema::{Attribute, Block, NestedBlock, NestedType, Nesting, Schema};
+use firma_value::{Type, json};
 use prost::Message;
 use prost::bytes::Bytes;
 
@@ -152,8 +152,9 @@ fn nesting(number: i32, name: &str) -> Result<Nesting, String> {
     }
 }
 
-fn ty(json: &[u8], name: &str) -> Result<Type, String> {
-    serde_json::from_slice(json).map_err(|error| format!("{name:?} has an invalid type ({error})"))
+fn ty(encoded: &[u8], name: &str) -> Result<Type, String> {
+    json::decode_type(&String::from_utf8_lossy(encoded))
+        .map_err(|error| format!("{name:?} has an invalid type ({error})"))
 }
 
 fn message<M: Message + Default>(encoded: &Bytes) -> Result<M, String> {

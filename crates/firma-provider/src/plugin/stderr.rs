@@ -5,7 +5,6 @@ use std::io::{self, ErrorKind, Read};
 use std::os::fd::OwnedFd;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use tokio::io::unix::AsyncFd;
 use tokio::net::unix::pipe;
 
 use super::output::{LineBuffer, Output};
@@ -16,7 +15,9 @@ const CHUNK_BYTES: usize = 64 * 1024;
 const CHUNKS_AT_ONCE: usize = 16;
 
 pub(crate) struct Stderr {
-    pipe: AsyncFd<File>,
+    readiness: pipe::Receiver,
+    /// The same pipe. The receiver would not read until the runtime had seen that it can.
+    pipe: File,
     state: Mutex<State>,
 }
 
@@ -27,32 +28,32 @@ struct State {
 }
 
 enum Pipe {
-    Empty,
     Busy,
     Closed,
 }
 
 impl Stderr {
     pub(crate) fn new(pipe: OwnedFd) -> io::Result<Arc<Self>> {
-        let pipe = File::from(pipe::Receiver::from_owned_fd(pipe)?.into_nonblocking_fd()?);
+        let readiness = pipe::Receiver::from_owned_fd(pipe.try_clone()?)?;
         let state = State {
             chunk: vec![0; CHUNK_BYTES].into(),
             lines: LineBuffer::default(),
             output: Output::default(),
         };
         Ok(Arc::new(Self {
-            pipe: AsyncFd::new(pipe)?,
+            readiness,
+            pipe: pipe.into(),
             state: Mutex::new(state),
         }))
     }
 
     /// Reads until the plugin closes the pipe.
     pub(crate) async fn drain(self: Arc<Self>) {
-        while let Ok(mut ready) = self.pipe.readable().await {
-            match self.read_waiting() {
-                Pipe::Empty => ready.clear_ready(),
-                Pipe::Busy => tokio::task::yield_now().await,
-                Pipe::Closed => return,
+        while self.readiness.readable().await.is_ok() {
+            match self.readiness.try_io(|| self.read_waiting()) {
+                Ok(Pipe::Closed) => return,
+                Ok(Pipe::Busy) => tokio::task::yield_now().await,
+                Err(_empty) => {}
             }
         }
     }
@@ -61,7 +62,7 @@ impl Stderr {
     ///
     /// An answer on the socket can overtake the log lines before it, so this reads the pipe first.
     pub(crate) fn with_output<T>(&self, look: impl FnOnce(&mut Output) -> T) -> T {
-        self.read_waiting();
+        let _ = self.read_waiting();
         look(&mut self.lock().output)
     }
 
@@ -73,24 +74,25 @@ impl Stderr {
         }
     }
 
-    fn read_waiting(&self) -> Pipe {
+    /// Fails only with `WouldBlock`, once the pipe is empty.
+    fn read_waiting(&self) -> io::Result<Pipe> {
         let State {
             chunk,
             lines,
             output,
         } = &mut *self.lock();
         for _ in 0..CHUNKS_AT_ONCE {
-            match self.pipe.get_ref().read(chunk) {
-                Err(error) if error.kind() == ErrorKind::WouldBlock => return Pipe::Empty,
+            match (&self.pipe).read(chunk) {
+                Err(error) if error.kind() == ErrorKind::WouldBlock => return Err(error),
                 Err(error) if error.kind() == ErrorKind::Interrupted => {}
                 Ok(0) | Err(_) => {
                     lines.flush(output);
-                    return Pipe::Closed;
+                    return Ok(Pipe::Closed);
                 }
                 Ok(length) => lines.feed(&chunk[..length], output),
             }
         }
-        Pipe::Busy
+        Ok(Pipe::Busy)
     }
 
     fn lock(&self) -> MutexGuard<'_, State> {

@@ -1,0 +1,155 @@
+//! When a plugin's process starts and ends, and what it leaves behind.
+
+use std::fs;
+use std::path::Path;
+use std::process::{Command, Stdio};
+
+use firma_config::address::ProviderSource;
+use firma_provider::{Factory, PluginFactory, PluginSettings};
+use futures_util::future::join_all;
+
+use crate::lab::{Rig, eventually, executable, process_state, send_signal};
+use crate::steps::{Resource, configure};
+
+#[tokio::test]
+async fn a_process_starts_once_when_needed_and_close_waits_for_it() {
+    let rig = Rig::real("null", "3.3.0");
+    let provider = rig.start().await;
+    assert!(provider.stop().await.is_empty());
+    assert!(rig.pids().is_empty());
+
+    join_all((0..10).map(|_| configure(&*provider, "{}"))).await;
+    let [pid] = rig.pids()[..] else {
+        panic!("started {:?}", rig.pids())
+    };
+    provider.close().await;
+    assert_eq!(process_state(pid), None);
+
+    let resource = Resource::new(&*provider, "null_resource").await;
+    assert!(resource.validate("{}").await.has_errors());
+    assert_eq!(rig.pids().len(), 1);
+}
+
+#[tokio::test]
+async fn close_ends_a_plugin_that_does_not_listen() {
+    let rig = Rig::real("null", "3.3.0");
+    let provider = rig.start().await;
+    configure(&*provider, "{}").await;
+    send_signal(rig.pids()[0], libc::SIGSTOP);
+    provider.close().await;
+    assert_eq!(process_state(rig.pids()[0]), None);
+}
+
+#[tokio::test]
+async fn an_interrupt_does_not_end_a_plugin_even_before_it_is_up() {
+    let null = executable("null", "3.3.0");
+    let rig = Rig::script("null", &format!("kill -INT $$; exec '{}'", null.display()));
+    let provider = rig.start().await;
+    configure(&*provider, "{}").await;
+    send_signal(rig.pids()[0], libc::SIGINT);
+    assert!(
+        !Resource::new(&*provider, "null_resource")
+            .await
+            .create("{}")
+            .await
+            .value
+            .is_null()
+    );
+}
+
+#[tokio::test]
+async fn a_plugin_that_prints_a_lot_is_not_blocked() {
+    let null = executable("null", "3.3.0");
+    let rig = Rig::script(
+        "null",
+        &format!("head -c 5000000 /dev/zero >&2; exec '{}'", null.display()),
+    );
+    configure(&*rig.start().await, "{}").await;
+}
+
+#[tokio::test]
+async fn the_socket_is_in_a_private_folder_that_is_removed() {
+    let null = executable("null", "3.3.0");
+    let rig = Rig::script(
+        "null",
+        &format!(
+            "ls -ld \"$PLUGIN_UNIX_SOCKET_DIR\" >listing; exec '{}'",
+            null.display()
+        ),
+    );
+    let provider = rig.start().await;
+    configure(&*provider, "{}").await;
+    let listing = fs::read_to_string(rig.folder.path().join("listing")).unwrap();
+    assert!(listing.starts_with("drwx------"), "{listing}");
+    assert!(!Path::new(listing.split_whitespace().last().unwrap()).exists());
+}
+
+#[tokio::test]
+async fn an_old_plugin_whose_socket_others_could_reach_is_moved_to_the_private_folder() {
+    // Without the variable, a plugin puts its socket in TMPDIR, as old ones do.
+    let script = format!(
+        "umask 0; export TMPDIR=${{TMPDIR:-/tmp}}; echo \"$TMPDIR\" >temp\n\
+         [ \"$TMPDIR\" = \"$PLUGIN_UNIX_SOCKET_DIR\" ] || {{ mkdir -p open; TMPDIR=$PWD/open; }}\n\
+         unset PLUGIN_UNIX_SOCKET_DIR; exec '{}'",
+        executable("null", "3.3.0").display()
+    );
+    let rig = Rig::script("null", &script);
+    let provider = rig.start().await;
+    configure(&*provider, "{}").await;
+    assert_eq!(rig.pids().len(), 2);
+    assert_eq!(process_state(rig.pids()[0]), None);
+    assert_eq!(
+        fs::read_dir(rig.folder.path().join("open"))
+            .unwrap()
+            .count(),
+        0
+    );
+    let private = fs::read_to_string(rig.folder.path().join("temp")).unwrap();
+    assert!(Path::new(private.trim()).exists());
+    provider.close().await;
+    assert!(!Path::new(private.trim()).exists());
+}
+
+#[cfg(target_os = "linux")]
+#[tokio::test]
+async fn no_plugin_survives_a_killed_run() {
+    let rig = Rig::real("null", "3.3.0");
+    // This is also too long for a socket's path.
+    let temp = rig.folder.path().join("t".repeat(120));
+    fs::create_dir(&temp).unwrap();
+    let mut run = Command::new(std::env::current_exe().unwrap())
+        .args(["--ignored", "--exact", "lifetime::run_until_killed"])
+        .env("RIG", rig.folder.path())
+        .env("TMPDIR", &temp)
+        .stdout(Stdio::null())
+        .spawn()
+        .unwrap();
+    eventually("the plugin was configured", || {
+        rig.folder.path().join("configured").exists()
+    })
+    .await;
+    let is_running = || process_state(rig.pids()[0]).is_some_and(|state| state != 'Z');
+    assert!(is_running());
+    run.kill().unwrap();
+    run.wait().unwrap();
+    eventually("the plugin ended", || !is_running()).await;
+}
+
+#[tokio::test]
+#[ignore = "the run that no_plugin_survives_a_killed_run starts"]
+async fn run_until_killed() {
+    let folder = std::env::var("RIG").expect("only no_plugin_survives_a_killed_run starts this");
+    let source = ProviderSource::implied("null");
+    let settings = PluginSettings {
+        cache_dir: None,
+        ..PluginSettings::default()
+    };
+    let factory = PluginFactory::new(
+        [(source.clone(), Path::new(&folder).join("plugin"))],
+        &settings,
+    );
+    let provider = factory.start(&source).await.unwrap();
+    configure(&*provider, "{}").await;
+    fs::write(Path::new(&folder).join("configured"), "").unwrap();
+    eventually("the run was killed", || false).await;
+}

@@ -1,0 +1,11 @@
+//! Providers as the engine uses them. The plugins are real ones, from the lab.
+
+mod builtin;
+mod cache;
+mod calls;
+mod failures;
+mod lab;
+mod lifetime;
+mod schemas;
+mod server;
+mod steps;
