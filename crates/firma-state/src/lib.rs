@@ -1,1 +1,22 @@
-//! State format 4 and its stores. Never evaluates.
+//! The state: what it holds, its file format (version 4), and where it is stored.
+//!
+//! This crate never evaluates anything, and never interprets an object's attributes: only their
+//! provider can.
+
+mod format;
+mod json_text;
+mod local;
+mod lock_info;
+mod object;
+mod output;
+mod state;
+mod store;
+
+pub use format::{FormatError, TERRAFORM_VERSION};
+pub use json_text::JsonText;
+pub use local::LocalStore;
+pub use lock_info::LockInfo;
+pub use object::{Attributes, DeposedKey, StoredObject};
+pub use output::Output;
+pub use state::{InstanceState, ResourceState, State};
+pub use store::{Revision, Store, StoreError};

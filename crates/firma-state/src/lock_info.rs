@@ -1,0 +1,69 @@
+//! Who holds a lock.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::TERRAFORM_VERSION;
+
+/// What a lock's holder says about itself, in the JSON that Terraform uses.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, rename_all = "PascalCase")]
+pub struct LockInfo {
+    /// Names this taking of the lock.
+    #[serde(rename = "ID")]
+    pub id: String,
+    /// What the holder is doing, such as `OperationTypeApply`.
+    pub operation: String,
+    /// Anything else that it has to say.
+    pub info: String,
+    /// `user@host`.
+    pub who: String,
+    /// Its version of Terraform.
+    pub version: String,
+    /// When it took the lock, in RFC 3339.
+    pub created: String,
+    /// The state that it locked.
+    pub path: String,
+}
+
+impl LockInfo {
+    /// Describes this process, about to lock the state at `path`.
+    pub fn new(operation: &str, path: String) -> Self {
+        let user = std::env::var("USER").or_else(|_| std::env::var("LOGNAME"));
+        let host = gethostname::gethostname();
+        Self {
+            id: uuid::Uuid::new_v4().to_string(),
+            operation: operation.to_owned(),
+            info: format!(
+                "firma {}, process {}",
+                env!("CARGO_PKG_VERSION"),
+                std::process::id()
+            ),
+            who: format!("{}@{}", user.unwrap_or_default(), host.display()),
+            version: TERRAFORM_VERSION.to_owned(),
+            created: jiff::Timestamp::now().to_string(),
+            path,
+        }
+    }
+}
+
+/// The lines that wrappers read the lock's ID from.
+impl fmt::Display for LockInfo {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Lock Info:")?;
+        let fields = [
+            ("ID:", &self.id),
+            ("Path:", &self.path),
+            ("Operation:", &self.operation),
+            ("Who:", &self.who),
+            ("Version:", &self.version),
+            ("Created:", &self.created),
+            ("Info:", &self.info),
+        ];
+        for (label, text) in fields.into_iter().filter(|(_, text)| !text.is_empty()) {
+            write!(f, "\n  {label:<10} {}", text.replace(char::is_control, " "))?;
+        }
+        Ok(())
+    }
+}
