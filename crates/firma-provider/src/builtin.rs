@@ -275,7 +275,8 @@ fn refusal(mode: Mode, type_name: &str) -> Complaint {
         (Mode::Data, REMOTE_STATE) => Complaint::error(
             "Unsupported data source",
             format!(
-                "firma does not support {REMOTE_STATE} yet. Pass the other configuration's outputs in as variables."
+                "firma does not support {REMOTE_STATE} yet. Pass the other configuration's \
+                 outputs in as variables."
             ),
         ),
         _ => SchemaError::UnknownType.complaint(&ProviderSource::builtin(), mode, type_name),

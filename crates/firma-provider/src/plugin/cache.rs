@@ -39,6 +39,14 @@ pub(crate) struct CacheEntry {
 
 impl CacheEntry {
     pub(crate) fn locate(cache_dir: &Path, executable: &Path) -> Option<Self> {
+        Self::locate_under(std::env::vars_os(), cache_dir, executable)
+    }
+
+    fn locate_under(
+        environment: impl Iterator<Item = (OsString, OsString)>,
+        cache_dir: &Path,
+        executable: &Path,
+    ) -> Option<Self> {
         let file = fs::metadata(executable).ok()?;
         let mut key = Sha256::new();
         for number in [file.dev(), file.ino(), file.size()] {
@@ -52,7 +60,7 @@ impl CacheEntry {
         ] {
             key.update(time.to_le_bytes());
         }
-        for name in set_variables() {
+        for name in set_variables(environment) {
             key.update(name.as_bytes());
             key.update(b"=");
         }
@@ -102,17 +110,51 @@ impl CacheEntry {
 ///
 /// The legacy SDK reports a required argument as optional while the variable that gives its
 /// default is set, as with `region` and `AWS_REGION` in old AWS providers.
-fn set_variables() -> Vec<OsString> {
+fn set_variables(environment: impl Iterator<Item = (OsString, OsString)>) -> Vec<OsString> {
     const UNRELATED: [&str; 4] = ["TF_VAR_", "TF_CLI_", "FIRMA_", "OLDPWD"];
     let is_unrelated = |name: &OsString| {
         UNRELATED
             .iter()
             .any(|prefix| name.as_bytes().starts_with(prefix.as_bytes()))
     };
-    let mut names: Vec<OsString> = std::env::vars_os()
+    let mut names: Vec<OsString> = environment
         .filter(|(name, value)| !value.is_empty() && !is_unrelated(name))
         .map(|(name, _)| name)
         .collect();
     names.sort();
     names
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn entry(cache_dir: &Path, environment: &[(&str, &str)]) -> CacheEntry {
+        let environment = environment
+            .iter()
+            .map(|(name, value)| (name.into(), value.into()));
+        CacheEntry::locate_under(environment, cache_dir, &std::env::current_exe().unwrap()).unwrap()
+    }
+
+    #[test]
+    fn an_entry_depends_on_which_variables_are_set_and_not_on_their_values() {
+        let path = |environment| entry(Path::new("cache"), environment).path;
+        assert_ne!(path(&[("AWS_REGION", "a")]), path(&[]));
+        assert_eq!(path(&[("AWS_REGION", "a")]), path(&[("AWS_REGION", "b")]));
+        assert_eq!(path(&[("AWS_REGION", ""), ("TF_VAR_x", "1")]), path(&[]));
+    }
+
+    #[test]
+    fn the_number_of_entries_is_bounded() {
+        let cache = tempfile::tempdir().unwrap();
+        for number in 0..MAX_ENTRIES + 3 {
+            entry(cache.path(), &[(&format!("V{number}"), "1")])
+                .write(&RawSchemas::default())
+                .unwrap();
+        }
+        assert_eq!(
+            fs::read_dir(cache.path().join(FOLDER)).unwrap().count(),
+            MAX_ENTRIES
+        );
+    }
 }

@@ -160,7 +160,8 @@ impl<'a> Codec<'a> {
                 "Provider deferred changes when Terraform did not allow deferrals",
                 format!(
                     "Provider {source} put off its answer for {type_name}, which firma does not \
-                     support. Apply what the provider's configuration depends on first, with -target."
+                     support. Apply what the provider's configuration depends on first, with \
+                     -target."
                 ),
             )),
         }

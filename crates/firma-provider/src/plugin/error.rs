@@ -19,13 +19,15 @@ pub(crate) enum LaunchError {
     #[error("The file is not a program. It may be damaged: install it again with \"firma init\".")]
     NotAProgram,
     #[error(
-        "It was built for {0}, and this machine runs {OS} on {ARCH}. Install the right build with \"firma init\"."
+        "It was built for {0}, and this machine runs {OS} on {ARCH}. Install the right build with \
+         \"firma init\"."
     )]
     Platform(&'static str),
     #[error("It does not seem to be a provider plugin: in place of a handshake it printed {0:?}.")]
     NotAPlugin(String),
     #[error(
-        "It speaks plugin protocol {0}, and firma speaks 5 and 6. Choose a release of the provider that works with Terraform 0.12 or later."
+        "It speaks plugin protocol {0}, and firma speaks 5 and 6. Choose a release of the \
+         provider that works with Terraform 0.12 or later."
     )]
     Protocol(u32),
     #[error("It asks for {0}, and firma supports only plain gRPC on a Unix socket.")]
@@ -81,7 +83,8 @@ impl CallError {
                     Some(panic) if told => detail += &format!("\n\n{}", panic.message),
                     Some(panic) => {
                         detail += &format!(
-                            "\n\n{panic}\n\nThis is a bug in the provider: please report it to its maintainers."
+                            "\n\n{panic}\n\nThis is a bug in the provider: please report it to \
+                             its maintainers."
                         );
                     }
                     None if status.signal() == Some(libc::SIGKILL) => {

@@ -73,14 +73,7 @@ impl Process {
         limit: Duration,
     ) -> Result<(Self, Protocol, UnixStream), LaunchError> {
         executable::check(path)?;
-        let (temp, mut scratch) = temp_root();
-        let (mut process, mut handshake) = Self::start(path, &temp, scratch, limit).await?;
-        if scratch == Scratch::Shared && is_open_to_others(&handshake.socket) {
-            process.kill().await;
-            unlink_socket(&handshake.socket);
-            scratch = Scratch::Private;
-            (process, handshake) = Self::start(path, &temp, scratch, limit).await?;
-        }
+        let (mut process, handshake, scratch) = Self::start_safely(path, limit).await?;
         let stream = UnixStream::connect(&handshake.socket).await;
         unlink_socket(&handshake.socket);
         if scratch == Scratch::Shared {
@@ -93,6 +86,26 @@ impl Process {
                 Err(LaunchError::Unreachable(error.to_string()))
             }
         }
+    }
+
+    /// Whether a plugin is too old to use the private folder shows only once it has run.
+    async fn start_safely(
+        path: &Path,
+        limit: Duration,
+    ) -> Result<(Self, Handshake, Scratch), LaunchError> {
+        let usable_temp = temp_dir_for_sockets();
+        let temp = usable_temp.as_deref().unwrap_or(Path::new("/tmp"));
+        match Self::start(path, temp, Scratch::Shared, limit).await {
+            Ok((process, handshake)) if is_open_to_others(&handshake.socket) => {
+                process.kill().await;
+                unlink_socket(&handshake.socket);
+            }
+            Ok((process, handshake)) => return Ok((process, handshake, Scratch::Shared)),
+            Err(LaunchError::Exited { .. }) if usable_temp.is_none() => {}
+            Err(error) => return Err(error),
+        }
+        let (process, handshake) = Self::start(path, temp, Scratch::Private, limit).await?;
+        Ok((process, handshake, Scratch::Private))
     }
 
     async fn start(
@@ -190,14 +203,11 @@ fn command(path: &Path, folder: &Path, scratch: Scratch) -> Command {
     command
 }
 
-/// Where the private folder goes: in `TMPDIR`, unless no socket can be made there.
-fn temp_root() -> (PathBuf, Scratch) {
+/// `TMPDIR`, unless no socket can be made there.
+fn temp_dir_for_sockets() -> Option<PathBuf> {
     let temp = std::env::temp_dir();
-    if temp.is_absolute() && temp.as_os_str().len() <= MAX_TEMP_PATH_BYTES && temp.is_dir() {
-        (temp, Scratch::Shared)
-    } else {
-        (PathBuf::from("/tmp"), Scratch::Private)
-    }
+    (temp.is_absolute() && temp.as_os_str().len() <= MAX_TEMP_PATH_BYTES && temp.is_dir())
+        .then_some(temp)
 }
 
 /// Whether another user could connect, which takes entering the folder and writing to the socket.

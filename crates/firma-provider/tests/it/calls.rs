@@ -1,12 +1,8 @@
-//! Each call, on real providers of both protocols and all three SDKs.
-
-use std::collections::BTreeMap;
-use std::sync::Arc;
+//! Each call, on small real providers of both protocols.
 
 use firma_config::address::Mode;
 use firma_provider::{
-    ApplyRequest, ImportKey, ImportRequest, RawAttributes, RawIdentity, ReadDataRequest,
-    ReadRequest, Standalone, Verdict,
+    ImportKey, ImportRequest, RawAttributes, ReadDataRequest, ReadRequest, Standalone, Verdict,
 };
 use firma_value::{Path, Value};
 
@@ -145,146 +141,23 @@ async fn a_message_may_be_larger_than_grpc_usually_allows() {
 }
 
 #[tokio::test]
-async fn the_legacy_sdk_reads_flatmaps_and_is_spared_what_would_crash_it() {
-    let rig = Rig::real("aws", "2.70.0");
+async fn stop_cuts_a_write_short_and_it_is_still_answered() {
+    let rig = Rig::real("time", "0.14.0");
     let provider = rig.start().await;
-    let resource = Resource::new(&*provider, "aws_vpc").await;
-    let pairs = [
-        ("id", "vpc-1"),
-        ("cidr_block", "10.0.0.0/16"),
-        ("tags.%", "1"),
-        ("tags.Name", "a"),
-    ];
-    let flatmap = BTreeMap::from(pairs.map(|(key, value)| (key.to_owned(), value.to_owned())));
-    let vpc = answer(
-        resource
-            .upgrade(1, RawAttributes::Flatmap(&flatmap), None)
-            .await,
+    configure(&*provider, "{}").await;
+    let resource = Resource::new(&*provider, "time_sleep").await;
+    let (absent, config) = (
+        resource.absent(),
+        resource.config(r#"{"create_duration": "10m"}"#),
     );
-    assert_eq!(text(vpc.value.get("tags").unwrap(), "Name"), "a");
+    let planned = resource.plan(&absent, &config).await.object;
 
-    let destroy = resource.plan(&vpc, &resource.absent().value).await;
-    assert!(destroy.object.value.is_null());
-    assert_eq!(destroy.object.private, vpc.private);
-
-    let planned = resource
-        .plan(
-            &resource.absent(),
-            &resource.config(r#"{"cidr_block": "10.0.0.0/16"}"#),
-        )
-        .await;
-    assert!(planned.legacy);
-    let request = ReadRequest {
-        type_name: "aws_vpc",
-        current: &planned.object,
+    // A stop reaches only the calls that the provider has begun.
+    let keep_stopping = async { while provider.stop().await.is_empty() {} };
+    let applied = tokio::select! {
+        applied = resource.apply(&absent, &planned, &config) => applied,
+        () = keep_stopping => panic!("the provider refused to stop"),
     };
-    insta::assert_snapshot!(words(
-        &provider.read(&resource.operation, request).await.complaints
-    ));
-}
-
-fn aws_arguments(url: &str, more: &str) -> String {
-    format!(
-        r#"{{"region": "us-east-1", "access_key": "test", "secret_key": "test", "max_retries": 1,
-            "skip_credentials_validation": true, "skip_metadata_api_check": true,
-            "skip_requesting_account_id": true, {more}
-            "endpoints": [{{"ec2": "{url}", "iam": "{url}", "sts": "{url}"}}]}}"#
-    )
-}
-
-#[tokio::test]
-async fn the_log_of_a_create_names_the_route_table() {
-    let url = serve(|_, body| match body.contains("Action=CreateRouteTable") {
-        true => (
-            200,
-            "<R><routeTable><routeTableId>rtb-0abc</routeTableId></routeTable></R>".to_owned(),
-        ),
-        false => (
-            403,
-            "<R><Errors><Error><Code>Denied</Code></Error></Errors></R>".to_owned(),
-        ),
-    })
-    .await;
-    let rig = Rig::real("aws", "2.70.0");
-    let provider = rig.start().await;
-    configure(
-        &*provider,
-        &aws_arguments(&url, r#""skip_get_ec2_platforms": true,"#),
-    )
-    .await;
-    let resource = Resource::new(&*provider, "aws_route_table").await;
-    let config = resource.config(r#"{"vpc_id": "vpc-1"}"#);
-    let planned = resource.plan(&resource.absent(), &config).await.object;
-
-    let request = ApplyRequest {
-        type_name: "aws_route_table",
-        prior: &resource.absent(),
-        planned: &planned,
-        config: &config,
-    };
-    let filter = Arc::new(|line: &str| line.contains("Route Table ID"));
-    let (applied, log) = provider
-        .apply_with_log(&resource.operation, request, filter)
-        .await;
-    assert!(applied.complaints.has_errors());
-    let lines: Vec<&str> = log.iter().collect();
-    assert!(
-        matches!(lines[..], [line] if line.ends_with("[INFO] Route Table ID: rtb-0abc")),
-        "{lines:?}"
-    );
-}
-
-#[tokio::test]
-async fn identities_travel_in_both_directions() {
-    let url = serve(|_, _| (403, String::new())).await;
-    let rig = Rig::real("aws", "6.46.0");
-    let provider = rig.start().await;
-    configure(&*provider, &aws_arguments(&url, "")).await;
-    let resource = Resource::new(&*provider, "aws_route_table").await;
-    let stored =
-        RawAttributes::Json(r#"{"id": "rtb-1", "vpc_id": "vpc-1", "region": "us-east-1"}"#);
-    let identity = |schema_version| {
-        let json = r#"{"id": "rtb-1", "region": "us-east-1", "account_id": null}"#;
-        Some(RawIdentity {
-            schema_version,
-            json,
-        })
-    };
-    let table = answer(resource.upgrade(0, stored, identity(0)).await);
-    let key = table.identity.as_ref().unwrap();
-    assert_eq!(text(key, "id"), "rtb-1");
-    assert!(
-        resource
-            .upgrade(0, stored, identity(1))
-            .await
-            .complaints
-            .has_errors()
-    );
-
-    let planned = resource
-        .plan(&table, &resource.config(r#"{"vpc_id": "vpc-1"}"#))
-        .await;
-    assert_eq!(planned.object.identity, table.identity);
-    let request = ImportRequest {
-        type_name: "aws_route_table",
-        key: ImportKey::Identity(key),
-    };
-    let imported = answer(provider.import(request).await);
-    assert_eq!(text(&imported[0].object.value, "id"), "rtb-1");
-    assert_eq!(
-        text(imported[0].object.identity.as_ref().unwrap(), "id"),
-        "rtb-1"
-    );
-}
-
-#[tokio::test]
-async fn a_provider_is_told_that_write_only_attributes_are_not_supported() {
-    let rig = Rig::real("aws", "6.46.0");
-    let provider = rig.start().await;
-    let resource = Resource::new(&*provider, "aws_ssm_parameter").await;
-    assert!(resource.block.attributes()["value_wo"].write_only);
-    let arguments = r#"{"name": "a", "type": "String", "value_wo": "b", "value_wo_version": 1}"#;
-    assert!(
-        words(&resource.validate(arguments).await).starts_with("Write-only Attribute Not Allowed")
-    );
+    assert_eq!(applied.verdict, Verdict::Answered);
+    assert!(words(&applied.complaints).contains("context canceled"));
 }

@@ -1,8 +1,8 @@
 //! When a plugin's process starts and ends, and what it leaves behind.
 
 use std::fs;
-use std::path::Path;
-use std::process::{Command, Stdio};
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
 
 use firma_config::address::ProviderSource;
 use firma_provider::{Factory, PluginFactory, PluginSettings};
@@ -110,46 +110,58 @@ async fn an_old_plugin_whose_socket_others_could_reach_is_moved_to_the_private_f
     assert!(!Path::new(private.trim()).exists());
 }
 
-#[cfg(target_os = "linux")]
-#[tokio::test]
-async fn no_plugin_survives_a_killed_run() {
-    let rig = Rig::real("null", "3.3.0");
-    // This is also too long for a socket's path.
-    let temp = rig.folder.path().join("t".repeat(120));
-    fs::create_dir(&temp).unwrap();
-    let mut run = Command::new(std::env::current_exe().unwrap())
-        .args(["--ignored", "--exact", "lifetime::run_until_killed"])
+/// Starts the rig's plugin in a run of its own, which ends when its input does.
+async fn start_run(rig: &Rig, temp: &Path) -> Child {
+    fs::create_dir(temp).unwrap();
+    let run = Command::new(std::env::current_exe().unwrap())
+        .args(["--ignored", "--exact", "lifetime::run"])
         .env("RIG", rig.folder.path())
-        .env("TMPDIR", &temp)
+        .env("TMPDIR", temp)
+        .stdin(Stdio::piped())
         .stdout(Stdio::null())
-        .spawn()
-        .unwrap();
-    eventually("the plugin was configured", || {
-        rig.folder.path().join("configured").exists()
+        .spawn();
+    eventually("the plugin started", || {
+        rig.folder.path().join("started").exists()
     })
     .await;
+    run.unwrap()
+}
+
+#[tokio::test]
+#[ignore = "not a test, but the process that `start_run` starts"]
+async fn run() {
+    let folder = PathBuf::from(std::env::var("RIG").expect("only `start_run` starts this"));
+    let source = ProviderSource::implied("any");
+    let settings = PluginSettings {
+        cache_dir: None,
+        ..PluginSettings::default()
+    };
+    let factory = PluginFactory::new([(source.clone(), folder.join("plugin"))], &settings);
+    let provider = factory.start(&source).await.unwrap();
+    provider.schema().await.unwrap();
+    fs::write(folder.join("started"), "").unwrap();
+    std::io::read_to_string(std::io::stdin()).unwrap();
+    provider.close().await;
+}
+
+#[cfg(target_os = "linux")]
+#[tokio::test]
+async fn a_killed_run_leaves_no_plugin_and_no_file() {
+    let rig = Rig::real("null", "3.3.0");
+    let temp = rig.folder.path().join("temp");
+    let mut run = start_run(&rig, &temp).await;
     let is_running = || process_state(rig.pids()[0]).is_some_and(|state| state != 'Z');
     assert!(is_running());
     run.kill().unwrap();
     run.wait().unwrap();
     eventually("the plugin ended", || !is_running()).await;
+    assert_eq!(fs::read_dir(temp).unwrap().count(), 0);
 }
 
 #[tokio::test]
-#[ignore = "the run that no_plugin_survives_a_killed_run starts"]
-async fn run_until_killed() {
-    let folder = std::env::var("RIG").expect("only no_plugin_survives_a_killed_run starts this");
-    let source = ProviderSource::implied("null");
-    let settings = PluginSettings {
-        cache_dir: None,
-        ..PluginSettings::default()
-    };
-    let factory = PluginFactory::new(
-        [(source.clone(), Path::new(&folder).join("plugin"))],
-        &settings,
-    );
-    let provider = factory.start(&source).await.unwrap();
-    configure(&*provider, "{}").await;
-    fs::write(Path::new(&folder).join("configured"), "").unwrap();
-    eventually("the run was killed", || false).await;
+async fn plugins_start_when_tmpdir_is_too_long_for_a_socket() {
+    for rig in [Rig::real("null", "3.3.0"), Rig::real("aws", "2.70.0")] {
+        let mut run = start_run(&rig, &rig.folder.path().join("t".repeat(120))).await;
+        assert!(run.wait().unwrap().success());
+    }
 }

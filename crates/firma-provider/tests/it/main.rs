@@ -1,5 +1,6 @@
 //! Providers as the engine uses them. The plugins are real ones, from the lab.
 
+mod aws;
 mod builtin;
 mod cache;
 mod calls;

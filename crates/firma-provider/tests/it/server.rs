@@ -3,7 +3,7 @@
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::net::TcpListener;
 
-/// Serves until the test ends, and gives its URL. `answer` gets the request's line and body.
+/// Serves until the test ends, and gives its URL. `answer` gets the request's head and body.
 pub(crate) async fn serve(
     mut answer: impl FnMut(&str, &str) -> (u16, String) + Send + 'static,
 ) -> String {
@@ -19,10 +19,7 @@ pub(crate) async fn serve(
                 .find_map(|line| line.strip_prefix("Content-Length: "));
             let mut body = vec![0; length.map_or(0, |length| length.parse().unwrap())];
             stream.read_exact(&mut body).await.unwrap();
-            let (status, body) = answer(
-                head.lines().next().unwrap_or(""),
-                str::from_utf8(&body).unwrap(),
-            );
+            let (status, body) = answer(&head, str::from_utf8(&body).unwrap());
             let response = format!(
                 "HTTP/1.1 {status} \r\nConnection: close\r\nContent-Length: {}\r\n\r\n{body}",
                 body.len()
