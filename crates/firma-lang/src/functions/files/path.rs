@@ -1,0 +1,46 @@
+//! Paths as text. Nothing here looks at the disk, so `a/..` is `.` even if `a` is a link.
+
+/// The shortest spelling of a path: no `.`, no doubled slash, and `..` only at the start.
+pub(super) fn clean(path: &str) -> String {
+    let rooted = path.starts_with('/');
+    let mut kept: Vec<&str> = Vec::new();
+    for part in path.split('/') {
+        match part {
+            "" | "." => {}
+            ".." if kept.last().is_some_and(|last| *last != "..") => drop(kept.pop()),
+            ".." if rooted => {}
+            _ => kept.push(part),
+        }
+    }
+    match (rooted, kept.join("/")) {
+        (true, path) => format!("/{path}"),
+        (false, path) if path.is_empty() => ".".into(),
+        (false, path) => path,
+    }
+}
+
+/// The last part of a path.
+pub(super) fn base(path: &str) -> &str {
+    match path.rsplit('/').find(|part| !part.is_empty()) {
+        Some(part) => part,
+        None if path.is_empty() => ".",
+        None => "/",
+    }
+}
+
+/// What comes before the last slash.
+pub(super) fn directory(path: &str) -> String {
+    clean(path.rfind('/').map_or("", |slash| &path[..=slash]))
+}
+
+/// The way from the folder `from` to `to`. Both are clean and start at the same place.
+pub(super) fn relative(from: &str, to: &str) -> String {
+    let parts = |path| str::split(path, '/').filter(|part| !matches!(*part, "" | "."));
+    let shared = parts(from)
+        .zip(parts(to))
+        .take_while(|(a, b)| a == b)
+        .count();
+    let up = parts(from).skip(shared).map(|_| "..");
+    let way: Vec<&str> = up.chain(parts(to).skip(shared)).collect();
+    clean(&way.join("/"))
+}
