@@ -45,6 +45,14 @@ pub fn installed_providers(
     diagnostics.into_result(providers)
 }
 
+/// The version of each provider in the lock file, under the name that it has there.
+pub fn locked_providers(
+    locations: &Locations,
+) -> Result<BTreeMap<ProviderSource, Version>, Diagnostics> {
+    let locks = LockFile::read(&locations.working_dir)?.locks.into_iter();
+    Ok(locks.map(|(source, lock)| (source, lock.version)).collect())
+}
+
 fn find(
     locations: &Locations,
     lock_file: &LockFile,

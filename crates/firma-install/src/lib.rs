@@ -19,7 +19,7 @@ mod requirements;
 mod sources;
 
 pub use install::{Event, Options, install_providers};
-pub use installed::{Installed, installed_providers};
+pub use installed::{Installed, installed_providers, locked_providers};
 pub use locations::Locations;
 pub use modules::{LocalModule, record_modules};
 pub use requirements::Requirements;

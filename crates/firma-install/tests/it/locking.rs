@@ -1,9 +1,10 @@
 //! The lock file, and what it vouches for.
 
-use firma_install::{Options, Requirements};
+use firma_config::Version;
+use firma_install::{Options, Requirements, locked_providers};
 use insta::assert_snapshot;
 
-use crate::site::{DEMO, LOCK_FILE, Site, TOFU_DEMO, needs, plugin_dirs};
+use crate::site::{DEMO, LOCK_FILE, Site, TOFU_DEMO, needs, plugin_dirs, source};
 
 const OTHERS: &str = "\n    \"h1:0OtherPlatform=\",\n    \"h1:";
 
@@ -14,6 +15,8 @@ fn commands_ask_for_init_until_it_has_run() {
     site.init(">= 1").unwrap();
     assert_snapshot!(site.read(LOCK_FILE), @"");
     site.remove(".terraform");
+    let locked = locked_providers(&site.locations).unwrap();
+    assert_eq!(locked, [(source(DEMO), Version::new(1, 0, 0))].into());
     assert_snapshot!(site.program().unwrap_err(), @"");
 }
 
