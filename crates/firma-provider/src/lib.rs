@@ -6,6 +6,7 @@
 
 mod builtin;
 mod complaint;
+pub mod contract;
 mod factory;
 mod log;
 mod notice;

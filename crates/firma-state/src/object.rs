@@ -77,6 +77,28 @@ impl StoredObject {
         })
     }
 
+    /// The top-level attribute `id`, if it is a string and not sensitive.
+    pub fn id(&self) -> Option<String> {
+        #[derive(Deserialize)]
+        struct Identified {
+            id: String,
+        }
+        let path = Path::attribute("id");
+        if self
+            .sensitive_paths
+            .iter()
+            .any(|secret| path.starts_with(secret))
+        {
+            return None;
+        }
+        match &self.attributes {
+            Attributes::Json(text) => {
+                Some(serde_json::from_str::<Identified>(text.as_str()).ok()?.id)
+            }
+            Attributes::Flatmap(map) => map.get("id").cloned(),
+        }
+    }
+
     /// The value with its sensitive marks, if it was written under this very schema. Any other
     /// object needs an upgrade by its provider.
     pub fn decode(&self, schema: &Schema) -> Result<Value, PathError> {
