@@ -11,15 +11,24 @@ pub struct Expr {
     pub kind: Arc<ExprKind>,
     /// Its text.
     pub span: Span,
+    depth: usize,
 }
 
 impl Expr {
     /// An expression of the given form.
     pub fn new(kind: ExprKind, span: Span) -> Self {
+        let mut deepest = 0;
+        kind.for_each_child(&mut |child| deepest = child.depth.max(deepest));
         Self {
             kind: Arc::new(kind),
             span,
+            depth: deepest + 1,
         }
+    }
+
+    /// The number of levels in its tree.
+    pub(crate) fn depth(&self) -> usize {
+        self.depth
     }
 
     /// Its form, for matching.

@@ -1,20 +1,26 @@
 //! Reads HCL, in its native and its JSON syntax, into a tree with spans, and defines the
 //! diagnostics that every later layer reports. Never evaluates.
 //!
-//! Parsing takes linear time and reports as many independent errors as it finds. No tree is
-//! deeper than [`MAX_DEPTH`], so later passes may recurse freely.
+//! Parsing takes linear time and reports as many independent errors as it finds. [`MAX_NESTING`]
+//! and [`MAX_DEPTH`] bound every tree, so later passes may recurse freely.
 
 mod body;
 mod diagnostic;
 mod expr;
 mod json;
+mod lexer;
+mod limits;
+mod origin;
 mod parser;
 mod source;
 mod static_reading;
 mod suggest;
 mod traversal;
+mod walk;
 
 use std::sync::Arc;
+
+use origin::Origin;
 
 pub use body::{Attribute, Block, Body, Content, Expected, Label};
 pub use diagnostic::{Diagnostic, Diagnostics, Report, Severity};
@@ -23,19 +29,18 @@ pub use expr::{
     TemplatePart, UnaryOp,
 };
 pub use json::JsonString;
-pub use source::{MAX_FILE_BYTES, Position, SourceFile, Span};
+pub use limits::{MAX_DEPTH, MAX_FILE_BYTES, MAX_NESTING};
+pub use source::{Position, SourceFile, Span};
 pub use suggest::suggest;
 pub use traversal::{Step, StepKind, Traversal};
-
-/// How deep blocks and expressions may nest. Each link of a chain of operators, attributes or
-/// indexes is a level, since it is one in the tree.
-pub const MAX_DEPTH: usize = 1000;
 
 /// Parses a file: as JSON if its name ends in `.json`, otherwise as native syntax.
 ///
 /// After an error the body holds the items that were well formed.
 pub fn parse_file(file: &Arc<SourceFile>) -> (Body, Diagnostics) {
-    if file.name().ends_with(".json") {
+    if let Err(error) = limits::check_size(file) {
+        (Body::empty(Span::new(file, 0..0)), error.into())
+    } else if file.name().ends_with(".json") {
         json::parse_file(file)
     } else {
         parser::parse_file(file)
@@ -44,12 +49,14 @@ pub fn parse_file(file: &Arc<SourceFile>) -> (Body, Diagnostics) {
 
 /// Parses the whole of `file` as one native expression.
 pub fn parse_expression(file: &Arc<SourceFile>) -> Result<Expr, Diagnostics> {
-    parser::parse_expression(file)
+    limits::check_size(file)?;
+    parser::parse_expression(file.text(), &Origin::whole(file))
 }
 
 /// Parses the whole of `file` as a template, as `templatefile` does.
 pub fn parse_template(file: &Arc<SourceFile>) -> Result<Expr, Diagnostics> {
-    parser::parse_template(file)
+    limits::check_size(file)?;
+    parser::parse_template(file.text(), &Origin::whole(file))
 }
 
 /// Whether `text` can be written as a name without quotes.

@@ -6,9 +6,6 @@ use std::sync::{Arc, OnceLock};
 
 use crate::Diagnostic;
 
-/// The size of the largest file that is parsed.
-pub const MAX_FILE_BYTES: usize = 64 << 20;
-
 /// A named text. Spans share it, so that a diagnostic can show its own snippet.
 pub struct SourceFile {
     name: Arc<str>,
@@ -23,14 +20,9 @@ impl SourceFile {
         if text.starts_with('\u{feff}') {
             text.remove(0);
         }
-        Self::verbatim(name, text)
-    }
-
-    /// Holds `text` as it is: for templates, whose every character is output.
-    pub fn verbatim(name: impl Into<Arc<str>>, text: impl Into<String>) -> Arc<Self> {
         Arc::new(Self {
             name: name.into(),
-            text: text.into(),
+            text,
             line_starts: OnceLock::new(),
         })
     }

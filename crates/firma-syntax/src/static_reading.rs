@@ -5,7 +5,8 @@
 
 use std::sync::Arc;
 
-use crate::{Call, Expr, ExprKind, ObjectItem, Traversal};
+use crate::origin::Origin;
+use crate::{Call, Expr, ExprKind, ObjectItem, Traversal, parser};
 
 impl Expr {
     /// The single word that this is, such as `string` or `all`.
@@ -36,7 +37,8 @@ impl Expr {
     pub fn as_legacy_traversal(&self) -> Option<(Traversal, bool)> {
         match self.kind() {
             ExprKind::String(text) => {
-                let inner = crate::parser::parse_quoted_expression(text, &self.span).ok()?;
+                let inner =
+                    parser::parse_expression(text, &Origin::inside_quotes(&self.span)).ok()?;
                 Some((inner.as_traversal()?, true))
             }
             _ => Some((self.as_traversal()?, false)),

@@ -1,9 +1,9 @@
-//! References by name, and finding those that an expression makes.
+//! References by name.
 
 use std::fmt;
 use std::sync::Arc;
 
-use crate::{Accessor, AccessorKind, Expr, ExprKind, LoopVariables, Span, TemplatePart};
+use crate::Span;
 
 /// A name with the attributes and literal indexes that follow it. Displays as `a.b["c"]`.
 #[derive(Clone, Debug)]
@@ -63,111 +63,5 @@ impl fmt::Display for Traversal {
             StepKind::Index(number) => write!(f, "[{number}]"),
             StepKind::Key(key) => write!(f, "[{key:?}]"),
         })
-    }
-}
-
-impl Expr {
-    /// The traversals whose root no `for` inside this expression binds, in source order.
-    pub fn traversals(&self) -> Vec<&Traversal> {
-        let mut search = Search::default();
-        search.expr(self);
-        search.free
-    }
-}
-
-#[derive(Default)]
-struct Search<'a> {
-    bound: Vec<&'a str>,
-    free: Vec<&'a Traversal>,
-}
-
-impl<'a> Search<'a> {
-    fn expr(&mut self, expr: &'a Expr) {
-        match expr.kind() {
-            ExprKind::Null
-            | ExprKind::Bool(_)
-            | ExprKind::Number(_)
-            | ExprKind::String(_)
-            | ExprKind::BareKey(_) => {}
-            ExprKind::Traversal(traversal) => {
-                if !self.bound.contains(&&*traversal.root) {
-                    self.free.push(traversal);
-                }
-            }
-            ExprKind::Template(parts) => self.parts(parts),
-            ExprKind::JsonString(string) => self.all(string.template().ok()),
-            ExprKind::Interpolation(inner)
-            | ExprKind::Parentheses(inner)
-            | ExprKind::Unary { operand: inner, .. } => self.expr(inner),
-            ExprKind::Tuple(elements) => self.all(elements),
-            ExprKind::Object(items) => {
-                self.all(items.iter().flat_map(|item| [&item.key, &item.value]));
-            }
-            ExprKind::Access { source, accessor } => {
-                self.expr(source);
-                self.accessor(accessor);
-            }
-            ExprKind::Call(call) => self.all(&call.arguments),
-            ExprKind::Binary { left, right, .. } => self.all([left, right]),
-            ExprKind::Conditional {
-                condition,
-                then,
-                otherwise,
-            } => self.all([condition, then, otherwise]),
-            ExprKind::For(each) => {
-                self.expr(&each.collection);
-                self.binding(&each.variables, |search| {
-                    search.all(each.key.iter().chain([&each.value]).chain(&each.condition));
-                });
-            }
-        }
-    }
-
-    fn all(&mut self, exprs: impl IntoIterator<Item = &'a Expr>) {
-        for expr in exprs {
-            self.expr(expr);
-        }
-    }
-
-    fn accessor(&mut self, accessor: &'a Accessor) {
-        match &accessor.kind {
-            AccessorKind::Attribute(_) => {}
-            AccessorKind::Index(key) => self.expr(key),
-            AccessorKind::Splat(each) => each.iter().for_each(|inner| self.accessor(inner)),
-        }
-    }
-
-    fn parts(&mut self, parts: &'a [TemplatePart]) {
-        for part in parts {
-            match part {
-                TemplatePart::Literal(_) => {}
-                TemplatePart::Interpolation(expr) => self.expr(expr),
-                TemplatePart::If {
-                    condition,
-                    then,
-                    otherwise,
-                } => {
-                    self.expr(condition);
-                    self.parts(then);
-                    self.parts(otherwise);
-                }
-                TemplatePart::For {
-                    variables,
-                    collection,
-                    body,
-                } => {
-                    self.expr(collection);
-                    self.binding(variables, |search| search.parts(body));
-                }
-            }
-        }
-    }
-
-    fn binding(&mut self, variables: &'a LoopVariables, search: impl FnOnce(&mut Self)) {
-        let outer = self.bound.len();
-        self.bound.extend(variables.key.as_deref());
-        self.bound.push(&variables.value);
-        search(self);
-        self.bound.truncate(outer);
     }
 }

@@ -6,7 +6,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::{Attribute, Block, Body, Content, Expected, Label};
+use super::{Attribute, Block, Body, Content, Expected, Label, duplicate};
 use crate::{Diagnostic, Diagnostics, Expr, ExprKind, ObjectItem, Span};
 
 /// The name of a property that is a comment.
@@ -55,14 +55,10 @@ pub(super) fn just_attributes(
     let mut attributes = Vec::new();
     for (name, ObjectItem { key, value }) in named(properties) {
         if let Some(first) = seen.insert(name, &key.span) {
-            let detail = format!("{name:?} is already set on line {}.", first.line());
-            diagnostics.push(
-                Diagnostic::error("Duplicate argument", detail)
-                    .at(&key.span)
-                    .hint("Keep one of the two."),
-            );
+            diagnostics.push(duplicate("Duplicate argument", name, first, &key.span));
             continue;
         }
+        reject_duplicate_keys(value, diagnostics);
         attributes.push(Attribute {
             name: name.clone(),
             expr: value.clone(),
@@ -71,6 +67,27 @@ pub(super) fn just_attributes(
         });
     }
     attributes
+}
+
+/// Equal keys are fine where they name blocks, so only a value is known to be wrong with them.
+fn reject_duplicate_keys(value: &Expr, diagnostics: &mut Diagnostics) {
+    let mut seen: HashMap<&str, &Span> = HashMap::new();
+    for ObjectItem { key, value } in value.as_map().unwrap_or_default() {
+        if let Some(name) = key.as_str()
+            && let Some(first) = seen.insert(name, &key.span)
+        {
+            diagnostics.push(duplicate(
+                "Duplicate object attribute",
+                name,
+                first,
+                &key.span,
+            ));
+        }
+        reject_duplicate_keys(value, diagnostics);
+    }
+    for element in value.as_list().unwrap_or_default() {
+        reject_duplicate_keys(element, diagnostics);
+    }
 }
 
 pub(super) fn reject_all(

@@ -299,3 +299,11 @@ impl Body {
         }
     }
 }
+
+/// The error for a name that is set twice.
+pub(crate) fn duplicate(summary: &str, name: &str, first: &Span, second: &Span) -> Diagnostic {
+    let detail = format!("{name:?} is already set on line {}.", first.line());
+    Diagnostic::error(summary, detail)
+        .at(second)
+        .hint("Keep one of the two.")
+}
