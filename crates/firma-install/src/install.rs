@@ -115,7 +115,7 @@ impl<'a> Installer<'a> {
         let constraints = &requirement.constraints;
         let locked = self.before.version_of(source).cloned();
         let version = match locked.filter(|_| !self.options.upgrade) {
-            Some(version) if constraints.allows(&version) => {
+            Some(version) if requirement.keeps(&version) => {
                 (self.observer)(Event::Reusing(source.clone()));
                 self.install(source, constraints, Some(&version))?
             }

@@ -61,7 +61,7 @@ fn find(
     let source = &requirement.source;
     let version = lock_file.version_of(source);
     let version = version.ok_or_else(|| errors::not_locked(source))?;
-    if !requirement.constraints.allows(version) {
+    if !requirement.keeps(version) {
         return Err(errors::locked_outside(requirement, version));
     }
     let unusable = |reason: String| errors::not_installed(source, version, &reason);

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use firma_config::Constraints;
 use firma_config::address::ProviderSource;
+use firma_config::{Constraints, Version};
 
 const OPENTOFU_REGISTRY: &str = "registry.opentofu.org";
 
@@ -19,6 +19,14 @@ pub(crate) struct Requirement {
     /// Its name in the other registry, if that was asked for too.
     pub(crate) also: Option<ProviderSource>,
     pub(crate) constraints: Constraints,
+}
+
+impl Requirement {
+    /// Whether a version that was chosen earlier may stay. A prerelease may outlive the constraint
+    /// that named it, as when only the state still needs the provider.
+    pub(crate) fn keeps(&self, locked: &Version) -> bool {
+        self.constraints.is_empty() || self.constraints.allows(locked)
+    }
 }
 
 impl Requirements {

@@ -52,7 +52,7 @@ fn the_locked_version_stays_until_an_upgrade() {
     assert_eq!(site.program().unwrap(), "mirror 1.0.0");
 
     let refusal = site.init(">= 2").unwrap_err();
-    assert_snapshot!(refusal, @"");
+    assert_snapshot!(refusal, @r#"Inconsistent dependency lock file; .terraform.lock.hcl has acme/demo 1.0.0, which the configuration's constraints ">= 2.0.0" do not allow. (hint: Run "firma init -upgrade" to choose another version.)"#);
     assert_eq!(site.installed(&needs(DEMO, ">= 2")).unwrap_err(), refusal);
 
     let events = site.init_with(&needs(DEMO, ">= 2"), &upgrade()).unwrap();
@@ -64,12 +64,12 @@ fn the_locked_version_stays_until_an_upgrade() {
 #[test]
 fn a_missing_version_names_what_there_is() {
     let site = Site::with_versions(&["1.0.0", "1.1.0"]);
-    assert_snapshot!(site.init("~> 2.0").unwrap_err(), @"");
+    assert_snapshot!(site.init("~> 2.0").unwrap_err(), @r#"Failed to query available provider packages; There is no acme/demo "~> 2.0" for test_os in mirror. Versions found: 1.0.0, 1.1.0. (hint: Check the provider's source and version in required_providers, or add it to the mirror with "tofu providers mirror DIR".)"#);
     assert!(!site.path(LOCK_FILE).exists());
 
     site.init("").unwrap();
     site.remove(&format!("mirror/{DEMO}/1.1.0"));
-    assert_snapshot!(site.init("").unwrap_err(), @"");
+    assert_snapshot!(site.init("").unwrap_err(), @r#"Failed to query available provider packages; There is no acme/demo 1.1.0, the locked version, for test_os in mirror. Versions found: 1.0.0. (hint: Add that version to the mirror, or take another with "firma init -upgrade".)"#);
 }
 
 #[test]
@@ -164,6 +164,6 @@ fn the_built_in_provider_needs_no_files() {
     let events = init("terraform.io/builtin/terraform", "").unwrap();
     assert_eq!(events, [Event::BuiltIn(ProviderSource::builtin())]);
     assert!(!site.path(LOCK_FILE).exists());
-    assert_snapshot!(init("terraform.io/builtin/terraform", "1.0.0").unwrap_err(), @"");
-    assert_snapshot!(init("terraform.io/builtin/other", "").unwrap_err(), @"");
+    assert_snapshot!(init("terraform.io/builtin/terraform", "1.0.0").unwrap_err(), @r"Invalid dependency on built-in provider; terraform.io/builtin/terraform is part of firma, so it takes no version constraint.");
+    assert_snapshot!(init("terraform.io/builtin/other", "").unwrap_err(), @r"Invalid dependency on built-in provider; There is no built-in provider terraform.io/builtin/other.");
 }

@@ -11,13 +11,24 @@ const OTHERS: &str = "\n    \"h1:0OtherPlatform=\",\n    \"h1:";
 #[test]
 fn commands_ask_for_init_until_it_has_run() {
     let site = Site::with_versions(&["1.0.0"]);
-    assert_snapshot!(site.program().unwrap_err(), @"");
+    assert_snapshot!(site.program().unwrap_err(), @r#"Inconsistent dependency lock file; acme/demo is required, but is not in .terraform.lock.hcl. (hint: Run "firma init".)"#);
     site.init(">= 1").unwrap();
-    assert_snapshot!(site.read(LOCK_FILE), @"");
+    assert_snapshot!(site.read(LOCK_FILE), @r#"
+    # Written by "firma init": the provider versions and checksums in use.
+    # Commit this file. "firma init -upgrade" chooses newer versions.
+
+    provider "registry.terraform.io/acme/demo" {
+      version     = "1.0.0"
+      constraints = ">= 1.0.0"
+      hashes = [
+        "h1:VDS9VZscFBWm4pCMaUSmox1Hkh06IfgheT2Cxm52/Qo=",
+      ]
+    }
+    "#);
     site.remove(".terraform");
     let locked = locked_providers(&site.locations).unwrap();
     assert_eq!(locked, [(source(DEMO), Version::new(1, 0, 0))].into());
-    assert_snapshot!(site.program().unwrap_err(), @"");
+    assert_snapshot!(site.program().unwrap_err(), @r#"Required plugins are not installed; acme/demo 1.0.0 cannot be used: it is not installed. (hint: Run "firma init".)"#);
 }
 
 #[test]
@@ -26,8 +37,8 @@ fn a_changed_package_is_neither_run_nor_installed() {
     site.init("").unwrap();
     let locked = site.read(LOCK_FILE);
     site.write(&format!("mirror/{DEMO}/1.0.0/test_os/extra/file"), "");
-    assert_snapshot!(site.program().unwrap_err(), @"");
-    assert_snapshot!(site.init("").unwrap_err(), @"");
+    assert_snapshot!(site.program().unwrap_err(), @r#"Required plugins are not installed; acme/demo 1.0.0 cannot be used: its files match none of the checksums in the lock file. (hint: Run "firma init".)"#);
+    assert_snapshot!(site.init("").unwrap_err(), @r"Failed to install provider; acme/demo 1.0.0 cannot be installed from mirror/registry.terraform.io/acme/demo/1.0.0/test_os: its checksum, h1:FFd8bs07Y0MJQxZkL5gu5oOFho6RsAaLg6WuV+hwL2g=, is not among those in .terraform.lock.hcl. (hint: The package was changed, or the lock file was made for another platform or build. If you trust the package, add its checksum to the provider's hashes.)");
     assert_eq!(site.read(LOCK_FILE), locked);
 }
 
@@ -80,14 +91,14 @@ fn a_read_only_lock_file_is_never_written() {
         lock_file_readonly: true,
         ..Options::default()
     };
-    assert_snapshot!(site.init_with(&needs(DEMO, ""), &options).unwrap_err(), @"");
+    assert_snapshot!(site.init_with(&needs(DEMO, ""), &options).unwrap_err(), @r#"Provider dependency changes detected; .terraform.lock.hcl is read-only, but needs a change for acme/demo. (hint: Run "firma init" without -lockfile=readonly, and commit the file.)"#);
     site.init("").unwrap();
     let locked = site.read(LOCK_FILE);
     site.init_with(&needs(DEMO, ">= 1"), &options).unwrap();
     site.init_with(&Requirements::default(), &options)
         .unwrap_err();
     options.upgrade = true;
-    assert_snapshot!(site.init_with(&needs(DEMO, ""), &options).unwrap_err(), @"");
+    assert_snapshot!(site.init_with(&needs(DEMO, ""), &options).unwrap_err(), @r"Conflicting flags; -upgrade changes the lock file, which -lockfile=readonly forbids.");
     assert_eq!(site.read(LOCK_FILE), locked);
 }
 
@@ -107,6 +118,12 @@ provider "a/c" { version = 1 }
     let without_hints = errors
         .lines()
         .map(|line| line.split(" (hint").next().unwrap());
-    assert_snapshot!(without_hints.collect::<Vec<_>>().join("\n"), @"");
+    assert_snapshot!(without_hints.collect::<Vec<_>>().join("\n"), @r#"
+    .terraform.lock.hcl:1,10-19: Invalid dependency lock file; This cannot be read: "../../x" is not a valid address: its first part is not a host name.
+    .terraform.lock.hcl:2,13-18: Invalid dependency lock file; This cannot be read: "one" is not a version number such as "1.2.0" or "1.2.0-beta1".
+    .terraform.lock.hcl:3,14-19: Invalid dependency lock file; A checksum is a scheme such as "h1:", and then a digest.
+    .terraform.lock.hcl:6,1-15: Invalid dependency lock file; This provider is locked twice.
+    .terraform.lock.hcl:7,28-29: Invalid dependency lock file; This must be a plain string.
+    "#);
     assert_eq!(site.read(LOCK_FILE), text);
 }

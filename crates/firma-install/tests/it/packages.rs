@@ -87,7 +87,7 @@ fn an_archive_cannot_write_outside_its_folder() {
     zip.add_symlink("link", "../../..", SimpleFileOptions::default())
         .unwrap();
     zip.finish().unwrap();
-    assert_snapshot!(site.init("").unwrap_err(), @"");
+    assert_snapshot!(site.init("").unwrap_err(), @r#"Failed to install provider; acme/demo 1.0.0 cannot be installed from mirror/registry.terraform.io/acme/demo/terraform-provider-demo_1.0.0_test_os.zip: its entry "link" could lead outside the package."#);
     assert_eq!(fs::read_dir(site.path(".terraform")).unwrap().count(), 0);
 }
 
@@ -95,7 +95,7 @@ fn an_archive_cannot_write_outside_its_folder() {
 fn a_broken_package_is_named() {
     let site = Site::with_versions(&[]);
     site.zip(ARCHIVE, &[("terraform-provider-demonstration", b"")]);
-    assert_snapshot!(site.init("").unwrap_err(), @"");
+    assert_snapshot!(site.init("").unwrap_err(), @r"Failed to install provider; acme/demo 1.0.0 cannot be installed from mirror/registry.terraform.io/acme/demo/terraform-provider-demo_1.0.0_test_os.zip: it has no program named terraform-provider-demo.");
     site.write(ARCHIVE, "<html>");
-    assert_snapshot!(site.init("").unwrap_err(), @"");
+    assert_snapshot!(site.init("").unwrap_err(), @r"Failed to install provider; acme/demo 1.0.0 cannot be installed from mirror/registry.terraform.io/acme/demo/terraform-provider-demo_1.0.0_test_os.zip: invalid Zip archive: Could not find EOCD.");
 }
