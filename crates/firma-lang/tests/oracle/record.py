@@ -1,0 +1,90 @@
+#!/usr/bin/env python3
+"""Writes under each expression of a file of cases what the `terraform` on the PATH makes of it.
+
+    record.py FILE...
+
+A case is an expression on one line, followed by `  => RESULT`. Lines that start with `#` are comments.
+All the cases of a file share two runs of `terraform plan`: one finds the errors, one the values.
+"""
+
+import json
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from planfile import planned_inputs
+
+RESULT = "  => "
+
+
+class NoAnswer(Exception):
+    """Terraform failed, and blamed none of the expressions."""
+
+
+def configuration(expressions: dict[int, str]) -> str:
+    # A variable is unknown during validation, so the `for` leaves each expression to the plan alone.
+    lines = [f"locals {{ case{i} = [for _ in var.once : {text}] }}" for i, text in expressions.items()]
+    results = ", ".join(f"local.case{i}[0]" for i in expressions)
+    lines.append(f'resource "terraform_data" "results" {{ input = [{results}] }}')
+    lines.append('variable "once" { default = [0] }')
+    return "\n".join(lines) + "\n"
+
+
+def plan(folder: Path, expressions: dict[int, str]) -> dict[int, str]:
+    """Saves a plan of the expressions, or returns the summary of the first error in each that has one."""
+    (folder / "cases.tf").write_text(configuration(expressions), encoding="utf-8")
+    command = ["terraform", "plan", "-json", "-lock=false", "-out=plan"]
+    run = subprocess.run(command, cwd=folder, capture_output=True, encoding="utf-8")
+    by_line = dict(enumerate(expressions, start=1))
+    errors: dict[int, str] = {}
+    for line in run.stdout.split("\n"):
+        diagnostic = json.loads(line or "{}").get("diagnostic", {})
+        where = diagnostic.get("range", {})
+        if diagnostic.get("severity") == "error" and where.get("filename") == "cases.tf":
+            if (case := by_line.get(where["start"]["line"])) is not None:
+                crashed = "panic in function implementation" in diagnostic["detail"]
+                errors.setdefault(case, "crash" if crashed else f"error: {diagnostic['summary']}")
+    if run.returncode != 0 and not errors:
+        raise NoAnswer
+    return errors
+
+
+def evaluate(folder: Path, expressions: dict[int, str]) -> dict[int, str]:
+    """The result of each expression; `crash` for one that brings Terraform down."""
+    results: dict[int, str] = {}
+    pending = dict(expressions)
+    try:
+        while pending and (errors := plan(folder, pending)):
+            results |= errors
+            pending = {i: text for i, text in pending.items() if i not in errors}
+    except NoAnswer:
+        if len(pending) == 1:
+            return results | dict.fromkeys(pending, "crash")
+        cases = list(pending.items())
+        half = len(cases) // 2
+        return results | evaluate(folder, dict(cases[:half])) | evaluate(folder, dict(cases[half:]))
+    values = planned_inputs(folder / "plan", "terraform_data.results") if pending else []
+    return results | dict(zip(pending, values, strict=True))
+
+
+def record(path: Path) -> None:
+    lines = [line for line in path.read_text(encoding="utf-8").rstrip("\n").split("\n") if not line.startswith(RESULT)]
+    expressions = {i: line for i, line in enumerate(lines) if line and not line.startswith("#")}
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        shutil.copy(Path(__file__).with_name("inputs.tf"), folder)
+        shutil.copytree(Path(__file__).with_name("templates"), folder / "templates")
+        # Raises if Terraform cannot plan at all, which would otherwise be recorded as a crash of every case.
+        plan(folder, {0: "0"})
+        results = evaluate(folder, expressions)
+    text = "".join(f"{line}\n{RESULT}{results[i]}\n" if i in results else f"{line}\n" for i, line in enumerate(lines))
+    path.write_text(text, encoding="utf-8")
+
+
+if __name__ == "__main__":
+    if len(sys.argv) < 2:
+        sys.exit(__doc__)
+    for argument in sys.argv[1:]:
+        record(Path(argument))
