@@ -1,5 +1,6 @@
 //! `yamldecode` and `yamlencode`.
 
+mod events;
 mod read;
 mod scalar;
 mod write;

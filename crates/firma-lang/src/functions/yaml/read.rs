@@ -3,28 +3,24 @@
 use std::collections::HashMap;
 
 use firma_value::{MAX_DEPTH, Type, Value, convert};
-use libyaml_safer::{EventData, Parser};
 
+use super::events::{Event, Parser, Properties};
 use super::scalar::{self, STANDARD_TAG};
 
 /// How many values all the aliases of a document may stand for. A few lines can name billions.
 const MAX_ALIASED_VALUES: usize = 1_000_000;
 
 pub(super) fn document(text: &str) -> Result<Value, String> {
-    let mut parser = Parser::new();
-    parser.set_input(text.as_bytes());
+    let mut parser = Parser::new(text);
     let mut builder = Builder::default();
-    for event in parser {
-        let event = event.map_err(|error| match error.problem_mark() {
-            Some(mark) => format!("line {}: {}", mark.line + 1, error.problem()),
-            None => error.problem().into(),
-        })?;
-        let line = event.start_mark.line + 1;
-        builder
-            .take(event.data)
-            .map_err(|why| format!("line {line}: {why}"))?;
+    loop {
+        match parser.next_event()? {
+            (Event::StreamEnd, _) => return builder.document.ok_or("it has no document".into()),
+            (event, line) => builder
+                .take(event)
+                .map_err(|why| format!("line {line}: {why}"))?,
+        }
     }
-    builder.document.ok_or_else(|| "it has no document".into())
 }
 
 /// A finished value, with its measures after aliases are expanded.
@@ -45,19 +41,13 @@ struct Builder {
 }
 
 impl Builder {
-    fn take(&mut self, event: EventData) -> Result<(), String> {
+    fn take(&mut self, event: Event) -> Result<(), String> {
         match event {
-            EventData::DocumentStart { .. } if self.document.is_some() => {
-                Err("a second document starts; decode each one by itself".into())
+            Event::DocumentStart if self.document.is_some() => {
+                return Err("a second document starts; decode each one by itself".into());
             }
-            EventData::Scalar {
-                anchor,
-                tag,
-                value,
-                style,
-                ..
-            } => {
-                let value = scalar::resolve(&value, tag.as_deref(), style)?;
+            Event::Scalar(Properties { anchor, tag }, text, style) => {
+                let value = scalar::resolve(&text, tag.as_deref(), style)?;
                 self.add(
                     anchor,
                     Node {
@@ -65,15 +55,16 @@ impl Builder {
                         size: 1,
                         depth: 0,
                     },
-                )
+                );
             }
-            EventData::Alias { anchor } => self.alias(&anchor),
-            EventData::SequenceStart { anchor, tag, .. } => self.open(anchor, tag, "seq"),
-            EventData::MappingStart { anchor, tag, .. } => self.open(anchor, tag, "map"),
-            EventData::SequenceEnd => self.close(|items| Ok(Value::tuple(items))),
-            EventData::MappingEnd => self.close(mapping),
-            _ => Ok(()),
+            Event::Alias(anchor) => self.alias(&anchor)?,
+            Event::SequenceStart(properties) => self.open(properties, "seq")?,
+            Event::MappingStart(properties) => self.open(properties, "map")?,
+            Event::SequenceEnd => self.close(|items| Ok(Value::tuple(items)))?,
+            Event::MappingEnd => self.close(mapping)?,
+            Event::DocumentStart | Event::StreamEnd | Event::Other => {}
         }
+        Ok(())
     }
 
     fn alias(&mut self, anchor: &str) -> Result<(), String> {
@@ -87,7 +78,8 @@ impl Builder {
             ));
         }
         self.check_depth(node.depth)?;
-        self.add(None, node)
+        self.add(None, node);
+        Ok(())
     }
 
     fn check_depth(&self, further: usize) -> Result<(), String> {
@@ -97,12 +89,7 @@ impl Builder {
         Ok(())
     }
 
-    fn open(
-        &mut self,
-        anchor: Option<String>,
-        tag: Option<String>,
-        kind: &str,
-    ) -> Result<(), String> {
+    fn open(&mut self, Properties { anchor, tag }: Properties, kind: &str) -> Result<(), String> {
         if let Some(tag) = tag.filter(|tag| tag.strip_prefix(STANDARD_TAG) != Some(kind)) {
             return Err(format!(
                 "the tag {} is not supported here",
@@ -122,17 +109,17 @@ impl Builder {
         let size = 1 + children.iter().map(|child| child.size).sum::<usize>();
         let depth = 1 + children.iter().map(|child| child.depth).max().unwrap_or(0);
         let value = build(children.into_iter().map(|child| child.value).collect())?;
-        self.add(anchor, Node { value, size, depth })
+        self.add(anchor, Node { value, size, depth });
+        Ok(())
     }
 
-    fn add(&mut self, anchor: Option<String>, node: Node) -> Result<(), String> {
+    fn add(&mut self, anchor: Option<String>, node: Node) {
         self.anchors
             .extend(anchor.map(|anchor| (anchor, node.clone())));
         match self.open.last_mut() {
             Some((_, children)) => children.push(node),
             None => self.document = Some(node.value),
         }
-        Ok(())
     }
 }
 
@@ -153,7 +140,9 @@ fn mapping(children: Vec<Value>) -> Result<Value, String> {
             }
             Some(key) => entries.push((key.clone(), value.clone())),
             None => {
-                return Err("the mapping that ends here has a null or a collection as a key".into());
+                return Err(
+                    "the mapping that ends here has a null or a collection as a key".into(),
+                );
             }
         }
     }

@@ -3,9 +3,9 @@
 use std::sync::LazyLock;
 
 use firma_value::{Number, Type, Value};
-use libyaml_safer::ScalarStyle;
 use regex::Regex;
 
+use super::events::Style;
 use crate::functions::encoding::from_base64;
 use crate::functions::time::Timestamp;
 
@@ -22,17 +22,17 @@ static TIMESTAMP: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 /// In Terraform a tag hardly decides anything: `!!int '2'` is a string, for its quotes.
-pub(super) fn resolve(text: &str, tag: Option<&str>, style: ScalarStyle) -> Result<Value, String> {
+pub(super) fn resolve(text: &str, tag: Option<&str>, style: Style) -> Result<Value, String> {
     let kind = tag.map(|tag| tag.strip_prefix(STANDARD_TAG).ok_or(tag));
-    let is_quoted = matches!(style, ScalarStyle::SingleQuoted | ScalarStyle::DoubleQuoted);
+    let is_quoted = style == Style::Quoted;
     match kind {
         Some(Ok("binary")) if from_base64(text).is_err() => Err("!!binary needs Base64".into()),
         Some(Ok("str" | "binary")) => Ok(text.into()),
         None | Some(Ok("bool" | "int" | "float" | "null" | "timestamp")) if is_quoted => {
             Ok(text.into())
         }
-        None if style != ScalarStyle::Plain && text.is_empty() => Ok(Value::null(Type::String)),
-        None if style != ScalarStyle::Plain => Ok(text.into()),
+        None if style == Style::Block && text.is_empty() => Ok(Value::null(Type::String)),
+        None if style == Style::Block => Ok(text.into()),
         None => Ok(plain(text)?.unwrap_or_else(|| text.into())),
         Some(Ok(kind @ ("bool" | "int" | "float" | "null" | "timestamp"))) => {
             plain(text)?.ok_or_else(|| format!("the value is not a !!{kind}"))
