@@ -1,1 +1,22 @@
-//! Intents and outcomes on stable storage. Never decides what to do about them.
+//! Intents and outcomes on stable storage, and their replay. Never decides what to do about them.
+//!
+//! An [`Intent`] is durable before its write is sent, and the outcome before anything that depends
+//! on the write starts. Opening a [`Journal`] replays it over the stored state; folding it saves
+//! that state and keeps only the intents that are still open.
+
+mod error;
+mod frame;
+mod holdings;
+mod intent;
+mod journal;
+mod ledger;
+mod recent;
+mod record;
+mod replay;
+mod storage;
+
+pub use error::JournalError;
+pub use intent::{Findings, Intent, IntentId, Timestamp, Values, Write};
+pub use journal::Journal;
+pub use replay::Remark;
+pub use storage::{FileStorage, MemoryStorage, Part, Storage};

@@ -1,0 +1,119 @@
+//! A write that is about to be sent, and what has been learnt of it since.
+
+use std::time::{Duration, SystemTime};
+
+use firma_config::address::{ConfigResource, ProviderConfig, ResourceInstance};
+use firma_value::Path;
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+
+/// Names an intent within its journal.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct IntentId(pub(crate) u64);
+
+/// A time of day, in milliseconds since 1970.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Timestamp(u64);
+
+impl Timestamp {
+    /// How long after `earlier` this is; zero if the clock has gone back.
+    pub fn since(self, earlier: Self) -> Duration {
+        Duration::from_millis(self.0.saturating_sub(earlier.0))
+    }
+}
+
+impl From<SystemTime> for Timestamp {
+    fn from(time: SystemTime) -> Self {
+        let elapsed = time.duration_since(SystemTime::UNIX_EPOCH);
+        Self(u64::try_from(elapsed.unwrap_or_default().as_millis()).unwrap_or(u64::MAX))
+    }
+}
+
+/// The kinds of write.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Write {
+    /// A new object.
+    Create,
+    /// A change in place.
+    Update,
+    /// The end of an object.
+    Delete,
+}
+
+impl Write {
+    /// The word for it in messages.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Create => "create",
+            Self::Update => "update",
+            Self::Delete => "delete",
+        }
+    }
+}
+
+/// A write, with all that a later run needs to look for its effect.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Intent {
+    /// The instance.
+    pub address: ResourceInstance,
+    /// The provider configuration that it was sent to.
+    pub provider: ProviderConfig,
+    /// What was sent.
+    pub write: Write,
+    /// When it was sent.
+    pub sent_at: Timestamp,
+    /// What the instance depends on.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub dependencies: Vec<ConfigResource>,
+    /// What the object should be, where a later run would need it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub values: Option<Values>,
+    /// What has been learnt since.
+    #[serde(default, skip_serializing_if = "Findings::is_empty")]
+    pub findings: Findings,
+}
+
+/// An object as it was meant to be. As secret as a state, and like a state free of ephemeral values.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Values {
+    /// The version of the schema that `object` and `config` follow.
+    pub schema_version: u64,
+    /// Its attributes, with null for what was unknown. On one line.
+    pub object: Box<RawValue>,
+    /// Its configuration. On one line.
+    pub config: Box<RawValue>,
+    /// The provider's private data, in base64.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub private: String,
+    /// The version of the identity schema, and the identity, if the plan had it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub identity: Option<(u64, Box<RawValue>)>,
+    /// What the configuration makes sensitive.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub sensitive_paths: Vec<Path>,
+}
+
+/// What is known of a write whose answer was doubtful.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Findings {
+    /// Whether the provider's answer said, or implied, that the write was made.
+    pub acknowledged: bool,
+    /// The object's id, as the provider answered it or as a read confirmed it.
+    pub id: Option<String>,
+    /// The id that the user says the object has.
+    pub given_id: Option<String>,
+    /// Ids that a recipe for the type found in the provider's log.
+    pub logged_ids: Vec<String>,
+    /// Words in the provider's log that may be the id.
+    pub logged_guesses: Vec<String>,
+    /// Sentences for the user on what was seen. They hold no sensitive value.
+    pub evidence: Vec<String>,
+}
+
+impl Findings {
+    fn is_empty(&self) -> bool {
+        *self == Self::default()
+    }
+}

@@ -1,0 +1,303 @@
+//! The journal of one state, for one run.
+
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeMap;
+
+use firma_config::address::{ProviderConfig, ResourceInstance};
+use firma_state::{InstanceState, State};
+use tokio::sync::Mutex;
+
+use crate::frame::{self, Batch, FORMAT};
+use crate::holdings::Holdings;
+use crate::ledger::Ledger;
+use crate::recent::Recent;
+use crate::record::{Header, Open, Outcome, Record};
+use crate::replay::{Replayed, replay};
+use crate::{Intent, IntentId, JournalError, Part, Remark, Storage, Timestamp};
+
+/// The writes that a state lacks. Whoever writes to it must hold the state's lock.
+///
+/// Methods that store a record return once it is durable. Records that wait together share one
+/// append, and so one fsync.
+pub struct Journal {
+    storage: Box<dyn Storage>,
+    ledger: RefCell<Ledger>,
+    /// Records that no append has taken yet.
+    waiting: RefCell<Batch>,
+    /// The number of the batch in `waiting`.
+    batch: Cell<u64>,
+    /// Held for each use of the storage.
+    writer: Mutex<Writer>,
+    remarks: Vec<Remark>,
+}
+
+struct Writer {
+    /// What the stored journal must be replaced by before anything is appended. This drops a torn
+    /// tail, and leaves no file behind a run that writes nothing.
+    opening: Option<Vec<u8>>,
+    /// The batches with a lower number are durable.
+    durable: u64,
+    failure: Option<String>,
+}
+
+impl Journal {
+    /// Reads the journal, if there is one, and replays it over the stored state. Writes nothing.
+    pub async fn open(storage: Box<dyn Storage>, mut state: State) -> Result<Self, JournalError> {
+        let mut recent = Recent::load(&*storage).await;
+        let replayed = match storage.read(Part::Log).await? {
+            Some(bytes) => replay(frame::parse(&bytes)?, &mut state, &mut recent)?,
+            None => Replayed::default(),
+        };
+        let writer = Writer {
+            opening: Some(opening(&header(&state), replayed.unsaved, &replayed.open)?),
+            durable: 0,
+            failure: None,
+        };
+        let ledger = Ledger::new(state, replayed.open, replayed.last_id, recent);
+        Ok(Self {
+            storage,
+            ledger: RefCell::new(ledger),
+            waiting: RefCell::default(),
+            batch: Cell::new(0),
+            writer: Mutex::new(writer),
+            remarks: replayed.remarks,
+        })
+    }
+
+    /// The stored state with every outcome since.
+    pub fn state(&self) -> State {
+        self.ledger.borrow().state.clone()
+    }
+
+    /// What the user should know about the replay.
+    pub fn remarks(&self) -> &[Remark] {
+        &self.remarks
+    }
+
+    /// The intents with no outcome, oldest first.
+    pub fn unsettled(&self) -> Vec<(IntentId, Intent)> {
+        let ledger = self.ledger.borrow();
+        let intents = ledger.open.iter();
+        intents
+            .map(|(id, open)| (*id, open.intent.clone()))
+            .collect()
+    }
+
+    /// The intents of one instance that have neither an outcome nor an answer, oldest first.
+    pub fn unsettled_at(&self, address: &ResourceInstance) -> Vec<(IntentId, Intent)> {
+        let ledger = self.ledger.borrow();
+        let answered = ledger.answered.get(address).map_or(&[][..], Vec::as_slice);
+        let ids = ledger.by_address.get(address).into_iter().flatten();
+        ids.filter(|id| !answered.contains(id))
+            .filter_map(|id| Some((*id, ledger.open.get(id)?.intent.clone())))
+            .collect()
+    }
+
+    /// An instance that holds an object with this id, of the same type as `like`.
+    pub fn holder(
+        &self,
+        like: &ResourceInstance,
+        provider: &ProviderConfig,
+        id: &str,
+    ) -> Option<ResourceInstance> {
+        let ledger = &mut *self.ledger.borrow_mut();
+        let holdings = (ledger.holdings).get_or_insert_with(|| Holdings::of(&ledger.state));
+        holdings.holder(like, provider, id).cloned()
+    }
+
+    /// Stores the intent of a write, which may be sent once this returns.
+    pub async fn intend(&self, intent: Intent) -> Result<IntentId, JournalError> {
+        let (id, open) = self.ledger.borrow_mut().open(intent);
+        match self.commit(Record::Intent(id, Box::new(open))).await {
+            Ok(()) => Ok(id),
+            Err(error) => {
+                self.ledger.borrow_mut().close(id);
+                Err(error)
+            }
+        }
+    }
+
+    /// Stores what has been learnt of an open intent.
+    pub async fn amend(
+        &self,
+        id: IntentId,
+        change: impl FnOnce(&mut Intent),
+    ) -> Result<(), JournalError> {
+        let amended = self.ledger.borrow_mut().open.get_mut(&id).map(|open| {
+            change(&mut open.intent);
+            Record::Intent(id, Box::new(open.clone()))
+        });
+        match amended {
+            Some(record) => self.commit(record).await,
+            None => Ok(()),
+        }
+    }
+
+    /// Closes an intent that has left nothing for the state to hold.
+    pub async fn dismiss(&self, id: IntentId) -> Result<(), JournalError> {
+        self.ledger.borrow_mut().close(id);
+        self.commit(Record::Dismissed(id)).await
+    }
+
+    /// Notes that the result of a write is known. The intent stays open until that result is
+    /// stored, by [`record`](Self::record) or [`finish`](Self::finish).
+    pub fn answer(&self, id: IntentId) {
+        let ledger = &mut *self.ledger.borrow_mut();
+        if let Some(open) = ledger.open.get(&id) {
+            let address = open.intent.address.clone();
+            ledger.answered.entry(address).or_default().push(id);
+        }
+    }
+
+    /// Stores all objects of an instance after a change, and closes its answered intents.
+    pub async fn record(
+        &self,
+        address: &ResourceInstance,
+        provider: &ProviderConfig,
+        instance: &InstanceState,
+    ) -> Result<(), JournalError> {
+        let outcome = self.ledger.borrow_mut().change(address, provider, instance);
+        self.commit(Record::Outcome(Box::new(outcome))).await
+    }
+
+    /// When the instance was last written, if that was noted.
+    pub fn written_at(&self, address: &ResourceInstance) -> Option<Timestamp> {
+        self.ledger.borrow().recent.times.get(address).copied()
+    }
+
+    /// Every instance for which a write is noted.
+    pub fn recent_writes(&self) -> Vec<(ResourceInstance, Timestamp)> {
+        let ledger = self.ledger.borrow();
+        let times = ledger.recent.times.iter();
+        times
+            .map(|(address, time)| (address.clone(), *time))
+            .collect()
+    }
+
+    /// Notes when the instance was written, or forgets it. Stored with its next outcome, and by
+    /// [`save_recent`](Self::save_recent).
+    pub fn set_written_at(&self, address: &ResourceInstance, time: Option<Timestamp>) {
+        self.ledger.borrow_mut().recent.set(address, time);
+    }
+
+    /// Stores the times of recent writes, if they have changed.
+    pub async fn save_recent(&self) -> Result<(), JournalError> {
+        let _writer = self.writer.lock().await;
+        let changes = self.ledger.borrow_mut().recent.take_changes();
+        if let Some(recent) = changes {
+            recent.save(&*self.storage).await?;
+        }
+        Ok(())
+    }
+
+    /// Saves the state and starts the journal afresh from it, with only the open intents.
+    ///
+    /// `save` stores a state that has every outcome recorded up to its call, and returns it as
+    /// stored. If it fails, the journal stays as it is.
+    pub async fn fold<E: From<JournalError>>(
+        &self,
+        save: impl AsyncFnOnce() -> Result<State, E>,
+    ) -> Result<(), E> {
+        let mut writer = self.writer.lock().await;
+        let saved = save().await?;
+        let header = header(&saved);
+        if self.waiting.borrow().is_empty() {
+            // Otherwise outcomes have come in meanwhile, and the ledger is the newer of the two.
+            self.ledger.borrow_mut().rebase(saved);
+        }
+        let open = self.ledger.borrow().open.clone();
+        let is_empty = open.is_empty() && self.waiting.borrow().is_empty();
+        writer.opening = Some(opening(&header, Vec::new(), &open)?);
+        writer.failure = None;
+        if is_empty {
+            self.storage
+                .remove(Part::Log)
+                .await
+                .map_err(JournalError::from)?;
+        } else {
+            self.flush(&mut writer).await?;
+        }
+        Ok(())
+    }
+
+    /// The last [`fold`](Self::fold) of a run, whose state has the result of every answered write.
+    pub async fn finish<E: From<JournalError>>(
+        &self,
+        save: impl AsyncFnOnce() -> Result<State, E>,
+    ) -> Result<(), E> {
+        self.fold(async || {
+            let saved = save().await?;
+            let mut ledger = self.ledger.borrow_mut();
+            let answered = std::mem::take(&mut ledger.answered);
+            answered
+                .into_values()
+                .flatten()
+                .for_each(|id| ledger.close(id));
+            // Only a failed journal still has records waiting, and the state holds their results.
+            self.waiting.take();
+            Ok::<_, E>(saved)
+        })
+        .await?;
+        Ok(self.save_recent().await?)
+    }
+
+    async fn commit(&self, record: Record) -> Result<(), JournalError> {
+        self.waiting.borrow_mut().push(&record)?;
+        let batch = self.batch.get();
+        let mut writer = self.writer.lock().await;
+        if batch < writer.durable {
+            return Ok(());
+        }
+        // Lets those whom the last append released add their next record to this one.
+        tokio::task::yield_now().await;
+        self.flush(&mut writer).await
+    }
+
+    async fn flush(&self, writer: &mut Writer) -> Result<(), JournalError> {
+        if let Some(failure) = &writer.failure {
+            self.waiting.take();
+            return Err(JournalError::Broken(failure.clone()));
+        }
+        let line = self.waiting.take().into_line();
+        self.batch.set(self.batch.get() + 1);
+        // Stays if this future is dropped, since the line may then be torn.
+        writer.failure = Some("it was cancelled".into());
+        let written = match writer.opening.take() {
+            Some(opening) => {
+                self.storage
+                    .replace(Part::Log, [opening, line].concat())
+                    .await
+            }
+            None => self.storage.append(Part::Log, line).await,
+        };
+        writer.failure = written.as_ref().err().map(ToString::to_string);
+        written?;
+        writer.durable = self.batch.get();
+        Ok(())
+    }
+}
+
+fn header(state: &State) -> Header {
+    Header {
+        firma_journal: FORMAT,
+        lineage: state.lineage.clone(),
+        serial: state.serial,
+    }
+}
+
+/// The shortest journal that adds `outcomes` to the state that `header` names, with these intents.
+fn opening(
+    header: &Header,
+    outcomes: Vec<Outcome>,
+    open: &BTreeMap<IntentId, Open>,
+) -> Result<Vec<u8>, JournalError> {
+    let mut batch = Batch::default();
+    for outcome in outcomes {
+        batch.push(&Record::Outcome(Box::new(outcome)))?;
+    }
+    for (id, open) in open {
+        batch.push(&Record::Intent(*id, Box::new(open.clone())))?;
+    }
+    let header = serde_json::to_vec(header).map_err(std::io::Error::from)?;
+    Ok([frame::line(header), batch.into_line()].concat())
+}

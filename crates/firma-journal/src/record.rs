@@ -1,0 +1,55 @@
+//! The records of a journal, as they are stored.
+
+use firma_config::address::{ProviderConfig, ResourceInstance};
+use firma_state::InstanceState;
+use serde::{Deserialize, Serialize};
+
+use crate::{Intent, IntentId, Timestamp};
+
+/// The first line: the format, and the state that the rest adds to.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Header {
+    pub(crate) firma_journal: u32,
+    #[serde(default)]
+    pub(crate) lineage: String,
+    #[serde(default)]
+    pub(crate) serial: u64,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Record {
+    /// Opens an intent, or replaces the one with the same id.
+    Intent(IntentId, Box<Open>),
+    /// The write had no effect.
+    Dismissed(IntentId),
+    /// An instance has changed.
+    Outcome(Box<Outcome>),
+}
+
+/// An intent with no outcome yet.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Open {
+    pub(crate) intent: Intent,
+    /// The ids of the objects that the instance had when the write was sent. An object with
+    /// another id shows that something else has since filled the address.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) beside: Vec<String>,
+}
+
+/// All objects of an instance after a change, and the intents that led to it. One record holds
+/// both, so that no crash can close an intent and lose its object.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Outcome {
+    pub(crate) address: ResourceInstance,
+    pub(crate) provider: ProviderConfig,
+    pub(crate) instance: InstanceState,
+    /// The ids of the objects that the instance had before.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) before: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) closes: Vec<IntentId>,
+    /// When the object was written, if reads may lag behind that.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) written_at: Option<Timestamp>,
+}

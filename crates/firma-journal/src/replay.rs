@@ -1,0 +1,173 @@
+//! Adding what a journal holds to the stored state.
+
+use std::collections::BTreeMap;
+
+use firma_config::address::ResourceInstance;
+use firma_state::State;
+
+use crate::frame::Contents;
+use crate::holdings::{Holdings, id_of, ids_at, objects};
+use crate::recent::Recent;
+use crate::record::{Open, Outcome, Record};
+use crate::{IntentId, JournalError, Write};
+
+/// Something that the user should know about a replay.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Remark {
+    /// The journal has results for this many instances, which a run did not get to save.
+    Unsaved(usize),
+    /// The state was written since the journal began. Only objects that it lacks were added.
+    StateMovedOn,
+    /// The state has another object for this instance. The journal's was added as deposed.
+    Duplicate(ResourceInstance),
+    /// A create for this instance was in doubt, and the state now has an object that firma did
+    /// not find. Unless it was imported, the create may have left another.
+    Superseded(ResourceInstance),
+}
+
+/// What a replay leaves, besides the changes to the state.
+#[derive(Default)]
+pub(crate) struct Replayed {
+    pub(crate) open: BTreeMap<IntentId, Open>,
+    pub(crate) remarks: Vec<Remark>,
+    /// The highest intent id in use.
+    pub(crate) last_id: u64,
+    /// The net change of each instance, which a rewritten journal must keep until the next fold.
+    pub(crate) unsaved: Vec<Outcome>,
+}
+
+pub(crate) fn replay(
+    contents: Contents,
+    state: &mut State,
+    recent: &mut Recent,
+) -> Result<Replayed, JournalError> {
+    let Contents { header, records } = contents;
+    // A journal that began before any state was stored has no lineage, and fits every state.
+    if !header.lineage.is_empty() && state.lineage != header.lineage {
+        return Err(JournalError::OtherLineage {
+            journal: header.lineage,
+            state: state.lineage.clone(),
+        });
+    }
+
+    let mut replayed = gather(records, recent);
+    if state.lineage == header.lineage && state.serial == header.serial {
+        for outcome in &replayed.unsaved {
+            state.set_instance(
+                &outcome.address,
+                &outcome.provider,
+                outcome.instance.clone(),
+            );
+        }
+    } else if !replayed.unsaved.is_empty() {
+        let holdings = Holdings::of(state);
+        let merged = |outcome| merge(outcome, state, &holdings, &mut replayed.remarks);
+        let outcomes = std::mem::take(&mut replayed.unsaved).into_iter();
+        replayed.unsaved = outcomes.filter_map(merged).collect();
+        replayed.remarks.insert(0, Remark::StateMovedOn);
+    }
+    if !replayed.unsaved.is_empty() {
+        replayed
+            .remarks
+            .insert(0, Remark::Unsaved(replayed.unsaved.len()));
+    }
+    let superseded = drop_moot(&mut replayed.open, state);
+    replayed.remarks.extend(superseded);
+    Ok(replayed)
+}
+
+fn gather(records: Vec<Record>, recent: &mut Recent) -> Replayed {
+    let mut replayed = Replayed::default();
+    let mut latest = BTreeMap::<ResourceInstance, Outcome>::new();
+    for record in records {
+        match record {
+            Record::Intent(id, open) => {
+                replayed.last_id = replayed.last_id.max(id.0);
+                replayed.open.insert(id, *open);
+            }
+            Record::Dismissed(id) => drop(replayed.open.remove(&id)),
+            Record::Outcome(mut outcome) => {
+                for id in outcome.closes.drain(..) {
+                    replayed.open.remove(&id);
+                }
+                recent.set(&outcome.address, outcome.written_at);
+                if let Some(earlier) = latest.remove(&outcome.address) {
+                    outcome.before = earlier.before;
+                }
+                latest.insert(outcome.address.clone(), *outcome);
+            }
+        }
+    }
+    replayed.unsaved = latest.into_values().collect();
+    replayed
+}
+
+/// Adds the objects that the journal's run created and that a newer state knows nothing of.
+/// Updates and deletes are left out: they may be the older news, and a refresh finds both.
+fn merge(
+    outcome: Outcome,
+    state: &mut State,
+    holdings: &Holdings,
+    remarks: &mut Vec<Remark>,
+) -> Option<Outcome> {
+    let (address, provider) = (&outcome.address, &outcome.provider);
+    let held = ids_at(state, address);
+    let mut instance = state.instance(address).cloned().unwrap_or_default();
+    let mut added = false;
+    for object in objects(&outcome.instance) {
+        let id = id_of(object);
+        let is_known = outcome.before.contains(&id)
+            || held.contains(&id)
+            || holdings.holder(address, provider, &id).is_some();
+        if is_known {
+            continue;
+        }
+        added = true;
+        // Whatever refers to the instance was built on the state's object, so that one stays.
+        let stays = (instance.current.clone()).filter(|o| !outcome.before.contains(&id_of(o)));
+        if stays.is_none() {
+            instance.depose();
+        }
+        instance.current = Some(object.clone());
+        if stays.is_some() {
+            instance.depose();
+            instance.current = stays;
+            remarks.push(Remark::Duplicate(address.clone()));
+        }
+    }
+    if !added {
+        return None;
+    }
+    state.set_instance(address, provider, instance.clone());
+    Some(Outcome {
+        instance,
+        before: held,
+        ..outcome
+    })
+}
+
+/// Drops the intents about which the state leaves no question.
+pub(crate) fn drop_moot(open: &mut BTreeMap<IntentId, Open>, state: &State) -> Vec<Remark> {
+    let mut holdings = None;
+    let mut remarks = Vec::new();
+    open.retain(|_, Open { intent, beside }| {
+        let address = &intent.address;
+        if intent.write != Write::Create {
+            return ids_at(state, address).iter().any(|id| beside.contains(id));
+        }
+        let holdings = holdings.get_or_insert_with(|| Holdings::of(state));
+        let found = (intent.findings.id.as_ref()).filter(|id| !beside.contains(id));
+        if found.is_some_and(|id| holdings.holder(address, &intent.provider, id).is_some()) {
+            return false;
+        }
+        let current = state.instance(address).and_then(|i| i.current.as_deref());
+        match current.map(id_of) {
+            Some(id) if !beside.contains(&id) => {
+                remarks.extend((!id.is_empty()).then(|| Remark::Superseded(address.clone())));
+                false
+            }
+            _ => true,
+        }
+    });
+    remarks
+}

@@ -1,0 +1,149 @@
+//! Where a journal is kept.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::fs::{self, File};
+use std::io::{self, Write as _};
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use async_trait::async_trait;
+
+/// The two things that a journal stores.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Part {
+    /// Intents and outcomes. As secret as the state.
+    Log,
+    /// The addresses and times of recent writes.
+    Recent,
+}
+
+/// Stable storage. What a call has done when it returns `Ok` survives a crash. Calls never overlap.
+#[async_trait(?Send)]
+pub trait Storage {
+    /// The part's bytes, if it exists.
+    async fn read(&self, part: Part) -> io::Result<Option<Vec<u8>>>;
+
+    /// Creates or replaces the part. After a crash it is either as before or as given.
+    async fn replace(&self, part: Part, bytes: Vec<u8>) -> io::Result<()>;
+
+    /// Adds to a part that exists. After a crash, some of `bytes` may be missing or zero.
+    async fn append(&self, part: Part, bytes: Vec<u8>) -> io::Result<()>;
+
+    /// Removes the part, if it exists.
+    async fn remove(&self, part: Part) -> io::Result<()>;
+}
+
+/// Files beside a local state, which only their owner can read. I/O runs off the caller's thread.
+pub struct FileStorage {
+    state: PathBuf,
+}
+
+impl FileStorage {
+    /// The storage for the state file at `state`.
+    pub fn beside(state: impl Into<PathBuf>) -> Self {
+        Self {
+            state: state.into(),
+        }
+    }
+
+    /// The file of a part: the state's name with `.journal` or `.recent` added.
+    pub fn path(&self, part: Part) -> PathBuf {
+        self.state.with_added_extension(match part {
+            Part::Log => "journal",
+            Part::Recent => "recent",
+        })
+    }
+
+    async fn off_thread<T: Send + 'static>(
+        &self,
+        part: Part,
+        work: impl FnOnce(&Path) -> io::Result<T> + Send + 'static,
+    ) -> io::Result<T> {
+        let path = self.path(part);
+        tokio::task::spawn_blocking(move || work(&path)).await?
+    }
+}
+
+#[async_trait(?Send)]
+impl Storage for FileStorage {
+    async fn read(&self, part: Part) -> io::Result<Option<Vec<u8>>> {
+        self.off_thread(part, |path| unless_missing(fs::read(path)))
+            .await
+    }
+
+    async fn replace(&self, part: Part, bytes: Vec<u8>) -> io::Result<()> {
+        self.off_thread(part, move |path| {
+            fs::create_dir_all(folder_of(path))?;
+            // A temporary file has mode 0600. Its name keeps it under a `*.tfstate.*` ignore rule.
+            let name = path.file_name().unwrap_or_default();
+            let mut file = tempfile::NamedTempFile::with_prefix_in(name, folder_of(path))?;
+            file.write_all(&bytes)?;
+            file.as_file().sync_data()?;
+            file.persist(path)?;
+            sync_folder_of(path)
+        })
+        .await
+    }
+
+    async fn append(&self, part: Part, bytes: Vec<u8>) -> io::Result<()> {
+        self.off_thread(part, move |path| {
+            let mut file = File::options().append(true).open(path)?;
+            file.write_all(&bytes)?;
+            file.sync_data()
+        })
+        .await
+    }
+
+    async fn remove(&self, part: Part) -> io::Result<()> {
+        self.off_thread(part, |path| match unless_missing(fs::remove_file(path))? {
+            Some(()) => sync_folder_of(path),
+            None => Ok(()),
+        })
+        .await
+    }
+}
+
+fn unless_missing<T>(result: io::Result<T>) -> io::Result<Option<T>> {
+    match result {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+        other => other.map(Some),
+    }
+}
+
+fn folder_of(path: &Path) -> &Path {
+    let parent = path.parent().filter(|p| !p.as_os_str().is_empty());
+    parent.unwrap_or(Path::new("."))
+}
+
+fn sync_folder_of(path: &Path) -> io::Result<()> {
+    File::open(folder_of(path))?.sync_all()
+}
+
+/// Storage in memory, for tests and simulations. Clones share their contents.
+#[derive(Clone, Default)]
+pub struct MemoryStorage(Rc<RefCell<BTreeMap<Part, Vec<u8>>>>);
+
+#[async_trait(?Send)]
+impl Storage for MemoryStorage {
+    async fn read(&self, part: Part) -> io::Result<Option<Vec<u8>>> {
+        Ok(self.0.borrow().get(&part).cloned())
+    }
+
+    async fn replace(&self, part: Part, bytes: Vec<u8>) -> io::Result<()> {
+        self.0.borrow_mut().insert(part, bytes);
+        Ok(())
+    }
+
+    async fn append(&self, part: Part, bytes: Vec<u8>) -> io::Result<()> {
+        let mut parts = self.0.borrow_mut();
+        let stored = parts.get_mut(&part).ok_or(io::ErrorKind::NotFound)?;
+        stored.extend(bytes);
+        Ok(())
+    }
+
+    async fn remove(&self, part: Part) -> io::Result<()> {
+        self.0.borrow_mut().remove(&part);
+        Ok(())
+    }
+}

@@ -1,0 +1,187 @@
+use std::cell::Cell;
+use std::io;
+use std::os::unix::fs::PermissionsExt;
+use std::rc::Rc;
+use std::time::SystemTime;
+
+use async_trait::async_trait;
+use firma_journal::{FileStorage, Journal, JournalError, MemoryStorage, Part, Storage, Write};
+use futures_util::future::join_all;
+
+use crate::fixture::*;
+
+/// Counts the writes to a storage, and fails them on demand.
+#[derive(Clone, Default)]
+struct Disk {
+    stored: MemoryStorage,
+    syncs: Rc<Cell<usize>>,
+    is_full: Rc<Cell<bool>>,
+}
+
+impl Disk {
+    async fn sync(&self) -> io::Result<()> {
+        self.syncs.set(self.syncs.get() + 1);
+        tokio::task::yield_now().await;
+        if self.is_full.get() {
+            Err(io::ErrorKind::StorageFull.into())
+        } else {
+            Ok(())
+        }
+    }
+}
+
+#[async_trait(?Send)]
+impl Storage for Disk {
+    async fn read(&self, part: Part) -> io::Result<Option<Vec<u8>>> {
+        self.stored.read(part).await
+    }
+
+    async fn replace(&self, part: Part, bytes: Vec<u8>) -> io::Result<()> {
+        self.sync().await?;
+        self.stored.replace(part, bytes).await
+    }
+
+    async fn append(&self, part: Part, bytes: Vec<u8>) -> io::Result<()> {
+        self.sync().await?;
+        self.stored.append(part, bytes).await
+    }
+
+    async fn remove(&self, part: Part) -> io::Result<()> {
+        self.stored.remove(part).await
+    }
+}
+
+/// The bytes of a journal with two whole creates: a header and four lines.
+async fn two_creates() -> Vec<u8> {
+    let storage = MemoryStorage::default();
+    let journal = open(&storage, state(1, &[])).await;
+    create(&journal, "a", "1").await;
+    create(&journal, "b", "2").await;
+    storage.read(Part::Log).await.unwrap().unwrap()
+}
+
+async fn reopen(bytes: &[u8]) -> (MemoryStorage, Result<Journal, JournalError>) {
+    let storage = MemoryStorage::default();
+    storage.replace(Part::Log, bytes.to_vec()).await.unwrap();
+    let journal = Journal::open(Box::new(storage.clone()), state(1, &[])).await;
+    (storage, journal)
+}
+
+fn line_ends(bytes: &[u8]) -> Vec<usize> {
+    (1..=bytes.len())
+        .filter(|&end| bytes[end - 1] == b'\n')
+        .collect()
+}
+
+#[tokio::test]
+async fn records_that_wait_together_share_one_sync() {
+    let disk = Disk::default();
+    let journal = Journal::open(Box::new(disk.clone()), state(1, &[]))
+        .await
+        .unwrap();
+    let names: Vec<_> = (0..100).map(|n| format!("n{n}")).collect();
+    join_all(
+        names
+            .iter()
+            .map(|name| journal.intend(intent(name, Write::Create))),
+    )
+    .await;
+    assert!(disk.syncs.get() <= 2, "{} syncs", disk.syncs.get());
+    assert_eq!(
+        open(&disk.stored, state(1, &[])).await.unsettled().len(),
+        100
+    );
+}
+
+#[tokio::test]
+async fn a_tail_torn_at_any_byte_is_dropped_and_the_journal_goes_on() {
+    let bytes = two_creates().await;
+    let ends = line_ends(&bytes);
+    for cut in ends[3]..ends[4] - 1 {
+        let (storage, journal) = reopen(&bytes[..cut]).await;
+        let journal = journal.unwrap();
+        assert_eq!(listing(&journal.state()), ["a=1"]);
+        assert_eq!(unsettled(&journal), ["b"]);
+
+        create(&journal, "c", "3").await;
+        let again = open(&storage, state(1, &[])).await;
+        assert_eq!(listing(&again.state()), ["a=1", "c=3"]);
+        assert_eq!(unsettled(&again), ["b"]);
+    }
+}
+
+#[tokio::test]
+async fn a_last_line_with_a_hole_is_torn() {
+    let mut bytes = two_creates().await;
+    let start = line_ends(&bytes)[3];
+    bytes[start..start + 20].fill(0);
+    assert_eq!(unsettled(&reopen(&bytes).await.1.unwrap()), ["b"]);
+}
+
+#[tokio::test]
+async fn a_changed_byte_is_an_error_that_destroys_nothing() {
+    let whole = two_creates().await;
+    for at in 0..whole.len() - 1 {
+        let mut bytes = whole.clone();
+        bytes[at] ^= 1;
+        let (storage, journal) = reopen(&bytes).await;
+        let expected = line_ends(&whole).partition_point(|&end| end <= at) + 1;
+        assert!(
+            matches!(journal, Err(JournalError::Damaged { line, .. }) if line == expected),
+            "byte {at}"
+        );
+        assert_eq!(storage.read(Part::Log).await.unwrap().unwrap(), bytes);
+    }
+}
+
+#[tokio::test]
+async fn a_later_format_is_refused_by_name() {
+    let json = r#"{"firma_journal":2}"#;
+    let line = format!("{:08x} {json}\n", crc32fast::hash(json.as_bytes()));
+    assert!(matches!(
+        reopen(line.as_bytes()).await.1,
+        Err(JournalError::UnknownFormat(2))
+    ));
+}
+
+#[tokio::test]
+async fn after_a_failed_append_nothing_is_intended_until_the_state_is_saved() {
+    let disk = Disk::default();
+    let journal = Journal::open(Box::new(disk.clone()), state(1, &[]))
+        .await
+        .unwrap();
+    create(&journal, "a", "1").await;
+    disk.is_full.set(true);
+    assert!(matches!(
+        journal.intend(intent("b", Write::Create)).await,
+        Err(JournalError::Io(_))
+    ));
+    disk.is_full.set(false);
+    let refused = journal.intend(intent("c", Write::Create)).await;
+    assert!(matches!(refused, Err(JournalError::Broken(_))));
+
+    finish(&journal, state(2, &[("a", "1")])).await;
+    assert_eq!(disk.read(Part::Log).await.unwrap(), None);
+}
+
+#[tokio::test]
+async fn the_file_is_private_and_only_the_times_of_writes_outlive_the_run() {
+    let folder = tempfile::tempdir().unwrap();
+    let storage = || Box::new(FileStorage::beside(folder.path().join("terraform.tfstate")));
+    let (log, now) = (storage().path(Part::Log), SystemTime::now().into());
+    let journal = Journal::open(storage(), state(1, &[])).await.unwrap();
+    assert!(!log.exists());
+
+    journal.set_written_at(&address("a"), Some(now));
+    create(&journal, "a", "secret-id").await;
+    assert_eq!(log.metadata().unwrap().permissions().mode() & 0o777, 0o600);
+    let after_crash = Journal::open(storage(), state(1, &[])).await.unwrap();
+    assert_eq!(after_crash.written_at(&address("a")), Some(now));
+
+    finish(&journal, state(2, &[("a", "secret-id")])).await;
+    assert!(!log.exists());
+    let recent = std::fs::read_to_string(storage().path(Part::Recent)).unwrap();
+    assert!(!recent.contains("secret-id"));
+    let next = Journal::open(storage(), state(2, &[])).await.unwrap();
+    assert_eq!(next.written_at(&address("a")), Some(now));
+}

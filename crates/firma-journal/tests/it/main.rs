@@ -1,0 +1,5 @@
+//! Tests of the journal: what is durable when, and what a replay makes of it.
+
+mod durability;
+mod fixture;
+mod replay;

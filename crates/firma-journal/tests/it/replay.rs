@@ -1,0 +1,144 @@
+use firma_journal::{Journal, JournalError, MemoryStorage, Part, Remark, Storage, Write};
+use firma_state::{InstanceState, State};
+
+use crate::fixture::*;
+
+/// The journal of a run on `old=0` that deleted it, created `a` and `b`, and died creating `c`.
+async fn crashed_run() -> MemoryStorage {
+    let storage = MemoryStorage::default();
+    let journal = open(&storage, state(1, &[("old", "0")])).await;
+    journal.answer(journal.intend(intent("old", Write::Delete)).await.unwrap());
+    journal
+        .record(&address("old"), &provider(), &InstanceState::default())
+        .await
+        .unwrap();
+    create(&journal, "a", "1").await;
+    create(&journal, "b", "2").await;
+    let refused = journal
+        .intend(intent("refused", Write::Create))
+        .await
+        .unwrap();
+    journal.dismiss(refused).await.unwrap();
+    journal.answer(journal.intend(intent("c", Write::Create)).await.unwrap());
+    storage
+}
+
+#[tokio::test]
+async fn a_replay_gives_what_the_state_lacks_and_what_is_in_doubt() {
+    let journal = open(&crashed_run().await, state(1, &[("old", "0")])).await;
+    assert_eq!(listing(&journal.state()), ["a=1", "b=2"]);
+    assert_eq!(unsettled(&journal), ["c"]);
+    assert_eq!(journal.remarks(), [Remark::Unsaved(3)]);
+    assert_eq!(
+        journal.holder(&address("z"), &provider(), "2"),
+        Some(address("b"))
+    );
+    assert_eq!(journal.holder(&address("z"), &provider(), "0"), None);
+}
+
+#[tokio::test]
+async fn a_fold_keeps_only_what_is_in_doubt() {
+    let storage = crashed_run().await;
+    let saved = state(2, &[("a", "1"), ("b", "2")]);
+    finish(
+        &open(&storage, state(1, &[("old", "0")])).await,
+        saved.clone(),
+    )
+    .await;
+
+    let next = open(&storage, saved.clone()).await;
+    assert_eq!(
+        (unsettled(&next), next.remarks()),
+        (vec!["c".to_owned()], &[][..])
+    );
+    next.dismiss(next.unsettled()[0].0).await.unwrap();
+    finish(&next, saved).await;
+    assert_eq!(storage.read(Part::Log).await.unwrap(), None);
+}
+
+#[tokio::test]
+async fn a_failed_save_leaves_the_journal_whole() {
+    let storage = crashed_run().await;
+    let before = storage.read(Part::Log).await.unwrap();
+    let journal = open(&storage, state(1, &[("old", "0")])).await;
+    let failed = journal
+        .finish(async || Err(JournalError::Broken("disk full".into())))
+        .await;
+    assert!(failed.is_err());
+    assert_eq!(storage.read(Part::Log).await.unwrap(), before);
+}
+
+#[tokio::test]
+async fn a_crash_between_the_save_and_the_fold_changes_nothing() {
+    let journal = open(&crashed_run().await, state(2, &[("a", "1"), ("b", "2")])).await;
+    assert_eq!(listing(&journal.state()), ["a=1", "b=2"]);
+    assert_eq!(unsettled(&journal), ["c"]);
+}
+
+#[tokio::test]
+async fn a_state_that_moved_on_gains_only_the_objects_that_it_lacks() {
+    let theirs = state(2, &[("old", "0"), ("a", "7"), ("c", "8")]);
+    let journal = open(&crashed_run().await, theirs).await;
+    assert_eq!(
+        listing(&journal.state()),
+        ["a=7", "a~1", "b=2", "c=8", "old=0"]
+    );
+    let remarks = [
+        Remark::Unsaved(2),
+        Remark::StateMovedOn,
+        Remark::Duplicate(address("a")),
+        Remark::Superseded(address("c")),
+    ];
+    assert_eq!(journal.remarks(), remarks);
+    assert!(journal.unsettled().is_empty());
+}
+
+#[tokio::test]
+async fn an_object_imported_under_another_name_is_not_added_again() {
+    let journal = open(
+        &crashed_run().await,
+        state(2, &[("a", "1"), ("renamed", "2")]),
+    )
+    .await;
+    assert_eq!(listing(&journal.state()), ["a=1", "renamed=2"]);
+}
+
+#[tokio::test]
+async fn a_create_before_destroy_stays_in_doubt_beside_the_old_object() {
+    let (storage, saved) = (MemoryStorage::default(), state(1, &[("a", "1")]));
+    let journal = open(&storage, saved.clone()).await;
+    let id = journal.intend(intent("a", Write::Create)).await.unwrap();
+    finish(&journal, saved.clone()).await;
+    assert_eq!(unsettled(&open(&storage, saved).await), ["a"]);
+
+    journal
+        .amend(id, |intent| intent.findings.id = Some("2".into()))
+        .await
+        .unwrap();
+    let found = open(&storage, state(2, &[("moved", "2")])).await;
+    assert!(found.unsettled().is_empty() && found.remarks().is_empty());
+}
+
+#[tokio::test]
+async fn the_journal_of_another_state_is_refused() {
+    let other = State {
+        lineage: "theirs".into(),
+        ..state(1, &[])
+    };
+    let opened = Journal::open(Box::new(crashed_run().await), other).await;
+    assert!(matches!(opened, Err(JournalError::OtherLineage { .. })));
+}
+
+#[tokio::test]
+async fn a_journal_begun_before_any_state_fits_the_first_one() {
+    let storage = MemoryStorage::default();
+    create(&open(&storage, State::default()).await, "a", "1").await;
+    assert_eq!(
+        listing(&open(&storage, State::default()).await.state()),
+        ["a=1"]
+    );
+    assert_eq!(
+        listing(&open(&storage, state(1, &[("b", "2")])).await.state()),
+        ["a=1", "b=2"]
+    );
+}
