@@ -1,7 +1,7 @@
 //! The entries of a recipe file.
 
 use std::collections::BTreeMap;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use firma_config::{Constraints, Version};
@@ -28,13 +28,18 @@ pub struct Scope {
 impl Scope {
     /// Whether the entry applies to this type. An unknown version is in every range.
     pub fn covers(&self, version: Option<&Version>, type_name: &str) -> bool {
-        let names = |listed: &String| match listed.strip_suffix('*') {
-            Some(prefix) => type_name.starts_with(prefix),
-            None => listed == type_name,
-        };
-        (self.types.is_empty() || self.types.iter().any(names))
+        lists(&self.types, type_name)
             && (self.versions.is_empty() || version.is_none_or(|v| self.versions.allows(v)))
     }
+}
+
+/// Whether `types` is empty, or has the type or a prefix of it.
+fn lists(types: &[String], type_name: &str) -> bool {
+    let names = |listed: &String| match listed.strip_suffix('*') {
+        Some(prefix) => type_name.starts_with(prefix),
+        None => listed == type_name,
+    };
+    types.is_empty() || types.iter().any(names)
 }
 
 /// How far an entry has been tried.
@@ -73,8 +78,9 @@ pub struct Lookup {
     #[serde(rename = "type")]
     pub type_name: Option<String>,
     /// Its arguments, from the resource's planned values.
+    #[serde(default)]
     pub arguments: BTreeMap<String, Template>,
-    /// The resource's id, from the data source's attributes.
+    /// The resource's id, from the data source's attributes. `self` is the planned resource.
     #[serde(default = "Template::id")]
     pub id: Template,
 }
@@ -92,6 +98,8 @@ pub struct ErrorRecipe {
     pub unless: Option<Pattern>,
     /// Whether the error must also hold the id of the object that is not visible yet.
     pub names_id: bool,
+    /// The types of which the dependency that was just written must be one. Empty for any.
+    pub after: Vec<String>,
     /// How long to wait, in place of the kind's default.
     pub budget: Option<Duration>,
 }
@@ -99,7 +107,17 @@ pub struct ErrorRecipe {
 impl ErrorRecipe {
     /// Whether `text` is this error, leaving [`Self::names_id`] aside.
     pub fn matches(&self, text: &str) -> bool {
-        self.pattern.is_match(text) && !self.unless.as_ref().is_some_and(|p| p.is_match(text))
+        self.pattern.is_match(text) && !self.excludes(text)
+    }
+
+    /// Whether a fresh dependency of this type can explain the error.
+    pub fn follows(&self, type_name: &str) -> bool {
+        lists(&self.after, type_name)
+    }
+
+    /// Whether `unless` says that `text` is a real error.
+    pub fn excludes(&self, text: &str) -> bool {
+        self.unless.as_ref().is_some_and(|p| p.is_match(text))
     }
 }
 
@@ -117,14 +135,14 @@ pub enum ErrorKind {
     Unconfirmed,
 }
 
-/// A regular expression. Its syntax is checked on loading; it is compiled when first used, which
-/// a healthy run never does.
-#[derive(Debug, Deserialize)]
+/// A regular expression. Its syntax is checked on loading; it is compiled when first used, as
+/// most never are.
+#[derive(Clone, Debug, Deserialize)]
 #[serde(try_from = "String")]
 pub struct Pattern {
-    text: String,
+    text: Arc<str>,
     has_id: bool,
-    compiled: OnceLock<Option<Regex>>,
+    compiled: Arc<OnceLock<Option<Regex>>>,
 }
 
 impl Pattern {
@@ -173,8 +191,8 @@ impl TryFrom<String> for Pattern {
             .map_err(|error| format!("invalid pattern: {}", error.kind()))?;
         Ok(Self {
             has_id: text.contains("(?<id>") || text.contains("(?P<id>"),
-            text,
-            compiled: OnceLock::new(),
+            text: text.into(),
+            compiled: Arc::default(),
         })
     }
 }

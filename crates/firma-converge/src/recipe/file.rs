@@ -153,6 +153,8 @@ struct WrittenError {
     unless: Option<Pattern>,
     #[serde(default)]
     names_id: bool,
+    #[serde(default)]
+    after: Vec<Spanned<String>>,
     budget: Option<Parsed<humantime::Duration>>,
 }
 
@@ -278,6 +280,9 @@ impl<'a> Source<'a> {
         if entry.names_id && !matches!(entry.kind, ErrorKind::ReadBack | ErrorKind::Dependency) {
             return Err(self.fail(start, "`names_id` goes with `read-back` or `dependency`"));
         }
+        if !entry.after.is_empty() && entry.kind != ErrorKind::Dependency {
+            return Err(self.fail(start, "`after` goes with `dependency`"));
+        }
         Ok(ErrorRecipe {
             scope: Scope {
                 types: self.types(entry.types)?,
@@ -290,6 +295,7 @@ impl<'a> Source<'a> {
             pattern: entry.pattern,
             unless: entry.unless,
             names_id: entry.names_id,
+            after: self.types(entry.after)?,
             budget: entry.budget.map(|parsed| parsed.0.into()),
         })
     }

@@ -1,0 +1,189 @@
+//! What the run has written and is writing: the grounds for believing that an error will pass.
+
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeSet;
+use std::sync::Arc;
+use std::time::Duration;
+
+use firma_config::address::{ConfigResource, ProviderConfig, ResourceInstance};
+use firma_provider::Operation;
+use firma_value::Value;
+use rustc_hash::{FxHashMap, FxHashSet};
+use tokio::time::Instant;
+
+use crate::errors::mentions;
+use crate::recipe::ErrorRecipe;
+
+/// The attributes by which an error names an object.
+const NAMING_ATTRIBUTES: [&str; 7] = [
+    "id",
+    "arn",
+    "name",
+    "self_link",
+    "email",
+    "principal_id",
+    "object_id",
+];
+
+/// An id means one object only within a type and a provider configuration.
+type ObjectKey = (ProviderConfig, Arc<str>, String);
+
+#[derive(Default)]
+pub(crate) struct Activity {
+    /// The resources written in this run or just before, with the names of their objects as far
+    /// as this run has seen them.
+    written: RefCell<FxHashMap<ConfigResource, FxHashSet<Arc<str>>>>,
+    /// Ids that writes have answered with or settled on, which the state may not hold yet.
+    claimed: RefCell<FxHashMap<ObjectKey, ResourceInstance>>,
+    /// The ids of objects deleted in this run, which stale reads still show.
+    retired: RefCell<FxHashSet<ObjectKey>>,
+    /// The creates that have no answer yet, by type and number.
+    unanswered: RefCell<BTreeSet<(Arc<str>, u64)>>,
+    creates_sent: Cell<u64>,
+    /// Writes under way, other than deletes that are blocked.
+    busy: Cell<usize>,
+    /// When an update or a delete last succeeded.
+    last_release: Cell<Option<Instant>>,
+    vanished: Cell<usize>,
+}
+
+/// Undoes something when dropped, so that a cancelled call leaves the counts right.
+pub(crate) struct Guard<F: FnMut()>(F);
+
+impl<F: FnMut()> Drop for Guard<F> {
+    fn drop(&mut self) {
+        self.0();
+    }
+}
+
+impl Activity {
+    /// The activity of a run that comes just after writes to these instances.
+    pub(crate) fn after<'a>(recent: impl Iterator<Item = &'a ResourceInstance>) -> Self {
+        let written = recent.map(|address| (address.config(), FxHashSet::default()));
+        Self {
+            written: RefCell::new(written.collect()),
+            ..Self::default()
+        }
+    }
+
+    /// Notes an object that was written in this run or just before.
+    pub(crate) fn written(&self, address: &ResourceInstance, value: &Value) {
+        let names = NAMING_ATTRIBUTES.map(|name| value.get(name).and_then(Value::as_shared_str));
+        let mut written = self.written.borrow_mut();
+        let known = written.entry(address.config()).or_default();
+        known.extend(
+            names
+                .into_iter()
+                .flatten()
+                .filter(|name| !name.is_empty())
+                .cloned(),
+        );
+    }
+
+    /// A dependency that was just written, and that by the recipe can explain `error`.
+    pub(crate) fn fresh_dependency(
+        &self,
+        operation: &dyn Operation,
+        recipe: &ErrorRecipe,
+        error: &str,
+    ) -> Option<ConfigResource> {
+        // Some clouds answer with an id in another case.
+        let (written, error) = (self.written.borrow(), error.to_lowercase());
+        // With no refresh, the objects that an earlier run wrote have no known names.
+        let is_named = |names: &FxHashSet<Arc<str>>| {
+            names.is_empty()
+                || names
+                    .iter()
+                    .any(|name| mentions(&error, &name.to_lowercase()))
+        };
+        let explains = |dependency: &&ConfigResource| {
+            recipe.follows(&dependency.resource.type_name)
+                && written
+                    .get(*dependency)
+                    .is_some_and(|names| !recipe.names_id || is_named(names))
+        };
+        operation.dependencies().iter().find(explains).cloned()
+    }
+
+    /// Takes an id for the operation's instance, unless another has it.
+    pub(crate) fn claim(&self, operation: &dyn Operation, id: &str) -> bool {
+        let mut claimed = self.claimed.borrow_mut();
+        let holder =
+            (claimed.entry(key(operation, id))).or_insert_with(|| operation.address().clone());
+        holder == operation.address()
+    }
+
+    /// Another instance that has claimed this id.
+    pub(crate) fn claimant(&self, operation: &dyn Operation, id: &str) -> Option<ResourceInstance> {
+        let claimed = self.claimed.borrow();
+        claimed
+            .get(&key(operation, id))
+            .filter(|a| *a != operation.address())
+            .cloned()
+    }
+
+    pub(crate) fn retire(&self, operation: &dyn Operation, id: &str) {
+        let key = key(operation, id);
+        self.claimed.borrow_mut().remove(&key);
+        self.retired.borrow_mut().insert(key);
+    }
+
+    pub(crate) fn is_retired(&self, operation: &dyn Operation, id: &str) -> bool {
+        self.retired.borrow().contains(&key(operation, id))
+    }
+
+    /// Counts a create as unanswered for as long as the guard lives.
+    pub(crate) fn creating(&self, operation: &dyn Operation) -> Guard<impl FnMut()> {
+        let number = self.creates_sent.replace(self.creates_sent.get() + 1);
+        let entry = (operation.address().resource.type_name.clone(), number);
+        self.unanswered.borrow_mut().insert(entry.clone());
+        Guard(move || {
+            self.unanswered.borrow_mut().remove(&entry);
+        })
+    }
+
+    /// The number that the next create will have.
+    pub(crate) fn creates_sent(&self) -> u64 {
+        self.creates_sent.get()
+    }
+
+    /// Whether one of the first `sent` creates is of the operation's type, and may still answer.
+    pub(crate) fn awaits_sibling(&self, operation: &dyn Operation, sent: u64) -> bool {
+        let type_name = &operation.address().resource.type_name;
+        let earlier = (type_name.clone(), 0)..(type_name.clone(), sent);
+        self.unanswered.borrow().range(earlier).next().is_some()
+    }
+
+    /// Counts a write as under way for as long as the guard lives.
+    pub(crate) fn working(&self) -> Guard<impl FnMut()> {
+        self.busy.set(self.busy.get() + 1);
+        Guard(|| self.busy.set(self.busy.get() - 1))
+    }
+
+    /// Takes a write that is [`working`](Self::working) out of the count, while the guard lives.
+    pub(crate) fn blocked(&self) -> Guard<impl FnMut()> {
+        self.busy.set(self.busy.get() - 1);
+        Guard(|| self.busy.set(self.busy.get() + 1))
+    }
+
+    /// Notes an update or a delete, either of which can let go of another object.
+    pub(crate) fn released(&self) {
+        self.last_release.set(Some(Instant::now()));
+    }
+
+    /// Whether a write that may free a blocked object is under way, or ended within `lag`.
+    pub(crate) fn may_release(&self, lag: Duration) -> bool {
+        self.busy.get() > 0 || self.last_release.get().is_some_and(|at| at.elapsed() < lag)
+    }
+
+    /// Counts an object that a refresh did not find, and gives the count so far.
+    pub(crate) fn vanished(&self) -> usize {
+        self.vanished.set(self.vanished.get() + 1);
+        self.vanished.get()
+    }
+}
+
+fn key(operation: &dyn Operation, id: &str) -> ObjectKey {
+    let type_name = operation.address().resource.type_name.clone();
+    (operation.provider().canonical(), type_name, id.into())
+}

@@ -1,0 +1,79 @@
+//! One call of the engine on one instance, with all that settling it may need.
+
+use std::sync::Arc;
+
+use firma_provider::contract::{normalize_legacy, proposed_new};
+use firma_provider::{
+    Object, Operation, PlanRequest, Planned, Provider, ProviderSchema, ReadRequest, Reply,
+};
+use firma_value::Value;
+use firma_value::schema::{Block, Schema};
+
+use crate::recipe::Selection;
+use crate::run::Run;
+use crate::spare::Spare;
+
+pub(crate) struct Call<'a> {
+    pub(crate) run: &'a Run,
+    /// The provider itself, unwrapped.
+    pub(crate) provider: &'a dyn Provider,
+    pub(crate) spare: &'a Spare,
+    pub(crate) operation: &'a dyn Operation,
+    pub(crate) type_name: &'a str,
+    pub(crate) schemas: Arc<ProviderSchema>,
+    pub(crate) schema: Arc<Schema>,
+    pub(crate) rules: Selection<'a>,
+}
+
+impl Call<'_> {
+    pub(crate) fn block(&self) -> &Block {
+        &self.schema.block
+    }
+
+    /// No object.
+    pub(crate) fn nothing(&self) -> Object {
+        Object::new(Value::null(self.block().implied_type().clone()))
+    }
+
+    pub(crate) async fn read(&self, provider: &dyn Provider, current: &Object) -> Reply<Object> {
+        let type_name = self.type_name;
+        let request = ReadRequest { type_name, current };
+        provider.read(self.operation, request).await
+    }
+
+    /// Plans `config` again, from an object that a read has just found.
+    pub(crate) async fn replan(
+        &self,
+        provider: &dyn Provider,
+        prior: &Object,
+        config: &Value,
+    ) -> Reply<Planned> {
+        let request = PlanRequest {
+            type_name: self.type_name,
+            prior,
+            proposed: &proposed_new(self.block(), &prior.value, config),
+            config,
+        };
+        provider.plan(self.operation, request).await
+    }
+
+    /// An object as a refresh would store it.
+    pub(crate) fn normalize(&self, object: Object) -> Object {
+        let value = normalize_legacy(self.block(), &object.value);
+        Object { value, ..object }
+    }
+
+    /// The result of `work`, unless the run is interrupted first. Only for work that writes nothing.
+    pub(crate) async fn unless_interrupted<T>(&self, work: impl Future<Output = T>) -> Option<T> {
+        tokio::select! {
+            biased;
+            () = self.operation.interrupted() => None,
+            result = work => Some(result),
+        }
+    }
+}
+
+/// An object's id, if its type has one and it is known.
+pub(crate) fn id_of(value: &Value) -> Option<&str> {
+    value.get("id")?.as_str().filter(|id| !id.is_empty())
+}

@@ -1,0 +1,51 @@
+//! The error for a write that nothing has settled.
+
+use std::time::Duration;
+
+use firma_config::address::ResourceInstance;
+use firma_journal::Write;
+use firma_provider::Complaint;
+
+pub(crate) fn in_doubt(address: &ResourceInstance, write: Write, evidence: &[String]) -> Complaint {
+    let evidence: String = evidence
+        .iter()
+        .map(|line| format!("  - {line}\n"))
+        .collect();
+    let next = match write {
+        Write::Create => format!(
+            "firma will not create it again, and looks for it at the start of each run. \
+             To settle it yourself:\n{}",
+            ways_out(address)
+        ),
+        _ => "The next run reads it again, and plans whatever is left to do.".into(),
+    };
+    Complaint::error(
+        format!("The {} of {address} is in doubt", write.name()),
+        format!("The write was sent, and no read has confirmed it.\n{evidence}\n{next}"),
+    )
+}
+
+/// The two commands that settle a create in doubt, one indented line each.
+pub fn ways_out(address: &ResourceInstance) -> String {
+    let mut argument = address.to_string();
+    if !argument
+        .chars()
+        .all(|c| c.is_alphanumeric() || "._-".contains(c))
+    {
+        argument = format!("'{}'", argument.replace('\'', r"'\''"));
+    }
+    format!(
+        "  if it exists:     firma journal -id=ID {argument}\n  \
+         if it does not:   firma journal -absent {argument}"
+    )
+}
+
+/// A duration to the second, for evidence.
+pub(crate) fn rounded(duration: Duration) -> humantime::Duration {
+    Duration::from_secs(
+        duration
+            .saturating_add(Duration::from_millis(500))
+            .as_secs(),
+    )
+    .into()
+}

@@ -1,0 +1,272 @@
+//! The ways to find a written object, surest first.
+
+use firma_config::address::Mode;
+use firma_journal::{Findings, Write};
+use firma_provider::IdSource;
+use firma_value::schema::Block;
+use firma_value::{Step, Type, Value, convert};
+
+use crate::call::{Call, id_of};
+use crate::likeness::is_zero;
+use crate::recipe::{IdRecipe, Lookup, Template};
+use crate::target::Target;
+
+/// The id given to a read that finds its object by the other arguments.
+pub(super) const PLACEHOLDER: &str = "firma-placeholder";
+
+/// An argument longer than this is a document, not an id.
+const LONGEST_ID: usize = 1024;
+
+/// One way to name the object to a read.
+#[derive(Clone)]
+pub(super) struct Lead {
+    pub(super) way: Way,
+    pub(super) source: IdSource,
+    pub(super) trust: Trust,
+}
+
+#[derive(Clone)]
+pub(super) enum Way {
+    /// The planned values are enough.
+    AsPlanned,
+    Id(String),
+    Import(String),
+    Identity(Value),
+    DataSource {
+        type_name: String,
+        config: Value,
+        id: Option<Template>,
+    },
+}
+
+/// How sure it is that what a lead finds is the written object.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Trust {
+    /// It is, even if it differs from the plan.
+    Ours,
+    /// It is, if it matches the configuration in everything.
+    Likely,
+    /// As `Likely`; also, the id may be no id at all, so the read must be shown to depend on it.
+    Guess,
+}
+
+impl Lead {
+    pub(super) fn new(way: Way, source: IdSource, trust: Trust) -> Self {
+        Self { way, source, trust }
+    }
+}
+
+pub(super) fn ladder(call: &Call, write: Write, target: &Target, findings: &Findings) -> Vec<Lead> {
+    let certain = |way, source| vec![Lead::new(way, source, Trust::Ours)];
+    if write != Write::Create {
+        return certain(Way::AsPlanned, IdSource::Provider);
+    }
+    if let Some(id) = &findings.given_id {
+        let ways = [Way::Id(id.clone()), Way::Import(id.clone())];
+        return ways
+            .map(|way| Lead::new(way, IdSource::User, Trust::Ours))
+            .into();
+    }
+    if let Some(id) = &findings.id {
+        return certain(Way::Id(id.clone()), IdSource::Provider);
+    }
+    let mut leads = from_plan(call, target);
+    if leads.is_empty() {
+        leads = from_recipes(call, target, findings);
+    }
+    if leads.iter().all(|lead| lead.trust != Trust::Ours) {
+        leads.extend(general(call, target, findings));
+    }
+    if !findings.acknowledged {
+        // The create may have been refused because someone else's object has the name.
+        leads
+            .iter_mut()
+            .for_each(|lead| lead.trust = lead.trust.max(Trust::Likely));
+    }
+    leads
+}
+
+fn from_plan(call: &Call, target: &Target) -> Vec<Lead> {
+    let lead = |way| Lead::new(way, IdSource::Plan, Trust::Ours);
+    if id_of(&target.object.value).is_some() {
+        return vec![lead(Way::AsPlanned)];
+    }
+    identity(call, target)
+        .map(Way::Identity)
+        .map(lead)
+        .into_iter()
+        .collect()
+}
+
+/// The planned identity, or one made of the arguments that have the names of its attributes.
+fn identity(call: &Call, target: &Target) -> Option<Value> {
+    let schema = call.schemas.identity(call.type_name)?;
+    let attributes = schema.ty.as_object()?.iter().map(|(name, ty)| {
+        let sources = target.object.identity.iter().chain([&target.object.value]);
+        let mut values = sources.filter_map(|source| source.get(name));
+        let value = values.find(|value| !value.is_null() && value.ty() == ty);
+        (
+            name.clone(),
+            value.cloned().unwrap_or_else(|| Value::null(ty.clone())),
+        )
+    });
+    let identity = Value::object(attributes);
+    let is_set = |name: &str| identity.get(name).is_some_and(|value| !is_zero(value));
+    let required = &schema.required_for_import;
+    (!required.is_empty() && required.iter().all(|name| is_set(name))).then_some(identity)
+}
+
+fn from_recipes(call: &Call, target: &Target, findings: &Findings) -> Vec<Lead> {
+    let planned = &target.object.value;
+    let fill =
+        |template: &Option<Template>| template.as_ref()?.render(|path| text_at(planned, path));
+    let each = |source, way: &dyn Fn(&IdRecipe) -> Option<Way>| -> Vec<Lead> {
+        let ways = call.rules.ids.iter().filter_map(|recipe| way(recipe));
+        ways.map(|way| Lead::new(way, source, Trust::Ours))
+            .collect()
+    };
+    let logged = findings.logged_ids.iter().cloned().map(Way::Id);
+    [
+        each(IdSource::Template, &|recipe| {
+            fill(&recipe.template).map(Way::Id)
+        }),
+        each(IdSource::DataSource, &|recipe| {
+            lookup(call, recipe.data_source.as_ref()?, planned)
+        }),
+        logged
+            .map(|way| Lead::new(way, IdSource::Log, Trust::Likely))
+            .collect(),
+        each(IdSource::Import, &|recipe| {
+            fill(&recipe.import).map(Way::Import)
+        }),
+        each(IdSource::Read, &|recipe| {
+            recipe.placeholder.then(|| Way::Id(PLACEHOLDER.into()))
+        }),
+    ]
+    .concat()
+}
+
+/// What can be tried for a type about which nothing is known.
+fn general(call: &Call, target: &Target, findings: &Findings) -> Vec<Lead> {
+    let guess = |source| move |way| Lead::new(way, source, Trust::Guess);
+    let data_source = namesake_data_source(call, target).map(guess(IdSource::DataSource));
+    if !has_id(call.block()) {
+        let as_planned = Lead::new(Way::AsPlanned, IdSource::Read, Trust::Likely);
+        return [as_planned].into_iter().chain(data_source).collect();
+    }
+    let logged = findings
+        .logged_guesses
+        .iter()
+        .filter(|id| !findings.logged_ids.contains(id));
+    let arguments = arguments(call, target).into_iter();
+    let arguments = arguments.filter(|id| !findings.logged_guesses.contains(id));
+    (data_source.into_iter())
+        .chain(logged.cloned().map(Way::Id).map(guess(IdSource::Log)))
+        .chain(arguments.map(Way::Id).map(guess(IdSource::Argument)))
+        .chain([guess(IdSource::Read)(Way::Id(PLACEHOLDER.into()))])
+        .collect()
+}
+
+pub(super) fn has_id(block: &Block) -> bool {
+    block
+        .attributes()
+        .get("id")
+        .is_some_and(|id| id.ty == Type::String)
+}
+
+/// The configured strings that could be the id: those of required arguments, and of names. A
+/// sensitive one is never sent as an id, which ends up in URLs and logs.
+pub(super) fn arguments(call: &Call, target: &Target) -> Vec<String> {
+    let is_marked = |name: &str| {
+        let mut firsts = target
+            .sensitive_paths
+            .iter()
+            .map(|path| path.steps().first());
+        firsts.any(|first| match first {
+            Some(Step::Attribute(marked) | Step::Key(marked)) => &**marked == name,
+            _ => true,
+        })
+    };
+    let mut texts = Vec::new();
+    for (name, attribute) in call.block().attributes() {
+        let may_name = attribute.required || attribute.computed || name.ends_with("name");
+        let is_secret = attribute.sensitive || attribute.write_only || is_marked(name);
+        let text = target
+            .config
+            .get(name)
+            .and_then(Value::as_str)
+            .unwrap_or_default();
+        let is_word = (1..=LONGEST_ID).contains(&text.len()) && !text.contains(['\n', '{']);
+        if may_name && !is_secret && is_word && !texts.iter().any(|known| known == text) {
+            texts.push(text.to_owned());
+        }
+    }
+    texts
+}
+
+fn lookup(call: &Call, lookup: &Lookup, planned: &Value) -> Option<Way> {
+    let type_name = lookup.type_name.as_deref().unwrap_or(call.type_name);
+    let block = &call.schemas.resource(Mode::Data, type_name).ok()?.block;
+    let mut config = block.empty_value();
+    for (name, template) in &lookup.arguments {
+        let text = Value::string(template.render(|path| text_at(planned, path))?);
+        let value = convert(&text, &block.attributes().get(name.as_str())?.ty).ok()?;
+        config = config.with_attribute(name, value)?;
+    }
+    Some(Way::DataSource {
+        type_name: type_name.into(),
+        config,
+        id: Some(lookup.id.clone()),
+    })
+}
+
+/// The data source that has the resource type's name, if it looks objects up by a key. One that
+/// only filters, as by an address range, can find someone else's twin of the object.
+fn namesake_data_source(call: &Call, target: &Target) -> Option<Way> {
+    let block = &call
+        .schemas
+        .resource(Mode::Data, call.type_name)
+        .ok()?
+        .block;
+    let (mut config, mut has_key) = (block.empty_value(), false);
+    for (name, attribute) in block.attributes() {
+        let is_key = attribute.required || &**name == "name";
+        let source = if is_key {
+            &target.object.value
+        } else {
+            &target.config
+        };
+        let value = source
+            .get(name)
+            .filter(|v| !is_zero(v) && *v.ty() == attribute.ty);
+        match value {
+            Some(value)
+                if attribute.required || (attribute.optional && value.ty().is_primitive()) =>
+            {
+                config = config.with_attribute(name, value.clone())?;
+                has_key |= is_key;
+            }
+            None if attribute.required => return None,
+            _ => {}
+        }
+    }
+    has_key.then(|| Way::DataSource {
+        type_name: call.type_name.into(),
+        config,
+        id: None,
+    })
+}
+
+/// The text of the primitive at `path`, unless it is missing or empty.
+pub(super) fn text_at(value: &Value, path: &[String]) -> Option<String> {
+    let part = path
+        .iter()
+        .try_fold(value, |outer, step| match outer.elements() {
+            Some(elements) => elements.get(step.parse::<usize>().ok()?),
+            None => outer.get(step),
+        })?;
+    let text = convert(part, &Type::String).ok()?;
+    text.as_str()
+        .filter(|text| !text.is_empty())
+        .map(String::from)
+}

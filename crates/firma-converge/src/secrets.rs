@@ -1,0 +1,71 @@
+//! Keeping sensitive values out of what convergence says and stores as evidence.
+
+use firma_value::Value;
+
+use crate::call::Call;
+use crate::errors::mentions;
+use crate::target::Target;
+
+/// A text shorter than this is hidden only where it stands as a word.
+const SHORT: usize = 4;
+
+/// The texts of an object's sensitive and write-only values, and of its provider's secrets.
+pub(crate) struct Secrets(Vec<String>);
+
+impl Secrets {
+    pub(crate) fn of(call: &Call, target: &Target) -> Self {
+        let mut texts = Vec::new();
+        for value in [&target.object.value, &target.config] {
+            let by_schema = call.block().sensitive_paths(value);
+            let paths = by_schema.iter().chain(&target.sensitive_paths);
+            paths
+                .filter_map(|path| value.at(path))
+                .for_each(|part| collect(&part, &mut texts));
+        }
+        let storable = call.block().without_write_only(&target.config);
+        target.config.walk(&mut |path, part| {
+            let is_write_only =
+                !part.is_null() && storable.at(path).is_none_or(|kept| kept.is_null());
+            if is_write_only {
+                collect(part, &mut texts);
+            }
+            !is_write_only && call.block().has_write_only()
+        });
+        if let Some(config) = call.spare.config() {
+            let paths = call.schemas.provider().block.sensitive_paths(&config);
+            paths
+                .iter()
+                .filter_map(|path| config.at(path))
+                .for_each(|part| collect(&part, &mut texts));
+        }
+        texts.retain(|text| !text.is_empty());
+        Self(texts)
+    }
+
+    /// Whether `text` shows a secret.
+    pub(crate) fn shown_in(&self, text: &str) -> bool {
+        self.0.iter().any(|secret| match secret.len() < SHORT {
+            true => mentions(text, secret),
+            false => text.contains(secret),
+        })
+    }
+
+    /// `text`, or a stand-in for all of it: hiding only the secret would show what surrounds it,
+    /// and miss a copy that is escaped or cut short.
+    pub(crate) fn hide<'t>(&self, text: &'t str) -> &'t str {
+        if self.shown_in(text) {
+            "(sensitive value)"
+        } else {
+            text
+        }
+    }
+}
+
+fn collect(value: &Value, texts: &mut Vec<String>) {
+    texts.extend(value.as_str().map(String::from));
+    texts.extend(value.as_number().map(ToString::to_string));
+    value
+        .children()
+        .iter()
+        .for_each(|child| collect(child, texts));
+}

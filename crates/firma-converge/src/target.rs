@@ -1,0 +1,107 @@
+//! The object that a write was meant to leave, and its form in the journal.
+
+use base64::Engine as _;
+use base64::prelude::BASE64_STANDARD;
+use firma_journal::Values;
+use firma_provider::{
+    ApplyRequest, Complaint, Complaints, Object, RawAttributes, RawIdentity, UpgradeRequest,
+};
+use firma_value::{Path, Type, Value, json};
+use serde_json::value::RawValue;
+
+use crate::call::Call;
+use crate::likeness::known_from;
+
+#[derive(Clone)]
+pub(crate) struct Target {
+    /// What a read starts from. It has no unknowns, which crash providers.
+    ///
+    /// A read leaves alone what the cloud does not return, such as a password, so these are the
+    /// planned values and not the prior ones.
+    pub(crate) object: Object,
+    pub(crate) config: Value,
+    /// What the configuration makes sensitive.
+    pub(crate) sensitive_paths: Vec<Path>,
+}
+
+impl Target {
+    pub(crate) fn of(call: &Call, request: ApplyRequest) -> Self {
+        let identity = request
+            .planned
+            .identity
+            .iter()
+            .chain(&request.prior.identity);
+        Self {
+            object: Object {
+                value: known_from(&request.planned.value, &request.prior.value),
+                private: request.planned.private.clone(),
+                identity: identity.into_iter().find(|i| i.is_wholly_known()).cloned(),
+            },
+            config: request.config.clone(),
+            sensitive_paths: call.operation.sensitive_paths().to_vec(),
+        }
+    }
+
+    /// Its form in the journal, without write-only values.
+    pub(crate) fn store(&self, call: &Call) -> Result<Values, Complaint> {
+        let block = call.block();
+        let encode_object = |value| encode(&block.without_write_only(value), block.implied_type());
+        let identity = self
+            .object
+            .identity
+            .as_ref()
+            .zip(call.schemas.identity(call.type_name));
+        let identity =
+            identity.map(|(value, schema)| Ok((schema.version, encode(value, &schema.ty)?)));
+        Ok(Values {
+            schema_version: call.schema.version,
+            object: encode_object(&self.object.value)?,
+            config: encode_object(&self.config.unknown_as_null())?,
+            private: BASE64_STANDARD.encode(&self.object.private),
+            identity: identity.transpose()?,
+            sensitive_paths: self.sensitive_paths.clone(),
+        })
+    }
+
+    /// Reads it back, under the schema of today's provider.
+    pub(crate) async fn restore(call: &Call<'_>, values: &Values) -> Result<Self, Complaints> {
+        let private = BASE64_STANDARD.decode(&values.private).map_err(unusable)?;
+        let upgrade = async |json: &RawValue, identity| {
+            let request = UpgradeRequest {
+                type_name: call.type_name,
+                schema_version: values.schema_version,
+                attributes: RawAttributes::Json(json.get()),
+                private: &private,
+                identity,
+            };
+            let reply = call.provider.upgrade(request).await;
+            reply.value.ok_or(reply.complaints)
+        };
+        let identity = values.identity.as_ref().map(|(version, json)| RawIdentity {
+            schema_version: *version,
+            json: json.get(),
+        });
+        // An upgrade is meant for objects, and may add defaults that the configuration lacked.
+        let as_stored = json::decode(values.config.get(), call.block().implied_type()).ok();
+        let config = match as_stored.filter(|_| values.schema_version == call.schema.version) {
+            Some(config) => config,
+            None => upgrade(&values.config, None).await?.value,
+        };
+        Ok(Self {
+            object: upgrade(&values.object, identity).await?,
+            config,
+            sensitive_paths: values.sensitive_paths.clone(),
+        })
+    }
+}
+
+fn encode(value: &Value, ty: &Type) -> Result<Box<RawValue>, Complaint> {
+    RawValue::from_string(json::encode(value, ty).map_err(unusable)?).map_err(unusable)
+}
+
+fn unusable(error: impl ToString) -> Complaint {
+    Complaint::error(
+        "Failed to convert the journal's record of a write",
+        error.to_string(),
+    )
+}
