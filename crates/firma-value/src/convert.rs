@@ -163,7 +163,7 @@ fn apply(value: &Value, to: &Type) -> Result<Value, PathError> {
         (_, Type::List(element) | Type::Set(element) | Type::Map(element)) => {
             to_collection(value, to, element)
         }
-        (_, Type::Tuple(types)) => apply_each(value, |at| &types[at]).map(Value::tuple),
+        (_, Type::Tuple(types)) => to_tuple(value, types),
         (_, Type::Object(object)) => to_object(value, object),
         _ => Err(mismatch(value.ty(), to)),
     };
@@ -235,11 +235,11 @@ fn resolve(from: &Type, to: &Type) -> Type {
     }
 }
 
-fn apply_each<'a>(value: &Value, ty: impl Fn(usize) -> &'a Type) -> Result<Vec<Value>, PathError> {
-    let items = value.children().iter().enumerate();
-    items
-        .map(|(at, item)| apply(item, ty(at)).map_err(|error| error.within(value.step_to(at))))
-        .collect()
+fn to_tuple(value: &Value, types: &[Type]) -> Result<Value, PathError> {
+    let pairs = value.children().iter().zip(types).enumerate();
+    let items =
+        pairs.map(|(at, (item, ty))| apply(item, ty).map_err(|e| e.within(Step::Index(at))));
+    items.collect::<Result<Vec<_>, _>>().map(Value::tuple)
 }
 
 fn to_collection(value: &Value, to: &Type, element: &Type) -> Result<Value, PathError> {
@@ -251,13 +251,34 @@ fn to_collection(value: &Value, to: &Type, element: &Type) -> Result<Value, Path
         };
         return Value::checked_collection(&known, value.shared_keys(), Vec::new());
     }
-    let mut items = apply_each(value, |_| element)?;
-    if element.has_dynamic()
+    // The path names the parts as the collection will.
+    let place = |error: PathError, at| match value.step_to(at) {
+        Step::Attribute(key) => error.within(Step::Key(key)),
+        step => error.within(step),
+    };
+    let convert_all = |items: &[Value], ty: &Type| -> Result<Vec<_>, _> {
+        let items = items.iter().enumerate();
+        items
+            .map(|(at, item)| convert(item, ty).map_err(|error| place(error, at)))
+            .collect()
+    };
+    let element = match value.ty() {
+        Type::Tuple(_) | Type::Object(_) => common_element(value.ty(), element, false),
+        _ => None,
+    }
+    .unwrap_or_else(|| element.clone());
+    let mut items = convert_all(value.children(), &element)?;
+    // Dynamic parts may have come out differently. Terraform reconciles them only in these cases.
+    let reconciles = match (value.ty(), to) {
+        (Type::Tuple(_), Type::List(_)) => true,
+        (_, Type::Map(_)) => element.is_collection() || element.as_object().is_some(),
+        _ => false,
+    };
+    if reconciles
+        && element.has_dynamic()
         && let Some(common) = crate::unify(items.iter().map(Value::ty))
     {
-        for (at, item) in items.iter_mut().enumerate() {
-            *item = convert(item, &common).map_err(|error| error.within(value.step_to(at)))?;
-        }
+        items = convert_all(&items, &common)?;
     }
     Value::checked_collection(to, value.shared_keys(), items)
 }

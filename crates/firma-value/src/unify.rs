@@ -38,6 +38,9 @@ impl Unifier {
                 self.one_kind(&types)
             };
         }
+        if has("object") && has("tuple") {
+            return None;
+        }
         let gathered = if only(&["map", "object"]) {
             self.gather(&types, "object", Type::map)
         } else if only(&["list", "tuple"]) {

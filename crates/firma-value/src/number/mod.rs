@@ -10,12 +10,14 @@ use dashu_base::Approximation;
 use dashu_float::round::mode::HalfEven;
 use dashu_float::{Context, FBig, FpResult};
 use dashu_int::IBig;
-use dashu_int::ops::{BitTest, UnsignedAbs};
+use dashu_int::ops::{BitTest, DivRem, UnsignedAbs};
 
 type Float = dashu_float::Repr<2>;
 
 const PRECISION: usize = 512;
-const CONTEXT: Context<HalfEven> = Context::new(PRECISION);
+const ROUNDING: Context<HalfEven> = Context::new(PRECISION);
+/// At a set precision `dashu` may keep one bit more, so results are made exact and then rounded.
+const EXACT: Context<HalfEven> = Context::new(0);
 /// Numbers are written without an exponent, so the limit on it also bounds their text.
 const MAX_DECIMAL_EXPONENT: isize = 10_000;
 const MAX_BINARY_EXPONENT: isize = 33_220;
@@ -86,9 +88,33 @@ impl Number {
         Ok(Self(Repr::Big(Arc::new(float))))
     }
 
-    fn rounded(result: FpResult<FBig<HalfEven, 2>>) -> Result<Self, NumberError> {
-        let float = result.map_err(|_| NumberError::OutOfRange)?;
-        Self::from_float(float.value().into_repr())
+    /// The number nearest to `significand × 2^exponent`.
+    fn nearest(significand: IBig, exponent: isize) -> Result<Self, NumberError> {
+        let rounded = ROUNDING.convert_int::<2>(significand).value().into_repr();
+        let (significand, scale) = rounded.into_parts();
+        Self::from_float(Float::new(significand, exponent + scale))
+    }
+
+    fn rounded(exact: FpResult<FBig<HalfEven, 2>>) -> Result<Self, NumberError> {
+        let exact = exact
+            .map_err(|_| NumberError::OutOfRange)?
+            .value()
+            .into_repr();
+        if exact.significand().is_zero() {
+            return Ok(Self::ZERO);
+        }
+        let (significand, exponent) = exact.into_parts();
+        Self::nearest(significand, exponent)
+    }
+
+    /// The number nearest to `dividend / divisor × 2^exponent`. Neither integer is zero.
+    fn quotient(dividend: IBig, divisor: &IBig, exponent: isize) -> Result<Self, NumberError> {
+        // The quotient gets bits to spare, and a last one that stands for the remainder, so that
+        // rounding it rounds the exact value.
+        let spare = PRECISION + 2 + divisor.unsigned_abs().bit_len();
+        let (quotient, remainder) = (dividend << spare).div_rem(divisor);
+        let last = remainder.signum() * divisor.signum();
+        Self::nearest((quotient << 1) + last, exponent - spare as isize - 1)
     }
 
     /// An integer of at most [`PRECISION`] significant bits, no larger than some valid number.
@@ -174,7 +200,7 @@ impl Number {
             }
             (Repr::Infinite { .. }, _) => Ok(self.clone()),
             (_, Repr::Infinite { .. }) => Ok(other.clone()),
-            _ => Self::rounded(CONTEXT.add(&self.float(), &other.float())),
+            _ => Self::rounded(EXACT.add(&self.float(), &other.float())),
         }
     }
 
@@ -192,7 +218,7 @@ impl Number {
             return Ok(Self::from(i128::from(*a) * i128::from(*b)));
         }
         if !self.is_infinite() && !other.is_infinite() {
-            return Self::rounded(CONTEXT.mul(&self.float(), &other.float()));
+            return Self::rounded(EXACT.mul(&self.float(), &other.float()));
         }
         if self.is_zero() || other.is_zero() {
             return Err(NumberError::Undefined("multiply zero by infinity"));
@@ -210,11 +236,15 @@ impl Number {
             (Repr::Infinite { .. }, _) | (_, Repr::Small(0)) => {
                 Ok(Self::infinity(self.is_negative() != other.is_negative()))
             }
-            (_, Repr::Infinite { .. }) => Ok(Self::ZERO),
+            (Repr::Small(0), _) | (_, Repr::Infinite { .. }) => Ok(Self::ZERO),
             (Repr::Small(a), Repr::Small(b)) if a.checked_rem(*b) == Some(0) => {
                 Ok(Self::from(a / b))
             }
-            _ => Self::rounded(CONTEXT.div(&self.float(), &other.float())),
+            _ => {
+                let (dividend, up) = self.float().into_parts();
+                let (divisor, down) = other.float().into_parts();
+                Self::quotient(dividend, &divisor, up - down)
+            }
         }
     }
 

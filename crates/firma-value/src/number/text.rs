@@ -3,10 +3,10 @@
 use std::fmt;
 use std::str::FromStr;
 
-use dashu_int::ops::{BitTest, DivRem, UnsignedAbs};
+use dashu_int::ops::UnsignedAbs;
 use dashu_int::{IBig, UBig};
 
-use super::{CONTEXT, Float, MAX_DECIMAL_EXPONENT, Number, NumberError, PRECISION, Repr};
+use super::{Float, MAX_DECIMAL_EXPONENT, Number, NumberError, Repr};
 
 /// This many digits tell any two numbers apart.
 const ROUND_TRIP_DIGITS: usize = 156;
@@ -64,27 +64,17 @@ impl Decimal {
         if self.point().unsigned_abs() > MAX_DECIMAL_EXPONENT.unsigned_abs() + 1 {
             return Err(NumberError::OutOfRange);
         }
-        let count = self.digits.len().min(DECIDING_DIGITS);
-        let exponent = self.exponent + (self.digits.len() - count) as isize;
-        let digits: UBig = self.digits[..count]
-            .parse()
-            .map_err(|_| NumberError::Syntax)?;
-        let power = UBig::from(5_u8).pow(exponent.unsigned_abs());
-        let (numerator, denominator) = if exponent >= 0 {
-            (digits * power, UBig::ONE)
+        // One last digit stands for all that follow the deciding ones.
+        let (deciding, rest) = self.digits.split_at(self.digits.len().min(DECIDING_DIGITS));
+        let digits = format!("{deciding}{}", u8::from(!rest.is_empty()));
+        let exponent = self.exponent + rest.len() as isize - 1;
+        let digits: IBig = digits.parse().map_err(|_| NumberError::Syntax)?;
+        let fives = IBig::from(5).pow(exponent.unsigned_abs());
+        if exponent >= 0 {
+            Number::nearest(digits * fives, exponent + shift)
         } else {
-            (digits, power)
-        };
-        // The quotient has bits to spare, and a last one that stands for all that was cut off,
-        // so that rounding it rounds the exact value.
-        let spare = (PRECISION + 2 + denominator.bit_len()).saturating_sub(numerator.bit_len());
-        let (quotient, remainder) = (numerator << spare).div_rem(denominator);
-        let inexact = !remainder.is_zero() || count < self.digits.len();
-        let quotient = IBig::from((quotient << 1) + UBig::from(inexact));
-        let rounded = CONTEXT.convert_int::<2>(quotient).value().into_repr();
-        let (significand, scale) = rounded.into_parts();
-        let scale = scale + exponent + shift - spare as isize - 1;
-        Number::from_float(Float::new(significand, scale))
+            Number::quotient(digits, &fives, exponent + shift)
+        }
     }
 
     /// The fewest digits that read back as the magnitude of `number`.

@@ -1,0 +1,9 @@
+//! Values as the other crates use them, and against Terraform from the lab.
+
+mod codecs;
+mod conversion;
+mod generate;
+mod numbers;
+mod oracle;
+mod schemas;
+mod values;
