@@ -4,6 +4,7 @@ mod aws;
 mod builtin;
 mod cache;
 mod calls;
+mod contract;
 mod failures;
 mod lab;
 mod lifetime;
