@@ -76,7 +76,7 @@ impl Value {
         value
     }
 
-    /// Takes all marks off, and tells where they were, for [`mark_with_paths`](Self::mark_with_paths).
+    /// Takes all marks off, and tells where they were, so that they can be put back.
     pub fn unmark_with_paths(&self) -> (Value, Vec<(Path, Marks)>) {
         (self.unmarked(), self.marks_by_path())
     }

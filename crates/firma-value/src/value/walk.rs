@@ -17,7 +17,8 @@ impl Value {
         }
     }
 
-    /// Where a step leads in [`children`](Self::children). Attributes and keys stand for each other.
+    /// Where a step leads in [`children`](Self::children). An attribute may stand for a key,
+    /// and a key for an attribute.
     pub fn position(&self, step: &Step) -> Option<usize> {
         match (step, self.view()) {
             (Step::Attribute(key) | Step::Key(key), _) => self.entries()?.position(key),

@@ -1,9 +1,12 @@
 //! What a provider accepts in a block, and the type of the block's value.
 
+mod coerce;
+mod secrets;
+
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use crate::{Marks, ObjectType, Path, PathError, Step, Type, Value};
+use crate::{ObjectType, Path, Step, Type, Value};
 
 /// The schema of a resource type, a data source or a provider's configuration.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -375,121 +378,5 @@ impl Block {
             }
         }
         found
-    }
-
-    /// Where a value of this block has sensitive attributes, null ones included; sorted. A set with
-    /// one inside counts as a whole.
-    pub fn sensitive_paths(&self, value: &Value) -> Vec<Path> {
-        self.mark_sensitive(&value.unmarked())
-            .marked_paths(Marks::SENSITIVE)
-    }
-
-    /// Marks what [`sensitive_paths`](Self::sensitive_paths) finds.
-    pub fn mark_sensitive(&self, value: &Value) -> Value {
-        self.rewrite_flagged(value, Block::has_sensitive, |attribute, part| {
-            attribute
-                .sensitive
-                .then(|| part.clone().with_marks(Marks::SENSITIVE))
-        })
-    }
-
-    /// The value with null in each write-only attribute, which keeps only a sensitive mark.
-    pub fn without_write_only(&self, value: &Value) -> Value {
-        self.rewrite_flagged(value, Block::has_write_only, |attribute, part| {
-            let marks = part.marks().without(Marks::EPHEMERAL);
-            attribute
-                .write_only
-                .then(|| Value::null(attribute.ty.clone()).with_marks(marks))
-        })
-    }
-
-    /// Replaces the attributes for which `rewrite` answers, in the blocks that `concerns` picks.
-    fn rewrite_flagged(
-        &self,
-        value: &Value,
-        concerns: fn(&Block) -> bool,
-        rewrite: fn(&Attribute, &Value) -> Option<Value>,
-    ) -> Value {
-        let Some(entries) = value.entries().filter(|_| concerns(self)) else {
-            return value.clone();
-        };
-        let items = entries.iter().map(|(name, part)| {
-            let member = self.member(name);
-            if let Some(Member::Attribute(attribute)) = member
-                && let Some(rewritten) = rewrite(attribute, part)
-            {
-                return rewritten;
-            }
-            match member
-                .and_then(Member::nested)
-                .filter(|(_, block)| concerns(block))
-            {
-                None => part.clone(),
-                Some((nesting, block)) => {
-                    let inner = |object| block.rewrite_flagged(object, concerns, rewrite);
-                    if nesting.is_single() {
-                        inner(part)
-                    } else {
-                        part.with_children(part.children().iter().map(inner).collect())
-                    }
-                }
-            }
-        });
-        value.with_children(items.collect())
-    }
-
-    /// Converts an object to the block's type. Absent attributes become null unless they are
-    /// required, and absent blocks empty.
-    pub fn coerce(&self, value: &Value) -> Result<Value, PathError> {
-        if value.is_null() || value.is_unknown() {
-            let typed = if value.is_null() {
-                Value::null
-            } else {
-                Value::unknown
-            };
-            return Ok(typed(self.implied_type().clone()).with_marks(value.marks()));
-        }
-        let entries = value
-            .entries()
-            .ok_or_else(|| PathError::new("an object is required"))?;
-        if let Some(name) = entries
-            .keys()
-            .iter()
-            .find(|name| self.member(name).is_none())
-        {
-            return Err(PathError::new(format!("unexpected attribute {name:?}")));
-        }
-        let items = self.members().map(|(name, member)| {
-            let item = match (member, entries.get(name)) {
-                (Member::Attribute(attribute), None) if attribute.required => {
-                    return Err(PathError::new(format!("attribute {name:?} is required")));
-                }
-                (Member::Attribute(attribute), None) => Ok(Value::null(attribute.ty.clone())),
-                (Member::Attribute(attribute), Some(part)) => {
-                    crate::convert(part, &attribute.constraint())
-                }
-                (Member::Block(nested), None) => Ok(nested.empty_value()),
-                (Member::Block(nested), Some(part)) => nested.coerce(part),
-            };
-            item.map_err(|error| error.within(Step::Attribute(name.clone())))
-        });
-        Ok(self
-            .object(items.collect::<Result<_, _>>()?)
-            .with_marks(value.marks()))
-    }
-}
-
-impl NestedBlock {
-    fn coerce(&self, value: &Value) -> Result<Value, PathError> {
-        if self.nesting.is_single() {
-            return self.block.coerce(value);
-        }
-        let items = value.children().iter().enumerate().map(|(at, item)| {
-            self.block
-                .coerce(item)
-                .map_err(|error| error.within(value.step_to(at)))
-        });
-        let coerced = value.with_children(items.collect::<Result<_, _>>()?);
-        crate::convert(&coerced, &self.implied_type())
     }
 }
