@@ -30,11 +30,6 @@ impl Call<'_> {
         &self.schema.block
     }
 
-    /// No object.
-    pub(crate) fn nothing(&self) -> Object {
-        Object::new(Value::null(self.block().implied_type().clone()))
-    }
-
     pub(crate) async fn read(&self, provider: &dyn Provider, current: &Object) -> Reply<Object> {
         let type_name = self.type_name;
         let request = ReadRequest { type_name, current };

@@ -19,7 +19,8 @@ pub(crate) fn alike(a: &Value, b: &Value) -> bool {
     a.is_wholly_known() && b.is_wholly_known() && (a == b || zero_as_null(a) == zero_as_null(b))
 }
 
-fn zero_as_null(value: &Value) -> Value {
+/// The value with null in place of each zero value.
+pub(crate) fn zero_as_null(value: &Value) -> Value {
     value.transform(&mut |_, part| match is_zero(&part) {
         true => Value::null(part.ty().clone()),
         false => part,

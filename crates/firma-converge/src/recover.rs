@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use firma_journal::{Intent, IntentId, JournalError, Write};
+use firma_journal::{Intent, IntentId, JournalError, Write, Written};
 use firma_provider::{Cause, Complaint, Complaints, Object, Recovered, Repair, Reply};
 
 use crate::call::{Call, id_of};
@@ -34,7 +34,7 @@ async fn settle(call: &Call<'_>, id: IntentId, intent: Intent) -> Result<Recover
         // A refresh tells what came of a delete or of an unanswered update, and a local object
         // can be made again.
         if intent.write == Write::Delete {
-            journal.set_written_at(&intent.address, None);
+            journal.set_written(&intent.address, None);
         }
         journal.dismiss(id).await.map_err(unjournaled)?;
         return Ok(Recovered::Nothing);
@@ -104,7 +104,13 @@ async fn found(
 ) -> Result<Recovered, Complaints> {
     let (run, address) = (call.run, &intent.address);
     run.activity.written(address, &object.value);
-    run.journal.set_written_at(address, Some(run.now()));
+    run.journal.set_written(
+        address,
+        Some(Written {
+            at: run.now(),
+            replaced: Vec::new(),
+        }),
+    );
     if intent.write == Write::Update {
         run.journal.answer(id);
         return Ok(Recovered::Updated(object));

@@ -1,10 +1,14 @@
-//! Refreshes that miss an object which was written minutes ago.
+//! Refreshes that miss an object which was written minutes ago, or show it as it was before.
 
+use firma_journal::Written;
 use firma_provider::{Cause, Complaint, IdSource, Object, Repair, Reply};
+use firma_value::{Value, json};
 
 use crate::call::{Call, id_of};
 use crate::errors;
+use crate::likeness::{alike, zero_as_null};
 use crate::run::RECENT;
+use crate::secrets::touches;
 use crate::wait::{SHORT_BUDGET, Wait};
 
 /// So many objects gone in one run point at the wrong account or region more than at deletions.
@@ -16,12 +20,13 @@ pub(crate) async fn refresh(call: &Call<'_>, current: &Object) -> Reply<Object> 
         return reply;
     }
     let (run, address) = (call.run, call.operation.address());
-    let written_at = run.journal.written_at(address);
-    let is_recent = written_at.is_some_and(|time| run.now().since(time) < RECENT);
-    if is_recent && call.operation.deposed_key().is_none() {
+    let recent = run.journal.written(address).filter(|written| {
+        run.now().since(written.at) < RECENT && call.operation.deposed_key().is_none()
+    });
+    if let Some(written) = recent {
         run.activity.written(address, &current.value);
-        if misses(call, &reply, current) {
-            reply = read_again(call, current, reply).await;
+        if is_stale(call, &reply, current, &written) {
+            reply = read_again(call, current, &written, reply).await;
         }
     }
     if is_gone(&reply) && run.activity.vanished() == MANY_VANISHED {
@@ -37,11 +42,16 @@ pub(crate) async fn refresh(call: &Call<'_>, current: &Object) -> Reply<Object> 
     reply
 }
 
-async fn read_again(call: &Call<'_>, current: &Object, mut reply: Reply<Object>) -> Reply<Object> {
+async fn read_again(
+    call: &Call<'_>,
+    current: &Object,
+    written: &Written,
+    mut reply: Reply<Object>,
+) -> Reply<Object> {
     let mut wait = Wait::begin(call, Cause::StaleRefresh, SHORT_BUDGET);
     while wait.pause().await {
         reply = call.read(call.provider, current).await;
-        if !misses(call, &reply, current) {
+        if !is_stale(call, &reply, current, written) {
             match reply.value {
                 Some(_) => wait.settled(Repair::Confirmed(IdSource::Provider)),
                 None => wait.gave_up(),
@@ -57,9 +67,7 @@ async fn read_again(call: &Call<'_>, current: &Object, mut reply: Reply<Object>)
         ));
     }
     // The next run need not wait for the same answer.
-    call.run
-        .journal
-        .set_written_at(call.operation.address(), None);
+    call.run.journal.set_written(call.operation.address(), None);
     reply
 }
 
@@ -70,6 +78,40 @@ fn is_gone(reply: &Reply<Object>) -> bool {
         .is_some_and(|object| object.value.is_null())
 }
 
-fn misses(call: &Call, reply: &Reply<Object>, current: &Object) -> bool {
-    is_gone(reply) || errors::read_back(call, &reply.complaints, id_of(&current.value)).is_some()
+fn is_stale(call: &Call, reply: &Reply<Object>, current: &Object, written: &Written) -> bool {
+    let Some(object) = &reply.value else {
+        return errors::read_back(call, &reply.complaints, id_of(&current.value)).is_some();
+    };
+    let has_reverted = |(name, old): &(String, u32)| {
+        let is_old = |value: &Value| value.get(name).and_then(checksum) == Some(*old);
+        is_old(&object.value) && !is_old(&current.value)
+    };
+    object.value.is_null() || written.replaced.iter().any(has_reverted)
+}
+
+/// What later refreshes must know of a write that has just turned `prior` into `result`.
+pub(crate) fn written(call: &Call, prior: &Value, result: &Value) -> Written {
+    let by_schema = call.block().sensitive_paths(prior);
+    let sensitive = || by_schema.iter().chain(call.operation.sensitive_paths());
+    let replaced = prior
+        .entries()
+        .into_iter()
+        .flatten()
+        .filter_map(|(name, old)| {
+            let attribute = call.block().attributes().get(name);
+            // What only the provider sets, such as a status, can go back to an old value by itself.
+            let is_configurable = attribute.is_none_or(|a| a.required || a.optional);
+            let is_changed = is_configurable && !alike(old, result.get(name)?);
+            let is_kept = is_changed && !sensitive().any(|path| touches(path, name));
+            is_kept.then(|| Some((name.to_string(), checksum(old)?)))?
+        });
+    Written {
+        at: call.run.now(),
+        replaced: replaced.collect(),
+    }
+}
+
+fn checksum(value: &Value) -> Option<u32> {
+    let text = json::encode_plain(&zero_as_null(value)).ok()?;
+    Some(crc32fast::hash(text.as_bytes()))
 }

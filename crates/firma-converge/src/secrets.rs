@@ -1,6 +1,6 @@
 //! Keeping sensitive values out of what convergence says and stores as evidence.
 
-use firma_value::Value;
+use firma_value::{Path, Step, Value};
 
 use crate::call::Call;
 use crate::errors::mentions;
@@ -58,6 +58,14 @@ impl Secrets {
         } else {
             text
         }
+    }
+}
+
+/// Whether a path leads to the top-level attribute `name`, into it, or to the whole object.
+pub(crate) fn touches(path: &Path, name: &str) -> bool {
+    match path.steps().first() {
+        Some(Step::Attribute(first) | Step::Key(first)) => &**first == name,
+        _ => true,
     }
 }
 

@@ -13,7 +13,7 @@ use crate::ledger::Ledger;
 use crate::recent::Recent;
 use crate::record::{Header, Open, Outcome, Record};
 use crate::replay::{Replayed, replay};
-use crate::{Intent, IntentId, JournalError, Part, Remark, Storage, Timestamp};
+use crate::{Intent, IntentId, JournalError, Part, Remark, Storage, Timestamp, Written};
 
 /// The writes that a state lacks. Whoever writes to it must hold the state's lock.
 ///
@@ -161,23 +161,23 @@ impl Journal {
     }
 
     /// When the instance was last written, if that was noted.
-    pub fn written_at(&self, address: &ResourceInstance) -> Option<Timestamp> {
-        self.ledger.borrow().recent.times.get(address).copied()
+    pub fn written(&self, address: &ResourceInstance) -> Option<Written> {
+        self.ledger.borrow().recent.writes.get(address).cloned()
     }
 
     /// Every instance for which a write is noted.
     pub fn recent_writes(&self) -> Vec<(ResourceInstance, Timestamp)> {
         let ledger = self.ledger.borrow();
-        let times = ledger.recent.times.iter();
-        times
-            .map(|(address, time)| (address.clone(), *time))
+        let writes = ledger.recent.writes.iter();
+        writes
+            .map(|(address, written)| (address.clone(), written.at))
             .collect()
     }
 
     /// Notes when the instance was written, or forgets it. Stored with its next outcome, and by
     /// [`save_recent`](Self::save_recent).
-    pub fn set_written_at(&self, address: &ResourceInstance, time: Option<Timestamp>) {
-        self.ledger.borrow_mut().recent.set(address, time);
+    pub fn set_written(&self, address: &ResourceInstance, written: Option<Written>) {
+        self.ledger.borrow_mut().recent.set(address, written);
     }
 
     /// Stores the times of recent writes, if they have changed.

@@ -88,7 +88,7 @@ impl Ledger {
             instance: instance.clone(),
             before,
             closes,
-            written_at: self.recent.times.get(address).copied(),
+            written: self.recent.writes.get(address).cloned(),
         }
     }
 

@@ -13,16 +13,27 @@ use crate::{Part, Storage, Timestamp};
 /// Entries this much older than the newest are dropped.
 const KEPT_FOR: Duration = Duration::from_secs(3600);
 
+/// The last write to an instance.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Written {
+    /// When it was made.
+    pub at: Timestamp,
+    /// Attributes that it changed, each with a checksum of its old value, by which a stale read
+    /// is known. Never a sensitive one.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub replaced: Vec<(String, u32)>,
+}
+
 #[derive(Clone, Default)]
 pub(crate) struct Recent {
-    pub(crate) times: FxHashMap<ResourceInstance, Timestamp>,
+    pub(crate) writes: FxHashMap<ResourceInstance, Written>,
     changed: bool,
 }
 
 #[derive(Serialize, Deserialize)]
 struct Stored {
     firma_recent: u32,
-    writes: Vec<(ResourceInstance, Timestamp)>,
+    writes: Vec<(ResourceInstance, Written)>,
 }
 
 impl Recent {
@@ -32,7 +43,7 @@ impl Recent {
         let stored = bytes.and_then(|bytes| frame::decode::<Stored>(&bytes, 1).ok());
         let usable = stored.filter(|stored| stored.firma_recent == FORMAT);
         Self {
-            times: usable
+            writes: usable
                 .into_iter()
                 .flat_map(|stored| stored.writes)
                 .collect(),
@@ -40,12 +51,12 @@ impl Recent {
         }
     }
 
-    pub(crate) fn set(&mut self, address: &ResourceInstance, time: Option<Timestamp>) {
-        let before = match time {
-            Some(time) => self.times.insert(address.clone(), time),
-            None => self.times.remove(address),
+    pub(crate) fn set(&mut self, address: &ResourceInstance, written: Option<Written>) {
+        let before = match written.clone() {
+            Some(written) => self.writes.insert(address.clone(), written),
+            None => self.writes.remove(address),
         };
-        self.changed |= before != time;
+        self.changed |= before != written;
     }
 
     /// A copy to save, if anything has changed since the last one.
@@ -54,11 +65,11 @@ impl Recent {
     }
 
     pub(crate) async fn save(self, storage: &dyn Storage) -> io::Result<()> {
-        let Some(newest) = self.times.values().max().copied() else {
+        let Some(newest) = self.writes.values().map(|written| written.at).max() else {
             return storage.remove(Part::Recent).await;
         };
-        let mut writes = Vec::from_iter(self.times);
-        writes.retain(|(_, time)| newest.since(*time) < KEPT_FOR);
+        let mut writes = Vec::from_iter(self.writes);
+        writes.retain(|(_, written)| newest.since(written.at) < KEPT_FOR);
         writes.sort();
         let json = serde_json::to_vec(&Stored {
             firma_recent: FORMAT,

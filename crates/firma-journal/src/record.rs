@@ -4,7 +4,7 @@ use firma_config::address::{ProviderConfig, ResourceInstance};
 use firma_state::InstanceState;
 use serde::{Deserialize, Serialize};
 
-use crate::{Intent, IntentId, Timestamp};
+use crate::{Intent, IntentId, Written};
 
 /// The first line: the format, and the state that the rest adds to.
 #[derive(Clone, Serialize, Deserialize)]
@@ -51,5 +51,5 @@ pub(crate) struct Outcome {
     pub(crate) closes: Vec<IntentId>,
     /// When the object was written, if reads may lag behind that.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub(crate) written_at: Option<Timestamp>,
+    pub(crate) written: Option<Written>,
 }

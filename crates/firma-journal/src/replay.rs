@@ -90,7 +90,7 @@ fn gather(records: Vec<Record>, recent: &mut Recent) -> Replayed {
                 for id in outcome.closes.drain(..) {
                     replayed.open.remove(&id);
                 }
-                recent.set(&outcome.address, outcome.written_at);
+                recent.set(&outcome.address, outcome.written.clone());
                 if let Some(earlier) = latest.remove(&outcome.address) {
                     outcome.before = earlier.before;
                 }

@@ -4,11 +4,12 @@ use firma_config::address::Mode;
 use firma_journal::{Findings, Write};
 use firma_provider::IdSource;
 use firma_value::schema::Block;
-use firma_value::{Step, Type, Value, convert};
+use firma_value::{Type, Value, convert};
 
 use crate::call::{Call, id_of};
 use crate::likeness::is_zero;
 use crate::recipe::{IdRecipe, Lookup, Template};
+use crate::secrets::touches;
 use crate::target::Target;
 
 /// The id given to a read that finds its object by the other arguments.
@@ -178,14 +179,10 @@ pub(super) fn has_id(block: &Block) -> bool {
 /// sensitive one is never sent as an id, which ends up in URLs and logs.
 pub(super) fn arguments(call: &Call, target: &Target) -> Vec<String> {
     let is_marked = |name: &str| {
-        let mut firsts = target
+        target
             .sensitive_paths
             .iter()
-            .map(|path| path.steps().first());
-        firsts.any(|first| match first {
-            Some(Step::Attribute(marked) | Step::Key(marked)) => &**marked == name,
-            _ => true,
-        })
+            .any(|path| touches(path, name))
     };
     let mut texts = Vec::new();
     for (name, attribute) in call.block().attributes() {

@@ -169,8 +169,18 @@ impl<'a> Search<'a> {
             }
             (object, source) = (self.read(true, &imported).await?, IdSource::Import);
         }
-        self.check_free(lead, &object)?;
-        self.verify(lead.trust, Found { object, source }).await
+        if !keeps_id && lead.trust == Trust::Guess {
+            // The read told the id itself.
+            source = IdSource::Read;
+        }
+        let trust = match self.check_free(lead, &object) {
+            // An id made of the arguments need not be unique, as with one key in two buckets.
+            Err(Setback::HeldBy(_)) if self.acknowledged && source == IdSource::Template => {
+                Trust::Likely
+            }
+            free => free.map(|()| lead.trust)?,
+        };
+        self.verify(trust, Found { object, source }).await
     }
 
     /// The start of the lead's read, and the object that it found.
@@ -236,7 +246,7 @@ impl<'a> Search<'a> {
         }
         let is_taken = self.is_for_create()
             && id_of(value).is_some_and(|id| !call.run.activity.claim(call.operation, id));
-        if is_taken && found.source != IdSource::Provider {
+        if is_taken && !matches!(found.source, IdSource::Provider | IdSource::Template) {
             return Err(Setback::HeldBy("another instance".into()));
         }
         if is_whole {

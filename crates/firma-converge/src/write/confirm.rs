@@ -24,8 +24,8 @@ enum Ending {
     Repaired(Object, Repair),
     /// The object is ours, but is not what was approved and cannot be made so.
     Faulty(Object, Complaints),
-    /// No read confirmed the write. The object is the last that was seen, if any.
-    Unconfirmed(Option<Object>),
+    /// No read confirmed the write.
+    Unconfirmed,
 }
 
 pub(super) async fn confirm(
@@ -54,7 +54,7 @@ pub(super) async fn confirm(
         search.use_spare_only();
     }
     let mut wait = Wait::begin(call, doubt.cause, doubt.budget);
-    let seen = match look(call, &mut search, &mut wait, intent, patience).await {
+    match look(call, &mut search, &mut wait, intent, patience).await {
         Ending::Repaired(object, repair) => {
             wait.settled(repair);
             applied.complaints.retain(|complaint| !complaint.is_error());
@@ -73,8 +73,8 @@ pub(super) async fn confirm(
                 ..applied
             };
         }
-        Ending::Unconfirmed(seen) => seen,
-    };
+        Ending::Unconfirmed => {}
+    }
 
     let evidence = [findings.evidence, search.evidence(&wait)].concat();
     wait.gave_up();
@@ -93,10 +93,8 @@ pub(super) async fn confirm(
     applied
         .complaints
         .extend(stored.err().or(amended.err().map(|e| journal_failure(&e))));
-    let object = match write {
-        Write::Create => call.nothing(),
-        _ => seen.unwrap_or_else(|| request.prior.clone()),
-    };
+    // A read keeps the planned values that the cloud does not return, so none is taken for the truth.
+    let object = request.prior.clone();
     Applied {
         object,
         verdict: Verdict::InDoubt,
@@ -113,7 +111,7 @@ async fn look(
     intent: IntentId,
     patience: Duration,
 ) -> Ending {
-    let (mut seen, mut differs_since, mut updated) = (None, None, None);
+    let (mut differs_since, mut updated) = (None, None);
     while wait.pause().await {
         match call.unless_interrupted(search.look()).await {
             None | Some(Sighting::Unprovable) => break,
@@ -123,7 +121,6 @@ async fn look(
                 return Ending::Repaired(object, repair);
             }
             Some(Sighting::Differs { found, update }) => {
-                seen = Some(found.object.clone());
                 let since = *differs_since.get_or_insert(wait.waited());
                 if wait.waited() - since < patience || updated.is_some() {
                     continue;
@@ -138,7 +135,7 @@ async fn look(
             }
         }
     }
-    Ending::Unconfirmed(seen)
+    Ending::Unconfirmed
 }
 
 /// Makes the update that brings a found object to the approved values. `None` if the answer to

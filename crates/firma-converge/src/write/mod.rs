@@ -13,6 +13,7 @@ use crate::call::{Call, id_of};
 use crate::doubt::in_doubt;
 use crate::errors;
 use crate::recipe::ErrorKind;
+use crate::refresh;
 use crate::wait::{READ_BUDGET, RESEND_BUDGET, SHORT_BUDGET};
 
 pub(crate) async fn apply(call: &Call<'_>, request: ApplyRequest<'_>) -> Applied {
@@ -96,13 +97,13 @@ fn note_effect(call: &Call, request: ApplyRequest, applied: &Applied) {
             run.activity.retire(operation, id);
         }
         if operation.deposed_key().is_none() {
-            run.journal.set_written_at(operation.address(), None);
+            run.journal.set_written(operation.address(), None);
         }
     } else if !applied.object.value.is_null() {
         run.activity
             .written(operation.address(), &applied.object.value);
-        run.journal
-            .set_written_at(operation.address(), Some(run.now()));
+        let written = refresh::written(call, &request.prior.value, &applied.object.value);
+        run.journal.set_written(operation.address(), Some(written));
     }
 }
 

@@ -1,5 +1,12 @@
 //! Tests of recipes, and of settling against a scripted provider on a paused clock.
 
+mod cloud;
 mod cloud_errors;
+mod lost_writes;
+mod next_run;
+mod read_backs;
 mod recipes;
+mod refreshes;
+mod refusals;
+mod run;
 mod schemas;

@@ -172,16 +172,20 @@ async fn the_file_is_private_and_only_the_times_of_writes_outlive_the_run() {
     let journal = Journal::open(storage(), state(1, &[])).await.unwrap();
     assert!(!log.exists());
 
-    journal.set_written_at(&address("a"), Some(now));
+    let written = firma_journal::Written {
+        at: now,
+        replaced: vec![("size".into(), 7)],
+    };
+    journal.set_written(&address("a"), Some(written.clone()));
     create(&journal, "a", "secret-id").await;
     assert_eq!(log.metadata().unwrap().permissions().mode() & 0o777, 0o600);
     let after_crash = Journal::open(storage(), state(1, &[])).await.unwrap();
-    assert_eq!(after_crash.written_at(&address("a")), Some(now));
+    assert_eq!(after_crash.written(&address("a")).as_ref(), Some(&written));
 
     finish(&journal, state(2, &[("a", "secret-id")])).await;
     assert!(!log.exists());
     let recent = std::fs::read_to_string(storage().path(Part::Recent)).unwrap();
     assert!(!recent.contains("secret-id"));
     let next = Journal::open(storage(), state(2, &[])).await.unwrap();
-    assert_eq!(next.written_at(&address("a")), Some(now));
+    assert_eq!(next.written(&address("a")), Some(written));
 }
