@@ -1,5 +1,17 @@
 //! Expressions, templates, functions and decoding. Knows nothing of resources.
+//!
+//! An [`Evaluator`] gives the value of an expression, or of a body under a schema, and asks a
+//! [`Scope`] what each reference stands for. No message shows a sensitive or ephemeral value, or
+//! the keys of one.
 
+mod constraint;
+mod decode;
+mod eval;
+mod evaluator;
 pub mod functions;
 
+pub use constraint::TypeConstraint;
+pub use decode::{body_traversals, locate};
+pub use eval::{MAX_ITERATIONS, MAX_TEXT_BYTES, Memo};
+pub use evaluator::{Evaluator, Scope, evaluate_constant};
 pub use functions::{Environment, Functions};

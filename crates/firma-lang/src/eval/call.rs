@@ -1,0 +1,261 @@
+//! Function calls, and the functions that take expressions instead of values.
+
+use firma_syntax::{Call, Diagnostic, Expr};
+use firma_value::{Marks, Type, Value};
+
+use super::describe::{a, counted};
+use super::rendering::Origin;
+use super::{Evaluation, Reach};
+use crate::functions::{CallError, Function};
+use crate::{Functions, TypeConstraint};
+
+/// The functions that are defined here and not in [`Functions`].
+const SPECIAL: [&str; 5] = ["can", "convert", "templatefile", "templatestring", "try"];
+
+/// An argument that is yet to be evaluated, or one that `...` took out of a sequence.
+#[derive(Clone)]
+pub(super) struct Argument<'e> {
+    pub(super) expr: &'e Expr,
+    pub(super) expanded: Option<Value>,
+}
+
+/// A call with its arguments expanded.
+pub(super) struct Site<'e> {
+    pub(super) name: &'e str,
+    pub(super) arguments: Vec<Argument<'e>>,
+    pub(super) expr: &'e Expr,
+}
+
+impl<'e> Site<'e> {
+    /// The arguments, if there is one for each of `parameters`.
+    pub(super) fn exactly<const N: usize>(
+        &self,
+        parameters: [&'static str; N],
+    ) -> Result<&[Argument<'e>; N], CallError> {
+        let arguments = self.arguments.as_slice().try_into();
+        arguments.map_err(|_| match parameters.get(self.arguments.len()) {
+            Some(missing) => CallError::TooFew { missing },
+            None => CallError::TooMany { most: N },
+        })
+    }
+}
+
+impl Evaluation<'_> {
+    pub(super) fn call(&mut self, call: &Call, expr: &Expr) -> Value {
+        let Some(functions) = self.functions else {
+            let detail = "This value must be a constant, so it cannot call a function.";
+            let error = Diagnostic::error("Function calls not allowed", detail);
+            return self.refuse(error.at(&expr.span).hint("Write the value itself."));
+        };
+        let name = call.name.strip_prefix("core::").unwrap_or(&call.name);
+        let function = functions.get(&call.name);
+        if function.is_none() && !SPECIAL.contains(&name) {
+            return self.call_foreign(call, functions);
+        }
+        let Some(arguments) = self.expand(call) else {
+            return Value::dynamic();
+        };
+        let site = Site {
+            name,
+            arguments,
+            expr,
+        };
+        let result = self.permit(name).and_then(|()| match (function, name) {
+            (Some(function), _) => self.call_ordinary(functions, function, &site),
+            (None, "try") => self.first_success(&site),
+            (None, "can") => self.succeeds(&site),
+            (None, "convert") => self.convert_to(&site),
+            (None, "templatefile") => self.render(Origin::File, functions, &site),
+            (None, _) => self.render(Origin::String, functions, &site),
+        });
+        result.unwrap_or_else(|error| self.fail_call(error, &site))
+    }
+
+    /// Answers a call of a function that is not built in.
+    fn call_foreign(&mut self, call: &Call, functions: &Functions) -> Value {
+        let name = &call.name;
+        if name.starts_with("provider::") {
+            let detail = format!("firma cannot call a provider's functions, such as {name}, yet.");
+            let error = Diagnostic::error("Provider functions are not supported", detail);
+            return self.refuse(error.at(&call.name_span));
+        }
+        let name = name.strip_prefix("core::").unwrap_or(name);
+        let error = if name.contains("::") {
+            let detail = format!("{name:?} is in no known namespace.");
+            Diagnostic::error("Unknown provider function", detail)
+                .hint("A namespace is either core:: or provider::NAME::.")
+        } else {
+            Diagnostic::error(
+                "Call to unknown function",
+                format!("There is no function {name:?}."),
+            )
+            .suggesting(name, functions.names().chain(SPECIAL))
+        };
+        self.fail_with([error.at(&call.name_span)])
+    }
+
+    /// The arguments, if it is known how many there are.
+    fn expand<'e>(&mut self, call: &'e Call) -> Option<Vec<Argument<'e>>> {
+        let written = |expr| Argument {
+            expr,
+            expanded: None,
+        };
+        let mut arguments: Vec<_> = call.arguments.iter().map(written).collect();
+        let Some(Argument { expr, .. }) = arguments.pop_if(|_| call.expand_last) else {
+            return Some(arguments);
+        };
+        let (last, failed) = self.attempt(|this| this.value(expr));
+        let problem = match last.ty() {
+            _ if failed => return None,
+            _ if last.is_null() => "null".to_owned(),
+            Type::Dynamic | Type::List(_) | Type::Set(_) | Type::Tuple(_) => {
+                arguments.extend(last.elements()?.iter().map(|item| Argument {
+                    expr,
+                    expanded: Some(item.clone().with_marks(last.marks())),
+                }));
+                return Some(arguments);
+            }
+            other => a(other),
+        };
+        let detail =
+            format!("Only a list, set or tuple can stand before ..., and this is {problem}.");
+        self.fail(
+            expr,
+            Diagnostic::error("Invalid expanding argument value", detail),
+        );
+        None
+    }
+
+    pub(super) fn argument(&mut self, argument: &Argument<'_>) -> Value {
+        match &argument.expanded {
+            Some(value) => value.clone(),
+            None => self.value(argument.expr),
+        }
+    }
+
+    fn call_ordinary(
+        &mut self,
+        functions: &Functions,
+        function: &Function,
+        site: &Site<'_>,
+    ) -> Result<Value, CallError> {
+        let (values, failed) = self.attempt(|this| {
+            let values = site
+                .arguments
+                .iter()
+                .map(|argument| this.argument(argument));
+            values.collect::<Vec<_>>()
+        });
+        if failed {
+            return Ok(Value::dynamic());
+        }
+        if !function.is_pure() {
+            self.reads(Reach::INSTANCE);
+        }
+        if !self.secret {
+            return functions.call(function, values);
+        }
+        // Only marks keep an argument out of a function's complaint.
+        functions.call(function, values.clone()).map_err(|_| {
+            let marked = values.into_iter().map(|it| it.with_marks(Marks::SENSITIVE));
+            let concealed = functions.call(function, marked.collect()).err();
+            concealed.unwrap_or_else(|| failure("its arguments do not suit it"))
+        })
+    }
+
+    /// `try`. A result with unknown parts may still fail, so then nothing is known of the outcome.
+    fn first_success(&mut self, site: &Site<'_>) -> Result<Value, CallError> {
+        if site.arguments.is_empty() {
+            return Err(failure("it needs at least one argument"));
+        }
+        let mut failures = Vec::new();
+        for argument in &site.arguments {
+            match self.catch(true, |this| this.argument(argument)) {
+                (_, errors) if !errors.is_empty() => failures.extend(errors),
+                (value, _) if value.is_wholly_known() => return Ok(value),
+                _ => return Ok(Value::dynamic()),
+            }
+        }
+        Err(failure(format!(
+            "every alternative failed:{}",
+            listed(&failures)
+        )))
+    }
+
+    /// `can`.
+    fn succeeds(&mut self, site: &Site<'_>) -> Result<Value, CallError> {
+        let [argument] = site.exactly(["expression"])?;
+        let (value, errors) = self.catch(true, |this| this.argument(argument));
+        Ok(if errors.is_empty() && !value.is_wholly_known() {
+            Value::unknown(Type::Bool)
+        } else {
+            Value::bool(errors.is_empty())
+        })
+    }
+
+    /// `convert`, whose second argument is a type.
+    fn convert_to(&mut self, site: &Site<'_>) -> Result<Value, CallError> {
+        let [value, ty] = site.exactly(["value", "type"])?;
+        let (value, failed) = self.attempt(|this| this.argument(value));
+        let constraint = match TypeConstraint::parse_argument(ty.expr) {
+            Err(errors) => return Ok(self.fail_with(errors)),
+            Ok(_) if failed => return Ok(Value::dynamic()),
+            Ok(constraint) => constraint,
+        };
+        constraint
+            .apply(&value)
+            .map_err(|error| CallError::Argument {
+                index: 0,
+                parameter: "value",
+                message: self.conversion_problem(&error),
+            })
+    }
+
+    fn fail_call(&mut self, error: CallError, site: &Site<'_>) -> Value {
+        let name = site.name;
+        let (summary, detail, blamed) = match error {
+            CallError::TooFew { missing } => {
+                let detail = format!("{name}() also needs a value for {missing:?}.");
+                ("Not enough function arguments", detail, None)
+            }
+            CallError::TooMany { most } => {
+                let detail = format!("{name}() takes only {}.", counted(most, "argument"));
+                ("Too many function arguments", detail, Some(most))
+            }
+            CallError::Argument {
+                index,
+                parameter,
+                message,
+            } => {
+                let detail = format!("Invalid value for {parameter:?} parameter: {message}");
+                ("Invalid function argument", sentence(detail), Some(index))
+            }
+            CallError::Failed { message } => {
+                let detail = format!("Call to function {name:?} failed: {message}");
+                ("Error in function call", sentence(detail), None)
+            }
+        };
+        let blamed = blamed.and_then(|index| site.arguments.get(index));
+        let expr = blamed.map_or(site.expr, |argument| argument.expr);
+        self.fail(expr, Diagnostic::error(summary, detail))
+    }
+}
+
+pub(super) fn failure(message: impl Into<String>) -> CallError {
+    let message = message.into();
+    CallError::Failed { message }
+}
+
+/// Errors as the lines of a list inside another's detail.
+pub(super) fn listed(errors: &[Diagnostic]) -> String {
+    errors.iter().map(|error| format!("\n- {error}")).collect()
+}
+
+/// Ends a clause with a full stop, unless it ends in a list.
+fn sentence(clause: String) -> String {
+    if clause.contains("\n- ") {
+        clause
+    } else {
+        clause + "."
+    }
+}
