@@ -1,6 +1,24 @@
-//! Modules, blocks, addresses and static references. Never calls a provider.
+//! Reads a configuration: its modules, their blocks, the addresses and references in them, and
+//! the values given for its variables. Never calls a provider, and evaluates only constants.
 
 pub mod address;
+mod config;
+mod decode;
+mod files;
+pub mod inputs;
+mod load;
+mod module;
+mod reference;
+mod unsupported;
 mod version;
 
+pub use config::{Config, PlacedResource};
+pub use files::{Disk, Files, Snapshot};
+pub use load::{Loaded, MAX_MODULE_CALLS, MAX_MODULE_DEPTH, load};
+pub use module::{
+    Backend, BackendKind, Condition, Endpoints, IgnoreChanges, Lifecycle, LocalProvider, Module,
+    ModuleCall, ModuleSource, Moved, Output, PassedProvider, ProviderBlock, ProviderMeta,
+    ProviderReference, Repetition, RequiredProvider, ResourceBlock, Trigger, TriggerStep, Variable,
+};
+pub use reference::{Reference, Subject};
 pub use version::{Constraints, Version, VersionError};

@@ -13,6 +13,7 @@ mod target;
 pub use key::InstanceKey;
 pub use module::{ModuleInstance, ModulePath, ModuleStep};
 pub use parse::AddressError;
+pub(crate) use parse::{Part, Reader};
 pub use provider::{ProviderConfig, ProviderSource};
 pub use resource::{AbsResource, ConfigResource, Mode, Resource, ResourceInstance};
 pub use target::Target;

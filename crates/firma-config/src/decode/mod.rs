@@ -1,0 +1,167 @@
+//! Turns the bodies of a folder's files into a [`Module`].
+//!
+//! Each kind of block has a file here. A block with errors is kept as far as it can be read, so
+//! that one run reports as much as it can.
+
+mod call;
+mod constant;
+mod lifecycle;
+mod meta;
+mod moved;
+mod output;
+mod provider;
+mod resource;
+mod settings;
+mod variable;
+
+use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
+use std::fmt::Display;
+use std::sync::Arc;
+
+use firma_syntax::{Attribute, Block, Body, Diagnostic, Diagnostics, Expected, Span};
+
+use crate::address::Mode;
+use crate::unsupported::{self, Place};
+use crate::{Module, ModuleCall, Output, ProviderBlock, ProviderMeta, ResourceBlock, Variable};
+
+const FILE: Expected<'_> = Expected {
+    blocks: &[
+        ("terraform", &[]),
+        ("provider", &["name"]),
+        ("variable", &["name"]),
+        ("locals", &[]),
+        ("output", &["name"]),
+        ("module", &["name"]),
+        ("resource", &["type", "name"]),
+        ("data", &["type", "name"]),
+        ("moved", &[]),
+    ],
+    ..Expected::NOTHING
+};
+
+/// Gathers a module from its files.
+pub(crate) struct Decoder {
+    module: Module,
+    /// The module's one `required_providers` block.
+    required_providers: Option<Span>,
+    pub(crate) diagnostics: Diagnostics,
+}
+
+impl Decoder {
+    pub(crate) fn new(dir: &str) -> Self {
+        Self {
+            module: Module { dir: dir.into(), ..Module::default() },
+            required_providers: None,
+            diagnostics: Diagnostics::new(),
+        }
+    }
+
+    pub(crate) fn file(&mut self, path: &str, body: &Body) {
+        self.module.files.push(path.into());
+        let first = self.diagnostics.len();
+        let body = unsupported::refuse_in(Place::File, body, &mut self.diagnostics);
+        for block in &body.content(&FILE, &mut self.diagnostics).blocks {
+            self.block(block);
+        }
+        self.diagnostics[first..].sort_by_key(|found| found.span.as_ref().map(|span| span.start));
+    }
+
+    pub(crate) fn finish(mut self) -> (Module, Diagnostics) {
+        provider::check_distinct(&self.module, &mut self.diagnostics);
+        (self.module, self.diagnostics)
+    }
+
+    fn block(&mut self, block: &Block) {
+        let Self { module, diagnostics, .. } = self;
+        match &*block.type_name {
+            "terraform" => self.settings(block),
+            "provider" => {
+                if let Some(found) = provider::decode(block, diagnostics) {
+                    declare(&mut module.providers, found.local.clone(), found.into(), diagnostics);
+                }
+            }
+            "variable" => {
+                let found = variable::decode(block, diagnostics);
+                declare(&mut module.variables, found.name.clone(), found.into(), diagnostics);
+            }
+            "locals" => {
+                for found in block.body.just_attributes(diagnostics) {
+                    meta::check_name("local value", &found.name, &found.name_span, diagnostics);
+                    declare(&mut module.locals, found.name.clone(), found, diagnostics);
+                }
+            }
+            "output" => {
+                if let Some(found) = output::decode(block, diagnostics) {
+                    declare(&mut module.outputs, found.name.clone(), found.into(), diagnostics);
+                }
+            }
+            "module" => {
+                if let Some(found) = call::decode(block, diagnostics) {
+                    declare(&mut module.calls, found.name.clone(), found.into(), diagnostics);
+                }
+            }
+            "moved" => module.moved.extend(moved::decode(block, diagnostics)),
+            keyword => {
+                let mode = if keyword == "data" { Mode::Data } else { Mode::Managed };
+                let found = resource::decode(mode, block, diagnostics);
+                declare(&mut module.resources, found.address.clone(), found.into(), diagnostics);
+            }
+        }
+    }
+}
+
+/// Something that a module has only one of under each name.
+trait Declaration {
+    /// What follows "Duplicate" in the error.
+    const KIND: &'static str;
+
+    fn span(&self) -> &Span;
+}
+
+macro_rules! declarations {
+    ($($name:ty => $kind:literal,)*) => {$(
+        impl Declaration for $name {
+            const KIND: &'static str = $kind;
+
+            fn span(&self) -> &Span {
+                &self.span
+            }
+        }
+    )*};
+}
+
+declarations! {
+    Arc<ProviderBlock> => "provider configuration",
+    Arc<Variable> => "variable declaration",
+    Attribute => "local value definition",
+    Arc<Output> => "output definition",
+    Arc<ModuleCall> => "module call",
+    Arc<ResourceBlock> => "resource configuration",
+    ProviderMeta => "provider_meta block",
+}
+
+fn declare<K: Ord + Display, V: Declaration>(
+    declared: &mut BTreeMap<K, V>,
+    name: K,
+    value: V,
+    diagnostics: &mut Diagnostics,
+) {
+    match declared.entry(name) {
+        Entry::Vacant(entry) => drop(entry.insert(value)),
+        Entry::Occupied(first) => {
+            let detail = format!("\"{}\" is already declared at {}.", first.key(), first.get().span());
+            diagnostics.push(
+                Diagnostic::error(format!("Duplicate {}", V::KIND), detail)
+                    .at(value.span())
+                    .hint("Remove one of the two, or give it a name of its own."),
+            );
+        }
+    }
+}
+
+/// The error for a second block where only one is allowed.
+fn repeated(summary: &str, block: &Block, first: &Span) -> Diagnostic {
+    let detail = format!("There is already a {} block at {first}.", block.type_name);
+    Diagnostic::error(summary, detail).at(&block.span).hint("Merge the two into one.")
+}

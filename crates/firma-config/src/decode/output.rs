@@ -1,0 +1,27 @@
+//! `output` blocks.
+
+use firma_syntax::{Block, Diagnostics, Expected};
+
+use super::{constant, meta};
+use crate::Output;
+use crate::unsupported::{self, Place};
+
+const EXPECTED: Expected<'_> = Expected {
+    required: &["value"],
+    optional: &["description", "sensitive", "depends_on"],
+    blocks: &[("precondition", &[])],
+};
+
+pub(super) fn decode(block: &Block, diagnostics: &mut Diagnostics) -> Option<Output> {
+    let body = unsupported::refuse_in(Place::Output, &block.body, diagnostics);
+    let content = body.content(&EXPECTED, diagnostics);
+    Some(Output {
+        name: meta::label(block, 0, "output", diagnostics),
+        description: constant::optional_string(&content, "description", diagnostics),
+        sensitive: constant::optional_bool(&content, "sensitive", diagnostics).unwrap_or(false),
+        depends_on: meta::depends_on(&content, diagnostics),
+        preconditions: meta::conditions(&content, "precondition", diagnostics),
+        expr: content.attribute("value")?.expr.clone(),
+        span: block.span.clone(),
+    })
+}

@@ -1,0 +1,94 @@
+//! `terraform` blocks.
+
+use firma_syntax::{Block, Diagnostic, Diagnostics, Expected, Expr};
+
+use super::{Decoder, constant, declare, provider, repeated};
+use crate::unsupported::{self, Place};
+use crate::{Backend, BackendKind, Constraints, ProviderMeta, Version};
+
+const EXPECTED: Expected<'_> = Expected {
+    required: &[],
+    optional: &["required_version"],
+    blocks: &[("required_providers", &[]), ("provider_meta", &["provider"]), ("backend", &["type"])],
+};
+
+impl Decoder {
+    pub(super) fn settings(&mut self, block: &Block) {
+        let body = unsupported::refuse_in(Place::Terraform, &block.body, &mut self.diagnostics);
+        let content = body.content(&EXPECTED, &mut self.diagnostics);
+        if let Some(argument) = content.attribute("required_version") {
+            check_version(&argument.expr, &mut self.diagnostics);
+        }
+        content.blocks_of("required_providers").for_each(|block| self.required_providers(block));
+        content.blocks_of("provider_meta").for_each(|block| self.provider_meta(block));
+        content.blocks_of("backend").for_each(|block| self.backend(block));
+    }
+
+    fn required_providers(&mut self, block: &Block) {
+        if let Some(first) = &self.required_providers {
+            let summary = "Duplicate required providers configuration";
+            self.diagnostics.push(repeated(summary, block, first));
+            return;
+        }
+        self.required_providers = Some(block.span.clone());
+        for entry in block.body.just_attributes(&mut self.diagnostics) {
+            let required = provider::requirement(&entry, &mut self.diagnostics);
+            self.module.required_providers.insert(entry.name, required);
+        }
+    }
+
+    fn provider_meta(&mut self, block: &Block) {
+        let label = &block.labels[0];
+        self.diagnostics.take(provider::check_local_name(&label.text, &label.span));
+        let meta = ProviderMeta { body: block.body.clone(), span: block.span.clone() };
+        declare(&mut self.module.provider_metas, label.text.clone(), meta, &mut self.diagnostics);
+    }
+
+    fn backend(&mut self, block: &Block) {
+        let diagnostics = &mut self.diagnostics;
+        if let Some(first) = &self.module.backend {
+            diagnostics.push(repeated("Duplicate backend configuration", block, &first.span));
+            return;
+        }
+        let kind = match &*block.labels[0].text {
+            "local" => {
+                let body = unsupported::refuse_in(Place::LocalBackend, &block.body, diagnostics);
+                let expected = Expected { optional: &["path"], ..Expected::NOTHING };
+                let content = body.content(&expected, diagnostics);
+                BackendKind::Local { path: constant::optional_string(&content, "path", diagnostics) }
+            }
+            other => {
+                let what = format!("Backends of type {other:?}");
+                diagnostics.push(unsupported::refusal(&what, &block.span));
+                return;
+            }
+        };
+        self.module.backend = Some(Backend { kind, span: block.span.clone() });
+    }
+}
+
+/// Needing a newer language is an error. Pinning an older one is common in configurations that
+/// still mean the same, and is only a warning.
+fn check_version(expr: &Expr, diagnostics: &mut Diagnostics) {
+    let constraints = constant::constraints("required_version", expr, Constraints::for_language);
+    let Some(constraints) = diagnostics.take(constraints) else {
+        return;
+    };
+    let ours = Version::LANGUAGE;
+    let detail = format!(
+        "firma implements the language of Terraform {ours}, and this asks for {constraints}."
+    );
+    if constraints.need_newer_than(&ours) {
+        diagnostics.push(
+            Diagnostic::error("Unsupported Terraform Core version", detail)
+                .at(&expr.span)
+                .hint("Use a newer firma, or lower the constraint if nothing newer is needed."),
+        );
+    } else if !constraints.allows(&ours) {
+        diagnostics.push(
+            Diagnostic::warning("Configuration pins an older Terraform version", detail)
+                .at(&expr.span)
+                .hint("firma goes on. The older version may not read the state that it writes."),
+        );
+    }
+}

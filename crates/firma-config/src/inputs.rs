@@ -1,0 +1,270 @@
+//! The values given for the root module's variables.
+//!
+//! Of several values for one variable the last wins, in this order: the environment,
+//! `terraform.tfvars`, `terraform.tfvars.json`, the `*.auto.tfvars` files by name, and the command
+//! line from left to right. Defaults, conversion and validation are the engine's.
+//!
+//! No span made here covers a line that holds the value of a sensitive variable, because a
+//! diagnostic shows the lines of its span.
+
+use std::collections::{BTreeMap, HashSet};
+use std::fmt;
+use std::ops::RangeInclusive;
+use std::sync::Arc;
+
+use firma_lang::evaluate_constant;
+use firma_syntax::{
+    Attribute, Diagnostic, Diagnostics, SourceFile, Span, parse_expression, parse_file,
+};
+use firma_value::Value;
+
+use crate::files::read_source;
+use crate::{Files, Module, Variable};
+
+const ENVIRONMENT_PREFIX: &str = "TF_VAR_";
+/// Shared files set many variables that one module does not have.
+const UNDECLARED_SHOWN: usize = 2;
+
+/// The value given for one variable.
+#[derive(Clone, Debug)]
+pub struct Input {
+    /// The value as written: not converted, and not marked.
+    pub value: Value,
+    /// Its text, unless showing that would show a sensitive value.
+    pub span: Option<Span>,
+    /// Who gave it.
+    pub origin: Origin,
+}
+
+/// Where an [`Input`] comes from. Displays as a phrase that can follow "set by".
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Origin {
+    /// The environment variable of this name.
+    Environment(Arc<str>),
+    /// A file of values.
+    File {
+        /// Its path.
+        path: Arc<str>,
+        /// The line of the assignment.
+        line: usize,
+    },
+    /// A `-var` option.
+    CommandLine,
+    /// The answer to a question.
+    Prompt,
+}
+
+impl fmt::Display for Origin {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Environment(name) => write!(f, "the environment variable {name}"),
+            Self::File { path, line } => write!(f, "{path} line {line}"),
+            Self::CommandLine => f.write_str("a -var option"),
+            Self::Prompt => f.write_str("the answer at the prompt"),
+        }
+    }
+}
+
+/// An option of the command line that gives values.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Argument {
+    /// `-var NAME=VALUE`
+    Var(String),
+    /// `-var-file PATH`
+    VarFile(String),
+}
+
+/// Gathers the values for the variables of `root`. Those with errors are left out.
+pub fn collect(
+    root: &Module,
+    files: &dyn Files,
+    environment: impl IntoIterator<Item = (String, String)>,
+    arguments: &[Argument],
+    diagnostics: &mut Diagnostics,
+) -> BTreeMap<Arc<str>, Input> {
+    let mut collector =
+        Collector { root, files, given: BTreeMap::new(), undeclared: BTreeMap::new(), diagnostics };
+    for (name, text) in environment {
+        collector.environment_variable(&name, text);
+    }
+    collector.automatic_files();
+    for argument in arguments {
+        match argument {
+            Argument::Var(assignment) => collector.option(assignment),
+            Argument::VarFile(path) => collector.file(path),
+        }
+    }
+    collector.finish()
+}
+
+/// Reads `text` as a value for `variable`: as a string if it has no type or a primitive one, and
+/// otherwise as an expression.
+pub fn parse(variable: &Variable, text: &str, origin: Origin) -> Result<Input, Diagnostics> {
+    let file = SourceFile::verbatim(format!("<value for var.{}>", variable.name), text);
+    let constraint = variable.constraint.as_ref();
+    let value = if constraint.is_none_or(|constraint| constraint.ty().is_primitive()) {
+        Ok(Value::string(text))
+    } else {
+        parse_expression(&file).and_then(|expr| evaluate_constant(&expr))
+    };
+    input(variable, value, (!variable.sensitive).then(|| Span::whole(&file)), origin)
+}
+
+/// Without a `span`, the errors in `value` may quote a secret, and only their summaries are kept.
+fn input(
+    variable: &Variable,
+    value: Result<Value, Diagnostics>,
+    span: Option<Span>,
+    origin: Origin,
+) -> Result<Input, Diagnostics> {
+    let name = &variable.name;
+    let explain = |error: Diagnostic| match (&span, &error.hint) {
+        (None, _) => withheld(&error, &format!("The value for var.{name}, set by {origin},")),
+        (Some(_), None) => error.hint(format!(
+            "The value for var.{name}, set by {origin}, is read as a constant: put strings in quotes."
+        )),
+        (Some(_), Some(_)) => error,
+    };
+    let value = value.map_err(|errors| errors.into_iter().map(explain).collect::<Diagnostics>())?;
+    Ok(Input { value, span, origin })
+}
+
+fn withheld(error: &Diagnostic, subject: &str) -> Diagnostic {
+    let detail = format!("{subject} is not valid. It is not shown, as it may hold a secret.");
+    Diagnostic::new(error.severity, &error.summary, detail)
+}
+
+/// A value that is read only if no later one replaces it.
+enum Given {
+    Text(String),
+    Assignment { attribute: Attribute, hidden: bool },
+}
+
+struct Collector<'a> {
+    root: &'a Module,
+    files: &'a dyn Files,
+    given: BTreeMap<Arc<str>, (&'a Variable, Given, Origin)>,
+    undeclared: BTreeMap<Arc<str>, Origin>,
+    diagnostics: &'a mut Diagnostics,
+}
+
+impl Collector<'_> {
+    /// Notes a value, and says whether its variable is declared.
+    fn give(&mut self, name: &str, given: Given, origin: Origin) -> bool {
+        let Some(variable) = self.root.variables.get(name) else {
+            return false;
+        };
+        self.given.insert(variable.name.clone(), (variable, given, origin));
+        true
+    }
+
+    /// One environment serves many configurations, so undeclared variables are no mistake.
+    fn environment_variable(&mut self, name: &str, text: String) {
+        if let Some(variable) = name.strip_prefix(ENVIRONMENT_PREFIX) {
+            self.give(variable, Given::Text(text), Origin::Environment(name.into()));
+        }
+    }
+
+    fn automatic_files(&mut self) {
+        let names = self.files.list(".").map_err(|error| {
+            let detail = format!("Cannot list the root module's folder: {error}.");
+            Diagnostic::error("Failed to read variables file", detail)
+        });
+        let names = self.diagnostics.take(names).unwrap_or_default();
+        let stem = |name: &'_ String| name.strip_suffix(".json").unwrap_or(name).to_owned();
+        let main = names.iter().filter(|name| stem(name) == "terraform.tfvars");
+        let automatic = names.iter().filter(|name| stem(name).ends_with(".auto.tfvars"));
+        main.chain(automatic).for_each(|name| self.file(name));
+    }
+
+    fn option(&mut self, assignment: &str) {
+        let Some((name, text)) = assignment.split_once('=') else {
+            self.diagnostics.push(
+                Diagnostic::error("Invalid -var option", "One -var option has no equals sign.")
+                    .hint("Write -var NAME=VALUE, or -var-file PATH for a file."),
+            );
+            return;
+        };
+        if !self.give(name, Given::Text(text.to_owned()), Origin::CommandLine) {
+            let error = self.undeclared(name, &Origin::CommandLine);
+            self.diagnostics.push(error);
+        }
+    }
+
+    fn file(&mut self, path: &str) {
+        let file = read_source(self.files, path, "Failed to read variables file");
+        let file = file.map_err(|error| self.hide_snippet(error));
+        let Some(file) = self.diagnostics.take(file) else {
+            return;
+        };
+        let (body, mut problems) = parse_file(&file);
+        let attributes = body.just_attributes(&mut problems);
+        for problem in problems {
+            self.diagnostics.push(self.hide_snippet(problem));
+        }
+        let is_sensitive = |attribute: &&Attribute| {
+            self.root.variables.get(&attribute.name).is_some_and(|variable| variable.sensitive)
+        };
+        let secret_lines: HashSet<usize> =
+            attributes.iter().filter(is_sensitive).flat_map(|found| lines(&found.span)).collect();
+        for attribute in attributes {
+            let name = attribute.name.clone();
+            let origin = Origin::File { path: path.into(), line: attribute.span.line() };
+            let hidden = lines(&attribute.span).any(|line| secret_lines.contains(&line));
+            if !self.give(&name, Given::Assignment { attribute, hidden }, origin.clone()) {
+                self.undeclared.insert(name, origin);
+            }
+        }
+    }
+
+    /// In a file that does not parse, nobody knows where a sensitive variable's value ends.
+    fn hide_snippet(&self, problem: Diagnostic) -> Diagnostic {
+        let Some(span) = &problem.span else {
+            return problem;
+        };
+        let mut sensitive = self.root.variables.values().filter(|variable| variable.sensitive);
+        if sensitive.any(|variable| span.file.text().contains(&*variable.name)) {
+            withheld(&problem, &format!("Line {} of {}", span.line(), span.file.name()))
+        } else {
+            problem
+        }
+    }
+
+    fn undeclared(&self, name: &str, origin: &Origin) -> Diagnostic {
+        let detail = format!("The root module has no variable {name:?}, which is set by {origin}.");
+        let summary = "Value for undeclared variable";
+        let diagnostic = match origin {
+            Origin::CommandLine => Diagnostic::error(summary, detail),
+            _ => Diagnostic::warning(summary, detail),
+        };
+        diagnostic
+            .hint("Declare it with a variable block, or remove the value.")
+            .suggesting(name, self.root.variables.keys())
+    }
+
+    fn finish(self) -> BTreeMap<Arc<str>, Input> {
+        for (name, origin) in self.undeclared.iter().take(UNDECLARED_SHOWN) {
+            self.diagnostics.push(self.undeclared(name, origin));
+        }
+        if let more @ 1.. = self.undeclared.len().saturating_sub(UNDECLARED_SHOWN) {
+            let detail = format!("Files set {more} more that the root module does not declare.");
+            self.diagnostics.push(Diagnostic::warning("Values for undeclared variables", detail));
+        }
+        let mut inputs = BTreeMap::new();
+        for (name, (variable, given, origin)) in self.given {
+            let read = match given {
+                Given::Text(text) => parse(variable, &text, origin),
+                Given::Assignment { attribute, hidden } => {
+                    let value = evaluate_constant(&attribute.expr.literally());
+                    input(variable, value, (!hidden).then_some(attribute.expr.span), origin)
+                }
+            };
+            inputs.extend(self.diagnostics.take(read).map(|input| (name, input)));
+        }
+        inputs
+    }
+}
+
+fn lines(span: &Span) -> RangeInclusive<usize> {
+    span.line()..=span.file.line_of(span.end.saturating_sub(1).max(span.start))
+}

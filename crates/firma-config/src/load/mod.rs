@@ -1,0 +1,220 @@
+//! Builds the tree of modules: reads each folder once, and follows the calls.
+
+mod arguments;
+mod providers;
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::sync::Arc;
+
+use firma_syntax::{Diagnostic, Diagnostics, parse_file};
+
+use self::providers::Scope;
+use crate::address::ModulePath;
+use crate::decode::Decoder;
+use crate::files::{join, read_source};
+use crate::{Config, Files, Module, ModuleCall, ModuleSource, Snapshot, unsupported};
+
+/// How deep module calls may nest.
+pub const MAX_MODULE_DEPTH: usize = 64;
+
+/// How many nodes the tree of calls may have. A few small modules that each call the next twice
+/// make a tree of any size.
+pub const MAX_MODULE_CALLS: usize = 50_000;
+
+/// A configuration, and the files that it was made from.
+#[derive(Debug)]
+pub struct Loaded {
+    /// The root of the tree.
+    pub config: Config,
+    /// Gives the same tree when loaded.
+    pub snapshot: Snapshot,
+}
+
+/// Loads the root module and all that it calls. `None` means that there were errors.
+///
+/// A folder with no configuration files is an empty module.
+pub fn load(files: &dyn Files, diagnostics: &mut Diagnostics) -> Option<Loaded> {
+    let mut loader = Loader {
+        files,
+        folders: HashMap::new(),
+        callers: Vec::new(),
+        calls: 0,
+        snapshot: Snapshot::default(),
+        diagnostics: Diagnostics::new(),
+    };
+    let config = loader.root();
+    let failed = loader.diagnostics.has_errors();
+    // A module that is called many times would repeat itself.
+    let mut seen = HashSet::new();
+    diagnostics.extend(loader.diagnostics.into_iter().filter(|found| seen.insert(found.clone())));
+    Some(Loaded { config: config.filter(|_| !failed)?, snapshot: loader.snapshot })
+}
+
+/// What was read from one folder.
+#[derive(Clone)]
+struct Folder {
+    module: Arc<Module>,
+    /// Whether it had no errors. If it had, what it seems to lack may only have been dropped.
+    complete: bool,
+}
+
+struct Loader<'a> {
+    files: &'a dyn Files,
+    /// By path, both as given and with links followed.
+    folders: HashMap<String, Folder>,
+    /// The folders of the modules from the root to the one at hand.
+    callers: Vec<Arc<str>>,
+    calls: usize,
+    snapshot: Snapshot,
+    diagnostics: Diagnostics,
+}
+
+impl Loader<'_> {
+    fn root(&mut self) -> Option<Config> {
+        let folder = self.folder(".");
+        let folder = self.diagnostics.take(folder)?;
+        let scope = Scope::root(&folder.module);
+        Some(self.place(&folder, None, &scope, folder.complete))
+    }
+
+    /// The node for `folder` in `scope`. Links between modules are checked only if `complete`.
+    fn place(
+        &mut self,
+        folder: &Folder,
+        call: Option<&Arc<ModuleCall>>,
+        scope: &Scope<'_>,
+        complete: bool,
+    ) -> Config {
+        let module = &folder.module;
+        let mut problems = Diagnostics::new();
+        let resources = scope.place_resources(&mut problems);
+        if complete {
+            self.diagnostics.extend(problems);
+        }
+        self.callers.push(module.dir.clone());
+        let mut children = BTreeMap::new();
+        for (name, call) in &module.calls {
+            if let Some(child) = self.child(module, call, scope, complete) {
+                children.insert(name.clone(), child);
+            }
+        }
+        self.callers.pop();
+        Config {
+            path: scope.path().clone(),
+            module: module.clone(),
+            call: call.cloned(),
+            resources,
+            providers: scope.blocks(),
+            children,
+        }
+    }
+
+    fn child(
+        &mut self,
+        caller: &Module,
+        call: &Arc<ModuleCall>,
+        parent: &Scope<'_>,
+        complete: bool,
+    ) -> Option<Config> {
+        if self.calls > MAX_MODULE_CALLS {
+            return None;
+        }
+        self.calls += 1;
+        let folder = self.called_folder(caller, call, parent.path());
+        let folder = self.diagnostics.take(folder.map_err(|error| error.at(&call.source_span)))?;
+        let complete = complete && folder.complete;
+        let mut problems = Diagnostics::new();
+        arguments::check(call, &folder.module, &mut problems);
+        let scope = parent.enter(call, &folder.module, &mut problems);
+        let complete_below = complete && scope.has_all_that_is_passed();
+        if complete {
+            self.diagnostics.extend(problems);
+        }
+        Some(self.place(&folder, Some(call), &scope, complete_below))
+    }
+
+    fn called_folder(
+        &mut self,
+        caller: &Module,
+        call: &ModuleCall,
+        caller_path: &ModulePath,
+    ) -> Result<Folder, Diagnostic> {
+        if self.calls > MAX_MODULE_CALLS {
+            let detail = format!("The configuration makes more than {MAX_MODULE_CALLS} calls.");
+            return Err(Diagnostic::error("Too many module calls", detail)
+                .hint("Repeat a module with count or for_each, or split the configuration."));
+        }
+        if caller_path.names().len() >= MAX_MODULE_DEPTH {
+            let detail = format!("Module calls may nest {MAX_MODULE_DEPTH} deep.");
+            return Err(Diagnostic::error("Modules nested too deeply", detail)
+                .hint("Call this module from one nearer to the root."));
+        }
+        let dir = match &call.source {
+            ModuleSource::Local(path) => join(&caller.dir, path),
+        };
+        let folder = self.folder(&dir)?;
+        if let Some(start) = self.callers.iter().position(|dir| *dir == folder.module.dir) {
+            let circle = self.callers[start..].join(" -> ");
+            let detail = format!("These folders call each other: {circle} -> {}.", folder.module.dir);
+            return Err(Diagnostic::error("Module calls itself", detail)
+                .hint("Remove one of the calls; a count of zero does not end the recursion."));
+        }
+        Ok(folder)
+    }
+
+    fn folder(&mut self, dir: &str) -> Result<Folder, Diagnostic> {
+        if let Some(folder) = self.folders.get(dir) {
+            return Ok(folder.clone());
+        }
+        let unreadable = |error| {
+            let detail = format!("Cannot read the folder {dir}: {error}.");
+            Diagnostic::error("Unreadable module directory", detail)
+                .hint("A module's source is a path from the folder of the module that calls it.")
+        };
+        let real = self.files.resolve(dir).map_err(unreadable)?;
+        let folder = match self.folders.get(&real) {
+            Some(folder) => folder.clone(),
+            None => self.read(&real, &self.files.list(&real).map_err(unreadable)?),
+        };
+        self.snapshot.add_folder(dir, &real);
+        self.folders.insert(dir.to_owned(), folder.clone());
+        self.folders.insert(real, folder.clone());
+        Ok(folder)
+    }
+
+    fn read(&mut self, dir: &str, names: &[String]) -> Folder {
+        let mut decoder = Decoder::new(dir);
+        for name in names.iter().filter(|name| !is_hidden(name)) {
+            let path = join(dir, name);
+            if let Some(refusal) = unsupported::refuse_file(name, &path) {
+                decoder.diagnostics.push(refusal);
+            } else if name.ends_with(".tf") || name.ends_with(".tf.json") {
+                self.read_file(&path, &mut decoder);
+            }
+        }
+        let (module, diagnostics) = decoder.finish();
+        let complete = !diagnostics.has_errors();
+        self.diagnostics.extend(diagnostics);
+        Folder { module: Arc::new(module), complete }
+    }
+
+    fn read_file(&mut self, path: &str, decoder: &mut Decoder) {
+        let file = read_source(self.files, path, "Failed to read file");
+        let Some(file) = decoder.diagnostics.take(file) else {
+            return;
+        };
+        self.snapshot.add_file(path, file.text());
+        let (body, diagnostics) = parse_file(&file);
+        // What is left of a broken file would give errors that vanish with the first.
+        let is_sound = !diagnostics.has_errors();
+        decoder.diagnostics.extend(diagnostics);
+        if is_sound {
+            decoder.file(path, &body);
+        }
+    }
+}
+
+/// Editors' other leftovers, `main.tf~` and `#main.tf#`, already have the wrong ending.
+fn is_hidden(name: &str) -> bool {
+    name.starts_with('.')
+}

@@ -1,0 +1,208 @@
+//! What the names in an expression refer to.
+
+use std::fmt;
+use std::sync::Arc;
+
+use firma_syntax::{Diagnostic, Span, StepKind, Traversal};
+
+use crate::address::{InstanceKey, Mode, Resource};
+use crate::{Config, unsupported};
+
+/// The start of a traversal, understood.
+#[derive(Clone, Debug)]
+pub struct Reference {
+    /// What it names.
+    pub subject: Subject,
+    /// The text that names it.
+    pub span: Span,
+    /// How many of the traversal's steps name the subject: 1 for `var.a.b`, `aws_vpc.a[0].id` and
+    /// `module.a.b`, 2 for `data.aws_ami.a`, 0 for `self.id`. Keys and outputs are not counted.
+    pub used: usize,
+}
+
+/// What a [`Reference`] can name.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Subject {
+    /// `var.NAME`
+    Variable(Arc<str>),
+    /// `local.NAME`
+    Local(Arc<str>),
+    /// `TYPE.NAME` or `data.TYPE.NAME`
+    Resource {
+        /// Which.
+        resource: Resource,
+        /// The literal key that follows, if one does.
+        key: Option<InstanceKey>,
+    },
+    /// `module.NAME`
+    Module {
+        /// The name of the call.
+        call: Arc<str>,
+        /// The literal key that follows, if one does.
+        key: Option<InstanceKey>,
+        /// The attribute that follows the name and key. For a call with `for_each` and no `key`,
+        /// that is an instance's key instead.
+        output: Option<Arc<str>>,
+    },
+    /// `count.index`
+    CountIndex,
+    /// `each.key`
+    EachKey,
+    /// `each.value`
+    EachValue,
+    /// `path.module`
+    PathModule,
+    /// `path.root`
+    PathRoot,
+    /// `path.cwd`
+    PathCwd,
+    /// `terraform.workspace`
+    Workspace,
+    /// `self`
+    SelfObject,
+}
+
+impl Reference {
+    /// Reads the start of `traversal`. Whether that is declared is for [`Self::check`].
+    pub fn parse(traversal: &Traversal) -> Result<Self, Diagnostic> {
+        let (subject, used) = match &*traversal.root {
+            "self" => (Subject::SelfObject, 0),
+            "var" => (Subject::Variable(name(traversal, 0, "var.NAME")?), 1),
+            "local" => (Subject::Local(name(traversal, 0, "local.NAME")?), 1),
+            "module" => (module(traversal)?, 1),
+            "data" => (long_resource(traversal, Mode::Data, "data.TYPE.NAME")?, 2),
+            "resource" => (long_resource(traversal, Mode::Managed, "resource.TYPE.NAME")?, 2),
+            "count" | "each" | "path" | "terraform" => (fixed(traversal)?, 1),
+            "ephemeral" | "action" => {
+                let what = format!("References to {} blocks", traversal.root);
+                return Err(unsupported::refusal(&what, &traversal.span));
+            }
+            _ => (managed_resource(traversal)?, 1),
+        };
+        Ok(Self { subject, span: traversal.span_through(used), used })
+    }
+
+    /// Checks that the module at `config` declares the variable, local, resource or call.
+    pub fn check(&self, config: &Config) -> Result<(), Diagnostic> {
+        let module = &config.module;
+        let (kind, declared): (_, Vec<Subject>) = match &self.subject {
+            Subject::Variable(name) if !module.variables.contains_key(name) => {
+                let names = module.variables.keys().cloned();
+                ("input variable", names.map(Subject::Variable).collect())
+            }
+            Subject::Local(name) if !module.locals.contains_key(name) => {
+                ("local value", module.locals.keys().cloned().map(Subject::Local).collect())
+            }
+            Subject::Resource { resource, .. } if !module.resources.contains_key(resource) => {
+                let subject = |resource| Subject::Resource { resource, key: None };
+                ("resource", module.resources.keys().cloned().map(subject).collect())
+            }
+            Subject::Module { call, .. } if !module.calls.contains_key(call) => {
+                let subject = |call| Subject::Module { call, key: None, output: None };
+                ("module", module.calls.keys().cloned().map(subject).collect())
+            }
+            _ => return Ok(()),
+        };
+        let place = if config.path.is_root() {
+            "The root module".to_owned()
+        } else {
+            format!("The module in {}", module.dir)
+        };
+        let wanted = self.subject.to_string();
+        let detail = format!("{place} does not declare {wanted}.");
+        Err(Diagnostic::error(format!("Reference to undeclared {kind}"), detail)
+            .at(&self.span)
+            .hint("Declare it, or correct the name.")
+            .suggesting(&wanted, declared.iter().map(Subject::to_string)))
+    }
+}
+
+/// Without key or output.
+impl fmt::Display for Subject {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Variable(name) => write!(f, "var.{name}"),
+            Self::Local(name) => write!(f, "local.{name}"),
+            Self::Resource { resource, .. } => resource.fmt(f),
+            Self::Module { call, .. } => write!(f, "module.{call}"),
+            Self::CountIndex => f.write_str("count.index"),
+            Self::EachKey => f.write_str("each.key"),
+            Self::EachValue => f.write_str("each.value"),
+            Self::PathModule => f.write_str("path.module"),
+            Self::PathRoot => f.write_str("path.root"),
+            Self::PathCwd => f.write_str("path.cwd"),
+            Self::Workspace => f.write_str("terraform.workspace"),
+            Self::SelfObject => f.write_str("self"),
+        }
+    }
+}
+
+fn name(traversal: &Traversal, index: usize, form: &str) -> Result<Arc<str>, Diagnostic> {
+    traversal.attribute(index).cloned().ok_or_else(|| {
+        let detail = format!("{:?} has no value as a whole, and cannot be indexed.", traversal.root);
+        Diagnostic::error("Invalid reference", detail)
+            .at(&traversal.span)
+            .hint(format!("Write {form}."))
+    })
+}
+
+fn key(traversal: &Traversal, index: usize) -> Option<InstanceKey> {
+    match &traversal.steps.get(index)?.kind {
+        StepKind::Attribute(_) => None,
+        StepKind::Index(number) => number.parse().ok().map(InstanceKey::Int),
+        StepKind::Key(key) => Some(InstanceKey::Str(key.clone())),
+    }
+}
+
+fn module(traversal: &Traversal) -> Result<Subject, Diagnostic> {
+    let call = name(traversal, 0, "module.NAME")?;
+    let key = key(traversal, 1);
+    let output = traversal.attribute(1 + usize::from(key.is_some())).cloned();
+    Ok(Subject::Module { call, key, output })
+}
+
+fn long_resource(traversal: &Traversal, mode: Mode, form: &str) -> Result<Subject, Diagnostic> {
+    let resource = Resource::new(mode, name(traversal, 0, form)?, name(traversal, 1, form)?);
+    Ok(Subject::Resource { resource, key: key(traversal, 2) })
+}
+
+fn managed_resource(traversal: &Traversal) -> Result<Subject, Diagnostic> {
+    let root = &traversal.root;
+    let Some(name) = traversal.attribute(0) else {
+        let detail = format!("Nothing here is named {root:?}, and a resource is written TYPE.NAME.");
+        return Err(Diagnostic::error("Invalid reference", detail).at(&traversal.span).hint(
+            format!("For a string write \"{root}\" in quotes; for a variable, var.{root}."),
+        ));
+    };
+    let resource = Resource::new(Mode::Managed, root.clone(), name.clone());
+    Ok(Subject::Resource { resource, key: key(traversal, 1) })
+}
+
+/// The objects whose attributes the language fixes.
+fn fixed(traversal: &Traversal) -> Result<Subject, Diagnostic> {
+    let root = &*traversal.root;
+    let forms = match root {
+        "count" => "count.index",
+        "each" => "each.key or each.value",
+        "path" => "path.module, path.root or path.cwd",
+        _ => "terraform.workspace",
+    };
+    match (root, &*name(traversal, 0, forms)?) {
+        ("count", "index") => Ok(Subject::CountIndex),
+        ("each", "key") => Ok(Subject::EachKey),
+        ("each", "value") => Ok(Subject::EachValue),
+        ("path", "module") => Ok(Subject::PathModule),
+        ("path", "root") => Ok(Subject::PathRoot),
+        ("path", "cwd") => Ok(Subject::PathCwd),
+        ("terraform", "workspace") => Ok(Subject::Workspace),
+        ("terraform", "applying") => {
+            Err(unsupported::refusal("References to terraform.applying", &traversal.span))
+        }
+        (_, attribute) => {
+            let detail = format!("{root:?} has no attribute named {attribute:?}.");
+            Err(Diagnostic::error(format!("Invalid {root:?} attribute"), detail)
+                .at(&traversal.span_through(1))
+                .hint(format!("Write {forms}.")))
+        }
+    }
+}

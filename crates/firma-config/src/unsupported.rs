@@ -1,0 +1,105 @@
+//! What Terraform or OpenTofu accept and firma does not yet. It is refused by name, because a
+//! configuration that is partly ignored does something that its author did not ask for.
+
+use firma_syntax::{Body, Diagnostic, Diagnostics, Expected, Span};
+
+/// The kinds of body that can hold something unsupported.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Place {
+    File,
+    Terraform,
+    LocalBackend,
+    Variable,
+    Output,
+    Resource,
+    Data,
+    Lifecycle,
+    Provider,
+    Call,
+}
+
+enum Form {
+    Argument(Place, &'static str),
+    /// With the names of its labels.
+    Block(Place, &'static str, &'static [&'static str]),
+    /// A file name's ending, before any `.json`, with an underscore put in front of the name.
+    File(&'static str),
+}
+
+use Form::{Argument, Block, File};
+
+/// Each form, and what it is called in the plural.
+const TABLE: &[(Form, &str)] = &[
+    (File("_override.tf"), "Override files"),
+    (File(".tofu"), "OpenTofu's .tofu files"),
+    (Block(Place::File, "import", &[]), "\"import\" blocks"),
+    (Block(Place::File, "removed", &[]), "\"removed\" blocks"),
+    (Block(Place::File, "check", &["name"]), "\"check\" blocks"),
+    (Block(Place::File, "ephemeral", &["type", "name"]), "Ephemeral resources"),
+    (Block(Place::File, "action", &["type", "name"]), "\"action\" blocks"),
+    (Block(Place::Terraform, "cloud", &[]), "\"cloud\" blocks"),
+    (Block(Place::Terraform, "state_store", &["type"]), "\"state_store\" blocks"),
+    (Block(Place::Terraform, "encryption", &[]), "\"encryption\" blocks"),
+    (Argument(Place::Terraform, "experiments"), "Language experiments"),
+    (Argument(Place::Terraform, "language"), "Language editions"),
+    (Argument(Place::LocalBackend, "workspace_dir"), "Workspaces"),
+    (Argument(Place::Variable, "ephemeral"), "Ephemeral variables"),
+    (Argument(Place::Variable, "deprecated"), "Deprecated variables"),
+    (Argument(Place::Variable, "const"), "\"const\" variables"),
+    (Argument(Place::Output, "ephemeral"), "Ephemeral outputs"),
+    (Argument(Place::Output, "deprecated"), "Deprecated outputs"),
+    (Argument(Place::Output, "type"), "Types on outputs"),
+    (Block(Place::Resource, "provisioner", &["type"]), "Provisioners"),
+    (Block(Place::Resource, "connection", &[]), "\"connection\" blocks"),
+    (Block(Place::Resource, "_", &[]), "Escaping \"_\" blocks"),
+    (Block(Place::Data, "_", &[]), "Escaping \"_\" blocks"),
+    (Block(Place::Provider, "_", &[]), "Escaping \"_\" blocks"),
+    (Block(Place::Call, "_", &[]), "Escaping \"_\" blocks"),
+    (Block(Place::Lifecycle, "action_trigger", &[]), "\"action_trigger\" blocks"),
+    (Argument(Place::Lifecycle, "enabled"), "OpenTofu's \"enabled\" arguments"),
+    (Argument(Place::Provider, "for_each"), "Providers with \"for_each\""),
+    (Block(Place::Call, "lifecycle", &[]), "\"lifecycle\" blocks in module calls"),
+    (Argument(Place::Call, "ignore_nested_deprecations"), "Deprecation settings"),
+];
+
+const SUMMARY: &str = "Not supported yet";
+const HINT: &str = "Remove it, or run this configuration with Terraform or OpenTofu, which read \
+                    the same state.";
+
+/// The error for a feature, which `what` names in the plural.
+pub(crate) fn refusal(what: &str, span: &Span) -> Diagnostic {
+    Diagnostic::error(SUMMARY, format!("{what} are not supported by this version of firma."))
+        .at(span)
+        .hint(HINT)
+}
+
+/// Reports all in `body` that is unsupported at `place`, and returns the rest.
+pub(crate) fn refuse_in(place: Place, body: &Body, diagnostics: &mut Diagnostics) -> Body {
+    let mut rest = body.clone();
+    for (form, what) in TABLE {
+        let expected = match form {
+            Argument(at, name) if *at == place => {
+                Expected { optional: &[name], ..Expected::NOTHING }
+            }
+            Block(at, name, labels) if *at == place => {
+                Expected { blocks: &[(name, labels)], ..Expected::NOTHING }
+            }
+            _ => continue,
+        };
+        let found;
+        (found, rest) = rest.partial_content(&expected, diagnostics);
+        let arguments = found.attributes.iter().map(|argument| &argument.name_span);
+        let blocks = found.blocks.iter().map(|block| &block.span);
+        diagnostics.extend(arguments.chain(blocks).map(|span| refusal(what, span)));
+    }
+    rest
+}
+
+/// The error for the file `name` at `path`, if files of its kind are unsupported.
+pub(crate) fn refuse_file(name: &str, path: &str) -> Option<Diagnostic> {
+    let name = format!("_{}", name.strip_suffix(".json").unwrap_or(name));
+    let matches = |form: &Form| matches!(form, File(ending) if name.ends_with(ending));
+    let (_, what) = TABLE.iter().find(|(form, _)| matches(form))?;
+    let detail = format!("{what}, such as {path}, are not supported by this version of firma.");
+    Some(Diagnostic::error(SUMMARY, detail).hint(HINT))
+}
