@@ -49,12 +49,16 @@ impl Config {
 
     /// The module at `path` below this one.
     pub fn descendant(&self, path: &ModulePath) -> Option<&Config> {
-        path.names().iter().try_fold(self, |config, name| config.children.get(name))
+        path.names()
+            .iter()
+            .try_fold(self, |config, name| config.children.get(name))
     }
 
     /// The resource at `address` below this module.
     pub fn resource(&self, address: &ConfigResource) -> Option<&PlacedResource> {
-        self.descendant(&address.module)?.resources.get(&address.resource)
+        self.descendant(&address.module)?
+            .resources
+            .get(&address.resource)
     }
 
     /// The block of a provider configuration, whose source is canonical, below this module.
@@ -69,7 +73,9 @@ impl Config {
         for config in self.modules() {
             let module = &config.module;
             for required in module.required_providers.values() {
-                all.entry(required.source.clone()).or_default().merge(&required.version);
+                all.entry(required.source.clone())
+                    .or_default()
+                    .merge(&required.version);
             }
             for block in module.providers.values() {
                 let source = module.provider_source(&block.local.name);

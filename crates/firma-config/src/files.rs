@@ -49,9 +49,14 @@ impl Files for Disk {
 
     fn read(&self, path: &str) -> io::Result<Vec<u8>> {
         let mut bytes = Vec::new();
-        File::open(self.root.join(path))?.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+        File::open(self.root.join(path))?
+            .take(MAX_FILE_BYTES as u64 + 1)
+            .read_to_end(&mut bytes)?;
         if bytes.len() > MAX_FILE_BYTES {
-            let reason = format!("it is larger than the limit of {} MiB", MAX_FILE_BYTES >> 20);
+            let reason = format!(
+                "it is larger than the limit of {} MiB",
+                MAX_FILE_BYTES >> 20
+            );
             return Err(io::Error::new(io::ErrorKind::FileTooLarge, reason));
         }
         Ok(bytes)
@@ -63,7 +68,11 @@ impl Files for Disk {
         if real == Path::new(&join(&root.to_string_lossy(), dir)) {
             return Ok(dir.to_owned());
         }
-        let shared = root.components().zip(real.components()).take_while(|(a, b)| a == b).count();
+        let shared = root
+            .components()
+            .zip(real.components())
+            .take_while(|(a, b)| a == b)
+            .count();
         let up = root.components().skip(shared).map(|_| Component::ParentDir);
         let relative: PathBuf = up.chain(real.components().skip(shared)).collect();
         Ok(join(".", &relative.to_string_lossy()))
@@ -83,7 +92,10 @@ pub struct Snapshot {
 impl Snapshot {
     pub(crate) fn add_file(&mut self, path: &str, text: &str) {
         let (dir, name) = split(path);
-        self.folders.entry(dir.to_owned()).or_default().insert(name.to_owned(), text.to_owned());
+        self.folders
+            .entry(dir.to_owned())
+            .or_default()
+            .insert(name.to_owned(), text.to_owned());
     }
 
     pub(crate) fn add_folder(&mut self, given: &str, real: &str) {

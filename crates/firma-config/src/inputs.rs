@@ -82,8 +82,13 @@ pub fn collect(
     arguments: &[Argument],
     diagnostics: &mut Diagnostics,
 ) -> BTreeMap<Arc<str>, Input> {
-    let mut collector =
-        Collector { root, files, given: BTreeMap::new(), undeclared: BTreeMap::new(), diagnostics };
+    let mut collector = Collector {
+        root,
+        files,
+        given: BTreeMap::new(),
+        undeclared: BTreeMap::new(),
+        diagnostics,
+    };
     for (name, text) in environment {
         collector.environment_variable(&name, text);
     }
@@ -107,7 +112,12 @@ pub fn parse(variable: &Variable, text: &str, origin: Origin) -> Result<Input, D
     } else {
         parse_expression(&file).and_then(|expr| evaluate_constant(&expr))
     };
-    input(variable, value, (!variable.sensitive).then(|| Span::whole(&file)), origin)
+    input(
+        variable,
+        value,
+        (!variable.sensitive).then(|| Span::whole(&file)),
+        origin,
+    )
 }
 
 /// Without a `span`, the errors in `value` may quote a secret, and only their summaries are kept.
@@ -118,15 +128,21 @@ fn input(
     origin: Origin,
 ) -> Result<Input, Diagnostics> {
     let name = &variable.name;
-    let explain = |error: Diagnostic| match (&span, &error.hint) {
+    let explain = |error: Diagnostic| {
+        match (&span, &error.hint) {
         (None, _) => withheld(&error, &format!("The value for var.{name}, set by {origin},")),
         (Some(_), None) => error.hint(format!(
             "The value for var.{name}, set by {origin}, is read as a constant: put strings in quotes."
         )),
         (Some(_), Some(_)) => error,
+    }
     };
     let value = value.map_err(|errors| errors.into_iter().map(explain).collect::<Diagnostics>())?;
-    Ok(Input { value, span, origin })
+    Ok(Input {
+        value,
+        span,
+        origin,
+    })
 }
 
 fn withheld(error: &Diagnostic, subject: &str) -> Diagnostic {
@@ -154,14 +170,19 @@ impl Collector<'_> {
         let Some(variable) = self.root.variables.get(name) else {
             return false;
         };
-        self.given.insert(variable.name.clone(), (variable, given, origin));
+        self.given
+            .insert(variable.name.clone(), (variable, given, origin));
         true
     }
 
     /// One environment serves many configurations, so undeclared variables are no mistake.
     fn environment_variable(&mut self, name: &str, text: String) {
         if let Some(variable) = name.strip_prefix(ENVIRONMENT_PREFIX) {
-            self.give(variable, Given::Text(text), Origin::Environment(name.into()));
+            self.give(
+                variable,
+                Given::Text(text),
+                Origin::Environment(name.into()),
+            );
         }
     }
 
@@ -173,7 +194,9 @@ impl Collector<'_> {
         let names = self.diagnostics.take(names).unwrap_or_default();
         let stem = |name: &'_ String| name.strip_suffix(".json").unwrap_or(name).to_owned();
         let main = names.iter().filter(|name| stem(name) == "terraform.tfvars");
-        let automatic = names.iter().filter(|name| stem(name).ends_with(".auto.tfvars"));
+        let automatic = names
+            .iter()
+            .filter(|name| stem(name).ends_with(".auto.tfvars"));
         main.chain(automatic).for_each(|name| self.file(name));
     }
 
@@ -203,15 +226,28 @@ impl Collector<'_> {
             self.diagnostics.push(self.hide_snippet(problem));
         }
         let is_sensitive = |attribute: &&Attribute| {
-            self.root.variables.get(&attribute.name).is_some_and(|variable| variable.sensitive)
+            self.root
+                .variables
+                .get(&attribute.name)
+                .is_some_and(|variable| variable.sensitive)
         };
-        let secret_lines: HashSet<usize> =
-            attributes.iter().filter(is_sensitive).flat_map(|found| lines(&found.span)).collect();
+        let secret_lines: HashSet<usize> = attributes
+            .iter()
+            .filter(is_sensitive)
+            .flat_map(|found| lines(&found.span))
+            .collect();
         for attribute in attributes {
             let name = attribute.name.clone();
-            let origin = Origin::File { path: path.into(), line: attribute.span.line() };
+            let origin = Origin::File {
+                path: path.into(),
+                line: attribute.span.line(),
+            };
             let hidden = lines(&attribute.span).any(|line| secret_lines.contains(&line));
-            if !self.give(&name, Given::Assignment { attribute, hidden }, origin.clone()) {
+            if !self.give(
+                &name,
+                Given::Assignment { attribute, hidden },
+                origin.clone(),
+            ) {
                 self.undeclared.insert(name, origin);
             }
         }
@@ -222,9 +258,16 @@ impl Collector<'_> {
         let Some(span) = &problem.span else {
             return problem;
         };
-        let mut sensitive = self.root.variables.values().filter(|variable| variable.sensitive);
+        let mut sensitive = self
+            .root
+            .variables
+            .values()
+            .filter(|variable| variable.sensitive);
         if sensitive.any(|variable| span.file.text().contains(&*variable.name)) {
-            withheld(&problem, &format!("Line {} of {}", span.line(), span.file.name()))
+            withheld(
+                &problem,
+                &format!("Line {} of {}", span.line(), span.file.name()),
+            )
         } else {
             problem
         }
@@ -248,7 +291,10 @@ impl Collector<'_> {
         }
         if let more @ 1.. = self.undeclared.len().saturating_sub(UNDECLARED_SHOWN) {
             let detail = format!("Files set {more} more that the root module does not declare.");
-            self.diagnostics.push(Diagnostic::warning("Values for undeclared variables", detail));
+            self.diagnostics.push(Diagnostic::warning(
+                "Values for undeclared variables",
+                detail,
+            ));
         }
         let mut inputs = BTreeMap::new();
         for (name, (variable, given, origin)) in self.given {
@@ -256,7 +302,12 @@ impl Collector<'_> {
                 Given::Text(text) => parse(variable, &text, origin),
                 Given::Assignment { attribute, hidden } => {
                     let value = evaluate_constant(&attribute.expr.literally());
-                    input(variable, value, (!hidden).then_some(attribute.expr.span), origin)
+                    input(
+                        variable,
+                        value,
+                        (!hidden).then_some(attribute.expr.span),
+                        origin,
+                    )
                 }
             };
             inputs.extend(self.diagnostics.take(read).map(|input| (name, input)));
@@ -266,5 +317,8 @@ impl Collector<'_> {
 }
 
 fn lines(span: &Span) -> RangeInclusive<usize> {
-    span.line()..=span.file.line_of(span.end.saturating_sub(1).max(span.start))
+    span.line()
+        ..=span
+            .file
+            .line_of(span.end.saturating_sub(1).max(span.start))
 }

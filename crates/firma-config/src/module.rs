@@ -253,7 +253,9 @@ pub struct LocalProvider {
 impl fmt::Display for LocalProvider {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.name)?;
-        self.alias.iter().try_for_each(|alias| write!(f, ".{alias}"))
+        self.alias
+            .iter()
+            .try_for_each(|alias| write!(f, ".{alias}"))
     }
 }
 

@@ -71,7 +71,10 @@ impl Reference {
             "local" => (Subject::Local(name(traversal, 0, "local.NAME")?), 1),
             "module" => (module(traversal)?, 1),
             "data" => (long_resource(traversal, Mode::Data, "data.TYPE.NAME")?, 2),
-            "resource" => (long_resource(traversal, Mode::Managed, "resource.TYPE.NAME")?, 2),
+            "resource" => (
+                long_resource(traversal, Mode::Managed, "resource.TYPE.NAME")?,
+                2,
+            ),
             "count" | "each" | "path" | "terraform" => (fixed(traversal)?, 1),
             "ephemeral" | "action" => {
                 let what = format!("References to {} blocks", traversal.root);
@@ -79,7 +82,11 @@ impl Reference {
             }
             _ => (managed_resource(traversal)?, 1),
         };
-        Ok(Self { subject, span: traversal.span_through(used), used })
+        Ok(Self {
+            subject,
+            span: traversal.span_through(used),
+            used,
+        })
     }
 
     /// Checks that the module at `config` declares the variable, local, resource or call.
@@ -90,16 +97,30 @@ impl Reference {
                 let names = module.variables.keys().cloned();
                 ("input variable", names.map(Subject::Variable).collect())
             }
-            Subject::Local(name) if !module.locals.contains_key(name) => {
-                ("local value", module.locals.keys().cloned().map(Subject::Local).collect())
-            }
+            Subject::Local(name) if !module.locals.contains_key(name) => (
+                "local value",
+                module.locals.keys().cloned().map(Subject::Local).collect(),
+            ),
             Subject::Resource { resource, .. } if !module.resources.contains_key(resource) => {
-                let subject = |resource| Subject::Resource { resource, key: None };
-                ("resource", module.resources.keys().cloned().map(subject).collect())
+                let subject = |resource| Subject::Resource {
+                    resource,
+                    key: None,
+                };
+                (
+                    "resource",
+                    module.resources.keys().cloned().map(subject).collect(),
+                )
             }
             Subject::Module { call, .. } if !module.calls.contains_key(call) => {
-                let subject = |call| Subject::Module { call, key: None, output: None };
-                ("module", module.calls.keys().cloned().map(subject).collect())
+                let subject = |call| Subject::Module {
+                    call,
+                    key: None,
+                    output: None,
+                };
+                (
+                    "module",
+                    module.calls.keys().cloned().map(subject).collect(),
+                )
             }
             _ => return Ok(()),
         };
@@ -110,10 +131,12 @@ impl Reference {
         };
         let wanted = self.subject.to_string();
         let detail = format!("{place} does not declare {wanted}.");
-        Err(Diagnostic::error(format!("Reference to undeclared {kind}"), detail)
-            .at(&self.span)
-            .hint("Declare it, or correct the name.")
-            .suggesting(&wanted, declared.iter().map(Subject::to_string)))
+        Err(
+            Diagnostic::error(format!("Reference to undeclared {kind}"), detail)
+                .at(&self.span)
+                .hint("Declare it, or correct the name.")
+                .suggesting(&wanted, declared.iter().map(Subject::to_string)),
+        )
     }
 }
 
@@ -139,7 +162,10 @@ impl fmt::Display for Subject {
 
 fn name(traversal: &Traversal, index: usize, form: &str) -> Result<Arc<str>, Diagnostic> {
     traversal.attribute(index).cloned().ok_or_else(|| {
-        let detail = format!("{:?} has no value as a whole, and cannot be indexed.", traversal.root);
+        let detail = format!(
+            "{:?} has no value as a whole, and cannot be indexed.",
+            traversal.root
+        );
         Diagnostic::error("Invalid reference", detail)
             .at(&traversal.span)
             .hint(format!("Write {form}."))
@@ -163,19 +189,28 @@ fn module(traversal: &Traversal) -> Result<Subject, Diagnostic> {
 
 fn long_resource(traversal: &Traversal, mode: Mode, form: &str) -> Result<Subject, Diagnostic> {
     let resource = Resource::new(mode, name(traversal, 0, form)?, name(traversal, 1, form)?);
-    Ok(Subject::Resource { resource, key: key(traversal, 2) })
+    Ok(Subject::Resource {
+        resource,
+        key: key(traversal, 2),
+    })
 }
 
 fn managed_resource(traversal: &Traversal) -> Result<Subject, Diagnostic> {
     let root = &traversal.root;
     let Some(name) = traversal.attribute(0) else {
-        let detail = format!("Nothing here is named {root:?}, and a resource is written TYPE.NAME.");
-        return Err(Diagnostic::error("Invalid reference", detail).at(&traversal.span).hint(
-            format!("For a string write \"{root}\" in quotes; for a variable, var.{root}."),
-        ));
+        let detail =
+            format!("Nothing here is named {root:?}, and a resource is written TYPE.NAME.");
+        return Err(Diagnostic::error("Invalid reference", detail)
+            .at(&traversal.span)
+            .hint(format!(
+                "For a string write \"{root}\" in quotes; for a variable, var.{root}."
+            )));
     };
     let resource = Resource::new(Mode::Managed, root.clone(), name.clone());
-    Ok(Subject::Resource { resource, key: key(traversal, 1) })
+    Ok(Subject::Resource {
+        resource,
+        key: key(traversal, 1),
+    })
 }
 
 /// The objects whose attributes the language fixes.
@@ -195,14 +230,17 @@ fn fixed(traversal: &Traversal) -> Result<Subject, Diagnostic> {
         ("path", "root") => Ok(Subject::PathRoot),
         ("path", "cwd") => Ok(Subject::PathCwd),
         ("terraform", "workspace") => Ok(Subject::Workspace),
-        ("terraform", "applying") => {
-            Err(unsupported::refusal("References to terraform.applying", &traversal.span))
-        }
+        ("terraform", "applying") => Err(unsupported::refusal(
+            "References to terraform.applying",
+            &traversal.span,
+        )),
         (_, attribute) => {
             let detail = format!("{root:?} has no attribute named {attribute:?}.");
-            Err(Diagnostic::error(format!("Invalid {root:?} attribute"), detail)
-                .at(&traversal.span_through(1))
-                .hint(format!("Write {forms}.")))
+            Err(
+                Diagnostic::error(format!("Invalid {root:?} attribute"), detail)
+                    .at(&traversal.span_through(1))
+                    .hint(format!("Write {forms}.")),
+            )
         }
     }
 }

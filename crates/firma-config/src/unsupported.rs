@@ -35,31 +35,73 @@ const TABLE: &[(Form, &str)] = &[
     (Block(Place::File, "import", &[]), "\"import\" blocks"),
     (Block(Place::File, "removed", &[]), "\"removed\" blocks"),
     (Block(Place::File, "check", &["name"]), "\"check\" blocks"),
-    (Block(Place::File, "ephemeral", &["type", "name"]), "Ephemeral resources"),
-    (Block(Place::File, "action", &["type", "name"]), "\"action\" blocks"),
+    (
+        Block(Place::File, "ephemeral", &["type", "name"]),
+        "Ephemeral resources",
+    ),
+    (
+        Block(Place::File, "action", &["type", "name"]),
+        "\"action\" blocks",
+    ),
     (Block(Place::Terraform, "cloud", &[]), "\"cloud\" blocks"),
-    (Block(Place::Terraform, "state_store", &["type"]), "\"state_store\" blocks"),
-    (Block(Place::Terraform, "encryption", &[]), "\"encryption\" blocks"),
-    (Argument(Place::Terraform, "experiments"), "Language experiments"),
+    (
+        Block(Place::Terraform, "state_store", &["type"]),
+        "\"state_store\" blocks",
+    ),
+    (
+        Block(Place::Terraform, "encryption", &[]),
+        "\"encryption\" blocks",
+    ),
+    (
+        Argument(Place::Terraform, "experiments"),
+        "Language experiments",
+    ),
     (Argument(Place::Terraform, "language"), "Language editions"),
     (Argument(Place::LocalBackend, "workspace_dir"), "Workspaces"),
-    (Argument(Place::Variable, "ephemeral"), "Ephemeral variables"),
-    (Argument(Place::Variable, "deprecated"), "Deprecated variables"),
+    (
+        Argument(Place::Variable, "ephemeral"),
+        "Ephemeral variables",
+    ),
+    (
+        Argument(Place::Variable, "deprecated"),
+        "Deprecated variables",
+    ),
     (Argument(Place::Variable, "const"), "\"const\" variables"),
     (Argument(Place::Output, "ephemeral"), "Ephemeral outputs"),
     (Argument(Place::Output, "deprecated"), "Deprecated outputs"),
     (Argument(Place::Output, "type"), "Types on outputs"),
-    (Block(Place::Resource, "provisioner", &["type"]), "Provisioners"),
-    (Block(Place::Resource, "connection", &[]), "\"connection\" blocks"),
+    (
+        Block(Place::Resource, "provisioner", &["type"]),
+        "Provisioners",
+    ),
+    (
+        Block(Place::Resource, "connection", &[]),
+        "\"connection\" blocks",
+    ),
     (Block(Place::Resource, "_", &[]), "Escaping \"_\" blocks"),
     (Block(Place::Data, "_", &[]), "Escaping \"_\" blocks"),
     (Block(Place::Provider, "_", &[]), "Escaping \"_\" blocks"),
     (Block(Place::Call, "_", &[]), "Escaping \"_\" blocks"),
-    (Block(Place::Lifecycle, "action_trigger", &[]), "\"action_trigger\" blocks"),
-    (Argument(Place::Lifecycle, "enabled"), "OpenTofu's \"enabled\" arguments"),
-    (Argument(Place::Provider, "for_each"), "Providers with \"for_each\""),
-    (Block(Place::Call, "lifecycle", &[]), "\"lifecycle\" blocks in module calls"),
-    (Argument(Place::Call, "ignore_nested_deprecations"), "Deprecation settings"),
+    (
+        Block(Place::Lifecycle, "action_trigger", &[]),
+        "\"action_trigger\" blocks",
+    ),
+    (
+        Argument(Place::Lifecycle, "enabled"),
+        "OpenTofu's \"enabled\" arguments",
+    ),
+    (
+        Argument(Place::Provider, "for_each"),
+        "Providers with \"for_each\"",
+    ),
+    (
+        Block(Place::Call, "lifecycle", &[]),
+        "\"lifecycle\" blocks in module calls",
+    ),
+    (
+        Argument(Place::Call, "ignore_nested_deprecations"),
+        "Deprecation settings",
+    ),
 ];
 
 const SUMMARY: &str = "Not supported yet";
@@ -68,9 +110,12 @@ const HINT: &str = "Remove it, or run this configuration with Terraform or OpenT
 
 /// The error for a feature, which `what` names in the plural.
 pub(crate) fn refusal(what: &str, span: &Span) -> Diagnostic {
-    Diagnostic::error(SUMMARY, format!("{what} are not supported by this version of firma."))
-        .at(span)
-        .hint(HINT)
+    Diagnostic::error(
+        SUMMARY,
+        format!("{what} are not supported by this version of firma."),
+    )
+    .at(span)
+    .hint(HINT)
 }
 
 /// Reports all in `body` that is unsupported at `place`, and returns the rest.
@@ -78,12 +123,14 @@ pub(crate) fn refuse_in(place: Place, body: &Body, diagnostics: &mut Diagnostics
     let mut rest = body.clone();
     for (form, what) in TABLE {
         let expected = match form {
-            Argument(at, name) if *at == place => {
-                Expected { optional: &[name], ..Expected::NOTHING }
-            }
-            Block(at, name, labels) if *at == place => {
-                Expected { blocks: &[(name, labels)], ..Expected::NOTHING }
-            }
+            Argument(at, name) if *at == place => Expected {
+                optional: &[name],
+                ..Expected::NOTHING
+            },
+            Block(at, name, labels) if *at == place => Expected {
+                blocks: &[(name, labels)],
+                ..Expected::NOTHING
+            },
             _ => continue,
         };
         let found;

@@ -40,7 +40,10 @@ pub(super) fn decode(block: &Block, diagnostics: &mut Diagnostics) -> Option<Mod
         repetition,
         depends_on,
         providers: providers.unwrap_or_default(),
-        arguments: arguments.into_iter().map(|found| (found.name.clone(), found)).collect(),
+        arguments: arguments
+            .into_iter()
+            .map(|found| (found.name.clone(), found))
+            .collect(),
         span: block.span.clone(),
     })
 }
@@ -57,8 +60,11 @@ fn source(expr: &Expr) -> Result<ModuleSource, Diagnostics> {
     // The shortest remote forms are `namespace/name/system` and `scheme:...`.
     let is_remote = text.contains(':') || text.starts_with('/') || text.matches('/').count() >= 2;
     let error = if is_remote {
-        unsupported::refusal("Modules from registries, URLs and absolute paths", &expr.span)
-            .hint("Copy the module near this one, and give a path that starts with ./ or ../.")
+        unsupported::refusal(
+            "Modules from registries, URLs and absolute paths",
+            &expr.span,
+        )
+        .hint("Copy the module near this one, and give a path that starts with ./ or ../.")
     } else {
         let detail = "The path of a local module starts with ./ or ../.";
         Diagnostic::error("Invalid module source address", detail)
@@ -87,7 +93,10 @@ fn passed_providers(expr: &Expr, diagnostics: &mut Diagnostics) -> Vec<PassedPro
             continue;
         };
         if seen.insert(in_child.local.clone()) {
-            passed.push(PassedProvider { in_child, in_parent });
+            passed.push(PassedProvider {
+                in_child,
+                in_parent,
+            });
         } else {
             let detail = format!("This map already has an entry for {}.", in_child.local);
             diagnostics.push(

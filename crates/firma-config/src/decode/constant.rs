@@ -24,12 +24,20 @@ pub(super) fn optional_bool(
     diagnostics: &mut Diagnostics,
 ) -> Option<bool> {
     let expr = &content.attribute(name)?.expr;
-    diagnostics.take(read(name, expr, &Type::BOOL, "true or false", Value::as_bool))
+    diagnostics.take(read(
+        name,
+        expr,
+        &Type::Bool,
+        "true or false",
+        Value::as_bool,
+    ))
 }
 
 /// The value of the argument `name` as a string.
 pub(super) fn string(name: &str, expr: &Expr) -> Result<Arc<str>, Diagnostics> {
-    read(name, expr, &Type::STRING, "a string", |value| value.as_str().map(Arc::from))
+    read(name, expr, &Type::String, "a string", |value| {
+        value.as_shared_str().cloned()
+    })
 }
 
 /// The value of the argument `name` as constraints on a version.
@@ -39,7 +47,9 @@ pub(super) fn constraints(
     parse: fn(&str) -> Result<Constraints, VersionError>,
 ) -> Result<Constraints, Diagnostics> {
     parse(&string(name, expr)?).map_err(|error| {
-        Diagnostic::error("Invalid version constraint", format!("{error}.")).at(&expr.span).into()
+        Diagnostic::error("Invalid version constraint", format!("{error}."))
+            .at(&expr.span)
+            .into()
     })
 }
 
@@ -51,8 +61,14 @@ fn read<T>(
     extract: impl FnOnce(&Value) -> Option<T>,
 ) -> Result<T, Diagnostics> {
     let value = evaluate_constant(&expr.literally())?;
-    convert(&value, ty).ok().as_ref().and_then(extract).ok_or_else(|| {
-        let detail = format!("The value of {name:?} must be {expected}.");
-        Diagnostic::error("Unsuitable value type", detail).at(&expr.span).into()
-    })
+    convert(&value, ty)
+        .ok()
+        .as_ref()
+        .and_then(extract)
+        .ok_or_else(|| {
+            let detail = format!("The value of {name:?} must be {expected}.");
+            Diagnostic::error("Unsuitable value type", detail)
+                .at(&expr.span)
+                .into()
+        })
 }

@@ -14,7 +14,12 @@ use crate::{IgnoreChanges, Lifecycle, Reference, Subject, Trigger, TriggerStep};
 
 const EXPECTED: Expected<'_> = Expected {
     required: &[],
-    optional: &["create_before_destroy", "prevent_destroy", "ignore_changes", "replace_triggered_by"],
+    optional: &[
+        "create_before_destroy",
+        "prevent_destroy",
+        "ignore_changes",
+        "replace_triggered_by",
+    ],
     blocks: &[("precondition", &[]), ("postcondition", &[])],
 };
 
@@ -44,7 +49,9 @@ pub(super) fn decode(mode: Mode, block: &Block, diagnostics: &mut Diagnostics) -
 }
 
 fn ignore_changes(content: &Content, diagnostics: &mut Diagnostics) -> IgnoreChanges {
-    let keyword = content.attribute("ignore_changes").and_then(|found| found.expr.as_keyword());
+    let keyword = content
+        .attribute("ignore_changes")
+        .and_then(|found| found.expr.as_keyword());
     if keyword.as_deref() == Some("all") {
         return IgnoreChanges::All;
     }
@@ -91,7 +98,12 @@ fn trigger(written: &Expr) -> Result<Trigger, Diagnostics> {
         _ => None,
     };
     let path = steps.into_iter().skip(usize::from(key.is_some())).collect();
-    Ok(Trigger { resource, key, path, span: written.span.clone() })
+    Ok(Trigger {
+        resource,
+        key,
+        path,
+        span: written.span.clone(),
+    })
 }
 
 /// Takes `a.b[count.index].c` apart into the traversal `a.b` and the steps after it.
@@ -131,8 +143,10 @@ fn check_index(step: &TriggerStep) -> Result<(), Diagnostic> {
         None => Ok(()),
         Some(other) => {
             let summary = "Invalid reference in replace_triggered_by expression";
-            Err(Diagnostic::error(summary, "An index here can use only count and each.")
-                .at(&other.span))
+            Err(
+                Diagnostic::error(summary, "An index here can use only count and each.")
+                    .at(&other.span),
+            )
         }
     }
 }

@@ -126,11 +126,17 @@ pub(super) fn conditions(
     kind: &str,
     diagnostics: &mut Diagnostics,
 ) -> Vec<Condition> {
-    content.blocks_of(kind).filter_map(|block| condition(block, diagnostics)).collect()
+    content
+        .blocks_of(kind)
+        .filter_map(|block| condition(block, diagnostics))
+        .collect()
 }
 
 fn condition(block: &Block, diagnostics: &mut Diagnostics) -> Option<Condition> {
-    let expected = Expected { required: &["condition", "error_message"], ..Expected::NOTHING };
+    let expected = Expected {
+        required: &["condition", "error_message"],
+        ..Expected::NOTHING
+    };
     let content = block.body.content(&expected, diagnostics);
     let condition = content.attribute("condition")?.expr.clone();
     if condition.traversals().is_empty() {
@@ -143,5 +149,9 @@ fn condition(block: &Block, diagnostics: &mut Diagnostics) -> Option<Condition> 
         return None;
     }
     let error_message = content.attribute("error_message")?.expr.clone();
-    Some(Condition { condition, error_message, span: block.span.clone() })
+    Some(Condition {
+        condition,
+        error_message,
+        span: block.span.clone(),
+    })
 }

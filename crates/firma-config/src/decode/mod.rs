@@ -51,7 +51,10 @@ pub(crate) struct Decoder {
 impl Decoder {
     pub(crate) fn new(dir: &str) -> Self {
         Self {
-            module: Module { dir: dir.into(), ..Module::default() },
+            module: Module {
+                dir: dir.into(),
+                ..Module::default()
+            },
             required_providers: None,
             diagnostics: Diagnostics::new(),
         }
@@ -73,17 +76,31 @@ impl Decoder {
     }
 
     fn block(&mut self, block: &Block) {
-        let Self { module, diagnostics, .. } = self;
+        let Self {
+            module,
+            diagnostics,
+            ..
+        } = self;
         match &*block.type_name {
             "terraform" => self.settings(block),
             "provider" => {
                 if let Some(found) = provider::decode(block, diagnostics) {
-                    declare(&mut module.providers, found.local.clone(), found.into(), diagnostics);
+                    declare(
+                        &mut module.providers,
+                        found.local.clone(),
+                        found.into(),
+                        diagnostics,
+                    );
                 }
             }
             "variable" => {
                 let found = variable::decode(block, diagnostics);
-                declare(&mut module.variables, found.name.clone(), found.into(), diagnostics);
+                declare(
+                    &mut module.variables,
+                    found.name.clone(),
+                    found.into(),
+                    diagnostics,
+                );
             }
             "locals" => {
                 for found in block.body.just_attributes(diagnostics) {
@@ -93,19 +110,38 @@ impl Decoder {
             }
             "output" => {
                 if let Some(found) = output::decode(block, diagnostics) {
-                    declare(&mut module.outputs, found.name.clone(), found.into(), diagnostics);
+                    declare(
+                        &mut module.outputs,
+                        found.name.clone(),
+                        found.into(),
+                        diagnostics,
+                    );
                 }
             }
             "module" => {
                 if let Some(found) = call::decode(block, diagnostics) {
-                    declare(&mut module.calls, found.name.clone(), found.into(), diagnostics);
+                    declare(
+                        &mut module.calls,
+                        found.name.clone(),
+                        found.into(),
+                        diagnostics,
+                    );
                 }
             }
             "moved" => module.moved.extend(moved::decode(block, diagnostics)),
             keyword => {
-                let mode = if keyword == "data" { Mode::Data } else { Mode::Managed };
+                let mode = if keyword == "data" {
+                    Mode::Data
+                } else {
+                    Mode::Managed
+                };
                 let found = resource::decode(mode, block, diagnostics);
-                declare(&mut module.resources, found.address.clone(), found.into(), diagnostics);
+                declare(
+                    &mut module.resources,
+                    found.address.clone(),
+                    found.into(),
+                    diagnostics,
+                );
             }
         }
     }
@@ -150,7 +186,11 @@ fn declare<K: Ord + Display, V: Declaration>(
     match declared.entry(name) {
         Entry::Vacant(entry) => drop(entry.insert(value)),
         Entry::Occupied(first) => {
-            let detail = format!("\"{}\" is already declared at {}.", first.key(), first.get().span());
+            let detail = format!(
+                "\"{}\" is already declared at {}.",
+                first.key(),
+                first.get().span()
+            );
             diagnostics.push(
                 Diagnostic::error(format!("Duplicate {}", V::KIND), detail)
                     .at(value.span())
@@ -163,5 +203,7 @@ fn declare<K: Ord + Display, V: Declaration>(
 /// The error for a second block where only one is allowed.
 fn repeated(summary: &str, block: &Block, first: &Span) -> Diagnostic {
     let detail = format!("There is already a {} block at {first}.", block.type_name);
-    Diagnostic::error(summary, detail).at(&block.span).hint("Merge the two into one.")
+    Diagnostic::error(summary, detail)
+        .at(&block.span)
+        .hint("Merge the two into one.")
 }

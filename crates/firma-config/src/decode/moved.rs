@@ -7,7 +7,10 @@ use crate::address::{InstanceKey, ModuleInstance, Part, Reader, ResourceInstance
 use crate::{Endpoints, Moved};
 
 pub(super) fn decode(block: &Block, diagnostics: &mut Diagnostics) -> Option<Moved> {
-    let expected = Expected { required: &["from", "to"], ..Expected::NOTHING };
+    let expected = Expected {
+        required: &["from", "to"],
+        ..Expected::NOTHING
+    };
     let content = block.body.content(&expected, diagnostics);
     let mut side = |name| endpoint(&content.attribute(name)?.expr, diagnostics);
     let (from, to) = (side("from"), side("to"));
@@ -17,7 +20,10 @@ pub(super) fn decode(block: &Block, diagnostics: &mut Diagnostics) -> Option<Mov
         diagnostics.push(error.at(&block.span));
         return None;
     };
-    Some(Moved { endpoints, span: block.span.clone() })
+    Some(Moved {
+        endpoints,
+        span: block.span.clone(),
+    })
 }
 
 fn endpoint(expr: &Expr, diagnostics: &mut Diagnostics) -> Option<Target> {
@@ -36,7 +42,9 @@ fn parts(traversal: &Traversal) -> Result<Vec<Part>, &'static str> {
             StepKind::Attribute(name) => Part::Name(name.clone()),
             StepKind::Key(key) => Part::Key(InstanceKey::Str(key.clone())),
             StepKind::Index(number) => {
-                let index = number.parse().map_err(|_| "an index must be a whole number")?;
+                let index = number
+                    .parse()
+                    .map_err(|_| "an index must be a whole number")?;
                 Part::Key(InstanceKey::Int(index))
             }
         });
@@ -47,7 +55,11 @@ fn parts(traversal: &Traversal) -> Result<Vec<Part>, &'static str> {
 fn pair(from: Target, to: Target) -> Option<Endpoints> {
     let has_key = |module: &ModuleInstance| module.steps().last().is_some_and(|s| s.key.is_some());
     if let (Target::Module(from), Target::Module(to)) = (&from, &to) {
-        let kind = if has_key(from) || has_key(to) { Endpoints::Module } else { Endpoints::Call };
+        let kind = if has_key(from) || has_key(to) {
+            Endpoints::Module
+        } else {
+            Endpoints::Call
+        };
         return Some(kind(from.clone(), to.clone()));
     }
     let (from, to) = (instance(from)?, instance(to)?);

@@ -18,10 +18,18 @@ pub(super) fn decode(block: &Block, diagnostics: &mut Diagnostics) -> Option<Pro
     let label = &block.labels[0];
     diagnostics.take(check_local_name(&label.text, &label.span))?;
     let body = unsupported::refuse_in(Place::Provider, &block.body, diagnostics);
-    let (reserved, body) =
-        body.partial_content(&Expected { optional: RESERVED, ..Expected::NOTHING }, diagnostics);
+    let (reserved, body) = body.partial_content(
+        &Expected {
+            optional: RESERVED,
+            ..Expected::NOTHING
+        },
+        diagnostics,
+    );
     diagnostics.extend(reserved.attributes.iter().map(reserved_argument));
-    let expected = Expected { optional: &["alias", "version"], ..Expected::NOTHING };
+    let expected = Expected {
+        optional: &["alias", "version"],
+        ..Expected::NOTHING
+    };
     let (content, body) = body.partial_content(&expected, diagnostics);
     let alias = constant::optional_string(&content, "alias", diagnostics);
     if let Some(alias) = &alias {
@@ -30,7 +38,10 @@ pub(super) fn decode(block: &Block, diagnostics: &mut Diagnostics) -> Option<Pro
     let version = content.attribute("version");
     let version = version.and_then(|argument| legacy_version(argument, diagnostics));
     Some(ProviderBlock {
-        local: LocalProvider { name: label.text.clone(), alias },
+        local: LocalProvider {
+            name: label.text.clone(),
+            alias,
+        },
         version: version.unwrap_or_default(),
         body,
         span: block.span.clone(),
@@ -66,9 +77,12 @@ pub(super) fn check_local_name(name: &str, span: &Span) -> Result<(), Diagnostic
     if ProviderSource::is_valid_part(name) && name == name.to_lowercase() {
         return Ok(());
     }
-    Err(Diagnostic::error("Invalid provider local name", format!("{name:?} cannot name a provider."))
-        .at(span)
-        .hint("Use lower-case letters and digits, joined by single dashes."))
+    Err(Diagnostic::error(
+        "Invalid provider local name",
+        format!("{name:?} cannot name a provider."),
+    )
+    .at(span)
+    .hint("Use lower-case letters and digits, joined by single dashes."))
 }
 
 /// Reads `aws` or `aws.west`.
@@ -82,8 +96,14 @@ pub(super) fn reference(expr: &Expr, diagnostics: &mut Diagnostics) -> Option<Pr
         return None;
     }
     diagnostics.take(check_local_name(&traversal.root, &expr.span))?;
-    let local = LocalProvider { name: traversal.root, alias };
-    Some(ProviderReference { local, span: expr.span.clone() })
+    let local = LocalProvider {
+        name: traversal.root,
+        alias,
+    };
+    Some(ProviderReference {
+        local,
+        span: expr.span.clone(),
+    })
 }
 
 /// Reads one entry of `required_providers`: an object, or only a version as in Terraform 0.12.
@@ -101,7 +121,9 @@ pub(super) fn requirement(entry: &Attribute, diagnostics: &mut Diagnostics) -> R
     };
     for ObjectItem { key, value } in items {
         match key.as_str().map_or("", |key| key) {
-            "source" => required.source = diagnostics.take(source(value)).unwrap_or(required.source),
+            "source" => {
+                required.source = diagnostics.take(source(value)).unwrap_or(required.source)
+            }
             "version" => required.version = diagnostics.take(version(value)).unwrap_or_default(),
             "configuration_aliases" => {
                 required.configuration_aliases = aliases(&entry.name, value, diagnostics);
@@ -127,7 +149,9 @@ fn source(expr: &Expr) -> Result<ProviderSource, Diagnostics> {
     let source: ProviderSource = text.parse().map_err(|error| invalid(format!("{error}.")))?;
     if let Some(name) = source.name.strip_prefix("terraform-provider-") {
         let detail = "A source names the provider, not its repository.".to_owned();
-        return Err(invalid(detail).hint(format!("Write \"{}/{name}\".", source.namespace)).into());
+        return Err(invalid(detail)
+            .hint(format!("Write \"{}/{name}\".", source.namespace))
+            .into());
     }
     Ok(source.canonical())
 }
@@ -155,7 +179,11 @@ pub(super) fn check_distinct(module: &Module, diagnostics: &mut Diagnostics) {
     for (local, block) in &module.providers {
         let source = module.provider_source(&local.name);
         if let Some(first) = seen.insert((source.clone(), &local.alias), block) {
-            let detail = format!("{} is already configured at {}.", source.short(), first.span);
+            let detail = format!(
+                "{} is already configured at {}.",
+                source.short(),
+                first.span
+            );
             diagnostics.push(
                 Diagnostic::error("Duplicate provider configuration", detail)
                     .at(&block.span)

@@ -19,7 +19,11 @@ pub(super) fn decode(mode: Mode, block: &Block, diagnostics: &mut Diagnostics) -
         Mode::Data => (Place::Data, "data source", "data resource"),
     };
     let type_name = meta::label(block, 0, type_kind, diagnostics);
-    let address = Resource::new(mode, type_name, meta::label(block, 1, name_kind, diagnostics));
+    let address = Resource::new(
+        mode,
+        type_name,
+        meta::label(block, 1, name_kind, diagnostics),
+    );
     let type_span = block.labels[0].span.clone();
     let body = unsupported::refuse_in(place, &block.body, diagnostics);
     let (content, body) = body.partial_content(&EXPECTED, diagnostics);
@@ -48,6 +52,12 @@ pub(super) fn decode(mode: Mode, block: &Block, diagnostics: &mut Diagnostics) -
 }
 
 fn implied_provider(address: &Resource, type_span: &Span) -> ProviderReference {
-    let local = LocalProvider { name: address.implied_provider().into(), alias: None };
-    ProviderReference { local, span: type_span.clone() }
+    let local = LocalProvider {
+        name: address.implied_provider().into(),
+        alias: None,
+    };
+    ProviderReference {
+        local,
+        span: type_span.clone(),
+    }
 }

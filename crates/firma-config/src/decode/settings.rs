@@ -9,7 +9,11 @@ use crate::{Backend, BackendKind, Constraints, ProviderMeta, Version};
 const EXPECTED: Expected<'_> = Expected {
     required: &[],
     optional: &["required_version"],
-    blocks: &[("required_providers", &[]), ("provider_meta", &["provider"]), ("backend", &["type"])],
+    blocks: &[
+        ("required_providers", &[]),
+        ("provider_meta", &["provider"]),
+        ("backend", &["type"]),
+    ],
 };
 
 impl Decoder {
@@ -19,9 +23,15 @@ impl Decoder {
         if let Some(argument) = content.attribute("required_version") {
             check_version(&argument.expr, &mut self.diagnostics);
         }
-        content.blocks_of("required_providers").for_each(|block| self.required_providers(block));
-        content.blocks_of("provider_meta").for_each(|block| self.provider_meta(block));
-        content.blocks_of("backend").for_each(|block| self.backend(block));
+        content
+            .blocks_of("required_providers")
+            .for_each(|block| self.required_providers(block));
+        content
+            .blocks_of("provider_meta")
+            .for_each(|block| self.provider_meta(block));
+        content
+            .blocks_of("backend")
+            .for_each(|block| self.backend(block));
     }
 
     fn required_providers(&mut self, block: &Block) {
@@ -39,23 +49,41 @@ impl Decoder {
 
     fn provider_meta(&mut self, block: &Block) {
         let label = &block.labels[0];
-        self.diagnostics.take(provider::check_local_name(&label.text, &label.span));
-        let meta = ProviderMeta { body: block.body.clone(), span: block.span.clone() };
-        declare(&mut self.module.provider_metas, label.text.clone(), meta, &mut self.diagnostics);
+        self.diagnostics
+            .take(provider::check_local_name(&label.text, &label.span));
+        let meta = ProviderMeta {
+            body: block.body.clone(),
+            span: block.span.clone(),
+        };
+        declare(
+            &mut self.module.provider_metas,
+            label.text.clone(),
+            meta,
+            &mut self.diagnostics,
+        );
     }
 
     fn backend(&mut self, block: &Block) {
         let diagnostics = &mut self.diagnostics;
         if let Some(first) = &self.module.backend {
-            diagnostics.push(repeated("Duplicate backend configuration", block, &first.span));
+            diagnostics.push(repeated(
+                "Duplicate backend configuration",
+                block,
+                &first.span,
+            ));
             return;
         }
         let kind = match &*block.labels[0].text {
             "local" => {
                 let body = unsupported::refuse_in(Place::LocalBackend, &block.body, diagnostics);
-                let expected = Expected { optional: &["path"], ..Expected::NOTHING };
+                let expected = Expected {
+                    optional: &["path"],
+                    ..Expected::NOTHING
+                };
                 let content = body.content(&expected, diagnostics);
-                BackendKind::Local { path: constant::optional_string(&content, "path", diagnostics) }
+                BackendKind::Local {
+                    path: constant::optional_string(&content, "path", diagnostics),
+                }
             }
             other => {
                 let what = format!("Backends of type {other:?}");
@@ -63,7 +91,10 @@ impl Decoder {
                 return;
             }
         };
-        self.module.backend = Some(Backend { kind, span: block.span.clone() });
+        self.module.backend = Some(Backend {
+            kind,
+            span: block.span.clone(),
+        });
     }
 }
 

@@ -16,8 +16,16 @@ const EXPECTED: Expected<'_> = Expected {
 
 /// Words that a `module` block keeps for itself, so that no call could set such a variable.
 const RESERVED: &[&str] = &[
-    "source", "version", "providers", "count", "for_each", "depends_on", "lifecycle", "locals",
-    "provider", "_",
+    "source",
+    "version",
+    "providers",
+    "count",
+    "for_each",
+    "depends_on",
+    "lifecycle",
+    "locals",
+    "provider",
+    "_",
 ];
 
 pub(super) fn decode(block: &Block, diagnostics: &mut Diagnostics) -> Variable {
@@ -74,12 +82,16 @@ fn default(variable: &Variable, expr: &Expr) -> Result<Value, Diagnostics> {
     let mut value = evaluate_constant(&expr.literally())?;
     if let Some(constraint) = &variable.constraint {
         value = constraint.apply(&value).map_err(|error| {
-            invalid(format!("The default does not fit the variable's type: {error}."))
+            invalid(format!(
+                "The default does not fit the variable's type: {error}."
+            ))
         })?;
     }
     if value.is_null() && !variable.nullable {
         let error = invalid("The default is null, but the variable is not nullable.".into());
-        return Err(error.hint("Remove the default to make the variable required.").into());
+        return Err(error
+            .hint("Remove the default to make the variable required.")
+            .into());
     }
     Ok(value)
 }

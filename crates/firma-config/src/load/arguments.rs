@@ -29,8 +29,7 @@ pub(super) fn check(call: &ModuleCall, child: &Module, diagnostics: &mut Diagnos
     }
     if let Some(backend) = &child.backend {
         let detail = "Only the root module says where the state is kept.";
-        diagnostics.push(
-            Diagnostic::warning("Backend configuration ignored", detail).at(&backend.span),
-        );
+        diagnostics
+            .push(Diagnostic::warning("Backend configuration ignored", detail).at(&backend.span));
     }
 }

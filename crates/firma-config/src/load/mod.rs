@@ -46,8 +46,16 @@ pub fn load(files: &dyn Files, diagnostics: &mut Diagnostics) -> Option<Loaded> 
     let failed = loader.diagnostics.has_errors();
     // A module that is called many times would repeat itself.
     let mut seen = HashSet::new();
-    diagnostics.extend(loader.diagnostics.into_iter().filter(|found| seen.insert(found.clone())));
-    Some(Loaded { config: config.filter(|_| !failed)?, snapshot: loader.snapshot })
+    diagnostics.extend(
+        loader
+            .diagnostics
+            .into_iter()
+            .filter(|found| seen.insert(found.clone())),
+    );
+    Some(Loaded {
+        config: config.filter(|_| !failed)?,
+        snapshot: loader.snapshot,
+    })
 }
 
 /// What was read from one folder.
@@ -121,7 +129,9 @@ impl Loader<'_> {
         }
         self.calls += 1;
         let folder = self.called_folder(caller, call, parent.path());
-        let folder = self.diagnostics.take(folder.map_err(|error| error.at(&call.source_span)))?;
+        let folder = self
+            .diagnostics
+            .take(folder.map_err(|error| error.at(&call.source_span)))?;
         let complete = complete && folder.complete;
         let mut problems = Diagnostics::new();
         arguments::check(call, &folder.module, &mut problems);
@@ -153,9 +163,16 @@ impl Loader<'_> {
             ModuleSource::Local(path) => join(&caller.dir, path),
         };
         let folder = self.folder(&dir)?;
-        if let Some(start) = self.callers.iter().position(|dir| *dir == folder.module.dir) {
+        if let Some(start) = self
+            .callers
+            .iter()
+            .position(|dir| *dir == folder.module.dir)
+        {
             let circle = self.callers[start..].join(" -> ");
-            let detail = format!("These folders call each other: {circle} -> {}.", folder.module.dir);
+            let detail = format!(
+                "These folders call each other: {circle} -> {}.",
+                folder.module.dir
+            );
             return Err(Diagnostic::error("Module calls itself", detail)
                 .hint("Remove one of the calls; a count of zero does not end the recursion."));
         }
@@ -195,7 +212,10 @@ impl Loader<'_> {
         let (module, diagnostics) = decoder.finish();
         let complete = !diagnostics.has_errors();
         self.diagnostics.extend(diagnostics);
-        Folder { module: Arc::new(module), complete }
+        Folder {
+            module: Arc::new(module),
+            complete,
+        }
     }
 
     fn read_file(&mut self, path: &str, decoder: &mut Decoder) {

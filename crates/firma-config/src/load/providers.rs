@@ -59,12 +59,18 @@ impl<'a> Scope<'a> {
             passed: HashMap::new(),
             has_all_that_is_passed: true,
             own: BTreeMap::new(),
-            restricted_by: if restricts { Some(call) } else { self.restricted_by },
+            restricted_by: if restricts {
+                Some(call)
+            } else {
+                self.restricted_by
+            },
         };
         let mut errors = Diagnostics::new();
         for passed in &call.providers {
             if let Some(config) = errors.take(self.pass(passed, child)) {
-                scope.passed.insert(scope.key(&passed.in_child.local), config);
+                scope
+                    .passed
+                    .insert(scope.key(&passed.in_child.local), config);
             }
         }
         if errors.is_empty() {
@@ -97,20 +103,37 @@ impl<'a> Scope<'a> {
         let mut placed = BTreeMap::new();
         for (resource, block) in &self.module.resources {
             if let Some(provider) = diagnostics.take(self.resolve(&block.provider)) {
-                let address = ConfigResource { module: self.path.clone(), resource: resource.clone() };
+                let address = ConfigResource {
+                    module: self.path.clone(),
+                    resource: resource.clone(),
+                };
                 let block = block.clone();
-                placed.insert(resource.clone(), PlacedResource { address, block, provider });
+                placed.insert(
+                    resource.clone(),
+                    PlacedResource {
+                        address,
+                        block,
+                        provider,
+                    },
+                );
             }
         }
         placed
     }
 
     fn key(&self, local: &LocalProvider) -> Key {
-        (self.module.provider_source(&local.name), local.alias.clone())
+        (
+            self.module.provider_source(&local.name),
+            local.alias.clone(),
+        )
     }
 
     fn address(&self, (source, alias): Key) -> ProviderConfig {
-        ProviderConfig { module: self.path.clone(), source, alias }
+        ProviderConfig {
+            module: self.path.clone(),
+            source,
+            alias,
+        }
     }
 
     fn find(&self, key: &Key) -> Option<ProviderConfig> {
@@ -133,7 +156,8 @@ impl<'a> Scope<'a> {
                 let hint = format!("Add a provider {:?} block with that alias.", local.name);
                 ("The root module".to_owned(), hint)
             } else {
-                let hint = format!("Pass one in its module block: providers = {{ {local} = ... }}.");
+                let hint =
+                    format!("Pass one in its module block: providers = {{ {local} = ... }}.");
                 (self.path.to_string(), hint)
             };
             let detail = format!("{place} has no provider configuration named {local}.");
@@ -146,7 +170,9 @@ impl<'a> Scope<'a> {
 
     fn aliased_names(&self) -> impl Iterator<Item = String> {
         let names = self.module.providers.keys();
-        names.filter(|local| local.alias.is_some()).map(LocalProvider::to_string)
+        names
+            .filter(|local| local.alias.is_some())
+            .map(LocalProvider::to_string)
     }
 
     /// The configuration that one entry of a `providers` map hands to `child`.
@@ -167,11 +193,17 @@ impl<'a> Scope<'a> {
                 .at(&passed.in_child.span)
                 .hint("Give the provider the same source in both modules' required_providers."));
         }
-        if let Some(block) = child.providers.get(name).filter(|block| !block.body.is_empty()) {
+        if let Some(block) = child
+            .providers
+            .get(name)
+            .filter(|block| !block.body.is_empty())
+        {
             let detail = format!("The module configures {name} itself, at {}.", block.span);
-            return Err(Diagnostic::error("Cannot override provider configuration", detail)
-                .at(&passed.in_child.span)
-                .hint("Remove that provider block, or this entry."));
+            return Err(
+                Diagnostic::error("Cannot override provider configuration", detail)
+                    .at(&passed.in_child.span)
+                    .hint("Remove that provider block, or this entry."),
+            );
         }
         Ok(config)
     }
@@ -189,17 +221,25 @@ impl<'a> Scope<'a> {
     fn check_required_aliases(&self, call: &ModuleCall, diagnostics: &mut Diagnostics) {
         for (name, required) in &self.module.required_providers {
             for alias in &required.configuration_aliases {
-                let local = LocalProvider { name: name.clone(), alias: Some(alias.clone()) };
+                let local = LocalProvider {
+                    name: name.clone(),
+                    alias: Some(alias.clone()),
+                };
                 if self.passed.contains_key(&self.key(&local))
                     || self.module.providers.contains_key(&local)
                 {
                     continue;
                 }
-                let detail = format!("The module in {} needs to be given {local}.", self.module.dir);
+                let detail = format!(
+                    "The module in {} needs to be given {local}.",
+                    self.module.dir
+                );
                 diagnostics.push(
                     Diagnostic::error("Missing required provider configuration", detail)
                         .at(&call.span)
-                        .hint(format!("Add providers = {{ {local} = ... }} to this block.")),
+                        .hint(format!(
+                            "Add providers = {{ {local} = ... }} to this block."
+                        )),
                 );
             }
         }
@@ -210,7 +250,10 @@ impl<'a> Scope<'a> {
         let configured = self.own.values().find(|block| !block.body.is_empty());
         if let (Some(call), Some(block)) = (self.restricted_by, configured) {
             let summary = "Module is incompatible with count, for_each, and depends_on";
-            let detail = format!("{} configures a provider itself, at {}.", self.path, block.span);
+            let detail = format!(
+                "{} configures a provider itself, at {}.",
+                self.path, block.span
+            );
             diagnostics.push(Diagnostic::error(summary, detail).at(&call.span).hint(
                 "Move that provider block to the root module, and pass it with \"providers\".",
             ));
