@@ -81,12 +81,22 @@ impl Files for Disk {
 
 /// Every file that loading a configuration read. A saved plan embeds it, so that what is applied
 /// is what was planned.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Snapshot {
     /// The text of each file, by folder and name.
     folders: BTreeMap<String, BTreeMap<String, String>>,
     /// The folders that were reached through symbolic links, and what they really were.
     links: BTreeMap<String, String>,
+}
+
+/// An empty root module.
+impl Default for Snapshot {
+    fn default() -> Self {
+        Self {
+            folders: BTreeMap::from([(".".into(), BTreeMap::new())]),
+            links: BTreeMap::new(),
+        }
+    }
 }
 
 impl Snapshot {
@@ -110,7 +120,6 @@ impl Snapshot {
 impl<P: AsRef<str>, T: AsRef<str>> FromIterator<(P, T)> for Snapshot {
     fn from_iter<I: IntoIterator<Item = (P, T)>>(files: I) -> Self {
         let mut snapshot = Self::default();
-        snapshot.add_folder(".", ".");
         for (path, text) in files {
             snapshot.add_file(&join(".", path.as_ref()), text.as_ref());
         }

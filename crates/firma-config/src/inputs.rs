@@ -105,7 +105,7 @@ pub fn collect(
 /// Reads `text` as a value for `variable`: as a string if it has no type or a primitive one, and
 /// otherwise as an expression.
 pub fn parse(variable: &Variable, text: &str, origin: Origin) -> Result<Input, Diagnostics> {
-    let file = SourceFile::verbatim(format!("<value for var.{}>", variable.name), text);
+    let file = SourceFile::new(format!("<value for var.{}>", variable.name), text);
     let constraint = variable.constraint.as_ref();
     let value = if constraint.is_none_or(|constraint| constraint.ty().is_primitive()) {
         Ok(Value::string(text))

@@ -14,7 +14,7 @@ mod version;
 
 pub use config::{Config, PlacedResource};
 pub use files::{Disk, Files, Snapshot};
-pub use load::{Loaded, MAX_MODULE_CALLS, MAX_MODULE_DEPTH, load};
+pub use load::{Loaded, MAX_MODULE_CALLS, MAX_MODULE_DEPTH, load, load_backend};
 pub use module::{
     Backend, BackendKind, Condition, Endpoints, IgnoreChanges, Lifecycle, LocalProvider, Module,
     ModuleCall, ModuleSource, Moved, Output, PassedProvider, ProviderBlock, ProviderMeta,

@@ -1,6 +1,6 @@
 //! `terraform` blocks.
 
-use firma_syntax::{Block, Diagnostic, Diagnostics, Expected, Expr};
+use firma_syntax::{Block, Body, Diagnostic, Diagnostics, Expected, Expr};
 
 use super::{Decoder, constant, declare, provider, repeated};
 use crate::unsupported::{self, Place};
@@ -17,6 +17,16 @@ const EXPECTED: Expected<'_> = Expected {
 };
 
 impl Decoder {
+    /// Reads the `terraform` blocks of a file, and nothing else in it.
+    pub(crate) fn settings_of_file(&mut self, body: &Body) {
+        let expected = Expected {
+            blocks: &[("terraform", &[])],
+            ..Expected::NOTHING
+        };
+        let (content, _) = body.partial_content(&expected, &mut self.diagnostics);
+        content.blocks.iter().for_each(|block| self.settings(block));
+    }
+
     pub(super) fn settings(&mut self, block: &Block) {
         let body = unsupported::refuse_in(Place::Terraform, &block.body, &mut self.diagnostics);
         let content = body.content(&EXPECTED, &mut self.diagnostics);

@@ -4,15 +4,16 @@ mod arguments;
 mod providers;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
+use std::io;
 use std::sync::Arc;
 
-use firma_syntax::{Diagnostic, Diagnostics, parse_file};
+use firma_syntax::{Body, Diagnostic, Diagnostics, SourceFile, parse_file};
 
 use self::providers::Scope;
 use crate::address::ModulePath;
 use crate::decode::Decoder;
 use crate::files::{join, read_source};
-use crate::{Config, Files, Module, ModuleCall, ModuleSource, Snapshot, unsupported};
+use crate::{Backend, Config, Files, Module, ModuleCall, ModuleSource, Snapshot, unsupported};
 
 /// How deep module calls may nest.
 pub const MAX_MODULE_DEPTH: usize = 64;
@@ -56,6 +57,26 @@ pub fn load(files: &dyn Files, diagnostics: &mut Diagnostics) -> Option<Loaded> 
         config: config.filter(|_| !failed)?,
         snapshot: loader.snapshot,
     })
+}
+
+impl Snapshot {
+    /// Loads these files again, without repeating the warnings of the first time.
+    pub fn load(&self) -> Result<Config, Diagnostics> {
+        let mut diagnostics = Diagnostics::new();
+        let loaded = load(self, &mut diagnostics);
+        loaded.map(|loaded| loaded.config).ok_or(diagnostics)
+    }
+}
+
+/// Reads only where the root module keeps its state, for commands that need nothing else of it.
+pub fn load_backend(files: &dyn Files) -> Result<Option<Backend>, Diagnostics> {
+    let names = files.list(".").map_err(|error| unreadable(".", &error))?;
+    let mut decoder = Decoder::new(".");
+    for (_, body) in parse_all(files, ".", &names, &mut decoder.diagnostics) {
+        decoder.settings_of_file(&body);
+    }
+    let (module, diagnostics) = decoder.finish();
+    diagnostics.into_result(module.backend)
 }
 
 /// What was read from one folder.
@@ -184,8 +205,7 @@ impl Loader<'_> {
             return Ok(folder.clone());
         }
         let unreadable = |error| {
-            let detail = format!("Cannot read the folder {dir}: {error}.");
-            Diagnostic::error("Unreadable module directory", detail)
+            unreadable(dir, &error)
                 .hint("A module's source is a path from the folder of the module that calls it.")
         };
         let real = self.files.resolve(dir).map_err(unreadable)?;
@@ -201,13 +221,9 @@ impl Loader<'_> {
 
     fn read(&mut self, dir: &str, names: &[String]) -> Folder {
         let mut decoder = Decoder::new(dir);
-        for name in names.iter().filter(|name| !is_hidden(name)) {
-            let path = join(dir, name);
-            if let Some(refusal) = unsupported::refuse_file(name, &path) {
-                decoder.diagnostics.push(refusal);
-            } else if name.ends_with(".tf") || name.ends_with(".tf.json") {
-                self.read_file(&path, &mut decoder);
-            }
+        for (file, body) in parse_all(self.files, dir, names, &mut decoder.diagnostics) {
+            self.snapshot.add_file(file.name(), file.text());
+            decoder.file(file.name(), &body);
         }
         let (module, diagnostics) = decoder.finish();
         let complete = !diagnostics.has_errors();
@@ -217,21 +233,37 @@ impl Loader<'_> {
             complete,
         }
     }
+}
 
-    fn read_file(&mut self, path: &str, decoder: &mut Decoder) {
-        let file = read_source(self.files, path, "Failed to read file");
-        let Some(file) = decoder.diagnostics.take(file) else {
-            return;
-        };
-        self.snapshot.add_file(path, file.text());
-        let (body, diagnostics) = parse_file(&file);
-        // What is left of a broken file would give errors that vanish with the first.
-        let is_sound = !diagnostics.has_errors();
-        decoder.diagnostics.extend(diagnostics);
-        if is_sound {
-            decoder.file(path, &body);
+/// Parses the configuration files among `names`. What is left of a broken file would give errors
+/// that vanish with the first, so such a file is left out.
+fn parse_all(
+    files: &dyn Files,
+    dir: &str,
+    names: &[String],
+    diagnostics: &mut Diagnostics,
+) -> Vec<(Arc<SourceFile>, Body)> {
+    let mut parsed = Vec::new();
+    for name in names.iter().filter(|name| !is_hidden(name)) {
+        let path = join(dir, name);
+        if let Some(refusal) = unsupported::refuse_file(name, &path) {
+            diagnostics.push(refusal);
+        } else if (name.ends_with(".tf") || name.ends_with(".tf.json"))
+            && let Some(file) = diagnostics.take(read_source(files, &path, "Failed to read file"))
+        {
+            let (body, problems) = parse_file(&file);
+            if !problems.has_errors() {
+                parsed.push((file, body));
+            }
+            diagnostics.extend(problems);
         }
     }
+    parsed
+}
+
+fn unreadable(dir: &str, error: &io::Error) -> Diagnostic {
+    let detail = format!("Cannot read the folder {dir}: {error}.");
+    Diagnostic::error("Unreadable module directory", detail)
 }
 
 /// Editors' other leftovers, `main.tf~` and `#main.tf#`, already have the wrong ending.

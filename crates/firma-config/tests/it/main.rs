@@ -7,15 +7,9 @@ mod inputs;
 mod references;
 mod versions;
 
-use firma_config::{Config, Snapshot, load};
-use firma_syntax::Diagnostics;
+use firma_config::{Config, Snapshot};
 
 /// Loads files that have no errors.
 fn config(files: &[(&str, &str)]) -> Config {
-    let mut diagnostics = Diagnostics::new();
-    let loaded = load(
-        &Snapshot::from_iter(files.iter().copied()),
-        &mut diagnostics,
-    );
-    loaded.unwrap_or_else(|| panic!("{diagnostics}")).config
+    Snapshot::from_iter(files.iter().copied()).load().unwrap()
 }
