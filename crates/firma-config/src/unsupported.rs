@@ -105,8 +105,7 @@ const TABLE: &[(Form, &str)] = &[
 ];
 
 const SUMMARY: &str = "Not supported yet";
-const HINT: &str = "Remove it, or run this configuration with Terraform or OpenTofu, which read \
-                    the same state.";
+const HINT: &str = "Use Terraform or OpenTofu for this; they share firma's state.";
 
 /// The error for a feature, which `what` names in the plural.
 pub(crate) fn refusal(what: &str, span: &Span) -> Diagnostic {
