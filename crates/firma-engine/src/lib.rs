@@ -1,1 +1,34 @@
-//! Graph, plan and apply. Never prints, sleeps or opens a socket.
+//! Validates, plans and applies a configuration, and tells what it does as events.
+//!
+//! It never prints, sleeps or opens a socket: providers, the place where results are recorded and
+//! the observer are given to it. All three stages walk one graph ([`graph`], [`walk`]) and share
+//! its evaluation ([`eval`]); they differ only in what they do for a resource instance.
+#![allow(rustdoc::private_intra_doc_links)]
+
+mod applying;
+mod engine;
+mod eval;
+mod event;
+mod graph;
+mod instance;
+mod interrupt;
+mod moves;
+mod order;
+mod plan;
+mod planning;
+mod proposal;
+mod providers;
+mod reading;
+mod schedule;
+mod stored;
+mod validation;
+mod violations;
+mod walk;
+
+pub use applying::{Applied, Recorder};
+pub use engine::{Engine, Settings};
+pub use event::{Activity, Event, EventKind, Observer};
+pub use interrupt::Interrupt;
+pub use plan::{Action, Change, OutputChange, Plan, PlanMode, Reason, Tally};
+pub use planning::PlanOptions;
+pub use providers::Schemas;

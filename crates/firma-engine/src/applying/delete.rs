@@ -1,0 +1,90 @@
+//! Deletions.
+
+use std::sync::Arc;
+
+use firma_provider::{ApplyRequest, Object};
+use firma_state::{InstanceState, StoredObject};
+use firma_syntax::Diagnostics;
+
+use super::Applier;
+use crate::instance::Instance;
+use crate::walk::Walk;
+use crate::{Action, Activity, Change};
+
+impl Applier<'_> {
+    /// Deletes the object that `change` starts from. It stays in the state unless that succeeds.
+    pub(super) async fn delete(
+        &self,
+        walk: &Walk<'_, Self>,
+        instance: &Instance<'_>,
+        change: &Change,
+    ) -> Result<(), Diagnostics> {
+        let stored = self
+            .plan
+            .prior_state
+            .object(&change.address, change.deposed.as_ref());
+        let detail = "The plan deletes an object that its own state does not hold.";
+        let stored = stored.ok_or_else(|| instance.error("Damaged plan", detail))?;
+        let prior = instance.recall(stored, &change.before)?;
+        let private = match change.action {
+            Action::Delete => &change.private,
+            _ => &stored.private,
+        };
+        let planned = Object {
+            private: private.clone(),
+            ..Object::new(instance.null())
+        };
+        instance
+            .sensitive_paths
+            .get_or_init(|| stored.sensitive_paths.clone());
+
+        let delete = async {
+            let request = ApplyRequest {
+                type_name: instance.type_name(),
+                prior: &prior.object,
+                planned: &planned,
+                config: &planned.value,
+            };
+            let applied = instance.client().apply(instance, request).await;
+            let heeded = instance.heed(&applied.complaints);
+            let remains = instance.known(applied.object, &stored.sensitive_paths);
+            if remains.value.is_null() {
+                heeded?;
+                self.commit(walk, instance, |objects| put(instance, objects, None))
+                    .await?;
+                return Ok(remains);
+            }
+            let mut errors = heeded.err().unwrap_or_else(|| {
+                let detail =
+                    "The provider reported no error, but says that the object still exists.";
+                instance
+                    .error(
+                        "Provider returned invalid result object after apply",
+                        detail,
+                    )
+                    .into()
+            });
+            if let Some(object) = errors.take(instance.restore(&remains, stored)) {
+                errors.take(
+                    self.commit(walk, instance, |objects| {
+                        put(instance, objects, Some(object))
+                    })
+                    .await,
+                );
+            }
+            Err(errors)
+        };
+        instance.announced(Activity::Delete, &prior, delete).await?;
+        self.count(instance, Action::Delete);
+        Ok(())
+    }
+}
+
+/// Sets or removes the object, current or deposed, that `instance` stands for.
+fn put(instance: &Instance<'_>, objects: &mut InstanceState, object: Option<StoredObject>) {
+    match (&instance.deposed, object.map(Arc::new)) {
+        (None, object) => objects.current = object,
+        (Some(key), Some(object)) => drop(objects.deposed.insert(key.clone(), object)),
+        (Some(key), None) => drop(objects.deposed.remove(key)),
+    }
+}

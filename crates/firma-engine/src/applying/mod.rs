@@ -1,0 +1,276 @@
+//! Applies a plan: evaluates the configuration again, now with real values, and makes the
+//! approved changes in an order that respects both the configuration and the stored dependencies.
+
+mod delete;
+mod final_plan;
+mod ordering;
+mod teams;
+mod write;
+
+use std::cell::{Cell, RefCell};
+use std::fmt;
+
+use async_trait::async_trait;
+use firma_config::address::{ProviderConfig, ResourceInstance};
+use firma_config::{Output, ProviderBlock};
+use firma_state::{DeposedKey, InstanceState, State};
+use firma_syntax::{Diagnostic, Diagnostics};
+use firma_value::Value;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::eval::{Place, Run, Stage};
+use crate::graph::Graph;
+use crate::instance::{Instance, Slot};
+use crate::providers::Server;
+use crate::stored::Spelling;
+use crate::walk::{BlockInstance, Phase, Walk};
+use crate::{Action, Engine, Plan, PlanMode, Tally};
+use ordering::{Operations, Source};
+
+/// Makes results durable while an apply runs.
+#[async_trait(?Send)]
+pub trait Recorder {
+    /// Takes all objects of an instance that has just changed. Nothing that depends on the change
+    /// starts before this returns, and after an error nothing starts at all.
+    ///
+    /// `snapshot` gives the whole state as it is at the time of that call.
+    async fn record(
+        &self,
+        address: &ResourceInstance,
+        provider: &ProviderConfig,
+        objects: &InstanceState,
+        snapshot: &dyn Fn() -> State,
+    ) -> Result<(), Diagnostic>;
+}
+
+/// The result of an apply, whole or not.
+#[derive(Debug)]
+pub struct Applied {
+    /// What exists now.
+    pub state: State,
+    /// The changes that succeeded.
+    pub tally: Tally,
+}
+
+impl Applied {
+    pub(crate) fn nothing(plan: &Plan) -> Self {
+        let (state, tally) = (plan.prior_state.clone(), Tally::default());
+        Self { state, tally }
+    }
+}
+
+pub(crate) async fn apply(
+    engine: &Engine,
+    graph: &Graph,
+    plan: &Plan,
+    recorder: &dyn Recorder,
+    diagnostics: &mut Diagnostics,
+) -> Applied {
+    let run = run(engine, graph, plan);
+    let walk = Walk::new(&run, ordering::selection(graph, plan));
+    let Some(operations) = diagnostics.take(Operations::schedule(&walk, plan)) else {
+        return Applied::nothing(plan);
+    };
+    let applier = Applier::new(plan, operations, recorder);
+    walk.run(&applier).await;
+    if !plan.targets.is_empty() {
+        let detail =
+            "With -target, changes and outputs that the configuration asks for may be missing.";
+        let warning = Diagnostic::warning("Applied changes may be incomplete", detail);
+        run.report([warning.hint("Plan without -target to see whether any are.")]);
+    }
+    diagnostics.extend(run.take_diagnostics());
+    Applied {
+        state: applier.state.into_inner(),
+        tally: applier.tally.get(),
+    }
+}
+
+/// Fails if the changes of `plan` have no order, so that this shows before it is approved.
+pub(crate) fn rehearse(engine: &Engine, graph: &Graph, plan: &Plan) -> Result<(), Diagnostic> {
+    if !plan.changes.iter().any(|change| change.action.deletes()) {
+        return Ok(());
+    }
+    let run = run(engine, graph, plan);
+    let walk = Walk::new(&run, ordering::selection(graph, plan));
+    Operations::schedule(&walk, plan).map(drop)
+}
+
+fn run<'a>(engine: &'a Engine, graph: &'a Graph, plan: &Plan) -> Run<'a> {
+    let mut run = Run::new(engine, graph, Stage::Apply, Some(plan.timestamp.clone()));
+    run.destroying = plan.mode == PlanMode::Destroy;
+    run.inputs = plan
+        .variables
+        .iter()
+        .map(|(name, value)| (name.clone(), value.clone().into()))
+        .collect();
+    run
+}
+
+/// The error for an instance that the plan and the configuration, evaluated again, disagree on.
+pub(crate) fn expansion_changed(address: &impl fmt::Display) -> Diagnostic {
+    let detail = format!(
+        "count or for_each now gives other instances than when the plan was made, \
+         starting with {address}. It may rest on a file that has changed since."
+    );
+    Diagnostic::error("Instances differ from the plan", detail).hint("Make a new plan.")
+}
+
+/// A part of the change at an index of the plan. A replacement has one of each.
+#[derive(Clone, Copy)]
+enum Operation {
+    Write(usize),
+    Delete(usize),
+}
+
+struct Applier<'a> {
+    plan: &'a Plan,
+    operations: Operations<'a>,
+    recorder: &'a dyn Recorder,
+    spelling: Spelling,
+    /// The provider configurations that have something to do.
+    busy: FxHashSet<&'a ProviderConfig>,
+    state: RefCell<State>,
+    /// The keys under which replacements have set old objects aside, by index of change.
+    deposed: RefCell<FxHashMap<usize, DeposedKey>>,
+    tally: Cell<Tally>,
+}
+
+impl<'a> Applier<'a> {
+    fn new(plan: &'a Plan, operations: Operations<'a>, recorder: &'a dyn Recorder) -> Self {
+        let mut state = plan.prior_state.clone();
+        let is_removed = |name: &_| {
+            plan.outputs
+                .get(name)
+                .is_some_and(|it| it.action == Action::Delete)
+        };
+        state.outputs.retain(|name, _| !is_removed(name));
+        let changes = plan
+            .changes
+            .iter()
+            .filter(|change| change.action != Action::NoOp);
+        Self {
+            plan,
+            operations,
+            recorder,
+            spelling: Spelling::of(&state),
+            busy: changes.map(|change| &change.provider).collect(),
+            state: RefCell::new(state),
+            deposed: RefCell::default(),
+            tally: Cell::default(),
+        }
+    }
+
+    /// Changes the objects of `instance` in the state, and waits until that is durable.
+    async fn commit(
+        &self,
+        walk: &Walk<'_, Self>,
+        instance: &Instance<'_>,
+        edit: impl FnOnce(&mut InstanceState),
+    ) -> Result<(), Diagnostic> {
+        let (address, provider) = (
+            &instance.address,
+            self.spelling.spell(&instance.server.address),
+        );
+        let mut objects = self
+            .state
+            .borrow()
+            .instance(address)
+            .cloned()
+            .unwrap_or_default();
+        edit(&mut objects);
+        self.state
+            .borrow_mut()
+            .set_instance(address, &provider, objects.clone());
+        let snapshot = || self.state.borrow().clone();
+        let recorded = self
+            .recorder
+            .record(address, &provider, &objects, &snapshot)
+            .await;
+        recorded.inspect_err(|_| walk.halt())
+    }
+
+    fn count(&self, instance: &Instance<'_>, action: Action) {
+        let mut tally = self.tally.get();
+        tally.count(instance.address.resource.mode, action);
+        self.tally.set(tally);
+    }
+}
+
+impl Phase for Applier<'_> {
+    type Work = Operation;
+
+    /// Gives their values to the instances that have no operation.
+    fn expanded(&self, walk: &Walk<'_, Self>, block: &BlockInstance) -> Result<(), Diagnostics> {
+        for position in 0..block.group.expansion.len() {
+            let address = block.address(walk.run, position);
+            match self.operations.source_of(&address) {
+                Some(Source::Plan(value)) => block.group.set_member(position, (*value).clone()),
+                Some(Source::Step(_)) => {}
+                None if walk.run.destroying => block.group.set_member(position, Value::dynamic()),
+                None => {
+                    let span = &walk.run.graph.resource(block.resource).block.span;
+                    return Err(expansion_changed(&address).at(span).into());
+                }
+            }
+        }
+        Ok(())
+    }
+
+    async fn work(
+        &self,
+        walk: &Walk<'_, Self>,
+        work: Operation,
+        slot: Slot<'_>,
+    ) -> Result<(), Diagnostics> {
+        let (Operation::Write(index) | Operation::Delete(index)) = work;
+        let change = &self.plan.changes[index];
+        // The changes that usually follow a deletion may be the very ones that free its object.
+        let unblock = || {
+            self.operations
+                .teams
+                .after_deletion(change)
+                .for_each(|it| walk.loosen(it))
+        };
+        let mut instance =
+            Instance::stored(walk.run, change.address.clone(), &change.provider, &slot)?;
+        match work {
+            Operation::Write(_) => self.write(walk, &instance, index).await,
+            Operation::Delete(_) => {
+                instance.deposed = change.deposed.clone().or(self
+                    .deposed
+                    .borrow()
+                    .get(&index)
+                    .cloned());
+                instance.on_blocked = Some(&unblock);
+                self.delete(walk, &instance, change).await
+            }
+        }
+    }
+
+    async fn provider(
+        &self,
+        place: Place<'_>,
+        server: &Server,
+        block: Option<&ProviderBlock>,
+    ) -> Result<(), Diagnostics> {
+        if !self.busy.contains(&server.address) {
+            return Ok(());
+        }
+        server.configure(&place, block).await
+    }
+
+    fn root_output(&self, output: &Output, value: &Value) -> Result<(), Diagnostic> {
+        let outputs = &mut self.state.borrow_mut().outputs;
+        if value.is_null() {
+            outputs.remove(&output.name);
+            return Ok(());
+        }
+        let stored = firma_state::Output::new(value, output.sensitive).map_err(|error| {
+            let detail = format!("A state cannot hold this value: {error}.");
+            Diagnostic::error("Invalid output value", detail).at(&output.span)
+        })?;
+        outputs.insert(output.name.clone(), stored);
+        Ok(())
+    }
+}

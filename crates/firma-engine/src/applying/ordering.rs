@@ -1,0 +1,214 @@
+//! The order of an apply. It follows from the plan and the configuration that the plan holds.
+//!
+//! Creates and updates follow the graph. Deletions are placed among them by [`super::teams`].
+
+use std::fmt;
+use std::rc::Rc;
+
+use firma_config::address::{ModuleInstance, ResourceInstance};
+use firma_syntax::Diagnostic;
+use firma_value::Value;
+use rustc_hash::FxHashMap;
+
+use super::teams::Teams;
+use super::{Applier, Operation};
+use crate::eval::Frame;
+use crate::graph::{Graph, Kind, Need, Selection};
+use crate::schedule::{Bond, StepId};
+use crate::walk::{Task, Walk};
+use crate::{Action, Change, Plan, PlanMode};
+
+/// The nodes that the changes and outputs of `plan` need.
+pub(super) fn selection(graph: &Graph, plan: &Plan) -> Selection {
+    let selection = match plan.mode {
+        PlanMode::Normal => Selection::targeted(graph, &plan.targets),
+        PlanMode::Destroy => Selection::inputs(graph),
+    };
+    let written = plan.changes.iter().filter(|it| it.action != Action::Delete);
+    let written = written.filter_map(|it| graph.resource_at(&it.address.config()));
+    let providers = plan.changes.iter().map(|change| &change.provider);
+    selection
+        .with(graph, written.map(|it| it.end))
+        .with_providers(graph, providers)
+}
+
+/// Where an instance's value comes from.
+pub(super) enum Source<'a> {
+    Plan(&'a Value),
+    Step(StepId),
+}
+
+/// The steps of a plan's changes.
+pub(super) struct Operations<'a> {
+    sources: FxHashMap<&'a ResourceInstance, Source<'a>>,
+    pub(super) teams: Teams,
+}
+
+impl<'a> Operations<'a> {
+    /// Adds every step of the apply to `walk`.
+    pub(super) fn schedule(
+        walk: &Walk<'_, Applier<'_>>,
+        plan: &'a Plan,
+    ) -> Result<Self, Diagnostic> {
+        let frames = add_frames(walk, plan)?;
+        let bystanders = plan
+            .bystanders
+            .iter()
+            .map(|(address, value)| (address, Source::Plan(value)));
+        let mut operations = Self {
+            sources: bystanders.collect(),
+            teams: Teams::default(),
+        };
+        let has_deletions = plan.changes.iter().any(|change| change.action.deletes());
+
+        for (index, change) in plan.changes.iter().enumerate() {
+            let write = operations.add_write(walk, index, change)?;
+            let delete = change
+                .action
+                .deletes()
+                .then(|| operations.add_delete(walk, index, change));
+            let delete = delete.transpose()?;
+            if let (Some(write), Some(delete)) = (write, delete) {
+                let (first, then) = match change.action {
+                    Action::CreateThenDelete => (write, delete),
+                    _ => (delete, write),
+                };
+                walk.schedule().order(first, then, Bond::Required);
+            }
+            if has_deletions {
+                operations.teams.enrol(walk, plan, change, write, delete);
+            }
+        }
+        for frame in &frames {
+            walk.link_frame(frame, |owner, need| {
+                operations.step_for_one(walk.run.graph, owner, need)
+            });
+        }
+        if has_deletions {
+            operations.teams.order(walk);
+            let cycle = walk.schedule().break_cycles().err();
+            cycle.map_or(Ok(()), |cycle| Err(explain(walk, plan, &cycle)))?;
+        }
+        Ok(operations)
+    }
+
+    pub(super) fn source_of(&self, address: &ResourceInstance) -> Option<&Source<'a>> {
+        self.sources.get(address)
+    }
+
+    /// A change that does nothing needs a step only to check its conditions, with final values.
+    fn add_write(
+        &mut self,
+        walk: &Walk<'_, Applier<'_>>,
+        index: usize,
+        change: &'a Change,
+    ) -> Result<Option<StepId>, Diagnostic> {
+        if change.action == Action::Delete {
+            return Ok(None);
+        }
+        let (graph, address) = (walk.run.graph, &change.address);
+        let found = walk
+            .run
+            .frame(&address.module)
+            .zip(graph.resource_at(&address.config()));
+        let (frame, resource) = found.ok_or_else(|| foreign(address))?;
+        let lifecycle = &resource.block.lifecycle;
+        let has_conditions =
+            !lifecycle.preconditions.is_empty() || !lifecycle.postconditions.is_empty();
+        if change.action == Action::NoOp && !has_conditions {
+            self.sources.insert(address, Source::Plan(&change.after));
+            return Ok(None);
+        }
+        let mut schedule = walk.schedule();
+        let step = schedule.add(Task::Work(Operation::Write(index)));
+        schedule.order(frame.step(graph, resource.start), step, Bond::Required);
+        schedule.order(step, frame.step(graph, resource.end), Bond::Required);
+        self.sources.insert(address, Source::Step(step));
+        Ok(Some(step))
+    }
+
+    fn add_delete(
+        &self,
+        walk: &Walk<'_, Applier<'_>>,
+        index: usize,
+        change: &Change,
+    ) -> Result<StepId, Diagnostic> {
+        let graph = walk.run.graph;
+        let found = walk
+            .run
+            .frame(&change.provider.module.unkeyed())
+            .zip(graph.provider(&change.provider));
+        let (frame, (provider, _)) = found.ok_or_else(|| foreign(&change.provider))?;
+        let mut schedule = walk.schedule();
+        let step = schedule.add(Task::Work(Operation::Delete(index)));
+        schedule.order(frame.step(graph, *provider), step, Bond::Required);
+        // The current object sorts before the deposed ones, so its step exists by now.
+        if let (Some(_), Some(Source::Step(write))) =
+            (&change.deposed, self.source_of(&change.address))
+        {
+            schedule.order(*write, step, Bond::Preferred);
+        }
+        Ok(step)
+    }
+
+    /// The step to wait for in place of a resource's end, when one instance is all that is needed.
+    fn step_for_one(&self, graph: &Graph, frame: &Frame, need: &Need) -> Option<StepId> {
+        let (Kind::ResourceEnd(id), Some(_)) = (&graph.node(need.node).kind, &need.key) else {
+            return None;
+        };
+        let resource = graph.resource(*id);
+        let address = ResourceInstance {
+            module: frame.address.clone(),
+            resource: resource.address.resource.clone(),
+            key: need.key.clone(),
+        };
+        Some(match self.source_of(&address)? {
+            Source::Step(step) => *step,
+            Source::Plan(_) => frame.step(graph, resource.start),
+        })
+    }
+}
+
+fn add_frames(walk: &Walk<'_, Applier<'_>>, plan: &Plan) -> Result<Vec<Rc<Frame>>, Diagnostic> {
+    let addresses = [ModuleInstance::root()]
+        .into_iter()
+        .chain(plan.module_instances.iter().cloned());
+    let add = |address: ModuleInstance| {
+        let module = walk
+            .run
+            .graph
+            .module_at(&address.path())
+            .ok_or_else(|| foreign(&address))?;
+        let parent = address
+            .parent()
+            .map(|it| walk.run.frame(&it).ok_or_else(|| foreign(&it)));
+        Ok(walk.add_frame(module, address, parent.transpose()?))
+    };
+    addresses.map(add).collect()
+}
+
+fn foreign(address: &impl fmt::Display) -> Diagnostic {
+    let detail = format!("The plan has {address}, which its configuration does not declare.");
+    Diagnostic::error("Damaged plan", detail).hint("Make a new plan.")
+}
+
+fn explain(walk: &Walk<'_, Applier<'_>>, plan: &Plan, cycle: &[StepId]) -> Diagnostic {
+    let schedule = walk.schedule();
+    let names = cycle.iter().filter_map(|step| match schedule.task(*step) {
+        Task::Join => None,
+        Task::Node(_, node) => Some(walk.run.graph.label(*node)?.0),
+        Task::Work(Operation::Write(index)) => Some(plan.changes[*index].address.to_string()),
+        Task::Work(Operation::Delete(index)) => {
+            Some(format!("{} (destroy)", plan.changes[*index].address))
+        }
+    });
+    let names: Vec<_> = names.collect();
+    let path: String = names
+        .iter()
+        .map(|name| format!("  {name} must come before\n"))
+        .collect();
+    let first = names.first().map_or("", String::as_str);
+    let detail = format!("These changes have no possible order:\n{path}  {first}");
+    Diagnostic::error(format!("Cycle: {}", names.join(", ")), detail)
+        .hint("Make them in two applies, the first with -target.")
+}

@@ -1,0 +1,140 @@
+//! Places deletions among the other steps of an apply, by the dependencies in the state.
+//!
+//! An object is deleted before those that it rests on are deleted or changed, and before what
+//! rested on it is changed. With `create_before_destroy` it is deleted after all those changes.
+//!
+//! Dependencies name blocks, so steps are ordered in teams, each between two joins.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use firma_config::address::{ConfigResource, Mode, ModuleInstance, ProviderConfig};
+
+use super::Applier;
+use crate::schedule::{Bond, StepId};
+use crate::walk::{Task, Walk};
+use crate::{Action, Change, Plan};
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Role {
+    Write,
+    DeleteEarly,
+    DeleteLate,
+}
+
+/// A block, one instance of its module (or all), and what is done there.
+type Key = (ConfigResource, Option<ModuleInstance>, Role);
+
+struct Team {
+    before: StepId,
+    after: StepId,
+    provider: ProviderConfig,
+    /// The distinct lists of what its objects rest on, by the state.
+    stored: Vec<Arc<[ConfigResource]>>,
+}
+
+#[derive(Default)]
+pub(super) struct Teams(BTreeMap<Key, Team>);
+
+impl Teams {
+    /// Puts the steps of `change` into their teams.
+    pub(super) fn enrol(
+        &mut self,
+        walk: &Walk<'_, Applier<'_>>,
+        plan: &Plan,
+        change: &Change,
+        write: Option<StepId>,
+        delete: Option<StepId>,
+    ) {
+        let address = &change.address;
+        let stored = plan.prior_state.object(address, change.deposed.as_ref());
+        let is_late = match change.action {
+            Action::Delete => {
+                change.deposed.is_some() || stored.is_some_and(|it| it.create_before_destroy)
+            }
+            action => action == Action::CreateThenDelete,
+        };
+        let deletion = if is_late {
+            Role::DeleteLate
+        } else {
+            Role::DeleteEarly
+        };
+        let write = write
+            .filter(|_| change.action != Action::NoOp && address.resource.mode == Mode::Managed);
+
+        for (step, role) in [write.zip(Some(Role::Write)), delete.zip(Some(deletion))]
+            .into_iter()
+            .flatten()
+        {
+            for module in [None, Some(address.module.clone())] {
+                let mut schedule = walk.schedule();
+                let team = self
+                    .0
+                    .entry((address.config(), module, role))
+                    .or_insert_with(|| Team {
+                        before: schedule.add(Task::Join),
+                        after: schedule.add(Task::Join),
+                        provider: change.provider.clone(),
+                        stored: Vec::new(),
+                    });
+                schedule.order(team.before, step, Bond::Required);
+                schedule.order(step, team.after, Bond::Required);
+                let dependencies = stored.map(|it| &it.dependencies);
+                team.stored
+                    .extend(dependencies.filter(|it| !team.stored.contains(it)).cloned());
+            }
+        }
+    }
+
+    /// The joins that end the teams in which `change` deletes early.
+    pub(super) fn after_deletion(&self, change: &Change) -> impl Iterator<Item = StepId> {
+        let address = &change.address;
+        let keys = [None, Some(address.module.clone())]
+            .map(|it| (address.config(), it, Role::DeleteEarly));
+        keys.into_iter()
+            .filter_map(|key| Some(self.0.get(&key)?.after))
+    }
+
+    pub(super) fn order(&self, walk: &Walk<'_, Applier<'_>>) {
+        for ((block, module, role), team) in
+            self.0.iter().filter(|((_, module, _), _)| module.is_some())
+        {
+            // What only the configuration says is not true of the objects yet, and may give way.
+            let declared = walk.run.graph.resource_at(block).map(|it| &it.dependencies);
+            let declared = declared.filter(|it| !team.stored.contains(it));
+            let stored = team.stored.iter().map(|list| (list, Bond::Required));
+            for (list, most) in stored.chain(declared.zip(Some(Bond::Customary))) {
+                for dependency in list.iter().filter(|it| *it != block) {
+                    // Within one module, only the same instance of that module is meant.
+                    let module = module.clone().filter(|_| dependency.module == block.module);
+                    let key = |role| (dependency.clone(), module.clone(), role);
+                    for ((.., its_role), its_team) in
+                        self.0.range(key(Role::Write)..=key(Role::DeleteLate))
+                    {
+                        if let Some((first, then, bond)) =
+                            rule((*role, team), (*its_role, its_team))
+                        {
+                            walk.schedule()
+                                .order(first.after, then.before, bond.min(most));
+                        }
+                    }
+                }
+            }
+        }
+    }
+}
+
+/// Which of two teams goes first, where the objects of `user` rest on those of `used`.
+fn rule<'a>(user: (Role, &'a Team), used: (Role, &'a Team)) -> Option<(&'a Team, &'a Team, Bond)> {
+    let ((user_role, user), (used_role, used)) = (user, used);
+    Some(match (user_role, used_role) {
+        (Role::Write, Role::Write) => return None,
+        (Role::Write, Role::DeleteEarly) => (used, user, Bond::Customary),
+        (Role::Write, Role::DeleteLate) => (user, used, Bond::Preferred),
+        (Role::DeleteEarly, Role::Write) => (user, used, Bond::Preferred),
+        (Role::DeleteLate, Role::Write) => (used, user, Bond::Customary),
+        // The user's provider may be configured from the very object that is being replaced.
+        _ if user.provider != used.provider => (user, used, Bond::Preferred),
+        _ => (user, used, Bond::Required),
+    })
+}

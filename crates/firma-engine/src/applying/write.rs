@@ -1,0 +1,201 @@
+//! Creates, updates and deferred reads.
+
+use std::sync::Arc;
+
+use firma_config::Subject;
+use firma_provider::{ApplyRequest, Verdict, contract};
+use firma_state::StoredObject;
+use firma_syntax::Diagnostics;
+use firma_value::{Marks, Value};
+
+use super::{Applier, expansion_changed};
+use crate::eval::Guarded;
+use crate::instance::{Configuration, Instance};
+use crate::proposal::Proposal;
+use crate::stored::Known;
+use crate::violations::Violation;
+use crate::walk::{BlockInstance, Walk};
+use crate::{Action, Activity};
+
+impl Applier<'_> {
+    /// Does all of the change at `index` but its deletion, between the block's conditions.
+    pub(super) async fn write(
+        &self,
+        walk: &Walk<'_, Self>,
+        instance: &Instance<'_>,
+        index: usize,
+    ) -> Result<(), Diagnostics> {
+        let change = &self.plan.changes[index];
+        let found = locate(instance).ok_or_else(|| expansion_changed(&change.address));
+        let (block, position) = found?;
+        let declared = &walk.run.graph.resource(block.resource).block;
+        let place = block.place(walk.run, position);
+
+        place.check(Guarded::ResourceBefore, &declared.lifecycle.preconditions)?;
+        let value = if change.action == Action::NoOp {
+            change.after.clone()
+        } else {
+            let config = instance.configuration(&place, declared)?;
+            if !config.value.is_wholly_known() {
+                let detail =
+                    "It refers to an instance that does not exist, and that this plan leaves out.";
+                let error = instance.error("Configuration contains unknown value", detail);
+                return Err(error.hint("Add that instance to the targets.").into());
+            }
+            match change.action {
+                Action::Read => self.read(walk, instance, &config).await?,
+                _ => {
+                    self.create_or_update(walk, instance, index, &config)
+                        .await?
+                }
+            }
+        };
+        let after = place.checking(Subject::SelfObject, &value);
+        after.check(Guarded::ResourceAfter, &declared.lifecycle.postconditions)?;
+        block.group.set_member(position, value);
+        Ok(())
+    }
+
+    async fn read(
+        &self,
+        walk: &Walk<'_, Self>,
+        instance: &Instance<'_>,
+        config: &Configuration,
+    ) -> Result<Value, Diagnostics> {
+        let known = instance.read_data(config).await?;
+        let stored = Arc::new(instance.store(&known)?);
+        self.commit(walk, instance, |objects| objects.current = Some(stored))
+            .await?;
+        Ok(known.value)
+    }
+
+    async fn create_or_update(
+        &self,
+        walk: &Walk<'_, Self>,
+        instance: &Instance<'_>,
+        index: usize,
+        config: &Configuration,
+    ) -> Result<Value, Diagnostics> {
+        let change = &self.plan.changes[index];
+        let (action, activity, prior) = match self.plan.prior_state.current(&change.address) {
+            Some(stored) if change.action == Action::Update => (
+                Action::Update,
+                Activity::Update,
+                instance.recall(stored, &change.before)?,
+            ),
+            _ => (Action::Create, Activity::Create, instance.nothing()),
+        };
+        instance.validate(config).await?;
+        let proposal = instance.propose(&prior, config, false).await?;
+        instance.check_final_plan(change, &proposal)?;
+        if proposal.action == Action::NoOp {
+            self.keep(walk, instance, index, instance.store(&prior)?)
+                .await?;
+            return Ok(prior.value);
+        }
+
+        let write = async {
+            let (result, mut errors) = instance.send(&prior, config, &proposal).await;
+            if !result.value.is_null() {
+                // An object whose creation failed half-way must be made anew.
+                let tainted = action == Action::Create && errors.has_errors();
+                let stored = StoredObject {
+                    tainted,
+                    ..instance.store(&result)?
+                };
+                errors.take(self.keep(walk, instance, index, stored).await);
+            }
+            errors.into_result(result)
+        };
+        let result = instance.announced(activity, &prior, write).await?;
+        self.count(instance, action);
+        Ok(result.value)
+    }
+
+    /// Makes `stored` the current object. One that it replaces is deposed in the same stroke, so
+    /// a create that leaves nothing behind leaves the old object current.
+    async fn keep(
+        &self,
+        walk: &Walk<'_, Self>,
+        instance: &Instance<'_>,
+        index: usize,
+        stored: StoredObject,
+    ) -> Result<(), Diagnostics> {
+        let commit = self.commit(walk, instance, |objects| {
+            if self.plan.changes[index].action == Action::CreateThenDelete {
+                self.deposed
+                    .borrow_mut()
+                    .extend(objects.depose().map(|key| (index, key)));
+            }
+            objects.current = Some(Arc::new(stored));
+        });
+        Ok(commit.await?)
+    }
+}
+
+/// The block and position of a declared instance whose block has been expanded.
+fn locate(instance: &Instance<'_>) -> Option<(BlockInstance, usize)> {
+    let (run, resource) = (instance.run, instance.resource?);
+    let frame = run.frame(&instance.address.module)?;
+    let group = frame.group(run.graph, resource.start)?.clone();
+    let position = group.expansion.position(instance.address.key.as_ref())?;
+    let resource = resource.id;
+    Some((
+        BlockInstance {
+            frame,
+            resource,
+            group,
+        },
+        position,
+    ))
+}
+
+impl Instance<'_> {
+    /// Has the provider make a create or an update. There can be both an object and errors.
+    async fn send(
+        &self,
+        prior: &Known,
+        config: &Configuration,
+        proposal: &Proposal,
+    ) -> (Known, Diagnostics) {
+        let planned = &proposal.planned;
+        if planned.object.value.known_equal(&prior.object.value) == Some(true) {
+            // Only what is sensitive has changed, and that is the state's business alone.
+            return (
+                self.known(prior.object.clone(), &config.sensitive),
+                Diagnostics::new(),
+            );
+        }
+        self.sensitive_paths
+            .get_or_init(|| config.sensitive.clone());
+        let request = ApplyRequest {
+            type_name: self.type_name(),
+            prior: &prior.object,
+            planned: &planned.object,
+            config: &config.value,
+        };
+        let mut applied = self.client().apply(self, request).await;
+        let mut errors = self.heed(&applied.complaints).err().unwrap_or_default();
+
+        let value = &mut applied.object.value;
+        if !value.is_wholly_known() {
+            *value = value.unknown_as_null();
+            let detail = "The provider left a part of the object unknown. It is stored as null.";
+            errors.push(self.error(
+                "Provider returned invalid result object after apply",
+                detail,
+            ));
+        }
+        let mut sensitive = config.sensitive.clone();
+        if errors.has_errors() {
+            // The object may still hold its old values.
+            sensitive.extend(prior.value.marked_paths(Marks::SENSITIVE));
+        } else if value.is_null() {
+            errors.push(self.absent());
+        } else if !applied.legacy && applied.verdict != Verdict::Repaired {
+            let differences = contract::check_compatible(self.layout(), &planned.value, value);
+            errors.take(self.refuse(Violation::Result, &differences));
+        }
+        (self.known(applied.object, &sensitive), errors)
+    }
+}

@@ -1,0 +1,202 @@
+//! The entry points: one engine serves one run of one configuration.
+
+use std::cell::RefCell;
+use std::collections::BTreeSet;
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use firma_config::Config;
+use firma_config::address::{Mode, ProviderConfig};
+use firma_provider::Factory;
+use firma_state::State;
+use firma_syntax::{Diagnostic, Diagnostics};
+use rustc_hash::FxHashSet;
+
+use crate::graph::Graph;
+use crate::providers::Providers;
+use crate::{Applied, Interrupt, Observer, Plan, PlanOptions, Recorder, Schemas};
+use crate::{applying, planning, validation};
+
+/// What a run needs to know of its surroundings.
+#[derive(Clone, Debug)]
+pub struct Settings {
+    /// How many instances are worked on at once.
+    pub parallelism: NonZeroUsize,
+    /// The root module's folder, from which file functions read.
+    pub working_dir: PathBuf,
+    /// The value of `path.cwd`.
+    pub original_dir: PathBuf,
+    /// The value of `terraform.workspace`.
+    pub workspace: String,
+    /// Stops the run.
+    pub interrupt: Interrupt,
+}
+
+/// Runs one configuration. Its providers stay from one call to the next, until [`Self::close`].
+///
+/// Each method adds what it finds to `diagnostics`, but nothing that an earlier call has added.
+pub struct Engine {
+    pub(crate) config: Arc<Config>,
+    pub(crate) settings: Settings,
+    pub(crate) observer: Rc<dyn Observer>,
+    providers: Providers,
+    /// The last graph, and the provider configurations that it was built for.
+    graph: RefCell<Option<(BTreeSet<ProviderConfig>, Rc<Graph>)>>,
+    reported: RefCell<FxHashSet<Diagnostic>>,
+}
+
+impl Engine {
+    /// An engine that has not started any provider yet.
+    pub fn new(
+        config: Arc<Config>,
+        factory: Rc<dyn Factory>,
+        observer: Rc<dyn Observer>,
+        settings: Settings,
+    ) -> Self {
+        Self {
+            config,
+            settings,
+            observer,
+            providers: Providers::new(factory),
+            graph: RefCell::default(),
+            reported: RefCell::default(),
+        }
+    }
+
+    /// Checks the configuration for any values of its variables. No provider is configured.
+    pub async fn validate(&self, diagnostics: &mut Diagnostics) {
+        let mut found = Diagnostics::new();
+        if let Some(graph) = self.graph([], &mut found).await {
+            found.extend(validation::validate(self, &graph).await);
+        }
+        self.publish(found, diagnostics);
+    }
+
+    /// Validates, and then works out the changes that lead from `state` to the configuration.
+    /// There is a plan exactly when there is no error.
+    pub async fn plan(
+        &self,
+        state: State,
+        options: PlanOptions,
+        diagnostics: &mut Diagnostics,
+    ) -> Option<Plan> {
+        let mut found = Diagnostics::new();
+        let unsettled = options.unsettled.iter().map(|(_, provider)| provider);
+        let graph = self
+            .graph(managers(&state).chain(unsettled), &mut found)
+            .await;
+        let mut plan = None;
+        if let Some(graph) = graph {
+            found.extend(validation::validate(self, &graph).await);
+            if !found.has_errors() {
+                plan = planning::plan(self, &graph, state, options, &mut found).await;
+            }
+        }
+        self.publish(found, diagnostics);
+        plan
+    }
+
+    /// Makes the changes of `plan`, which was made from this configuration, and no others.
+    /// The result holds all that was done, also when there are errors.
+    pub async fn apply(
+        &self,
+        plan: &Plan,
+        recorder: &dyn Recorder,
+        diagnostics: &mut Diagnostics,
+    ) -> Applied {
+        let mut found = Diagnostics::new();
+        let applied = match self.graph(managers(&plan.prior_state), &mut found).await {
+            Some(graph) => applying::apply(self, &graph, plan, recorder, &mut found).await,
+            None => Applied::nothing(plan),
+        };
+        self.publish(found, diagnostics);
+        applied
+    }
+
+    /// The schemas that describe the resources of the configuration and of `state`.
+    pub async fn schemas(&self, state: &State, diagnostics: &mut Diagnostics) -> Schemas {
+        let stored = state.resources.values();
+        let stored = stored.map(|it| ProviderConfig::root_default(it.provider.source.canonical()));
+        let mut wanted = self.declared_providers();
+        for provider in stored {
+            if wanted.iter().all(|it| it.source != provider.source) {
+                wanted.insert(provider);
+            }
+        }
+        if let Err(errors) = self.providers.serve(wanted).await {
+            self.publish(errors, diagnostics);
+        }
+        self.providers.schemas()
+    }
+
+    /// Ends every provider, and waits until they are gone.
+    pub async fn close(&self) {
+        self.providers.close().await;
+    }
+
+    /// The graph of the configuration, with a node for each of `stored` that can be configured.
+    async fn graph<'a>(
+        &self,
+        stored: impl IntoIterator<Item = &'a ProviderConfig>,
+        diagnostics: &mut Diagnostics,
+    ) -> Option<Rc<Graph>> {
+        let is_implied = |it: &&ProviderConfig| it.module.is_root() && it.alias.is_none();
+        let mut wanted = self.declared_providers();
+        wanted.extend(
+            stored
+                .into_iter()
+                .filter(is_implied)
+                .map(ProviderConfig::canonical),
+        );
+        if let Some((served, graph)) = &*self.graph.borrow()
+            && served.is_superset(&wanted)
+        {
+            return Some(graph.clone());
+        }
+        let servers = diagnostics.take(self.providers.serve(wanted.clone()).await)?;
+        let graph = Rc::new(Graph::build(&self.config, &servers, diagnostics)?);
+        self.graph.replace(Some((wanted, graph.clone())));
+        Some(graph)
+    }
+
+    fn declared_providers(&self) -> BTreeSet<ProviderConfig> {
+        let of_module = |config: &'_ Config| {
+            let used = config.resources.values().map(|resource| &resource.provider);
+            config
+                .providers
+                .keys()
+                .chain(used)
+                .cloned()
+                .collect::<BTreeSet<_>>()
+        };
+        self.config.modules().flat_map(of_module).collect()
+    }
+
+    /// Passes on what is new, in the order of the files: steps end in an order of their own.
+    fn publish(&self, mut found: Diagnostics, diagnostics: &mut Diagnostics) {
+        found.sort_by_cached_key(|it| {
+            let place = it
+                .span
+                .as_ref()
+                .map(|span| (span.file.name().to_owned(), span.start));
+            (it.is_error(), place, it.address.clone())
+        });
+        let mut reported = self.reported.borrow_mut();
+        let is_new = |it: &Diagnostic| {
+            let mut key = it.clone();
+            // Validation warns about a block, and the later stages about each of its instances.
+            key.address = key.address.take().filter(|_| it.is_error());
+            reported.insert(key)
+        };
+        diagnostics.extend(found.into_iter().filter(is_new));
+    }
+}
+
+/// The provider configurations that the managed resources of `state` were last written by.
+fn managers(state: &State) -> impl Iterator<Item = &ProviderConfig> {
+    let resources = state.resources.iter();
+    let managed = resources.filter(|(address, _)| address.resource.mode == Mode::Managed);
+    managed.map(|(_, resource)| &resource.provider)
+}

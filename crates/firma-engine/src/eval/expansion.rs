@@ -1,0 +1,192 @@
+//! Which instances `count` or `for_each` asks for.
+
+use std::sync::Arc;
+
+use firma_config::Repetition;
+use firma_config::address::InstanceKey;
+use firma_syntax::{Diagnostic, Diagnostics};
+use firma_value::{Type, Value, View, convert};
+
+use super::{Place, Stage};
+
+/// The most instances that one `count` may ask for.
+const MAX_COUNT: usize = 1_000_000;
+
+/// The instances of a block, each at a position.
+pub(crate) enum Expansion {
+    Single,
+    Count(usize),
+    /// Keys and values, sorted by key.
+    ForEach(Vec<(Arc<str>, Value)>),
+    /// Not known, as in validation: one instance with no key stands for all.
+    Sample(Iteration),
+    /// Not known, and of no interest: in a destroy, only what is in the state counts.
+    Unknown,
+}
+
+/// What `count` and `each` mean in one instance.
+#[derive(Clone)]
+pub(crate) enum Iteration {
+    None,
+    Count { index: Value },
+    Each { key: Value, value: Value },
+}
+
+impl Expansion {
+    pub(crate) fn len(&self) -> usize {
+        match self {
+            Self::Single | Self::Sample(_) => 1,
+            Self::Count(count) => *count,
+            Self::ForEach(entries) => entries.len(),
+            Self::Unknown => 0,
+        }
+    }
+
+    pub(crate) fn key(&self, position: usize) -> Option<InstanceKey> {
+        match self {
+            Self::Count(_) => Some(InstanceKey::Int(position)),
+            Self::ForEach(entries) => Some(InstanceKey::Str(entries[position].0.clone())),
+            Self::Single | Self::Sample(_) | Self::Unknown => None,
+        }
+    }
+
+    pub(crate) fn position(&self, key: Option<&InstanceKey>) -> Option<usize> {
+        match (self, key) {
+            (Self::Single, None) => Some(0),
+            (Self::Count(count), Some(InstanceKey::Int(index))) => {
+                (index < count).then_some(*index)
+            }
+            (Self::ForEach(entries), Some(InstanceKey::Str(key))) => {
+                entries.binary_search_by(|(it, _)| it.cmp(key)).ok()
+            }
+            _ => None,
+        }
+    }
+
+    pub(crate) fn iteration(&self, position: usize) -> Iteration {
+        match self {
+            Self::Single | Self::Unknown => Iteration::None,
+            Self::Count(_) => Iteration::Count {
+                index: Value::number(position),
+            },
+            Self::ForEach(entries) => Iteration::Each {
+                key: Value::string(entries[position].0.clone()),
+                value: entries[position].1.clone(),
+            },
+            Self::Sample(iteration) => iteration.clone(),
+        }
+    }
+
+    /// The value of the whole block, from those of its instances.
+    pub(super) fn gather(&self, mut members: impl Iterator<Item = Value>) -> Value {
+        match self {
+            Self::Single => members.next().unwrap_or_else(Value::dynamic),
+            Self::Count(_) => Value::tuple(members),
+            Self::ForEach(entries) => {
+                Value::object(entries.iter().map(|(key, _)| key.clone()).zip(members))
+            }
+            Self::Sample(_) | Self::Unknown => Value::dynamic(),
+        }
+    }
+}
+
+/// Why a value gives no instances.
+enum Unusable {
+    Unknown,
+    Invalid(String, &'static str),
+}
+
+impl Place<'_> {
+    /// Evaluates a block's `count` or `for_each`.
+    pub(crate) fn expand(&self, repetition: &Repetition) -> Result<Expansion, Diagnostics> {
+        let (keyword, expr, found, sample) = match repetition {
+            Repetition::Single => return Ok(Expansion::Single),
+            Repetition::Count(expr) => {
+                let index = Value::unknown(Type::Number);
+                let found = count(&self.evaluate(expr)?);
+                ("count", expr, found, Iteration::Count { index })
+            }
+            Repetition::ForEach(expr) => {
+                let (key, value) = (Value::unknown(Type::String), Value::dynamic());
+                let found = for_each(&self.evaluate(expr)?);
+                ("for_each", expr, found, Iteration::Each { key, value })
+            }
+        };
+        let (detail, hint) = match found {
+            Err(Unusable::Invalid(detail, hint)) => (detail, hint),
+            _ if self.run.stage == Stage::Validate => return Ok(Expansion::Sample(sample)),
+            Ok(expansion) => return Ok(expansion),
+            Err(Unusable::Unknown) if self.run.destroying => return Ok(Expansion::Unknown),
+            Err(Unusable::Unknown) => (
+                format!(
+                    "The {keyword} value depends on attributes that are not known until apply, \
+                     so the plan cannot tell which instances there will be."
+                ),
+                "Derive it from values that are written in the configuration, \
+                 or first apply what it depends on with -target.",
+            ),
+        };
+        let error = Diagnostic::error(format!("Invalid {keyword} argument"), detail);
+        Err(self.showing(expr, error.at(&expr.span).hint(hint)).into())
+    }
+}
+
+fn count(value: &Value) -> Result<Expansion, Unusable> {
+    let invalid = |detail: String| Unusable::Invalid(detail, "Give a whole number, 0 or more.");
+    // A number of instances shows in any plan, so a sensitive count has nothing left to hide.
+    let number = convert(&value.unmarked(), &Type::Number)
+        .map_err(|error| invalid(format!("The count value is unsuitable: {error}.")))?;
+    match number.view() {
+        View::Unknown(_) => Err(Unusable::Unknown),
+        View::Number(number) if number.is_negative() || !number.is_integer() => Err(invalid(
+            "The count value is negative or has a fraction.".into(),
+        )),
+        View::Number(number) => match number.to_usize() {
+            Some(count) if count <= MAX_COUNT => Ok(Expansion::Count(count)),
+            _ => Err(Unusable::Invalid(
+                format!("The count value is past firma's limit of {MAX_COUNT} instances."),
+                "Check how it is computed.",
+            )),
+        },
+        _ => Err(invalid("The count value is null.".into())),
+    }
+}
+
+fn for_each(value: &Value) -> Result<Expansion, Unusable> {
+    let invalid = |detail: String| {
+        Unusable::Invalid(
+            detail,
+            "Give a map, or a set of strings: toset() makes one of a list.",
+        )
+    };
+    if value.is_sensitive() {
+        return Err(Unusable::Invalid(
+            "The for_each value is sensitive, and its keys would show in addresses.".into(),
+            "If the keys are not secret, pass them through nonsensitive().",
+        ));
+    }
+    let wrong_type = || invalid(format!("The for_each value has the type {}.", value.ty()));
+    match value.view() {
+        View::Null => Err(invalid("The for_each value is null.".into())),
+        View::Map(entries) | View::Object(entries) => {
+            let entries = entries.iter().map(|(key, it)| (key.clone(), it.clone()));
+            Ok(Expansion::ForEach(entries.collect()))
+        }
+        View::Set(_) if !value.is_wholly_known() => Err(Unusable::Unknown),
+        View::Set(items) if items.iter().any(Value::is_null) => {
+            Err(invalid("The for_each set contains null.".into()))
+        }
+        View::Set(items) => {
+            let entry = |item: &Value| Some((item.as_shared_str()?.clone(), item.clone()));
+            let entries: Option<Vec<_>> = items.iter().map(entry).collect();
+            let mut entries = entries.ok_or_else(wrong_type)?;
+            entries.sort_by(|left, right| left.0.cmp(&right.0));
+            Ok(Expansion::ForEach(entries))
+        }
+        View::Unknown(_) => match value.ty() {
+            Type::Dynamic | Type::Map(_) | Type::Object(_) | Type::Set(_) => Err(Unusable::Unknown),
+            _ => Err(wrong_type()),
+        },
+        _ => Err(wrong_type()),
+    }
+}

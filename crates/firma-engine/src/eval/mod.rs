@@ -1,0 +1,111 @@
+//! Evaluation during a walk: module instances, what their names stand for, and their values.
+
+mod conditions;
+mod expansion;
+mod frame;
+mod scope;
+mod values;
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use firma_config::address::ModuleInstance;
+use firma_lang::{Environment, Functions};
+use firma_syntax::{Diagnostic, Diagnostics};
+use rustc_hash::FxHashMap;
+
+use crate::Engine;
+use crate::graph::Graph;
+pub(crate) use conditions::Guarded;
+pub(crate) use expansion::{Expansion, Iteration};
+pub(crate) use frame::{Frame, Group};
+pub(crate) use scope::Place;
+pub(crate) use values::Given;
+
+/// Why the graph is walked.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Stage {
+    Validate,
+    Plan,
+    Apply,
+}
+
+/// All that the steps of one walk share.
+pub(crate) struct Run<'a> {
+    pub(crate) engine: &'a Engine,
+    pub(crate) graph: &'a Graph,
+    pub(crate) stage: Stage,
+    /// In a destroy, what does not exist stays unknown, and that is no error.
+    pub(crate) destroying: bool,
+    pub(crate) inputs: BTreeMap<Arc<str>, Given>,
+    functions: Functions,
+    frames: RefCell<FxHashMap<ModuleInstance, Rc<Frame>>>,
+    diagnostics: RefCell<Diagnostics>,
+}
+
+impl<'a> Run<'a> {
+    pub(crate) fn new(
+        engine: &'a Engine,
+        graph: &'a Graph,
+        stage: Stage,
+        plan_timestamp: Option<String>,
+    ) -> Self {
+        Self {
+            engine,
+            graph,
+            stage,
+            destroying: false,
+            inputs: BTreeMap::new(),
+            functions: Functions::new(Environment {
+                base_dir: engine.settings.working_dir.clone(),
+                pure_only: stage != Stage::Apply,
+                plan_timestamp,
+            }),
+            frames: RefCell::default(),
+            diagnostics: RefCell::default(),
+        }
+    }
+
+    pub(crate) fn frame(&self, address: &ModuleInstance) -> Option<Rc<Frame>> {
+        self.frames.borrow().get(address).cloned()
+    }
+
+    pub(crate) fn add_frame(&self, frame: Rc<Frame>) {
+        self.frames
+            .borrow_mut()
+            .insert(frame.address.clone(), frame);
+    }
+
+    /// Every instance of a child module, each after its parent.
+    pub(crate) fn module_instances(&self) -> Vec<ModuleInstance> {
+        let frames = self.frames.borrow();
+        let mut all: Vec<_> = frames.keys().filter(|it| !it.is_root()).cloned().collect();
+        all.sort();
+        all
+    }
+
+    pub(crate) fn report(&self, found: impl IntoIterator<Item = Diagnostic>) {
+        self.diagnostics.borrow_mut().extend(found);
+    }
+
+    /// Reports the warnings among `found`, and fails with the errors.
+    pub(crate) fn sift(
+        &self,
+        found: impl IntoIterator<Item = Diagnostic>,
+    ) -> Result<(), Diagnostics> {
+        let (errors, warnings): (Diagnostics, Diagnostics) =
+            found.into_iter().partition(Diagnostic::is_error);
+        self.report(warnings);
+        errors.into_result(())
+    }
+
+    pub(crate) fn has_errors(&self) -> bool {
+        self.diagnostics.borrow().has_errors()
+    }
+
+    pub(crate) fn take_diagnostics(&self) -> Diagnostics {
+        self.diagnostics.take()
+    }
+}

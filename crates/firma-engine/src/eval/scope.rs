@@ -1,0 +1,185 @@
+//! What names stand for at one place in a configuration.
+
+use std::sync::Arc;
+
+use firma_config::address::{InstanceKey, Resource};
+use firma_config::{Reference, Subject};
+use firma_lang::{Evaluator, Memo, Scope};
+use firma_syntax::{Body, Diagnostic, Diagnostics, Expr, Traversal};
+use firma_value::Value;
+use firma_value::schema::Block;
+
+use super::{Frame, Iteration, Run};
+use crate::graph::{ModuleId, Name};
+
+/// A module instance, and the block instance in it whose expressions are evaluated.
+#[derive(Clone)]
+pub(crate) struct Place<'a> {
+    pub(crate) run: &'a Run<'a>,
+    pub(crate) frame: &'a Frame,
+    pub(crate) iteration: Iteration,
+    pub(crate) memo: &'a Memo,
+    /// What is being checked: `self` in a postcondition, or a variable in its own validation.
+    pub(crate) checked: Option<(Subject, Value)>,
+}
+
+impl<'a> Place<'a> {
+    /// A place outside any `count` or `for_each`.
+    pub(crate) fn new(run: &'a Run<'a>, frame: &'a Frame, memo: &'a Memo) -> Self {
+        Self {
+            run,
+            frame,
+            iteration: Iteration::None,
+            memo,
+            checked: None,
+        }
+    }
+
+    pub(crate) fn within(self, iteration: Iteration) -> Self {
+        Self { iteration, ..self }
+    }
+
+    pub(crate) fn checking(&self, subject: Subject, value: &Value) -> Self {
+        Self {
+            checked: Some((subject, value.clone())),
+            ..self.clone()
+        }
+    }
+
+    pub(crate) fn evaluate(&self, expr: &Expr) -> Result<Value, Diagnostics> {
+        self.evaluator().evaluate(expr)
+    }
+
+    pub(crate) fn decode(&self, body: &Body, schema: &Block) -> Result<Value, Diagnostics> {
+        self.evaluator().decode(body, schema)
+    }
+
+    /// Adds to `diagnostic` the values that `expr` refers to, as far as they may be shown.
+    pub(crate) fn showing(&self, expr: &Expr, mut diagnostic: Diagnostic) -> Diagnostic {
+        diagnostic.values = self.evaluator().describe(expr);
+        diagnostic
+    }
+
+    fn evaluator(&self) -> Evaluator<'_> {
+        Evaluator::new(self, &self.run.functions).with_memo(self.memo)
+    }
+
+    fn named(&self, frame: &Frame, name: Name) -> Option<Value> {
+        let node = self.run.graph.module(frame.module).named(&name)?;
+        frame.value(self.run.graph, node).cloned()
+    }
+
+    /// A resource's value, and how many steps past its name that takes.
+    ///
+    /// With a literal key, only that instance has been waited for.
+    fn resource(&self, name: &Resource, key: Option<&InstanceKey>) -> Option<(Value, usize)> {
+        let graph = self.run.graph;
+        let resource = graph.resource_in(self.frame.module, name)?;
+        let group = self.frame.group(graph, resource.start)?;
+        Some(
+            match key.and_then(|key| group.expansion.position(Some(key))) {
+                Some(position) => (group.member(position)?, 1),
+                None => (group.whole(), 0),
+            },
+        )
+    }
+
+    /// A call's value, and how many steps past its name that takes.
+    ///
+    /// Where one output of one instance is named, only that output has been waited for.
+    fn call(
+        &self,
+        name: &Arc<str>,
+        key: Option<&InstanceKey>,
+        output: Option<&Arc<str>>,
+    ) -> Option<(Value, usize)> {
+        let graph = self.run.graph;
+        let child = graph.call_in(self.frame.module, name)?;
+        let group = self
+            .frame
+            .group(graph, graph.module(child).caller.as_ref()?.start)?;
+        let instance = |key| self.run.frame(&self.frame.address.child(name.clone(), key));
+        if let Some(output) = output
+            && group.expansion.position(key).is_some()
+            && let Some(value) = self.named(&*instance(key.cloned())?, Name::Output(output.clone()))
+        {
+            return Some((value, 1 + usize::from(key.is_some())));
+        }
+        if !group.is_complete() {
+            for position in 0..group.expansion.len() {
+                if let Some(value) = self.outputs(child, &*instance(group.expansion.key(position))?)
+                {
+                    group.set_member(position, value);
+                }
+            }
+        }
+        Some((group.whole(), 0))
+    }
+
+    /// All outputs of a module instance as an object, if each has its value.
+    fn outputs(&self, module: ModuleId, frame: &Frame) -> Option<Value> {
+        let names = self.run.graph.module(module).module.outputs.keys();
+        let entry =
+            |name: &Arc<str>| Some((name.clone(), self.named(frame, Name::Output(name.clone()))?));
+        Some(Value::object(names.map(entry).collect::<Option<Vec<_>>>()?))
+    }
+
+    /// The value of a subject that is not declared but given by the language.
+    fn given(&self, reference: &Reference) -> Result<Value, Diagnostic> {
+        let settings = &self.run.engine.settings;
+        let misplaced = |summary: &str, valid_in: &str| {
+            let detail = format!("{} has a value only in {valid_in}.", reference.subject);
+            Err(Diagnostic::error(summary, detail).at(&reference.span))
+        };
+        match (&reference.subject, &self.iteration) {
+            (Subject::CountIndex, Iteration::Count { index }) => Ok(index.clone()),
+            (Subject::EachKey, Iteration::Each { key, .. }) => Ok(key.clone()),
+            (Subject::EachValue, Iteration::Each { value, .. }) => Ok(value.clone()),
+            (Subject::CountIndex, _) => misplaced(
+                "Reference to \"count\" in non-counted context",
+                "the body of a resource, data or module block that has count",
+            ),
+            (Subject::EachKey | Subject::EachValue, _) => misplaced(
+                "Reference to \"each\" in context without for_each",
+                "the body of a resource, data or module block that has for_each",
+            ),
+            (Subject::PathModule, _) => {
+                let module = &self.run.graph.module(self.frame.module).module;
+                Ok(Value::string(module.dir.clone()))
+            }
+            (Subject::PathRoot, _) => Ok(Value::string(".")),
+            (Subject::PathCwd, _) => Ok(Value::string(&*settings.original_dir.to_string_lossy())),
+            (Subject::Workspace, _) => Ok(Value::string(&*settings.workspace)),
+            _ => misplaced("Invalid \"self\" reference", "a resource's postcondition"),
+        }
+    }
+}
+
+impl Scope for Place<'_> {
+    fn resolve(&self, traversal: &Traversal) -> Result<(Value, usize), Diagnostic> {
+        let reference = Reference::parse(traversal)?;
+        let whole = |value| (value, 0);
+        let found = match (&reference.subject, &self.checked) {
+            (subject, Some((checked, value))) if subject == checked => Some(whole(value.clone())),
+            (Subject::Variable(name), _) => self
+                .named(self.frame, Name::Variable(name.clone()))
+                .map(whole),
+            (Subject::Local(name), _) => {
+                self.named(self.frame, Name::Local(name.clone())).map(whole)
+            }
+            (Subject::Resource { resource, key }, _) => self.resource(resource, key.as_ref()),
+            (Subject::Module { call, key, output }, _) => {
+                self.call(call, key.as_ref(), output.as_ref())
+            }
+            _ => Some(whole(self.given(&reference)?)),
+        };
+        let (value, further) = found.ok_or_else(|| {
+            let detail = format!(
+                "{} has no value at this point of the run.",
+                reference.subject
+            );
+            Diagnostic::error("Value not available", detail).at(&reference.span)
+        })?;
+        Ok((value, reference.used + further))
+    }
+}

@@ -1,0 +1,51 @@
+//! What the engine tells while it works.
+
+use firma_config::address::ResourceInstance;
+use firma_provider::Notice;
+use firma_state::DeposedKey;
+use firma_value::Value;
+
+/// Hears of each step of a run as it happens.
+pub trait Observer {
+    /// Called on the run's thread, so it must not block.
+    fn observe(&self, event: Event<'_>);
+}
+
+/// Something that happened to one object.
+#[derive(Clone, Copy, Debug)]
+pub struct Event<'a> {
+    /// The instance.
+    pub address: &'a ResourceInstance,
+    /// Which of its deposed objects, if not the current one.
+    pub deposed: Option<&'a DeposedKey>,
+    /// What happened.
+    pub kind: EventKind<'a>,
+}
+
+/// The kinds of [`Event`]. In their values, all that is sensitive is marked.
+#[derive(Clone, Copy, Debug)]
+pub enum EventKind<'a> {
+    /// A call is about to be sent. The value is the object before it, or null.
+    Started(Activity, &'a Value),
+    /// The call succeeded. The value is the object after it, or null.
+    Finished(Activity, &'a Value),
+    /// The call failed; a diagnostic says why.
+    Failed(Activity),
+    /// Convergence is waiting for the object, or has repaired it.
+    Notice(&'a Notice),
+}
+
+/// What a provider is asked to do to an object.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Activity {
+    /// Reading a managed object again.
+    Refresh,
+    /// Reading a data source.
+    Read,
+    /// Creating an object.
+    Create,
+    /// Changing an object in place.
+    Update,
+    /// Deleting an object.
+    Delete,
+}

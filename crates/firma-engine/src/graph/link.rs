@@ -1,0 +1,229 @@
+//! Makes the edges of a graph from references, and reports those that can never be right.
+
+use firma_config::address::InstanceKey;
+use firma_config::{Condition, Config, Reference, Repetition, Subject};
+use firma_lang::body_traversals;
+use firma_syntax::{Diagnostic, Diagnostics, Expr, StepKind, Traversal};
+use firma_value::schema::Member;
+
+use super::{Graph, Kind, ModuleId, Name, Need, NodeId, ResourceNode};
+
+pub(super) fn link(graph: &mut Graph, root: &Config, diagnostics: &mut Diagnostics) {
+    for id in graph.node_ids() {
+        let mut linker = Linker {
+            graph,
+            root,
+            module: graph.node(id).module,
+            needs: Vec::new(),
+            diagnostics,
+        };
+        linker.node(id);
+        let mut needs = linker.needs;
+        needs.sort();
+        needs.dedup();
+        graph.nodes[id.0].needs = needs;
+    }
+}
+
+/// The node that a reference in `module` waits for, if it names something that is declared there.
+pub(super) fn need_of(graph: &Graph, module: ModuleId, subject: &Subject) -> Option<Need> {
+    let named = |name: Name| graph.module(module).named(&name);
+    let (node, key) = match subject {
+        Subject::Variable(name) => (named(Name::Variable(name.clone()))?, None),
+        Subject::Local(name) => (named(Name::Local(name.clone()))?, None),
+        Subject::Resource { resource, key } => {
+            (named(Name::Resource(resource.clone()))?, key.clone())
+        }
+        Subject::Module { call, key, output } => {
+            let block = graph.module(module).module.calls.get(call)?;
+            let names_instance = key.is_some() == block.repetition.expr().is_some();
+            let output = output.clone().filter(|_| names_instance);
+            let join = output.and_then(|output| named(Name::CallOutput(call.clone(), output)));
+            (join.or_else(|| named(Name::Call(call.clone())))?, None)
+        }
+        _ => return None,
+    };
+    Some(Need { node, key })
+}
+
+/// Collects the needs of one node.
+struct Linker<'a> {
+    graph: &'a Graph,
+    root: &'a Config,
+    /// The module in which names are looked up.
+    module: ModuleId,
+    needs: Vec<Need>,
+    diagnostics: &'a mut Diagnostics,
+}
+
+impl Linker<'_> {
+    fn node(&mut self, id: NodeId) {
+        let graph = self.graph;
+        let caller = graph.module(self.module).caller.as_ref();
+        self.need(caller.map(|caller| caller.start));
+        match &graph.node(id).kind {
+            Kind::Variable(variable) => {
+                self.conditions(&variable.validations);
+                self.needs.retain(|need| need.node != id);
+                if let Some(caller) = caller {
+                    self.module = caller.module;
+                    let argument = caller.call.arguments.get(&variable.name);
+                    self.expressions(argument.map(|argument| &argument.expr));
+                }
+            }
+            Kind::Local(local) => self.expressions([&local.expr]),
+            Kind::Output(output, _) => {
+                self.expressions([&output.expr]);
+                self.conditions(&output.preconditions);
+                self.references(&output.depends_on);
+            }
+            Kind::Provider(server, block) => {
+                let schema = &server.schema.provider().block;
+                let traversals = block
+                    .iter()
+                    .flat_map(|it| body_traversals(&it.body, schema));
+                traversals.for_each(|traversal| self.traversal(&traversal));
+            }
+            Kind::ResourceStart(resource) => self.resource(graph.resource(*resource)),
+            Kind::ResourceEnd(resource) => self.need([graph.resource(*resource).start]),
+            Kind::CallStart(child) => {
+                if let Some(caller) = &graph.module(*child).caller {
+                    self.expressions(caller.call.repetition.expr());
+                    self.references(&caller.call.depends_on);
+                }
+            }
+            Kind::CallOutput(child, output) => {
+                let child = graph.module(*child);
+                self.need(child.caller.as_ref().map(|caller| caller.start));
+                self.need(child.named(&Name::Output(output.clone())));
+            }
+            Kind::CallEnd(child) => {
+                let child = graph.module(*child);
+                self.need(child.caller.as_ref().map(|caller| caller.start));
+                // A provider is configured only if a resource needs it.
+                let is_provider = |id: &NodeId| matches!(graph.node(*id).kind, Kind::Provider(..));
+                self.need(child.nodes().filter(|id| !is_provider(id)));
+            }
+        }
+    }
+
+    fn resource(&mut self, resource: &ResourceNode) {
+        let block = &resource.block;
+        let provider = self.graph.provider(&resource.server.address);
+        self.need(provider.map(|(node, _)| *node));
+        self.expressions(block.repetition.expr());
+        for traversal in body_traversals(&block.body, &resource.schema.block) {
+            self.traversal(&traversal);
+        }
+        self.conditions(&block.lifecycle.preconditions);
+        self.conditions(&block.lifecycle.postconditions);
+        self.references(&block.depends_on);
+        for trigger in &block.lifecycle.replace_triggered_by {
+            let (resource, span) = (trigger.resource.clone(), trigger.span.clone());
+            let subject = Subject::Resource {
+                resource,
+                key: None,
+            };
+            self.references(&[Reference {
+                subject,
+                span,
+                used: 1,
+            }]);
+        }
+    }
+
+    fn need(&mut self, nodes: impl IntoIterator<Item = NodeId>) {
+        let whole = |node| Need { node, key: None };
+        self.needs.extend(nodes.into_iter().map(whole));
+    }
+
+    fn conditions(&mut self, conditions: &[Condition]) {
+        for each in conditions {
+            self.expressions([&each.condition, &each.error_message]);
+        }
+    }
+
+    fn expressions<'e>(&mut self, exprs: impl IntoIterator<Item = &'e Expr>) {
+        for traversal in exprs.into_iter().flat_map(Expr::traversals) {
+            self.traversal(traversal);
+        }
+    }
+
+    fn traversal(&mut self, traversal: &Traversal) {
+        let Some(reference) = self.diagnostics.take(Reference::parse(traversal)) else {
+            return;
+        };
+        if let Subject::Resource { resource, key } = &reference.subject
+            && let Some(resource) = self.graph.resource_in(self.module, resource)
+        {
+            let complaint = misuse(resource, key.as_ref(), traversal, reference.used);
+            self.diagnostics.extend(complaint);
+        }
+        self.references(&[reference]);
+    }
+
+    fn references(&mut self, references: &[Reference]) {
+        for reference in references {
+            if let Some(need) = need_of(self.graph, self.module, &reference.subject) {
+                self.needs.push(need);
+            } else if let Some(config) = self.root.descendant(&self.graph.module(self.module).path)
+            {
+                self.diagnostics.take(reference.check(config));
+            }
+        }
+    }
+}
+
+/// What is wrong with the steps of `traversal` that follow the name of `resource`.
+///
+/// These do not depend on values, so `try` does not hide them.
+fn misuse(
+    resource: &ResourceNode,
+    key: Option<&InstanceKey>,
+    traversal: &Traversal,
+    used: usize,
+) -> Option<Diagnostic> {
+    let name = &resource.address.resource;
+    let next = traversal.steps.get(used)?;
+    let (keyword, index) = match (&resource.block.repetition, &next.kind) {
+        (Repetition::Count(_), StepKind::Attribute(_)) => ("count", "count.index"),
+        (Repetition::ForEach(_), StepKind::Attribute(_)) => ("for_each", "each.key"),
+        (Repetition::Single, StepKind::Index(_) | StepKind::Key(_)) => {
+            let detail = format!("{name} has neither count nor for_each, and so has no keys.");
+            let error = Diagnostic::error("Unexpected resource instance key", detail);
+            return Some(
+                error
+                    .at(&traversal.span_through(used + 1))
+                    .hint("Remove the key."),
+            );
+        }
+        _ => return attribute_misuse(resource, traversal, used + usize::from(key.is_some())),
+    };
+    let detail = format!("{name} has {keyword}, so its attributes belong to single instances.");
+    let error = Diagnostic::error("Missing resource instance key", detail);
+    let hint = format!("Say which instance, as in {name}[{index}].");
+    Some(error.at(&traversal.span_through(used)).hint(hint))
+}
+
+fn attribute_misuse(
+    resource: &ResourceNode,
+    traversal: &Traversal,
+    step: usize,
+) -> Option<Diagnostic> {
+    let (type_name, schema) = (&resource.address.resource.type_name, &resource.schema.block);
+    let name = traversal.attribute(step)?;
+    let found = match schema.member(name) {
+        None => {
+            let detail = format!("{type_name} has no argument, block or attribute {name:?}.");
+            Diagnostic::error("Unsupported attribute", detail)
+                .suggesting(name, schema.members().map(|(name, _)| name))
+        }
+        Some(Member::Attribute(attribute)) if attribute.deprecated => {
+            let detail = format!("The provider has deprecated {name:?} of {type_name}.");
+            Diagnostic::warning("Deprecated attribute", detail)
+                .hint("The provider's documentation names its successor.")
+        }
+        Some(_) => return None,
+    };
+    Some(found.at(&traversal.steps[step].span))
+}

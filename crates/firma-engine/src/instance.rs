@@ -1,0 +1,287 @@
+//! One object of one resource instance while it is worked on, as its provider's calls see it.
+
+use std::cell::{OnceCell, RefCell};
+use std::fmt;
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use firma_config::ResourceBlock;
+use firma_config::address::{ConfigResource, ProviderConfig, ResourceInstance};
+use firma_provider::{Cause, Complaints, Notice, Operation, Provider, Reply, ValidateRequest};
+use firma_state::DeposedKey;
+use firma_syntax::{Diagnostic, Diagnostics};
+use firma_value::schema::{Block, Schema};
+use firma_value::{Marks, Path, Value};
+use tokio::sync::{Semaphore, SemaphorePermit};
+
+use crate::eval::{Place, Run};
+use crate::graph::ResourceNode;
+use crate::providers::{Server, placed};
+use crate::{Event, EventKind};
+
+/// One of the `-parallelism` places, which its holder can give up for a while.
+pub(crate) struct Slot<'a> {
+    slots: &'a Semaphore,
+    permit: RefCell<Option<SemaphorePermit<'a>>>,
+}
+
+impl<'a> Slot<'a> {
+    pub(crate) fn new(slots: &'a Semaphore, permit: SemaphorePermit<'a>) -> Self {
+        let permit = RefCell::new(Some(permit));
+        Self { slots, permit }
+    }
+}
+
+/// What an [`Instance`] can do with its [`Slot`], whatever that borrows from.
+#[async_trait(?Send)]
+pub(crate) trait Lease {
+    fn release(&self);
+    async fn retake(&self);
+}
+
+#[async_trait(?Send)]
+impl Lease for Slot<'_> {
+    fn release(&self) {
+        self.permit.take();
+    }
+
+    async fn retake(&self) {
+        self.release();
+        let permit = self.slots.acquire().await;
+        self.permit.replace(permit.ok());
+    }
+}
+
+#[derive(Clone)]
+pub(crate) struct Instance<'a> {
+    pub(crate) run: &'a Run<'a>,
+    pub(crate) address: ResourceInstance,
+    pub(crate) deposed: Option<DeposedKey>,
+    pub(crate) server: &'a Server,
+    pub(crate) schema: Arc<Schema>,
+    /// Its block, if the configuration still has one.
+    pub(crate) resource: Option<&'a ResourceNode>,
+    pub(crate) slot: &'a dyn Lease,
+    /// Set before a write.
+    pub(crate) sensitive_paths: OnceCell<Vec<Path>>,
+    /// Called when a deletion has to wait because the object is in use.
+    pub(crate) on_blocked: Option<&'a dyn Fn()>,
+}
+
+impl<'a> Instance<'a> {
+    /// An instance of a resource that the configuration declares.
+    pub(crate) fn declared(
+        run: &'a Run<'a>,
+        resource: &'a ResourceNode,
+        address: ResourceInstance,
+        slot: &'a dyn Lease,
+    ) -> Self {
+        Self {
+            run,
+            address,
+            deposed: None,
+            server: &resource.server,
+            schema: resource.schema.clone(),
+            resource: Some(resource),
+            slot,
+            sensitive_paths: OnceCell::new(),
+            on_blocked: None,
+        }
+    }
+
+    /// An instance that `provider` last wrote, and whose block may be gone.
+    pub(crate) fn stored(
+        run: &'a Run<'a>,
+        address: ResourceInstance,
+        provider: &ProviderConfig,
+        slot: &'a dyn Lease,
+    ) -> Result<Self, Diagnostic> {
+        if let Some(resource) = run.graph.resource_at(&address.config()) {
+            return Ok(Self::declared(run, resource, address, slot));
+        }
+        let Some((_, server)) = run.graph.provider(&provider.canonical()) else {
+            let detail = format!(
+                "{} is in the state, and only {provider} can read or delete it, \
+                 but that configuration has been removed.",
+                address.abs_resource()
+            );
+            let hint = "Put the provider block back until the resource has been destroyed.";
+            return Err(Diagnostic::error("Provider configuration not present", detail).hint(hint));
+        };
+        let schema = server.schema_of(&address.resource);
+        Ok(Self {
+            run,
+            schema: schema.map_err(|error| error.about(&address))?,
+            address,
+            deposed: None,
+            server,
+            resource: None,
+            slot,
+            sensitive_paths: OnceCell::new(),
+            on_blocked: None,
+        })
+    }
+
+    /// This instance under an address that it had earlier.
+    pub(crate) fn under(&self, address: ResourceInstance) -> Self {
+        Self {
+            address,
+            ..self.clone()
+        }
+    }
+
+    pub(crate) fn client(&self) -> &dyn Provider {
+        &*self.server.provider
+    }
+
+    pub(crate) fn type_name(&self) -> &str {
+        &self.address.resource.type_name
+    }
+
+    pub(crate) fn layout(&self) -> &Block {
+        &self.schema.block
+    }
+
+    /// The value that stands for no object.
+    pub(crate) fn null(&self) -> Value {
+        Value::null(self.layout().implied_type().clone())
+    }
+
+    /// The value that stands for an object of which nothing is known.
+    pub(crate) fn unknown(&self) -> Value {
+        Value::unknown(self.layout().implied_type().clone())
+    }
+
+    /// Marks `paths` in `value`, and all that the schema calls sensitive.
+    pub(crate) fn marked(&self, value: &Value, paths: &[Path]) -> Value {
+        self.layout()
+            .mark_sensitive(&value.mark_paths(paths, Marks::SENSITIVE))
+    }
+
+    pub(crate) fn emit(&self, kind: EventKind<'_>) {
+        let (address, deposed) = (&self.address, self.deposed.as_ref());
+        self.run.engine.observer.observe(Event {
+            address,
+            deposed,
+            kind,
+        });
+    }
+
+    /// An error about this instance, at its block.
+    pub(crate) fn error(
+        &self,
+        summary: impl Into<String>,
+        detail: impl Into<String>,
+    ) -> Diagnostic {
+        let mut error = Diagnostic::error(summary, detail).about(&self.address);
+        error.span = self.resource.map(|resource| resource.block.span.clone());
+        error
+    }
+
+    /// Reports the provider's warnings, and fails with its errors.
+    pub(crate) fn heed(&self, complaints: &Complaints) -> Result<(), Diagnostics> {
+        let source = self.resource.map(|it| (&it.block.body, &it.block.span));
+        let place = |complaint| placed(complaint, source, self.layout()).about(&self.address);
+        self.run.sift(complaints.iter().map(place))
+    }
+
+    /// The result in `reply`, after [`Self::heed`].
+    pub(crate) fn accept<T>(&self, reply: Reply<T>) -> Result<T, Diagnostics> {
+        self.heed(&reply.complaints)?;
+        let detail = "The provider's answer has neither a result nor an error.";
+        reply
+            .value
+            .ok_or_else(|| self.error("Provider gave no result", detail).into())
+    }
+
+    /// Evaluates the body of `block`.
+    pub(crate) fn configuration(
+        &self,
+        place: &Place<'_>,
+        block: &ResourceBlock,
+    ) -> Result<Configuration, Diagnostics> {
+        let value = place.decode(&block.body, self.layout())?;
+        Ok(Configuration {
+            sensitive: value.marked_paths(Marks::SENSITIVE),
+            value: value.unmarked(),
+        })
+    }
+
+    /// Has the provider check a configuration.
+    pub(crate) async fn validate(&self, config: &Configuration) -> Result<(), Diagnostics> {
+        let request = ValidateRequest {
+            mode: self.address.resource.mode,
+            type_name: self.type_name(),
+            config: &config.value,
+        };
+        self.heed(&self.client().validate_resource(request).await)
+    }
+}
+
+/// The evaluated body of a block, apart from its marks.
+pub(crate) struct Configuration {
+    pub(crate) value: Value,
+    pub(crate) sensitive: Vec<Path>,
+}
+
+impl fmt::Display for Instance<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.address.fmt(f)?;
+        self.deposed
+            .iter()
+            .try_for_each(|key| write!(f, " (deposed object {key})"))
+    }
+}
+
+#[async_trait(?Send)]
+impl Operation for Instance<'_> {
+    fn address(&self) -> &ResourceInstance {
+        &self.address
+    }
+
+    fn deposed_key(&self) -> Option<&str> {
+        self.deposed.as_ref().map(DeposedKey::as_str)
+    }
+
+    fn provider(&self) -> &ProviderConfig {
+        &self.server.address
+    }
+
+    fn dependencies(&self) -> &[ConfigResource] {
+        self.resource.map_or(&[], |resource| &resource.dependencies)
+    }
+
+    fn provider_meta(&self) -> Option<&Value> {
+        self.resource?.provider_meta.as_ref()
+    }
+
+    fn tell(&self, notice: Notice) {
+        self.emit(EventKind::Notice(&notice));
+        if let (
+            Notice::Waiting {
+                cause: Cause::DeleteBlocked,
+                ..
+            },
+            Some(react),
+        ) = (notice, self.on_blocked)
+        {
+            react();
+        }
+    }
+
+    fn release_slot(&self) {
+        self.slot.release();
+    }
+
+    async fn retake_slot(&self) {
+        self.slot.retake().await;
+    }
+
+    async fn interrupted(&self) {
+        self.run.engine.settings.interrupt.raised().await;
+    }
+
+    fn sensitive_paths(&self) -> &[Path] {
+        self.sensitive_paths.get().map_or(&[], Vec::as_slice)
+    }
+}

@@ -1,0 +1,213 @@
+//! Gives stored objects the addresses that `moved` blocks, or a new or dropped `count`, imply.
+
+use std::collections::BTreeMap;
+
+use firma_config::address::{
+    AbsResource, InstanceKey, Mode, ModuleInstance, ModulePath, ModuleStep, ResourceInstance,
+};
+use firma_config::{Config, Endpoints, Moved, Repetition};
+use firma_state::State;
+use firma_syntax::{Diagnostic, Diagnostics};
+
+/// The `moved` blocks of a whole configuration.
+pub(crate) struct Moves<'a> {
+    config: &'a Config,
+    statements: Vec<Statement<'a>>,
+}
+
+/// A `moved` block, which counts in every instance of its module.
+struct Statement<'a> {
+    module: &'a ModulePath,
+    block: &'a Moved,
+}
+
+impl<'a> Moves<'a> {
+    pub(crate) fn new(config: &'a Config) -> Result<Self, Diagnostics> {
+        let mut statements = Vec::new();
+        let mut errors = Diagnostics::new();
+        for config in config.modules() {
+            let (module, blocks) = (&config.path, &config.module.moved);
+            errors.extend(contradictions(blocks));
+            statements.extend(blocks.iter().map(|block| Statement { module, block }));
+        }
+        errors.into_result(Self { config, statements })
+    }
+
+    /// Fails if a block moves objects away from `address`, which the configuration still declares.
+    pub(crate) fn check_declared(&self, address: &ResourceInstance) -> Result<(), Diagnostic> {
+        let mut statements = self.statements.iter();
+        let Some(statement) = statements.find(|it| it.destination(address).is_some()) else {
+            return Ok(());
+        };
+        let (from, _) = spelled(&statement.block.endpoints);
+        let detail = format!("This block moves objects away from {from}, which is still declared.");
+        let error = Diagnostic::error("Moved object still exists", detail);
+        Err(error
+            .at(&statement.block.span)
+            .hint("Rename that block too, or remove this one."))
+    }
+
+    /// Where the object that is stored at `address` belongs now.
+    pub(crate) fn destination(&self, address: &ResourceInstance) -> ResourceInstance {
+        let mut address = address.clone();
+        // Each statement is used at most once, so that a ring of them ends.
+        let mut unused: Vec<_> = self.statements.iter().collect();
+        let moves =
+            |address: &_, (index, it): (_, &&Statement)| Some((index, it.destination(address)?));
+        while let Some((index, next)) = unused.iter().enumerate().find_map(|it| moves(&address, it))
+        {
+            unused.remove(index);
+            address = next;
+        }
+        self.implied(address)
+    }
+
+    /// Adding `count` to a block keeps its object as `[0]`, and removing it does the reverse.
+    fn implied(&self, address: ResourceInstance) -> ResourceInstance {
+        if !matches!(address.key, None | Some(InstanceKey::Int(0)))
+            || self
+                .statements
+                .iter()
+                .any(|it| it.names_instance_of(&address))
+        {
+            return address;
+        }
+        let placed = self.config.resource(&address.config());
+        let key = match placed.map(|placed| &placed.block.repetition) {
+            Some(Repetition::Count(_)) => Some(InstanceKey::Int(0)),
+            Some(Repetition::Single) => None,
+            Some(Repetition::ForEach(_)) | None => return address,
+        };
+        ResourceInstance { key, ..address }
+    }
+
+    /// Moves the objects of `state`, and returns the old address of each new one.
+    pub(crate) fn apply(
+        &self,
+        state: &mut State,
+        warnings: &mut Diagnostics,
+    ) -> BTreeMap<ResourceInstance, ResourceInstance> {
+        let wishes = state.instances().filter_map(|(from, ..)| {
+            let to = self.destination(&from);
+            (to != from).then_some((from, to))
+        });
+        let mut origins = BTreeMap::new();
+        for (from, to) in wishes.collect::<Vec<_>>() {
+            if state.move_instance(&from, &to) {
+                origins.insert(to, from);
+            } else if from.resource.mode == Mode::Managed {
+                let detail = format!(
+                    "{from} cannot move to {to}, where the state already has an object. \
+                     It stays where it is, and so will be destroyed."
+                );
+                warnings.push(Diagnostic::warning(
+                    "Unresolved resource instance address changes",
+                    detail,
+                ));
+            }
+        }
+        origins
+    }
+}
+
+impl Statement<'_> {
+    /// The module instance that has this block, and the calls from there down to `module`.
+    fn split<'m>(
+        &self,
+        module: &'m ModuleInstance,
+    ) -> Option<(&'m [ModuleStep], &'m [ModuleStep])> {
+        let (home, below) = module.steps().split_at_checked(self.module.names().len())?;
+        let is_home = home.iter().map(|step| &step.name).eq(self.module.names());
+        is_home.then_some((home, below))
+    }
+
+    fn destination(&self, address: &ResourceInstance) -> Option<ResourceInstance> {
+        let (home, below) = self.split(&address.module)?;
+        let mut moved = address.clone();
+        let steps = match &self.block.endpoints {
+            Endpoints::Call(from, to) => {
+                let (call, leading) = from.steps().split_last()?;
+                let (step, rest) = below.strip_prefix(leading)?.split_first()?;
+                let mut steps = to.steps().to_vec();
+                steps.last_mut().filter(|_| step.name == call.name)?.key = step.key.clone();
+                [&steps, rest].concat()
+            }
+            Endpoints::Module(from, to) => [to.steps(), below.strip_prefix(from.steps())?].concat(),
+            Endpoints::Resource(from, to) if is_at(from, below, address) => {
+                moved.resource = to.resource.clone();
+                to.module.steps().to_vec()
+            }
+            Endpoints::Instance(from, to)
+                if from.key == address.key && is_at(&from.abs_resource(), below, address) =>
+            {
+                (moved.resource, moved.key) = (to.resource.clone(), to.key.clone());
+                to.module.steps().to_vec()
+            }
+            Endpoints::Resource(..) | Endpoints::Instance(..) => return None,
+        };
+        moved.module = home.iter().cloned().chain(steps).collect();
+        Some(moved)
+    }
+
+    /// Whether it says where single instances of the resource of `address` come from or go.
+    fn names_instance_of(&self, address: &ResourceInstance) -> bool {
+        let (Endpoints::Instance(from, to), Some((_, below))) =
+            (&self.block.endpoints, self.split(&address.module))
+        else {
+            return false;
+        };
+        [from, to]
+            .iter()
+            .any(|end| is_at(&end.abs_resource(), below, address))
+    }
+}
+
+fn is_at(end: &AbsResource, below: &[ModuleStep], address: &ResourceInstance) -> bool {
+    end.resource == address.resource && end.module.steps() == below
+}
+
+fn spelled(endpoints: &Endpoints) -> (String, String) {
+    match endpoints {
+        Endpoints::Call(from, to) | Endpoints::Module(from, to) => {
+            (from.to_string(), to.to_string())
+        }
+        Endpoints::Resource(from, to) => (from.to_string(), to.to_string()),
+        Endpoints::Instance(from, to) => (from.to_string(), to.to_string()),
+    }
+}
+
+/// The blocks of one module that cannot be followed.
+fn contradictions(blocks: &[Moved]) -> Diagnostics {
+    let (mut destinations, mut sources) = (BTreeMap::new(), BTreeMap::new());
+    let complaints = blocks.iter().filter_map(|block| {
+        let (from, to) = spelled(&block.endpoints);
+        let types = match &block.endpoints {
+            Endpoints::Resource(from, to) => Some((&from.resource, &to.resource)),
+            Endpoints::Instance(from, to) => Some((&from.resource, &to.resource)),
+            Endpoints::Call(..) | Endpoints::Module(..) => None,
+        };
+        let ambiguous = |detail| Diagnostic::error("Ambiguous move statements", detail);
+        let error = if types.is_some_and(|(from, to)| from.type_name != to.type_name) {
+            let detail = "firma does not support moves between resource types yet.";
+            Diagnostic::error("Not supported yet", detail)
+                .hint("Apply this move once with Terraform or OpenTofu, and remove the block.")
+        } else if from == to {
+            Diagnostic::error(
+                "Redundant move statement",
+                format!("{from} is moved to itself."),
+            )
+        } else if let Some(other) = destinations
+            .insert(from.clone(), to.clone())
+            .filter(|it| *it != to)
+        {
+            ambiguous(format!("{from} is moved both to {other} and to {to}."))
+        } else {
+            let other = sources
+                .insert(to.clone(), from.clone())
+                .filter(|it| *it != from)?;
+            ambiguous(format!("Both {other} and {from} are moved to {to}."))
+        };
+        Some(error.at(&block.span))
+    });
+    complaints.collect()
+}

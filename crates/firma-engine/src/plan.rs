@@ -1,0 +1,179 @@
+//! What a plan is: the changes that a user approves, and all that applying them needs.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use firma_config::address::{Mode, ModuleInstance, ProviderConfig, ResourceInstance, Target};
+use firma_state::{DeposedKey, State};
+use firma_value::{Path, Value};
+use serde::{Deserialize, Serialize};
+
+/// What a plan aims at.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum PlanMode {
+    /// The objects that the configuration declares.
+    #[default]
+    Normal,
+    /// No objects at all.
+    Destroy,
+}
+
+/// A set of changes, and the state that they start from.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Plan {
+    /// What it aims at.
+    pub mode: PlanMode,
+    /// One entry for each object that was looked at, changed or not, in order of address.
+    pub changes: Vec<Change>,
+    /// The outputs of the root module, changed or not.
+    pub outputs: BTreeMap<Arc<str>, OutputChange>,
+    /// The stored state after moves, upgrades and the refresh.
+    pub prior_state: State,
+    /// What `-target` selected; empty for everything.
+    pub targets: Vec<Target>,
+    /// The root module's variables, after defaults and conversion.
+    pub variables: BTreeMap<Arc<str>, Value>,
+    /// What `plantimestamp()` returns.
+    pub timestamp: String,
+    /// Every instance of a child module, each after its parent.
+    pub(crate) module_instances: Vec<ModuleInstance>,
+    /// The values of instances that expressions can see, but that have no change to give one.
+    pub(crate) bystanders: Vec<(ResourceInstance, Value)>,
+}
+
+impl Plan {
+    /// Whether applying it would change an object, an address or an output.
+    pub fn has_changes(&self) -> bool {
+        let acts = |change: &Change| change.action != Action::NoOp || change.moved_from.is_some();
+        self.changes.iter().any(acts) || self.outputs.values().any(|o| o.action != Action::NoOp)
+    }
+
+    /// How many objects it would add, change and destroy.
+    pub fn tally(&self) -> Tally {
+        let mut tally = Tally::default();
+        for change in &self.changes {
+            tally.count(change.address.resource.mode, change.action);
+        }
+        tally
+    }
+}
+
+/// Counts of managed objects. A replacement adds one and destroys one.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Tally {
+    /// Objects created.
+    pub add: usize,
+    /// Objects updated in place.
+    pub change: usize,
+    /// Objects deleted.
+    pub destroy: usize,
+}
+
+impl Tally {
+    pub(crate) fn count(&mut self, mode: Mode, action: Action) {
+        if mode == Mode::Managed {
+            self.add += usize::from(action == Action::Create || action.is_replace());
+            self.change += usize::from(action == Action::Update);
+            self.destroy += usize::from(action.deletes());
+        }
+    }
+}
+
+/// What happens to one object.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Change {
+    /// The instance.
+    pub address: ResourceInstance,
+    /// Its address in the stored state, if that is another.
+    pub moved_from: Option<ResourceInstance>,
+    /// Which of its deposed objects, if not the current one.
+    pub deposed: Option<DeposedKey>,
+    /// Who makes the change.
+    pub provider: ProviderConfig,
+    /// What is done.
+    pub action: Action,
+    /// Why, where the values do not show it.
+    pub reason: Option<Reason>,
+    /// The object now, or null. All that is sensitive is marked.
+    pub before: Value,
+    /// The object afterwards, or null. All that is sensitive is marked.
+    pub after: Value,
+    /// The attributes that cannot be changed in place.
+    pub requires_replace: Vec<Path>,
+    /// What the provider wants to be told again when it deletes the object.
+    pub(crate) private: Vec<u8>,
+}
+
+/// What is done to an object or an output.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Action {
+    /// Nothing. A data source that was read while planning has this action too.
+    NoOp,
+    /// It is created.
+    Create,
+    /// A data source is read during apply.
+    Read,
+    /// It is changed in place.
+    Update,
+    /// It is deleted, and then a new one is created.
+    DeleteThenCreate,
+    /// A new one is created, and then it is deleted.
+    CreateThenDelete,
+    /// It is deleted.
+    Delete,
+}
+
+impl Action {
+    /// Whether a new object takes the place of an old one.
+    pub fn is_replace(self) -> bool {
+        matches!(self, Self::DeleteThenCreate | Self::CreateThenDelete)
+    }
+
+    /// Whether an object is deleted, with or without a successor.
+    pub fn deletes(self) -> bool {
+        self == Self::Delete || self.is_replace()
+    }
+}
+
+/// Why an action was chosen.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Reason {
+    /// The object is tainted.
+    ReplaceBecauseTainted,
+    /// `-replace` names it.
+    ReplaceByRequest,
+    /// Something in its `replace_triggered_by` changes.
+    ReplaceByTriggers,
+    /// The provider cannot make the change in place.
+    ReplaceBecauseCannotUpdate,
+    /// Its block is gone.
+    DeleteBecauseNoResourceConfig,
+    /// Its module instance is gone.
+    DeleteBecauseNoModule,
+    /// Its key is of a kind that the block no longer makes.
+    DeleteBecauseWrongRepetition,
+    /// Its index is past `count`.
+    DeleteBecauseCountIndex,
+    /// Its key is not in `for_each`.
+    DeleteBecauseEachKey,
+    /// It was moved to an address that has no block.
+    DeleteBecauseNoMoveTarget,
+    /// Its configuration has values that are not known yet.
+    ReadBecauseConfigUnknown,
+    /// Something that it depends on has changes pending.
+    ReadBecauseDependencyPending,
+}
+
+/// What happens to one output of the root module.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct OutputChange {
+    /// `NoOp`, `Create`, `Update` or `Delete`.
+    pub action: Action,
+    /// The stored value, or null; marked if it was sensitive.
+    pub before: Value,
+    /// The planned value, or null; marked if it is sensitive.
+    pub after: Value,
+}

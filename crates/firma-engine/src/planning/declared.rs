@@ -1,0 +1,174 @@
+//! Plans an instance that the configuration declares.
+
+use firma_config::Subject;
+use firma_config::address::Mode;
+use firma_provider::Object;
+use firma_state::StoredObject;
+use firma_syntax::Diagnostics;
+use firma_value::Value;
+
+use super::Planner;
+use super::prior::Prior;
+use crate::eval::{Guarded, Place};
+use crate::graph::ResourceNode;
+use crate::instance::{Configuration, Instance};
+use crate::walk::{BlockInstance, Walk};
+use crate::{Action, Change, Reason};
+
+impl Planner<'_> {
+    /// Returns the value that expressions see.
+    pub(super) async fn plan_declared(
+        &self,
+        walk: &Walk<'_, Self>,
+        instance: &Instance<'_>,
+        block: &BlockInstance,
+        position: usize,
+    ) -> Result<Value, Diagnostics> {
+        let resource = walk.run.graph.resource(block.resource);
+        let place = block.place(walk.run, position);
+        self.moves.check_declared(&instance.address)?;
+        if walk.run.destroying || !self.scope.covers(walk, &instance.address) {
+            return self.look_at(instance, resource, &place).await;
+        }
+
+        let lifecycle = &resource.block.lifecycle;
+        let change = match resource.address.resource.mode {
+            Mode::Managed => self.plan_managed(instance, resource, &place).await?,
+            Mode::Data => self.plan_data(instance, resource, &place).await?,
+        };
+        let value = change.after.clone();
+        if change.action != Action::NoOp {
+            self.mark_pending(block);
+        }
+        self.add(instance, change)?;
+        let after = place.checking(Subject::SelfObject, &value);
+        after.check(Guarded::ResourceAfter, &lifecycle.postconditions)?;
+        Ok(value)
+    }
+
+    async fn plan_managed(
+        &self,
+        instance: &Instance<'_>,
+        resource: &ResourceNode,
+        place: &Place<'_>,
+    ) -> Result<Change, Diagnostics> {
+        let prior = self.prior(instance).await?;
+        place.check(
+            Guarded::ResourceBefore,
+            &resource.block.lifecycle.preconditions,
+        )?;
+        let config = instance.configuration(place, &resource.block)?;
+        instance.validate(&config).await?;
+
+        let Some(prior) = prior else {
+            return self.plan_new(instance, &config).await;
+        };
+        let change = if prior.stored.tainted {
+            Change {
+                action: instance.replacement(),
+                reason: Some(Reason::ReplaceBecauseTainted),
+                before: prior.known.value.clone(),
+                ..self.plan_new(instance, &config).await?
+            }
+        } else {
+            let forced = self.forced_replacement(instance, resource, place)?;
+            self.plan_existing(instance, &prior, &config, forced)
+                .await?
+        };
+
+        // What an object really depends on changes only when the object does, unless it is
+        // already what the configuration asks for.
+        let dependencies = match change.action {
+            Action::NoOp => &resource.dependencies,
+            _ => &prior.stored.dependencies,
+        };
+        let stored = StoredObject {
+            dependencies: dependencies.clone(),
+            create_before_destroy: resource.create_before_destroy,
+            ..(*prior.stored).clone()
+        };
+        self.keep(instance, stored);
+        Ok(change)
+    }
+
+    async fn plan_new(
+        &self,
+        instance: &Instance<'_>,
+        config: &Configuration,
+    ) -> Result<Change, Diagnostics> {
+        let proposal = instance.propose(&instance.nothing(), config, false).await?;
+        Ok(self.change(
+            instance,
+            Action::Create,
+            instance.null(),
+            proposal.planned.value,
+        ))
+    }
+
+    async fn plan_existing(
+        &self,
+        instance: &Instance<'_>,
+        prior: &Prior,
+        config: &Configuration,
+        forced: Option<Reason>,
+    ) -> Result<Change, Diagnostics> {
+        let proposal = instance
+            .propose(&prior.known, config, forced.is_some())
+            .await?;
+        let (action, before) = (proposal.action, prior.known.value.clone());
+        let after = match action {
+            Action::NoOp => before.clone(),
+            _ => proposal.planned.value,
+        };
+        let reason = forced.unwrap_or(Reason::ReplaceBecauseCannotUpdate);
+        Ok(Change {
+            reason: action.is_replace().then_some(reason),
+            requires_replace: proposal.requires_replace,
+            ..self.change(instance, action, before, after)
+        })
+    }
+
+    fn forced_replacement(
+        &self,
+        instance: &Instance<'_>,
+        resource: &ResourceNode,
+        place: &Place<'_>,
+    ) -> Result<Option<Reason>, Diagnostics> {
+        let is_triggered = self.is_triggered(resource, place)?;
+        let is_requested = self.options.replace.contains(&instance.address);
+        let by_request = is_requested.then_some(Reason::ReplaceByRequest);
+        Ok(is_triggered
+            .then_some(Reason::ReplaceByTriggers)
+            .or(by_request))
+    }
+
+    /// Finds the present value of an instance that gets no change here; unknown if it has none.
+    async fn look_at(
+        &self,
+        instance: &Instance<'_>,
+        resource: &ResourceNode,
+        place: &Place<'_>,
+    ) -> Result<Value, Diagnostics> {
+        let found = match (resource.address.resource.mode, place.run.destroying) {
+            (Mode::Managed, true) => self.prior(instance).await?.map(|prior| prior.known),
+            (Mode::Managed, false) => match self.stored(instance) {
+                Some(stored) => Some(instance.upgrade(&stored).await?),
+                None => None,
+            },
+            (Mode::Data, true) => {
+                let config = instance.configuration(place, &resource.block)?;
+                match config.value.is_wholly_known() {
+                    true => Some(instance.read_data(&config).await?),
+                    false => self.last_read(instance),
+                }
+            }
+            (Mode::Data, false) => self.last_read(instance),
+        };
+        let known = found.unwrap_or_else(|| instance.known(Object::new(instance.unknown()), &[]));
+        let value = known.value.clone();
+        self.bystanders
+            .borrow_mut()
+            .insert(instance.address.clone(), known);
+        Ok(value)
+    }
+}

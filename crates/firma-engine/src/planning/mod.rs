@@ -1,0 +1,325 @@
+//! Makes a plan: first for the instances that the configuration declares, in the graph's order,
+//! and then for the objects that are left over in the state.
+
+mod data;
+mod declared;
+mod leftovers;
+mod outputs;
+mod prior;
+mod scope;
+mod triggers;
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use firma_config::address::{
+    AbsResource, Mode, ModuleInstance, ProviderConfig, ResourceInstance, Target,
+};
+use firma_config::inputs::Input;
+use firma_config::{Output, ProviderBlock};
+use firma_state::{DeposedKey, State};
+use firma_syntax::{Diagnostic, Diagnostics};
+use firma_value::Value;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::eval::{Place, Run, Stage};
+use crate::graph::{Graph, ModuleId, Name, ResourceId};
+use crate::instance::{Instance, Slot};
+use crate::moves::Moves;
+use crate::providers::Server;
+use crate::stored::{Known, Spelling};
+use crate::walk::{BlockInstance, Phase, Walk};
+use crate::{Action, Change, Engine, Plan, PlanMode};
+use scope::Scope;
+
+/// What to plan.
+#[derive(Clone, Debug)]
+pub struct PlanOptions {
+    /// What the plan aims at.
+    pub mode: PlanMode,
+    /// Values for the root module's variables.
+    pub inputs: BTreeMap<Arc<str>, Input>,
+    /// The only things to plan, with what they depend on; empty for everything.
+    pub targets: Vec<Target>,
+    /// Instances to replace even if nothing about them has changed.
+    pub replace: Vec<ResourceInstance>,
+    /// Whether stored objects are read again.
+    pub refresh: bool,
+    /// Instances with a write that an earlier run left unsettled. Their providers are asked to
+    /// recover them before they are planned.
+    pub unsettled: Vec<(ResourceInstance, ProviderConfig)>,
+    /// The time of the plan, in RFC 3339.
+    pub timestamp: String,
+}
+
+pub(crate) async fn plan(
+    engine: &Engine,
+    graph: &Graph,
+    mut state: State,
+    options: PlanOptions,
+    diagnostics: &mut Diagnostics,
+) -> Option<Plan> {
+    let mut run = Run::new(engine, graph, Stage::Plan, Some(options.timestamp.clone()));
+    run.destroying = options.mode == PlanMode::Destroy;
+    run.inputs = options
+        .inputs
+        .iter()
+        .map(|(name, it)| (name.clone(), it.into()))
+        .collect();
+
+    let moves = diagnostics.take(Moves::new(&engine.config))?;
+    state.prune();
+    let origins = moves.apply(&mut state, diagnostics);
+    let planner = Planner::new(graph, state, &options, moves, origins);
+    let plan = planner.run(&run).await;
+    if let Some(plan) = &plan {
+        run.report(crate::applying::rehearse(engine, graph, plan).err());
+    }
+    let failed = run.has_errors();
+    diagnostics.extend(run.take_diagnostics());
+    plan.filter(|_| !failed)
+}
+
+struct Planner<'a> {
+    options: &'a PlanOptions,
+    scope: Scope<'a>,
+    moves: Moves<'a>,
+    /// The old address of each object that has moved.
+    origins: BTreeMap<ResourceInstance, ResourceInstance>,
+    spelling: Spelling,
+    /// Becomes the prior state.
+    state: RefCell<State>,
+    /// The unsettled writes that have not been recovered yet, by the address that they have now.
+    unsettled: RefCell<BTreeMap<ResourceInstance, (ResourceInstance, ProviderConfig)>>,
+    changes: RefCell<BTreeMap<(ResourceInstance, Option<DeposedKey>), Change>>,
+    /// Instances that were looked at only for their value.
+    bystanders: RefCell<BTreeMap<ResourceInstance, Known>>,
+    /// Each resource that has changes, with every module instance that those lie in or below.
+    pending: RefCell<FxHashSet<(ResourceId, ModuleInstance)>>,
+    /// The resources of which an instance is updated or replaced.
+    updated: RefCell<FxHashSet<AbsResource>>,
+    outputs: RefCell<FxHashMap<Arc<str>, Value>>,
+}
+
+#[derive(Clone)]
+enum Work {
+    Declared(BlockInstance, usize),
+    Leftover(ResourceInstance, Option<DeposedKey>, ProviderConfig),
+}
+
+impl<'a> Planner<'a> {
+    fn new(
+        graph: &Graph,
+        state: State,
+        options: &'a PlanOptions,
+        moves: Moves<'a>,
+        origins: BTreeMap<ResourceInstance, ResourceInstance>,
+    ) -> Self {
+        let unsettled = options.unsettled.iter();
+        let unsettled = unsettled.map(|entry| (moves.destination(&entry.0), entry.clone()));
+        Self {
+            options,
+            scope: Scope::new(graph, &state, options),
+            spelling: Spelling::of(&state),
+            unsettled: RefCell::new(unsettled.collect()),
+            moves,
+            origins,
+            state: RefCell::new(state),
+            changes: RefCell::default(),
+            bystanders: RefCell::default(),
+            pending: RefCell::default(),
+            updated: RefCell::default(),
+            outputs: RefCell::default(),
+        }
+    }
+
+    async fn run(self, run: &Run<'_>) -> Option<Plan> {
+        let selection = self.scope.selection(run.graph, &self.candidates());
+        let walk = Walk::new(run, selection);
+        walk.add_root();
+        walk.run(&self).await;
+        for add_leftovers in [Self::add_undeclared, Self::add_deposed] {
+            if run.has_errors() {
+                return None;
+            }
+            add_leftovers(&self, &walk);
+            walk.run(&self).await;
+        }
+        run.report(self.scope.warning());
+        run.report(self.moves_left_out(&walk));
+        run.report(self.replacements_left_out());
+        (!run.has_errors()).then(|| self.finish(run))
+    }
+
+    fn finish(self, run: &Run<'_>) -> Plan {
+        let outputs = self.output_changes(run.graph);
+        let root = run.frame(&ModuleInstance::root());
+        let module = run.graph.module(ModuleId::ROOT);
+        let variables = module.module.variables.keys().filter_map(|name| {
+            let node = module.named(&Name::Variable(name.clone()))?;
+            Some((name.clone(), root.as_ref()?.value(run.graph, node)?.clone()))
+        });
+        let bystanders = self.bystanders.into_inner().into_iter();
+        Plan {
+            mode: self.options.mode,
+            changes: self.changes.into_inner().into_values().collect(),
+            outputs,
+            prior_state: self.state.into_inner(),
+            targets: self.options.targets.clone(),
+            variables: variables.collect(),
+            timestamp: self.options.timestamp.clone(),
+            module_instances: run.module_instances(),
+            bystanders: bystanders
+                .map(|(address, known)| (address, known.value))
+                .collect(),
+        }
+    }
+
+    /// A change of `instance` that has no reason and replaces nothing.
+    fn change(
+        &self,
+        instance: &Instance<'_>,
+        action: Action,
+        before: Value,
+        after: Value,
+    ) -> Change {
+        let is_managed = instance.address.resource.mode == Mode::Managed;
+        Change {
+            address: instance.address.clone(),
+            moved_from: self
+                .origins
+                .get(&instance.address)
+                .filter(|_| is_managed)
+                .cloned(),
+            deposed: instance.deposed.clone(),
+            provider: instance.server.address.clone(),
+            action,
+            reason: None,
+            before,
+            after,
+            requires_replace: Vec::new(),
+            private: Vec::new(),
+        }
+    }
+
+    /// Adds `change` to the plan, unless it destroys what must not be destroyed.
+    fn add(&self, instance: &Instance<'_>, change: Change) -> Result<(), Diagnostic> {
+        let is_protected = instance
+            .resource
+            .is_some_and(|it| it.block.lifecycle.prevent_destroy);
+        if change.action.deletes() && is_protected && change.deposed.is_none() {
+            let verb = if change.action.is_replace() {
+                "replace"
+            } else {
+                "destroy"
+            };
+            let detail =
+                format!("The plan would {verb} {instance}, which has prevent_destroy set.");
+            let hint = "Undo the change, leave it out with -target, or lift prevent_destroy.";
+            return Err(instance
+                .error("Instance cannot be destroyed", detail)
+                .hint(hint));
+        }
+        if change.action == Action::Update || change.action.is_replace() {
+            self.updated
+                .borrow_mut()
+                .insert(change.address.abs_resource());
+        }
+        let key = (change.address.clone(), change.deposed.clone());
+        self.changes.borrow_mut().insert(key, change);
+        Ok(())
+    }
+
+    /// A move is stored for all or for none, so the targets must cover every one.
+    fn moves_left_out(&self, walk: &Walk<'_, Self>) -> Option<Diagnostic> {
+        let left_out = self.origins.iter().filter(|(to, from)| {
+            to.resource.mode == Mode::Managed
+                && ![to, from].iter().any(|it| self.scope.covers(walk, it))
+        });
+        let options: Vec<_> = left_out
+            .map(|(to, _)| format!("  -target='{to}'"))
+            .collect();
+        let detail = format!(
+            "Some instances have new addresses, and the targets leave them out. Add:\n{}",
+            options.join("\n")
+        );
+        let summary = "Moved resource instances excluded by targeting";
+        (!options.is_empty()).then(|| Diagnostic::error(summary, detail))
+    }
+
+    /// Warns of each `-replace` that names a resource in place of one of its instances.
+    fn replacements_left_out(&self) -> Vec<Diagnostic> {
+        let changes = self.changes.borrow();
+        let keyless = self.options.replace.iter().filter(|it| it.key.is_none());
+        let warnings = keyless.filter_map(|wanted| {
+            let ((first, _), _) = changes.range((wanted.clone(), None)..).next()?;
+            let detail =
+                format!("-replace names {wanted}, but only single instances are replaced.");
+            let warning = Diagnostic::warning(
+                "Incompletely-matched force-replace resource instance",
+                detail,
+            );
+            (first.key.is_some() && first.abs_resource() == wanted.abs_resource())
+                .then(|| warning.hint(format!("Name each one, as in -replace='{first}'.")))
+        });
+        warnings.collect()
+    }
+}
+
+impl Phase for Planner<'_> {
+    type Work = Work;
+
+    fn expanded(&self, walk: &Walk<'_, Self>, block: &BlockInstance) -> Result<(), Diagnostics> {
+        if self.shrinks(walk.run, block) {
+            self.mark_pending(block);
+        }
+        walk.add_members(block, |position| Work::Declared(block.clone(), position));
+        Ok(())
+    }
+
+    async fn work(
+        &self,
+        walk: &Walk<'_, Self>,
+        work: Work,
+        slot: Slot<'_>,
+    ) -> Result<(), Diagnostics> {
+        match work {
+            Work::Declared(block, position) => {
+                let resource = walk.run.graph.resource(block.resource);
+                let instance = Instance::declared(
+                    walk.run,
+                    resource,
+                    block.address(walk.run, position),
+                    &slot,
+                );
+                let value = self
+                    .plan_declared(walk, &instance, &block, position)
+                    .await?;
+                block.group.set_member(position, value);
+                Ok(())
+            }
+            Work::Leftover(address, deposed, provider) => {
+                let mut instance = Instance::stored(walk.run, address, &provider, &slot)?;
+                instance.deposed = deposed;
+                self.plan_deletion(&instance).await
+            }
+        }
+    }
+
+    async fn provider(
+        &self,
+        place: Place<'_>,
+        server: &Server,
+        block: Option<&ProviderBlock>,
+    ) -> Result<(), Diagnostics> {
+        server.configure(&place, block).await
+    }
+
+    fn root_output(&self, output: &Output, value: &Value) -> Result<(), Diagnostic> {
+        self.outputs
+            .borrow_mut()
+            .insert(output.name.clone(), value.clone());
+        Ok(())
+    }
+}

@@ -1,0 +1,103 @@
+//! Brings one stored object up to date, for the prior state.
+
+use std::sync::Arc;
+
+use firma_provider::Recovered;
+use firma_state::StoredObject;
+use firma_syntax::Diagnostics;
+
+use super::Planner;
+use crate::instance::Instance;
+use crate::stored::Known;
+
+/// An object of the prior state.
+pub(super) struct Prior {
+    pub(super) known: Known,
+    pub(super) stored: Arc<StoredObject>,
+}
+
+impl Planner<'_> {
+    /// The instance's object as it is now: recovered, or else upgraded and refreshed.
+    pub(super) async fn prior(
+        &self,
+        instance: &Instance<'_>,
+    ) -> Result<Option<Prior>, Diagnostics> {
+        if let Some(recovered) = self.recover(instance).await? {
+            return Ok(Some(recovered));
+        }
+        let Some(stored) = self.stored(instance) else {
+            return Ok(None);
+        };
+        let mut known = instance.upgrade(&stored).await?;
+        if self.options.refresh {
+            known = instance.refresh(&known).await?;
+        }
+        if known.value.is_null() {
+            self.state
+                .borrow_mut()
+                .remove_object(&instance.address, instance.deposed.as_ref());
+            return Ok(None);
+        }
+        let stored = self.keep(instance, instance.restore(&known, &stored)?);
+        Ok(Some(Prior { known, stored }))
+    }
+
+    pub(super) fn stored(&self, instance: &Instance<'_>) -> Option<Arc<StoredObject>> {
+        self.state
+            .borrow()
+            .object(&instance.address, instance.deposed.as_ref())
+            .cloned()
+    }
+
+    /// Puts the instance's object into the prior state.
+    pub(super) fn keep(&self, instance: &Instance<'_>, object: StoredObject) -> Arc<StoredObject> {
+        let (object, provider) = (
+            Arc::new(object),
+            self.spelling.spell(&instance.server.address),
+        );
+        let mut state = self.state.borrow_mut();
+        state.set_object(
+            &instance.address,
+            instance.deposed.as_ref(),
+            &provider,
+            object.clone(),
+        );
+        object
+    }
+
+    /// Settles the write that an earlier run left unsettled, if the instance has one.
+    async fn recover(&self, instance: &Instance<'_>) -> Result<Option<Prior>, Diagnostics> {
+        let unsettled = self.unsettled.borrow_mut().remove(&instance.address);
+        let Some((written_as, _)) = unsettled else {
+            return Ok(None);
+        };
+        let earlier = instance.under(written_as);
+        let (known, stored) = match instance.accept(earlier.client().recover(&earlier).await)? {
+            Recovered::Nothing => return Ok(None),
+            Recovered::Updated(object) => {
+                let Some(stored) = self.stored(instance) else {
+                    return Ok(None);
+                };
+                let known = instance.known(object, &stored.sensitive_paths);
+                let stored = instance.restore(&known, &stored)?;
+                (known, stored)
+            }
+            Recovered::Created {
+                object,
+                dependencies,
+                sensitive_paths,
+            } => {
+                let known = instance.known(object, &sensitive_paths);
+                let dependencies = dependencies.into();
+                let stored = StoredObject {
+                    dependencies,
+                    ..instance.store(&known)?
+                };
+                self.state.borrow_mut().depose(&instance.address);
+                (known, stored)
+            }
+        };
+        let stored = self.keep(instance, stored);
+        Ok(Some(Prior { known, stored }))
+    }
+}

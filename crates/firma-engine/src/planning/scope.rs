@@ -1,0 +1,136 @@
+//! Which instances a plan may change, given its mode and `-target`.
+
+use std::collections::BTreeMap;
+
+use firma_config::address::{
+    AbsResource, ConfigResource, Mode, ModuleInstance, ProviderConfig, ResourceInstance, Target,
+};
+use firma_state::State;
+use firma_syntax::Diagnostic;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::Planner;
+use crate::graph::{Graph, Selection};
+use crate::walk::Walk;
+use crate::{PlanMode, PlanOptions};
+
+pub(super) struct Scope<'a> {
+    mode: PlanMode,
+    targets: &'a [Target],
+    /// In a targeted destroy, the stored resources that cannot outlive the targets.
+    dependents: FxHashSet<AbsResource>,
+}
+
+impl<'a> Scope<'a> {
+    pub(super) fn new(graph: &Graph, state: &State, options: &'a PlanOptions) -> Self {
+        let (mode, targets) = (options.mode, &options.targets[..]);
+        let dependents = match mode {
+            PlanMode::Destroy if !targets.is_empty() => dependents(graph, state, targets),
+            _ => FxHashSet::default(),
+        };
+        Self {
+            mode,
+            targets,
+            dependents,
+        }
+    }
+
+    /// The nodes to walk. `stored` has every instance that may have to be deleted.
+    ///
+    /// A destroy evaluates only what its providers' configurations need, so that a data source
+    /// that no longer finds its object cannot stand in its way.
+    pub(super) fn selection(
+        &self,
+        graph: &Graph,
+        stored: &BTreeMap<ResourceInstance, ProviderConfig>,
+    ) -> Selection {
+        let named = stored
+            .iter()
+            .filter(|(it, _)| it.resource.mode == Mode::Managed && self.names(it));
+        let providers =
+            named.map(
+                |(address, provider)| match graph.resource_at(&address.config()) {
+                    Some(resource) => resource.server.address.clone(),
+                    None => provider.canonical(),
+                },
+            );
+        let providers: FxHashSet<_> = providers.collect();
+        let selection = match self.mode {
+            PlanMode::Normal => Selection::targeted(graph, self.targets),
+            PlanMode::Destroy => Selection::inputs(graph),
+        };
+        selection.with_providers(graph, &providers)
+    }
+
+    /// Whether the plan may change `address`: the targets name it, or depend on its whole block.
+    pub(super) fn covers(&self, walk: &Walk<'_, Planner<'_>>, address: &ResourceInstance) -> bool {
+        let is_dependency = || {
+            let block = address.config();
+            let resource = walk.run.graph.resource_at(&block);
+            resource.is_some_and(|it| walk.selection.has(it.end))
+                && !self.targets.iter().any(|target| target.touches(&block))
+        };
+        self.names(address) || (self.mode == PlanMode::Normal && is_dependency())
+    }
+
+    /// Whether a destroy removes instances of `block`.
+    pub(super) fn destroys_some(&self) -> impl Fn(&ConfigResource) -> bool {
+        let dependents: FxHashSet<_> = self.dependents.iter().map(AbsResource::config).collect();
+        move |block| dependents.contains(block) || self.targets.iter().any(|it| it.touches(block))
+    }
+
+    fn names(&self, address: &ResourceInstance) -> bool {
+        self.targets.is_empty()
+            || self.targets.iter().any(|target| target.contains(address))
+            || self.dependents.contains(&address.abs_resource())
+    }
+
+    pub(super) fn warning(&self) -> Option<Diagnostic> {
+        let detail =
+            "With -target, this plan may leave out changes that the configuration asks for.";
+        let warning = Diagnostic::warning("Resource targeting is in effect", detail);
+        (!self.targets.is_empty()).then(|| warning.hint("Plan without -target to see them all."))
+    }
+}
+
+/// The stored resources that depend on a targeted instance, by the state or by the configuration.
+fn dependents(graph: &Graph, state: &State, targets: &[Target]) -> FxHashSet<AbsResource> {
+    // Within one module, only the same instance of that module is meant.
+    type Dependency = (ConfigResource, Option<ModuleInstance>);
+    let mut users = FxHashMap::<Dependency, FxHashSet<&AbsResource>>::default();
+    for (user, resource) in &state.resources {
+        let block = user.config();
+        let objects = resource.instances.values().flat_map(|it| it.objects());
+        let stored = objects.flat_map(|(_, object)| object.dependencies.iter());
+        let declared = graph
+            .resource_at(&block)
+            .into_iter()
+            .flat_map(|it| it.dependencies.iter());
+        for dependency in stored.chain(declared).collect::<FxHashSet<_>>() {
+            let module = (dependency.module == block.module).then(|| user.module.clone());
+            users
+                .entry((dependency.clone(), module))
+                .or_default()
+                .insert(user);
+        }
+    }
+
+    let instances = state.instances().map(|(address, ..)| address);
+    let targeted = instances.filter(|it| targets.iter().any(|target| target.contains(it)));
+    let mut pending: Vec<_> = targeted.map(|it| it.abs_resource()).collect();
+    let mut found = FxHashSet::default();
+    while let Some(resource) = pending.pop() {
+        for module in [None, Some(resource.module.clone())] {
+            let users = users
+                .remove(&(resource.config(), module))
+                .unwrap_or_default();
+            pending.extend(
+                users
+                    .into_iter()
+                    .filter(|it| found.insert((*it).clone()))
+                    .cloned(),
+            );
+        }
+    }
+    found
+}

@@ -1,0 +1,165 @@
+//! Asks a provider what a configuration would make of an object. Plan and apply both do.
+
+use firma_config::IgnoreChanges;
+use firma_provider::contract::{self, Ignored};
+use firma_provider::{Object, PlanRequest, Planned};
+use firma_syntax::{Diagnostics, StepKind, Traversal};
+use firma_value::{Marks, Path, Step, Value};
+
+use crate::Action;
+use crate::instance::{Configuration, Instance};
+use crate::stored::Known;
+use crate::violations::Violation;
+
+/// What a provider would do.
+pub(crate) struct Proposal {
+    pub(crate) action: Action,
+    pub(crate) planned: Known,
+    pub(crate) requires_replace: Vec<Path>,
+    /// Whether the legacy SDK made it.
+    pub(crate) legacy: bool,
+}
+
+impl Instance<'_> {
+    /// Plans the step from `prior`, which may be no object, to `config`.
+    pub(crate) async fn propose(
+        &self,
+        prior: &Known,
+        config: &Configuration,
+        must_replace: bool,
+    ) -> Result<Proposal, Diagnostics> {
+        let before = &prior.object.value;
+        let paths = self.ignored_paths();
+        let ignored = match self.resource.map(|it| &it.block.lifecycle.ignore_changes) {
+            Some(IgnoreChanges::All) => Ignored::All,
+            _ => Ignored::Paths(&paths),
+        };
+        let wanted = contract::ignore_changes(self.layout(), before, &config.value, ignored);
+        let mut planned = self.ask(&prior.object, &wanted, &config.sensitive).await?;
+        if planned.legacy {
+            // The legacy SDK may plan what it was not asked for, which could undo the ignoring.
+            planned.object.value =
+                contract::restore_ignored(before, &planned.object.value, ignored);
+        }
+        let mut requires_replace = std::mem::take(&mut planned.requires_replace);
+        requires_replace
+            .retain(|path| !before.is_null() && differs(before, &planned.object.value, path));
+
+        let replaces = !before.is_null() && (must_replace || !requires_replace.is_empty());
+        if replaces {
+            // The new object owes nothing to the old one, so nothing is ignored.
+            let private = planned.object.private;
+            let nothing = Object {
+                private,
+                ..Object::new(self.null())
+            };
+            planned = self.ask(&nothing, &config.value, &config.sensitive).await?;
+        }
+        let (legacy, planned) = (
+            planned.legacy,
+            self.known(planned.object, &config.sensitive),
+        );
+        let action = if before.is_null() {
+            Action::Create
+        } else if replaces {
+            self.replacement()
+        } else if is_same(prior, &planned) {
+            Action::NoOp
+        } else {
+            Action::Update
+        };
+        Ok(Proposal {
+            action,
+            planned,
+            requires_replace,
+            legacy,
+        })
+    }
+
+    /// The order in which this instance is replaced.
+    pub(crate) fn replacement(&self) -> Action {
+        match self.resource.is_some_and(|it| it.create_before_destroy) {
+            true => Action::CreateThenDelete,
+            false => Action::DeleteThenCreate,
+        }
+    }
+
+    /// Lets the provider object to a deletion, and returns the private data to delete with.
+    pub(crate) async fn propose_deletion(&self, prior: &Known) -> Result<Vec<u8>, Diagnostics> {
+        let null = self.null();
+        let request = PlanRequest {
+            type_name: self.type_name(),
+            prior: &prior.object,
+            proposed: &null,
+            config: &null,
+        };
+        Ok(self
+            .accept(self.client().plan(self, request).await)?
+            .object
+            .private)
+    }
+
+    async fn ask(
+        &self,
+        prior: &Object,
+        config: &Value,
+        sensitive: &[Path],
+    ) -> Result<Planned, Diagnostics> {
+        let proposed = contract::proposed_new(self.layout(), &prior.value, config);
+        let request = PlanRequest {
+            type_name: self.type_name(),
+            prior,
+            proposed: &proposed,
+            config,
+        };
+        let planned = self.accept(self.client().plan(self, request).await)?;
+        let value = &planned.object.value;
+        if value.is_null() {
+            let detail = "The provider planned no object, though the configuration declares one.";
+            return Err(self.error("Provider produced invalid plan", detail).into());
+        }
+        if !planned.legacy {
+            let config = config.mark_paths(sensitive, Marks::SENSITIVE);
+            let differences = contract::check_plan(self.layout(), &prior.value, &config, value);
+            self.refuse(Violation::Plan, &differences)?;
+        }
+        Ok(planned)
+    }
+
+    fn ignored_paths(&self) -> Vec<Path> {
+        match self.resource.map(|it| &it.block.lifecycle.ignore_changes) {
+            Some(IgnoreChanges::Paths(paths)) => paths.iter().map(path_of).collect(),
+            _ => Vec::new(),
+        }
+    }
+}
+
+fn path_of(traversal: &Traversal) -> Path {
+    let steps = traversal.steps.iter().map(|step| match &step.kind {
+        StepKind::Attribute(name) => Step::Attribute(name.clone()),
+        StepKind::Key(key) => Step::Key(key.clone()),
+        StepKind::Index(number) => number
+            .parse()
+            .map_or_else(|_| Step::Key(number.clone()), Step::Index),
+    });
+    [Step::Attribute(traversal.root.clone())]
+        .into_iter()
+        .chain(steps)
+        .collect()
+}
+
+/// Whether the part at `path` will or may change. A part that is missing counts as null.
+fn differs(before: &Value, after: &Value, path: &Path) -> bool {
+    match (before.at(path), after.at(path)) {
+        (Some(before), Some(after)) => before.known_equal(&after) != Some(true),
+        (Some(only), None) | (None, Some(only)) => !only.is_null(),
+        (None, None) => false,
+    }
+}
+
+/// A change of sensitivity alone is a change, since the state must record it.
+fn is_same(prior: &Known, planned: &Known) -> bool {
+    let sensitive = |known: &Known| known.value.marked_paths(Marks::SENSITIVE);
+    prior.object.value.known_equal(&planned.object.value) == Some(true)
+        && sensitive(prior) == sensitive(planned)
+}

@@ -1,0 +1,190 @@
+//! Steps, what each waits for, and which are ready.
+
+use std::collections::VecDeque;
+
+use crate::order;
+
+/// A step of a [`Schedule`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct StepId(u32);
+
+impl StepId {
+    /// The step that was added `offset` steps after this one.
+    pub(crate) fn plus(self, offset: usize) -> Self {
+        Self::at(self.index() + offset)
+    }
+
+    fn at(index: usize) -> Self {
+        Self(u32::try_from(index).expect("the limit on instances keeps steps far below 2^32"))
+    }
+
+    fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// How much an order between two steps matters, when orders contradict each other.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Bond {
+    /// Usual, but no object is left pointing at a deleted one without it.
+    Customary,
+    /// Wanted, and given up only when no order at all would remain.
+    Preferred,
+    /// Never given up.
+    Required,
+}
+
+struct Step<T> {
+    task: T,
+    waits_for: u32,
+    dependents: Vec<(StepId, Bond)>,
+    finished: bool,
+}
+
+/// A graph of steps that may grow while it runs.
+///
+/// A step that fails is simply never finished, so all that waits for it never becomes ready.
+pub(crate) struct Schedule<T> {
+    steps: Vec<Step<T>>,
+    ready: VecDeque<StepId>,
+    /// Steps from here on are still being linked, and so cannot be ready yet.
+    released: usize,
+}
+
+impl<T> Default for Schedule<T> {
+    fn default() -> Self {
+        Self {
+            steps: Vec::new(),
+            ready: VecDeque::new(),
+            released: 0,
+        }
+    }
+}
+
+impl<T> Schedule<T> {
+    pub(crate) fn len(&self) -> usize {
+        self.steps.len()
+    }
+
+    /// The id that the next step will get.
+    pub(crate) fn next_id(&self) -> StepId {
+        StepId::at(self.steps.len())
+    }
+
+    /// Adds a step. Say what it waits for before the next call of [`Self::take_ready`].
+    pub(crate) fn add(&mut self, task: T) -> StepId {
+        let id = self.next_id();
+        self.steps.push(Step {
+            task,
+            waits_for: 0,
+            dependents: Vec::new(),
+            finished: false,
+        });
+        id
+    }
+
+    pub(crate) fn task(&self, step: StepId) -> &T {
+        &self.steps[step.index()].task
+    }
+
+    /// Makes `then`, which is not ready yet, wait for `first`.
+    pub(crate) fn order(&mut self, first: StepId, then: StepId, bond: Bond) {
+        if !self.steps[first.index()].finished {
+            self.steps[first.index()].dependents.push((then, bond));
+            self.steps[then.index()].waits_for += 1;
+        }
+    }
+
+    /// A step that waits for nothing, and has not been handed out before.
+    pub(crate) fn take_ready(&mut self) -> Option<StepId> {
+        let fresh = self.released..self.steps.len();
+        let free = fresh.filter(|index| self.steps[*index].waits_for == 0);
+        self.ready.extend(free.map(StepId::at));
+        self.released = self.steps.len();
+        self.ready.pop_front()
+    }
+
+    /// Lets go of all that waits for `step`.
+    pub(crate) fn finish(&mut self, step: StepId) {
+        self.steps[step.index()].finished = true;
+        self.let_go(step, Bond::Required);
+    }
+
+    /// Lets go of what waits for `step` by no more than `bond`.
+    pub(crate) fn let_go(&mut self, step: StepId, bond: Bond) {
+        let dependents = &mut self.steps[step.index()].dependents;
+        let freed: Vec<_> = dependents
+            .extract_if(.., |(_, held)| *held <= bond)
+            .collect();
+        for (dependent, _) in freed {
+            let waits_for = &mut self.steps[dependent.index()].waits_for;
+            *waits_for -= 1;
+            if *waits_for == 0 && dependent.index() < self.released {
+                self.ready.push_back(dependent);
+            }
+        }
+    }
+
+    /// Gives up the weakest order in each cycle, before any step has been taken.
+    ///
+    /// The error is a cycle of required orders, each step before the next.
+    pub(crate) fn break_cycles(&mut self) -> Result<(), Vec<StepId>> {
+        loop {
+            let dependents = |index: usize| self.steps[index].dependents.iter();
+            let leads_to = |index| dependents(index).map(|(then, _)| then.index());
+            let Err(cycle) = order::sort(self.steps.len(), leads_to) else {
+                return Ok(());
+            };
+            let links = cycle.iter().zip(cycle.iter().cycle().skip(1));
+            let bonds = links.filter_map(|(&first, &then)| {
+                let parallel = dependents(first).filter(|(step, _)| step.index() == then);
+                Some((parallel.map(|(_, bond)| *bond).max()?, first, then))
+            });
+            match bonds.min() {
+                Some((bond, first, then)) if bond != Bond::Required => self.unlink(first, then),
+                _ => return Err(cycle.into_iter().map(StepId::at).collect()),
+            }
+        }
+    }
+
+    fn unlink(&mut self, first: usize, then: usize) {
+        let mut removed = 0;
+        self.steps[first].dependents.retain(|(step, _)| {
+            removed += u32::from(step.index() == then);
+            step.index() != then
+        });
+        self.steps[then].waits_for -= removed;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{Bond, Schedule};
+
+    fn ring(bonds: [Bond; 3]) -> Schedule<char> {
+        let mut schedule = Schedule::default();
+        let steps = ['a', 'b', 'c'].map(|task| schedule.add(task));
+        for (index, bond) in bonds.into_iter().enumerate() {
+            schedule.order(steps[index], steps[(index + 1) % 3], bond);
+        }
+        schedule
+    }
+
+    #[test]
+    fn a_cycle_gives_way_at_its_weakest_order() {
+        let mut schedule = ring([Bond::Preferred, Bond::Customary, Bond::Required]);
+        schedule.break_cycles().unwrap();
+        let mut ran = String::new();
+        while let Some(step) = schedule.take_ready() {
+            ran.push(*schedule.task(step));
+            schedule.finish(step);
+        }
+        assert_eq!(ran, "cab");
+    }
+
+    #[test]
+    fn a_cycle_of_required_orders_is_refused() {
+        let cycle = ring([Bond::Required; 3]).break_cycles().unwrap_err();
+        assert_eq!(cycle.len(), 3);
+    }
+}
