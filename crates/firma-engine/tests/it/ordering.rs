@@ -1,0 +1,182 @@
+//! What comes before what. In each case, the step that must come first is the slower one.
+
+use std::num::NonZeroUsize;
+use std::time::Duration;
+
+use firma_engine::PlanMode;
+
+use crate::world::{World, toy};
+
+const FIRST: &str = "lifecycle { create_before_destroy = true }";
+
+#[tokio::test(start_paused = true)]
+async fn objects_are_created_along_references_and_destroyed_against_them() {
+    let config = toy("a", r#"name = "a"; ms = 5"#)
+        + "locals { id = toy.a.id }\n"
+        + &toy("b", r#"name = "b"; note = local.id"#)
+        + &toy("c", r#"name = "c"; ms = 9; depends_on = [toy.b]"#);
+    let mut world = World::new();
+    assert_eq!(world.apply(&config).await, "create a, create b, create c");
+    assert_eq!(world.apply(&config).await, "");
+    assert_eq!(world.apply("").await, "delete c, delete b, delete a");
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_literal_key_waits_for_one_instance_and_a_computed_one_for_all() {
+    let config = toy(
+        "a",
+        r#"count = 2; name = "a${count.index}"; ms = 1 + 50 * count.index"#,
+    ) + &toy("one", r#"name = "one"; note = toy.a[0].id"#)
+        + &toy(
+            "all",
+            r#"count = 1; name = "all"; note = toy.a[count.index].id"#,
+        );
+    assert_eq!(
+        World::new().apply(&config).await,
+        "create a0, create one, create a1, create all"
+    );
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_replacement_deletes_first_unless_a_dependent_asks_otherwise() {
+    let config = |name: &str, lifecycle: &str| {
+        toy("a", &format!(r#"name = "a{name}""#))
+            + &toy(
+                "b",
+                &format!(r#"name = "b{name}"; ms = 9; note = toy.a.id; {lifecycle}"#),
+            )
+    };
+    let mut world = World::with(&config("1", "")).await;
+    assert_eq!(
+        world.apply(&config("2", "")).await,
+        "delete b1, delete a1, create a2, create b2"
+    );
+    assert_eq!(
+        world.apply(&config("3", FIRST)).await,
+        "create a3, create b3, delete b2, delete a2"
+    );
+    assert_eq!(world.objects(), "toy.a, toy.b");
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_deposed_object_outlives_the_updates_of_its_users() {
+    let config = |name: &str| {
+        toy("a", &format!(r#"name = "{name}"; {FIRST}"#))
+            + &toy("b", r#"name = "b"; ms = 9; note = toy.a.id"#)
+    };
+    let mut world = World::with(&config("old")).await;
+    assert_eq!(
+        world.apply(&config("new")).await,
+        "create new, update b, delete old"
+    );
+}
+
+#[tokio::test(start_paused = true)]
+async fn removing_a_create_before_destroy_block_while_its_base_is_replaced_is_no_cycle() {
+    let user = toy(
+        "b",
+        &format!(r#"name = "b"; ms = 9; note = toy.a.id; {FIRST}"#),
+    );
+    let mut world = World::with(&(toy("a", r#"name = "old""#) + &user)).await;
+    assert_eq!(
+        world.apply(&toy("a", r#"name = "new""#)).await,
+        "delete b, delete old, create new"
+    );
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_reversed_dependency_deletes_by_the_old_order_and_creates_by_the_new() {
+    let old = toy("a", r#"name = "a1""#) + &toy("b", r#"name = "b1"; ms = 9; note = toy.a.id"#);
+    let new = toy("a", r#"name = "a2"; note = toy.b.id"#) + &toy("b", r#"name = "b2"; ms = 9"#);
+    let story = World::with(&old).await.apply(&new).await;
+    assert_eq!(story, "delete b1, delete a1, create b2, create a2");
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_blocked_delete_lets_the_update_that_frees_it_go_first() {
+    let group = toy("group", r#"name = "group"; fault = "busy""#);
+    let mut world = World::with(&(group + &toy("b", r#"name = "b"; note = toy.group.id"#))).await;
+    world.settings.parallelism = NonZeroUsize::MIN;
+    assert_eq!(
+        world.apply(&toy("b", r#"name = "b""#)).await,
+        "update b, delete group"
+    );
+}
+
+#[tokio::test(start_paused = true)]
+async fn instances_of_a_module_do_not_wait_for_each_other() {
+    let mut world = World::new();
+    world.child = r#"
+        variable "n" {}
+        resource "toy" "a" {
+          name = "a${var.n}"
+          ms   = 1 + 50 * var.n
+        }
+        resource "toy" "b" {
+          name = "b${var.n}"
+          note = toy.a.id
+          ms   = 1 + 70 * var.n
+        }"#;
+    let config = "module \"m\" {\nsource = \"./child\"\ncount = 2\nn = count.index\n}";
+    assert_eq!(
+        world.apply(config).await,
+        "create a0, create b0, create a1, create b1"
+    );
+    assert_eq!(
+        world.apply("").await,
+        "delete b0, delete a0, delete b1, delete a1"
+    );
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_provider_is_configured_from_an_object_that_outlives_its_resources() {
+    let config = toy("cluster", r#"name = "cluster""#)
+        + "provider \"toy\" {\nalias = \"inner\"\nname = toy.cluster.id\n}\n"
+        + &toy("app", r#"provider = toy.inner; name = "app"; ms = 9"#);
+    let mut world = World::new();
+    assert_eq!(
+        world.apply(&config).await,
+        "create cluster, configure id1, create app"
+    );
+    world.options.mode = PlanMode::Destroy;
+    let story = world.apply(&config).await;
+    assert_eq!(
+        story,
+        "configure id1, configure id1, delete app, delete cluster"
+    );
+    assert_eq!(world.apply(&config).await, "");
+}
+
+#[tokio::test(start_paused = true)]
+async fn parallelism_bounds_the_calls_under_way() {
+    let mut world = World::new();
+    world.settings.parallelism = NonZeroUsize::new(3).unwrap();
+    world.apply(&toy("a", "count = 20")).await;
+    assert_eq!(world.cloud.most_at_once.get(), 3);
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_interrupt_lets_the_write_under_way_finish_and_starts_no_other() {
+    let config = toy("a", r#"name = "a"; ms = 100"#) + &toy("b", "note = toy.a.id");
+    let mut world = World::new();
+    let interrupt = world.settings.interrupt.clone();
+    let press = async {
+        tokio::time::sleep(Duration::from_millis(50)).await;
+        interrupt.raise();
+    };
+    let (story, ()) = tokio::join!(world.apply(&config), press);
+    assert_eq!(story, "create a, error: Operation cancelled");
+    assert_eq!(world.objects(), "toy.a");
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_result_that_cannot_be_recorded_stops_new_writes() {
+    let mut world = World::new();
+    world.settings.parallelism = NonZeroUsize::MIN;
+    world.room.set(1);
+    let story = world
+        .apply(&toy("a", "count = 4; name = count.index"))
+        .await;
+    assert_eq!(story, "create 0, create 1, error: Disk full");
+    assert_eq!(world.objects(), "toy.a[0], toy.a[1]");
+}

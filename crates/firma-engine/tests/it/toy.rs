@@ -1,0 +1,196 @@
+//! A provider of `toy` objects, which notes each write when it ends.
+//!
+//! `name` forces a replacement and `note` changes in place. A write takes `ms` milliseconds, and
+//! fails as `fault` says: `refuse`, `half` (an object and an error), `lose` (neither), `keep` (no
+//! delete), or `busy` (no delete until some update has been made).
+
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+use std::sync::Arc;
+use std::time::Duration;
+
+use async_trait::async_trait;
+use firma_config::address::{Mode, ProviderSource};
+use firma_provider::*;
+use firma_syntax::Diagnostics;
+use firma_value::schema::{Attribute, Block, Schema};
+use firma_value::{Path, Type, Value, json};
+
+#[derive(Default)]
+pub(crate) struct Cloud {
+    pub(crate) calls: RefCell<Vec<String>>,
+    pub(crate) most_at_once: Cell<usize>,
+    at_once: Cell<usize>,
+    ids: Cell<usize>,
+}
+
+pub(crate) struct Toy(pub(crate) Rc<Cloud>);
+
+fn schema() -> Schema {
+    let optional = ["name", "note", "fault"].map(|it| (it, Attribute::optional(Type::String)));
+    let others = [
+        ("id", Attribute::computed(Type::String)),
+        ("ms", Attribute::optional(Type::Number)),
+    ];
+    let block = Block::of_attributes(optional.into_iter().chain(others));
+    Schema { version: 0, block }
+}
+
+fn text<'a>(value: &'a Value, name: &str) -> &'a str {
+    value.get(name).and_then(Value::as_str).unwrap_or_default()
+}
+
+impl Toy {
+    fn note(&self, verb: &str, value: &Value) {
+        self.0
+            .calls
+            .borrow_mut()
+            .push(format!("{verb} {}", text(value, "name")));
+    }
+
+    fn with_new_id(&self, value: &Value) -> Value {
+        self.0.ids.set(self.0.ids.get() + 1);
+        value
+            .with_attribute("id", Value::string(format!("id{}", self.0.ids.get())))
+            .unwrap()
+    }
+
+    async fn take_time(&self, value: &Value) {
+        let cloud = &self.0;
+        cloud.at_once.set(cloud.at_once.get() + 1);
+        cloud
+            .most_at_once
+            .set(cloud.most_at_once.get().max(cloud.at_once.get()));
+        let ms = value
+            .get("ms")
+            .and_then(Value::as_number)
+            .and_then(|it| it.to_i64());
+        tokio::time::sleep(Duration::from_millis(ms.unwrap_or(1) as u64)).await;
+        cloud.at_once.set(cloud.at_once.get() - 1);
+    }
+
+    async fn wait_for_an_update(&self, operation: &dyn Operation) {
+        let (cause, budget) = (Cause::DeleteBlocked, Duration::from_secs(1));
+        operation.tell(Notice::Waiting { cause, budget });
+        operation.release_slot();
+        tokio::time::sleep(budget).await;
+        operation.retake_slot().await;
+    }
+}
+
+#[async_trait(?Send)]
+impl Factory for Toy {
+    async fn start(&self, _: &ProviderSource) -> Result<Rc<dyn Provider>, Diagnostics> {
+        Ok(Rc::new(Toy(self.0.clone())))
+    }
+}
+
+#[async_trait(?Send)]
+impl Provider for Toy {
+    async fn schema(&self) -> Result<Arc<ProviderSchema>, Diagnostics> {
+        let all = ProviderSchema::new(schema()).with_resource(Mode::Managed, "toy", schema());
+        Ok(Arc::new(all.with_resource(Mode::Data, "toy", schema())))
+    }
+
+    async fn validate_provider(&self, _: &Value) -> Complaints {
+        Complaints::default()
+    }
+
+    async fn validate_resource(&self, _: ValidateRequest<'_>) -> Complaints {
+        Complaints::default()
+    }
+
+    async fn configure(&self, config: &Value) -> Complaints {
+        if !text(config, "name").is_empty() {
+            self.note("configure", config);
+        }
+        Complaints::default()
+    }
+
+    async fn upgrade(&self, request: UpgradeRequest<'_>) -> Reply<Object> {
+        let RawAttributes::Json(text) = request.attributes else {
+            panic!("a flatmap")
+        };
+        Reply::ok(Object::new(
+            json::decode(text, schema().block.implied_type()).unwrap(),
+        ))
+    }
+
+    async fn read(&self, _: &dyn Operation, request: ReadRequest<'_>) -> Reply<Object> {
+        Reply::ok(request.current.clone())
+    }
+
+    async fn plan(&self, _: &dyn Operation, request: PlanRequest<'_>) -> Reply<Planned> {
+        let mut value = request.proposed.clone();
+        if request.prior.value.is_null() {
+            value = value
+                .with_attribute("id", Value::unknown(Type::String))
+                .unwrap();
+        }
+        let (object, requires_replace) = (Object::new(value), vec![Path::attribute("name")]);
+        Reply::ok(Planned {
+            object,
+            requires_replace,
+            legacy: false,
+        })
+    }
+
+    async fn apply(&self, operation: &dyn Operation, request: ApplyRequest<'_>) -> Applied {
+        let (prior, planned) = (&request.prior.value, &request.planned.value);
+        let (verb, subject) = match (prior.is_null(), planned.is_null()) {
+            (true, _) => ("create", planned),
+            (_, true) => ("delete", prior),
+            _ => ("update", planned),
+        };
+        self.take_time(subject).await;
+        if (verb, text(subject, "fault")) == ("delete", "busy") {
+            self.wait_for_an_update(operation).await;
+        }
+        let is_free = self
+            .0
+            .calls
+            .borrow()
+            .iter()
+            .any(|call| call.starts_with("update"));
+        let (value, fails) = match (verb, text(subject, "fault")) {
+            ("create" | "update", "refuse") | ("delete", "keep") => (prior.clone(), true),
+            ("delete", "busy") if !is_free => (prior.clone(), true),
+            ("create" | "update", "lose") => (Value::null(planned.ty().clone()), false),
+            ("create", fault) => (self.with_new_id(planned), fault == "half"),
+            _ => (planned.clone(), false),
+        };
+        self.note(
+            &format!("{}{verb}", if fails { "fail to " } else { "" }),
+            subject,
+        );
+        Applied {
+            object: Object::new(value),
+            complaints: fails
+                .then(|| Complaint::error("Refused", ""))
+                .into_iter()
+                .collect(),
+            legacy: false,
+            verdict: Verdict::Answered,
+        }
+    }
+
+    async fn import(&self, _: ImportRequest<'_>) -> Reply<Vec<Imported>> {
+        Reply::failed(Complaint::error("No import", ""))
+    }
+
+    async fn read_data(&self, _: &dyn Operation, request: ReadDataRequest<'_>) -> Reply<Value> {
+        self.note("read", request.config);
+        Reply::ok(
+            request
+                .config
+                .with_attribute("id", Value::string("found"))
+                .unwrap(),
+        )
+    }
+
+    async fn stop(&self) -> Complaints {
+        Complaints::default()
+    }
+
+    async fn close(&self) {}
+}

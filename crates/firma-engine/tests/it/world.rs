@@ -1,0 +1,143 @@
+//! A state and a cloud that configurations are applied to, one after another.
+
+use std::cell::Cell;
+use std::num::NonZeroUsize;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use firma_config::Snapshot;
+use firma_config::address::{ProviderConfig, ResourceInstance};
+use firma_engine::*;
+use firma_state::{InstanceState, State};
+use firma_syntax::{Diagnostic, Diagnostics};
+
+use crate::toy::{Cloud, Toy};
+
+pub(crate) struct World {
+    pub(crate) cloud: Rc<Cloud>,
+    pub(crate) state: State,
+    /// The module in the folder `child`.
+    pub(crate) child: &'static str,
+    pub(crate) settings: Settings,
+    pub(crate) options: PlanOptions,
+    /// How many more results can be recorded.
+    pub(crate) room: Cell<usize>,
+}
+
+struct Deaf;
+
+impl Observer for Deaf {
+    fn observe(&self, _: Event<'_>) {}
+}
+
+#[async_trait(?Send)]
+impl Recorder for World {
+    async fn record(
+        &self,
+        _: &ResourceInstance,
+        _: &ProviderConfig,
+        _: &InstanceState,
+        _: &dyn Fn() -> State,
+    ) -> Result<(), Diagnostic> {
+        let room = self.room.get().checked_sub(1);
+        self.room
+            .set(room.ok_or_else(|| Diagnostic::error("Disk full", ""))?);
+        Ok(())
+    }
+}
+
+impl World {
+    pub(crate) fn new() -> Self {
+        Self {
+            cloud: Rc::default(),
+            state: State::default(),
+            child: "",
+            settings: Settings {
+                parallelism: NonZeroUsize::new(10).unwrap(),
+                working_dir: ".".into(),
+                original_dir: ".".into(),
+                workspace: "default".into(),
+                interrupt: Interrupt::default(),
+            },
+            options: PlanOptions {
+                mode: PlanMode::Normal,
+                inputs: Default::default(),
+                targets: Vec::new(),
+                replace: Vec::new(),
+                refresh: true,
+                unsettled: Vec::new(),
+                timestamp: "2026-01-01T00:00:00Z".into(),
+            },
+            room: Cell::new(usize::MAX),
+        }
+    }
+
+    /// A world in which `config` has been applied.
+    pub(crate) async fn with(config: &str) -> Self {
+        let mut world = Self::new();
+        let story = world.apply(config).await;
+        assert!(!story.contains("error"), "{story}");
+        world
+    }
+
+    pub(crate) fn target(&mut self, address: &str) {
+        self.options.targets.push(address.parse().unwrap());
+    }
+
+    /// Plans and applies, and tells the provider's calls and the summaries of the errors.
+    pub(crate) async fn apply(&mut self, config: &str) -> String {
+        let diagnostics = self.run(config).await;
+        let errors = diagnostics.iter().filter(|it| it.is_error());
+        let mut story = self.cloud.calls.take();
+        story.extend(errors.map(|it| format!("error: {}", it.summary)));
+        story.join(", ")
+    }
+
+    /// The plan passes through its saved form, and is applied by another engine.
+    pub(crate) async fn run(&mut self, config: &str) -> Diagnostics {
+        let mut diagnostics = Diagnostics::new();
+        let (state, options) = (self.state.clone(), self.options.clone());
+        if let Some(plan) = self
+            .engine(config)
+            .plan(state, options, &mut diagnostics)
+            .await
+        {
+            let plan = serde_json::from_str(&serde_json::to_string(&plan).unwrap()).unwrap();
+            self.state = self
+                .engine(config)
+                .apply(&plan, self, &mut diagnostics)
+                .await
+                .state;
+        }
+        diagnostics
+    }
+
+    /// Every object of the state, with its standing.
+    pub(crate) fn objects(&self) -> String {
+        let mut lines = Vec::new();
+        for (address, _, instance) in self.state.instances() {
+            for (key, object) in instance.objects() {
+                let deposed = if key.is_some() { " deposed" } else { "" };
+                let tainted = if object.tainted { " tainted" } else { "" };
+                lines.push(format!("{address}{deposed}{tainted}"));
+            }
+        }
+        lines.join(", ")
+    }
+
+    fn engine(&self, config: &str) -> Engine {
+        let files = Snapshot::from_iter([("main.tf", config), ("child/main.tf", self.child)]);
+        let config = Arc::new(files.load().unwrap());
+        let factory = Rc::new(Toy(self.cloud.clone()));
+        Engine::new(config, factory, Rc::new(Deaf), self.settings.clone())
+    }
+}
+
+/// A `toy` block named `label`. Semicolons in `body` stand for line ends.
+pub(crate) fn toy(label: &str, body: &str) -> String {
+    format!(
+        "resource \"toy\" \"{label}\" {{\n{}\n}}\n",
+        body.replace(';', "\n")
+    )
+}
