@@ -4,13 +4,15 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
-use crate::Diagnostic;
+use crate::{Block, Diagnostic};
 
 /// A named text. Spans share it, so that a diagnostic can show its own snippet.
 pub struct SourceFile {
     name: Arc<str>,
     text: String,
     line_starts: OnceLock<Vec<usize>>,
+    /// The extent and header of each top-level block, once the file has been parsed.
+    blocks: OnceLock<Vec<(Range<usize>, String)>>,
 }
 
 impl SourceFile {
@@ -24,6 +26,7 @@ impl SourceFile {
             name: name.into(),
             text,
             line_starts: OnceLock::new(),
+            blocks: OnceLock::new(),
         })
     }
 
@@ -74,6 +77,19 @@ impl SourceFile {
             line,
             column: 1 + before.unwrap_or_default().chars().count(),
         }
+    }
+
+    pub(crate) fn remember_blocks(&self, blocks: &[Block]) {
+        let outline = |block: &Block| {
+            let labels = block
+                .labels
+                .iter()
+                .map(|label| format!(" {:?}", label.text));
+            let header = block.type_name.to_string() + &labels.collect::<String>();
+            (block.span.start..block.body.span().end, header)
+        };
+        self.blocks
+            .get_or_init(|| blocks.iter().map(outline).collect());
     }
 
     fn line_starts(&self) -> &[usize] {
@@ -138,6 +154,14 @@ impl Span {
     /// The text that the span covers.
     pub fn text(&self) -> &str {
         self.file.text.get(self.start..self.end).unwrap_or_default()
+    }
+
+    /// The header of the top-level native block that the span starts in: `resource "a" "b"`.
+    pub fn enclosing_block(&self) -> Option<&str> {
+        let blocks = self.file.blocks.get()?;
+        let passed = blocks.partition_point(|(extent, _)| extent.end <= self.start);
+        let (extent, header) = blocks.get(passed)?;
+        extent.contains(&self.start).then_some(header)
     }
 
     /// The line on which the span starts.

@@ -1,1 +1,22 @@
-//! Plans and events in words. Never changes anything.
+//! Words plans, states, events and diagnostics for people, and as JSON. Never changes anything,
+//! never prints, and shows a sensitive value only where an output is asked for by name or as JSON.
+//!
+//! Plain output is an interface that wrappers parse, so its lines are Terraform's, and so are the
+//! colour codes around them, redundant ones included.
+
+mod diagnostic;
+mod diff;
+mod notice;
+mod output;
+mod plan;
+mod progress;
+mod state;
+mod style;
+mod text;
+
+pub use diagnostic::{compact_warnings, consolidate, diagnostic, validation_json};
+pub use output::{output, output_json, output_raw, outputs, outputs_json};
+pub use plan::plan;
+pub use progress::{Progress, completion};
+pub use state::state;
+pub use style::{Paint, Style};

@@ -26,6 +26,7 @@ pub(crate) fn parse_file(file: &Arc<SourceFile>) -> (Body, Diagnostics) {
     let origin = Origin::whole(file);
     let mut parser = Parser::new(file.text(), lexer::lex_code(file.text()), &origin);
     let content = parser.items(false);
+    file.remember_blocks(&content.blocks);
     (
         Body::from_content(content, Span::whole(file)),
         parser.errors,

@@ -1,0 +1,140 @@
+//! Errors and warnings.
+
+mod json;
+mod snippet;
+
+use std::collections::{HashMap, HashSet};
+
+use firma_syntax::{Diagnostic, Span};
+pub use json::validation_json;
+
+use crate::text::{counted, printable};
+use crate::{Paint, Style};
+
+/// One diagnostic in its frame: a box with colour, a blank line before it without.
+pub fn diagnostic(diagnostic: &Diagnostic, style: Style) -> String {
+    let (paint, label) = if diagnostic.is_error() {
+        (Paint::Red, "Error: ")
+    } else {
+        (Paint::Yellow, "Warning: ")
+    };
+    let summary = style.paint(Paint::Bold, &printable(&diagnostic.summary));
+    let mut sections = vec![style.strong(paint, label) + &summary];
+    sections.push(place(diagnostic, style).join("\n"));
+    let prose = Style {
+        width: style.width.saturating_sub(if style.color { 2 } else { 0 }),
+        ..style
+    };
+    sections.push(prose.wrap(printable(&diagnostic.detail).trim_end()));
+    if let Some(hint) = &diagnostic.hint {
+        let wrapped = prose.wrap(&format!("hint: {}", printable(hint)));
+        sections.push(wrapped.replacen("hint:", &style.strong(Paint::Cyan, "hint:"), 1));
+    }
+    sections.retain(|section| !section.is_empty());
+    let text = sections.join("\n\n");
+    if !style.color {
+        return format!("\n{text}\n");
+    }
+    let bar = style.paint(paint, "│");
+    let lines: String = text.lines().map(|line| format!("{bar} {line}\n")).collect();
+    format!(
+        "{}\n{lines}{}\n",
+        style.paint(paint, "╷"),
+        style.paint(paint, "╵")
+    )
+}
+
+/// The lines that say which instance, where, and with what values.
+fn place(diagnostic: &Diagnostic, style: Style) -> Vec<String> {
+    let mut lines = Vec::new();
+    if let Some(address) = &diagnostic.address {
+        let comma = if diagnostic.span.is_some() { "," } else { "" };
+        lines.push(format!("  with {}{comma}", printable(address)));
+    }
+    if let Some(span) = &diagnostic.span {
+        let block = span.enclosing_block().map(|block| format!(", in {block}"));
+        lines.push(format!("  {}{}:", on_line(span), block.unwrap_or_default()));
+        lines.extend(snippet::numbered_lines(span, style));
+    }
+    if !diagnostic.values.is_empty() {
+        lines.push(format!(
+            "    {}",
+            style.paint(Paint::Gray, "├────────────────")
+        ));
+        let bar = style.paint(Paint::Gray, "│");
+        let values = diagnostic.values.iter();
+        lines.extend(values.map(|value| format!("    {bar} {}", printable(value))));
+    }
+    lines
+}
+
+fn on_line(span: &Span) -> String {
+    format!("on {} line {}", printable(span.file.name()), span.line())
+}
+
+/// What to show of `diagnostics`: one warning of each kind, then each error once.
+pub fn consolidate(diagnostics: &[Diagnostic]) -> Vec<Diagnostic> {
+    let warnings = like_warnings(diagnostics)
+        .into_iter()
+        .map(|(first, others)| {
+            let mut first = first.clone();
+            if others > 0 {
+                let more = match others {
+                    1 => "(and one more similar warning elsewhere)".to_owned(),
+                    _ => format!(
+                        "(and {} elsewhere)",
+                        counted(others, "more similar warning")
+                    ),
+                };
+                first.detail = format!("{}\n\n{more}", first.detail)
+                    .trim_start_matches('\n')
+                    .to_owned();
+            }
+            first
+        });
+    let errors = distinct(diagnostics).filter(|diagnostic| diagnostic.is_error());
+    warnings.chain(errors.cloned()).collect()
+}
+
+/// The warnings among `diagnostics`, which are not yet consolidated, at a line or two for each kind.
+pub fn compact_warnings(diagnostics: &[Diagnostic], style: Style) -> String {
+    let warnings = like_warnings(diagnostics);
+    if warnings.is_empty() {
+        return String::new();
+    }
+    let mut text = format!("\n{}\n\n", style.strong(Paint::Yellow, "Warnings:"));
+    for (first, others) in warnings {
+        text += &format!("- {}\n", printable(&first.summary));
+        match (&first.span, others) {
+            (None, _) => {}
+            (Some(span), 0) => text += &format!("  {}\n", on_line(span)),
+            (Some(span), _) => text += &format!("  {} (and {others} more)\n", on_line(span)),
+        }
+    }
+    text + "\nLeave out -compact-warnings to see them in full.\n"
+}
+
+fn distinct(diagnostics: &[Diagnostic]) -> impl Iterator<Item = &Diagnostic> {
+    let mut seen = HashSet::new();
+    diagnostics
+        .iter()
+        .filter(move |diagnostic| seen.insert(*diagnostic))
+}
+
+/// The first warning with each summary, and how many others have it. A warning with no place
+/// stands alone, since only its detail says what it is about.
+fn like_warnings(diagnostics: &[Diagnostic]) -> Vec<(&Diagnostic, usize)> {
+    let mut groups: Vec<(&Diagnostic, usize)> = Vec::new();
+    let mut positions = HashMap::new();
+    for warning in distinct(diagnostics).filter(|diagnostic| !diagnostic.is_error()) {
+        let position = match warning.span {
+            Some(_) => *positions.entry(&warning.summary).or_insert(groups.len()),
+            None => groups.len(),
+        };
+        match groups.get_mut(position) {
+            Some((_, others)) => *others += 1,
+            None => groups.push((warning, 0)),
+        }
+    }
+    groups
+}

@@ -1,0 +1,147 @@
+//! Output values, as expressions and as JSON.
+
+use firma_state::{Output, State};
+use firma_syntax::Diagnostic;
+use firma_value::{Type, Value, View, json};
+
+use crate::text::{printable, quote};
+
+/// `name = value` for each output, with `<sensitive>` in place of a sensitive value.
+pub fn outputs(state: &State) -> String {
+    let line = |(name, value): (_, &Output)| match value.is_sensitive() {
+        true => format!("{name} = <sensitive>\n"),
+        false => format!("{name} = {}", output(value)),
+    };
+    state.outputs.iter().map(line).collect()
+}
+
+/// One output's value as an expression, even if it is sensitive.
+pub fn output(output: &Output) -> String {
+    let mut text = String::new();
+    write_value(&mut text, output.value(), 0);
+    text + "\n"
+}
+
+/// All outputs with their types, sensitive values included.
+pub fn outputs_json(state: &State) -> String {
+    let entries = state.outputs.iter().map(|(name, output)| {
+        format!(
+            r#"{}:{{"sensitive":{},"type":{},"value":{}}}"#,
+            json::quote(name),
+            output.is_sensitive(),
+            json::encode_type(output.value().ty()),
+            output.json().as_str(),
+        )
+    });
+    indent_json(&format!("{{{}}}", entries.collect::<Vec<_>>().join(","))) + "\n"
+}
+
+/// One output's value as a line of JSON, even if it is sensitive.
+pub fn output_json(output: &Output) -> String {
+    format!("{}\n", output.json().as_str())
+}
+
+/// The bare text of a string, number or bool, with no line ending.
+pub fn output_raw(name: &str, output: &Output) -> Result<String, Diagnostic> {
+    let found = match output.value().view() {
+        View::String(text) => return Ok(text.to_owned()),
+        View::Number(number) => return Ok(number.to_string()),
+        View::Bool(bool) => return Ok(bool.to_string()),
+        View::Null => "null".to_owned(),
+        _ => format!("of type {}", output.value().ty().keyword()),
+    };
+    let detail = format!("-raw prints a string, a number or a bool, but {name:?} is {found}.");
+    Err(Diagnostic::error("Unsupported value for raw output", detail).hint("Use -json instead."))
+}
+
+fn write_value(text: &mut String, value: &Value, depth: usize) {
+    match value.view() {
+        View::Null | View::Unknown(_) => *text += &null(value.ty()),
+        View::Bool(bool) => *text += &bool.to_string(),
+        View::Number(number) => *text += &number.to_string(),
+        View::String(string) if string.contains('\n') => write_heredoc(text, string, depth),
+        View::String(string) => *text += &quote(string),
+        View::Tuple(_) => write_members(text, value, ["[", "]"], depth),
+        View::List(_) => write_members(text, value, ["tolist([", "])"], depth),
+        View::Set(_) => write_members(text, value, ["toset([", "])"], depth),
+        View::Object(_) => write_members(text, value, ["{", "}"], depth),
+        View::Map(_) => write_members(text, value, ["tomap({", "})"], depth),
+    }
+}
+
+fn write_members(text: &mut String, value: &Value, [open, close]: [&str; 2], depth: usize) {
+    *text += open;
+    let keys = value.entries().map(|entries| entries.keys());
+    for (index, member) in value.children().iter().enumerate() {
+        new_line(text, depth + 1);
+        if let Some(keys) = keys {
+            text.extend([&quote(&keys[index]), " = "]);
+        }
+        write_value(text, member, depth + 1);
+        text.extend(keys.is_none().then_some(','));
+    }
+    if !value.children().is_empty() {
+        new_line(text, depth);
+    }
+    *text += close;
+}
+
+fn write_heredoc(text: &mut String, string: &str, depth: usize) {
+    let is_marker = |line: &&str| line.trim_end_matches('_') == "EOT";
+    let taken = string
+        .lines()
+        .map(str::trim)
+        .filter(is_marker)
+        .map(str::len)
+        .max();
+    let marker = format!("EOT{}", "_".repeat(taken.map_or(0, |length| length - 2)));
+    text.extend([if depth == 0 { "<<" } else { "<<-" }, &marker]);
+    for line in printable(string).split('\n').chain([marker.as_str()]) {
+        new_line(text, depth);
+        *text += line;
+    }
+}
+
+fn new_line(text: &mut String, depth: usize) {
+    text.push('\n');
+    text.extend(std::iter::repeat_n("  ", depth));
+}
+
+fn null(ty: &Type) -> String {
+    match ty.element() {
+        Some(element) => format!("to{}(null) /* of {element} */", ty.keyword()),
+        None if *ty == Type::Dynamic => "null".to_owned(),
+        None if ty.is_primitive() => format!("to{}(null)", ty.keyword()),
+        None => format!("null /* {} */", ty.keyword()),
+    }
+}
+
+/// Spreads compact JSON over lines. Working on the text keeps every digit of a number.
+fn indent_json(compact: &str) -> String {
+    let mut text = String::with_capacity(2 * compact.len());
+    let (mut depth, mut in_string) = (0, false);
+    let mut characters = compact.chars().peekable();
+    while let Some(character) = characters.next() {
+        if !in_string && matches!(character, '}' | ']') {
+            depth -= 1;
+            new_line(&mut text, depth);
+        }
+        text.push(character);
+        match character {
+            '"' => in_string = !in_string,
+            '\\' => text.extend(characters.next()),
+            _ if in_string => {}
+            ':' => text.push(' '),
+            ',' => new_line(&mut text, depth),
+            '{' | '[' => match characters.next_if(|next| matches!(next, '}' | ']')) {
+                Some(close) => text.push(close),
+                None => {
+                    depth += 1;
+                    new_line(&mut text, depth);
+                }
+            },
+            _ => {}
+        }
+    }
+    text
+}

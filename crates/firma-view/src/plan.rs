@@ -1,0 +1,242 @@
+//! A plan, from its legend to its outputs.
+
+use firma_config::address::{InstanceKey, Mode, Resource};
+use firma_engine::{Action, Change, Plan, PlanMode, Reason, Schemas, Tally};
+
+use crate::diff::{self, Pair, Printer, Reading};
+use crate::text::quote;
+use crate::{Paint, Style};
+
+/// The actions in the order of the legend.
+const LEGEND: [(Action, &str); 6] = [
+    (Action::Create, "create"),
+    (Action::Update, "update in-place"),
+    (Action::Delete, "destroy"),
+    (
+        Action::DeleteThenCreate,
+        "destroy and then create replacement",
+    ),
+    (
+        Action::CreateThenDelete,
+        "create replacement and then destroy",
+    ),
+    (Action::Read, "read (data resources)"),
+];
+
+// Wrappers find the start of a plan by these two sentences, name and all.
+const LEGEND_HEADING: &str = "Terraform used the selected providers to generate the following \
+    execution plan. Resource actions are indicated with the following symbols:";
+const ACTIONS_HEADING: &str = "Terraform will perform the following actions:";
+
+/// What `plan` would do, or that it would do nothing.
+pub fn plan(plan: &Plan, schemas: &Schemas, style: Style) -> String {
+    let changes: Vec<_> = plan
+        .changes
+        .iter()
+        .filter(|change| is_shown(change))
+        .collect();
+    let outputs = output_changes(plan, style);
+    if changes.is_empty() && outputs.is_empty() {
+        return no_changes(plan.mode, style);
+    }
+    if changes.is_empty() {
+        let note = "Applying this plan saves these output values, and changes no infrastructure.";
+        return format!("{outputs}\n{}\n", style.wrap(note));
+    }
+    let mut printer = Printer::for_plan(style);
+    printer.text += &format!("{}\n{ACTIONS_HEADING}\n", legend(&changes, style));
+    for change in changes {
+        print_change(&mut printer, change, schemas, style);
+    }
+    let Tally {
+        add,
+        change,
+        destroy,
+    } = plan.tally();
+    let (label, reset) = (style.paint(Paint::Bold, "Plan:"), style.reset());
+    printer.text +=
+        &format!("\n{label} {reset}{add} to add, {change} to change, {destroy} to destroy.\n");
+    printer.text + &outputs
+}
+
+fn is_shown(change: &Change) -> bool {
+    match change.action {
+        Action::NoOp => change.moved_from.is_some(),
+        Action::Delete => change.address.resource.mode == Mode::Managed,
+        _ => true,
+    }
+}
+
+fn no_changes(mode: PlanMode, style: Style) -> String {
+    let (verdict, reason) = match mode {
+        PlanMode::Normal => (
+            " Your infrastructure matches the configuration.",
+            "firma compared the objects that it manages with the configuration, and found no differences.",
+        ),
+        PlanMode::Destroy => (
+            " No objects need to be destroyed.",
+            "None has been created yet, or all have been deleted already.",
+        ),
+    };
+    let reset = style.reset();
+    let heading = style.strong(Paint::Green, "No changes.") + &style.paint(Paint::Bold, verdict);
+    format!("\n{reset}{heading}\n\n{reset}{}\n", style.wrap(reason))
+}
+
+fn legend(changes: &[&Change], style: Style) -> String {
+    let lines: String = (LEGEND.iter())
+        .filter(|(action, _)| changes.iter().any(|change| change.action == *action))
+        .map(|(action, meaning)| format!("{} {meaning}{}\n", sign(*action, style), style.reset()))
+        .collect();
+    if lines.is_empty() {
+        return lines;
+    }
+    format!("\n{}\n{lines}", style.wrap(LEGEND_HEADING))
+}
+
+/// Three columns.
+fn sign(action: Action, style: Style) -> String {
+    let (plus, minus) = (style.paint(Paint::Green, "+"), style.paint(Paint::Red, "-"));
+    match action {
+        Action::NoOp => "   ".to_owned(),
+        Action::Create => format!("  {plus}"),
+        Action::Read => format!(" {}", style.paint(Paint::Cyan, "<=")),
+        Action::Update => format!("  {}", style.paint(Paint::Yellow, "~")),
+        Action::DeleteThenCreate => format!("{minus}/{plus}"),
+        Action::CreateThenDelete => format!("{plus}/{minus}"),
+        Action::Delete => format!("  {minus}"),
+    }
+}
+
+/// `resource "a" "b"`.
+pub(crate) fn block_header(resource: &Resource) -> String {
+    let keyword = if resource.mode == Mode::Managed {
+        "resource"
+    } else {
+        "data"
+    };
+    format!(
+        "{keyword} {} {}",
+        quote(&resource.type_name),
+        quote(&resource.name)
+    )
+}
+
+fn print_change(printer: &mut Printer, change: &Change, schemas: &Schemas, style: Style) {
+    let (resource, reset) = (&change.address.resource, style.reset());
+    printer.text += &format!("\n{}\n", headline(change, style));
+    for remark in remarks(change) {
+        printer.text += &format!("  # ({remark})\n");
+    }
+    let sign = sign(change.action, style);
+    printer.text += &format!("{reset}{sign}{reset} {} ", block_header(resource));
+    match schemas.get(&change.provider.source, resource) {
+        Some(schema) => {
+            let (before, after) = (&change.before, &change.after);
+            printer.print(&diff::resource(
+                &schema.block,
+                before,
+                after,
+                &change.requires_replace,
+            ));
+        }
+        // Only the schema says which attributes are sensitive.
+        None => printer.text += "(not shown: the provider's schema is missing)\n",
+    }
+}
+
+fn headline(change: &Change, style: Style) -> String {
+    let subject = crate::progress::subject(&change.address, change.deposed.as_ref());
+    if let (Action::NoOp, Some(from)) = (change.action, &change.moved_from) {
+        let [from, to] =
+            [format!("  # {from}"), subject].map(|text| style.paint(Paint::Bold, &text));
+        return format!("{from} has moved to {to}");
+    }
+    let replaced = style.strong(Paint::Red, "replaced");
+    let predicate = match (change.action, change.reason) {
+        (Action::NoOp, _) => "is unchanged".to_owned(),
+        (Action::Create, _) => "will be created".to_owned(),
+        (Action::Read, _) => "will be read during apply".to_owned(),
+        (Action::Update, _) => "will be updated in-place".to_owned(),
+        (Action::Delete, _) => format!("will be {}", style.strong(Paint::Red, "destroyed")),
+        (_, Some(Reason::ReplaceBecauseTainted)) => format!("is tainted, so must be {replaced}"),
+        (_, Some(Reason::ReplaceByRequest)) => format!("will be {replaced}, as requested"),
+        (_, Some(Reason::ReplaceByTriggers)) => {
+            format!("will be {replaced} due to changes in replace_triggered_by")
+        }
+        _ => format!("must be {replaced}"),
+    };
+    format!(
+        "{} {predicate}",
+        style.paint(Paint::Bold, &format!("  # {subject}"))
+    )
+}
+
+fn remarks(change: &Change) -> Vec<String> {
+    let mut remarks = Vec::from_iter(change.reason.and_then(|reason| because(change, reason)));
+    if change.deposed.is_some() {
+        remarks.push("left over from a partially-failed replacement of this instance".to_owned());
+    }
+    if let Some(from) = change
+        .moved_from
+        .as_ref()
+        .filter(|_| change.action != Action::NoOp)
+    {
+        remarks.push(format!("moved from {from}"));
+    }
+    remarks
+}
+
+fn because(change: &Change, reason: Reason) -> Option<String> {
+    let address = &change.address;
+    Some(match (reason, &address.key) {
+        (Reason::ReadBecauseConfigUnknown, _) => "config refers to values not yet known".to_owned(),
+        (Reason::ReadBecauseDependencyPending, _) => {
+            "depends on a resource or a module with changes pending".to_owned()
+        }
+        (Reason::DeleteBecauseNoResourceConfig, _) => {
+            format!("because {} is not in configuration", address.resource)
+        }
+        (Reason::DeleteBecauseNoModule, _) => {
+            format!("because {} is not in configuration", address.module)
+        }
+        (Reason::DeleteBecauseNoMoveTarget, _) => {
+            let from = change.moved_from.as_ref()?;
+            format!("because {from} was moved to {address}, which is not in configuration")
+        }
+        (Reason::DeleteBecauseWrongRepetition, key) => match key {
+            None => "because resource uses count or for_each".to_owned(),
+            Some(InstanceKey::Int(_)) => "because resource does not use count".to_owned(),
+            Some(InstanceKey::Str(_)) => "because resource does not use for_each".to_owned(),
+        },
+        (Reason::DeleteBecauseCountIndex, Some(InstanceKey::Int(index))) => {
+            format!("because index [{index}] is out of range for count")
+        }
+        (Reason::DeleteBecauseEachKey, Some(InstanceKey::Str(key))) => {
+            format!("because key [{}] is not in for_each map", quote(key))
+        }
+        _ => return None,
+    })
+}
+
+/// The section on outputs, or nothing if none changes.
+fn output_changes(plan: &Plan, style: Style) -> String {
+    let widths = plan.outputs.keys().map(|name| name.chars().count());
+    let width = widths.max().unwrap_or(0);
+    let mut printer = Printer::for_plan(style);
+    for (name, change) in plan
+        .outputs
+        .iter()
+        .filter(|(_, change)| change.action != Action::NoOp)
+    {
+        let before = (change.action != Action::Create).then_some(&change.before);
+        let after = (change.action != Action::Delete).then_some(&change.after);
+        let diff = diff::value(Pair::new(before, after), Reading::Untyped);
+        printer.assignment(diff.edit, name, width);
+        printer.print(&diff);
+    }
+    if printer.text.is_empty() {
+        return printer.text;
+    }
+    format!("\nChanges to Outputs:\n{}", printer.text)
+}

@@ -1,0 +1,234 @@
+//! A line for each step of a run, and the lines that close an apply.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::time::{Duration, Instant};
+
+use firma_config::address::ResourceInstance;
+use firma_engine::{Activity, Event, EventKind, Observer, PlanMode, Tally};
+use firma_provider::Notice;
+use firma_state::{DeposedKey, State};
+use firma_value::Value;
+
+use crate::notice::{self, Repairs, duration};
+use crate::text::{printable, quote};
+use crate::{Paint, Style};
+
+/// How often a call that is under way is told of again.
+const REMINDER: Duration = Duration::from_secs(10);
+
+/// Words the engine's events, and hands each line to a sink.
+pub struct Progress {
+    style: Style,
+    sink: Box<dyn Fn(&str)>,
+    clock: Box<dyn Fn() -> Instant>,
+    /// By [`subject`].
+    running: RefCell<BTreeMap<String, Call>>,
+    repairs: RefCell<Repairs>,
+}
+
+struct Call {
+    activity: Activity,
+    id: Option<String>,
+    started: Instant,
+    next_reminder: Duration,
+    /// What convergence did, for the line that tells of the end.
+    repairs: Vec<String>,
+}
+
+impl Progress {
+    /// `sink` gets whole lines, with their endings.
+    pub fn new(style: Style, sink: Box<dyn Fn(&str)>) -> Self {
+        Self {
+            style,
+            sink,
+            clock: Box::new(Instant::now),
+            running: RefCell::default(),
+            repairs: RefCell::default(),
+        }
+    }
+
+    /// Times calls by `clock` instead of the system's.
+    #[must_use]
+    pub fn with_clock(self, clock: Box<dyn Fn() -> Instant>) -> Self {
+        Self { clock, ..self }
+    }
+
+    /// Tells of the calls that have run for another ten seconds. Call it about once a second.
+    pub fn tick(&self) {
+        let now = (self.clock)();
+        for (subject, call) in self.running.borrow_mut().iter_mut() {
+            let elapsed = now - call.started;
+            if elapsed < call.next_reminder {
+                continue;
+            }
+            while call.next_reminder <= elapsed {
+                call.next_reminder += REMINDER;
+            }
+            let doing = verbs(call.activity).0.to_lowercase();
+            let id = call
+                .id
+                .as_ref()
+                .map(|id| format!("{id}, "))
+                .unwrap_or_default();
+            let (minutes, seconds) = (elapsed.as_secs() / 60, elapsed.as_secs() % 60);
+            self.say(
+                subject,
+                &format!("Still {doing}... [{id}{minutes:02}m{seconds:02}s elapsed]"),
+            );
+        }
+    }
+
+    /// The `Converged:` line for the repairs so far, or nothing if there was none.
+    pub fn converged(&self) -> String {
+        self.repairs.borrow().summary()
+    }
+
+    fn say(&self, subject: &str, news: &str) {
+        let line = self.style.paint(Paint::Bold, &format!("{subject}: {news}"));
+        (self.sink)(&format!("{}{line}\n", self.style.reset()));
+    }
+
+    fn started(&self, subject: String, activity: Activity, object: &Value) {
+        let id = identify(object);
+        self.say(
+            &subject,
+            &format!("{}...{}", verbs(activity).0, bracketed(id.as_deref())),
+        );
+        let call = Call {
+            activity,
+            id,
+            started: (self.clock)(),
+            next_reminder: REMINDER,
+            repairs: Vec::new(),
+        };
+        self.running.borrow_mut().insert(subject, call);
+    }
+
+    fn finished(&self, subject: &str, object: &Value) {
+        let Some(call) = self.running.borrow_mut().remove(subject) else {
+            return;
+        };
+        if call.activity == Activity::Refresh {
+            return;
+        }
+        let took = duration((self.clock)() - call.started);
+        let id = bracketed(identify(object).as_deref());
+        let repairs: String = call
+            .repairs
+            .iter()
+            .map(|done| format!(" ({done})"))
+            .collect();
+        let noun = verbs(call.activity).1;
+        self.say(
+            subject,
+            &format!("{noun} complete after {took}{id}{repairs}"),
+        );
+    }
+
+    fn failed(&self, subject: &str) {
+        let call = self.running.borrow_mut().remove(subject);
+        for done in call.map(|call| call.repairs).unwrap_or_default() {
+            self.say(subject, &format!("Failed after a repair ({done})"));
+        }
+    }
+
+    fn noticed(&self, subject: &str, notice: &Notice) {
+        if let Notice::Settled {
+            cause,
+            repair,
+            attempts,
+            ..
+        } = notice
+        {
+            self.repairs.borrow_mut().count(cause);
+            if let Some(call) = self.running.borrow_mut().get_mut(subject)
+                && call.activity != Activity::Refresh
+            {
+                return call.repairs.push(notice::done(*repair, *attempts));
+            }
+        }
+        self.say(subject, &notice::line(notice));
+    }
+}
+
+impl Observer for Progress {
+    fn observe(&self, event: Event<'_>) {
+        let subject = subject(event.address, event.deposed);
+        match event.kind {
+            EventKind::Started(activity, object) => self.started(subject, activity, object),
+            EventKind::Finished(_, object) => self.finished(&subject, object),
+            EventKind::Failed(_) => self.failed(&subject),
+            EventKind::Notice(notice) => self.noticed(&subject, notice),
+        }
+    }
+}
+
+/// The name of one object.
+pub(crate) fn subject(address: &ResourceInstance, deposed: Option<&DeposedKey>) -> String {
+    match deposed {
+        Some(key) => format!("{address} (deposed object {key})"),
+        None => address.to_string(),
+    }
+}
+
+/// The words for an activity that is under way, and for one that is over.
+fn verbs(activity: Activity) -> (&'static str, &'static str) {
+    match activity {
+        Activity::Refresh => ("Refreshing state", "Refresh"),
+        Activity::Read => ("Reading", "Read"),
+        Activity::Create => ("Creating", "Creation"),
+        Activity::Update => ("Modifying", "Modifications"),
+        Activity::Delete => ("Destroying", "Destruction"),
+    }
+}
+
+/// `id=...` or `name=...`, unless it is sensitive.
+fn identify(object: &Value) -> Option<String> {
+    ["id", "name"].into_iter().find_map(|key| {
+        let value = object
+            .get(key)
+            .filter(|value| !object.is_marked() && !value.is_marked())?;
+        let text = value.as_str().filter(|text| !text.is_empty())?;
+        let shown = if text.contains(['\n', '\r']) {
+            quote(text)
+        } else {
+            printable(text)
+        };
+        Some(format!("{key}={shown}"))
+    })
+}
+
+fn bracketed(id: Option<&str>) -> String {
+    id.map(|id| format!(" [{id}]")).unwrap_or_default()
+}
+
+/// The end of an apply that succeeded: its counts, the `converged` line, and the outputs.
+pub fn completion(
+    mode: PlanMode,
+    tally: Tally,
+    state: &State,
+    converged: &str,
+    style: Style,
+) -> String {
+    let Tally {
+        add,
+        change,
+        destroy,
+    } = tally;
+    let counts = match mode {
+        PlanMode::Normal => {
+            format!(
+                "\nApply complete! Resources: {add} added, {change} changed, {destroy} destroyed."
+            )
+        }
+        PlanMode::Destroy => format!("\nDestroy complete! Resources: {destroy} destroyed."),
+    };
+    let heading = |text: &str| [style.reset(), &style.strong(Paint::Green, text)].concat();
+    let mut text = format!("{}\n{converged}", heading(&counts));
+    if !state.outputs.is_empty() {
+        text += &heading("\nOutputs:\n\n");
+        text += &crate::outputs(state);
+    }
+    text
+}
