@@ -8,6 +8,8 @@ mod blocks;
 mod pair;
 mod print;
 mod strings;
+#[cfg(test)]
+mod tests;
 mod values;
 
 pub(crate) use blocks::resource;
