@@ -229,9 +229,17 @@ fn output_changes(plan: &Plan, style: Style) -> String {
         .iter()
         .filter(|(_, change)| change.action != Action::NoOp)
     {
-        let before = (change.action != Action::Create).then_some(&change.before);
-        let after = (change.action != Action::Delete).then_some(&change.after);
-        let diff = diff::value(Pair::new(before, after), Reading::Untyped);
+        let pair = Pair::new(Some(&change.before), Some(&change.after));
+        let pair = if pair.without_nulls().is_absent() {
+            // A null that comes or goes is a change only if the state says so.
+            Pair::new(
+                (change.action != Action::Create).then_some(&change.before),
+                (change.action != Action::Delete).then_some(&change.after),
+            )
+        } else {
+            pair.without_nulls()
+        };
+        let diff = diff::value(pair, Reading::Untyped);
         printer.assignment(diff.edit, name, width);
         printer.print(&diff);
     }

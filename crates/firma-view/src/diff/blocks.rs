@@ -17,24 +17,24 @@ pub(crate) fn resource(schema: &Block, before: &Value, after: &Value, forcing: &
         forcing: Some(&forcing),
         ..Pair::new(Some(&before), Some(&after))
     };
-    block(pair.without_nulls(), schema, Reading::Legacy)
+    block(pair.without_nulls(), schema)
 }
 
-fn block(pair: Pair<'_>, schema: &Block, outer: Reading) -> Diff {
+fn block(pair: Pair<'_>, schema: &Block) -> Diff {
     if pair.is_sensitive() {
-        return pair.conceal(&pair.unmarked(|open| block(open, schema, outer)), true);
+        return pair.conceal(&pair.unmarked(|open| block(open, schema)), true);
     }
     if pair.becomes_unknown() {
-        return pair.unknown(|was| block(was, schema, outer));
+        return pair.unknown(|was| block(was, schema));
     }
     let reading = if could_be_legacy(schema) {
-        outer
+        Reading::Legacy
     } else {
         Reading::Typed
     };
     let attributes = attributes(pair, schema, reading);
     let blocks: Vec<_> = (schema.blocks().iter())
-        .map(|(name, nested)| blocks_of_type(name, pair.get(name).without_nulls(), nested, reading))
+        .map(|(name, nested)| blocks_of_type(name, pair.get(name).without_nulls(), nested))
         .collect();
     let differs = any_edited(attributes.iter().chain(blocks.iter().flatten()));
     pair.diff(differs, Shape::Block(attributes, blocks))
@@ -53,7 +53,9 @@ fn could_be_legacy(schema: &Block) -> bool {
         && !schema.blocks().values().any(is_new_block)
 }
 
-fn attributes(object: Pair<'_>, schema: &Block, reading: Reading) -> Vec<Member> {
+/// `strings` is for attributes that are strings. As in Terraform, those further in are always read
+/// the legacy way.
+fn attributes(object: Pair<'_>, schema: &Block, strings: Reading) -> Vec<Member> {
     let members = schema.attributes().iter().filter_map(|(name, attribute)| {
         let pair = object.get(name);
         let diff = match &attribute.nested {
@@ -65,7 +67,8 @@ fn attributes(object: Pair<'_>, schema: &Block, reading: Reading) -> Vec<Member>
             Some(_) if pair.without_nulls().is_absent() => return None,
             Some(nested) => nested_attribute(pair.without_nulls(), nested),
             None if attribute.ty == Type::Dynamic => values::attribute(pair, Reading::Untyped)?,
-            None => values::attribute(pair, reading)?,
+            None if attribute.ty == Type::String => values::attribute(pair, strings)?,
+            None => values::attribute(pair, Reading::Legacy)?,
         };
         Some(named(name, diff))
     });
@@ -118,7 +121,7 @@ fn nested_object(pair: Pair<'_>, schema: &Block) -> Diff {
     }
     pair.collection(
         Collection::NestedObject,
-        attributes(pair, schema, Reading::Typed),
+        attributes(pair, schema, Reading::Legacy),
     )
 }
 
@@ -136,30 +139,25 @@ fn objects(pair: Pair<'_>, nesting: Nesting) -> Vec<(Option<String>, Pair<'_>)> 
     pair.aligned(align).map(|object| (None, object)).collect()
 }
 
-fn blocks_of_type(
-    name: &str,
-    pair: Pair<'_>,
-    nested: &NestedBlock,
-    reading: Reading,
-) -> Vec<Member> {
+fn blocks_of_type(name: &str, pair: Pair<'_>, nested: &NestedBlock) -> Vec<Member> {
     if pair.is_absent() {
         return Vec::new();
     }
     if pair.is_sensitive() {
         // The keys of a sensitive map are sensitive too, so the labels go.
-        let open = pair.unmarked(|open| blocks_of_type(name, open, nested, reading));
+        let open = pair.unmarked(|open| blocks_of_type(name, open, nested));
         let conceal = |member: &Member| named(name, pair.conceal(&member.diff, true));
         return open.iter().map(conceal).collect();
     }
     if pair.becomes_unknown() && !nested.nesting.is_single() {
         let mut members = vec![named(name, pair.diff(true, Shape::Unknown(None)))];
-        members.extend(blocks_of_type(name, pair.removal(), nested, reading));
+        members.extend(blocks_of_type(name, pair.removal(), nested));
         return members;
     }
     let members = objects(pair, nested.nesting)
         .into_iter()
         .map(|(label, object)| {
-            let mut member = named(name, block(object, &nested.block, reading));
+            let mut member = named(name, block(object, &nested.block));
             member.diff.forces_replacement |= pair.is_forcing() && member.diff.edit != Edit::Keep;
             member.name.extend(label.map(|label| format!(" {label}")));
             member

@@ -32,7 +32,8 @@ pub(crate) struct Diff {
 }
 
 enum Shape {
-    /// One line: a primitive, a null, or a placeholder.
+    Null,
+    /// One line: a primitive or a placeholder.
     Scalar(String),
     /// A string of several lines.
     Lines(Vec<(Edit, String)>),

@@ -62,7 +62,7 @@ impl<'a> Pair<'a> {
     }
 
     /// With null as absent, which it is for an attribute.
-    pub(super) fn without_nulls(self) -> Self {
+    pub(crate) fn without_nulls(self) -> Self {
         self.filter(|value| !value.is_null())
     }
 
@@ -70,12 +70,17 @@ impl<'a> Pair<'a> {
         self.before.into_iter().chain(self.after)
     }
 
-    pub(super) fn is_absent(self) -> bool {
+    pub(crate) fn is_absent(self) -> bool {
         self.before.is_none() && self.after.is_none()
     }
 
     pub(super) fn becomes_unknown(self) -> bool {
         self.after.is_some_and(Value::is_unknown)
+    }
+
+    /// Whether both sides are there, and just one is null.
+    pub(super) fn turns_null_or_back(self) -> bool {
+        matches!((self.before, self.after), (Some(before), Some(after)) if before.is_null() != after.is_null())
     }
 
     pub(super) fn is_forcing(self) -> bool {
@@ -126,9 +131,7 @@ impl<'a> Pair<'a> {
         match (self.before, self.after) {
             (None, Some(_)) => Edit::Add,
             (Some(_), None) => Edit::Remove,
-            (Some(before), Some(after)) if differs || before.is_null() != after.is_null() => {
-                Edit::Change
-            }
+            (Some(_), Some(_)) if differs => Edit::Change,
             _ => Edit::Keep,
         }
     }

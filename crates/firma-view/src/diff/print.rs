@@ -90,7 +90,10 @@ impl Printer {
 
     fn value(&mut self, diff: &Diff, place: Place) {
         match &diff.shape {
-            Shape::Scalar(text) if text == "null" => self.painted(Paint::Gray, text),
+            Shape::Null => {
+                self.painted(Paint::Gray, "null");
+                return self.forcing_note(diff);
+            }
             Shape::Scalar(text) => self.text += text,
             Shape::Sensitive(secret) if secret.is_block => return self.secret_block(diff, place),
             Shape::Sensitive(_) => self.text += "(sensitive value)",

@@ -29,6 +29,7 @@ pub(crate) fn value(pair: Pair<'_>, reading: Reading) -> Diff {
     match (kinds.next().flatten(), kinds.next()) {
         (first, Some(second)) if first != second => pair.swap(|side| value(side, reading)),
         (None, _) => primitive(pair, reading),
+        _ if pair.turns_null_or_back() => pair.swap(|side| value(side, reading)),
         (Some(Collection::Map), _) => {
             let member = |key: &str| Member {
                 name: quote(key),
@@ -109,17 +110,20 @@ fn primitive(pair: Pair<'_>, reading: Reading) -> Diff {
         .without_nulls()
         .filter(|side| !is_legacy_null(side, reading));
     let differs = set.before != set.after;
-    if let Some(shape) = strings::structured(set) {
+    let is_edited = differs && pair.sides().count() == 2;
+    if (!is_edited || set.sides().count() == 2)
+        && let Some(shape) = strings::structured(set)
+    {
         return pair.diff(differs, shape);
     }
-    if differs && pair.before.is_some() && pair.after.is_some() {
+    if is_edited {
         return pair.swap(|side| primitive(side, reading));
     }
     let text = match set.sides().next().map(Value::view) {
         Some(View::Bool(bool)) => bool.to_string(),
         Some(View::Number(number)) => number.to_string(),
         Some(View::String(text)) => quote(text),
-        _ => "null".to_owned(),
+        _ => return pair.diff(false, Shape::Null),
     };
     pair.diff(false, Shape::Scalar(text))
 }
