@@ -202,12 +202,18 @@ impl Evaluation<'_> {
             Ok(_) if failed => return Ok(Value::dynamic()),
             Ok(constraint) => constraint,
         };
-        constraint
-            .apply(&value)
+        let (value, marks) = value.unmark_deep();
+        let converted = constraint.apply(&value);
+        converted
+            .map(|value| value.with_marks(marks))
             .map_err(|error| CallError::Argument {
                 index: 0,
                 parameter: "value",
-                message: self.conversion_problem(&error),
+                message: if marks.is_empty() {
+                    self.conversion_problem(&error)
+                } else {
+                    error.message
+                },
             })
     }
 

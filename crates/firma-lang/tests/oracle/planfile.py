@@ -106,7 +106,7 @@ def type_text(ty: Any) -> str:
 
 def number_text(number: int | float | str) -> str:
     text = format(Decimal(str(number)), "f")
-    return text.removesuffix(".0").replace("Infinity", "inf")
+    return "0" if Decimal(text).is_zero() else text.removesuffix(".0").replace("Infinity", "inf")
 
 
 def unknown_text(ty: Any, known: dict[int, Any]) -> str:

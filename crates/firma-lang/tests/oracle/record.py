@@ -23,29 +23,31 @@ class NoAnswer(Exception):
     """Terraform failed, and blamed none of the expressions."""
 
 
-def configuration(expressions: dict[int, str]) -> str:
-    # A variable is unknown during validation, so the `for` leaves each expression to the plan alone.
-    lines = [f"locals {{ case{i} = [for _ in var.once : {text}] }}" for i, text in expressions.items()]
+def write_configuration(folder: Path, expressions: dict[int, str]) -> None:
+    """Gives each case a file, since Terraform reads a whole file again for every error in it."""
+    for old in folder.glob("case*.tf"):
+        old.unlink()
+    for i, text in expressions.items():
+        # A variable is unknown during validation, so the `for` leaves the expression to the plan alone.
+        (folder / f"case{i}.tf").write_text(f"locals {{ case{i} = [for _ in var.once : {text}] }}\n", encoding="utf-8")
     results = ", ".join(f"local.case{i}[0]" for i in expressions)
-    lines.append(f'resource "terraform_data" "results" {{ input = [{results}] }}')
-    lines.append('variable "once" { default = [0] }')
-    return "\n".join(lines) + "\n"
+    main = f'resource "terraform_data" "results" {{ input = [{results}] }}\nvariable "once" {{ default = [0] }}\n'
+    (folder / "main.tf").write_text(main, encoding="utf-8")
 
 
 def plan(folder: Path, expressions: dict[int, str]) -> dict[int, str]:
     """Saves a plan of the expressions, or returns the summary of the first error in each that has one."""
-    (folder / "cases.tf").write_text(configuration(expressions), encoding="utf-8")
+    write_configuration(folder, expressions)
     command = ["terraform", "plan", "-json", "-lock=false", "-out=plan"]
     run = subprocess.run(command, cwd=folder, capture_output=True, encoding="utf-8")
-    by_line = dict(enumerate(expressions, start=1))
+    by_file = {f"case{i}.tf": i for i in expressions}
     errors: dict[int, str] = {}
     for line in run.stdout.split("\n"):
         diagnostic = json.loads(line or "{}").get("diagnostic", {})
-        where = diagnostic.get("range", {})
-        if diagnostic.get("severity") == "error" and where.get("filename") == "cases.tf":
-            if (case := by_line.get(where["start"]["line"])) is not None:
-                crashed = "panic in function implementation" in diagnostic["detail"]
-                errors.setdefault(case, "crash" if crashed else f"error: {diagnostic['summary']}")
+        case = by_file.get(diagnostic.get("range", {}).get("filename"))
+        if case is not None and diagnostic["severity"] == "error":
+            crashed = "panic in function implementation" in diagnostic["detail"]
+            errors.setdefault(case, "crash" if crashed else f"error: {diagnostic['summary']}")
     if run.returncode != 0 and not errors:
         raise NoAnswer
     return errors

@@ -1,0 +1,5 @@
+//! Tests of the language, most of them against what Terraform was recorded to do.
+
+mod inputs;
+mod notation;
+mod recorded;
