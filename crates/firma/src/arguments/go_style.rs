@@ -1,0 +1,143 @@
+//! Translates a command line in Go's style, `-name value`, into clap's, `--name=value`.
+
+use std::collections::VecDeque;
+use std::ffi::OsString;
+
+use clap::{Arg, Command};
+use firma_syntax::Diagnostic;
+
+use super::{refused, variable};
+
+/// A command line for clap.
+pub(super) struct Line {
+    pub(super) words: Vec<String>,
+    /// The command and its subcommand, as far as they are known.
+    path: Vec<String>,
+}
+
+impl Line {
+    pub(super) fn error(&self, detail: impl Into<String>) -> Diagnostic {
+        let help = ["firma"]
+            .into_iter()
+            .chain(self.path.iter().map(String::as_str));
+        let help = help.chain(["-help"]).collect::<Vec<_>>().join(" ");
+        Diagnostic::error("Invalid command line", detail).hint(format!("Run \"{help}\"."))
+    }
+
+    fn enter<'a>(&mut self, command: &'a Command, word: String) -> Result<&'a Command, Diagnostic> {
+        let Some(subcommand) = command.find_subcommand(&word) else {
+            let name = [&self.path[..], std::slice::from_ref(&word)]
+                .concat()
+                .join(" ");
+            return Err(refused::command(&name).unwrap_or_else(|| {
+                self.error(format!("firma has no command named {name:?}."))
+                    .suggesting(&word, command.get_subcommands().map(Command::get_name))
+            }));
+        };
+        self.path.push(word.clone());
+        self.words.push(word);
+        Ok(subcommand)
+    }
+
+    fn option(
+        &mut self,
+        command: &Command,
+        word: &str,
+        rest: &mut VecDeque<String>,
+    ) -> Result<(), Diagnostic> {
+        let word = word.trim_start_matches('-');
+        let (name, value) = word
+            .split_once('=')
+            .map_or((word, None), |(n, v)| (n, Some(v)));
+        let name = if name == "h" { "help" } else { name };
+        let option = command
+            .get_arguments()
+            .find(|option| option.get_long() == Some(name));
+        let option = option.ok_or_else(|| self.unknown_option(command, name))?;
+        let needs_value = option
+            .get_num_args()
+            .is_some_and(|range| range.min_values() > 0);
+        let value = match value {
+            None if needs_value => Some(
+                rest.pop_front()
+                    .ok_or_else(|| self.error(format!("-{name} needs a value.")))?,
+            ),
+            value => value.map(str::to_owned),
+        };
+        self.words.push(match value {
+            Some(value) => format!("--{name}={value}"),
+            None => format!("--{name}"),
+        });
+        Ok(())
+    }
+
+    fn unknown_option(&self, command: &Command, name: &str) -> Diagnostic {
+        refused::option(&self.path.join(" "), name).unwrap_or_else(|| {
+            let error = self.error(format!("{} has no option -{name}.", command.get_name()));
+            if name == "chdir" {
+                return error.hint("Put -chdir before the command.");
+            }
+            let known = command.get_arguments().filter_map(Arg::get_long);
+            error.suggesting(&format!("-{name}"), known.map(|name| format!("-{name}")))
+        })
+    }
+
+    /// Puts the words of `TF_CLI_ARGS_command` and then `TF_CLI_ARGS` in front of `rest`.
+    fn add_environment(&self, rest: &mut VecDeque<String>) -> Result<(), Diagnostic> {
+        for name in [
+            "TF_CLI_ARGS".to_owned(),
+            format!("TF_CLI_ARGS_{}", self.path.join("_")),
+        ] {
+            let words = shlex::split(&variable(&name).unwrap_or_default()).ok_or_else(|| {
+                let detail = format!("{name} has a quote or an escape that does not end.");
+                Diagnostic::error("Invalid environment variable", detail)
+            })?;
+            words
+                .into_iter()
+                .rev()
+                .for_each(|word| rest.push_front(word));
+        }
+        Ok(())
+    }
+}
+
+/// Translates `words` for the built `grammar`, and refuses commands and options that it lacks.
+pub(super) fn translate(grammar: &Command, words: Vec<OsString>) -> Result<Line, Diagnostic> {
+    let mut line = Line {
+        words: vec!["firma".into()],
+        path: Vec::new(),
+    };
+    let words = words
+        .into_iter()
+        .map(OsString::into_string)
+        .collect::<Result<VecDeque<_>, _>>();
+    let mut rest = words.map_err(|_| line.error("An argument is not UTF-8."))?;
+    let mut command = grammar;
+    while let Some(word) = rest.pop_front() {
+        match word.as_str() {
+            "--" => line.words.extend([word].into_iter().chain(rest.drain(..))),
+            "-v" | "-version" | "--version" if line.path.is_empty() => {
+                rest.push_front("version".into());
+            }
+            _ if word.len() > 1 && word.starts_with('-') => {
+                line.option(command, &word, &mut rest)?
+            }
+            _ if command.has_subcommands() => {
+                command = line.enter(command, word)?;
+                if !command.has_subcommands() && line.path[0] != "help" {
+                    line.add_environment(&mut rest)?;
+                }
+            }
+            _ => line.words.push(word),
+        }
+    }
+    Ok(line)
+}
+
+/// clap's text, with options as firma spells them.
+pub(super) fn single_dashes(text: &str) -> String {
+    text.replace("-h, --help", "    --help")
+        .replace("      --", "  -")
+        .replace("'--", "'-")
+        .replace("[=<BOOL>]", "         ")
+}

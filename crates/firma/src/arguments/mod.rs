@@ -1,0 +1,319 @@
+//! The command line: what it can say, and reading it.
+
+mod go_style;
+mod refused;
+mod values;
+
+use std::env;
+use std::ffi::OsString;
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::error::ErrorKind;
+use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand};
+use firma_config::address::{ResourceInstance, Target};
+use firma_syntax::Diagnostic;
+
+pub(crate) use self::refused::refusal;
+use self::values::{Variables, duration, managed_instance, on_or_off, switches, target};
+
+pub(crate) const DEFAULT_PARALLELISM: NonZeroUsize = NonZeroUsize::new(10).unwrap();
+
+/// An infrastructure-as-code engine for Terraform configurations, whose apply converges.
+#[derive(Debug, Parser)]
+#[command(name = "firma", bin_name = "firma", args_override_self = true)]
+#[command(override_usage = "firma [-chdir=DIR] COMMAND [OPTIONS]")]
+#[command(after_help = "Run \"firma COMMAND -help\" for the options of a command.")]
+pub(crate) struct Invocation {
+    /// Run as if started in this folder
+    #[arg(long, value_name = "DIR")]
+    pub(crate) chdir: Option<PathBuf>,
+    /// Leave out colours, as NO_COLOR does
+    #[arg(long, global = true, display_order = 100)]
+    pub(crate) no_color: bool,
+    /// Show only the summaries of warnings, unless there are errors too
+    #[arg(long, global = true, display_order = 100)]
+    pub(crate) compact_warnings: bool,
+    #[command(flatten)]
+    pub(crate) convergence: Convergence,
+    #[command(subcommand)]
+    pub(crate) command: Command,
+}
+
+#[derive(Clone, Debug, Args)]
+#[command(next_help_heading = "Convergence")]
+pub(crate) struct Convergence {
+    /// Whether to settle a provider's doubtful answers (default: FIRMA_CONVERGE, or on)
+    #[arg(long = "converge", global = true, value_name = "on|off", value_parser = on_or_off)]
+    enabled: Option<bool>,
+    /// How long each such wait may take (default: FIRMA_CONVERGE_TIMEOUT, or 2m to 10m by kind)
+    #[arg(long = "converge-timeout", global = true, value_name = "DURATION")]
+    #[arg(value_parser = duration)]
+    pub(crate) timeout: Option<Duration>,
+}
+
+impl Convergence {
+    pub(crate) fn is_on(&self) -> bool {
+        self.enabled.unwrap_or(true)
+    }
+}
+
+#[derive(Debug, Subcommand)]
+pub(crate) enum Command {
+    /// Install the providers that the configuration and its state need
+    Init(Init),
+    /// Check the configuration, without reading the state or any remote object
+    Validate(Validate),
+    /// Show the changes that the configuration calls for
+    Plan(Plan),
+    /// Plan changes and make them, or make those of a saved plan
+    Apply(Apply),
+    /// Destroy every object in the state
+    Destroy(Destroy),
+    /// Show the outputs of the root module
+    Output(Output),
+    /// Show the state, or a saved plan
+    Show(Show),
+    /// Look into the state
+    #[command(subcommand)]
+    State(State),
+    /// Show the versions of firma and of the locked providers
+    Version(Version),
+}
+
+impl Command {
+    /// Whether a signal must not simply end the program.
+    pub(crate) fn starts_providers(&self) -> bool {
+        !matches!(
+            self,
+            Self::Init(_) | Self::Output(_) | Self::State(_) | Self::Version(_)
+        )
+    }
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct Init {
+    /// Look for providers only in this folder; may be repeated
+    #[arg(long, value_name = "DIR")]
+    pub(crate) plugin_dir: Vec<String>,
+    /// Choose the newest providers that fit, whatever the lock file says
+    #[arg(long)]
+    pub(crate) upgrade: bool,
+    /// With "readonly", fail rather than change the lock file
+    #[arg(long, value_name = "MODE", value_parser = ["readonly"])]
+    pub(crate) lockfile: Option<String>,
+    /// With false, do not read the state
+    #[arg(long, default_value = "true")]
+    pub(crate) backend: bool,
+    /// Accept a changed backend, leaving the state where it was
+    #[arg(long)]
+    pub(crate) reconfigure: bool,
+    /// Accepted for scripts: init never asks
+    #[arg(long, default_value = "true")]
+    input: bool,
+    /// Accepted for scripts: init never writes the state
+    #[arg(long, default_value = "true")]
+    lock: bool,
+    /// Accepted for scripts: init never writes the state
+    #[arg(long, value_name = "DURATION", value_parser = duration)]
+    lock_timeout: Option<Duration>,
+    /// Accepted for scripts: local modules need no download
+    #[arg(long, default_value = "true")]
+    get: bool,
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct Validate {
+    /// Print the result as JSON
+    #[arg(long)]
+    pub(crate) json: bool,
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct Plan {
+    /// Plan to destroy every object in the state
+    #[arg(long)]
+    pub(crate) destroy: bool,
+    /// Save the plan for "firma apply FILE"; the file can hold secrets
+    #[arg(long, value_name = "FILE")]
+    pub(crate) out: Option<PathBuf>,
+    /// Exit with 2 if there are changes
+    #[arg(long)]
+    pub(crate) detailed_exitcode: bool,
+    #[command(flatten)]
+    pub(crate) operation: Operation,
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct Apply {
+    /// A plan saved by "firma plan -out", which is applied without asking
+    #[arg(value_name = "PLAN")]
+    pub(crate) saved_plan: Option<PathBuf>,
+    /// Destroy every object in the state
+    #[arg(long)]
+    pub(crate) destroy: bool,
+    /// Do not ask for approval
+    #[arg(long)]
+    pub(crate) auto_approve: bool,
+    #[command(flatten)]
+    pub(crate) operation: Operation,
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct Destroy {
+    /// Do not ask for approval
+    #[arg(long)]
+    pub(crate) auto_approve: bool,
+    #[command(flatten)]
+    pub(crate) operation: Operation,
+}
+
+/// What `plan`, `apply` and `destroy` share.
+#[derive(Debug, Args)]
+pub(crate) struct Operation {
+    #[command(flatten)]
+    pub(crate) variables: Variables,
+    /// Look only at this resource or module, and what it depends on; may be repeated
+    #[arg(long = "target", value_name = "ADDRESS", value_parser = target)]
+    pub(crate) targets: Vec<Target>,
+    /// Replace this instance even if it has not changed; may be repeated
+    #[arg(long, value_name = "ADDRESS", value_parser = managed_instance)]
+    pub(crate) replace: Vec<ResourceInstance>,
+    /// With false, trust the state instead of reading each object again
+    #[arg(long, default_value = "true")]
+    pub(crate) refresh: bool,
+    /// With false, never ask for a variable, as with TF_INPUT=0
+    #[arg(long, default_value = "true")]
+    pub(crate) input: bool,
+    /// With false, do not lock the state
+    #[arg(long, default_value = "true")]
+    pub(crate) lock: bool,
+    /// How long to wait for the lock
+    #[arg(long, value_name = "DURATION", default_value = "0s", value_parser = duration)]
+    pub(crate) lock_timeout: Duration,
+    /// How many calls to providers may be under way at once
+    #[arg(long, value_name = "N", default_value_t = DEFAULT_PARALLELISM)]
+    pub(crate) parallelism: NonZeroUsize,
+    /// The state file, instead of the backend's
+    #[arg(long, value_name = "FILE")]
+    pub(crate) state: Option<PathBuf>,
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct Output {
+    /// Show only this output, even if it is sensitive
+    pub(crate) name: Option<String>,
+    /// Print JSON, with sensitive values
+    #[arg(long)]
+    pub(crate) json: bool,
+    /// Print the named string, number or bool with no quotes and no newline
+    #[arg(long)]
+    pub(crate) raw: bool,
+    /// The state file, instead of the backend's
+    #[arg(long, value_name = "FILE")]
+    pub(crate) state: Option<PathBuf>,
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct Show {
+    /// A saved plan or a state file, instead of the backend's state
+    pub(crate) file: Option<PathBuf>,
+}
+
+#[derive(Debug, Subcommand)]
+pub(crate) enum State {
+    /// List the resource instances in the state
+    List(StateList),
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct StateList {
+    /// List only what is in these resources and modules
+    #[arg(value_name = "ADDRESS", value_parser = target)]
+    pub(crate) addresses: Vec<Target>,
+    /// The state file, instead of the backend's
+    #[arg(long, value_name = "FILE")]
+    pub(crate) state: Option<PathBuf>,
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct Version {
+    /// Print JSON
+    #[arg(long)]
+    pub(crate) json: bool,
+}
+
+/// Why a command line gives nothing to run.
+pub(crate) enum NotRun {
+    /// It asks for this text.
+    Help(String),
+    /// It names no command; this text lists them.
+    Incomplete(String),
+    Invalid(Diagnostic),
+}
+
+impl From<Diagnostic> for NotRun {
+    fn from(error: Diagnostic) -> Self {
+        Self::Invalid(error)
+    }
+}
+
+/// Reads the words after the program's name, and the environment variables that stand for words.
+pub(crate) fn parse(words: Vec<OsString>) -> Result<Invocation, NotRun> {
+    let mut grammar = switches(Invocation::command());
+    grammar.build();
+    let line = go_style::translate(&grammar, words)?;
+    let mut invocation = grammar
+        .try_get_matches_from(&line.words)
+        .and_then(|matches| Invocation::from_arg_matches(&matches))
+        .map_err(|error| explain(&error, &line))?;
+    let Convergence { enabled, timeout } = &mut invocation.convergence;
+    fall_back(enabled, "FIRMA_CONVERGE", on_or_off)?;
+    fall_back(timeout, "FIRMA_CONVERGE_TIMEOUT", duration)?;
+    Ok(invocation)
+}
+
+/// The environment variable `name`. An empty one counts as unset.
+pub(crate) fn variable(name: &str) -> Option<String> {
+    let value = env::var_os(name).filter(|value| !value.is_empty())?;
+    Some(value.to_string_lossy().into_owned())
+}
+
+/// Whether `TF_INPUT` lets firma ask questions.
+pub(crate) fn environment_allows_input() -> bool {
+    variable("TF_INPUT").is_none_or(|text| values::boolean(&text) != Ok(false))
+}
+
+fn fall_back<T>(
+    option: &mut Option<T>,
+    name: &str,
+    parse: fn(&str) -> Result<T, String>,
+) -> Result<(), Diagnostic> {
+    if let (None, Some(text)) = (&option, variable(name)) {
+        let invalid = |reason| {
+            Diagnostic::error(
+                "Invalid environment variable",
+                format!("{name} is {text:?}: {reason}."),
+            )
+        };
+        *option = Some(parse(&text).map_err(invalid)?);
+    }
+    Ok(())
+}
+
+fn explain(error: &clap::Error, line: &go_style::Line) -> NotRun {
+    let text = go_style::single_dashes(&error.to_string());
+    match error.kind() {
+        ErrorKind::DisplayHelp => NotRun::Help(text),
+        ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand => NotRun::Incomplete(text),
+        _ => {
+            let first = text.split("\n\n").next().unwrap_or_default();
+            line.error(format!(
+                "{}.",
+                first.trim_start_matches("error: ").trim_end()
+            ))
+            .into()
+        }
+    }
+}

@@ -1,0 +1,95 @@
+//! The commands and options of Terraform that firma does not have yet.
+
+use firma_syntax::Diagnostic;
+
+const COMMANDS: &[&str] = &[
+    "console",
+    "fmt",
+    "force-unlock",
+    "get",
+    "graph",
+    "import",
+    "login",
+    "logout",
+    "metadata",
+    "modules",
+    "providers",
+    "query",
+    "refresh",
+    "stacks",
+    "taint",
+    "test",
+    "untaint",
+    "workspace",
+    "state identities",
+    "state mv",
+    "state pull",
+    "state push",
+    "state replace-provider",
+    "state rm",
+    "state show",
+];
+
+const OPERATIONS: &[&str] = &["plan", "apply", "destroy"];
+
+/// Commands, and the options that each of them lacks.
+const OPTIONS: &[(&[&str], &[&str])] = &[
+    (&[""], &["install-autocomplete", "uninstall-autocomplete"]),
+    (
+        &["init"],
+        &[
+            "backend-config",
+            "force-copy",
+            "migrate-state",
+            "ignore-remote-version",
+        ],
+    ),
+    (
+        &["init"],
+        &["from-module", "json", "test-directory", "var", "var-file"],
+    ),
+    (
+        &["validate"],
+        &["no-tests", "test-directory", "query", "var", "var-file"],
+    ),
+    (
+        OPERATIONS,
+        &[
+            "json",
+            "refresh-only",
+            "invoke",
+            "exclude",
+            "backup",
+            "state-out",
+        ],
+    ),
+    (&["plan"], &["generate-config-out"]),
+    (&["show"], &["json"]),
+    (&["state list"], &["id"]),
+];
+
+/// The error for the command `name`, if it is one of Terraform's.
+pub(super) fn command(name: &str) -> Option<Diagnostic> {
+    COMMANDS
+        .contains(&name)
+        .then(|| refusal(&format!("The command {name:?}")))
+}
+
+/// The error for an option of `command`, if it is one of Terraform's.
+pub(super) fn option(command: &str, name: &str) -> Option<Diagnostic> {
+    let lacks = |(commands, names): &(&[&str], &[&str])| {
+        commands.contains(&command) && names.contains(&name)
+    };
+    let what = format!(
+        "The option \"{}\"",
+        format!("{command} -{name}").trim_start()
+    );
+    OPTIONS.iter().any(lacks).then(|| refusal(&what))
+}
+
+/// The error for `what`, which is in the singular.
+pub(crate) fn refusal(what: &str) -> Diagnostic {
+    let detail = format!("{what} is not supported by this version of firma.");
+    Diagnostic::error("Not supported yet", detail)
+        .hint("Use Terraform or OpenTofu for this; they share firma's state.")
+}

@@ -1,0 +1,150 @@
+//! What `plan` and `apply` share: opening the state, and making and showing a plan.
+
+use std::collections::BTreeMap;
+use std::env;
+use std::sync::Arc;
+
+use firma_config::inputs::{self, Input};
+use firma_config::{Config, Loaded, Snapshot};
+use firma_engine::{Engine, Plan, PlanMode, PlanOptions};
+use firma_syntax::{Diagnostic, Diagnostics};
+
+use crate::arguments::{Operation, environment_allows_input};
+use crate::context::{Context, Plugins};
+use crate::keeper::{Keeper, Locking};
+use crate::plan_file::Basis;
+use crate::{backend, converge, prompt};
+
+/// What the holder of the lock is doing, in Terraform's words.
+pub(super) const PLANNING: &str = "OperationTypePlan";
+pub(super) const APPLYING: &str = "OperationTypeApply";
+
+/// What a new plan is to achieve.
+pub(super) struct Goal {
+    mode: PlanMode,
+    inputs: BTreeMap<Arc<str>, Input>,
+}
+
+/// Loads the working directory's configuration, and gathers the values of its variables.
+pub(super) async fn prepare(
+    context: &Context,
+    options: &Operation,
+    destroy: bool,
+    diagnostics: &mut Diagnostics,
+) -> Option<(Config, Snapshot, Goal)> {
+    let Loaded { config, snapshot } = firma_config::load(&context.files, diagnostics)?;
+    let root = &config.module;
+    if root.files.is_empty() && !destroy {
+        let detail = "This folder has no .tf file, so a plan would destroy all in its state.";
+        diagnostics.push(
+            Diagnostic::error("No configuration files", detail)
+                .hint("Change to the configuration's folder, or pass -destroy if you mean that."),
+        );
+    }
+    if destroy && !options.replace.is_empty() {
+        let detail = "-replace has no meaning in a plan to destroy.";
+        diagnostics.push(Diagnostic::error("Unsupported plan mode", detail));
+    }
+    let environment = env::vars_os()
+        .filter_map(|(name, value)| Some((name.into_string().ok()?, value)))
+        .map(|(name, value)| (name, value.to_string_lossy().into_owned()));
+    let arguments = &options.variables.0;
+    let mut inputs = inputs::collect(root, &context.files, environment, arguments, diagnostics);
+    if diagnostics.has_errors() {
+        return None;
+    }
+    if options.input && environment_allows_input() {
+        prompt::missing_variables(context, root, &mut inputs, diagnostics).await?;
+    }
+    let mode = if destroy {
+        PlanMode::Destroy
+    } else {
+        PlanMode::Normal
+    };
+    Some((config, snapshot, Goal { mode, inputs }))
+}
+
+/// A configuration with its state, which is locked while this exists, and its providers.
+pub(super) struct Run<'a> {
+    pub(super) context: &'a Context,
+    pub(super) keeper: Keeper,
+    options: &'a Operation,
+    config: Arc<Config>,
+    plugins: Plugins,
+}
+
+impl<'a> Run<'a> {
+    pub(super) async fn open(
+        context: &'a Context,
+        options: &'a Operation,
+        config: Config,
+        operation: &'static str,
+    ) -> Result<Self, Diagnostics> {
+        let backend = config.module.backend.as_ref();
+        let path = backend::state_path(&context.locations, backend, options.state.as_deref())?;
+        let locking = options.lock.then_some(Locking {
+            operation,
+            patience: options.lock_timeout,
+        });
+        let keeper = Keeper::open(context, &path, locking).await?;
+        let plugins = context.plugins(&config, keeper.providers())?;
+        Ok(Self {
+            context,
+            keeper,
+            options,
+            config: Arc::new(config),
+            plugins,
+        })
+    }
+
+    pub(super) fn basis(&self) -> Basis {
+        Basis::of(&self.keeper.state(), &self.plugins)
+    }
+
+    /// Does `work` with an engine, and keeps its finished changes if it is abandoned.
+    pub(super) async fn with_engine<T>(
+        &self,
+        diagnostics: &mut Diagnostics,
+        work: impl AsyncFnOnce(&Engine, &mut Diagnostics) -> Option<T>,
+    ) -> Option<T> {
+        let context = self.context;
+        diagnostics.extend(self.keeper.remarks());
+        let factory = converge::factory(context, &self.keeper, &self.plugins);
+        let factory = diagnostics.take(factory)?;
+        let (config, parallelism) = (self.config.clone(), self.options.parallelism);
+        let result = context
+            .with_engine(config, factory, parallelism, diagnostics, work)
+            .await;
+        self.keeper.wind_up(diagnostics).await;
+        result
+    }
+
+    /// Makes a plan and shows it, with the warnings so far.
+    pub(super) async fn plan(
+        &self,
+        engine: &Engine,
+        Goal { mode, inputs }: Goal,
+        diagnostics: &mut Diagnostics,
+    ) -> Option<Plan> {
+        let options = PlanOptions {
+            mode,
+            inputs,
+            targets: self.options.targets.clone(),
+            replace: self.options.replace.clone(),
+            refresh: self.options.refresh,
+            unsettled: converge::unsettled(self.context, &self.keeper),
+            timestamp: format!("{:.0}", jiff::Timestamp::now()),
+        };
+        let plan = engine
+            .plan(self.keeper.state(), options, diagnostics)
+            .await?;
+        let schemas = engine.schemas(&plan.prior_state, diagnostics).await;
+        if diagnostics.has_errors() {
+            return None;
+        }
+        let terminal = &self.context.terminal;
+        terminal.print(&firma_view::plan(&plan, &schemas, terminal.style));
+        terminal.report(diagnostics);
+        Some(plan)
+    }
+}

@@ -1,0 +1,56 @@
+//! `firma plan`.
+
+use std::path::Path;
+
+use firma_syntax::Diagnostics;
+
+use super::Outcome;
+use super::operation::{PLANNING, Run, prepare};
+use crate::arguments::{Plan, variable};
+use crate::context::Context;
+use crate::plan_file::PlanFile;
+use crate::terminal::Terminal;
+
+pub(super) async fn run(
+    arguments: &Plan,
+    context: &Context,
+    diagnostics: &mut Diagnostics,
+) -> Option<Outcome> {
+    let options = &arguments.operation;
+    let (config, snapshot, goal) =
+        prepare(context, options, arguments.destroy, diagnostics).await?;
+    let run = diagnostics.take(Run::open(context, options, config, PLANNING).await)?;
+    let saving = arguments.out.as_deref().map(|path| (path, run.basis()));
+    let work = async |engine: &_, diagnostics: &mut _| run.plan(engine, goal, diagnostics).await;
+    let plan = run.with_engine(diagnostics, work).await?;
+    let has_changes = plan.has_changes();
+    if let Some((path, basis)) = saving {
+        diagnostics.take(PlanFile::new(basis, snapshot, plan).write(path))?;
+    }
+    if has_changes && variable("TF_IN_AUTOMATION").is_none() {
+        next_step(&context.terminal, arguments.out.as_deref());
+    }
+    Some(if has_changes && arguments.detailed_exitcode {
+        Outcome::HasChanges
+    } else {
+        Outcome::Done
+    })
+}
+
+fn next_step(terminal: &Terminal, saved_at: Option<&Path>) {
+    terminal.print(&format!(
+        "\n{}\n",
+        "─".repeat(terminal.style.width.saturating_sub(1))
+    ));
+    let Some(path) = saved_at else {
+        return terminal.paragraph(
+            "Note: This plan was not saved with -out, so \"firma apply\" will plan again, and may \
+             find other changes.",
+        );
+    };
+    let path = path.to_string_lossy();
+    let quoted = shlex::try_quote(&path).unwrap_or_else(|_| path.clone());
+    terminal.print(&format!(
+        "\nSaved the plan to: {path}\n\nTo make exactly these changes, run:\n    firma apply {quoted}\n"
+    ));
+}

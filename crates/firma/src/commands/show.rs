@@ -1,0 +1,57 @@
+//! `firma show`.
+
+use std::sync::Arc;
+
+use firma_config::Snapshot;
+use firma_engine::{Engine, Schemas};
+use firma_state::State;
+use firma_syntax::Diagnostics;
+
+use crate::arguments::{DEFAULT_PARALLELISM, Show};
+use crate::context::{Context, providers_of};
+use crate::plan_file::PlanFile;
+
+pub(super) async fn run(
+    arguments: &Show,
+    context: &Context,
+    diagnostics: &mut Diagnostics,
+) -> Option<()> {
+    let terminal = &context.terminal;
+    let path = arguments.file.as_deref();
+    let text = match diagnostics.take(path.map_or(Ok(None), PlanFile::read))? {
+        Some(PlanFile {
+            configuration,
+            plan,
+            ..
+        }) => {
+            let schemas = schemas(context, &configuration, &plan.prior_state, diagnostics).await?;
+            firma_view::plan(&plan, &schemas, terminal.style)
+        }
+        None => {
+            let state = diagnostics.take(context.read_state(path).await)?;
+            let schemas = schemas(context, &Snapshot::default(), &state, diagnostics).await?;
+            diagnostics.take(firma_view::state(&state, &schemas, terminal.style))?
+        }
+    };
+    terminal.print(&text);
+    Some(())
+}
+
+/// Only the schemas say which attributes are sensitive, so nothing is shown without them.
+async fn schemas(
+    context: &Context,
+    configuration: &Snapshot,
+    state: &State,
+    diagnostics: &mut Diagnostics,
+) -> Option<Schemas> {
+    let config = Arc::new(diagnostics.take(configuration.load())?);
+    let factory =
+        context.factory(&diagnostics.take(context.plugins(&config, providers_of(state)))?);
+    let work = async |engine: &Engine, diagnostics: &mut Diagnostics| {
+        let schemas = engine.schemas(state, diagnostics).await;
+        (!diagnostics.has_errors()).then_some(schemas)
+    };
+    context
+        .with_engine(config, factory, DEFAULT_PARALLELISM, diagnostics, work)
+        .await
+}

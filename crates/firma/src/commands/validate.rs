@@ -1,0 +1,44 @@
+//! `firma validate`.
+
+use std::sync::Arc;
+
+use firma_engine::Engine;
+use firma_syntax::Diagnostics;
+use firma_view::Paint;
+
+use crate::arguments::{DEFAULT_PARALLELISM, Validate};
+use crate::context::Context;
+
+pub(super) async fn run(
+    arguments: &Validate,
+    context: &Context,
+    diagnostics: &mut Diagnostics,
+) -> Option<()> {
+    let terminal = &context.terminal;
+    check(context, diagnostics).await;
+    let is_valid = !diagnostics.has_errors();
+    if arguments.json {
+        terminal.print(&firma_view::validation_json(&std::mem::take(diagnostics)));
+    } else if is_valid {
+        let ending = match diagnostics.len() {
+            0 => ".",
+            _ => ", but there were some validation warnings as shown above.",
+        };
+        terminal.report(diagnostics);
+        let success = terminal.style.paint(Paint::Green, "Success!");
+        terminal.print(&format!("{success} The configuration is valid{ending}\n"));
+    }
+    is_valid.then_some(())
+}
+
+async fn check(context: &Context, diagnostics: &mut Diagnostics) -> Option<()> {
+    let config = Arc::new(firma_config::load(&context.files, diagnostics)?.config);
+    let factory = context.factory(&diagnostics.take(context.plugins(&config, []))?);
+    let work = async |engine: &Engine, diagnostics: &mut _| {
+        engine.validate(diagnostics).await;
+        Some(())
+    };
+    context
+        .with_engine(config, factory, DEFAULT_PARALLELISM, diagnostics, work)
+        .await
+}

@@ -1,0 +1,181 @@
+//! What every command starts from, and running an engine in it.
+
+use std::collections::BTreeMap;
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+use std::sync::Arc;
+use std::time::Duration;
+use std::{env, io};
+
+use firma_config::address::ProviderSource;
+use firma_config::{Config, Disk};
+use firma_engine::{Engine, Settings};
+use firma_install::{Installed, Locations, Requirements};
+use firma_provider::{Factory, PluginFactory, PluginSettings};
+use firma_state::State;
+use firma_syntax::{Diagnostic, Diagnostics};
+use firma_view::Progress;
+use tokio::time::{MissedTickBehavior, interval};
+
+use crate::arguments::{Convergence, Invocation};
+use crate::backend;
+use crate::keeper::Keeper;
+use crate::signals::Stops;
+use crate::terminal::Terminal;
+
+/// How long a line of progress may wait to be written.
+const FLUSH_INTERVAL: Duration = Duration::from_millis(100);
+
+/// The installed providers, by canonical name.
+pub(crate) type Plugins = BTreeMap<ProviderSource, Installed>;
+
+pub(crate) struct Context {
+    pub(crate) terminal: Rc<Terminal>,
+    pub(crate) progress: Rc<Progress>,
+    pub(crate) locations: Locations,
+    pub(crate) files: Disk,
+    pub(crate) convergence: Convergence,
+    pub(crate) stops: Stops,
+    original_dir: PathBuf,
+}
+
+impl Context {
+    /// Moves to the folder of `-chdir`, where providers will run too.
+    pub(crate) fn enter(
+        invocation: &Invocation,
+        terminal: Rc<Terminal>,
+        stops: Stops,
+    ) -> Result<Self, Diagnostic> {
+        let dir = invocation.chdir.as_deref().unwrap_or(Path::new("."));
+        let unusable = |error: io::Error| {
+            let detail = format!("Cannot work in {}: {error}.", dir.display());
+            Diagnostic::error("Invalid working directory", detail)
+        };
+        let original_dir = env::current_dir().map_err(unusable)?;
+        let locations = Locations::from_env(&dir.canonicalize().map_err(unusable)?);
+        env::set_current_dir(dir).map_err(unusable)?;
+        let sink = terminal.clone();
+        Ok(Self {
+            progress: Rc::new(Progress::new(
+                terminal.style,
+                Box::new(move |line| sink.print(line)),
+            )),
+            terminal,
+            files: Disk::new(&locations.working_dir),
+            locations,
+            convergence: invocation.convergence.clone(),
+            stops,
+            original_dir,
+        })
+    }
+
+    /// The state, for a command that only looks at it and so takes no lock.
+    pub(crate) async fn read_state(&self, option: Option<&Path>) -> Result<State, Diagnostics> {
+        let backend = match option {
+            None => firma_config::load_backend(&self.files)?,
+            Some(_) => None,
+        };
+        let path = backend::state_path(&self.locations, backend.as_ref(), option)?;
+        Ok(Keeper::open(self, &path, None).await?.state())
+    }
+
+    /// The installed providers that the configuration and the `stored` objects need.
+    pub(crate) fn plugins(
+        &self,
+        config: &Config,
+        stored: impl IntoIterator<Item = ProviderSource>,
+    ) -> Result<Plugins, Diagnostics> {
+        let requirements = Requirements::new(config.provider_requirements(), stored);
+        firma_install::installed_providers(&self.locations, &requirements)
+    }
+
+    pub(crate) fn factory(&self, plugins: &Plugins) -> Rc<dyn Factory> {
+        let programs = plugins
+            .iter()
+            .map(|(source, it)| (source.clone(), it.executable.clone()));
+        let cache_dir = self.locations.cache_dir.clone();
+        let settings = PluginSettings {
+            cache_dir,
+            ..PluginSettings::default()
+        };
+        Rc::new(PluginFactory::new(programs, &settings))
+    }
+
+    /// Does `work` with an engine, whose providers are gone by the time that this returns.
+    /// A second signal drops the work where it stands.
+    pub(crate) async fn with_engine<T>(
+        &self,
+        config: Arc<Config>,
+        factory: Rc<dyn Factory>,
+        parallelism: NonZeroUsize,
+        diagnostics: &mut Diagnostics,
+        work: impl AsyncFnOnce(&Engine, &mut Diagnostics) -> Option<T>,
+    ) -> Option<T> {
+        let settings = Settings {
+            parallelism,
+            working_dir: self.locations.working_dir.clone(),
+            original_dir: self.original_dir.clone(),
+            workspace: backend::WORKSPACE.into(),
+            interrupt: self.stops.graceful.clone(),
+        };
+        let engine = Engine::new(config, factory, self.progress.clone(), settings);
+        let result = tokio::select! {
+            biased;
+            abandoned = self.attend() => Err(abandoned),
+            result = work(&engine, diagnostics) => Ok(result),
+        };
+        self.terminal.flush();
+        engine.close().await;
+        diagnostics.take(result).flatten()
+    }
+
+    /// The result of a wait, unless a signal comes first.
+    pub(crate) async fn unless_interrupted<T>(
+        &self,
+        wait: impl Future<Output = T>,
+    ) -> Result<T, Diagnostic> {
+        tokio::select! {
+            biased;
+            () = self.stops.graceful.raised() => {
+                Err(Diagnostic::error("Interrupted", "Nothing was changed."))
+            }
+            result = wait => Ok(result),
+        }
+    }
+
+    /// Keeps the user informed. It returns only at the second signal.
+    async fn attend(&self) -> Diagnostic {
+        let mut flushes = interval(FLUSH_INTERVAL);
+        let mut ticks = interval(Duration::from_secs(1));
+        flushes.set_missed_tick_behavior(MissedTickBehavior::Delay);
+        ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
+        let mut stopping = false;
+        loop {
+            tokio::select! {
+                _ = flushes.tick() => self.terminal.flush(),
+                _ = ticks.tick() => self.progress.tick(),
+                () = self.stops.graceful.raised(), if !stopping => {
+                    stopping = true;
+                    self.terminal.print(
+                        "\nInterrupt received.\n\
+                         Waiting for the calls under way. Interrupt again to abandon them.\n\n",
+                    );
+                }
+                () = self.stops.forced.raised() => {
+                    let detail = "The calls under way were abandoned. Finished changes are kept.";
+                    return Diagnostic::error("Two interrupts received", detail);
+                }
+            }
+        }
+    }
+}
+
+/// The providers of the objects in `state`.
+pub(crate) fn providers_of(state: &State) -> impl Iterator<Item = ProviderSource> {
+    let resources = state
+        .resources
+        .values()
+        .filter(|resource| !resource.instances.is_empty());
+    resources.map(|resource| resource.provider.source.clone())
+}

@@ -1,0 +1,71 @@
+//! Puts convergence between the engine and the providers, unless it is turned off.
+
+use std::collections::BTreeMap;
+use std::env;
+use std::hash::{BuildHasher, RandomState};
+use std::path::PathBuf;
+use std::rc::Rc;
+use std::time::SystemTime;
+
+use firma_config::address::{ProviderConfig, ResourceInstance};
+use firma_converge::recipe::{RecipeError, Recipes};
+use firma_converge::{Convergence, Settings};
+use firma_provider::Factory;
+use firma_syntax::Diagnostic;
+
+use crate::context::{Context, Plugins};
+use crate::keeper::Keeper;
+
+/// The providers, as the engine is to see them.
+pub(crate) fn factory(
+    context: &Context,
+    keeper: &Keeper,
+    plugins: &Plugins,
+) -> Result<Rc<dyn Factory>, Diagnostic> {
+    let factory = context.factory(plugins);
+    if !context.convergence.is_on() {
+        return Ok(factory);
+    }
+    let recipes =
+        recipes().map_err(|error| Diagnostic::error("Invalid recipe", error.to_string()))?;
+    let versions = plugins
+        .iter()
+        .map(|(source, it)| (source.clone(), it.version.clone()));
+    let settings = Settings {
+        timeout: context.convergence.timeout,
+        seed: RandomState::new().hash_one(()),
+        now: SystemTime::now(),
+        versions: versions.collect(),
+    };
+    Ok(Rc::new(Convergence::new(
+        factory,
+        keeper.journal().clone(),
+        recipes,
+        settings,
+    )))
+}
+
+/// The instances with a write whose outcome an earlier run did not learn.
+pub(crate) fn unsettled(
+    context: &Context,
+    keeper: &Keeper,
+) -> Vec<(ResourceInstance, ProviderConfig)> {
+    if !context.convergence.is_on() {
+        return Vec::new();
+    }
+    let intents = keeper.journal().unsettled().into_iter();
+    let providers: BTreeMap<_, _> = intents.map(|(_, it)| (it.address, it.provider)).collect();
+    providers.into_iter().collect()
+}
+
+fn recipes() -> Result<Recipes, RecipeError> {
+    let mut recipes = Recipes::built_in()?;
+    let local = Some(PathBuf::from(".firma/recipes")).filter(|folder| folder.exists());
+    let listed = env::var_os("FIRMA_RECIPES").unwrap_or_default();
+    let listed = env::split_paths(&listed).filter(|path| !path.as_os_str().is_empty());
+    local
+        .into_iter()
+        .chain(listed)
+        .try_for_each(|path| recipes.add_path(&path))?;
+    Ok(recipes)
+}

@@ -1,0 +1,108 @@
+//! The `firma` program: arguments, wiring, signals and exit codes. It holds no logic of its own.
+//!
+//! A command adds its problems to one list of diagnostics and returns `None` if it cannot go on.
+//! Any error that is reported makes the exit code 1.
+
+mod arguments;
+mod backend;
+mod commands;
+mod context;
+mod converge;
+mod keeper;
+mod plan_file;
+mod prompt;
+mod signals;
+mod terminal;
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+use std::rc::Rc;
+use std::{env, thread};
+
+use firma_syntax::Diagnostics;
+use tokio::runtime;
+
+use crate::arguments::{Invocation, NotRun};
+use crate::commands::Outcome;
+use crate::context::Context;
+use crate::signals::{Listener, Stops};
+use crate::terminal::Terminal;
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+/// Expressions and values are walked by recursion. Only the pages that are used cost memory.
+const STACK_BYTES: usize = 256 << 20;
+
+fn main() -> ExitCode {
+    match arguments::parse(env::args_os().skip(1).collect()) {
+        Ok(invocation) => supervise(invocation).unwrap_or_else(|error| cannot_start(&error)),
+        Err(not_run) => explain(not_run),
+    }
+}
+
+/// Runs the command on a thread of its own, so that this one hears signals however busy that is.
+fn supervise(invocation: Invocation) -> io::Result<ExitCode> {
+    let stops = Stops::default();
+    let listener = invocation
+        .command
+        .starts_providers()
+        .then(Listener::new)
+        .transpose()?;
+    let (running, ended) = tokio::sync::oneshot::channel::<()>();
+    let heeded = stops.clone();
+    let worker = thread::Builder::new()
+        .name("run".into())
+        .stack_size(STACK_BYTES)
+        .spawn(|| {
+            let _running = running;
+            let runtime = runtime::Builder::new_current_thread()
+                .enable_all()
+                .build()?;
+            Ok(runtime.block_on(run(invocation, heeded)))
+        })?;
+    if listener.is_some_and(|listener| !listener.relay(&stops, ended)) {
+        return Ok(ExitCode::FAILURE);
+    }
+    worker.join().unwrap_or(Ok(ExitCode::FAILURE))
+}
+
+async fn run(invocation: Invocation, stops: Stops) -> ExitCode {
+    let terminal = Rc::new(Terminal::new(
+        invocation.no_color,
+        invocation.compact_warnings,
+    ));
+    let mut diagnostics = Diagnostics::new();
+    let context = Context::enter(&invocation, terminal.clone(), stops);
+    let outcome = match diagnostics.take(context) {
+        Some(context) => commands::run(invocation.command, &context, &mut diagnostics).await,
+        None => None,
+    };
+    terminal.report(&mut diagnostics);
+    match outcome.filter(|_| terminal.close()) {
+        Some(Outcome::Done) => ExitCode::SUCCESS,
+        Some(Outcome::HasChanges) => ExitCode::from(2),
+        None => ExitCode::FAILURE,
+    }
+}
+
+/// A usage error exits with 1, because 2 means that a plan has changes.
+fn explain(not_run: NotRun) -> ExitCode {
+    let no_color = env::args_os().any(|word| word == "-no-color" || word == "--no-color");
+    let terminal = Terminal::new(no_color, false);
+    match not_run {
+        NotRun::Help(text) => terminal.print(&text),
+        NotRun::Incomplete(text) => terminal.fail(&text),
+        NotRun::Invalid(error) => terminal.report(&mut error.into()),
+    }
+    if terminal.close() {
+        ExitCode::SUCCESS
+    } else {
+        ExitCode::FAILURE
+    }
+}
+
+fn cannot_start(error: &io::Error) -> ExitCode {
+    let _ = writeln!(io::stderr(), "Error: firma cannot start: {error}.");
+    ExitCode::FAILURE
+}

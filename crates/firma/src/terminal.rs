@@ -1,0 +1,112 @@
+//! Standard output and standard error. Writing to them never panics, and never stops a run.
+
+use std::cell::{Cell, RefCell};
+use std::io::{self, ErrorKind, Write};
+
+use firma_syntax::{Diagnostic, Diagnostics};
+use firma_view::{Paint, Style};
+
+use crate::arguments::variable;
+
+/// Output is written when this much has gathered, and otherwise by [`Terminal::flush`].
+const BUFFER_BYTES: usize = 32 << 10;
+
+pub(crate) struct Terminal {
+    pub(crate) style: Style,
+    compact_warnings: bool,
+    pending: RefCell<String>,
+    /// Why standard output takes no more.
+    broken: RefCell<Option<io::Error>>,
+    failed: Cell<bool>,
+}
+
+impl Terminal {
+    /// Like Terraform, firma keeps its colours in a pipe, where CI systems show them.
+    pub(crate) fn new(no_color: bool, compact_warnings: bool) -> Self {
+        let size = rustix::termios::tcgetwinsize(io::stdout()).ok();
+        let columns = size
+            .map(|size| usize::from(size.ws_col))
+            .filter(|columns| *columns > 0);
+        Self {
+            style: Style {
+                color: !no_color && variable("NO_COLOR").is_none(),
+                width: columns.unwrap_or(Style::PLAIN.width),
+            },
+            compact_warnings,
+            pending: RefCell::default(),
+            broken: RefCell::default(),
+            failed: Cell::new(false),
+        }
+    }
+
+    pub(crate) fn bold(&self, text: &str) -> String {
+        self.style.paint(Paint::Bold, text)
+    }
+
+    pub(crate) fn print(&self, text: &str) {
+        self.pending.borrow_mut().push_str(text);
+        if self.pending.borrow().len() >= BUFFER_BYTES {
+            self.flush();
+        }
+    }
+
+    /// Prints `text` wrapped to the width, after an empty line.
+    pub(crate) fn paragraph(&self, text: &str) {
+        self.print(&format!("\n{}\n", self.style.wrap(text).trim_end()));
+    }
+
+    pub(crate) fn flush(&self) {
+        let text = self.pending.take();
+        if !text.is_empty() && self.broken.borrow().is_none() {
+            let mut stdout = io::stdout().lock();
+            let written = stdout
+                .write_all(text.as_bytes())
+                .and_then(|()| stdout.flush());
+            self.broken.replace(written.err());
+        }
+    }
+
+    /// Writes to standard error, and makes the run count as failed.
+    pub(crate) fn fail(&self, text: &str) {
+        self.failed.set(true);
+        self.aside(text);
+    }
+
+    /// Writes to standard error, where it does not mix with what a program reads.
+    pub(crate) fn aside(&self, text: &str) {
+        self.flush();
+        let _ = io::stderr().write_all(text.as_bytes());
+    }
+
+    /// Shows the diagnostics and empties the list. Warnings go to standard output, as Terraform's.
+    pub(crate) fn report(&self, diagnostics: &mut Diagnostics) {
+        let diagnostics = std::mem::take(diagnostics);
+        let merged = firma_view::consolidate(&diagnostics);
+        if self.compact_warnings && !merged.is_empty() && !diagnostics.has_errors() {
+            return self.print(&firma_view::compact_warnings(&diagnostics, self.style));
+        }
+        for diagnostic in &merged {
+            let text = firma_view::diagnostic(diagnostic, self.style);
+            if diagnostic.is_error() {
+                self.fail(&text)
+            } else {
+                self.print(&text)
+            }
+        }
+    }
+
+    /// Writes what is left, and says whether the run was free of errors. A reader that has gone
+    /// away is no error: it has read all that it wants.
+    pub(crate) fn close(&self) -> bool {
+        self.flush();
+        if let Some(error) = self
+            .broken
+            .take()
+            .filter(|it| it.kind() != ErrorKind::BrokenPipe)
+        {
+            let detail = format!("Part of the output was lost: {error}.");
+            self.report(&mut Diagnostic::error("Failed to write the output", detail).into());
+        }
+        !self.failed.get()
+    }
+}
