@@ -230,16 +230,7 @@ fn output_changes(plan: &Plan, style: Style) -> String {
         .filter(|(_, change)| change.action != Action::NoOp)
     {
         let pair = Pair::new(Some(&change.before), Some(&change.after));
-        let pair = if pair.without_nulls().is_absent() {
-            // A null that comes or goes is a change only if the state says so.
-            Pair::new(
-                (change.action != Action::Create).then_some(&change.before),
-                (change.action != Action::Delete).then_some(&change.after),
-            )
-        } else {
-            pair.without_nulls()
-        };
-        let diff = diff::value(pair, Reading::Untyped);
+        let diff = diff::value(pair.without_nulls(), Reading::Untyped);
         printer.assignment(diff.edit, name, width);
         printer.print(&diff);
     }

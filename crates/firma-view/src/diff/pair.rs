@@ -70,7 +70,7 @@ impl<'a> Pair<'a> {
         self.before.into_iter().chain(self.after)
     }
 
-    pub(crate) fn is_absent(self) -> bool {
+    pub(super) fn is_absent(self) -> bool {
         self.before.is_none() && self.after.is_none()
     }
 

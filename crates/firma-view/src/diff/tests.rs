@@ -119,7 +119,7 @@ fn nested_attributes_have_their_own_layout() {
     ]);
     let before = r#"{"one": {"port": 1, "note": ""}, "list": [{"port": 1}, {"port": 2}],
         "map": {"a": {"port": 1}}, "set": [{"port": 1}]}"#;
-    let after = r#"{"one": {"port": 1}, "list": [{"port": 1}, {"port": 3}],
+    let after = r#"{"one": {"note": "n"}, "list": [{"port": 1}, {"port": 3}],
         "map": {"b": {"port": 1}}, "set": [{"port": 2}]}"#;
     insta::assert_snapshot!(show(
         &schema,

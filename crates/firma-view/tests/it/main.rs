@@ -1,7 +1,8 @@
-//! What users read. Plans of real providers are compared with Terraform's in `tests/differential`.
+//! What users read.
 
 mod diagnostics;
 mod outputs;
+mod plans;
 mod progress;
 
 use firma_view::Style;
