@@ -50,6 +50,9 @@ fn extreme(number: Option<&Number>) -> Outcome {
 }
 
 fn from_float(float: f64) -> Outcome {
+    if float.fract() == 0.0 && float.abs() < i64::MAX as f64 {
+        return Ok((float as i64).into());
+    }
     let number =
         Number::from_f64(float).ok_or_else(|| failed("the result is not a real number"))?;
     Ok(number.into())
@@ -60,17 +63,28 @@ fn log(call: &Call) -> Outcome {
     from_float(libm::log(call.number(0).to_f64()) / libm::log(call.number(1).to_f64()))
 }
 
-/// Whole powers are products of squares, which round as Terraform's do.
+/// Multiplies by repeated squares, which rounds as Terraform does and the system's `pow` may not.
 fn pow(call: &Call) -> Outcome {
     let (base, power) = (call.number(0).to_f64(), call.number(1).to_f64());
-    let product = call
-        .number(1)
-        .to_i64()
-        .and_then(|whole| i32::try_from(whole).ok());
-    let product = product
-        .map(|whole| base.powi(whole))
-        .filter(|product| product.is_normal());
-    from_float(product.unwrap_or_else(|| libm::pow(base, power)))
+    if power.abs() == 0.5 {
+        return from_float(base.sqrt().powi(power.signum() as i32));
+    }
+    let whole = (power.abs() - 0.5).ceil();
+    let mut product = match power.abs() - whole {
+        0.0 => 1.0,
+        fraction => libm::exp(fraction * libm::log(base)),
+    };
+    let (mut square, mut left) = (base, whole as u64);
+    while left > 0 {
+        if left % 2 == 1 {
+            product *= square;
+        }
+        (square, left) = (square * square, left / 2);
+    }
+    if !product.is_normal() {
+        return from_float(libm::pow(base, power));
+    }
+    from_float(if power < 0.0 { product.recip() } else { product })
 }
 
 fn parseint(call: &Call) -> Outcome {

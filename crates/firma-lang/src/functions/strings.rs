@@ -57,7 +57,7 @@ pub(super) fn functions() -> Vec<Function> {
             ["str", "substr"].map(string),
             Type::Bool,
             strcontains,
-        ),
+        ).nullable(),
         Function::new("substr", span, Type::String, substr),
     ]
 }
