@@ -204,16 +204,27 @@ pub(super) fn has_known_length(container: &Value) -> bool {
 }
 
 fn length(call: &Call) -> Outcome {
-    let bound = |number: i64| Some(Bound { number: number.into(), inclusive: true });
+    let bound = |number: i64| {
+        Some(Bound {
+            number: number.into(),
+            inclusive: true,
+        })
+    };
     match (call[0].view(), call[0].ty()) {
         (View::String(text), _) => Ok(text.graphemes(true).count().into()),
         (_, Type::Dynamic) => Ok(Value::unknown(Type::Number)),
-        (_, Type::String) => Ok(Value::unknown(Type::Number).refine(Refinements { lower: bound(0), ..Refinements::default() })),
+        (_, Type::String) => Ok(Value::unknown(Type::Number).refine(Refinements {
+            lower: bound(0),
+            ..Refinements::default()
+        })),
         (_, Type::Bool | Type::Number) => Err(failed(
             "only a string, a collection, a tuple or an object has a length",
         )),
         _ if has_known_length(&call[0]) => Ok(call[0].length_bounds().0.into()),
-        _ => Ok(call[0].length().refine(Refinements { upper: bound(i64::MAX), ..Refinements::default() })),
+        _ => Ok(call[0].length().refine(Refinements {
+            upper: bound(i64::MAX),
+            ..Refinements::default()
+        })),
     }
 }
 

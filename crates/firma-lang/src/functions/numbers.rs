@@ -63,7 +63,7 @@ fn log(call: &Call) -> Outcome {
     from_float(libm::log(call.number(0).to_f64()) / libm::log(call.number(1).to_f64()))
 }
 
-/// Multiplies by repeated squares, which rounds as Terraform does and the system's `pow` may not.
+/// Multiplies by repeated squares, so that a whole power rounds as it does in Terraform.
 fn pow(call: &Call) -> Outcome {
     let (base, power) = (call.number(0).to_f64(), call.number(1).to_f64());
     if power.abs() == 0.5 {
@@ -84,7 +84,11 @@ fn pow(call: &Call) -> Outcome {
     if !product.is_normal() {
         return from_float(libm::pow(base, power));
     }
-    from_float(if power < 0.0 { product.recip() } else { product })
+    from_float(if power < 0.0 {
+        product.recip()
+    } else {
+        product
+    })
 }
 
 fn parseint(call: &Call) -> Outcome {

@@ -57,7 +57,8 @@ pub(super) fn functions() -> Vec<Function> {
             ["str", "substr"].map(string),
             Type::Bool,
             strcontains,
-        ).nullable(),
+        )
+        .nullable(),
         Function::new("substr", span, Type::String, substr),
     ]
 }
