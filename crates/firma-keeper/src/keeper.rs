@@ -1,0 +1,222 @@
+//! An open state.
+
+use std::cell::Cell;
+use std::collections::BTreeMap;
+use std::rc::Rc;
+use std::time::Duration;
+
+use async_trait::async_trait;
+use firma_config::address::{ProviderConfig, ResourceInstance};
+use firma_engine::{Applied, Engine, Interrupt, Plan, Recorder};
+use firma_journal::{Journal, JournalError, Storage};
+use firma_state::{InstanceState, Revision, State, Store, StoreError};
+use firma_syntax::{Diagnostic, Diagnostics};
+use tokio::time::Instant;
+
+use crate::wording::{describe, journal_error};
+
+/// The journal has every result at once. The state follows, for other tools to read.
+const SAVE_INTERVAL: Duration = Duration::from_secs(2);
+/// A large state is saved less often, so that saving takes at most one part in this many.
+const SAVE_SHARE: u32 = 50;
+
+/// Where a run keeps its results.
+pub struct Places {
+    /// Holds the state. A run that writes must have locked it.
+    pub store: Box<dyn Store>,
+    /// Holds the journal.
+    pub storage: Box<dyn Storage>,
+    /// Where the journal is, for messages.
+    pub journal_location: String,
+    /// Puts the text of a state that the store refused wherever it can, and says where.
+    pub rescue: fn(&str) -> Option<String>,
+}
+
+/// A stored state with its journal. Dropping it drops the store, and so releases its lock.
+pub struct Keeper {
+    store: Box<dyn Store>,
+    journal: Rc<Journal>,
+    journal_location: String,
+    rescue: fn(&str) -> Option<String>,
+    /// Whether the journal has results that the store lacks.
+    behind: Cell<bool>,
+}
+
+/// Why saving failed.
+enum SaveError {
+    Store(StoreError),
+    Journal(JournalError),
+}
+
+impl From<JournalError> for SaveError {
+    fn from(error: JournalError) -> Self {
+        Self::Journal(error)
+    }
+}
+
+impl Keeper {
+    /// Reads the state, and adds what its journal holds. Writes nothing.
+    pub async fn open(places: Places) -> Result<Self, Diagnostic> {
+        let stored = places.store.read().await;
+        let stored =
+            stored.map_err(|error| Diagnostic::error("Error loading state", error.to_string()))?;
+        let journal = Journal::open(places.storage, stored.unwrap_or_default()).await;
+        let journal = journal.map_err(|error| {
+            journal_error("read", &places.journal_location, &error).hint(
+                "It may hold objects that the state lacks. To go on without it, move it away.",
+            )
+        })?;
+        Ok(Self {
+            store: places.store,
+            journal: Rc::new(journal),
+            journal_location: places.journal_location,
+            rescue: places.rescue,
+            behind: Cell::new(false),
+        })
+    }
+
+    /// The journal, for convergence to store its intents in.
+    pub fn journal(&self) -> &Rc<Journal> {
+        &self.journal
+    }
+
+    /// The stored state with every result since.
+    pub fn state(&self) -> State {
+        self.journal.state()
+    }
+
+    /// The instances with a write whose outcome an earlier run did not learn.
+    pub fn unsettled(&self) -> Vec<(ResourceInstance, ProviderConfig)> {
+        let intents = self.journal.unsettled().into_iter();
+        let providers: BTreeMap<_, _> = intents.map(|(_, it)| (it.address, it.provider)).collect();
+        providers.into_iter().collect()
+    }
+
+    /// Warnings on what an earlier run left behind.
+    pub fn remarks(&self) -> impl Iterator<Item = Diagnostic> {
+        let remarks = self.journal.remarks().iter();
+        remarks.map(|remark| describe(remark, &self.journal_location))
+    }
+
+    /// Applies `plan`, and saves the state before, meanwhile and afterwards. `None` if the first
+    /// save fails, before anything is changed.
+    pub async fn apply(
+        &self,
+        engine: &Engine,
+        plan: &Plan,
+        diagnostics: &mut Diagnostics,
+    ) -> Option<Applied> {
+        diagnostics.take(self.begin(&plan.prior_state).await)?;
+        let done = Interrupt::default();
+        let apply = async {
+            let applied = engine.apply(plan, self, diagnostics).await;
+            done.raise();
+            applied
+        };
+        let (applied, ()) = tokio::join!(apply, self.save_at_intervals(&done));
+        diagnostics.take(self.finish(&applied.state).await);
+        Some(applied)
+    }
+
+    /// Ends every run: saves what it has left unsaved, as an abandoned apply does. Open intents
+    /// stay open.
+    pub async fn wind_up(&self, diagnostics: &mut Diagnostics) {
+        // The times of recent writes only make a later refresh more patient.
+        let _ = self.journal.save_recent().await;
+        if self.behind.get() {
+            let saved = self.save_results().await;
+            diagnostics.take(saved.map_err(|error| self.rescue(&self.state(), &error)));
+        }
+    }
+
+    /// Saves the state that an apply starts from.
+    async fn begin(&self, prior: &State) -> Result<(), Diagnostic> {
+        if prior.same_content(&self.state()) && self.journal.remarks().is_empty() {
+            return Ok(());
+        }
+        let save = async || self.write(prior.clone()).await;
+        let saved = self.journal.fold(save).await;
+        saved.map_err(|error| self.explain(&error))
+    }
+
+    /// Saves the state now and then, until `done` is raised.
+    async fn save_at_intervals(&self, done: &Interrupt) {
+        let mut interval = SAVE_INTERVAL;
+        while tokio::time::timeout(interval, done.raised()).await.is_err() {
+            if self.behind.replace(false) {
+                let start = Instant::now();
+                // After a failure the journal keeps the results, and the last save reports it.
+                let saved = self.save_results().await;
+                self.behind.set(self.behind.get() || saved.is_err());
+                interval = SAVE_INTERVAL.max(start.elapsed() * SAVE_SHARE);
+            }
+        }
+    }
+
+    /// Saves the state that an apply ends with.
+    async fn finish(&self, state: &State) -> Result<(), Diagnostic> {
+        self.behind.set(false);
+        let save = async || self.write(state.clone()).await;
+        let saved = self.journal.finish(save).await;
+        saved.map_err(|error| self.rescue(state, &error))
+    }
+
+    /// Moves the results so far from the journal to the store.
+    async fn save_results(&self) -> Result<(), SaveError> {
+        let save = async || self.write(self.state()).await;
+        self.journal.fold(save).await
+    }
+
+    async fn write(&self, state: State) -> Result<State, SaveError> {
+        let written = self.store.write(&state).await;
+        let Revision { lineage, serial } = written.map_err(SaveError::Store)?;
+        Ok(State {
+            lineage,
+            serial,
+            ..state
+        })
+    }
+
+    fn explain(&self, error: &SaveError) -> Diagnostic {
+        match error {
+            SaveError::Store(error) => Diagnostic::error("Failed to save state", error.to_string()),
+            SaveError::Journal(error) => journal_error("write", &self.journal_location, error),
+        }
+    }
+
+    /// Puts a state that the store refused wherever it can, and says where.
+    fn rescue(&self, state: &State, error: &SaveError) -> Diagnostic {
+        let explained = self.explain(error);
+        if matches!(error, SaveError::Journal(_)) {
+            return explained.hint("The state itself was saved.");
+        }
+        let stored = self.state().revision();
+        let text = state.to_text_as(&state.next_revision(Some(&stored)).unwrap_or(stored));
+        explained.hint(match (self.rescue)(&text) {
+            Some(copy) => format!(
+                "The new state is in {copy}. Mend the cause, and copy it to {} before the next run.",
+                self.store.location()
+            ),
+            None => format!(
+                "No copy could be written either. Keep {}, from which the next run takes the \
+                 results of this one.",
+                self.journal_location
+            ),
+        })
+    }
+}
+
+#[async_trait(?Send)]
+impl Recorder for Keeper {
+    async fn record(
+        &self,
+        address: &ResourceInstance,
+        provider: &ProviderConfig,
+        instance: &InstanceState,
+        _snapshot: &dyn Fn() -> State,
+    ) -> Result<(), Diagnostic> {
+        self.behind.set(true);
+        let recorded = self.journal.record(address, provider, instance).await;
+        recorded.map_err(|error| journal_error("write", &self.journal_location, &error))
+    }
+}
