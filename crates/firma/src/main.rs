@@ -79,10 +79,10 @@ async fn run(invocation: Invocation, stops: Stops) -> ExitCode {
         None => None,
     };
     terminal.report(&mut diagnostics);
-    match outcome.filter(|_| terminal.close()) {
-        Some(Outcome::Done) => ExitCode::SUCCESS,
-        Some(Outcome::HasChanges) => ExitCode::from(2),
-        None => ExitCode::FAILURE,
+    match (outcome, terminal.close()) {
+        (Some(Outcome::Done), true) => ExitCode::SUCCESS,
+        (Some(Outcome::HasChanges), true) => ExitCode::from(2),
+        (None, _) | (_, false) => ExitCode::FAILURE,
     }
 }
 

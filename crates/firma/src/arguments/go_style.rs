@@ -139,5 +139,6 @@ pub(super) fn single_dashes(text: &str) -> String {
     text.replace("-h, --help", "    --help")
         .replace("      --", "  -")
         .replace("'--", "'-")
+        .replace("[=<BOOL>]'", "'")
         .replace("[=<BOOL>]", "         ")
 }

@@ -16,7 +16,7 @@ use firma_config::address::{ResourceInstance, Target};
 use firma_syntax::Diagnostic;
 
 pub(crate) use self::refused::refusal;
-use self::values::{Variables, duration, managed_instance, on_or_off, switches, target};
+use self::values::{Variables, duration, managed_instance, on_or_off, positive, switches, target};
 
 pub(crate) const DEFAULT_PARALLELISM: NonZeroUsize = NonZeroUsize::new(10).unwrap();
 
@@ -193,7 +193,7 @@ pub(crate) struct Operation {
     #[arg(long, value_name = "DURATION", default_value = "0s", value_parser = duration)]
     pub(crate) lock_timeout: Duration,
     /// How many calls to providers may be under way at once
-    #[arg(long, value_name = "N", default_value_t = DEFAULT_PARALLELISM)]
+    #[arg(long, value_name = "N", default_value_t = DEFAULT_PARALLELISM, value_parser = positive)]
     pub(crate) parallelism: NonZeroUsize,
     /// The state file, instead of the backend's
     #[arg(long, value_name = "FILE")]

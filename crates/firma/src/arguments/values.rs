@@ -1,5 +1,6 @@
 //! The values that options take.
 
+use std::num::NonZeroUsize;
 use std::time::Duration;
 
 use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches};
@@ -81,6 +82,11 @@ fn seconds(mut text: &str) -> Option<f64> {
         }
         text = rest;
     }
+}
+
+pub(super) fn positive(text: &str) -> Result<NonZeroUsize, String> {
+    text.parse()
+        .map_err(|_| "write a whole number from 1".into())
 }
 
 pub(super) fn target(text: &str) -> Result<Target, String> {

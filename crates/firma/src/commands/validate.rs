@@ -20,13 +20,18 @@ pub(super) async fn run(
     if arguments.json {
         terminal.print(&firma_view::validation_json(&std::mem::take(diagnostics)));
     } else if is_valid {
-        let ending = match diagnostics.len() {
-            0 => ".",
-            _ => ", but there were some validation warnings as shown above.",
+        let (gap, ending) = match diagnostics.len() {
+            0 => ("", "."),
+            _ => (
+                "\n",
+                ", but there were some validation warnings as shown above.",
+            ),
         };
         terminal.report(diagnostics);
         let success = terminal.style.paint(Paint::Green, "Success!");
-        terminal.print(&format!("{success} The configuration is valid{ending}\n"));
+        terminal.print(&format!(
+            "{gap}{success} The configuration is valid{ending}\n"
+        ));
     }
     is_valid.then_some(())
 }

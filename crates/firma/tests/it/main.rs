@@ -1,0 +1,9 @@
+//! Users' stories, told with the real program.
+
+mod command_line;
+mod project;
+mod saved_plans;
+mod state_keeping;
+mod stopping;
+mod variables;
+mod workflow;

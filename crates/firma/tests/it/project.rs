@@ -1,0 +1,221 @@
+//! A folder in which a test runs firma, and the transcript of what it did there.
+
+use std::fmt::Write as _;
+use std::fs;
+use std::io::{BufRead, BufReader, Read, Write};
+use std::path::{Path, PathBuf};
+use std::process::{Child, ChildStdout, Command, Stdio};
+
+use regex::Regex;
+use rustix::process::{Pid, Signal, kill_process};
+use tempfile::TempDir;
+
+pub(crate) struct Project {
+    folder: TempDir,
+    transcript: String,
+    uses_lab: bool,
+}
+
+impl Project {
+    /// A folder with this `main.tf`, in which no provider can be installed.
+    pub(crate) fn new(main: &str) -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        let project = Self {
+            folder,
+            transcript: String::new(),
+            uses_lab: false,
+        };
+        project.write("main.tf", main);
+        project
+    }
+
+    /// A folder with this `main.tf`, which can install the lab's providers.
+    pub(crate) fn in_lab(main: &str) -> Self {
+        Self {
+            uses_lab: true,
+            ..Self::new(main)
+        }
+    }
+
+    pub(crate) fn path(&self, name: &str) -> PathBuf {
+        self.folder.path().join(name)
+    }
+
+    pub(crate) fn write(&self, name: &str, text: &str) {
+        let path = self.path(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, text).unwrap();
+    }
+
+    /// The program for a line as a shell would take it: `NAME=VALUE... ARGUMENTS...`.
+    pub(crate) fn command(&self, line: &str) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_firma"));
+        command
+            .current_dir(self.folder.path())
+            .env_clear()
+            .env("NO_COLOR", "1");
+        command
+            .env("XDG_CACHE_HOME", self.path(".cache"))
+            .env("CHECKPOINT_DISABLE", "1");
+        if self.uses_lab {
+            let lab = std::env::var_os("FIRMA_LAB").expect("FIRMA_LAB is not set: run ./test rust");
+            command.env("TF_CLI_CONFIG_FILE", Path::new(&lab).join("cli.tfrc"));
+        }
+        let mut words = shlex::split(line).unwrap().into_iter().peekable();
+        while let Some(word) = words.next_if(|word| word.starts_with(char::is_uppercase)) {
+            let (name, value) = word.split_once('=').unwrap();
+            command.env(name, value);
+        }
+        command
+            .args(words)
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped());
+        command
+    }
+
+    /// Runs a line that must succeed, outside the transcript, and returns its output.
+    pub(crate) fn succeed(&self, line: &str) -> String {
+        let Ended {
+            code,
+            stdout,
+            stderr,
+        } = self.start(line).wait();
+        assert_eq!(code, Some(0), "{line}\n{stdout}{stderr}");
+        stdout
+    }
+
+    /// Runs a line with no input, and adds it to the transcript.
+    pub(crate) fn run(&mut self, line: &str) {
+        self.answer(line, "");
+    }
+
+    /// Runs a line with `input`, and adds it to the transcript. `!` marks standard error.
+    pub(crate) fn answer(&mut self, line: &str, input: &str) {
+        let running = self.start(line);
+        let mut stdin = running.child.stdin.as_ref().unwrap();
+        stdin.write_all(input.as_bytes()).unwrap();
+        let Ended {
+            code,
+            stdout,
+            stderr,
+        } = running.wait();
+        let out = &mut self.transcript;
+        writeln!(out, "$ {line}").unwrap();
+        stdout
+            .lines()
+            .for_each(|line| writeln!(out, "{}", line.trim_end()).unwrap());
+        stderr
+            .lines()
+            .for_each(|line| writeln!(out, "{}", format!("! {line}").trim_end()).unwrap());
+        writeln!(out, "[exit {}]\n", code.unwrap()).unwrap();
+    }
+
+    pub(crate) fn start(&self, line: &str) -> Running {
+        let mut child = self.command(line).spawn().unwrap();
+        let stdout = BufReader::new(child.stdout.take().unwrap());
+        Running {
+            child,
+            stdout,
+            seen: String::new(),
+        }
+    }
+
+    /// What was run so far, less all that differs from one time to the next.
+    pub(crate) fn transcript(&self) -> String {
+        let varying = [
+            (r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", "UUID"),
+            (r"after \d+s", "after 0s"),
+            (r"(linux|darwin)_(amd|arm)64", "PLATFORM"),
+            (r"(hashicorp/\w+) v[\d.]+\d", "$1 vX"),
+            (r"(?m)^.*: Still \w+\.\.\..*\n", ""),
+        ];
+        varying
+            .iter()
+            .fold(self.transcript.clone(), |text, (pattern, constant)| {
+                Regex::new(pattern)
+                    .unwrap()
+                    .replace_all(&text, *constant)
+                    .into_owned()
+            })
+    }
+
+    /// How many providers are running in this folder.
+    pub(crate) fn live_providers(&self) -> usize {
+        let here = self.folder.path().canonicalize().unwrap();
+        let is_ours = |process: &PathBuf| {
+            let link = |name| fs::read_link(process.join(name)).unwrap_or_default();
+            link("cwd") == here
+                && link("exe")
+                    .to_string_lossy()
+                    .contains("terraform-provider-")
+        };
+        fs::read_dir("/proc")
+            .unwrap()
+            .flatten()
+            .map(|entry| entry.path())
+            .filter(is_ours)
+            .count()
+    }
+}
+
+/// A run that is under way. It does not outlive the test.
+pub(crate) struct Running {
+    child: Child,
+    stdout: BufReader<ChildStdout>,
+    seen: String,
+}
+
+#[derive(Debug)]
+pub(crate) struct Ended {
+    pub(crate) code: Option<i32>,
+    pub(crate) stdout: String,
+    pub(crate) stderr: String,
+}
+
+impl Running {
+    /// Reads the output until it has `text`.
+    pub(crate) fn expect(&mut self, text: &str) {
+        while !self.seen.contains(text) {
+            let read = self.stdout.read_line(&mut self.seen).unwrap();
+            assert!(
+                read > 0,
+                "the output ended without {text:?}:\n{}",
+                self.seen
+            );
+        }
+    }
+
+    pub(crate) fn signal(&self, signal: Signal) {
+        kill_process(Pid::from_child(&self.child), signal).unwrap();
+    }
+
+    /// Ends the input, and waits for the run to end.
+    pub(crate) fn wait(mut self) -> Ended {
+        drop(self.child.stdin.take());
+        self.wait_with_input_open()
+    }
+
+    pub(crate) fn wait_with_input_open(mut self) -> Ended {
+        let (mut stdout, mut stderr) = (self.seen.clone(), String::new());
+        self.stdout.read_to_string(&mut stdout).unwrap();
+        self.child
+            .stderr
+            .take()
+            .unwrap()
+            .read_to_string(&mut stderr)
+            .unwrap();
+        Ended {
+            code: self.child.wait().unwrap().code(),
+            stdout,
+            stderr,
+        }
+    }
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        let _ = self.child.kill();
+        let _ = self.child.wait();
+    }
+}
