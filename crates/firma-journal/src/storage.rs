@@ -120,9 +120,20 @@ fn sync_folder_of(path: &Path) -> io::Result<()> {
     File::open(folder_of(path))?.sync_all()
 }
 
-/// Storage in memory, for tests and simulations. Clones share their contents.
+/// Storage in memory, for simulations and for runs that must store nothing. Clones share their contents.
 #[derive(Clone, Default)]
 pub struct MemoryStorage(Rc<RefCell<BTreeMap<Part, Vec<u8>>>>);
+
+impl MemoryStorage {
+    /// What `storage` holds now.
+    pub async fn copy_of(storage: &dyn Storage) -> io::Result<Self> {
+        let mut parts = BTreeMap::new();
+        for part in [Part::Log, Part::Recent] {
+            parts.extend(storage.read(part).await?.map(|bytes| (part, bytes)));
+        }
+        Ok(Self(Rc::new(RefCell::new(parts))))
+    }
+}
 
 #[async_trait(?Send)]
 impl Storage for MemoryStorage {

@@ -72,12 +72,20 @@ impl Context {
 
     /// The state, for a command that only looks at it and so takes no lock.
     pub(crate) async fn read_state(&self, option: Option<&Path>) -> Result<State, Diagnostics> {
+        Ok(Keeper::look(&self.state_path(option)?).await?.state())
+    }
+
+    /// The state file, for a command that does not load the whole configuration.
+    pub(crate) fn state_path(&self, option: Option<&Path>) -> Result<PathBuf, Diagnostics> {
         let backend = match option {
             None => firma_config::load_backend(&self.files)?,
             Some(_) => None,
         };
-        let path = backend::state_path(&self.locations, backend.as_ref(), option)?;
-        Ok(Keeper::open(self, &path, None).await?.state())
+        Ok(backend::state_path(
+            &self.locations,
+            backend.as_ref(),
+            option,
+        )?)
     }
 
     /// The installed providers that the configuration and the `stored` objects need.

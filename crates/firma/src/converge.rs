@@ -9,9 +9,10 @@ use std::time::SystemTime;
 
 use firma_config::address::{ProviderConfig, ResourceInstance};
 use firma_converge::recipe::{RecipeError, Recipes};
-use firma_converge::{Convergence, Settings};
+use firma_converge::{Convergence, Settings, ways_out};
+use firma_journal::Write;
 use firma_provider::Factory;
-use firma_syntax::Diagnostic;
+use firma_syntax::{Diagnostic, Diagnostics};
 
 use crate::context::{Context, Plugins};
 use crate::keeper::Keeper;
@@ -21,10 +22,10 @@ pub(crate) fn factory(
     context: &Context,
     keeper: &Keeper,
     plugins: &Plugins,
-) -> Result<Rc<dyn Factory>, Diagnostic> {
+) -> Result<Rc<dyn Factory>, Diagnostics> {
     let factory = context.factory(plugins);
     if !context.convergence.is_on() {
-        return Ok(factory);
+        return check_nothing_is_in_doubt(keeper).map(|()| factory);
     }
     let recipes =
         recipes().map_err(|error| Diagnostic::error("Invalid recipe", error.to_string()))?;
@@ -56,6 +57,27 @@ pub(crate) fn unsettled(
     let intents = keeper.journal().unsettled().into_iter();
     let providers: BTreeMap<_, _> = intents.map(|(_, it)| (it.address, it.provider)).collect();
     providers.into_iter().collect()
+}
+
+/// Without convergence nothing would look for such an object, and it would be created again.
+fn check_nothing_is_in_doubt(keeper: &Keeper) -> Result<(), Diagnostics> {
+    let intents = keeper
+        .journal()
+        .unsettled()
+        .into_iter()
+        .map(|(_, intent)| intent);
+    let creates = intents.filter(|intent| intent.write == Write::Create && intent.values.is_some());
+    let errors = creates.map(|intent| {
+        Diagnostic::error(
+            format!("The create of {} is in doubt", intent.address),
+            format!(
+                "Run without -converge=off, so that firma looks for the object, or settle it \
+                 yourself:\n{}",
+                ways_out(&intent.address)
+            ),
+        )
+    });
+    errors.collect::<Diagnostics>().into_result(())
 }
 
 fn recipes() -> Result<Recipes, RecipeError> {

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use async_trait::async_trait;
 use firma_config::address::{ProviderConfig, ProviderSource, ResourceInstance};
 use firma_engine::{Interrupt, Recorder};
-use firma_journal::{FileStorage, Journal, JournalError, Part, Remark};
+use firma_journal::{FileStorage, Journal, JournalError, MemoryStorage, Part, Remark, Storage};
 use firma_state::{InstanceState, LocalStore, Revision, State, Store, StoreError};
 use firma_syntax::{Diagnostic, Diagnostics};
 
@@ -62,12 +62,25 @@ impl Keeper {
                 .unless_interrupted(lock(context, &store, &locking))
                 .await??;
         }
+        Self::load(store, Box::new(FileStorage::beside(path))).await
+    }
+
+    /// Like [`open`](Self::open), with no lock and on a copy of the journal, which may be that of
+    /// an apply under way.
+    pub(crate) async fn look(path: &Path) -> Result<Self, Diagnostic> {
+        let stored = FileStorage::beside(path);
+        let copy = MemoryStorage::copy_of(&stored).await;
+        let copy =
+            copy.map_err(|error| journal_error("read", &stored.path(Part::Log), &error.into()))?;
+        Self::load(LocalStore::new(path), Box::new(copy)).await
+    }
+
+    async fn load(store: LocalStore, storage: Box<dyn Storage>) -> Result<Self, Diagnostic> {
         let stored = store.read().await;
         let stored =
             stored.map_err(|error| Diagnostic::error("Error loading state", error.to_string()))?;
-        let storage = FileStorage::beside(path);
-        let journal_path = storage.path(Part::Log);
-        let journal = Journal::open(Box::new(storage), stored.unwrap_or_default()).await;
+        let journal_path = FileStorage::beside(store.path()).path(Part::Log);
+        let journal = Journal::open(storage, stored.unwrap_or_default()).await;
         let journal = journal.map_err(|error| {
             journal_error("read", &journal_path, &error).hint(
                 "It may hold objects that the state lacks. To go on without it, move it away.",
@@ -79,6 +92,11 @@ impl Keeper {
             journal_path,
             behind: Cell::new(false),
         })
+    }
+
+    /// The error for a record that the journal could not store.
+    pub(crate) fn journal_failure(&self, error: &JournalError) -> Diagnostic {
+        journal_error("write", &self.journal_path, error)
     }
 
     pub(crate) fn journal(&self) -> &Rc<Journal> {
@@ -170,7 +188,7 @@ impl Keeper {
     fn explain(&self, error: &SaveError) -> Diagnostic {
         match error {
             SaveError::Store(error) => Diagnostic::error("Failed to save state", error.to_string()),
-            SaveError::Journal(error) => journal_error("write", &self.journal_path, error),
+            SaveError::Journal(error) => self.journal_failure(error),
         }
     }
 
@@ -209,7 +227,7 @@ impl Recorder for Keeper {
     ) -> Result<(), Diagnostic> {
         self.behind.set(true);
         let recorded = self.journal.record(address, provider, instance).await;
-        recorded.map_err(|error| journal_error("write", &self.journal_path, &error))
+        recorded.map_err(|error| self.journal_failure(&error))
     }
 }
 

@@ -78,6 +78,8 @@ pub(crate) enum Command {
     /// Look into the state
     #[command(subcommand)]
     State(State),
+    /// List the writes that are in doubt, or settle one
+    Journal(Journal),
     /// Show the versions of firma and of the locked providers
     Version(Version),
 }
@@ -87,7 +89,7 @@ impl Command {
     pub(crate) fn starts_providers(&self) -> bool {
         !matches!(
             self,
-            Self::Init(_) | Self::Output(_) | Self::State(_) | Self::Version(_)
+            Self::Init(_) | Self::Journal(_) | Self::Output(_) | Self::State(_) | Self::Version(_)
         )
     }
 }
@@ -121,6 +123,27 @@ pub(crate) struct Init {
     /// Accepted for scripts: local modules need no download
     #[arg(long, default_value = "true")]
     get: bool,
+}
+
+#[derive(Debug, Args)]
+#[command(group = clap::ArgGroup::new("verdict").requires("address"))]
+pub(crate) struct Journal {
+    /// The instance to show or to settle
+    #[arg(value_name = "ADDRESS", value_parser = managed_instance)]
+    pub(crate) address: Option<ResourceInstance>,
+    /// The object exists, and has this id or import id
+    #[arg(long, value_name = "ID", group = "verdict")]
+    #[arg(value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    pub(crate) id: Option<String>,
+    /// The object does not exist, and may be created again
+    #[arg(long, group = "verdict")]
+    pub(crate) absent: bool,
+    /// The state file, in place of the backend's
+    #[arg(long, value_name = "FILE")]
+    pub(crate) state: Option<PathBuf>,
+    /// How long to wait for the state's lock
+    #[arg(long, value_name = "DURATION", default_value = "0s", value_parser = duration)]
+    pub(crate) lock_timeout: Duration,
 }
 
 #[derive(Debug, Args)]

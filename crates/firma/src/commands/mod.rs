@@ -2,6 +2,7 @@
 
 mod apply;
 mod init;
+mod journal;
 mod operation;
 mod output;
 mod plan;
@@ -44,6 +45,7 @@ pub(crate) async fn run(
             };
             apply::run(&arguments, context, diagnostics).await
         }
+        Command::Journal(arguments) => journal::run(&arguments, context, diagnostics).await,
         Command::Output(arguments) => diagnostics.take(output::run(&arguments, context).await),
         Command::Show(arguments) => show::run(&arguments, context, diagnostics).await,
         Command::State(State::List(arguments)) => {

@@ -86,7 +86,10 @@ impl<'a> Run<'a> {
             operation,
             patience: options.lock_timeout,
         });
-        let keeper = Keeper::open(context, &path, locking).await?;
+        let keeper = match locking {
+            None if operation == PLANNING => Keeper::look(&path).await?,
+            _ => Keeper::open(context, &path, locking).await?,
+        };
         let plugins = context.plugins(&config, keeper.providers())?;
         Ok(Self {
             context,
