@@ -16,8 +16,8 @@ use rustc_hash::FxHashSet;
 
 use crate::graph::Graph;
 use crate::providers::Providers;
-use crate::{Applied, Interrupt, Observer, Plan, PlanOptions, Recorder, Schemas};
-use crate::{applying, planning, validation};
+use crate::{Applied, Interrupt, Leftover, Observer, Plan, PlanOptions, Recorder, Schemas};
+use crate::{applying, planning, validation, verification};
 
 /// What a run needs to know of its surroundings.
 #[derive(Clone, Debug)]
@@ -113,6 +113,28 @@ impl Engine {
         };
         self.publish(found, diagnostics);
         applied
+    }
+
+    /// Reads and plans again what applying `applied` wrote, and all that it depends on. `state` is
+    /// the result of that apply. Returns what still differs, which may be due to a stale read.
+    pub async fn verify(
+        &self,
+        applied: &Plan,
+        state: &State,
+        diagnostics: &mut Diagnostics,
+    ) -> Option<Leftover> {
+        let mut found = Diagnostics::new();
+        let mut leftover = None;
+        if let Some(graph) = self.graph(managers(state), &mut found).await {
+            let verified = verification::verify(self, &graph, applied, state.clone()).await;
+            let errors = |all: Diagnostics| all.into_iter().filter(Diagnostic::is_error);
+            leftover = verified
+                .map_err(|all| found.extend(errors(all)))
+                .ok()
+                .flatten();
+        }
+        self.publish(found, diagnostics);
+        leftover
     }
 
     /// The schemas that describe the resources of the configuration and of `state`.

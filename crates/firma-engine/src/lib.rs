@@ -21,7 +21,9 @@ mod providers;
 mod reading;
 mod schedule;
 mod stored;
+mod targets;
 mod validation;
+mod verification;
 mod violations;
 mod walk;
 
@@ -32,3 +34,4 @@ pub use interrupt::Interrupt;
 pub use plan::{Action, Change, OutputChange, Plan, PlanMode, Reason, Tally};
 pub use planning::PlanOptions;
 pub use providers::Schemas;
+pub use verification::Leftover;

@@ -24,7 +24,7 @@ use crate::instance::{Instance, Slot};
 use crate::providers::Server;
 use crate::stored::Spelling;
 use crate::walk::{BlockInstance, Phase, Walk};
-use crate::{Action, Engine, Plan, PlanMode, Tally};
+use crate::{Action, Engine, Plan, Tally};
 use ordering::{Operations, Source};
 
 /// Makes results durable while an apply runs.
@@ -66,7 +66,7 @@ pub(crate) async fn apply(
     recorder: &dyn Recorder,
     diagnostics: &mut Diagnostics,
 ) -> Applied {
-    let run = run(engine, graph, plan);
+    let run = Run::after(engine, graph, Stage::Apply, plan);
     let walk = Walk::new(&run, ordering::selection(graph, plan));
     let Some(operations) = diagnostics.take(Operations::schedule(&walk, plan)) else {
         return Applied::nothing(plan);
@@ -91,20 +91,9 @@ pub(crate) fn rehearse(engine: &Engine, graph: &Graph, plan: &Plan) -> Result<()
     if !plan.changes.iter().any(|change| change.action.deletes()) {
         return Ok(());
     }
-    let run = run(engine, graph, plan);
+    let run = Run::after(engine, graph, Stage::Apply, plan);
     let walk = Walk::new(&run, ordering::selection(graph, plan));
     Operations::schedule(&walk, plan).map(drop)
-}
-
-fn run<'a>(engine: &'a Engine, graph: &'a Graph, plan: &Plan) -> Run<'a> {
-    let mut run = Run::new(engine, graph, Stage::Apply, Some(plan.timestamp.clone()));
-    run.destroying = plan.mode == PlanMode::Destroy;
-    run.inputs = plan
-        .variables
-        .iter()
-        .map(|(name, value)| (name.clone(), value.clone().into()))
-        .collect();
-    run
 }
 
 /// The error for an instance that the plan and the configuration, evaluated again, disagree on.

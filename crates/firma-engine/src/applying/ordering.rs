@@ -15,13 +15,14 @@ use super::{Applier, Operation};
 use crate::eval::Frame;
 use crate::graph::{Graph, Kind, Need, Selection};
 use crate::schedule::{Bond, StepId};
+use crate::targets::Targets;
 use crate::walk::{Task, Walk};
 use crate::{Action, Change, Plan, PlanMode};
 
 /// The nodes that the changes and outputs of `plan` need.
 pub(super) fn selection(graph: &Graph, plan: &Plan) -> Selection {
     let selection = match plan.mode {
-        PlanMode::Normal => Selection::targeted(graph, &plan.targets),
+        PlanMode::Normal => Selection::targeted(graph, &Targets::new(&plan.targets)),
         PlanMode::Destroy => Selection::inputs(graph),
     };
     let written = plan.changes.iter().filter(|it| it.action != Action::Delete);

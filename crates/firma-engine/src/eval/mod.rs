@@ -16,8 +16,8 @@ use firma_lang::{Environment, Functions};
 use firma_syntax::{Diagnostic, Diagnostics};
 use rustc_hash::FxHashMap;
 
-use crate::Engine;
 use crate::graph::Graph;
+use crate::{Engine, Plan, PlanMode};
 pub(crate) use conditions::Guarded;
 pub(crate) use expansion::{Expansion, Iteration};
 pub(crate) use frame::{Frame, Group};
@@ -65,6 +65,19 @@ impl<'a> Run<'a> {
             }),
             frames: RefCell::default(),
             diagnostics: RefCell::default(),
+        }
+    }
+
+    /// A run with the mode, the variables and the time of `plan`.
+    pub(crate) fn after(engine: &'a Engine, graph: &'a Graph, stage: Stage, plan: &Plan) -> Self {
+        let given = plan
+            .variables
+            .iter()
+            .map(|(name, value)| (name.clone(), value.clone().into()));
+        Self {
+            destroying: plan.mode == PlanMode::Destroy,
+            inputs: given.collect(),
+            ..Self::new(engine, graph, stage, Some(plan.timestamp.clone()))
         }
     }
 

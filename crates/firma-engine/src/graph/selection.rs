@@ -1,8 +1,9 @@
 //! Which nodes a walk visits.
 
-use firma_config::address::{ProviderConfig, Target};
+use firma_config::address::ProviderConfig;
 
 use super::{Graph, Kind, ModuleId, NodeId};
+use crate::targets::Targets;
 
 /// A set of nodes that holds all that its members need.
 pub(crate) struct Selection(Vec<bool>);
@@ -26,7 +27,7 @@ impl Selection {
 
     /// What `targets` name, and the root outputs that depend on those resources only. With no
     /// targets, all but the providers that no resource uses.
-    pub(crate) fn targeted(graph: &Graph, targets: &[Target]) -> Self {
+    pub(crate) fn targeted(graph: &Graph, targets: &Targets<'_>) -> Self {
         let is_named = |id: &NodeId| {
             let node = graph.node(*id);
             let path = &graph.module(node.module).path;
@@ -35,9 +36,9 @@ impl Selection {
                 _ if targets.is_empty() => true,
                 Kind::ResourceEnd(resource) => {
                     let address = &graph.resource(resource).address;
-                    targets.iter().any(|target| target.touches(address))
+                    targets.touches(address)
                 }
-                _ => targets.iter().any(|target| target.touches_module(path)),
+                _ => targets.touches_module(path),
             }
         };
         let mut selection = Self::inputs(graph);

@@ -4,7 +4,7 @@ use firma_config::Subject;
 use firma_config::address::Mode;
 use firma_provider::Object;
 use firma_state::StoredObject;
-use firma_syntax::Diagnostics;
+use firma_syntax::{Diagnostics, Severity};
 use firma_value::Value;
 
 use super::Planner;
@@ -64,6 +64,7 @@ impl Planner<'_> {
             return self.plan_new(instance, &config).await;
         };
         let change = if prior.stored.tainted {
+            self.remark_if_whole(instance, &prior, &config).await;
             Change {
                 action: instance.replacement(),
                 reason: Some(Reason::ReplaceBecauseTainted),
@@ -126,6 +127,34 @@ impl Planner<'_> {
             requires_replace: proposal.requires_replace,
             ..self.change(instance, action, before, after)
         })
+    }
+
+    /// Terraform taints an object that it made but could not read back, though nothing is wrong
+    /// with it. Only the user knows whether that is the case here.
+    async fn remark_if_whole(
+        &self,
+        instance: &Instance<'_>,
+        prior: &Prior,
+        config: &Configuration,
+    ) {
+        if !self.options.refresh
+            || !instance
+                .propose(&prior.known, config, false)
+                .await
+                .is_ok_and(|it| it.action == Action::NoOp)
+        {
+            return;
+        }
+        let detail = format!(
+            "{instance} is tainted, so the plan replaces it. \
+             Yet it exists, and has all the values that its block asks for."
+        );
+        let mut warning = instance.error("A tainted object reads back whole", detail);
+        warning.severity = Severity::Warning;
+        let hint = format!(
+            "If only the read after its creation failed, keep it: firma untaint '{instance}'"
+        );
+        instance.run.report([warning.hint(hint)]);
     }
 
     fn forced_replacement(

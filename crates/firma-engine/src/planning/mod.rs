@@ -56,7 +56,7 @@ pub struct PlanOptions {
 pub(crate) async fn plan(
     engine: &Engine,
     graph: &Graph,
-    mut state: State,
+    state: State,
     options: PlanOptions,
     diagnostics: &mut Diagnostics,
 ) -> Option<Plan> {
@@ -67,7 +67,43 @@ pub(crate) async fn plan(
         .iter()
         .map(|(name, it)| (name.clone(), it.into()))
         .collect();
+    plan_in(run, state, options, diagnostics).await
+}
 
+/// Plans `targets` with the variables and the time of an `earlier` plan.
+pub(crate) async fn plan_again(
+    engine: &Engine,
+    graph: &Graph,
+    state: State,
+    earlier: &Plan,
+    targets: Vec<Target>,
+    diagnostics: &mut Diagnostics,
+) -> Option<Plan> {
+    let options = PlanOptions {
+        mode: PlanMode::Normal,
+        inputs: BTreeMap::new(),
+        targets,
+        replace: Vec::new(),
+        refresh: true,
+        unsettled: Vec::new(),
+        timestamp: earlier.timestamp.clone(),
+    };
+    plan_in(
+        Run::after(engine, graph, Stage::Plan, earlier),
+        state,
+        options,
+        diagnostics,
+    )
+    .await
+}
+
+async fn plan_in(
+    run: Run<'_>,
+    mut state: State,
+    options: PlanOptions,
+    diagnostics: &mut Diagnostics,
+) -> Option<Plan> {
+    let (engine, graph) = (run.engine, run.graph);
     let moves = diagnostics.take(Moves::new(&engine.config))?;
     state.prune();
     let origins = moves.apply(&mut state, diagnostics);

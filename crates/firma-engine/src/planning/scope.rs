@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use firma_config::address::{
-    AbsResource, ConfigResource, Mode, ModuleInstance, ProviderConfig, ResourceInstance, Target,
+    AbsResource, ConfigResource, Mode, ModuleInstance, ProviderConfig, ResourceInstance,
 };
 use firma_state::State;
 use firma_syntax::Diagnostic;
@@ -11,21 +11,22 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Planner;
 use crate::graph::{Graph, Selection};
+use crate::targets::Targets;
 use crate::walk::Walk;
 use crate::{PlanMode, PlanOptions};
 
 pub(super) struct Scope<'a> {
     mode: PlanMode,
-    targets: &'a [Target],
+    targets: Targets<'a>,
     /// In a targeted destroy, the stored resources that cannot outlive the targets.
     dependents: FxHashSet<AbsResource>,
 }
 
 impl<'a> Scope<'a> {
     pub(super) fn new(graph: &Graph, state: &State, options: &'a PlanOptions) -> Self {
-        let (mode, targets) = (options.mode, &options.targets[..]);
+        let (mode, targets) = (options.mode, Targets::new(&options.targets));
         let dependents = match mode {
-            PlanMode::Destroy if !targets.is_empty() => dependents(graph, state, targets),
+            PlanMode::Destroy if !targets.is_empty() => dependents(graph, state, &targets),
             _ => FxHashSet::default(),
         };
         Self {
@@ -56,7 +57,7 @@ impl<'a> Scope<'a> {
             );
         let providers: FxHashSet<_> = providers.collect();
         let selection = match self.mode {
-            PlanMode::Normal => Selection::targeted(graph, self.targets),
+            PlanMode::Normal => Selection::targeted(graph, &self.targets),
             PlanMode::Destroy => Selection::inputs(graph),
         };
         selection.with_providers(graph, &providers)
@@ -67,8 +68,7 @@ impl<'a> Scope<'a> {
         let is_dependency = || {
             let block = address.config();
             let resource = walk.run.graph.resource_at(&block);
-            resource.is_some_and(|it| walk.selection.has(it.end))
-                && !self.targets.iter().any(|target| target.touches(&block))
+            resource.is_some_and(|it| walk.selection.has(it.end)) && !self.targets.touches(&block)
         };
         self.names(address) || (self.mode == PlanMode::Normal && is_dependency())
     }
@@ -76,12 +76,12 @@ impl<'a> Scope<'a> {
     /// Whether a destroy removes instances of `block`.
     pub(super) fn destroys_some(&self) -> impl Fn(&ConfigResource) -> bool {
         let dependents: FxHashSet<_> = self.dependents.iter().map(AbsResource::config).collect();
-        move |block| dependents.contains(block) || self.targets.iter().any(|it| it.touches(block))
+        move |block| dependents.contains(block) || self.targets.touches(block)
     }
 
     fn names(&self, address: &ResourceInstance) -> bool {
         self.targets.is_empty()
-            || self.targets.iter().any(|target| target.contains(address))
+            || self.targets.contains(address)
             || self.dependents.contains(&address.abs_resource())
     }
 
@@ -94,7 +94,7 @@ impl<'a> Scope<'a> {
 }
 
 /// The stored resources that depend on a targeted instance, by the state or by the configuration.
-fn dependents(graph: &Graph, state: &State, targets: &[Target]) -> FxHashSet<AbsResource> {
+fn dependents(graph: &Graph, state: &State, targets: &Targets<'_>) -> FxHashSet<AbsResource> {
     // Within one module, only the same instance of that module is meant.
     type Dependency = (ConfigResource, Option<ModuleInstance>);
     let mut users = FxHashMap::<Dependency, FxHashSet<&AbsResource>>::default();
@@ -116,7 +116,7 @@ fn dependents(graph: &Graph, state: &State, targets: &[Target]) -> FxHashSet<Abs
     }
 
     let instances = state.instances().map(|(address, ..)| address);
-    let targeted = instances.filter(|it| targets.iter().any(|target| target.contains(it)));
+    let targeted = instances.filter(|it| targets.contains(it));
     let mut pending: Vec<_> = targeted.map(|it| it.abs_resource()).collect();
     let mut found = FxHashSet::default();
     while let Some(resource) = pending.pop() {

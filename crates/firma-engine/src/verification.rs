@@ -1,0 +1,179 @@
+//! Plans again what an apply wrote, and says which block undoes a write that does not last.
+
+use std::collections::BTreeSet;
+
+use firma_config::address::{Mode, ResourceInstance, Target};
+use firma_state::State;
+use firma_syntax::{Diagnostic, Diagnostics};
+use firma_value::{Path, Value};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::graph::Graph;
+use crate::{Action, Change, Engine, Plan, planning};
+
+/// How many of the blocks that match equally well are named.
+const MAX_SUSPECTS: usize = 3;
+
+/// What another apply would do to the objects that one has just written.
+#[derive(Debug)]
+pub struct Leftover {
+    /// Those changes, and no others. It is for showing, not for applying.
+    pub plan: Plan,
+    /// An error for each of them, with its likely cause.
+    pub errors: Diagnostics,
+}
+
+/// `state` is what applying `applied` led to. The result is `None` if all has settled.
+pub(crate) async fn verify(
+    engine: &Engine,
+    graph: &Graph,
+    applied: &Plan,
+    state: State,
+) -> Result<Option<Leftover>, Diagnostics> {
+    let targets: Vec<_> = applied.changes.iter().filter_map(written).collect();
+    if targets.is_empty() {
+        return Ok(None);
+    }
+    let mut found = Diagnostics::new();
+    let plan = planning::plan_again(engine, graph, state, applied, targets, &mut found).await;
+    let mut plan = plan.ok_or(found)?;
+
+    let approved: FxHashSet<_> = applied.changes.iter().map(|it| &it.address).collect();
+    plan.outputs.clear();
+    plan.changes.retain(|change| {
+        let is_managed = change.address.resource.mode == Mode::Managed;
+        is_managed && change.action != Action::NoOp && approved.contains(&change.address)
+    });
+    if plan.changes.is_empty() {
+        return Ok(None);
+    }
+    let mentions = Mentions::of(graph, &plan.prior_state);
+    let errors = plan
+        .changes
+        .iter()
+        .map(|it| explain(graph, it, &mentions))
+        .collect();
+    Ok(Some(Leftover { plan, errors }))
+}
+
+fn written(change: &Change) -> Option<Target> {
+    let address = &change.address;
+    match (change.action, &address.key) {
+        (Action::NoOp | Action::Read | Action::Delete, _) => None,
+        (_, Some(_)) => Some(Target::Instance(address.clone())),
+        (_, None) => Some(Target::Resource(address.abs_resource())),
+    }
+}
+
+fn explain(graph: &Graph, change: &Change, mentions: &Mentions) -> Diagnostic {
+    let address = &change.address;
+    let place = |it: &ResourceInstance| Some(graph.resource_at(&it.config())?.block.span.clone());
+    let what = match change.action {
+        Action::Create => "is gone, and another apply would create it again".to_owned(),
+        Action::Update => format!(
+            "would be updated again, in {}",
+            differing(change).join(", ")
+        ),
+        _ => format!(
+            "would be replaced, and differs in {}",
+            differing(change).join(", ")
+        ),
+    };
+    let suspects = mentions
+        .suspects(change)
+        .into_iter()
+        .map(|it| match place(it) {
+            Some(span) => format!("{it} ({}:{})", span.file.name(), span.line()),
+            None => it.to_string(),
+        });
+    let suspects = suspects.collect::<Vec<_>>().join(", ");
+    let (cause, hint) = if suspects.is_empty() {
+        (
+            "No other block has the values that it would remove, so the cause is in its own block: \
+             a value that is new in every run, or one that the cloud stores in another form."
+                .to_owned(),
+            "Write the value as the plan above reads it back, or list it in ignore_changes.",
+        )
+    } else {
+        (
+            format!("What it would remove is declared by {suspects}. They undo each other."),
+            "Declare all of it in one block, or each part in a block that owns only that part.",
+        )
+    };
+    let detail = format!("Read again after the apply, {address} {what}.\n\n{cause}");
+    let mut error = Diagnostic::error("The apply did not settle", detail);
+    error.span = place(address);
+    error.about(address).hint(hint)
+}
+
+/// The arguments and blocks that change to a known value, or else all that change.
+fn differing(change: &Change) -> Vec<String> {
+    let (before, after) = (change.before.unmarked(), change.after.unmarked());
+    let changed = after.entries().into_iter().flatten();
+    let changed = changed.filter(|(name, value)| before.get(name) != Some(*value));
+    let (known, unknown): (Vec<_>, Vec<_>) = changed.partition(|(_, value)| value.is_known());
+    let shown = if known.is_empty() { unknown } else { known };
+    shown
+        .into_iter()
+        .map(|(name, _)| name.to_string())
+        .collect()
+}
+
+/// The strings anywhere in a value. Empty ones tell nothing.
+fn strings(value: &Value) -> FxHashSet<Value> {
+    let mut found = FxHashSet::default();
+    value.unmarked().walk(&mut |_: &Path, part: &Value| {
+        if part.as_str().is_some_and(|text| !text.is_empty()) {
+            found.insert(part.clone());
+        }
+        true
+    });
+    found
+}
+
+/// For each string in the state, the managed instances that hold it other than as their own id.
+struct Mentions(FxHashMap<Value, BTreeSet<ResourceInstance>>);
+
+impl Mentions {
+    fn of(graph: &Graph, state: &State) -> Self {
+        let mut mentions = FxHashMap::<_, BTreeSet<_>>::default();
+        for (address, _, instance) in state.instances() {
+            let resource = graph.resource_at(&address.config());
+            let resource = resource.filter(|_| address.resource.mode == Mode::Managed);
+            let stored = resource.zip(instance.current.as_ref());
+            let Some(value) = stored.and_then(|(it, object)| object.decode(&it.schema).ok()) else {
+                continue;
+            };
+            let id = value.get("id").map(Value::unmarked);
+            for text in strings(&value)
+                .into_iter()
+                .filter(|it| Some(it) != id.as_ref())
+            {
+                mentions.entry(text).or_default().insert(address.clone());
+            }
+        }
+        Self(mentions)
+    }
+
+    /// The instances that hold most of what `change` would remove, and also something that it
+    /// keeps: the name or id of the object that both write to.
+    fn suspects(&self, change: &Change) -> Vec<&ResourceInstance> {
+        let (before, after) = (strings(&change.before), strings(&change.after));
+        let holders = |text: &Value| self.0.get(text).into_iter().flatten();
+        let mut scores = FxHashMap::<&ResourceInstance, usize>::default();
+        for holder in before.difference(&after).flat_map(holders) {
+            *scores.entry(holder).or_default() += 1;
+        }
+        let shares = |it: &ResourceInstance| {
+            let mut kept = before
+                .intersection(&after)
+                .filter_map(|text| self.0.get(text));
+            kept.any(|holders| holders.contains(it))
+        };
+        scores.retain(|it, _| **it != change.address && shares(it));
+        let best = scores.values().copied().max();
+        let suspects = scores.into_iter().filter(|(_, score)| Some(*score) == best);
+        let suspects: BTreeSet<_> = suspects.map(|(it, _)| it).collect();
+        suspects.into_iter().take(MAX_SUSPECTS).collect()
+    }
+}
