@@ -15,6 +15,7 @@ from .play import play
 from .scenario import Scenario, load
 
 ROOT = Path(__file__).resolve().parent.parent
+HOMES = (ROOT, ROOT.parent / "examples")
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,7 @@ class Result:
 def parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="run", description="Run acceptance scenarios against an engine.")
     parser.add_argument("engine", metavar="ENGINE", help="terraform, tofu or the path of a program")
-    parser.add_argument("names", metavar="NAME|DIR", nargs="*", default=[], help="default: every scenario")
+    parser.add_argument("names", metavar="NAME|DIR", nargs="*", default=[], help="default: every scenario and example")
     mode = parser.add_mutually_exclusive_group()
     mode.add_argument("--no-faults", action="store_true", help="a control run, with the faults off")
     mode.add_argument("--unrepaired", action="store_true", help="turn repairs off, and expect Terraform's errors")
@@ -59,7 +60,7 @@ def skipped_names(file: Path | None) -> list[str]:
 
 def choose(args: argparse.Namespace, skipped: list[str]) -> list[Scenario]:
     folders = [ROOT / name if (ROOT / name / "scenario.toml").exists() else Path(name) for name in args.names]
-    everything = sorted(file.parent for file in ROOT.glob("*/scenario.toml"))
+    everything = [file.parent for home in HOMES for file in sorted(home.glob("*/scenario.toml"))]
     scenarios = [load(folder) for folder in folders or everything if folder.name not in skipped]
     if args.no_faults:
         return [each.without_faults() for each in scenarios]

@@ -2,6 +2,7 @@
 
 mod cloud;
 mod cloud_errors;
+mod coverage;
 mod lost_writes;
 mod next_run;
 mod read_backs;
