@@ -199,7 +199,9 @@ impl Reader {
         let mut types = BTreeMap::new();
         let mut defaults = BTreeMap::new();
         for item in attributes.as_map().ok_or_else(|| misused("object"))? {
-            let Some(name) = item.key.as_keyword() else {
+            // Through a value, the name gets the normal form that keys have.
+            let word = item.key.as_keyword().map(Value::string);
+            let Some(name) = word.and_then(|word| word.as_shared_str().cloned()) else {
                 let error = invalid("The name of an attribute is a single word, without quotes.");
                 self.fail(&item.key, error);
                 continue;
@@ -222,13 +224,7 @@ impl Reader {
                 );
             }
             if default.is_some() || inner.defaults != Defaults::None {
-                defaults.insert(
-                    Value::string(name)
-                        .as_shared_str()
-                        .cloned()
-                        .unwrap_or_default(),
-                    (default, inner.defaults),
-                );
+                defaults.insert(name, (default, inner.defaults));
             }
         }
         let triples = types

@@ -6,7 +6,7 @@ mod nesting;
 
 use std::sync::Arc;
 
-use firma_syntax::{Attribute, Body, Diagnostic, Diagnostics, Expr};
+use firma_syntax::{Attribute, Body, Diagnostic, Diagnostics, Expr, Span};
 use firma_value::schema::{self, Member};
 use firma_value::{Marks, Type, Value, convert};
 
@@ -103,7 +103,7 @@ impl Evaluation<'_> {
         name: &str,
         schema: &schema::Attribute,
         value: &Value,
-        span: &firma_syntax::Span,
+        span: &Span,
     ) {
         if schema.computed && !schema.optional && !value.is_null() {
             let detail = format!("{name:?} is read-only: the provider decides its value.");

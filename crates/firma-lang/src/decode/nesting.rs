@@ -37,16 +37,15 @@ pub(super) fn gather(
         Nesting::Single | Nesting::Group => first.value.clone(),
         Nesting::List if is_mixed => Value::tuple(values),
         Nesting::List => Value::list(element, values),
-        Nesting::Set if is_mixed => {
-            convert(&Value::tuple(values), &Type::set(element)).map_err(|error| {
+        Nesting::Set if is_mixed => convert(&Value::tuple(values), &Type::set(Type::Dynamic))
+            .map_err(|error| {
                 let detail = format!("The blocks must agree in their types: {}.", error.message);
                 Diagnostic::error(
                     format!("Unconsistent argument types in {name} blocks"),
                     detail,
                 )
                 .at(first.span)
-            })?
-        }
+            })?,
         Nesting::Set => Value::set(element, values),
         Nesting::Map if is_mixed => Value::object(by_label(name, instances)?),
         Nesting::Map => Value::map(element, by_label(name, instances)?),

@@ -1,7 +1,7 @@
 //! Function calls, and the functions that take expressions instead of values.
 
 use firma_syntax::{Call, Diagnostic, Expr};
-use firma_value::{Marks, Type, Value};
+use firma_value::{Marks, Type, Value, convert};
 
 use super::describe::{a, counted};
 use super::rendering::Origin;
@@ -133,22 +133,50 @@ impl Evaluation<'_> {
         }
     }
 
+    /// The value of each argument, converted for its parameter; or else the errors of them all.
+    fn argument_values(&mut self, function: &Function, site: &Site<'_>) -> Option<Vec<Value>> {
+        let before = self.errors.len();
+        let mut values = Vec::with_capacity(site.arguments.len());
+        for (index, argument) in site.arguments.iter().enumerate() {
+            let value = self.argument(argument);
+            let parameter = function.parameters().get(index).or(function.variadic())?;
+            match convert(&value, parameter.ty()) {
+                Ok(converted) => values.push(converted),
+                Err(error) => {
+                    let (parameter, message) = (parameter.name(), self.conversion_problem(&error));
+                    self.fail_call(
+                        CallError::Argument {
+                            index,
+                            parameter,
+                            message,
+                        },
+                        site,
+                    );
+                }
+            }
+        }
+        (self.errors.len() == before).then_some(values)
+    }
+
     fn call_ordinary(
         &mut self,
         functions: &Functions,
         function: &Function,
         site: &Site<'_>,
     ) -> Result<Value, CallError> {
-        let (values, failed) = self.attempt(|this| {
-            let values = site
-                .arguments
-                .iter()
-                .map(|argument| this.argument(argument));
-            values.collect::<Vec<_>>()
-        });
-        if failed {
-            return Ok(Value::dynamic());
+        let (given, parameters) = (site.arguments.len(), function.parameters());
+        if let Some(missing) = parameters.get(given) {
+            return Err(CallError::TooFew {
+                missing: missing.name(),
+            });
+        } else if given > parameters.len() && function.variadic().is_none() {
+            return Err(CallError::TooMany {
+                most: parameters.len(),
+            });
         }
+        let Some(values) = self.argument_values(function, site) else {
+            return Ok(Value::dynamic());
+        };
         if !function.is_pure() {
             self.reads(Reach::INSTANCE);
         }
@@ -203,7 +231,13 @@ impl Evaluation<'_> {
             Ok(constraint) => constraint,
         };
         let (value, marks) = value.unmark_deep();
-        let converted = constraint.apply(&value);
+        // As in Terraform, an unknown is taken to fit, and keeps nothing that was known of it; any
+        // other value must fit before the defaults are filled in.
+        let converted = if value.is_unknown() {
+            Ok(Value::unknown(constraint.ty().clone()))
+        } else {
+            convert(&value, constraint.ty()).and_then(|value| constraint.apply(&value))
+        };
         converted
             .map(|value| value.with_marks(marks))
             .map_err(|error| CallError::Argument {

@@ -57,3 +57,35 @@ impl Evaluation<'_> {
         self.refuse(error.at(span).hint(hint));
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use firma_syntax::{SourceFile, Traversal, parse_expression};
+    use firma_value::Value;
+
+    use super::*;
+    use crate::{Functions, Memo, Scope};
+
+    struct ThreeNumbers;
+
+    impl Scope for ThreeNumbers {
+        fn resolve(&self, _: &Traversal) -> Result<(Value, usize), Diagnostic> {
+            Ok((Value::tuple([1, 2, 3].map(Value::number)), 0))
+        }
+    }
+
+    #[test]
+    fn one_iteration_too_many_is_refused_even_inside_try() {
+        let text = "try([for a in numbers : [for b in numbers : a]], 1)";
+        let expr = parse_expression(&SourceFile::new("case", text)).unwrap();
+        let with_left = |iterations: usize| {
+            let (functions, memo) = (Functions::default(), Memo::default());
+            let mut evaluation = Evaluation::new(&ThreeNumbers, Some(&functions), &memo);
+            evaluation.budget.iterations = MAX_ITERATIONS - iterations;
+            let value = evaluation.value(&expr);
+            evaluation.finish(value)
+        };
+        assert!(with_left(12).is_ok());
+        insta::assert_snapshot!(with_left(11).unwrap_err(), @"case:1,35-42: Expression too large; Its loops go through more than 20000000 elements. (hint: Look elements up in a map instead of searching for them in nested loops.)");
+    }
+}

@@ -1,6 +1,6 @@
 //! `for` expressions.
 
-use std::collections::BTreeMap;
+use std::collections::btree_map::{BTreeMap, Entry};
 use std::sync::Arc;
 
 use firma_syntax::{Diagnostic, Expr, For, LoopVariables};
@@ -8,6 +8,8 @@ use firma_value::{Marks, Type, Value, convert};
 
 use super::Evaluation;
 use super::describe::{a, shortened};
+
+const INVALID_CONDITION: &str = "Invalid 'for' condition";
 
 /// The keys and elements of a known container. An element of a set is its own key.
 pub(crate) fn elements(container: &Value) -> impl Iterator<Item = (Value, Value)> {
@@ -41,8 +43,11 @@ impl Evaluation<'_> {
         let Some(collection) = self.iterable(&each.collection) else {
             return Value::dynamic();
         };
-        if !self.condition_can_hold(each) {
+        let Some(condition_marks) = self.try_condition(each) else {
             return Value::dynamic();
+        };
+        if collection.is_unknown() {
+            return Value::dynamic().with_marks(collection.marks() | condition_marks);
         }
         let mut gathered = Gathered::default();
         let complete = self.iterate(&each.variables, &collection, &each.collection, |this| {
@@ -111,44 +116,34 @@ impl Evaluation<'_> {
     }
 
     /// Tries the condition on an unknown element, so that its mistakes show even with no element.
-    fn condition_can_hold(&mut self, each: &For) -> bool {
+    /// Gives its marks, unless it failed.
+    fn try_condition(&mut self, each: &For) -> Option<Marks> {
         let Some(condition) = &each.condition else {
-            return true;
+            return Some(Marks::NONE);
         };
         let any = (Value::dynamic(), Value::dynamic());
-        let (_, failed) = self.attempt(|this| {
+        let (marks, failed) = self.attempt(|this| {
             this.with_element(&each.variables, any, |this| {
-                this.filter(condition, "Condition is null")
+                let test = this.value(condition);
+                if let Err(error) = as_condition(&test, "Condition is null") {
+                    this.fail(condition, error);
+                }
+                test.marks()
             })
         });
-        !failed
-    }
-
-    /// A bool, or an unknown.
-    fn filter(&mut self, condition: &Expr, if_null: &str) -> Value {
-        let test = self.value(condition);
-        let error = match convert(&test, &Type::Bool) {
-            _ if test.is_null() => {
-                Diagnostic::error(if_null, "The condition after \"if\" is null.")
-            }
-            Ok(test) => return test,
-            Err(error) => {
-                let detail = format!("This cannot be a condition: {error}.");
-                Diagnostic::error("Invalid 'for' condition", detail)
-            }
-        };
-        self.fail(
-            condition,
-            error.hint("Write a comparison, such as x != null."),
-        )
+        (!failed).then_some(marks)
     }
 
     fn gather(&mut self, each: &For, gathered: &mut Gathered) {
         if let Some(condition) = &each.condition {
-            let test = self.filter(condition, "Invalid 'for' condition");
+            let test = self.value(condition);
             gathered.marks |= test.marks();
-            gathered.undecided |= test.is_unknown();
-            if test.as_bool() != Some(true) {
+            let test = match as_condition(&test, INVALID_CONDITION) {
+                // As in Terraform, only the form that makes an object checks an unknown's type.
+                Err(_) if test.is_unknown() && each.key.is_none() => Ok(None),
+                test => test,
+            };
+            if self.decide(test, condition, gathered) != Some(true) {
                 return;
             }
         }
@@ -156,41 +151,73 @@ impl Evaluation<'_> {
             gathered.items.push(self.value(&each.value));
             return;
         };
-        let key = self.result_key(key_expr);
+        let key = self.value(key_expr);
         gathered.marks |= key.marks();
-        let Some(name) = key.as_shared_str() else {
-            gathered.undecided = true;
+        let Some(name) = self.decide(as_key(&key), key_expr, gathered) else {
             return;
         };
         let value = self.value(&each.value);
         if each.grouped {
-            gathered.groups.entry(name.clone()).or_default().push(value);
-        } else if gathered.attributes.contains_key(name) {
-            let is_public = self.may_show(&key) && gathered.marks.is_empty();
-            self.fail(key_expr, duplicate_key(is_public.then_some(name)));
-        } else {
-            gathered.attributes.insert(name.clone(), value);
+            gathered.groups.entry(name).or_default().push(value);
+            return;
+        }
+        match gathered.attributes.entry(name) {
+            Entry::Vacant(entry) => drop(entry.insert(value)),
+            Entry::Occupied(entry) if self.may_show(&key) && gathered.marks.is_empty() => {
+                let detail = format!("Two elements give the key {:?}.", shortened(entry.key()));
+                self.fail(key_expr, duplicate_key(detail));
+            }
+            // This key may be unmarked, but it equals one that is secret.
+            Entry::Occupied(_) => {
+                let error = duplicate_key("Two elements give the same key.".to_owned());
+                self.fail_with([error.at(&key_expr.span)]);
+            }
         }
     }
 
-    /// A string, or an unknown.
-    fn result_key(&mut self, expr: &Expr) -> Value {
-        let key = self.value(expr);
-        let detail = match convert(&key, &Type::String) {
-            _ if key.is_unknown() => return key,
-            _ if key.is_null() => "A key cannot be null.".to_owned(),
-            Ok(key) => return key,
-            Err(error) => format!("This value cannot be a key: {error}."),
-        };
-        self.fail(expr, Diagnostic::error("Invalid object key", detail))
+    /// A condition or a key, if it is known. As in Terraform, an unsuitable one is an error only
+    /// while all before it were known.
+    fn decide<T>(
+        &mut self,
+        outcome: Result<Option<T>, Diagnostic>,
+        expr: &Expr,
+        gathered: &mut Gathered,
+    ) -> Option<T> {
+        match outcome {
+            Ok(Some(known)) => return Some(known),
+            Err(error) if !gathered.undecided => drop(self.fail(expr, error)),
+            _ => {}
+        }
+        gathered.undecided = true;
+        None
     }
 }
 
-fn duplicate_key(name: Option<&Arc<str>>) -> Diagnostic {
-    let detail = match name {
-        Some(name) => format!("Two elements give the key {:?}.", shortened(name)),
-        None => "Two elements give the same key.".to_owned(),
+/// None for an unknown. `if_null` is the summary of the error for a null.
+fn as_condition(test: &Value, if_null: &str) -> Result<Option<bool>, Diagnostic> {
+    let error = match convert(test, &Type::Bool) {
+        _ if test.is_null() => Diagnostic::error(if_null, "The condition after \"if\" is null."),
+        Ok(test) => return Ok(test.as_bool()),
+        Err(error) => Diagnostic::error(
+            INVALID_CONDITION,
+            format!("This cannot be a condition: {error}."),
+        ),
     };
+    Err(error.hint("Write a comparison, such as x != null."))
+}
+
+/// None for an unknown.
+fn as_key(key: &Value) -> Result<Option<Arc<str>>, Diagnostic> {
+    let detail = match convert(key, &Type::String) {
+        _ if key.is_unknown() => return Ok(None),
+        _ if key.is_null() => "A key cannot be null.".to_owned(),
+        Ok(key) => return Ok(key.as_shared_str().cloned()),
+        Err(error) => format!("This value cannot be a key: {error}."),
+    };
+    Err(Diagnostic::error("Invalid object key", detail))
+}
+
+fn duplicate_key(detail: String) -> Diagnostic {
     Diagnostic::error("Duplicate object key", detail)
         .hint("Make the keys differ, or write ... after the value to group those of one key.")
 }

@@ -82,9 +82,10 @@ impl<'a> Evaluation<'a> {
 
     /// `value`, or each different error once.
     pub(crate) fn finish(self, value: Value) -> Result<Value, Diagnostics> {
-        let mut seen = HashSet::new();
         let all = self.refusals.into_iter().chain(self.errors);
-        let errors: Diagnostics = all.filter(|error| seen.insert(error.clone())).collect();
+        let mut seen = HashSet::new();
+        let is_new = |error: &Diagnostic| seen.insert((error.to_string(), error.values.clone()));
+        let errors: Diagnostics = all.filter(is_new).collect();
         errors.into_result(value)
     }
 
@@ -139,8 +140,13 @@ impl<'a> Evaluation<'a> {
         let mut attributes = Vec::with_capacity(items.len());
         let mut marks = Marks::NONE;
         for item in items {
-            let key = self.object_key(&item.key);
+            let (key, failed) = self.attempt(|this| this.written_key(&item.key));
             let value = self.value(&item.value);
+            let key = if failed {
+                Value::dynamic()
+            } else {
+                self.string_key(&key, &item.key)
+            };
             marks |= key.marks();
             attributes.extend(key.as_shared_str().map(|name| (name.clone(), value)));
         }
@@ -150,23 +156,23 @@ impl<'a> Evaluation<'a> {
         Value::object(attributes).with_marks(marks)
     }
 
-    /// A string, or an unknown.
-    fn object_key(&mut self, expr: &Expr) -> Value {
+    fn written_key(&mut self, expr: &Expr) -> Value {
         if let ExprKind::Traversal(traversal) = expr.kind() {
             let detail = "This key could be a reference, or a name with dots in it.";
             let hint = format!("Write ({traversal}) for the reference, or put the name in quotes.");
             let error = Diagnostic::error("Ambiguous attribute key", detail).hint(hint);
             return self.fail(expr, error);
         }
-        let (key, failed) = self.attempt(|this| this.value(expr));
-        if failed {
-            return Value::dynamic();
-        }
+        self.value(expr)
+    }
+
+    /// A string, or an unknown.
+    fn string_key(&mut self, key: &Value, expr: &Expr) -> Value {
         if key.is_null() {
             let error = Diagnostic::error("Null value as key", "A key cannot be null.");
             return self.fail(expr, error);
         }
-        convert(&key, &Type::String).unwrap_or_else(|error| {
+        convert(key, &Type::String).unwrap_or_else(|error| {
             let detail = format!("This value cannot be a key: {error}.");
             self.fail(expr, Diagnostic::error("Incorrect key type", detail))
         })

@@ -14,7 +14,6 @@ pub(crate) fn tests_folder() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests")
 }
 
-#[allow(dead_code)]
 pub(crate) fn expression(text: &str) -> Expr {
     parse_expression(&SourceFile::new("case", text)).unwrap()
 }

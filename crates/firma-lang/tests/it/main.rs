@@ -1,6 +1,9 @@
 //! Tests of the language, most of them against what Terraform was recorded to do.
 
+mod cost;
+mod decoding;
 mod functions;
 mod inputs;
+mod messages;
 mod notation;
 mod recorded;

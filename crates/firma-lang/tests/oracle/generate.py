@@ -51,11 +51,23 @@ SHARED_FORMS = (
     "<mapping>[<string>]; <mapping>.a; lookup(<mapping>, <string>, <same>); element(<sequence>, <number>); "
     "one([<same>]); convert(<same>, <type>)"
 )
-TYPES = (
-    "string; number; any; list(string); list(any); set(any); set(string); map(any); map(string); "
-    "tuple([any, string]); object({ a = any }); object({ a = optional(string), b = optional(number) }); "
-    "list(object({ a = optional(any) })); map(list(any))"
+# These try conversion and unification, on pairs of values that are nested alike but differ in their details.
+CONVERSIONS = (
+    "(true ? LEFT : RIGHT); (false ? LEFT : RIGHT); (local.unknown.bool ? LEFT : RIGHT); tolist([LEFT, RIGHT]); "
+    "toset([LEFT, RIGHT]); tomap({ a = LEFT, b = RIGHT }); convert(LEFT, TYPE); convert([LEFT, RIGHT], list(TYPE)); "
+    "(LEFT == RIGHT)"
 )
+LEAVES = '"a"; "1"; "b"; 1; 2; true; null; local.nothing.string; local.unknown.string; local.any; sensitive("s")'
+LAYERS = {
+    "sequence": "[]; [_]; [_]; [_, _]; [_, _]; tolist([_]); toset([_]); null",
+    "mapping": "{}; { a = _ }; { b = _ }; { a = _, b = _ }; { a = _, b = _ }; tomap({ a = _ }); null",
+}
+LAYER_TYPES = {
+    "sequence": "list(_); list(_); set(_); tuple([_, _]); any",
+    "mapping": "map(_); object({ a = _ }); object({ a = optional(_), b = optional(_) }); "
+    "object({ a = optional(_, DEFAULT), b = optional(_) }); any",
+}
+TYPES = "string; number; any; list(string); list(any); set(any); map(any); object({ a = optional(string) })"
 
 
 class Generator:
@@ -72,7 +84,29 @@ class Generator:
             return self.pick("k; v; v")
         if self.random.random() < 0.06:
             return self.pick("(null); local.any; local.object.missing")
-        return self.pick(ATOMS[kind])
+        atom = self.pick(ATOMS[kind])
+        # Nulls and unknowns swallow what is around them, so they are drawn less often.
+        return self.pick(ATOMS[kind]) if "nothing" in atom or "unknown" in atom else atom
+
+    def nested(self, layers: list[str]) -> str:
+        if not layers:
+            return self.pick(LEAVES)
+        return re.sub("_", lambda _: self.nested(layers[1:]), self.pick(LAYERS[layers[0]]))
+
+    def nested_type(self, layers: list[str]) -> str:
+        if not layers:
+            return self.pick("string; string; any; any; number")
+        default = {"sequence": "[]", "mapping": "{}"}[layers[1]] if layers[1:] else "7"
+        form = self.pick(LAYER_TYPES[layers[0]]).replace("DEFAULT", default)
+        return re.sub("_", lambda _: self.nested_type(layers[1:]), form)
+
+    def case(self, depth: int) -> str:
+        depth = self.random.randint(1, depth)
+        if self.random.random() < 0.65:
+            return self.expression("any", depth)
+        layers = self.random.choices(list(LAYERS), k=depth)
+        form = self.pick(CONVERSIONS).replace("TYPE", self.nested_type(layers))
+        return re.sub("LEFT|RIGHT", lambda _: self.nested(layers), form)
 
     def expression(self, kind: str, depth: int, in_loop: bool = False) -> str:
         if kind == "type":
@@ -100,7 +134,7 @@ def main() -> None:
     generator = Generator(options.seed)
     cases: dict[str, None] = {}
     while len(cases) < options.count:
-        cases[generator.expression("any", generator.random.randint(1, options.depth))] = None
+        cases[generator.case(options.depth)] = None
     options.file.write_text("\n".join(cases) + "\n", encoding="utf-8")
     record(options.file)
 

@@ -158,4 +158,4 @@ def planned_inputs(plan: Path, address: str) -> list[str]:
     sensitive = {steps_of(path) for path in fields(change, 9, 4)}
     raw_type, values = Reader(next(fields(change, 9, 2, 1))).msgpack()["input"]
     types = json.loads(raw_type)[1]
-    return [value_text(value, ty, ("input", i), sensitive) for i, (value, ty) in enumerate(zip(values, types))]
+    return [value_text(value, types[i], ("input", i), sensitive) for i, value in enumerate(values)]
