@@ -25,6 +25,8 @@ impl Evaluation<'_> {
     /// Describes as much of `traversal` as leads somewhere.
     fn line(&self, traversal: &Traversal) -> Option<String> {
         let (mut value, mut used) = match self.binding(&traversal.root) {
+            // The variables of a template lose their marks too.
+            _ if self.secret && self.origin.is_some() => return None,
             Some(_) if self.secret => return None,
             Some(position) => (self.bindings[position].value.clone(), 0),
             None => self.scope.resolve(traversal).ok()?,
