@@ -92,35 +92,19 @@ impl Reference {
     /// Checks that the module at `config` declares the variable, local, resource or call.
     pub fn check(&self, config: &Config) -> Result<(), Diagnostic> {
         let module = &config.module;
-        let (kind, declared): (_, Vec<Subject>) = match &self.subject {
-            Subject::Variable(name) if !module.variables.contains_key(name) => {
-                let names = module.variables.keys().cloned();
-                ("input variable", names.map(Subject::Variable).collect())
-            }
-            Subject::Local(name) if !module.locals.contains_key(name) => (
-                "local value",
-                module.locals.keys().cloned().map(Subject::Local).collect(),
+        let (kind, declared) = match &self.subject {
+            Subject::Variable(name) if !module.variables.contains_key(name) => (
+                "input variable",
+                candidates("var.", module.variables.keys()),
             ),
+            Subject::Local(name) if !module.locals.contains_key(name) => {
+                ("local value", candidates("local.", module.locals.keys()))
+            }
             Subject::Resource { resource, .. } if !module.resources.contains_key(resource) => {
-                let subject = |resource| Subject::Resource {
-                    resource,
-                    key: None,
-                };
-                (
-                    "resource",
-                    module.resources.keys().cloned().map(subject).collect(),
-                )
+                ("resource", candidates("", module.resources.keys()))
             }
             Subject::Module { call, .. } if !module.calls.contains_key(call) => {
-                let subject = |call| Subject::Module {
-                    call,
-                    key: None,
-                    output: None,
-                };
-                (
-                    "module",
-                    module.calls.keys().cloned().map(subject).collect(),
-                )
+                ("module", candidates("module.", module.calls.keys()))
             }
             _ => return Ok(()),
         };
@@ -135,7 +119,7 @@ impl Reference {
             Diagnostic::error(format!("Reference to undeclared {kind}"), detail)
                 .at(&self.span)
                 .hint("Declare it, or correct the name.")
-                .suggesting(&wanted, declared.iter().map(Subject::to_string)),
+                .suggesting(&wanted, declared),
         )
     }
 }
@@ -158,6 +142,16 @@ impl fmt::Display for Subject {
             Self::SelfObject => f.write_str("self"),
         }
     }
+}
+
+/// The names to suggest from. A generated module with thousands of them gets no suggestions: it
+/// can have as many mistakes, and each would be compared with every name.
+fn candidates(prefix: &str, names: impl ExactSizeIterator<Item: fmt::Display>) -> Vec<String> {
+    const MOST: usize = 1000;
+    if names.len() > MOST {
+        return Vec::new();
+    }
+    names.map(|name| format!("{prefix}{name}")).collect()
 }
 
 fn name(traversal: &Traversal, index: usize, form: &str) -> Result<Arc<str>, Diagnostic> {

@@ -1,7 +1,7 @@
 //! Ctrl-C and SIGTERM. The first lets calls under way finish; the second abandons them.
 
 use std::io;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use firma_engine::Interrupt;
 use tokio::runtime::{Builder, Runtime};
@@ -9,6 +9,10 @@ use tokio::signal::unix::{Signal, SignalKind, signal};
 
 /// How long a run may take, after the second signal, to save its state and end its providers.
 const LAST_WORDS: Duration = Duration::from_secs(10);
+
+/// A signal this soon after the first is the same one: `timeout`, for one, sends it both to its
+/// child and to the process group.
+const ECHO: Duration = Duration::from_millis(50);
 
 /// How a run is told to stop.
 #[derive(Clone, Default)]
@@ -45,8 +49,12 @@ impl Listener {
     pub(crate) fn relay(mut self, stops: &Stops, ended: impl Future) -> bool {
         let escalate = async {
             next(&mut self.signals).await;
+            let first = Instant::now();
             stops.graceful.raise();
             next(&mut self.signals).await;
+            while first.elapsed() < ECHO {
+                next(&mut self.signals).await;
+            }
             stops.forced.raise();
             let _ = tokio::time::timeout(LAST_WORDS, next(&mut self.signals)).await;
         };

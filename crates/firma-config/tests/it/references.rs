@@ -26,3 +26,20 @@ fn references_name_their_subject_or_say_what_is_wrong() {
     };
     insta::assert_snapshot!(written.split_whitespace().map(describe).collect::<String>());
 }
+
+#[test]
+fn a_huge_module_gets_no_suggestions() {
+    let hint = |count| {
+        let text: String = (0..count)
+            .map(|n| format!("variable \"name{n}\" {{}}\n"))
+            .collect();
+        let expr = parse_expression(&SourceFile::new("test", "var.nme1")).unwrap();
+        let reference = Reference::parse(&expr.as_traversal().unwrap()).unwrap();
+        let error = reference
+            .check(&crate::config(&[("main.tf", &text)]))
+            .unwrap_err();
+        error.hint.clone().unwrap()
+    };
+    assert_eq!(hint(1000), "Did you mean \"var.name1\"?");
+    assert_eq!(hint(1001), "Declare it, or correct the name.");
+}

@@ -1,6 +1,8 @@
 //! However a run ends, its finished changes are kept, its lock is free and its providers are gone.
 
 use std::fs;
+use std::thread::sleep;
+use std::time::Duration;
 
 use rustix::process::Signal;
 
@@ -64,6 +66,8 @@ fn the_second_signal_abandons_it() {
     let mut apply = apply_until_second(&project);
     apply.signal(Signal::INT);
     apply.expect("Interrupt received.");
+    // Any sooner, it would count as an echo of the first.
+    sleep(Duration::from_millis(100));
     apply.signal(Signal::INT);
     let ended = apply.wait();
     assert_eq!(ended.code, Some(1));
@@ -84,7 +88,7 @@ fn a_killed_run_loses_nothing_and_takes_its_providers_along() {
     assert_eq!(project.succeed("state list"), "terraform_data.first\n");
     // The kernel ends them, in its own time.
     let is_gone = |_| {
-        std::thread::sleep(std::time::Duration::from_millis(50));
+        sleep(Duration::from_millis(50));
         project.live_providers() == 0
     };
     assert!((0..1200).any(is_gone));
