@@ -41,7 +41,7 @@ pub struct Convergence(Rc<Run>);
 pub(crate) struct Run {
     pub(crate) factory: Rc<dyn Factory>,
     pub(crate) journal: Rc<Journal>,
-    pub(crate) recipes: Recipes,
+    pub(crate) recipes: Rc<Recipes>,
     pub(crate) settings: Settings,
     pub(crate) activity: Activity,
     started: Instant,
@@ -53,7 +53,7 @@ impl Convergence {
     pub fn new(
         factory: Rc<dyn Factory>,
         journal: Rc<Journal>,
-        recipes: Recipes,
+        recipes: impl Into<Rc<Recipes>>,
         settings: Settings,
     ) -> Self {
         let now = Timestamp::from(settings.now);
@@ -65,7 +65,7 @@ impl Convergence {
             random: RefCell::new(fastrand::Rng::with_seed(settings.seed)),
             factory,
             journal,
-            recipes,
+            recipes: recipes.into(),
             settings,
         }))
     }

@@ -8,7 +8,7 @@ use std::time::Duration;
 use async_trait::async_trait;
 use firma_config::address::{ProviderConfig, ResourceInstance};
 use firma_engine::{Applied, Engine, Interrupt, Plan, Recorder};
-use firma_journal::{Journal, JournalError, Storage};
+use firma_journal::{Journal, JournalError, Storage, Write};
 use firma_state::{InstanceState, Revision, State, Store, StoreError};
 use firma_syntax::{Diagnostic, Diagnostics};
 use tokio::time::Instant;
@@ -127,6 +127,37 @@ impl Keeper {
             let saved = self.save_results().await;
             diagnostics.take(saved.map_err(|error| self.rescue(&self.state(), &error)));
         }
+    }
+
+    /// Takes the user's word on the create in doubt at `address`: its object has this `id` or,
+    /// with none, does not exist. The next run checks an id by reading the object.
+    pub async fn resolve(
+        &self,
+        address: &ResourceInstance,
+        id: Option<&str>,
+    ) -> Result<(), Diagnostic> {
+        let mut intents = self.journal.unsettled_at(address).into_iter();
+        let Some((create, intent)) = intents.find(|(_, it)| it.write == Write::Create) else {
+            let detail = format!("No create of {address} is in doubt.");
+            return Err(Diagnostic::error("Nothing to settle", detail)
+                .hint("\"firma journal\" lists those that are."));
+        };
+        if let Some(holder) = id.and_then(|id| self.journal.holder(address, &intent.provider, id)) {
+            let detail = format!("The object with this id belongs to {holder}.");
+            return Err(Diagnostic::error("Object already in the state", detail));
+        }
+        let stored = match id.map(String::from) {
+            None => self.journal.dismiss(create).await,
+            given => {
+                self.journal
+                    .amend(create, |it| it.findings.given_id = given)
+                    .await
+            }
+        };
+        stored.map_err(|error| journal_error("write", &self.journal_location, &error))?;
+        self.save_results()
+            .await
+            .map_err(|error| self.explain(&error))
     }
 
     /// Saves the state that an apply starts from.

@@ -20,8 +20,8 @@ use tokio::time::{MissedTickBehavior, interval};
 
 use crate::arguments::{Convergence, Invocation};
 use crate::backend;
-use crate::keeper::Keeper;
 use crate::signals::Stops;
+use crate::state_file;
 use crate::terminal::Terminal;
 
 /// How long a line of progress may wait to be written.
@@ -72,7 +72,7 @@ impl Context {
 
     /// The state, for a command that only looks at it and so takes no lock.
     pub(crate) async fn read_state(&self, option: Option<&Path>) -> Result<State, Diagnostics> {
-        Ok(Keeper::look(&self.state_path(option)?).await?.state())
+        Ok(state_file::look(&self.state_path(option)?).await?.state())
     }
 
     /// The state file, for a command that does not load the whole configuration.

@@ -1,6 +1,5 @@
 //! Puts convergence between the engine and the providers, unless it is turned off.
 
-use std::collections::BTreeMap;
 use std::env;
 use std::hash::{BuildHasher, RandomState};
 use std::path::PathBuf;
@@ -11,11 +10,11 @@ use firma_config::address::{ProviderConfig, ResourceInstance};
 use firma_converge::recipe::{RecipeError, Recipes};
 use firma_converge::{Convergence, Settings, ways_out};
 use firma_journal::Write;
+use firma_keeper::Keeper;
 use firma_provider::Factory;
 use firma_syntax::{Diagnostic, Diagnostics};
 
 use crate::context::{Context, Plugins};
-use crate::keeper::Keeper;
 
 /// The providers, as the engine is to see them.
 pub(crate) fn factory(
@@ -54,9 +53,7 @@ pub(crate) fn unsettled(
     if !context.convergence.is_on() {
         return Vec::new();
     }
-    let intents = keeper.journal().unsettled().into_iter();
-    let providers: BTreeMap<_, _> = intents.map(|(_, it)| (it.address, it.provider)).collect();
-    providers.into_iter().collect()
+    keeper.unsettled()
 }
 
 /// Without convergence nothing would look for such an object, and it would be created again.

@@ -8,10 +8,10 @@ mod backend;
 mod commands;
 mod context;
 mod converge;
-mod keeper;
 mod plan_file;
 mod prompt;
 mod signals;
+mod state_file;
 mod terminal;
 
 use std::io::{self, Write};

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use firma_engine::{Engine, Interrupt, Plan, PlanMode};
+use firma_engine::{Engine, Plan, PlanMode};
 use firma_syntax::{Diagnostic, Diagnostics};
 
 use super::operation::{APPLYING, Run, prepare};
@@ -71,15 +71,7 @@ async fn carry_out(
     plan: &Plan,
     diagnostics: &mut Diagnostics,
 ) -> Option<()> {
-    diagnostics.take(keeper.begin(&plan.prior_state).await)?;
-    let done = Interrupt::default();
-    let apply = async {
-        let applied = engine.apply(plan, keeper, diagnostics).await;
-        done.raise();
-        applied
-    };
-    let (applied, ()) = tokio::join!(apply, keeper.save_at_intervals(&done));
-    keeper.finish(&applied.state, diagnostics).await;
+    let applied = keeper.apply(engine, plan, diagnostics).await?;
     let (terminal, converged) = (&context.terminal, context.progress.converged());
     if diagnostics.has_errors() {
         terminal.print(&converged);

@@ -10,7 +10,7 @@ use firma_view::Paint;
 use crate::arguments::{Init, variable};
 use crate::backend;
 use crate::context::Context;
-use crate::keeper::Keeper;
+use crate::state_file;
 
 pub(super) async fn run(
     arguments: &Init,
@@ -32,9 +32,7 @@ pub(super) async fn run(
             backend,
             arguments.reconfigure,
         ))?;
-        stored = diagnostics
-            .take(Keeper::open(context, &path, None).await)?
-            .providers();
+        stored = state_file::providers(&diagnostics.take(state_file::look(&path).await)?);
     }
     if config.module.files.is_empty() && stored.is_empty() {
         terminal.paragraph("firma initialized in an empty directory! It has no .tf file yet.");

@@ -5,11 +5,12 @@ use std::time::{Duration, SystemTime};
 use firma_config::address::ResourceInstance;
 use firma_converge::ways_out;
 use firma_journal::{Intent, Timestamp, Write};
-use firma_syntax::{Diagnostic, Diagnostics};
+use firma_keeper::Keeper;
+use firma_syntax::Diagnostics;
 
 use crate::arguments::Journal;
 use crate::context::Context;
-use crate::keeper::{Keeper, Locking};
+use crate::state_file::{self, Locking};
 
 pub(super) async fn run(
     arguments: &Journal,
@@ -19,7 +20,7 @@ pub(super) async fn run(
     let path = diagnostics.take(context.state_path(arguments.state.as_deref()))?;
     let settles = arguments.absent || arguments.id.is_some();
     let Some(address) = arguments.address.as_ref().filter(|_| settles) else {
-        let keeper = diagnostics.take(Keeper::look(&path).await)?;
+        let keeper = diagnostics.take(state_file::look(&path).await)?;
         diagnostics.extend(keeper.remarks());
         context
             .terminal
@@ -30,10 +31,14 @@ pub(super) async fn run(
         operation: "journal",
         patience: arguments.lock_timeout,
     };
-    let keeper = diagnostics.take(Keeper::open(context, &path, Some(locking)).await)?;
-    let told = diagnostics.take(settle(&keeper, address, arguments.id.as_deref()).await)?;
-    keeper.finish(&keeper.state(), diagnostics).await;
-    context.terminal.print(&told);
+    let keeper = diagnostics.take(state_file::open(context, &path, Some(locking)).await)?;
+    diagnostics.take(keeper.resolve(address, arguments.id.as_deref()).await)?;
+    context.terminal.print(&match arguments.id {
+        Some(_) => {
+            format!("The next run reads {address} by this id, and keeps it if it is there.\n")
+        }
+        None => format!("{address} counts as absent. The next apply may create it.\n"),
+    });
     Some(())
 }
 
@@ -74,39 +79,4 @@ fn describe(intent: &Intent) -> String {
         _ => "  The next run settles it.".into(),
     });
     lines.join("\n") + "\n"
-}
-
-/// Gives the create in doubt at `address` its `id` or, with none, declares that it made nothing.
-async fn settle(
-    keeper: &Keeper,
-    address: &ResourceInstance,
-    id: Option<&str>,
-) -> Result<String, Diagnostic> {
-    let journal = keeper.journal();
-    let mut intents = journal.unsettled_at(address).into_iter();
-    let Some((create, intent)) = intents.find(|(_, intent)| intent.write == Write::Create) else {
-        let detail = format!("No create of {address} is in doubt.");
-        return Err(Diagnostic::error("Nothing to settle", detail)
-            .hint("\"firma journal\" lists those that are."));
-    };
-    let Some(id) = id else {
-        journal
-            .dismiss(create)
-            .await
-            .map_err(|error| keeper.journal_failure(&error))?;
-        return Ok(format!(
-            "{address} counts as absent. The next apply may create it.\n"
-        ));
-    };
-    if let Some(holder) = journal.holder(address, &intent.provider, id) {
-        let detail = format!("The object with this id belongs to {holder}.");
-        return Err(Diagnostic::error("Object already in the state", detail));
-    }
-    let amended = journal
-        .amend(create, |intent| intent.findings.given_id = Some(id.into()))
-        .await;
-    amended.map_err(|error| keeper.journal_failure(&error))?;
-    Ok(format!(
-        "The next run reads {address} by this id, and takes it into the state if it is there.\n"
-    ))
 }

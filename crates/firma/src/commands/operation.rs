@@ -7,12 +7,13 @@ use std::sync::Arc;
 use firma_config::inputs::{self, Input};
 use firma_config::{Config, Loaded, Snapshot};
 use firma_engine::{Engine, Plan, PlanMode, PlanOptions};
+use firma_keeper::Keeper;
 use firma_syntax::{Diagnostic, Diagnostics};
 
 use crate::arguments::{Operation, environment_allows_input};
 use crate::context::{Context, Plugins};
-use crate::keeper::{Keeper, Locking};
 use crate::plan_file::Basis;
+use crate::state_file::{self, Locking};
 use crate::{backend, converge, prompt};
 
 /// What the holder of the lock is doing, in Terraform's words.
@@ -87,10 +88,10 @@ impl<'a> Run<'a> {
             patience: options.lock_timeout,
         });
         let keeper = match locking {
-            None if operation == PLANNING => Keeper::look(&path).await?,
-            _ => Keeper::open(context, &path, locking).await?,
+            None if operation == PLANNING => state_file::look(&path).await?,
+            _ => state_file::open(context, &path, locking).await?,
         };
-        let plugins = context.plugins(&config, keeper.providers())?;
+        let plugins = context.plugins(&config, state_file::providers(&keeper))?;
         Ok(Self {
             context,
             keeper,

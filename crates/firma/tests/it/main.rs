@@ -1,6 +1,7 @@
 //! Users' stories, told with the real program.
 
 mod command_line;
+mod journal;
 mod project;
 mod saved_plans;
 mod state_keeping;

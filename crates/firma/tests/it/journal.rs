@@ -1,0 +1,98 @@
+use std::fs;
+use std::time::SystemTime;
+
+use firma_config::address::{ProviderConfig, ProviderSource};
+use firma_journal::{FileStorage, Findings, Intent, Journal, Values, Write};
+use firma_state::State;
+use regex::Regex;
+use serde_json::value::RawValue;
+
+use crate::project::Project;
+
+const JOURNAL: &str = "terraform.tfstate.journal";
+
+/// A project with `terraform_data.a` in its state, and the create of `terraform_data.b` in doubt.
+fn in_doubt() -> Project {
+    let project = Project::new(
+        "resource \"terraform_data\" \"a\" {}\noutput \"id\" { value = terraform_data.a.id }",
+    );
+    project.succeed("apply -auto-approve");
+    let path = project.path("terraform.tfstate");
+    let state = State::parse(&fs::read(&path).unwrap()).unwrap().unwrap();
+    let empty = || RawValue::from_string("{}".into()).unwrap();
+    let intent = Intent {
+        address: "terraform_data.b".parse().unwrap(),
+        provider: ProviderConfig::root_default(ProviderSource::builtin()),
+        write: Write::Create,
+        sent_at: SystemTime::now().into(),
+        dependencies: Vec::new(),
+        values: Some(Values {
+            schema_version: 0,
+            object: empty(),
+            config: empty(),
+            private: String::new(),
+            identity: None,
+            sensitive_paths: Vec::new(),
+        }),
+        findings: Findings {
+            evidence: vec!["By its id: not found.".into()],
+            ..Findings::default()
+        },
+    };
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .build()
+        .unwrap();
+    runtime.block_on(async {
+        let journal = Journal::open(Box::new(FileStorage::beside(path)), state)
+            .await
+            .unwrap();
+        journal.intend(intent).await.unwrap();
+    });
+    project
+}
+
+#[test]
+fn a_create_in_doubt_is_listed_and_settled_by_hand() {
+    let mut project = in_doubt();
+    let held = project.succeed("output -raw id");
+    project.run("journal");
+    project.run("plan -converge=off");
+    project.run("journal -absent");
+    project.run("journal -absent -id=1 terraform_data.b");
+    project.run("journal -absent terraform_data.a");
+    project.run(&format!("journal -id={held} terraform_data.b"));
+    project.run("journal -id=other terraform_data.b");
+    project.run("journal terraform_data.b");
+    project.run("journal -absent terraform_data.b");
+    project.run("journal");
+    assert!(!project.path(JOURNAL).exists());
+    let age = Regex::new("sent .* ago").unwrap();
+    insta::assert_snapshot!(age.replace_all(&project.transcript(), "sent 0s ago"));
+}
+
+#[test]
+fn a_plan_without_the_lock_leaves_the_journal_alone() {
+    let project = in_doubt();
+    let before = fs::read(project.path(JOURNAL)).unwrap();
+    project.succeed("plan -lock=false");
+    assert_eq!(fs::read(project.path(JOURNAL)).unwrap(), before);
+    project.succeed("plan");
+    assert_eq!(project.succeed("journal"), "Nothing is in doubt.\n");
+}
+
+#[test]
+fn a_damaged_journal_or_a_bad_recipe_stops_the_run() {
+    let mut project = in_doubt();
+    project.write(
+        ".firma/recipes/mine.toml",
+        "format = 1\nproviders = [\"*\"]\nlocl = true\n",
+    );
+    project.run("plan");
+    let damaged = fs::read_to_string(project.path(JOURNAL))
+        .unwrap()
+        .replace("create", "delete");
+    project.write(JOURNAL, &damaged);
+    project.run("apply -auto-approve");
+    assert_eq!(fs::read_to_string(project.path(JOURNAL)).unwrap(), damaged);
+    insta::assert_snapshot!(project.transcript());
+}
