@@ -59,7 +59,11 @@ impl TypeConstraint {
 
     /// Fills in the defaults of absent and null attributes, then converts to the type.
     pub fn apply(&self, value: &Value) -> Result<Value, PathError> {
-        convert(&self.defaults.fill(value), &self.ty)
+        convert(&self.with_defaults(value), &self.ty)
+    }
+
+    pub(crate) fn with_defaults(&self, value: &Value) -> Value {
+        self.defaults.fill(value)
     }
 }
 

@@ -236,7 +236,7 @@ impl Evaluation<'_> {
         let converted = if value.is_unknown() {
             Ok(Value::unknown(constraint.ty().clone()))
         } else {
-            convert(&value, constraint.ty()).and_then(|value| constraint.apply(&value))
+            convert(&value, constraint.ty()).map(|value| constraint.with_defaults(&value))
         };
         converted
             .map(|value| value.with_marks(marks))

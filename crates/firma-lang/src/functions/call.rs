@@ -159,8 +159,16 @@ fn apply(functions: &Functions, function: &Function, mut arguments: Vec<Value>) 
     let parameters = (0..).map_while(|index| function.parameter(index));
     let mut runs = function.is_pure() || !functions.environment.pure_only;
     let (mut marks, mut outermost_marks) = (Marks::NONE, Marks::NONE);
+    let mut after_untyped = false;
     for (index, (argument, parameter)) in arguments.iter_mut().zip(parameters).enumerate() {
+        // As in Terraform, an argument of unknown type puts off the check for nulls after it.
+        if after_untyped && argument.is_null() && !parameter.is_nullable() {
+            continue;
+        }
         let accepted = accept(parameter, argument).map_err(|failure| failure.blaming(index))?;
+        after_untyped |= accepted.is_unknown()
+            && *accepted.ty() == Type::Dynamic
+            && !matches!(parameter.needs, Needs::Nothing);
         runs &= match parameter.needs {
             Needs::Nothing => true,
             Needs::Shape => accepted.is_known(),

@@ -125,6 +125,12 @@ fn concat(call: &Call) -> Outcome {
 }
 
 fn concat_type(call: &Call) -> Outcome<Type> {
+    // As in Terraform, a list of unknown length puts off the check of the arguments after it.
+    let is_sequence = |it: &&Value| matches!(it.ty(), Type::List(_) | Type::Tuple(_));
+    let is_open = |it: &Value| it.is_unknown() && it.ty().is_collection();
+    if !call.iter().all(|it| is_sequence(&it)) && call.iter().take_while(is_sequence).any(is_open) {
+        return Ok(Type::Dynamic);
+    }
     if let Some(ty) = shared_list_type(call)? {
         return Ok(ty);
     }
@@ -213,10 +219,16 @@ fn length(call: &Call) -> Outcome {
     match (call[0].view(), call[0].ty()) {
         (View::String(text), _) => Ok(text.graphemes(true).count().into()),
         (_, Type::Dynamic) => Ok(Value::unknown(Type::Number)),
-        (_, Type::String) => Ok(Value::unknown(Type::Number).refine(Refinements {
-            lower: bound(0),
-            ..Refinements::default()
-        })),
+        (_, Type::String) => {
+            let prefix = call[0]
+                .refinements()
+                .and_then(|known| known.prefix.as_deref());
+            let least = prefix.unwrap_or_default().graphemes(true).count();
+            Ok(Value::unknown(Type::Number).refine(Refinements {
+                lower: i64::try_from(least).ok().and_then(bound),
+                ..Refinements::default()
+            }))
+        }
         (_, Type::Bool | Type::Number) => Err(failed(
             "only a string, a collection, a tuple or an object has a length",
         )),
@@ -299,7 +311,21 @@ fn slice(call: &Call) -> Outcome {
 
 fn slice_type(call: &Call) -> Outcome<Type> {
     match call[0].ty() {
-        Type::List(_) => Ok(call[0].ty().clone()),
+        Type::List(_) => {
+            let is_no_index = |at: &usize| {
+                call[0].is_unknown()
+                    && call[*at]
+                        .as_number()
+                        .is_some_and(|n| n.to_usize().is_none())
+            };
+            match [1, 2].into_iter().find(is_no_index) {
+                Some(at) => Err(invalid(
+                    at,
+                    "it must be a whole number from 0 to the length of the list",
+                )),
+                None => Ok(call[0].ty().clone()),
+            }
+        }
         Type::Tuple(_) if call[1].is_unknown() || call[2].is_unknown() => Ok(Type::Dynamic),
         Type::Tuple(types) => Ok(Type::tuple(between(call, types)?.to_vec())),
         Type::Set(_) => Err(invalid(
