@@ -96,7 +96,7 @@ impl Evaluation<'_> {
         };
         let error = Diagnostic::error("Invalid template interpolation value", detail);
         self.fail(expr, error.hint(hint));
-        Value::string("")
+        Value::string("").with_marks(value.marks())
     }
 
     fn for_directive(
