@@ -221,7 +221,7 @@ fn because(change: &Change, reason: Reason) -> Option<String> {
 
 /// The section on outputs, or nothing if none changes.
 fn output_changes(plan: &Plan, style: Style) -> String {
-    let widths = plan.outputs.keys().map(|name| name.chars().count());
+    let widths = plan.outputs.keys().map(|name| name.len());
     let width = widths.max().unwrap_or(0);
     let mut printer = Printer::for_plan(style);
     for (name, change) in plan

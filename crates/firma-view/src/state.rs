@@ -13,7 +13,10 @@ use crate::plan::block_header;
 pub fn state(state: &State, schemas: &Schemas, style: Style) -> Result<String, Diagnostics> {
     let mut printer = Printer::for_state(style);
     let mut errors = Diagnostics::new();
-    for (address, provider, instance) in state.instances() {
+    let mut instances: Vec<_> = state.instances().collect();
+    // Each module is followed by those inside it.
+    instances.sort_by_cached_key(|(address, ..)| address.module.to_string());
+    for (address, provider, instance) in instances {
         for (deposed, object) in instance.objects() {
             let Some(attributes) = errors.take(attributes(&address, provider, object, schemas))
             else {

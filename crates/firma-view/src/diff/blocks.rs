@@ -151,7 +151,11 @@ fn blocks_of_type(name: &str, pair: Pair<'_>, nested: &NestedBlock) -> Vec<Membe
     }
     if pair.becomes_unknown() && !nested.nesting.is_single() {
         let mut members = vec![named(name, pair.diff(true, Shape::Unknown(None)))];
-        members.extend(blocks_of_type(name, pair.removal(), nested));
+        let removal = Pair {
+            after: None,
+            ..pair
+        };
+        members.extend(blocks_of_type(name, removal, nested));
         return members;
     }
     let members = objects(pair, nested.nesting)

@@ -180,7 +180,7 @@ impl Printer {
             return self.forcing_note(diff);
         }
         self.forcing_note(diff);
-        let inside = place.inside(matches!(kind, NestedObject | Map));
+        let inside = place.inside(kind == NestedObject || kind == Map && diff.edit != Edit::Remove);
         match kind {
             Object | NestedObject => self.attributes(members, inside),
             Map | NestedMap => self.entries(members, kind == Map, inside),
@@ -399,8 +399,9 @@ impl Printer {
     }
 }
 
+/// In bytes, as Terraform measures it. Padding counts characters, so the signs still line up.
 fn widest(members: &[Member]) -> usize {
-    let widths = members.iter().map(|member| member.name.chars().count());
+    let widths = members.iter().map(|member| member.name.len());
     widths.max().unwrap_or(0)
 }
 

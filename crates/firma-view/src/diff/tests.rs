@@ -69,7 +69,7 @@ fn an_object_comes_and_goes() {
 #[test]
 fn each_kind_of_member_changes() {
     let after = r#"{"id": "i", "list": ["a", "b", "c", "x", "d"], "set": ["b", "c"],
-        "tags": {"Name": "n", "y": "2"}, "password": "SECRET2", "disk": [{"port": 2}],
+        "tags": {"Name": "n", "ééé": "2"}, "password": "SECRET2", "disk": [{"port": 2}],
         "rule": [{"port": 1}, {"port": 3}], "login": [{"password": "SECRET2"}]}"#;
     insta::assert_snapshot!(change(FULL, after, &["set", "password", "rule"]));
 }
@@ -81,7 +81,12 @@ fn members_become_unknown() {
         let unknown = Value::unknown(after.get(name).unwrap().ty().clone());
         after = after.with_attribute(name, unknown).unwrap();
     }
-    insta::assert_snapshot!(show(&schema, &object(&schema, FULL), &after, &["set"]));
+    insta::assert_snapshot!(show(
+        &schema,
+        &object(&schema, FULL),
+        &after,
+        &["set", "disk"]
+    ));
 }
 
 #[test]

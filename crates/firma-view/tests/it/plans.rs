@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use firma_config::address::{ProviderConfig, ProviderSource};
+use firma_config::address::{ProviderConfig, ProviderSource, ResourceInstance};
 use firma_engine::{Action, Change, OutputChange, Plan, PlanMode, Reason, Schemas};
 use firma_provider::{Builtin, Provider};
 use firma_state::{State, StoredObject};
@@ -153,7 +153,7 @@ fn outputs_may_change_alone() {
 
 #[test]
 fn a_state_is_listed_by_its_schemas() {
-    let address: firma_config::address::ResourceInstance = "terraform_data.a".parse().unwrap();
+    let address: ResourceInstance = "terraform_data.a".parse().unwrap();
     let (schemas, secret) = (
         schemas(),
         Value::string("SECRET").with_marks(Marks::SENSITIVE),
@@ -173,4 +173,22 @@ fn a_state_is_listed_by_its_schemas() {
     insta::assert_snapshot!(
         firma_view::state(&state, &Schemas::from_iter([]), Style::PLAIN).unwrap_err()
     );
+}
+
+#[test]
+fn a_module_is_listed_before_its_next_sibling() {
+    let (schemas, mut state) = (schemas(), State::default());
+    let addresses = ["", "module.a.", "module.a.module.c.", "module.b."]
+        .map(|module| format!("{module}terraform_data.x"));
+    for text in &addresses {
+        let address: ResourceInstance = text.parse().unwrap();
+        let schema = schemas.get(&provider().source, &address.resource).unwrap();
+        let stored = StoredObject::encode(&object("i"), schema).unwrap();
+        state.set_current(&address, &provider(), Arc::new(stored));
+    }
+    let listing = firma_view::state(&state, &schemas, Style::PLAIN).unwrap();
+    let headers = listing
+        .lines()
+        .filter_map(|line| line.strip_prefix("# ")?.strip_suffix(':'));
+    assert_eq!(headers.collect::<Vec<_>>(), addresses);
 }
