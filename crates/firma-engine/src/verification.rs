@@ -79,25 +79,34 @@ fn explain(graph: &Graph, change: &Change, mentions: &Mentions) -> Diagnostic {
             differing(change).join(", ")
         ),
     };
-    let suspects = mentions
-        .suspects(change)
-        .into_iter()
-        .map(|it| match place(it) {
-            Some(span) => format!("{it} ({}:{})", span.file.name(), span.line()),
-            None => it.to_string(),
-        });
-    let suspects = suspects.collect::<Vec<_>>().join(", ");
-    let (cause, hint) = if suspects.is_empty() {
+    let listed = |suspects: BTreeSet<&ResourceInstance>| {
+        let named = suspects
+            .into_iter()
+            .take(MAX_SUSPECTS)
+            .map(|it| match place(it) {
+                Some(span) => format!("{it} ({}:{})", span.file.name(), span.line()),
+                None => it.to_string(),
+            });
+        Some(named.collect::<Vec<_>>().join(", ")).filter(|text| !text.is_empty())
+    };
+    let two_owners =
+        "Declare all of it in one block, or each part in a block that owns only that part.";
+    let (cause, hint) = if let Some(blocks) = listed(mentions.owners_of_removed(change)) {
         (
-            "No other block has the values that it would remove, so the cause is in its own block: \
-             a value that is new in every run, or one that the cloud stores in another form."
-                .to_owned(),
-            "Write the value as the plan above reads it back, or list it in ignore_changes.",
+            format!("What it would remove is declared by {blocks}. They undo each other."),
+            two_owners,
+        )
+    } else if let Some(blocks) = listed(mentions.twins(graph, change)) {
+        (
+            format!("It has the same required arguments as {blocks}, so they may be one object."),
+            two_owners,
         )
     } else {
+        let cause = "No other block explains it. Its own may have a value that is new in every \
+                     run, or one that the cloud stores in another form.";
         (
-            format!("What it would remove is declared by {suspects}. They undo each other."),
-            "Declare all of it in one block, or each part in a block that owns only that part.",
+            cause.to_owned(),
+            "Write the value as it reads back, or list it in ignore_changes.",
         )
     };
     let detail = format!("Read again after the apply, {address} {what}.\n\n{cause}");
@@ -157,7 +166,7 @@ impl Mentions {
 
     /// The instances that hold most of what `change` would remove, and also something that it
     /// keeps: the name or id of the object that both write to.
-    fn suspects(&self, change: &Change) -> Vec<&ResourceInstance> {
+    fn owners_of_removed(&self, change: &Change) -> BTreeSet<&ResourceInstance> {
         let (before, after) = (strings(&change.before), strings(&change.after));
         let holders = |text: &Value| self.0.get(text).into_iter().flatten();
         let mut scores = FxHashMap::<&ResourceInstance, usize>::default();
@@ -173,7 +182,24 @@ impl Mentions {
         scores.retain(|it, _| **it != change.address && shares(it));
         let best = scores.values().copied().max();
         let suspects = scores.into_iter().filter(|(_, score)| Some(*score) == best);
-        let suspects: BTreeSet<_> = suspects.map(|(it, _)| it).collect();
-        suspects.into_iter().take(MAX_SUSPECTS).collect()
+        suspects.map(|(it, _)| it).collect()
+    }
+
+    /// The other instances of its type that hold all the strings of its required arguments.
+    fn twins(&self, graph: &Graph, change: &Change) -> BTreeSet<&ResourceInstance> {
+        let resource = graph.resource_at(&change.address.config());
+        let attributes = resource
+            .into_iter()
+            .flat_map(|it| it.schema.block.attributes());
+        let required = attributes.filter(|(_, attribute)| attribute.required);
+        let values = required.filter_map(|(name, _)| change.after.get(name));
+        let holders = values.flat_map(strings).map(|text| {
+            let holders = self.0.get(&text).into_iter().flatten();
+            holders.collect::<BTreeSet<_>>()
+        });
+        let mut twins = holders.reduce(|all, more| &all & &more).unwrap_or_default();
+        let address = &change.address;
+        twins.retain(|it| *it != address && it.resource.type_name == address.resource.type_name);
+        twins
     }
 }

@@ -106,7 +106,7 @@ impl Keeper {
         plan: &Plan,
         diagnostics: &mut Diagnostics,
     ) -> Option<Applied> {
-        diagnostics.take(self.begin(&plan.prior_state).await)?;
+        diagnostics.take(self.save(&plan.prior_state).await)?;
         let done = Interrupt::default();
         let apply = async {
             let applied = engine.apply(plan, self, diagnostics).await;
@@ -160,12 +160,12 @@ impl Keeper {
             .map_err(|error| self.explain(&error))
     }
 
-    /// Saves the state that an apply starts from.
-    async fn begin(&self, prior: &State) -> Result<(), Diagnostic> {
-        if prior.same_content(&self.state()) && self.journal.remarks().is_empty() {
+    /// Saves `state` in place of [`Self::state`], as before an apply. Open intents stay open.
+    pub async fn save(&self, state: &State) -> Result<(), Diagnostic> {
+        if state.same_content(&self.state()) && self.journal.remarks().is_empty() {
             return Ok(());
         }
-        let save = async || self.write(prior.clone()).await;
+        let save = async || self.write(state.clone()).await;
         let saved = self.journal.fold(save).await;
         saved.map_err(|error| self.explain(&error))
     }
@@ -244,7 +244,6 @@ impl Recorder for Keeper {
         address: &ResourceInstance,
         provider: &ProviderConfig,
         instance: &InstanceState,
-        _snapshot: &dyn Fn() -> State,
     ) -> Result<(), Diagnostic> {
         self.behind.set(true);
         let recorded = self.journal.record(address, provider, instance).await;

@@ -32,14 +32,11 @@ use ordering::{Operations, Source};
 pub trait Recorder {
     /// Takes all objects of an instance that has just changed. Nothing that depends on the change
     /// starts before this returns, and after an error nothing starts at all.
-    ///
-    /// `snapshot` gives the whole state as it is at the time of that call.
     async fn record(
         &self,
         address: &ResourceInstance,
         provider: &ProviderConfig,
         objects: &InstanceState,
-        snapshot: &dyn Fn() -> State,
     ) -> Result<(), Diagnostic>;
 }
 
@@ -171,11 +168,8 @@ impl<'a> Applier<'a> {
         self.state
             .borrow_mut()
             .set_instance(address, &provider, objects.clone());
-        let snapshot = || self.state.borrow().clone();
-        let recorded = self
-            .recorder
-            .record(address, &provider, &objects, &snapshot)
-            .await;
+
+        let recorded = self.recorder.record(address, &provider, &objects).await;
         recorded.inspect_err(|_| walk.halt())
     }
 

@@ -38,7 +38,6 @@ impl Recorder for World {
         _: &ResourceInstance,
         _: &ProviderConfig,
         _: &InstanceState,
-        _: &dyn Fn() -> State,
     ) -> Result<(), Diagnostic> {
         let room = self.room.get().checked_sub(1);
         self.room

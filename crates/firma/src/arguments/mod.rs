@@ -78,6 +78,10 @@ pub(crate) enum Command {
     /// Look into the state
     #[command(subcommand)]
     State(State),
+    /// Mark an object, so that the next plan replaces it
+    Taint(Taint),
+    /// Lift that mark, which a failed create also sets
+    Untaint(Taint),
     /// List the writes that are in doubt, or settle one
     Journal(Journal),
     /// Show the versions of firma and of the locked providers
@@ -89,7 +93,13 @@ impl Command {
     pub(crate) fn starts_providers(&self) -> bool {
         !matches!(
             self,
-            Self::Init(_) | Self::Journal(_) | Self::Output(_) | Self::State(_) | Self::Version(_)
+            Self::Init(_)
+                | Self::Journal(_)
+                | Self::Output(_)
+                | Self::State(_)
+                | Self::Taint(_)
+                | Self::Untaint(_)
+                | Self::Version(_)
         )
     }
 }
@@ -147,6 +157,25 @@ pub(crate) struct Journal {
 }
 
 #[derive(Debug, Args)]
+pub(crate) struct Taint {
+    /// The instance
+    #[arg(value_name = "ADDRESS", value_parser = managed_instance)]
+    pub(crate) address: ResourceInstance,
+    /// Succeed even if the state has no such instance
+    #[arg(long)]
+    pub(crate) allow_missing: bool,
+    /// With false, do not lock the state
+    #[arg(long, default_value = "true")]
+    pub(crate) lock: bool,
+    /// How long to wait for the lock
+    #[arg(long, value_name = "DURATION", default_value = "0s", value_parser = duration)]
+    pub(crate) lock_timeout: Duration,
+    /// The state file, instead of the backend's
+    #[arg(long, value_name = "FILE")]
+    pub(crate) state: Option<PathBuf>,
+}
+
+#[derive(Debug, Args)]
 pub(crate) struct Validate {
     /// Print the result as JSON
     #[arg(long)]
@@ -173,6 +202,9 @@ pub(crate) struct Apply {
     /// A plan saved by "firma plan -out", which is applied without asking
     #[arg(value_name = "PLAN")]
     pub(crate) saved_plan: Option<PathBuf>,
+    /// Afterwards, plan again what was written, and fail if it still differs
+    #[arg(long)]
+    pub(crate) verify: bool,
     /// Destroy every object in the state
     #[arg(long)]
     pub(crate) destroy: bool,

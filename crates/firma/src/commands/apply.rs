@@ -6,6 +6,7 @@ use firma_engine::{Engine, Plan, PlanMode};
 use firma_syntax::{Diagnostic, Diagnostics};
 
 use super::operation::{APPLYING, Run, prepare};
+use super::verify;
 use crate::arguments::Apply;
 use crate::context::Context;
 use crate::plan_file::PlanFile;
@@ -40,7 +41,7 @@ async fn plan_and_apply(
             });
             return None;
         }
-        carry_out(&run, engine, &plan, diagnostics).await
+        carry_out(&run, engine, &plan, arguments.verify, diagnostics).await
     };
     run.with_engine(diagnostics, work).await
 }
@@ -58,7 +59,7 @@ async fn apply_saved(
     let run = diagnostics.take(Run::open(context, &arguments.operation, config, APPLYING).await)?;
     diagnostics.take(file.check(&run.basis()))?;
     let work = async |engine: &_, diagnostics: &mut _| {
-        carry_out(&run, engine, &file.plan, diagnostics).await
+        carry_out(&run, engine, &file.plan, arguments.verify, diagnostics).await
     };
     run.with_engine(diagnostics, work).await
 }
@@ -69,6 +70,7 @@ async fn carry_out(
     }: &Run<'_>,
     engine: &Engine,
     plan: &Plan,
+    verifies: bool,
     diagnostics: &mut Diagnostics,
 ) -> Option<()> {
     let applied = keeper.apply(engine, plan, diagnostics).await?;
@@ -86,6 +88,9 @@ async fn carry_out(
         &converged,
         terminal.style,
     ));
+    if verifies {
+        verify::run(context, engine, plan, state, diagnostics).await?;
+    }
     Some(())
 }
 

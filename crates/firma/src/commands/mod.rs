@@ -8,7 +8,9 @@ mod output;
 mod plan;
 mod show;
 mod state;
+mod taint;
 mod validate;
+mod verify;
 mod version;
 
 use firma_syntax::Diagnostics;
@@ -40,6 +42,7 @@ pub(crate) async fn run(
             let arguments = Apply {
                 saved_plan: None,
                 destroy: true,
+                verify: false,
                 auto_approve,
                 operation,
             };
@@ -51,6 +54,8 @@ pub(crate) async fn run(
         Command::State(State::List(arguments)) => {
             diagnostics.take(state::list(&arguments, context).await)
         }
+        Command::Taint(arguments) => taint::run(&arguments, true, context, diagnostics).await,
+        Command::Untaint(arguments) => taint::run(&arguments, false, context, diagnostics).await,
         Command::Version(arguments) => {
             version::run(&arguments, context);
             Some(())

@@ -7,4 +7,5 @@ mod saved_plans;
 mod state_keeping;
 mod stopping;
 mod variables;
+mod verifying;
 mod workflow;

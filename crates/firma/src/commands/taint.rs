@@ -1,0 +1,61 @@
+//! `firma taint` and `firma untaint`.
+
+use firma_state::StoredObject;
+use firma_syntax::{Diagnostic, Diagnostics, Severity};
+
+use crate::arguments::Taint;
+use crate::context::Context;
+use crate::state_file::{self, Locking};
+
+pub(super) async fn run(
+    arguments: &Taint,
+    tainted: bool,
+    context: &Context,
+    diagnostics: &mut Diagnostics,
+) -> Option<()> {
+    let path = diagnostics.take(context.state_path(arguments.state.as_deref()))?;
+    let locking = arguments.lock.then_some(Locking {
+        operation: if tainted { "taint" } else { "untaint" },
+        patience: arguments.lock_timeout,
+    });
+    let keeper = diagnostics.take(state_file::open(context, &path, locking).await)?;
+    let (address, mut state) = (&arguments.address, keeper.state());
+    let found = state.current(address).cloned();
+    let Some((object, provider)) = found.zip(state.provider(address).cloned()) else {
+        let severity = if arguments.allow_missing {
+            Severity::Warning
+        } else {
+            Severity::Error
+        };
+        let detail = format!("The state has no object for {address}.");
+        let missing = Diagnostic::new(severity, "No such resource instance", detail);
+        diagnostics.push(missing.hint("\"firma state list\" shows all that it has."));
+        return arguments.allow_missing.then_some(());
+    };
+    if !tainted && !object.tainted {
+        let detail = format!("{address} has no taint to lift.");
+        diagnostics.push(Diagnostic::error(
+            "Resource instance is not tainted",
+            detail,
+        ));
+        return None;
+    }
+    state.set_current(
+        address,
+        &provider,
+        StoredObject {
+            tainted,
+            ..(*object).clone()
+        },
+    );
+    diagnostics.take(keeper.save(&state).await)?;
+    let done = if tainted {
+        "marked as tainted"
+    } else {
+        "successfully untainted"
+    };
+    context
+        .terminal
+        .print(&format!("Resource instance {address} has been {done}.\n"));
+    Some(())
+}
