@@ -58,7 +58,8 @@ impl Call<'_> {
         Object { value, ..object }
     }
 
-    /// The result of `work`, unless the run is interrupted first. Only for work that writes nothing.
+    /// The result of `work`, unless the run is interrupted first. Only for work that writes
+    /// nothing.
     pub(crate) async fn unless_interrupted<T>(&self, work: impl Future<Output = T>) -> Option<T> {
         tokio::select! {
             biased;

@@ -63,7 +63,8 @@ async fn read_again(
     if call.unless_interrupted(async {}).await.is_none() {
         return Reply::failed(Complaint::error(
             "Refresh interrupted",
-            "The object was written minutes ago and reads do not show it yet. It stays in the state.",
+            "The object was written minutes ago and reads do not show it yet. It stays in \
+             the state.",
         ));
     }
     // The next run need not wait for the same answer.

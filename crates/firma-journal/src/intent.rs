@@ -74,7 +74,8 @@ pub struct Intent {
     pub findings: Findings,
 }
 
-/// An object as it was meant to be. As secret as a state, and like a state free of ephemeral values.
+/// An object as it was meant to be. As secret as a state, and like a state free of ephemeral
+/// values.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Values {
     /// The version of the schema that `object` and `config` follow.

@@ -120,7 +120,8 @@ fn sync_folder_of(path: &Path) -> io::Result<()> {
     File::open(folder_of(path))?.sync_all()
 }
 
-/// Storage in memory, for simulations and for runs that must store nothing. Clones share their contents.
+/// Storage in memory, for simulations and for runs that must store nothing. Clones share their
+/// contents.
 #[derive(Clone, Default)]
 pub struct MemoryStorage(Rc<RefCell<BTreeMap<Part, Vec<u8>>>>);
 

@@ -90,7 +90,8 @@ fn parse_path(path: &str) -> Result<Vec<String>, String> {
     };
     if !path.split('.').all(is_step) {
         return Err(format!(
-            "invalid template: `{{{path}}}` is not an attribute such as `{{name}}` or `{{spec.0.name}}`"
+            "invalid template: `{{{path}}}` is not an attribute such as `{{name}}` or \
+             `{{spec.0.name}}`"
         ));
     }
     Ok(path.split('.').map(String::from).collect())

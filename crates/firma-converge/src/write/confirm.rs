@@ -93,7 +93,8 @@ pub(super) async fn confirm(
     applied
         .complaints
         .extend(stored.err().or(amended.err().map(|e| journal_failure(&e))));
-    // A read keeps the planned values that the cloud does not return, so none is taken for the truth.
+    // A read keeps the planned values that the cloud does not return, so none is taken for the
+    // truth.
     let object = request.prior.clone();
     Applied {
         object,
