@@ -201,6 +201,11 @@ impl Providers {
 pub struct Schemas(BTreeMap<ProviderSource, Arc<ProviderSchema>>);
 
 impl Schemas {
+    /// The schema of a provider's own configuration.
+    pub fn provider(&self, source: &ProviderSource) -> Option<&Arc<Schema>> {
+        Some(self.0.get(&source.canonical())?.provider())
+    }
+
     /// The schema of the type of `resource`, under any spelling of `source`.
     pub fn get(&self, source: &ProviderSource, resource: &Resource) -> Option<&Arc<Schema>> {
         let provider = self.0.get(&source.canonical())?;

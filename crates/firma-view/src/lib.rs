@@ -6,6 +6,7 @@
 
 mod diagnostic;
 mod diff;
+pub mod json;
 mod notice;
 mod output;
 mod plan;

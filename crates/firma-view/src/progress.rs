@@ -15,7 +15,7 @@ use crate::text::{printable, quote};
 use crate::{Paint, Style};
 
 /// How often a call that is under way is told of again.
-const REMINDER: Duration = Duration::from_secs(10);
+pub(crate) const REMINDER: Duration = Duration::from_secs(10);
 
 /// Words the engine's events, and hands each line to a sink.
 pub struct Progress {
@@ -183,20 +183,25 @@ fn verbs(activity: Activity) -> (&'static str, &'static str) {
     }
 }
 
-/// `id=...` or `name=...`, unless it is sensitive.
-fn identify(object: &Value) -> Option<String> {
+/// The attribute `id` or `name` with its text, unless that is sensitive.
+pub(crate) fn identifier(object: &Value) -> Option<(&'static str, &str)> {
     ["id", "name"].into_iter().find_map(|key| {
         let value = object
             .get(key)
             .filter(|value| !object.is_marked() && !value.is_marked())?;
-        let text = value.as_str().filter(|text| !text.is_empty())?;
-        let shown = if text.contains(['\n', '\r']) {
-            quote(text)
-        } else {
-            printable(text)
-        };
-        Some(format!("{key}={shown}"))
+        Some((key, value.as_str().filter(|text| !text.is_empty())?))
     })
+}
+
+/// `id=...` or `name=...`.
+fn identify(object: &Value) -> Option<String> {
+    let (key, text) = identifier(object)?;
+    let shown = if text.contains(['\n', '\r']) {
+        quote(text)
+    } else {
+        printable(text)
+    };
+    Some(format!("{key}={shown}"))
 }
 
 fn bracketed(id: Option<&str>) -> String {
@@ -211,19 +216,7 @@ pub fn completion(
     converged: &str,
     style: Style,
 ) -> String {
-    let Tally {
-        add,
-        change,
-        destroy,
-    } = tally;
-    let counts = match mode {
-        PlanMode::Normal => {
-            format!(
-                "\nApply complete! Resources: {add} added, {change} changed, {destroy} destroyed."
-            )
-        }
-        PlanMode::Destroy => format!("\nDestroy complete! Resources: {destroy} destroyed."),
-    };
+    let counts = format!("\n{}", counts(mode, tally));
     let heading = |text: &str| [style.reset(), &style.strong(Paint::Green, text)].concat();
     let mut text = format!("{}\n{converged}", heading(&counts));
     if !state.outputs.is_empty() {
@@ -231,4 +224,15 @@ pub fn completion(
         text += &crate::outputs(state);
     }
     text
+}
+
+/// The line that tells of the success of an apply.
+pub(crate) fn counts(mode: PlanMode, tally: Tally) -> String {
+    match mode {
+        PlanMode::Normal => format!(
+            "Apply complete! Resources: {} added, {} changed, {} destroyed.",
+            tally.add, tally.change, tally.destroy
+        ),
+        PlanMode::Destroy => format!("Destroy complete! Resources: {} destroyed.", tally.destroy),
+    }
 }

@@ -4,9 +4,11 @@ use firma_config::address::{ProviderConfig, ResourceInstance};
 use firma_engine::Schemas;
 use firma_state::{State, StoredObject};
 use firma_syntax::{Diagnostic, Diagnostics};
+use firma_value::Value;
+use firma_value::schema::Schema;
 
 use crate::Style;
-use crate::diff::{self, Diff, Pair, Printer, Reading};
+use crate::diff::{self, Pair, Printer, Reading};
 use crate::plan::block_header;
 
 /// Every object and output in `state`. Fails on objects that do not fit their schemas.
@@ -18,7 +20,7 @@ pub fn state(state: &State, schemas: &Schemas, style: Style) -> Result<String, D
     instances.sort_by_cached_key(|(address, ..)| address.module.to_string());
     for (address, provider, instance) in instances {
         for (deposed, object) in instance.objects() {
-            let Some(attributes) = errors.take(attributes(&address, provider, object, schemas))
+            let Some((schema, value)) = errors.take(decode(&address, provider, object, schemas))
             else {
                 continue;
             };
@@ -32,7 +34,7 @@ pub fn state(state: &State, schemas: &Schemas, style: Style) -> Result<String, D
                 "{gap}# {address}:{status}\n{} ",
                 block_header(&address.resource)
             );
-            printer.print(&attributes);
+            printer.print(&diff::resource(&schema.block, &value, &value, &[]));
         }
     }
     if !state.outputs.is_empty() {
@@ -50,12 +52,13 @@ pub fn state(state: &State, schemas: &Schemas, style: Style) -> Result<String, D
     errors.into_result(printer.text)
 }
 
-fn attributes(
+/// The value of a stored object, with its schema.
+pub(crate) fn decode<'a>(
     address: &ResourceInstance,
     provider: &ProviderConfig,
     object: &StoredObject,
-    schemas: &Schemas,
-) -> Result<Diff, Diagnostic> {
+    schemas: &'a Schemas,
+) -> Result<(&'a Schema, Value), Diagnostic> {
     let unfit = |detail: String| {
         Diagnostic::error("Failed to decode resource from state", detail)
             .about(address)
@@ -71,5 +74,5 @@ fn attributes(
     let value = object
         .decode(schema)
         .map_err(|error| unfit(format!("The object does not fit its schema: {error}.")))?;
-    Ok(diff::resource(&schema.block, &value, &value, &[]))
+    Ok((schema, value))
 }

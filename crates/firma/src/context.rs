@@ -15,11 +15,11 @@ use firma_install::{Installed, Locations, Requirements};
 use firma_provider::{Factory, PluginFactory, PluginSettings};
 use firma_state::State;
 use firma_syntax::{Diagnostic, Diagnostics};
-use firma_view::Progress;
 use tokio::time::{MissedTickBehavior, interval};
 
 use crate::arguments::{Convergence, Invocation};
 use crate::backend;
+use crate::reporter::Reporter;
 use crate::signals::Stops;
 use crate::state_file;
 use crate::terminal::Terminal;
@@ -32,7 +32,7 @@ pub(crate) type Plugins = BTreeMap<ProviderSource, Installed>;
 
 pub(crate) struct Context {
     pub(crate) terminal: Rc<Terminal>,
-    pub(crate) progress: Rc<Progress>,
+    pub(crate) reporter: Reporter,
     pub(crate) locations: Locations,
     pub(crate) files: Disk,
     pub(crate) convergence: Convergence,
@@ -55,12 +55,8 @@ impl Context {
         let original_dir = env::current_dir().map_err(unusable)?;
         let locations = Locations::from_env(&dir.canonicalize().map_err(unusable)?);
         env::set_current_dir(dir).map_err(unusable)?;
-        let sink = terminal.clone();
         Ok(Self {
-            progress: Rc::new(Progress::new(
-                terminal.style,
-                Box::new(move |line| sink.print(line)),
-            )),
+            reporter: Reporter::new(terminal.clone()),
             terminal,
             files: Disk::new(&locations.working_dir),
             locations,
@@ -127,7 +123,7 @@ impl Context {
             workspace: backend::WORKSPACE.into(),
             interrupt: self.stops.graceful.clone(),
         };
-        let engine = Engine::new(config, factory, self.progress.clone(), settings);
+        let engine = Engine::new(config, factory, self.reporter.observer(), settings);
         let result = tokio::select! {
             biased;
             abandoned = self.attend() => Err(abandoned),
@@ -162,7 +158,7 @@ impl Context {
         loop {
             tokio::select! {
                 _ = flushes.tick() => self.terminal.flush(),
-                _ = ticks.tick() => self.progress.tick(),
+                _ = ticks.tick() => self.reporter.tick(),
                 () = self.stops.graceful.raised(), if !stopping => {
                     stopping = true;
                     self.terminal.print(

@@ -10,6 +10,7 @@ mod context;
 mod converge;
 mod plan_file;
 mod prompt;
+mod reporter;
 mod signals;
 mod state_file;
 mod terminal;
@@ -68,10 +69,11 @@ fn supervise(invocation: Invocation) -> io::Result<ExitCode> {
 }
 
 async fn run(invocation: Invocation, stops: Stops) -> ExitCode {
-    let terminal = Rc::new(Terminal::new(
-        invocation.no_color,
-        invocation.compact_warnings,
-    ));
+    let mut terminal = Terminal::new(invocation.no_color, invocation.compact_warnings);
+    if invocation.command.streams_events() {
+        terminal.start_events();
+    }
+    let terminal = Rc::new(terminal);
     let mut diagnostics = Diagnostics::new();
     let context = Context::enter(&invocation, terminal.clone(), stops);
     let outcome = match diagnostics.take(context) {

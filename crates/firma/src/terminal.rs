@@ -4,7 +4,7 @@ use std::cell::{Cell, RefCell};
 use std::io::{self, ErrorKind, Write};
 
 use firma_syntax::{Diagnostic, Diagnostics};
-use firma_view::{Paint, Style};
+use firma_view::{Paint, Style, json};
 
 use crate::arguments::variable;
 
@@ -14,6 +14,8 @@ const BUFFER_BYTES: usize = 32 << 10;
 pub(crate) struct Terminal {
     pub(crate) style: Style,
     compact_warnings: bool,
+    /// Whether standard output takes nothing but the events of `-json`.
+    events: bool,
     pending: RefCell<String>,
     /// Why standard output takes no more.
     broken: RefCell<Option<io::Error>>,
@@ -33,6 +35,7 @@ impl Terminal {
                 width: columns.unwrap_or(Style::PLAIN.width),
             },
             compact_warnings,
+            events: false,
             pending: RefCell::default(),
             broken: RefCell::default(),
             failed: Cell::new(false),
@@ -43,7 +46,26 @@ impl Terminal {
         self.style.paint(Paint::Bold, text)
     }
 
+    /// From now on, all text and diagnostics become events.
+    pub(crate) fn start_events(&mut self) {
+        (self.events, self.style) = (true, Style::PLAIN);
+        self.write(&json::version());
+    }
+
+    pub(crate) fn streams_events(&self) -> bool {
+        self.events
+    }
+
+    /// Prints text for people.
     pub(crate) fn print(&self, text: &str) {
+        match self.events {
+            true => self.write(&json::log(text)),
+            false => self.write(text),
+        }
+    }
+
+    /// Prints `text` as it is.
+    pub(crate) fn write(&self, text: &str) {
         self.pending.borrow_mut().push_str(text);
         if self.pending.borrow().len() >= BUFFER_BYTES {
             self.flush();
@@ -81,6 +103,11 @@ impl Terminal {
     /// Shows the diagnostics and empties the list. Warnings go to standard output, as Terraform's.
     pub(crate) fn report(&self, diagnostics: &mut Diagnostics) {
         let diagnostics = std::mem::take(diagnostics);
+        if self.events {
+            self.failed
+                .set(self.failed.get() || diagnostics.has_errors());
+            return self.write(&json::diagnostics(&diagnostics));
+        }
         let merged = firma_view::consolidate(&diagnostics);
         if self.compact_warnings && !merged.is_empty() && !diagnostics.has_errors() {
             return self.print(&firma_view::compact_warnings(&diagnostics, self.style));

@@ -18,6 +18,11 @@ pub fn validation_json(diagnostics: &[Diagnostic]) -> String {
     serde_json::to_string_pretty(&validation).expect("plain structs always serialise") + "\n"
 }
 
+/// One diagnostic, on one line.
+pub(crate) fn json_entry(diagnostic: &Diagnostic) -> String {
+    serde_json::to_string(&Entry::of(diagnostic)).expect("plain structs always serialise")
+}
+
 #[derive(Serialize)]
 struct Validation<'a> {
     format_version: &'static str,

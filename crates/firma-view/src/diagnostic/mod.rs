@@ -6,6 +6,7 @@ mod snippet;
 use std::collections::{HashMap, HashSet};
 
 use firma_syntax::{Diagnostic, Span};
+pub(crate) use json::json_entry;
 pub use json::validation_json;
 
 use crate::text::{counted, printable};
@@ -114,7 +115,7 @@ pub fn compact_warnings(diagnostics: &[Diagnostic], style: Style) -> String {
     text + "\nLeave out -compact-warnings to see them in full.\n"
 }
 
-fn distinct(diagnostics: &[Diagnostic]) -> impl Iterator<Item = &Diagnostic> {
+pub(crate) fn distinct(diagnostics: &[Diagnostic]) -> impl Iterator<Item = &Diagnostic> {
     let mut seen = HashSet::new();
     diagnostics
         .iter()

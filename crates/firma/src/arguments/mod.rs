@@ -89,6 +89,16 @@ pub(crate) enum Command {
 }
 
 impl Command {
+    /// Whether standard output is a stream of JSON events.
+    pub(crate) fn streams_events(&self) -> bool {
+        match self {
+            Self::Plan(Plan { operation, .. })
+            | Self::Apply(Apply { operation, .. })
+            | Self::Destroy(Destroy { operation, .. }) => operation.json,
+            _ => false,
+        }
+    }
+
     /// Whether a signal must not simply end the program.
     pub(crate) fn starts_providers(&self) -> bool {
         !matches!(
@@ -241,6 +251,9 @@ pub(crate) struct Operation {
     /// With false, never ask for a variable, as with TF_INPUT=0
     #[arg(long, default_value = "true")]
     pub(crate) input: bool,
+    /// Print one JSON event on each line, and ask nothing
+    #[arg(long)]
+    pub(crate) json: bool,
     /// With false, do not lock the state
     #[arg(long, default_value = "true")]
     pub(crate) lock: bool,
@@ -274,6 +287,9 @@ pub(crate) struct Output {
 pub(crate) struct Show {
     /// A saved plan or a state file, instead of the backend's state
     pub(crate) file: Option<PathBuf>,
+    /// Print JSON, with sensitive values
+    #[arg(long)]
+    pub(crate) json: bool,
 }
 
 #[derive(Debug, Subcommand)]

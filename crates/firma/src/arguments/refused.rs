@@ -52,17 +52,9 @@ const OPTIONS: &[(&[&str], &[&str])] = &[
     ),
     (
         OPERATIONS,
-        &[
-            "json",
-            "refresh-only",
-            "invoke",
-            "exclude",
-            "backup",
-            "state-out",
-        ],
+        &["refresh-only", "invoke", "exclude", "backup", "state-out"],
     ),
     (&["plan"], &["generate-config-out"]),
-    (&["show"], &["json"]),
     (&["state list"], &["id"]),
 ];
 

@@ -29,6 +29,12 @@ async fn plan_and_apply(
     diagnostics: &mut Diagnostics,
 ) -> Option<()> {
     let options = &arguments.operation;
+    if options.json && !arguments.auto_approve {
+        let detail = "With -json, nobody can be asked to approve a plan.";
+        let error = Diagnostic::error("Plan file or auto-approve required", detail);
+        diagnostics.push(error.hint("Apply a saved plan, or pass -auto-approve."));
+        return None;
+    }
     let (config, _, goal) = prepare(context, options, arguments.destroy, diagnostics).await?;
     let run = diagnostics.take(Run::open(context, options, config, APPLYING).await)?;
     let work = async |engine: &Engine, diagnostics: &mut Diagnostics| {
@@ -41,7 +47,7 @@ async fn plan_and_apply(
             });
             return None;
         }
-        carry_out(&run, engine, &plan, arguments.verify, diagnostics).await
+        carry_out(&run, engine, &plan, arguments, diagnostics).await
     };
     run.with_engine(diagnostics, work).await
 }
@@ -58,8 +64,9 @@ async fn apply_saved(
     let config = diagnostics.take(file.configuration.load())?;
     let run = diagnostics.take(Run::open(context, &arguments.operation, config, APPLYING).await)?;
     diagnostics.take(file.check(&run.basis()))?;
+    context.reporter.resumed(&file.plan);
     let work = async |engine: &_, diagnostics: &mut _| {
-        carry_out(&run, engine, &file.plan, arguments.verify, diagnostics).await
+        carry_out(&run, engine, &file.plan, arguments, diagnostics).await
     };
     run.with_engine(diagnostics, work).await
 }
@@ -70,26 +77,23 @@ async fn carry_out(
     }: &Run<'_>,
     engine: &Engine,
     plan: &Plan,
-    verifies: bool,
+    arguments: &Apply,
     diagnostics: &mut Diagnostics,
 ) -> Option<()> {
     let applied = keeper.apply(engine, plan, diagnostics).await?;
-    let (terminal, converged) = (&context.terminal, context.progress.converged());
     if diagnostics.has_errors() {
-        terminal.print(&converged);
+        context.reporter.failed();
         return None;
     }
-    terminal.report(diagnostics);
-    let (tally, state) = (applied.tally, &applied.state);
-    terminal.print(&firma_view::completion(
-        plan.mode,
-        tally,
-        state,
-        &converged,
-        terminal.style,
-    ));
-    if verifies {
-        verify::run(context, engine, plan, state, diagnostics).await?;
+    context.terminal.report(diagnostics);
+    // As in Terraform, the closing line follows the command, whatever a saved plan aims at.
+    let mode = match arguments.destroy {
+        true => PlanMode::Destroy,
+        false => PlanMode::Normal,
+    };
+    context.reporter.completed(mode, &applied);
+    if arguments.verify {
+        verify::run(context, engine, plan, &applied.state, diagnostics).await?;
     }
     Some(())
 }

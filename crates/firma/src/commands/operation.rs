@@ -54,7 +54,7 @@ pub(super) async fn prepare(
     if diagnostics.has_errors() {
         return None;
     }
-    if options.input && environment_allows_input() {
+    if options.input && !options.json && environment_allows_input() {
         prompt::missing_variables(context, root, &mut inputs, diagnostics).await?;
     }
     let mode = if destroy {
@@ -146,9 +146,8 @@ impl<'a> Run<'a> {
         if diagnostics.has_errors() {
             return None;
         }
-        let terminal = &self.context.terminal;
-        terminal.print(&firma_view::plan(&plan, &schemas, terminal.style));
-        terminal.report(diagnostics);
+        self.context.reporter.planned(&plan, &schemas);
+        self.context.terminal.report(diagnostics);
         Some(plan)
     }
 }

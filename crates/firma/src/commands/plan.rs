@@ -27,7 +27,7 @@ pub(super) async fn run(
     if let Some((path, basis)) = saving {
         diagnostics.take(PlanFile::new(basis, snapshot, plan).write(path))?;
     }
-    if has_changes && variable("TF_IN_AUTOMATION").is_none() {
+    if has_changes && !options.json && variable("TF_IN_AUTOMATION").is_none() {
         next_step(&context.terminal, arguments.out.as_deref());
     }
     Some(if has_changes && arguments.detailed_exitcode {

@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
-use firma_config::Snapshot;
+use firma_config::{Config, Snapshot};
 use firma_engine::{Engine, Schemas};
 use firma_state::State;
 use firma_syntax::Diagnostics;
+use firma_view::json;
 
 use crate::arguments::{DEFAULT_PARALLELISM, Show};
 use crate::context::{Context, providers_of};
@@ -24,13 +25,21 @@ pub(super) async fn run(
             plan,
             ..
         }) => {
-            let schemas = schemas(context, &configuration, &plan.prior_state, diagnostics).await?;
-            firma_view::plan(&plan, &schemas, terminal.style)
+            let config = Arc::new(diagnostics.take(configuration.load())?);
+            let schemas = schemas(context, config.clone(), &plan.prior_state, diagnostics).await?;
+            match arguments.json {
+                true => diagnostics.take(json::plan(&plan, &config, &schemas))?,
+                false => firma_view::plan(&plan, &schemas, terminal.style),
+            }
         }
         None => {
             let state = diagnostics.take(context.read_state(path).await)?;
-            let schemas = schemas(context, &Snapshot::default(), &state, diagnostics).await?;
-            diagnostics.take(firma_view::state(&state, &schemas, terminal.style))?
+            let config = Arc::new(diagnostics.take(Snapshot::default().load())?);
+            let schemas = schemas(context, config, &state, diagnostics).await?;
+            diagnostics.take(match arguments.json {
+                true => json::state(&state, &schemas),
+                false => firma_view::state(&state, &schemas, terminal.style),
+            })?
         }
     };
     terminal.print(&text);
@@ -40,11 +49,10 @@ pub(super) async fn run(
 /// Only the schemas say which attributes are sensitive, so nothing is shown without them.
 async fn schemas(
     context: &Context,
-    configuration: &Snapshot,
+    config: Arc<Config>,
     state: &State,
     diagnostics: &mut Diagnostics,
 ) -> Option<Schemas> {
-    let config = Arc::new(diagnostics.take(configuration.load())?);
     let factory =
         context.factory(&diagnostics.take(context.plugins(&config, providers_of(state)))?);
     let work = async |engine: &Engine, diagnostics: &mut Diagnostics| {

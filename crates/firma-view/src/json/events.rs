@@ -1,0 +1,166 @@
+//! The events of `-json` that are not about a call to a provider. Each function returns whole
+//! lines, with no sensitive value in them.
+
+use firma_config::Version;
+use firma_config::address::{ModuleInstance, ResourceInstance};
+use firma_engine::{Action, Change, Plan, PlanMode, Tally};
+use firma_state::State;
+use firma_syntax::Diagnostic;
+
+use super::document::{Json, Object};
+use super::{names, plan, values};
+use crate::diagnostic::{distinct, json_entry};
+
+/// The version of firma's own events.
+const CONVERGENCE_UI: &str = "1.0";
+
+/// The properties that every event has.
+pub(super) fn event(level: &str, kind: &str, message: &str) -> Object {
+    Object::new()
+        .with("@level", level)
+        .with("@message", message)
+        .with("@module", "terraform.ui")
+        .with(
+            "@timestamp",
+            Json::text(format!("{:.6}", jiff::Timestamp::now())),
+        )
+        .with("type", kind)
+}
+
+pub(super) fn resource(address: &ResourceInstance) -> Object {
+    let in_module = ResourceInstance {
+        module: ModuleInstance::root(),
+        ..address.clone()
+    };
+    Object::new()
+        .with("addr", Json::text(address))
+        .with("module", Json::text(&address.module))
+        .with("resource", Json::text(in_module))
+        .with("implied_provider", address.resource.implied_provider())
+        .with("resource_type", &*address.resource.type_name)
+        .with("resource_name", &*address.resource.name)
+        .with("resource_key", address.key.as_ref())
+}
+
+/// The event that opens a stream.
+pub fn version() -> String {
+    event("info", "version", &format!("firma {}", Version::LANGUAGE))
+        .with("terraform", Json::text(Version::LANGUAGE))
+        .with("ui", "1.3")
+        .with("firma", env!("CARGO_PKG_VERSION"))
+        .with("convergence_ui", CONVERGENCE_UI)
+        .line()
+}
+
+/// Text that has no event of its own; nothing if it is blank.
+pub fn log(text: &str) -> String {
+    match text.trim() {
+        "" => String::new(),
+        text => event("info", "log", text).line(),
+    }
+}
+
+/// One event for each warning, and then for each error.
+pub fn diagnostics(diagnostics: &[Diagnostic]) -> String {
+    let (errors, warnings): (Vec<_>, Vec<_>) = distinct(diagnostics).partition(|it| it.is_error());
+    let line = |diagnostic: &Diagnostic| {
+        let (level, label) = match diagnostic.is_error() {
+            true => ("error", "Error"),
+            false => ("warn", "Warning"),
+        };
+        event(
+            level,
+            "diagnostic",
+            &format!("{label}: {}", diagnostic.summary),
+        )
+        .with("diagnostic", Json(json_entry(diagnostic)))
+        .line()
+    };
+    warnings.into_iter().chain(errors).map(line).collect()
+}
+
+/// One event for each change of `plan`.
+pub fn changes(plan: &Plan) -> String {
+    let acts = |change: &&Change| change.action != Action::NoOp || change.moved_from.is_some();
+    let line =
+        |change: &Change| change_event("planned_change", change, |it| format!("Plan to {it}"));
+    plan::listed(plan).filter(acts).map(line).collect()
+}
+
+/// A plan that was just made: its changes, its counts and what happens to its outputs.
+pub fn planned(plan: &Plan) -> String {
+    let tally = plan.tally();
+    let message = format!(
+        "Plan: {} to add, {} to change, {} to destroy.",
+        tally.add, tally.change, tally.destroy
+    );
+    let entries = plan.outputs.iter().map(|(name, change)| {
+        let entry = Object::new()
+            .with("sensitive", plan::is_sensitive(change))
+            .with("action", names::action(change.action));
+        (&**name, entry)
+    });
+    let outputs = match plan.outputs.is_empty() {
+        true => String::new(),
+        false => outputs(entries),
+    };
+    changes(plan) + &summary(&message, tally, "plan") + &outputs
+}
+
+/// The end of an apply that succeeded: its counts, the `converged` event, and the outputs.
+pub fn completion(mode: PlanMode, tally: Tally, state: &State, converged: &str) -> String {
+    let message = crate::progress::counts(mode, tally);
+    if mode == PlanMode::Destroy {
+        return summary(&message, tally, "destroy") + converged;
+    }
+    let entries = state.outputs.iter().map(|(name, output)| {
+        let shown = Some(output.value()).filter(|_| !output.is_sensitive());
+        let entry = Object::new()
+            .with("sensitive", output.is_sensitive())
+            .with("type", values::type_of(output.value()))
+            .with_some("value", shown.map(values::known));
+        (&**name, entry)
+    });
+    summary(&message, tally, "apply") + converged + &outputs(entries)
+}
+
+fn change_event(kind: &str, change: &Change, words: fn(&str) -> String) -> String {
+    let action = match change.action {
+        Action::NoOp => "move",
+        action => names::action(action),
+    };
+    let details = Object::new()
+        .with("resource", resource(&change.address))
+        .with_some(
+            "previous_resource",
+            change.moved_from.as_ref().map(resource),
+        )
+        .with("action", action)
+        .with_some("reason", change.reason.map(names::short_reason));
+    event(
+        "info",
+        kind,
+        &format!("{}: {}", change.address, words(action)),
+    )
+    .with("change", details)
+    .line()
+}
+
+fn summary(message: &str, tally: Tally, operation: &str) -> String {
+    let counts = Object::new()
+        .with("add", tally.add)
+        .with("change", tally.change)
+        .with("import", 0_usize)
+        .with("remove", tally.destroy)
+        .with("action_invocation", 0_usize)
+        .with("operation", operation);
+    event("info", "change_summary", message)
+        .with("changes", counts)
+        .line()
+}
+
+fn outputs<'a>(entries: impl ExactSizeIterator<Item = (&'a str, Object)>) -> String {
+    event("info", "outputs", &format!("Outputs: {}", entries.len()))
+        .with("outputs", Object::from_iter(entries))
+        .line()
+}

@@ -1,0 +1,182 @@
+//! The events of `-json` that tell of calls to providers, as they happen.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::time::{Duration, Instant};
+
+use firma_config::address::ResourceInstance;
+use firma_engine::{Activity, Event, EventKind, Observer};
+use firma_state::DeposedKey;
+use firma_value::Value;
+
+use super::document::{Json, Object};
+use super::events::{event, resource};
+use super::notices::Notices;
+use crate::notice::duration;
+use crate::progress::{REMINDER, identifier};
+
+type Subject = (ResourceInstance, Option<DeposedKey>);
+
+/// The name and the value of the attribute that tells an object apart.
+type Id = Option<(&'static str, String)>;
+
+/// Turns the engine's events into lines of JSON, and hands each to a sink.
+pub struct Hooks {
+    sink: Box<dyn Fn(&str)>,
+    running: RefCell<BTreeMap<Subject, Call>>,
+    notices: RefCell<Notices>,
+}
+
+struct Call {
+    activity: Activity,
+    started: Instant,
+    next_reminder: Duration,
+}
+
+/// How an activity is named as an action, while it runs, and when it is over.
+struct Words(&'static str, &'static str, &'static str);
+
+impl Hooks {
+    /// `sink` gets whole lines, with their endings.
+    pub fn new(sink: Box<dyn Fn(&str)>) -> Self {
+        Self {
+            sink,
+            running: RefCell::default(),
+            notices: RefCell::default(),
+        }
+    }
+
+    /// Tells of the calls that have run for another ten seconds. Call it about once a second.
+    pub fn tick(&self) {
+        for (subject, call) in self.running.borrow_mut().iter_mut() {
+            let elapsed = call.started.elapsed();
+            if elapsed < call.next_reminder || call.activity == Activity::Refresh {
+                continue;
+            }
+            while call.next_reminder <= elapsed {
+                call.next_reminder += REMINDER;
+            }
+            let doing = words(call.activity).1.to_lowercase();
+            let news = format!("Still {doing}... [{} elapsed]", duration(elapsed));
+            self.say("apply_progress", subject, &news, timed(subject, call));
+        }
+    }
+
+    /// The `convergence_summary` event for the run so far.
+    pub fn converged(&self) -> String {
+        self.notices.borrow().summary()
+    }
+
+    fn say(&self, kind: &str, (address, _): &Subject, news: &str, hook: Object) {
+        let event = event("info", kind, &format!("{address}: {news}"));
+        (self.sink)(&event.with("hook", hook).line());
+    }
+
+    fn started(&self, subject: Subject, activity: Activity, object: &Value) {
+        let (id, Words(action, doing, _)) = (id(object), words(activity));
+        let (kind, hook) = match activity {
+            Activity::Refresh => ("refresh_start", hook(&subject)),
+            _ => ("apply_start", hook(&subject).with("action", action)),
+        };
+        let news = format!("{doing}...{}", bracketed(&id));
+        self.say(kind, &subject, &news, identified(hook, &id));
+        let call = Call {
+            activity,
+            started: Instant::now(),
+            next_reminder: REMINDER,
+        };
+        self.running.borrow_mut().insert(subject, call);
+    }
+
+    fn finished(&self, subject: &Subject, call: &Call, object: &Value) {
+        let (id, noun) = (id(object), words(call.activity).2);
+        if call.activity == Activity::Refresh {
+            let news = format!("{noun} complete{}", bracketed(&id));
+            return self.say(
+                "refresh_complete",
+                subject,
+                &news,
+                identified(hook(subject), &id),
+            );
+        }
+        let took = duration(call.started.elapsed());
+        let news = format!("{noun} complete after {took}{}", bracketed(&id));
+        self.say(
+            "apply_complete",
+            subject,
+            &news,
+            identified(timed(subject, call), &id),
+        );
+    }
+
+    fn failed(&self, subject: &Subject, call: &Call) {
+        if call.activity != Activity::Refresh {
+            let took = duration(call.started.elapsed());
+            let news = format!("{} errored after {took}", words(call.activity).2);
+            self.say("apply_errored", subject, &news, timed(subject, call));
+        }
+    }
+}
+
+impl Observer for Hooks {
+    fn observe(&self, event: Event<'_>) {
+        let subject = (event.address.clone(), event.deposed.cloned());
+        let ended = || self.running.borrow_mut().remove(&subject);
+        match event.kind {
+            EventKind::Started(activity, object) => self.started(subject, activity, object),
+            EventKind::Finished(_, object) => {
+                if let Some(call) = ended() {
+                    self.finished(&subject, &call, object);
+                }
+            }
+            EventKind::Failed(_) => {
+                if let Some(call) = ended() {
+                    self.failed(&subject, &call);
+                }
+            }
+            EventKind::Notice(notice) => {
+                let mut notices = self.notices.borrow_mut();
+                (self.sink)(&notices.tell(event.address, hook(&subject), notice));
+            }
+        }
+    }
+}
+
+fn words(activity: Activity) -> Words {
+    match activity {
+        Activity::Refresh => Words("refresh", "Refreshing state", "Refresh"),
+        Activity::Read => Words("read", "Refreshing", "Refresh"),
+        Activity::Create => Words("create", "Creating", "Creation"),
+        Activity::Update => Words("update", "Modifying", "Modifications"),
+        Activity::Delete => Words("delete", "Destroying", "Destruction"),
+    }
+}
+
+fn hook((address, deposed): &Subject) -> Object {
+    Object::new()
+        .with("resource", resource(address))
+        .with_some("deposed", deposed.as_ref().map(Json::text))
+}
+
+fn timed(subject: &Subject, call: &Call) -> Object {
+    let elapsed = call.started.elapsed() + Duration::from_millis(500);
+    hook(subject)
+        .with("action", words(call.activity).0)
+        .with("elapsed_seconds", elapsed.as_secs())
+}
+
+fn id(object: &Value) -> Id {
+    identifier(object).map(|(key, text)| (key, text.to_owned()))
+}
+
+fn identified(hook: Object, id: &Id) -> Object {
+    match id {
+        Some((key, text)) => hook.with("id_key", *key).with("id_value", text.as_str()),
+        None => hook,
+    }
+}
+
+fn bracketed(id: &Id) -> String {
+    let text = id.as_ref().map(|(key, text)| format!(" [{key}={text}]"));
+    text.unwrap_or_default()
+}

@@ -1,0 +1,16 @@
+//! Plans, states and events for programs, in Terraform's documented formats.
+
+mod configuration;
+mod document;
+mod events;
+mod hooks;
+mod names;
+mod notices;
+mod plan;
+mod state;
+mod values;
+
+pub use events::{changes, completion, diagnostics, log, planned, version};
+pub use hooks::Hooks;
+pub use plan::plan;
+pub use state::state;

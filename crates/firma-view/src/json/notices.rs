@@ -1,0 +1,127 @@
+//! The events of `-json` that tell what convergence saw and did. They are firma's own.
+
+use std::time::Duration;
+
+use firma_config::address::ResourceInstance;
+use firma_provider::{Cause, IdSource, Notice, Repair};
+
+use super::document::{Json, Object};
+use super::events::event;
+use crate::notice::{self, Repairs};
+
+/// The notices of a run, counted.
+#[derive(Default)]
+pub(super) struct Notices {
+    repairs: Repairs,
+    waits: usize,
+    repaired: usize,
+    given_up: usize,
+    waited: Duration,
+}
+
+impl Notices {
+    /// Counts `notice`, and returns its event. `hook` names the object.
+    pub(super) fn tell(
+        &mut self,
+        address: &ResourceInstance,
+        hook: Object,
+        notice: &Notice,
+    ) -> String {
+        let (level, kind, hook) = match notice {
+            Notice::Waiting { cause, budget } => {
+                self.waits += 1;
+                let hook = caused(hook, cause).with("budget_seconds", seconds(*budget));
+                ("info", "convergence_wait", hook)
+            }
+            Notice::Settled {
+                cause,
+                repair,
+                attempts,
+                waited,
+            } => {
+                self.repairs.count(cause);
+                self.repaired += 1;
+                let hook = self.ended(caused(hook, cause), *attempts, *waited);
+                ("info", "convergence_repair", repaired(hook, *repair))
+            }
+            Notice::GaveUp {
+                cause,
+                attempts,
+                waited,
+            } => {
+                self.given_up += 1;
+                let hook = self.ended(caused(hook, cause), *attempts, *waited);
+                ("warn", "convergence_gave_up", hook)
+            }
+        };
+        event(level, kind, &format!("{address}: {}", notice::line(notice)))
+            .with("hook", hook)
+            .line()
+    }
+
+    fn ended(&mut self, hook: Object, attempts: u32, waited: Duration) -> Object {
+        self.waited = self.waited.saturating_add(waited);
+        hook.with("attempts", u64::from(attempts))
+            .with("waited_seconds", seconds(waited))
+    }
+
+    pub(super) fn summary(&self) -> String {
+        let sentence = self.repairs.summary();
+        let message = match sentence.trim_end() {
+            "" => "No repairs were made.",
+            sentence => sentence,
+        };
+        let counts = Object::new()
+            .with("waits", self.waits)
+            .with("repairs", self.repaired)
+            .with("gave_up", self.given_up)
+            .with("waited_seconds", seconds(self.waited));
+        event("info", "convergence_summary", message)
+            .with("convergence", counts)
+            .line()
+    }
+}
+
+fn seconds(duration: Duration) -> Json {
+    Json(format!("{:.3}", duration.as_secs_f64()))
+}
+
+fn caused(hook: Object, cause: &Cause) -> Object {
+    let (name, dependency) = match cause {
+        Cause::LostWrite => ("lost_write", None),
+        Cause::FailedReadBack => ("failed_read_back", None),
+        Cause::Unanswered => ("unanswered", None),
+        Cause::EarlierRun => ("earlier_run", None),
+        Cause::DependencyNotVisible(dependency) => ("dependency_not_visible", Some(dependency)),
+        Cause::ResultDiffers => ("result_differs", None),
+        Cause::StaleRefresh => ("stale_refresh", None),
+        Cause::DeleteBlocked => ("delete_blocked", None),
+    };
+    hook.with("cause", name)
+        .with_some("dependency", dependency.map(Json::text))
+}
+
+fn repaired(hook: Object, repair: Repair) -> Object {
+    let (name, source) = match repair {
+        Repair::Confirmed(source) => ("confirmed", Some(source)),
+        Repair::Updated(source) => ("updated", Some(source)),
+        Repair::SentAgain => ("sent_again", None),
+        Repair::Absent => ("absent", None),
+    };
+    hook.with("repair", name)
+        .with_some("id_source", source.map(id_source))
+}
+
+fn id_source(source: IdSource) -> &'static str {
+    match source {
+        IdSource::Provider => "provider",
+        IdSource::Plan => "plan",
+        IdSource::Template => "template",
+        IdSource::DataSource => "data_source",
+        IdSource::Log => "log",
+        IdSource::Argument => "argument",
+        IdSource::Import => "import",
+        IdSource::Read => "read",
+        IdSource::User => "user",
+    }
+}

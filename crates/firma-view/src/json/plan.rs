@@ -1,0 +1,116 @@
+//! A saved plan, as `show -json` prints it.
+
+use firma_config::address::Mode;
+use firma_config::{Config, Version};
+use firma_engine::{Action, Change, OutputChange, Plan, Schemas};
+use firma_syntax::Diagnostics;
+
+use super::document::{Json, Object};
+use super::state::{ModuleTree, identification};
+use super::{configuration, names, state, values};
+
+/// `plan` with the configuration that it was made from, sensitive values included.
+pub fn plan(plan: &Plan, config: &Config, schemas: &Schemas) -> Result<String, Diagnostics> {
+    let mut errors = Diagnostics::new();
+    let variables = (plan.variables.iter())
+        .map(|(name, value)| (name, Object::new().with("value", values::known(value))));
+    let changes = listed(plan).map(resource_change);
+    let outputs = (plan.outputs.iter()).map(|(name, change)| (name, output_change(change)));
+    let prior_state = (!plan.prior_state.is_empty())
+        .then(|| state::document(&plan.prior_state, schemas, &mut errors));
+    let document = Object::new()
+        .with("format_version", "1.2")
+        .with("terraform_version", Json::text(Version::LANGUAGE))
+        .with_some("variables", Object::from_iter(variables).filled())
+        .with("planned_values", planned_values(plan, schemas))
+        .with_some("resource_changes", Json::filled(changes))
+        .with_some("output_changes", Object::from_iter(outputs).filled())
+        .with_some("prior_state", prior_state)
+        .with("configuration", configuration::document(config, schemas))
+        .with("timestamp", plan.timestamp.as_str())
+        .with("applyable", plan.has_changes())
+        .with("complete", plan.targets.is_empty())
+        .with("errored", false);
+    errors.into_result(document.line())
+}
+
+/// The changes that the formats list: of data sources, only reads that wait for apply.
+pub(super) fn listed(plan: &Plan) -> impl Iterator<Item = &Change> {
+    let changes = plan.changes.iter();
+    changes.filter(|it| it.address.resource.mode == Mode::Managed || it.action == Action::Read)
+}
+
+fn planned_values(plan: &Plan, schemas: &Schemas) -> Object {
+    let mut tree = ModuleTree::default();
+    for change in listed(plan).filter(|it| !it.after.is_null() && it.deposed.is_none()) {
+        let schema = schemas.get(&change.provider.source, &change.address.resource);
+        let entry = identification(&change.address, &change.provider)
+            .with_some("schema_version", schema.map(|schema| schema.version))
+            .with("values", values::known(&change.after))
+            .with("sensitive_values", values::sensitive_mask(&change.after));
+        tree.add(&change.address, entry);
+    }
+    let kept = (plan.outputs.iter()).filter(|(_, change)| change.action != Action::Delete);
+    let outputs = kept.map(|(name, OutputChange { after, .. })| {
+        let known = Some(after).filter(|it| it.is_wholly_known());
+        let entry = Object::new()
+            .with("sensitive", after.is_sensitive())
+            .with_some("type", known.map(values::type_of))
+            .with_some("value", known.map(values::known));
+        (name, entry)
+    });
+    Object::new()
+        .with_some("outputs", Object::from_iter(outputs).filled())
+        .with("root_module", tree.finish())
+}
+
+fn resource_change(change: &Change) -> Object {
+    let Change { before, after, .. } = change;
+    let unknown = match after.is_wholly_known() {
+        true => Object::new().into(),
+        false => values::unknown_mask(after),
+    };
+    let replace_paths = change.requires_replace.iter().map(values::path);
+    let details = Object::new()
+        .with("actions", actions(change.action))
+        .with("before", values::known(before))
+        .with("after", values::known(after))
+        .with("after_unknown", unknown)
+        .with("before_sensitive", values::sensitive_mask(before))
+        .with("after_sensitive", values::sensitive_mask(after))
+        .with_some("replace_paths", Json::filled(replace_paths));
+    let module = Some(&change.address.module).filter(|module| !module.is_root());
+    identification(&change.address, &change.provider)
+        .with_some(
+            "previous_address",
+            change.moved_from.as_ref().map(Json::text),
+        )
+        .with_some("module_address", module.map(Json::text))
+        .with_some("deposed", change.deposed.as_ref().map(Json::text))
+        .with("change", details)
+        .with_some("action_reason", change.reason.map(names::reason))
+}
+
+fn output_change(change: &OutputChange) -> Object {
+    let OutputChange { before, after, .. } = change;
+    let unknown = match after.is_wholly_known() {
+        true => false.into(),
+        false => values::unknown_mask(after),
+    };
+    Object::new()
+        .with("actions", actions(change.action))
+        .with("before", values::known(before))
+        .with_some("after", after.is_known().then(|| values::known(after)))
+        .with("after_unknown", unknown)
+        .with("before_sensitive", is_sensitive(change))
+        .with("after_sensitive", is_sensitive(change))
+}
+
+/// An output that is sensitive on one side of a change counts as such on both.
+pub(super) fn is_sensitive(change: &OutputChange) -> bool {
+    change.before.is_sensitive() || change.after.is_sensitive()
+}
+
+fn actions(action: Action) -> Json {
+    Json::array(names::steps(action).iter().copied())
+}

@@ -1,0 +1,82 @@
+//! Tells of a plan and its apply, to people or as the events of `-json`.
+
+use std::rc::Rc;
+
+use firma_engine::{Applied, Observer, Plan, PlanMode, Schemas};
+use firma_view::Progress;
+use firma_view::json::{self, Hooks};
+
+use crate::terminal::Terminal;
+
+pub(crate) struct Reporter {
+    terminal: Rc<Terminal>,
+    form: Form,
+}
+
+enum Form {
+    Text(Rc<Progress>),
+    Events(Rc<Hooks>),
+}
+
+impl Reporter {
+    pub(crate) fn new(terminal: Rc<Terminal>) -> Self {
+        let out = terminal.clone();
+        let sink = Box::new(move |lines: &str| out.write(lines));
+        let form = match terminal.streams_events() {
+            true => Form::Events(Rc::new(Hooks::new(sink))),
+            false => Form::Text(Rc::new(Progress::new(terminal.style, sink))),
+        };
+        Self { terminal, form }
+    }
+
+    pub(crate) fn observer(&self) -> Rc<dyn Observer> {
+        match &self.form {
+            Form::Text(progress) => progress.clone(),
+            Form::Events(hooks) => hooks.clone(),
+        }
+    }
+
+    /// Tells of the calls that take long. Call it once a second.
+    pub(crate) fn tick(&self) {
+        match &self.form {
+            Form::Text(progress) => progress.tick(),
+            Form::Events(hooks) => hooks.tick(),
+        }
+    }
+
+    /// Shows a plan that was just made.
+    pub(crate) fn planned(&self, plan: &Plan, schemas: &Schemas) {
+        self.terminal.write(&match self.form {
+            Form::Text(_) => firma_view::plan(plan, schemas, self.terminal.style),
+            Form::Events(_) => json::planned(plan),
+        });
+    }
+
+    /// Tells a program what a saved plan is about to do. People have read it already.
+    pub(crate) fn resumed(&self, plan: &Plan) {
+        if let Form::Events(_) = self.form {
+            self.terminal.write(&json::changes(plan));
+        }
+    }
+
+    /// Ends an apply that failed.
+    pub(crate) fn failed(&self) {
+        self.terminal.write(&self.converged());
+    }
+
+    /// Ends an apply that succeeded.
+    pub(crate) fn completed(&self, mode: PlanMode, Applied { tally, state, .. }: &Applied) {
+        let (converged, style) = (self.converged(), self.terminal.style);
+        self.terminal.write(&match self.form {
+            Form::Text(_) => firma_view::completion(mode, *tally, state, &converged, style),
+            Form::Events(_) => json::completion(mode, *tally, state, &converged),
+        });
+    }
+
+    fn converged(&self) -> String {
+        match &self.form {
+            Form::Text(progress) => progress.converged(),
+            Form::Events(hooks) => hooks.converged(),
+        }
+    }
+}
