@@ -33,7 +33,11 @@ impl Call<'_> {
     pub(crate) async fn read(&self, provider: &dyn Provider, current: &Object) -> Reply<Object> {
         let type_name = self.type_name;
         let request = ReadRequest { type_name, current };
-        provider.read(self.operation, request).await
+        let mut reply = provider.read(self.operation, request).await;
+        if let Some(object) = &mut reply.value {
+            object.value = self.operation.own_part(&object.value);
+        }
+        reply
     }
 
     /// Plans `config` again, from an object that a read has just found.

@@ -14,6 +14,7 @@ use firma_syntax::Diagnostics;
 use tokio::time::Instant;
 
 use crate::activity::Activity;
+use crate::ownership::Ownership;
 use crate::recipe::Recipes;
 use crate::wrapper::Converging;
 
@@ -68,6 +69,11 @@ impl Convergence {
             recipes: recipes.into(),
             settings,
         }))
+    }
+
+    /// What its recipes say of blocks that overlap, for the engine.
+    pub fn ownership(&self) -> Ownership {
+        Ownership::new(&self.0.recipes, self.0.settings.versions.clone())
     }
 }
 

@@ -9,6 +9,7 @@ use std::sync::Arc;
 
 use firma_config::Config;
 use firma_config::address::{Mode, ProviderConfig};
+use firma_converge::ownership::Ownership;
 use firma_provider::Factory;
 use firma_state::State;
 use firma_syntax::{Diagnostic, Diagnostics};
@@ -41,6 +42,8 @@ pub struct Engine {
     pub(crate) config: Arc<Config>,
     pub(crate) settings: Settings,
     pub(crate) observer: Rc<dyn Observer>,
+    /// There is one exactly when convergence is on.
+    pub(crate) ownership: Option<Rc<Ownership>>,
     providers: Providers,
     /// The last graph, and the provider configurations that it was built for.
     graph: RefCell<Option<(BTreeSet<ProviderConfig>, Rc<Graph>)>>,
@@ -59,10 +62,18 @@ impl Engine {
             config,
             settings,
             observer,
+            ownership: None,
             providers: Providers::new(factory),
             graph: RefCell::default(),
             reported: RefCell::default(),
         }
+    }
+
+    /// Turns on the engine's part of convergence: blocks keep what their siblings declare, and a
+    /// final plan may differ from the approved one in ways that are harmless.
+    pub fn converging(self, ownership: impl Into<Rc<Ownership>>) -> Self {
+        let ownership = Some(ownership.into());
+        Self { ownership, ..self }
     }
 
     /// Checks the configuration for any values of its variables. No provider is configured.

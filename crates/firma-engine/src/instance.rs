@@ -2,6 +2,7 @@
 
 use std::cell::{OnceCell, RefCell};
 use std::fmt;
+use std::rc::Rc;
 use std::sync::Arc;
 
 use async_trait::async_trait;
@@ -64,9 +65,14 @@ pub(crate) struct Instance<'a> {
     pub(crate) slot: &'a dyn Lease,
     /// Set before a write.
     pub(crate) sensitive_paths: OnceCell<Vec<Path>>,
+    /// Set before a write to a collection that other blocks may share.
+    pub(crate) own_part: OnceCell<Narrowing>,
     /// Called when a deletion has to wait because the object is in use.
     pub(crate) on_blocked: Option<&'a dyn Fn()>,
 }
+
+/// Takes out of an object the members that other blocks answer for.
+type Narrowing = Rc<dyn Fn(&Value) -> Value>;
 
 impl<'a> Instance<'a> {
     /// An instance of a resource that the configuration declares.
@@ -85,6 +91,7 @@ impl<'a> Instance<'a> {
             resource: Some(resource),
             slot,
             sensitive_paths: OnceCell::new(),
+            own_part: OnceCell::new(),
             on_blocked: None,
         }
     }
@@ -118,6 +125,7 @@ impl<'a> Instance<'a> {
             resource: None,
             slot,
             sensitive_paths: OnceCell::new(),
+            own_part: OnceCell::new(),
             on_blocked: None,
         })
     }
@@ -279,6 +287,12 @@ impl Operation for Instance<'_> {
 
     async fn interrupted(&self) {
         self.run.engine.settings.interrupt.raised().await;
+    }
+
+    fn own_part(&self, object: &Value) -> Value {
+        self.own_part
+            .get()
+            .map_or_else(|| object.clone(), |narrow| narrow(object))
     }
 
     fn sensitive_paths(&self) -> &[Path] {

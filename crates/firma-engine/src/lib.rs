@@ -14,6 +14,7 @@ mod instance;
 mod interrupt;
 mod moves;
 mod order;
+mod parties;
 mod plan;
 mod planning;
 mod proposal;

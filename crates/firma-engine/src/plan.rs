@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use firma_config::address::{Mode, ModuleInstance, ProviderConfig, ResourceInstance, Target};
+use firma_converge::ownership::Ledger;
 use firma_state::{DeposedKey, State};
 use firma_value::{Path, Value};
 use serde::{Deserialize, Serialize};
@@ -40,6 +41,8 @@ pub struct Plan {
     pub(crate) module_instances: Vec<ModuleInstance>,
     /// The values of instances that expressions can see, but that have no change to give one.
     pub(crate) bystanders: Vec<(ResourceInstance, Value)>,
+    /// Who declares which member of the collections that several blocks can manage.
+    pub(crate) claims: Option<Ledger>,
 }
 
 impl Plan {

@@ -11,7 +11,7 @@ mod evaluator;
 pub mod functions;
 
 pub use constraint::TypeConstraint;
-pub use decode::{body_traversals, locate};
+pub use decode::{body_expressions, body_traversals, locate};
 pub use eval::{MAX_ITERATIONS, MAX_TEXT_BYTES, Memo};
 pub use evaluator::{Evaluator, Scope, evaluate_constant};
 pub use functions::{Environment, Functions};

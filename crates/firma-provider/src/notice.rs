@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use firma_config::address::ConfigResource;
+use firma_config::address::{ConfigResource, ResourceInstance};
 
 /// News of a call that is under way. Each `Waiting` is followed by one `Settled` or `GaveUp`.
 #[derive(Clone, Debug, PartialEq)]
@@ -34,6 +34,19 @@ pub enum Notice {
         attempts: u32,
         /// How long it took.
         waited: Duration,
+    },
+    /// The plan made during apply differs from the approved one, but only in empty against absent
+    /// values or in what the provider computes. The write goes ahead.
+    Tolerated {
+        /// The names of the attributes that differ.
+        attributes: Vec<String>,
+    },
+    /// A write or a deletion leaves members of a collection in place for other blocks.
+    Kept {
+        /// How many.
+        members: usize,
+        /// The first of those blocks.
+        claimant: ResourceInstance,
     },
 }
 

@@ -55,6 +55,12 @@ pub trait Operation {
     fn sensitive_paths(&self) -> &[Path] {
         &[]
     }
+
+    /// During a write, an object that a read has found, without the members that other blocks
+    /// answer for. A repair must not take those for a difference.
+    fn own_part(&self, object: &Value) -> Value {
+        object.clone()
+    }
 }
 
 /// An operation that no engine stands behind: it depends on nothing, and nobody listens to it.

@@ -68,6 +68,14 @@ fn origin(id: IdSource) -> &'static str {
 /// A notice as a line of its own.
 pub(crate) fn line(notice: &Notice) -> String {
     match notice {
+        Notice::Tolerated { attributes } => format!(
+            "The final plan differs only in empty or computed values ({}); going on",
+            attributes.join(", ")
+        ),
+        Notice::Kept { members, claimant } => format!(
+            "Keeping {} that other blocks declare, such as {claimant}",
+            counted(*members, "member")
+        ),
         Notice::Waiting { cause, .. } => format!("{}; waiting", seen(cause)),
         Notice::Settled {
             cause,

@@ -19,6 +19,7 @@ use tokio::time::{MissedTickBehavior, interval};
 
 use crate::arguments::{Convergence, Invocation};
 use crate::backend;
+use crate::converge::Providers;
 use crate::reporter::Reporter;
 use crate::signals::Stops;
 use crate::state_file;
@@ -111,7 +112,7 @@ impl Context {
     pub(crate) async fn with_engine<T>(
         &self,
         config: Arc<Config>,
-        factory: Rc<dyn Factory>,
+        providers: impl Into<Providers>,
         parallelism: NonZeroUsize,
         diagnostics: &mut Diagnostics,
         work: impl AsyncFnOnce(&Engine, &mut Diagnostics) -> Option<T>,
@@ -123,7 +124,11 @@ impl Context {
             workspace: backend::WORKSPACE.into(),
             interrupt: self.stops.graceful.clone(),
         };
-        let engine = Engine::new(config, factory, self.reporter.observer(), settings);
+        let Providers { factory, ownership } = providers.into();
+        let mut engine = Engine::new(config, factory, self.reporter.observer(), settings);
+        if let Some(ownership) = ownership {
+            engine = engine.converging(ownership);
+        }
         let result = tokio::select! {
             biased;
             abandoned = self.attend() => Err(abandoned),

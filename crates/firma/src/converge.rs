@@ -7,6 +7,7 @@ use std::rc::Rc;
 use std::time::SystemTime;
 
 use firma_config::address::{ProviderConfig, ResourceInstance};
+use firma_converge::ownership::Ownership;
 use firma_converge::recipe::{RecipeError, Recipes};
 use firma_converge::{Convergence, Settings, ways_out};
 use firma_journal::Write;
@@ -16,15 +17,29 @@ use firma_syntax::{Diagnostic, Diagnostics};
 
 use crate::context::{Context, Plugins};
 
+/// What an engine runs on.
+pub(crate) struct Providers {
+    pub(crate) factory: Rc<dyn Factory>,
+    /// There is one exactly when convergence is on.
+    pub(crate) ownership: Option<Ownership>,
+}
+
+impl From<Rc<dyn Factory>> for Providers {
+    fn from(factory: Rc<dyn Factory>) -> Self {
+        let ownership = None;
+        Self { factory, ownership }
+    }
+}
+
 /// The providers, as the engine is to see them.
 pub(crate) fn factory(
     context: &Context,
     keeper: &Keeper,
     plugins: &Plugins,
-) -> Result<Rc<dyn Factory>, Diagnostics> {
+) -> Result<Providers, Diagnostics> {
     let factory = context.factory(plugins);
     if !context.convergence.is_on() {
-        return check_nothing_is_in_doubt(keeper).map(|()| factory);
+        return check_nothing_is_in_doubt(keeper).map(|()| factory.into());
     }
     let recipes =
         recipes().map_err(|error| Diagnostic::error("Invalid recipe", error.to_string()))?;
@@ -37,12 +52,11 @@ pub(crate) fn factory(
         now: SystemTime::now(),
         versions: versions.collect(),
     };
-    Ok(Rc::new(Convergence::new(
-        factory,
-        keeper.journal().clone(),
-        recipes,
-        settings,
-    )))
+    let convergence = Convergence::new(factory, keeper.journal().clone(), recipes, settings);
+    Ok(Providers {
+        ownership: Some(convergence.ownership()),
+        factory: Rc::new(convergence),
+    })
 }
 
 /// The instances with a write whose outcome an earlier run did not learn.

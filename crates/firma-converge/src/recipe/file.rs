@@ -1,8 +1,10 @@
 //! Reading and checking one recipe file.
 
+use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::io;
 use std::str::FromStr;
+use std::sync::Arc;
 
 use firma_config::Constraints;
 use firma_config::address::ProviderSource;
@@ -10,6 +12,7 @@ use serde::{Deserialize, Deserializer};
 use toml::Spanned;
 
 use super::{Basis, ErrorKind, ErrorRecipe, IdRecipe, Lookup, Pattern, Scope, Template};
+use crate::ownership::{OverlapRecipe, WrittenOverlap};
 
 const FORMAT: u32 = 1;
 
@@ -48,6 +51,10 @@ pub struct RecipeFile {
     pub ids: Vec<IdRecipe>,
     /// Its `[[error]]` entries.
     pub errors: Vec<ErrorRecipe>,
+    /// Its `[[overlap]]` entries.
+    pub overlaps: Vec<Arc<OverlapRecipe>>,
+    /// Resource types, each with the attribute whose value becomes its id.
+    pub named_by: BTreeMap<String, String>,
 }
 
 impl RecipeFile {
@@ -64,12 +71,15 @@ impl RecipeFile {
 
         let ids = file.id.into_iter().map(|id| source.id(id));
         let errors = file.error.into_iter().map(|error| source.error(error));
+        let overlaps = file.overlap.into_iter().map(|it| source.overlap(it));
         Ok(Self {
             name: name.into(),
             providers: source.providers(&file.providers)?,
             local: file.local,
             ids: ids.collect::<Result<_, _>>()?,
             errors: errors.collect::<Result<_, _>>()?,
+            overlaps: overlaps.collect::<Result<_, _>>()?,
+            named_by: file.named_by,
         })
     }
 
@@ -118,6 +128,10 @@ struct WrittenFile {
     id: Vec<Spanned<WrittenId>>,
     #[serde(default)]
     error: Vec<Spanned<WrittenError>>,
+    #[serde(default)]
+    overlap: Vec<Spanned<WrittenOverlap>>,
+    #[serde(default)]
+    named_by: BTreeMap<String, String>,
 }
 
 // The keys of `Scope` are repeated in each table: serde's `flatten` would lose the line of an
@@ -273,6 +287,14 @@ impl<'a> Source<'a> {
             placeholder: entry.placeholder,
             import: entry.import,
         })
+    }
+
+    fn overlap(&self, entry: Spanned<WrittenOverlap>) -> Result<Arc<OverlapRecipe>, RecipeError> {
+        let start = entry.span().start;
+        let checked = entry.into_inner().check(self.line(start));
+        checked
+            .map(Arc::new)
+            .map_err(|error| self.fail(start, error))
     }
 
     fn error(&self, entry: Spanned<WrittenError>) -> Result<ErrorRecipe, RecipeError> {

@@ -45,7 +45,7 @@ impl Applier<'_> {
                 planned: &planned,
                 config: &planned.value,
             };
-            let applied = instance.client().apply(instance, request).await;
+            let applied = self.sharing.delete(instance, request).await?;
             let heeded = instance.heed(&applied.complaints);
             let remains = instance.known(applied.object, &stored.sensitive_paths);
             if remains.value.is_null() {

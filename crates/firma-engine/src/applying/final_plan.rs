@@ -1,34 +1,91 @@
 //! Holds the plan that is made during apply, with all values known, to the approved one.
 
-use firma_provider::contract;
-use firma_syntax::Diagnostics;
+use std::collections::BTreeSet;
 
-use crate::instance::Instance;
+use firma_converge::final_plan::Plans;
+use firma_provider::contract::{self, Difference};
+use firma_provider::{Notice, Operation};
+use firma_syntax::Diagnostics;
+use firma_value::Path;
+
+use super::Applier;
+use crate::eval::Place;
+use crate::instance::{Configuration, Instance};
 use crate::proposal::Proposal;
-use crate::violations::Violation;
+use crate::violations::{Violation, attribute_of};
 use crate::{Action, Change};
 
-impl Instance<'_> {
+impl Applier<'_> {
     /// Fails if `proposal` goes past what was approved. Doing less is fine.
     pub(super) fn check_final_plan(
         &self,
+        instance: &Instance<'_>,
+        place: &Place<'_>,
+        config: &Configuration,
         approved: &Change,
         proposal: &Proposal,
     ) -> Result<(), Diagnostics> {
+        let (schema, planned) = (instance.layout(), &proposal.planned.value);
+        let mut differences = contract::check_compatible(schema, &approved.after, planned);
         if approved.action == Action::Update && proposal.action.is_replace() {
-            let paths = proposal.requires_replace.iter().map(ToString::to_string);
-            let detail = format!(
-                "An update in place was approved. With the values that are now known, \
-                 {self} would be replaced, because of {}. It has not been changed.",
-                paths.collect::<Vec<_>>().join(", ")
-            );
-            let error = self.error(Violation::FinalPlan.summary(), detail);
-            return Err(error
-                .hint("Plan again, and approve the replacement if it is wanted.")
-                .into());
+            let forcing = &proposal.requires_replace;
+            // The rest differs only because the object would be a new one.
+            differences.retain(|it| {
+                forcing
+                    .iter()
+                    .any(|path| attribute_of(path) == attribute_of(&it.path))
+            });
+            return Err(self.refuse_replacement(instance, place, forcing, &differences));
         }
-        let differences =
-            contract::check_compatible(self.layout(), &approved.after, &proposal.planned.value);
-        self.refuse(Violation::FinalPlan, &differences)
+        if !differences.is_empty() && instance.run.engine.ownership.is_some() {
+            let plans = Plans {
+                schema,
+                approved: &approved.after,
+                planned,
+                config: &config.value,
+                legacy: proposal.legacy,
+                is_written: &|name| instance.locate(&Path::attribute(name)).is_some(),
+            };
+            let harmful = plans.harmful_differences();
+            if harmful.is_empty() {
+                instance.tell(tolerated(&differences));
+            }
+            differences = harmful;
+        }
+        let Some(first) = differences.first() else {
+            return Ok(());
+        };
+        let error = instance.violation(Violation::FinalPlan, &differences);
+        Err(self
+            .history
+            .explain(instance, place, &first.path, error)
+            .into())
     }
+
+    fn refuse_replacement(
+        &self,
+        instance: &Instance<'_>,
+        place: &Place<'_>,
+        forcing: &[Path],
+        differences: &[Difference],
+    ) -> Diagnostics {
+        let names: BTreeSet<_> = forcing.iter().filter_map(attribute_of).collect();
+        let names = Vec::from_iter(names).join(", ");
+        let mut error = instance.violation(Violation::Replacement(&names), differences);
+        if let Some(path) = differences.iter().map(|it| &it.path).chain(forcing).next() {
+            error = self.history.explain(instance, place, path, error);
+        }
+        error
+            .hint("Plan again, and approve the replacement if it is wanted.")
+            .into()
+    }
+}
+
+fn tolerated(differences: &[Difference]) -> Notice {
+    let names: BTreeSet<_> = differences
+        .iter()
+        .filter_map(|it| attribute_of(&it.path))
+        .collect();
+    let attributes = names.into_iter().map(String::from).collect();
+    Notice::Tolerated { attributes }
 }

@@ -1,9 +1,11 @@
 //! Applies a plan: evaluates the configuration again, now with real values, and makes the
 //! approved changes in an order that respects both the configuration and the stored dependencies.
 
+mod cause;
 mod delete;
 mod final_plan;
 mod ordering;
+mod sharing;
 mod teams;
 mod write;
 
@@ -25,7 +27,9 @@ use crate::providers::Server;
 use crate::stored::Spelling;
 use crate::walk::{BlockInstance, Phase, Walk};
 use crate::{Action, Engine, Plan, Tally};
+use cause::History;
 use ordering::{Operations, Source};
+use sharing::Sharing;
 
 /// Makes results durable while an apply runs.
 #[async_trait(?Send)]
@@ -65,7 +69,9 @@ pub(crate) async fn apply(
 ) -> Applied {
     let run = Run::after(engine, graph, Stage::Apply, plan);
     let walk = Walk::new(&run, ordering::selection(graph, plan));
-    let Some(operations) = diagnostics.take(Operations::schedule(&walk, plan)) else {
+    let operations =
+        sharing::check_engine(engine, plan).and_then(|()| Operations::schedule(&walk, plan));
+    let Some(operations) = diagnostics.take(operations) else {
         return Applied::nothing(plan);
     };
     let applier = Applier::new(plan, operations, recorder);
@@ -120,6 +126,8 @@ struct Applier<'a> {
     /// The keys under which replacements have set old objects aside, by index of change.
     deposed: RefCell<FxHashMap<usize, DeposedKey>>,
     tally: Cell<Tally>,
+    sharing: Sharing,
+    history: History,
 }
 
 impl<'a> Applier<'a> {
@@ -144,6 +152,8 @@ impl<'a> Applier<'a> {
             state: RefCell::new(state),
             deposed: RefCell::default(),
             tally: Cell::default(),
+            sharing: Sharing::new(plan),
+            history: History::default(),
         }
     }
 

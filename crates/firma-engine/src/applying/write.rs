@@ -3,15 +3,15 @@
 use std::sync::Arc;
 
 use firma_config::Subject;
-use firma_provider::{ApplyRequest, Verdict, contract};
+use firma_provider::{ApplyRequest, Operation, Verdict, contract};
 use firma_state::StoredObject;
 use firma_syntax::Diagnostics;
 use firma_value::{Marks, Value};
 
 use super::{Applier, expansion_changed};
-use crate::eval::Guarded;
+use crate::eval::{Guarded, Place};
 use crate::instance::{Configuration, Instance};
-use crate::proposal::Proposal;
+
 use crate::stored::Known;
 use crate::violations::Violation;
 use crate::walk::{BlockInstance, Walk};
@@ -45,11 +45,12 @@ impl Applier<'_> {
             match change.action {
                 Action::Read => self.read(walk, instance, &config).await?,
                 _ => {
-                    self.create_or_update(walk, instance, index, &config)
+                    self.create_or_update(walk, instance, &place, index, &config)
                         .await?
                 }
             }
         };
+        self.history.note(instance, change, &value);
         let after = place.checking(Subject::SelfObject, &value);
         after.check(Guarded::ResourceAfter, &declared.lifecycle.postconditions)?;
         block.group.set_member(position, value);
@@ -73,6 +74,7 @@ impl Applier<'_> {
         &self,
         walk: &Walk<'_, Self>,
         instance: &Instance<'_>,
+        place: &Place<'_>,
         index: usize,
         config: &Configuration,
     ) -> Result<Value, Diagnostics> {
@@ -87,7 +89,7 @@ impl Applier<'_> {
         };
         instance.validate(config).await?;
         let proposal = instance.propose(&prior, config, false).await?;
-        instance.check_final_plan(change, &proposal)?;
+        self.check_final_plan(instance, place, config, change, &proposal)?;
         if proposal.action == Action::NoOp {
             self.keep(walk, instance, index, instance.store(&prior)?)
                 .await?;
@@ -95,7 +97,10 @@ impl Applier<'_> {
         }
 
         let write = async {
-            let (result, mut errors) = instance.send(&prior, config, &proposal).await;
+            let (result, mut errors) = self
+                .sharing
+                .write(instance, &prior, config, &proposal)
+                .await;
             if !result.value.is_null() {
                 // An object whose creation failed half-way must be made anew.
                 let tainted = action == Action::Create && errors.has_errors();
@@ -152,13 +157,12 @@ fn locate(instance: &Instance<'_>) -> Option<(BlockInstance, usize)> {
 
 impl Instance<'_> {
     /// Has the provider make a create or an update. There can be both an object and errors.
-    async fn send(
+    pub(super) async fn send(
         &self,
         prior: &Known,
         config: &Configuration,
-        proposal: &Proposal,
+        planned: &Known,
     ) -> (Known, Diagnostics) {
-        let planned = &proposal.planned;
         if planned.object.value.known_equal(&prior.object.value) == Some(true) {
             // Only what is sensitive has changed, and that is the state's business alone.
             return (
@@ -178,6 +182,7 @@ impl Instance<'_> {
         let mut errors = self.heed(&applied.complaints).err().unwrap_or_default();
 
         let value = &mut applied.object.value;
+        *value = self.own_part(value);
         if !value.is_wholly_known() {
             *value = value.unknown_as_null();
             let detail = "The provider left a part of the object unknown. It is stored as null.";

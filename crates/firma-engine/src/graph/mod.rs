@@ -162,6 +162,10 @@ impl Graph {
         &self.resources[id.0]
     }
 
+    pub(crate) fn resources(&self) -> impl Iterator<Item = &ResourceNode> {
+        self.resources.iter()
+    }
+
     pub(crate) fn module_at(&self, path: &ModulePath) -> Option<ModuleId> {
         self.module_at.get(path).copied()
     }

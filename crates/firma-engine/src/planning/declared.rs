@@ -37,6 +37,9 @@ impl Planner<'_> {
             Mode::Data => self.plan_data(instance, resource, &place).await?,
         };
         let value = change.after.clone();
+        if let Some(claims) = self.claims {
+            claims.note_unknowns(instance, &value);
+        }
         if change.action != Action::NoOp {
             self.mark_pending(block);
         }
@@ -60,8 +63,33 @@ impl Planner<'_> {
         let config = instance.configuration(place, &resource.block)?;
         instance.validate(&config).await?;
 
+        let Some(claims) = self.claims else {
+            return self
+                .plan_object(instance, resource, place, prior, &config)
+                .await;
+        };
+        let live = prior.as_ref().map(|it| it.known.value.clone());
+        let own = prior.map(|Prior { known, stored }| {
+            let known = claims.own_part(instance, known, Some(&config.value));
+            known.map(|known| Prior { known, stored })
+        });
+        let change = self
+            .plan_object(instance, resource, place, own.transpose()?, &config)
+            .await?;
+        claims.declare(instance, live.as_ref(), &config.value, &change);
+        Ok(change)
+    }
+
+    async fn plan_object(
+        &self,
+        instance: &Instance<'_>,
+        resource: &ResourceNode,
+        place: &Place<'_>,
+        prior: Option<Prior>,
+        config: &Configuration,
+    ) -> Result<Change, Diagnostics> {
         let Some(prior) = prior else {
-            return self.plan_new(instance, &config).await;
+            return self.plan_new(instance, config).await;
         };
         let change = if prior.stored.tainted {
             self.remark_if_whole(instance, &prior, &config).await;
@@ -69,12 +97,11 @@ impl Planner<'_> {
                 action: instance.replacement(),
                 reason: Some(Reason::ReplaceBecauseTainted),
                 before: prior.known.value.clone(),
-                ..self.plan_new(instance, &config).await?
+                ..self.plan_new(instance, config).await?
             }
         } else {
             let forced = self.forced_replacement(instance, resource, place)?;
-            self.plan_existing(instance, &prior, &config, forced)
-                .await?
+            self.plan_existing(instance, &prior, config, forced).await?
         };
 
         // What an object really depends on changes only when the object does, unless it is

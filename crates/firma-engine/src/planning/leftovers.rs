@@ -61,7 +61,14 @@ impl Planner<'_> {
             Some(known) => Some(known).filter(|it| it.value.is_known()),
             None => self.prior(instance).await?.map(|prior| prior.known),
         };
-        let Some(known) = known else { return Ok(()) };
+        if let Some(claims) = self.claims {
+            claims.retire(instance, known.as_ref().map(|it| &it.value));
+        }
+        let known = match (known, self.claims) {
+            (Some(known), Some(claims)) => claims.own_part(instance, known, None)?,
+            (Some(known), None) => known,
+            (None, _) => return Ok(()),
+        };
         let change = Change {
             private: instance.propose_deletion(&known).await?,
             reason: self.why_deleted(instance),

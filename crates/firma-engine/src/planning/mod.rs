@@ -1,12 +1,14 @@
 //! Makes a plan: first for the instances that the configuration declares, in the graph's order,
 //! and then for the objects that are left over in the state.
 
+mod claims;
 mod data;
 mod declared;
 mod leftovers;
 mod outputs;
 mod prior;
 mod scope;
+mod survey;
 mod triggers;
 
 use std::cell::RefCell;
@@ -31,6 +33,7 @@ use crate::providers::Server;
 use crate::stored::{Known, Spelling};
 use crate::walk::{BlockInstance, Phase, Walk};
 use crate::{Action, Change, Engine, Plan, PlanMode};
+use claims::Claims;
 use scope::Scope;
 
 /// What to plan.
@@ -53,6 +56,10 @@ pub struct PlanOptions {
     pub timestamp: String,
 }
 
+/// How often a plan is made at most. A later round follows only when an owner of a shared
+/// collection was planned before the blocks that bear on it were known.
+const MAX_ROUNDS: usize = 3;
+
 pub(crate) async fn plan(
     engine: &Engine,
     graph: &Graph,
@@ -60,14 +67,14 @@ pub(crate) async fn plan(
     options: PlanOptions,
     diagnostics: &mut Diagnostics,
 ) -> Option<Plan> {
-    let mut run = Run::new(engine, graph, Stage::Plan, Some(options.timestamp.clone()));
-    run.destroying = options.mode == PlanMode::Destroy;
-    run.inputs = options
-        .inputs
-        .iter()
-        .map(|(name, it)| (name.clone(), it.into()))
-        .collect();
-    plan_in(run, state, options, diagnostics).await
+    let start = || {
+        let mut run = Run::new(engine, graph, Stage::Plan, Some(options.timestamp.clone()));
+        run.destroying = options.mode == PlanMode::Destroy;
+        let inputs = options.inputs.iter();
+        run.inputs = inputs.map(|(name, it)| (name.clone(), it.into())).collect();
+        run
+    };
+    plan_in(start, state, options.clone(), diagnostics).await
 }
 
 /// Plans `targets` with the variables and the time of an `earlier` plan.
@@ -88,41 +95,50 @@ pub(crate) async fn plan_again(
         unsettled: Vec::new(),
         timestamp: earlier.timestamp.clone(),
     };
-    plan_in(
-        Run::after(engine, graph, Stage::Plan, earlier),
-        state,
-        options,
-        diagnostics,
-    )
-    .await
+    let start = || Run::after(engine, graph, Stage::Plan, earlier);
+    plan_in(start, state, options, diagnostics).await
 }
 
-async fn plan_in(
-    run: Run<'_>,
+/// Each round, and the survey before them, has a run of its own from `start`.
+async fn plan_in<'a>(
+    start: impl Fn() -> Run<'a>,
     mut state: State,
-    options: PlanOptions,
+    mut options: PlanOptions,
     diagnostics: &mut Diagnostics,
 ) -> Option<Plan> {
-    let (engine, graph) = (run.engine, run.graph);
+    let survey = start();
+    let (engine, graph) = (survey.engine, survey.graph);
     let moves = diagnostics.take(Moves::new(&engine.config))?;
     state.prune();
     let origins = moves.apply(&mut state, diagnostics);
-    let planner = Planner::new(graph, state, &options, moves, origins);
-    let plan = planner.run(&run).await;
-    if let Some(plan) = &plan {
-        run.report(crate::applying::rehearse(engine, graph, plan).err());
-    }
-    let failed = run.has_errors();
-    diagnostics.extend(run.take_diagnostics());
-    plan.filter(|_| !failed)
+    let claims = Claims::open(survey, &state, &options).await;
+
+    let mut rounds = 0;
+    let mut plan = loop {
+        let run = start();
+        let planner = Planner::new(graph, state, &options, &moves, &origins, claims.as_ref());
+        let plan = planner.run(&run).await;
+        diagnostics.extend(run.take_diagnostics());
+        rounds += 1;
+        match &claims {
+            Some(claims) if rounds < MAX_ROUNDS && !claims.were_foreseen() => claims.start_again(),
+            _ => break plan?,
+        }
+        // What this round has read and recovered serves the next.
+        (state, options.refresh, options.unsettled) = (plan?.prior_state, false, Vec::new());
+    };
+    diagnostics.extend(claims.into_iter().flat_map(|it| it.close(graph, &mut plan)));
+    diagnostics.take(crate::applying::rehearse(engine, graph, &plan))?;
+    Some(plan)
 }
 
 struct Planner<'a> {
     options: &'a PlanOptions,
     scope: Scope<'a>,
-    moves: Moves<'a>,
+    moves: &'a Moves<'a>,
     /// The old address of each object that has moved.
-    origins: BTreeMap<ResourceInstance, ResourceInstance>,
+    origins: &'a BTreeMap<ResourceInstance, ResourceInstance>,
+    claims: Option<&'a Claims<'a>>,
     spelling: Spelling,
     /// Becomes the prior state.
     state: RefCell<State>,
@@ -149,8 +165,9 @@ impl<'a> Planner<'a> {
         graph: &Graph,
         state: State,
         options: &'a PlanOptions,
-        moves: Moves<'a>,
-        origins: BTreeMap<ResourceInstance, ResourceInstance>,
+        moves: &'a Moves<'a>,
+        origins: &'a BTreeMap<ResourceInstance, ResourceInstance>,
+        claims: Option<&'a Claims<'a>>,
     ) -> Self {
         let unsettled = options.unsettled.iter();
         let unsettled = unsettled.map(|entry| (moves.destination(&entry.0), entry.clone()));
@@ -161,6 +178,7 @@ impl<'a> Planner<'a> {
             unsettled: RefCell::new(unsettled.collect()),
             moves,
             origins,
+            claims,
             state: RefCell::new(state),
             changes: RefCell::default(),
             bystanders: RefCell::default(),
@@ -206,6 +224,7 @@ impl<'a> Planner<'a> {
             variables: variables.collect(),
             timestamp: self.options.timestamp.clone(),
             module_instances: run.module_instances(),
+            claims: None,
             bystanders: bystanders
                 .map(|(address, known)| (address, known.value))
                 .collect(),

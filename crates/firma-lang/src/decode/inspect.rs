@@ -28,6 +28,23 @@ pub fn body_traversals(body: &Body, schema: &schema::Block) -> Vec<Traversal> {
     found
 }
 
+/// Every expression that goes into the argument or block type `name`, or into the whole body.
+pub fn body_expressions(body: &Body, schema: &schema::Block, name: Option<&str>) -> Vec<Expr> {
+    let layout = Layout::read(body, schema, &mut Diagnostics::new());
+    let is_wanted = |written: &str| name.is_none_or(|name| name == written);
+    let attributes = layout.attributes.iter().filter(|it| is_wanted(&it.name));
+    let mut found: Vec<_> = attributes.map(|it| it.expr.clone()).collect();
+    for block in layout.blocks.iter().filter(|it| is_wanted(&it.name)) {
+        if let Form::Dynamic(generator) = &block.form {
+            found.push(generator.for_each.clone());
+        }
+        if let Some(nested) = nested_schema(schema, &block.name) {
+            found.extend(body_expressions(&block.body, &nested.block, None));
+        }
+    }
+    found
+}
+
 /// The text that gives the part at `path` its value, or the nearest that is written around it.
 /// None if the body does not set the first step.
 pub fn locate(body: &Body, schema: &schema::Block, path: &Path) -> Option<Span> {

@@ -11,7 +11,7 @@ use firma_value::schema::{self, Member};
 use firma_value::{Marks, Type, Value, convert};
 
 use crate::eval::{Evaluation, elements};
-pub use inspect::{body_traversals, locate};
+pub use inspect::{body_expressions, body_traversals, locate};
 use layout::{Form, Generator, Layout, Written, nested_schema};
 use nesting::Instance;
 

@@ -113,6 +113,15 @@ impl Value {
         }
     }
 
+    /// For an unknown, a number that its clones share, whatever their marks. No other unknown has
+    /// it for as long as one of them lives.
+    pub fn unknown_identity(&self) -> Option<usize> {
+        match &self.repr {
+            Repr::Unknown(unknown) => Some(Arc::as_ptr(unknown).addr()),
+            _ => None,
+        }
+    }
+
     /// Adds facts to an unknown, which may make it known. Facts that do not apply to its type are
     /// dropped. A known value, and an unknown of unknown type, stay as they are.
     pub fn refine(self, facts: Refinements) -> Value {

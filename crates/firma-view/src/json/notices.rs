@@ -53,6 +53,20 @@ impl Notices {
                 let hook = self.ended(caused(hook, cause), *attempts, *waited);
                 ("warn", "convergence_gave_up", hook)
             }
+            Notice::Tolerated { attributes } => {
+                let names = Json::array(attributes.iter().map(Json::text));
+                (
+                    "info",
+                    "convergence_tolerated",
+                    hook.with("attributes", names),
+                )
+            }
+            Notice::Kept { members, claimant } => {
+                let hook = hook
+                    .with("members", *members)
+                    .with("claimant", Json::text(claimant));
+                ("info", "convergence_kept", hook)
+            }
         };
         event(level, kind, &format!("{address}: {}", notice::line(notice)))
             .with("hook", hook)

@@ -1,0 +1,180 @@
+//! Errors for a provider's answers that break the rules between configuration, plan and result.
+
+mod diff;
+
+use firma_provider::contract::{Difference, DifferenceKind};
+use firma_syntax::{Diagnostic, Diagnostics, Span};
+use firma_value::{Path, Step, Value, json};
+
+use crate::instance::Instance;
+
+/// Which answer broke them.
+#[derive(Clone, Copy)]
+pub(crate) enum Violation<'a> {
+    /// A plan, against the configuration.
+    Plan,
+    /// The plan made during apply, against the approved one.
+    FinalPlan,
+    /// The plan made during apply replaces the object, because of these attributes.
+    Replacement(&'a str),
+    /// The result of a write, against its plan.
+    Result,
+}
+
+impl Violation<'_> {
+    fn summary(self) -> &'static str {
+        match self {
+            Self::Plan => "Provider produced invalid plan",
+            Self::FinalPlan | Self::Replacement(_) => "Provider produced inconsistent final plan",
+            Self::Result => "Provider produced inconsistent result after apply",
+        }
+    }
+
+    fn opening(self, instance: &Instance<'_>) -> String {
+        match self {
+            Self::Plan => {
+                format!("The provider's plan for {instance} does not follow its configuration.")
+            }
+            Self::FinalPlan => format!(
+                "With the values that are now known, the plan for {instance} is not the approved \
+                 one, so it was not carried out."
+            ),
+            Self::Replacement(names) => format!(
+                "An update in place was approved. With the values that are now known, {instance} \
+                 would be replaced, because of {names}. It has not been changed."
+            ),
+            Self::Result => format!(
+                "The write to {instance} was made, but its result is not what was planned. The \
+                 state holds the result."
+            ),
+        }
+    }
+
+    /// What to call the expected value, and the actual one.
+    fn labels(self) -> [&'static str; 2] {
+        match self {
+            Self::Plan => ["configured:", "planned:"],
+            Self::FinalPlan | Self::Replacement(_) => ["approved:", "now:"],
+            Self::Result => ["planned:", "result:"],
+        }
+    }
+}
+
+impl Instance<'_> {
+    /// Fails if a plan or a result has any differences, with the cause that they point to.
+    pub(crate) fn refuse(
+        &self,
+        violation: Violation<'_>,
+        differences: &[Difference],
+    ) -> Result<(), Diagnostics> {
+        let Some(first) = differences.first() else {
+            return Ok(());
+        };
+        let (cause, hint) = cause(violation, first, self.locate(&first.path).is_some());
+        let mut error = self.violation(violation, differences);
+        error.detail += &format!("\n\nLikely cause: {cause}.");
+        Err(error.hint(hint).into())
+    }
+
+    /// The error that shows `differences`, at the expression behind the first.
+    pub(crate) fn violation(
+        &self,
+        violation: Violation<'_>,
+        differences: &[Difference],
+    ) -> Diagnostic {
+        let mut detail = violation.opening(self);
+        if !differences.is_empty() {
+            detail += &format!(
+                "\n\n{}",
+                diff::lines(differences, violation.labels()).join("\n")
+            );
+        }
+        let error = self.error(violation.summary(), detail);
+        match differences.first().and_then(|it| self.locate(&it.path)) {
+            Some(span) => error.at(&span),
+            None => error,
+        }
+    }
+
+    /// Where the block gives the part at `path` its value.
+    pub(crate) fn locate(&self, path: &Path) -> Option<Span> {
+        firma_lang::locate(&self.resource?.block.body, self.layout(), path)
+    }
+
+    /// The error for a write that returned neither an object nor an error.
+    pub(crate) fn absent(&self) -> Diagnostic {
+        let detail = format!(
+            "The write to {self} reported no error and no object: \
+             Root object was present, but now absent. It has probably taken effect."
+        );
+        let hint =
+            "Convergence finds such an object; it is off with -converge=off or FIRMA_CONVERGE=off.";
+        self.error(Violation::Result.summary(), detail).hint(hint)
+    }
+}
+
+/// The top-level attribute that `path` leads into. Unlike a key, its name is never sensitive.
+pub(crate) fn attribute_of(path: &Path) -> Option<&str> {
+    match path.steps().first()? {
+        Step::Attribute(name) => Some(name),
+        _ => None,
+    }
+}
+
+/// What the shape of a difference suggests, and what to do about it.
+fn cause(
+    violation: Violation<'_>,
+    difference: &Difference,
+    is_written: bool,
+) -> (&'static str, &'static str) {
+    let (expected, actual) = (&difference.expected, &difference.actual);
+    let is_plan = matches!(violation, Violation::Plan);
+    match difference.kind {
+        DifferenceKind::WrongType | DifferenceKind::WriteOnly => (
+            "the provider's answer does not fit its own schema",
+            "No configuration can mend this. Try another version of the provider.",
+        ),
+        _ if is_empty(expected) && is_empty(actual) => (
+            "the provider does not keep an empty value apart from an absent one",
+            "If the argument is empty, leave it out. If it is left out, set it to the empty value.",
+        ),
+        _ if is_respelled(expected, actual) => (
+            "the value is kept in a normal form, which differs only in case, spacing or order",
+            "Write it in that form.",
+        ),
+        _ if !is_written || expected.is_null() => (
+            "a default is filled in where the block sets nothing",
+            "Set the argument to that value.",
+        ),
+        _ if is_plan => (
+            "the provider puts a value of its own, or the stored one, in place of the configured one",
+            "Use the planned value if it will do, or replace the object with -replace.",
+        ),
+        _ if is_empty(actual) => (
+            "the remote system ignored the value, or does not return it",
+            "Check that the argument applies to this kind of object.",
+        ),
+        _ => (
+            "the remote system changed the value, or something else wrote to the object meanwhile",
+            "Plan again to see whether the difference lasts.",
+        ),
+    }
+}
+
+fn is_empty(value: &Value) -> bool {
+    let is_container = value.elements().is_some() || value.entries().is_some();
+    value.is_null() || value.as_str() == Some("") || (is_container && value.children().is_empty())
+}
+
+/// Whether two strings say the same. That is not told of sensitive ones.
+fn is_respelled(a: &Value, b: &Value) -> bool {
+    let texts = a.as_str().zip(b.as_str());
+    let Some((a, b)) = texts.filter(|_| !a.is_marked() && !b.is_marked()) else {
+        return false;
+    };
+    let bare = |text: &str| text.split_whitespace().collect::<String>().to_lowercase();
+    let documents = json::decode_implied(a)
+        .ok()
+        .zip(json::decode_implied(b).ok());
+    bare(a) == bare(b) || documents.is_some_and(|(a, b)| a == b)
+}
