@@ -227,7 +227,7 @@ impl<'a> Claims<'a> {
                     sensitive_paths,
                     ..(**stored).clone()
                 };
-                state.set_object(&address, None, &provider.clone(), stored.into());
+                state.set_object(&address, None, &provider.clone(), stored);
             }
         }
         let ledger = plan.claims.insert(self.ledger.into_inner());
