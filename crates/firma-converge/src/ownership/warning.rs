@@ -1,5 +1,6 @@
 //! The warnings about blocks that overlap.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
@@ -18,6 +19,8 @@ pub struct Overlap {
     recipe: Arc<OverlapRecipe>,
     /// The parties to the first such collection. An owner comes first.
     parties: Vec<ResourceInstance>,
+    /// How many members its first owner declares.
+    size: usize,
     /// The first owner of each such collection.
     owners: BTreeSet<ResourceInstance>,
 }
@@ -30,7 +33,10 @@ impl Ledger {
             .iter()
             .filter(|(_, it)| it.parties.len() > 1);
         let mut found: Vec<_> = shared.filter_map(|(id, it)| self.overlap(id, it)).collect();
-        found.sort_by(|a, b| (&a.parties, &a.recipe.name).cmp(&(&b.parties, &b.recipe.name)));
+        // Of the collections of one owner, the fullest is the one to name.
+        found.sort_by_cached_key(|it| {
+            (it.parties.clone(), Reverse(it.size), it.recipe.name.clone())
+        });
         let mut by_blocks = BTreeMap::<BTreeSet<ConfigResource>, Overlap>::new();
         for overlap in found {
             let blocks = overlap
@@ -68,6 +74,7 @@ impl Ledger {
         (parties.len() > 1).then(|| Overlap {
             recipe: first.recipe.clone(),
             parties,
+            size: first.members.len(),
             owners: BTreeSet::new(),
         })
     }

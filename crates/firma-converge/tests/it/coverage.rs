@@ -9,7 +9,7 @@ use firma_converge::recipe::{Basis, ErrorKind, RecipeFile, Recipes, Scope};
 const PAGE: &str = "docs/recipe-coverage.md";
 const TABLES: &str = "<!-- Generated from recipes/ by a test: UPDATE_DOCS=1 ./test rust -->\n";
 
-fn project(path: &str) -> PathBuf {
+pub(crate) fn project(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR"))
         .join("../..")
         .join(path)

@@ -5,6 +5,8 @@ mod cloud_errors;
 mod coverage;
 mod lost_writes;
 mod next_run;
+mod overlap_schemas;
+mod overlaps;
 mod read_backs;
 mod recipes;
 mod refreshes;

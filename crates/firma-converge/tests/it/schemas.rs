@@ -13,14 +13,14 @@ use firma_value::schema::Block;
 const LAB_PROVIDERS: &str = include_str!("../../../../lab/providers.txt");
 
 /// One release of a provider.
-struct Build {
-    source: ProviderSource,
-    version: Version,
-    schema: Arc<ProviderSchema>,
+pub(crate) struct Build {
+    pub(crate) source: ProviderSource,
+    pub(crate) version: Version,
+    pub(crate) schema: Arc<ProviderSchema>,
 }
 
 impl Build {
-    async fn start(name: &str, version: &str) -> Self {
+    pub(crate) async fn start(name: &str, version: &str) -> Self {
         let lab = std::env::var_os("FIRMA_LAB").expect("FIRMA_LAB is not set: run ./test rust");
         let source = ProviderSource::implied(name);
         let folder = PathBuf::from(lab).join(format!("mirror/{source}/{version}"));
@@ -44,7 +44,7 @@ impl Build {
         names.filter(|name| scope.covers(Some(&self.version), name))
     }
 
-    fn block(&self, mode: Mode, type_name: &str) -> Result<&Block, String> {
+    pub(crate) fn block(&self, mode: Mode, type_name: &str) -> Result<&Block, String> {
         match self.schema.resource(mode, type_name) {
             Ok(schema) => Ok(&schema.block),
             Err(_) => Err(format!("there is no data source {type_name}")),
@@ -93,6 +93,7 @@ fn mistakes(file: &RecipeFile, builds: &[Build]) -> Vec<String> {
             }
         }
     }
+    found.extend(crate::overlap_schemas::mistakes(file, &builds));
     found.sort();
     let located = |(line, mistake)| format!("{}:{line}: {mistake}", file.name);
     found.into_iter().map(located).collect()
