@@ -92,7 +92,7 @@ impl Planner<'_> {
             return self.plan_new(instance, config).await;
         };
         let change = if prior.stored.tainted {
-            self.remark_if_whole(instance, &prior, &config).await;
+            self.remark_if_whole(instance, &prior, config).await;
             Change {
                 action: instance.replacement(),
                 reason: Some(Reason::ReplaceBecauseTainted),
