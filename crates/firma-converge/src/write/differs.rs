@@ -8,7 +8,7 @@ use firma_value::Value;
 
 use crate::call::Call;
 use crate::likeness::{alike, is_zero};
-use crate::wait::{READ_BUDGET, Wait};
+use crate::wait::{READ_BUDGET, SHORT_BUDGET, Wait};
 
 /// For a value that is neither the planned one nor the old one, which lag seldom explains.
 const NOVEL_BUDGET: Duration = Duration::from_secs(10);
@@ -35,8 +35,12 @@ pub(super) async fn check(
             continue;
         };
         applied.object = object;
-        if check_compatible(call.block(), &request.planned.value, &applied.object.value).is_empty()
-        {
+        let (planned, result) = (&request.planned.value, &applied.object.value);
+        let has_settled = match applied.legacy {
+            true => !shows_old_value(request, result),
+            false => check_compatible(call.block(), planned, result).is_empty(),
+        };
+        if has_settled {
             wait.settled(Repair::Confirmed(IdSource::Provider));
             applied.verdict = Verdict::Repaired;
             return applied;
@@ -49,10 +53,12 @@ pub(super) async fn check(
 /// How long to read, if the result differs in a way that a later read could mend.
 fn budget(call: &Call, request: ApplyRequest, applied: &Applied) -> Option<Duration> {
     let (planned, result) = (&request.planned.value, &applied.object.value);
-    // The legacy SDK's results differ from its plans as a matter of course.
-    let is_checked = !applied.legacy && !call.rules.local && !applied.complaints.has_errors();
+    let is_checked = !call.rules.local && !applied.complaints.has_errors();
     if !is_checked || planned.is_null() || result.is_null() || !result.is_wholly_known() {
         return None;
+    }
+    if applied.legacy {
+        return shows_old_value(request, result).then_some(SHORT_BUDGET);
     }
     let differences = check_compatible(call.block(), planned, result);
     let budgets = differences.iter().filter_map(|difference| {
@@ -68,4 +74,16 @@ fn budget(call: &Call, request: ApplyRequest, applied: &Applied) -> Option<Durat
         }
     });
     budgets.max()
+}
+
+/// Whether an argument that an update has set reads back exactly as it was before. The legacy
+/// SDK's results differ from its plans as a matter of course, and only this difference looks stale.
+fn shows_old_value(request: ApplyRequest, result: &Value) -> bool {
+    let mut prior = request.prior.value.entries().into_iter().flatten();
+    prior.any(|(name, old)| {
+        let is_set = request.config.get(name).is_some_and(|it| !is_zero(it));
+        let planned = request.planned.value.get(name);
+        let is_changed = planned.is_some_and(|it| it.is_wholly_known() && !alike(it, old));
+        is_set && is_changed && result.get(name).is_some_and(|it| alike(it, old))
+    })
 }

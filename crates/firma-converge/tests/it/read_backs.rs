@@ -145,6 +145,29 @@ async fn a_result_that_differs_is_read_until_it_is_as_planned() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_legacy_update_that_reads_back_its_old_value_is_read_again() {
+    let answers = [
+        Answer::Truthful,
+        Answer::Truthful,
+        Answer::WithSize(Some(2)),
+    ];
+    let (world, a) = (answering(answers, 0), instance("a"));
+    world.cloud.script().is_legacy = true;
+    let run = world.start().await;
+    let created = run.create(&a).await.object;
+    let second = run
+        .write(&a, &created, &sized(&config("a"), 2))
+        .await
+        .object;
+    assert!(a.never_waited());
+    let third = run.write(&a, &second, &sized(&config("a"), 3)).await;
+    assert_eq!(
+        (third.verdict, third.object.value),
+        (Verdict::Repaired, sized(&created.value, 3))
+    );
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_result_with_a_value_of_its_own_soon_stands() {
     let (world, a) = (answering([Answer::WithSize(Some(9))], 0), instance("a"));
     world.cloud.script().reading = Reading::Echo;
