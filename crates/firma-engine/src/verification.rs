@@ -140,7 +140,8 @@ fn strings(value: &Value) -> FxHashSet<Value> {
     found
 }
 
-/// For each string in the state, the managed instances that hold it other than as their own id.
+/// For each string in the state, the managed instances that hold it where only a configuration
+/// can have put it.
 struct Mentions(FxHashMap<Value, BTreeSet<ResourceInstance>>);
 
 impl Mentions {
@@ -150,14 +151,17 @@ impl Mentions {
             let resource = graph.resource_at(&address.config());
             let resource = resource.filter(|_| address.resource.mode == Mode::Managed);
             let stored = resource.zip(instance.current.as_ref());
-            let Some(value) = stored.and_then(|(it, object)| object.decode(&it.schema).ok()) else {
+            let Some((resource, object)) = stored else {
                 continue;
             };
-            let id = value.get("id").map(Value::unmarked);
-            for text in strings(&value)
-                .into_iter()
-                .filter(|it| Some(it) != id.as_ref())
-            {
+            let Ok(value) = object.decode(&resource.schema) else {
+                continue;
+            };
+            let attributes = resource.schema.block.attributes();
+            let parts = value.entries().into_iter().flatten();
+            let declared =
+                parts.filter(|(name, _)| attributes.get(*name).is_none_or(|it| !it.computed));
+            for text in declared.flat_map(|(_, part)| strings(part)) {
                 mentions.entry(text).or_default().insert(address.clone());
             }
         }
