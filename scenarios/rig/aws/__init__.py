@@ -44,6 +44,12 @@ class Cloud:
     def __exit__(self, *_: object) -> None:
         self._stack.close()
 
+    def reset(self) -> None:
+        """Empty the cloud, after any request that it is still answering."""
+        with self._proxy.turn:
+            moto_api_backend.reset()
+        self.events()
+
     def inject(self, faults: list[Table]) -> None:
         self._proxy.faults = [build(fault) for fault in faults]
 

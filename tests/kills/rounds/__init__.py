@@ -1,0 +1,1 @@
+"""Rounds of killing an apply and running it again."""
