@@ -49,7 +49,7 @@ class Census:
 
     objects: int = 0
     duplicated: list[str] = field(default_factory=list)
-    lost: list[str] = field(default_factory=list)  # in the cloud, but neither in the state nor in doubt
+    lost: list[str] = field(default_factory=list)  # in the cloud, but neither in the state nor in the journal
     invented: list[str] = field(default_factory=list)  # in the state, but not in the cloud
 
 
@@ -61,10 +61,10 @@ def readable(folder: Path) -> bool:
     return True
 
 
-def take(cloud: Cloud, folder: Path, in_doubt: list[str]) -> Census:
-    """Each address in doubt accounts for one object of its type that the state lacks."""
+def take(cloud: Cloud, folder: Path, journaled: list[str]) -> Census:
+    """Each address in the journal accounts for one object of its type that the state lacks."""
     stored = list(state.instances(folder)) if readable(folder) else []
-    doubts = Counter(_type(address) for address in in_doubt)
+    doubts = Counter(_type(address) for address in journaled)
     census = Census()
     for name, kind in KINDS.items():
         key_of = dict(cloud.holds({"service": kind.service, "call": kind.call, "select": kind.select}))

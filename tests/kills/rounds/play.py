@@ -56,8 +56,8 @@ class Ground:
             family.kill_all()
             family.reap()
         unreadable = unreadable or not census.readable(self._folder)
-        in_doubt = self._in_doubt(engine)
-        found = census.take(self._cloud, self._folder, in_doubt)
+        in_doubt, settled = self._journal(engine)
+        found = census.take(self._cloud, self._folder, in_doubt + settled)
         if second.exit == 0 and found.objects < OBJECTS:
             raise RuntimeError(f"the apply succeeded, yet the cloud has {found.objects} of {OBJECTS} objects")
         return Result(
@@ -74,6 +74,7 @@ class Ground:
             lost=found.lost,
             invented=found.invented,
             in_doubt=in_doubt,
+            settled=settled,
             left_running=left_running,
         )
 
@@ -95,11 +96,12 @@ class Ground:
                 output = (self._scratch / "first.log").read_text()
                 raise RuntimeError(f"the apply made only {seen} of {WRITES} writes:\n{output}")
 
-    def _in_doubt(self, engine: Engine) -> list[str]:
+    def _journal(self, engine: Engine) -> tuple[list[str], list[str]]:
+        """The creates that are in doubt, and those whose objects were found and await the next apply."""
         if not (self._folder / "terraform.tfstate.journal").exists():
-            return []
-        listing = engine.run(Step(run="journal", timeout=APPLY.timeout), self._scratch / "journal.log")
-        return re.findall(r"^(\S+): create sent ", listing.output, re.MULTILINE)
+            return [], []
+        listing = engine.run(Step(run="journal", timeout=APPLY.timeout), self._scratch / "journal.log").output
+        return re.findall(r"(?m)^(\S+): create sent ", listing), re.findall(r"(?m)^(\S+): found ", listing)
 
 
 def _kill(command: subprocess.Popen[bytes], *, whole_tree: bool) -> bool:

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 FORMAT = 1
@@ -24,6 +24,7 @@ class Result:
     invented: list[str]
     in_doubt: list[str]
     left_running: int
+    settled: list[str] = field(default_factory=list)  # found, but kept from the state by another write in doubt
 
     def faults(self) -> list[str]:
         """The promises that this round broke."""
@@ -45,19 +46,20 @@ FIGURES: dict[str, Callable[[Result], int]] = {
     "Second applies that succeeded": lambda result: result.second_exit == 0,
     "Unreadable states": lambda result: result.unreadable,
     "Objects duplicated": lambda result: len(result.duplicated),
-    "Objects neither in the state nor in doubt": lambda result: len(result.lost),
+    "Objects neither in the state nor the journal": lambda result: len(result.lost),
     "Objects only in the state": lambda result: len(result.invented),
     "Writes in doubt": lambda result: len(result.in_doubt),
+    "Objects found, and still in the journal": lambda result: len(result.settled),
     "Processes left running": lambda result: result.left_running,
     "Rounds that broke a promise": lambda result: bool(result.faults()),
 }
 
 
 def table(results: list[Result]) -> str:
-    lines = [f"{'':44}{'command':>9}{'tree':>9}"]
+    lines = [f"{'':46}{'command':>9}{'tree':>9}"]
     for name, figure in FIGURES.items():
         sums = [sum(figure(result) for result in results if result.whole_tree == half) for half in (False, True)]
-        lines.append(f"{name:44}{sums[0]:9}{sums[1]:9}")
+        lines.append(f"{name:46}{sums[0]:9}{sums[1]:9}")
     return "\n".join(lines)
 
 
