@@ -3,8 +3,10 @@
 use std::cell::Cell;
 use std::error::Error;
 use std::path::Path;
+use std::process::ExitStatus;
 use std::time::Duration;
 
+use firma_config::address::ProviderSource;
 use hyper::client::conn::http2::{self, SendRequest};
 use hyper::http::uri::{PathAndQuery, Uri};
 use hyper_util::rt::{TokioExecutor, TokioIo};
@@ -16,11 +18,11 @@ use tonic::client::Grpc;
 use tonic::{Code, Request, Status, Streaming};
 use tonic_prost::ProstCodec;
 
-use super::error::{CallError, LaunchError};
+use super::error::{CallError, Death, LaunchError};
 use super::process::{EXIT_GRACE, Process};
 use super::stderr::Watch;
 use super::wire::{Call, Protocol};
-use crate::LogFilter;
+use crate::{Complaint, LogFilter};
 
 /// Large enough that no message waits for flow control.
 const WINDOW_BYTES: u32 = 1 << 28;
@@ -29,6 +31,8 @@ pub(crate) struct Connection {
     pub(crate) protocol: Protocol,
     client: Client,
     process: Process,
+    exited: Cell<bool>,
+    /// Whether a complaint has told of the exit.
     exit_told: Cell<bool>,
     _tasks: JoinSet<()>,
 }
@@ -51,6 +55,7 @@ impl Connection {
             protocol,
             client,
             process,
+            exited: Cell::new(false),
             exit_told: Cell::new(false),
             _tasks: tasks,
         })
@@ -74,19 +79,38 @@ impl Connection {
         // A status that the plugin sent has no source. One made here may mean a dying process.
         let broken = status.source().is_some() || status.code() == Code::Internal;
         if broken && let Some(status) = self.process.exit_status().await {
-            let panic = self.process.stderr.with_output(|output| output.panic());
-            return CallError::Exited {
-                status,
-                panic,
-                told: self.exit_told.replace(true),
-            };
+            self.exited.set(true);
+            return CallError::Exited(self.death(Some(status)));
         }
         CallError::Transport(status.message().to_owned())
     }
 
+    /// Words the failure of a call. Of the calls that one panic cut off, the first shows its trace.
+    pub(crate) fn complaint(
+        &self,
+        source: &ProviderSource,
+        call: Call,
+        error: CallError,
+    ) -> Complaint {
+        let told = matches!(error, CallError::Exited(_)) && self.exit_told.replace(true);
+        error.complaint(source, call.name(self.protocol), told)
+    }
+
     /// Whether a request could not even be sent.
     pub(crate) fn is_closed(&self) -> bool {
-        self.client.0.is_closed()
+        self.exited.get() || self.client.0.is_closed()
+    }
+
+    /// Makes sure that a process that has hung up is gone, and tells how it ended.
+    pub(crate) async fn bury(&self) -> Death {
+        let status = self.process.exit_status().await;
+        self.process.kill().await;
+        self.death(status)
+    }
+
+    fn death(&self, status: Option<ExitStatus>) -> Death {
+        let panic = self.process.stderr.with_output(|output| output.panic());
+        Death { status, panic }
     }
 
     pub(crate) fn watch_log(&self, filter: LogFilter) -> Watch<'_> {

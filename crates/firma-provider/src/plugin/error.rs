@@ -49,18 +49,14 @@ pub(crate) enum CallError {
     /// The plugin is older than the call.
     Unimplemented,
     /// The process has ended.
-    Exited {
-        status: ExitStatus,
-        panic: Option<Panic>,
-        /// Whether another call has had this news already.
-        told: bool,
-    },
+    Exited(Death),
     /// gRPC failed, and the process lives.
     Transport(String),
 }
 
 impl CallError {
-    pub(crate) fn complaint(self, source: &ProviderSource, call: &str) -> Complaint {
+    /// `told` is whether another call has had the news of an exit already.
+    pub(crate) fn complaint(self, source: &ProviderSource, call: &str, told: bool) -> Complaint {
         match self {
             Self::Unimplemented => Complaint::error(
                 "Unsupported plugin method",
@@ -70,30 +66,51 @@ impl CallError {
                 "Plugin error",
                 format!("The call {call} to provider {source} failed: {reason}"),
             ),
-            Self::Exited {
-                status,
-                panic,
-                told,
-            } => {
-                let mut detail = format!(
-                    "Provider {source} {} and did not answer {call}.",
-                    ending(Some(status))
-                );
-                match panic {
-                    Some(panic) if told => detail += &format!("\n\n{}", panic.message),
-                    Some(panic) => {
-                        detail += &format!(
-                            "\n\n{panic}\n\nThis is a bug in the provider: please report it to \
-                             its maintainers."
-                        );
-                    }
-                    None if status.signal() == Some(libc::SIGKILL) => {
-                        detail += " The machine may have run out of memory.";
-                    }
-                    None => {}
-                }
+            Self::Exited(death) => {
+                let (ending, cause) = (ending(death.status), death.cause(told));
+                let detail =
+                    format!("Provider {source} {ending} and did not answer {call}.{cause}");
                 Complaint::error("Plugin did not respond", detail)
             }
+        }
+    }
+}
+
+/// How a process ended, unasked.
+#[derive(Debug)]
+pub(crate) struct Death {
+    pub(crate) status: Option<ExitStatus>,
+    pub(crate) panic: Option<Panic>,
+}
+
+impl Death {
+    /// For when another process has taken over.
+    pub(crate) fn warning(&self, source: &ProviderSource) -> Complaint {
+        let (ending, cause) = (ending(self.status), self.cause(true));
+        let detail = format!("Provider {source} {ending}.{cause}");
+        Complaint::warning("A provider died and was started again", detail)
+    }
+
+    /// For when none will.
+    pub(crate) fn last_complaint(&self, source: &ProviderSource, starts: u32) -> Complaint {
+        let (ending, cause) = (ending(self.status), self.cause(true));
+        let detail = format!(
+            "Provider {source} has died {starts} times, and is not started again. The last time, \
+             it {ending}.{cause}"
+        );
+        Complaint::error("Plugin did not respond", detail)
+    }
+
+    fn cause(&self, briefly: bool) -> String {
+        match &self.panic {
+            Some(panic) if briefly => format!("\n\n{}", panic.message),
+            Some(panic) => format!(
+                "\n\n{panic}\n\nThis is a bug in the provider: please report it to its maintainers."
+            ),
+            None if self.status.and_then(|status| status.signal()) == Some(libc::SIGKILL) => {
+                " The machine may have run out of memory.".to_owned()
+            }
+            None => String::new(),
         }
     }
 }

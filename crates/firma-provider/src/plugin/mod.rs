@@ -1,7 +1,8 @@
 //! Providers that are programs of their own, and speak gRPC.
 //!
-//! From the top down: `provider` turns calls into messages, `session` starts the plugin when it is
-//! needed, `connection` carries the messages, and `process` owns the child.
+//! From the top down: `provider` turns calls into messages, `session` finds them a process that is
+//! fit for them, `succession` starts one when it is needed, `connection` carries the messages, and
+//! `process` owns the child.
 
 mod cache;
 mod codec;
@@ -16,6 +17,7 @@ mod provider;
 mod session;
 mod spawn;
 mod stderr;
+mod succession;
 mod wire;
 
 pub(crate) use provider::Plugin;

@@ -11,7 +11,7 @@ use firma_syntax::Diagnostics;
 use firma_value::Value;
 
 use super::codec::{self, Codec};
-use super::session::{Installed, Session};
+use super::session::{Installed, Session, WriteTurn};
 use super::wire::{self, Call};
 use crate::{
     Applied, ApplyRequest, Complaint, Complaints, ImportKey, ImportRequest, Imported, LogFilter,
@@ -66,7 +66,7 @@ impl Plugin {
             version: request.schema_version,
             raw: Some(raw),
         };
-        let response: wire::UpgradeResponse = self.session.call(Call::UPGRADE, request).await?;
+        let response: wire::UpgradeResponse = self.session.ask(Call::UPGRADE, request).await?;
         said.note(&response.diagnostics)?;
         Ok(codec.decode(response.state)?)
     }
@@ -106,7 +106,7 @@ impl Plugin {
                     }),
                 };
                 let response: wire::UpgradeIdentityResponse =
-                    self.session.call(Call::UPGRADE_IDENTITY, request).await?;
+                    self.session.ask(Call::UPGRADE_IDENTITY, request).await?;
                 said.note(&response.diagnostics)?;
                 response.identity
             }
@@ -119,7 +119,7 @@ impl Plugin {
         &'a self,
         operation: &dyn Operation,
         request: ApplyRequest<'a>,
-    ) -> Result<(Codec<'a>, wire::ApplyRequest), Complaint> {
+    ) -> Result<(Codec<'a>, wire::ApplyRequest, WriteTurn<'a>), Complaint> {
         let codec = self.codec(Mode::Managed, request.type_name).await?;
         let message = wire::ApplyRequest {
             type_name: codec.type_name(),
@@ -130,8 +130,47 @@ impl Plugin {
             provider_meta: codec.encode_meta(operation)?,
             identity: codec.encode_identity(request.planned.identity.as_ref())?,
         };
-        self.session.ready().await?;
-        Ok((codec, message))
+        Ok((codec, message, self.session.write_turn().await?))
+    }
+
+    async fn write(
+        &self,
+        operation: &dyn Operation,
+        request: ApplyRequest<'_>,
+        filter: Option<LogFilter>,
+    ) -> (Applied, LogLines) {
+        let (codec, message, turn) = match self.prepare_write(operation, request).await {
+            Ok(prepared) => prepared,
+            Err(complaint) => {
+                let unsent = failed(request, complaint.into(), Verdict::Unsent);
+                return (unsent, LogLines::default());
+            }
+        };
+        let watch = filter.map(|filter| turn.watch_log(filter));
+        let applied = match turn.send(message).await {
+            Ok(response) => applied(&codec, request, response),
+            Err(complaint) => failed(request, complaint.into(), Verdict::Unanswered),
+        };
+        let log = watch.map(|watch| watch.finish()).unwrap_or_default();
+        (applied, log)
+    }
+
+    /// Joins the result of a call with all that was said during it.
+    async fn gather<T>(&self, call: impl AsyncFnOnce(&mut Said) -> Result<T, Failure>) -> Reply<T> {
+        let mut said = Said::default();
+        let value = match call(&mut said).await {
+            Ok(value) => Some(value),
+            Err(Failure::Refused) => None,
+            Err(Failure::Broken(complaint)) => {
+                said.0.push(complaint);
+                None
+            }
+        };
+        said.0.extend(self.session.take_news());
+        Reply {
+            value,
+            complaints: said.0,
+        }
     }
 }
 
@@ -145,11 +184,11 @@ impl Provider for Plugin {
     }
 
     async fn validate_provider(&self, config: &Value) -> Complaints {
-        let reply = gather(async |said| {
+        let reply = self.gather(async |said| {
             let config = self.provider_codec().await?.encode(config)?;
             let request = wire::ValidateProviderRequest { config };
             let response: wire::ValidateProviderResponse =
-                self.session.call(Call::VALIDATE_PROVIDER, request).await?;
+                self.session.ask(Call::VALIDATE_PROVIDER, request).await?;
             said.note(&response.diagnostics)
         });
         reply.await.complaints
@@ -160,33 +199,32 @@ impl Provider for Plugin {
             Mode::Managed => Call::VALIDATE_RESOURCE,
             Mode::Data => Call::VALIDATE_DATA,
         };
-        let reply = gather(async |said| {
+        let reply = self.gather(async |said| {
             let codec = self.codec(request.mode, request.type_name).await?;
             let request = wire::ValidateRequest {
                 type_name: codec.type_name(),
                 config: codec.encode(request.config)?,
             };
-            let response: wire::DiagnosticsResponse = self.session.call(call, request).await?;
+            let response: wire::DiagnosticsResponse = self.session.ask(call, request).await?;
             said.note(&response.diagnostics)
         });
         reply.await.complaints
     }
 
     async fn configure(&self, config: &Value) -> Complaints {
-        let reply = gather(async |said| {
+        let reply = self.gather(async |said| {
             let request = wire::ConfigureRequest {
                 terraform_version: Version::LANGUAGE.to_string(),
                 config: self.provider_codec().await?.encode(config)?,
             };
-            let response: wire::DiagnosticsResponse =
-                self.session.call(Call::CONFIGURE, request).await?;
-            said.note(&response.diagnostics)
+            said.0.extend(self.session.configure(request).await?);
+            Ok(())
         });
         reply.await.complaints
     }
 
     async fn upgrade(&self, request: UpgradeRequest<'_>) -> Reply<Object> {
-        gather(async |said| {
+        self.gather(async |said| {
             let codec = self.codec(Mode::Managed, request.type_name).await?;
             let value = self.upgrade_attributes(&codec, request, said).await?;
             let identity = match request.identity {
@@ -203,7 +241,7 @@ impl Provider for Plugin {
     }
 
     async fn read(&self, operation: &dyn Operation, request: ReadRequest<'_>) -> Reply<Object> {
-        gather(async |said| {
+        self.gather(async |said| {
             let codec = self.codec(Mode::Managed, request.type_name).await?;
             let request = wire::ReadRequest {
                 type_name: codec.type_name(),
@@ -212,7 +250,7 @@ impl Provider for Plugin {
                 provider_meta: codec.encode_meta(operation)?,
                 identity: codec.encode_identity(request.current.identity.as_ref())?,
             };
-            let response: wire::ReadResponse = self.session.call(Call::READ, request).await?;
+            let response: wire::ReadResponse = self.session.ask(Call::READ, request).await?;
             said.note(&response.diagnostics)?;
             codec.refuse_deferral(response.deferred)?;
             Ok(codec.decode_object(response.state, response.private, response.identity)?)
@@ -221,7 +259,7 @@ impl Provider for Plugin {
     }
 
     async fn plan(&self, operation: &dyn Operation, request: PlanRequest<'_>) -> Reply<Planned> {
-        gather(async |said| {
+        self.gather(async |said| {
             // A provider that has not asked to plan destroys may crash on a null proposal.
             if request.proposed.is_null()
                 && !self.session.description().await?.capabilities.plan_destroy
@@ -246,7 +284,7 @@ impl Provider for Plugin {
                 provider_meta: codec.encode_meta(operation)?,
                 identity: codec.encode_identity(request.prior.identity.as_ref())?,
             };
-            let response: wire::PlanResponse = self.session.call(Call::PLAN, request).await?;
+            let response: wire::PlanResponse = self.session.ask(Call::PLAN, request).await?;
             said.note(&response.diagnostics)?;
             codec.refuse_deferral(response.deferred)?;
             Ok(Planned {
@@ -259,52 +297,7 @@ impl Provider for Plugin {
     }
 
     async fn apply(&self, operation: &dyn Operation, request: ApplyRequest<'_>) -> Applied {
-        let failed = |complaints, verdict| Applied {
-            object: request.prior.clone(),
-            complaints,
-            legacy: false,
-            verdict,
-        };
-        let (codec, message) = match self.prepare_write(operation, request).await {
-            Ok(prepared) => prepared,
-            Err(complaint) => return failed(complaint.into(), Verdict::Unsent),
-        };
-        let if_silent = match self.session.running() {
-            Some(_) => Verdict::Unanswered,
-            None => Verdict::Unsent,
-        };
-        let response: wire::ApplyResponse = match self.session.call(Call::APPLY, message).await {
-            Ok(response) => response,
-            Err(complaint) => return failed(complaint.into(), if_silent),
-        };
-        let mut complaints = codec::complaints(&response.diagnostics);
-        match codec.decode(response.state) {
-            Ok(value) => {
-                // The object exists even if its identity is unreadable, and must not be lost.
-                let identity =
-                    codec
-                        .decode_identity(response.identity)
-                        .unwrap_or_else(|complaint| {
-                            complaints.push(complaint);
-                            None
-                        });
-                let object = Object {
-                    value,
-                    private: response.private,
-                    identity,
-                };
-                Applied {
-                    object,
-                    complaints,
-                    legacy: response.legacy,
-                    verdict: Verdict::Answered,
-                }
-            }
-            Err(complaint) => {
-                complaints.push(complaint);
-                failed(complaints, Verdict::Unanswered)
-            }
-        }
+        self.write(operation, request, None).await.0
     }
 
     async fn apply_with_log(
@@ -313,17 +306,11 @@ impl Provider for Plugin {
         request: ApplyRequest<'_>,
         filter: LogFilter,
     ) -> (Applied, LogLines) {
-        let connection = self.session.ready().await.ok();
-        let watch = connection.map(|connection| connection.watch_log(filter));
-        let applied = self.apply(operation, request).await;
-        (
-            applied,
-            watch.map(|watch| watch.finish()).unwrap_or_default(),
-        )
+        self.write(operation, request, Some(filter)).await
     }
 
     async fn import(&self, request: ImportRequest<'_>) -> Reply<Vec<Imported>> {
-        gather(async |said| {
+        self.gather(async |said| {
             let codec = self.codec(Mode::Managed, request.type_name).await?;
             let (id, identity) = match request.key {
                 ImportKey::Id(id) => (id.to_owned(), None),
@@ -336,7 +323,7 @@ impl Provider for Plugin {
                 id,
                 identity,
             };
-            let response: wire::ImportResponse = self.session.call(Call::IMPORT, request).await?;
+            let response: wire::ImportResponse = self.session.ask(Call::IMPORT, request).await?;
             said.note(&response.diagnostics)?;
             codec.refuse_deferral(response.deferred)?;
             let mut imported = Vec::new();
@@ -358,7 +345,7 @@ impl Provider for Plugin {
         operation: &dyn Operation,
         request: ReadDataRequest<'_>,
     ) -> Reply<Value> {
-        gather(async |said| {
+        self.gather(async |said| {
             let codec = self.codec(Mode::Data, request.type_name).await?;
             let request = wire::ReadDataRequest {
                 type_name: codec.type_name(),
@@ -366,7 +353,7 @@ impl Provider for Plugin {
                 provider_meta: codec.encode_meta(operation)?,
             };
             let response: wire::ReadDataResponse =
-                self.session.call(Call::READ_DATA, request).await?;
+                self.session.ask(Call::READ_DATA, request).await?;
             said.note(&response.diagnostics)?;
             codec.refuse_deferral(response.deferred)?;
             Ok(codec.decode(response.state)?)
@@ -375,10 +362,7 @@ impl Provider for Plugin {
     }
 
     async fn stop(&self) -> Complaints {
-        if self.session.running().is_none() {
-            return Complaints::default();
-        }
-        match self.session.call(Call::STOP, ()).await {
+        match self.session.stop().await {
             Ok(wire::StopResponse { error }) if error.is_empty() => Complaints::default(),
             Ok(wire::StopResponse { error }) => {
                 Complaint::error("Failed to stop provider", error).into()
@@ -420,19 +404,42 @@ impl From<Complaint> for Failure {
     }
 }
 
-/// Joins the result of a call with all that was said during it.
-async fn gather<T>(call: impl AsyncFnOnce(&mut Said) -> Result<T, Failure>) -> Reply<T> {
-    let mut said = Said::default();
-    let value = match call(&mut said).await {
-        Ok(value) => Some(value),
-        Err(Failure::Refused) => None,
-        Err(Failure::Broken(complaint)) => {
-            said.0.push(complaint);
-            None
+fn applied(codec: &Codec, request: ApplyRequest, response: wire::ApplyResponse) -> Applied {
+    let mut complaints = codec::complaints(&response.diagnostics);
+    match codec.decode(response.state) {
+        Ok(value) => {
+            // The object exists even if its identity is unreadable, and must not be lost.
+            let identity = codec
+                .decode_identity(response.identity)
+                .unwrap_or_else(|complaint| {
+                    complaints.push(complaint);
+                    None
+                });
+            let object = Object {
+                value,
+                private: response.private,
+                identity,
+            };
+            Applied {
+                object,
+                complaints,
+                legacy: response.legacy,
+                verdict: Verdict::Answered,
+            }
         }
-    };
-    Reply {
-        value,
-        complaints: said.0,
+        Err(complaint) => {
+            complaints.push(complaint);
+            failed(request, complaints, Verdict::Unanswered)
+        }
+    }
+}
+
+/// The outcome of a write of which nothing can be told.
+fn failed(request: ApplyRequest, complaints: Complaints, verdict: Verdict) -> Applied {
+    Applied {
+        object: request.prior.clone(),
+        complaints,
+        legacy: false,
+        verdict,
     }
 }

@@ -1,25 +1,30 @@
-//! Starts a plugin when it is first needed, and gets its schemas at the least cost.
+//! Makes calls on a process that is fit for them, and gets a provider's schemas at the least cost.
 
+use std::cell::RefCell;
 use std::path::PathBuf;
 use std::rc::Rc;
 
 use firma_config::address::ProviderSource;
 use prost::Message;
-use tokio::sync::OnceCell;
+use tokio::sync::{OnceCell, RwLock, RwLockReadGuard};
 
 use super::cache::{CacheEntry, RawSchemas};
 use super::codec;
-use super::connection::Connection;
 use super::description::Description;
 use super::error::CallError;
-use super::wire::{Call, IdentitySchemasResponse, SchemaResponse};
-use crate::{Complaint, PluginSettings};
+use super::stderr::Watch;
+use super::succession::{Life, Succession};
+use super::wire::{
+    ApplyRequest, ApplyResponse, Call, ConfigureRequest, DiagnosticsResponse,
+    IdentitySchemasResponse, SchemaResponse, StopResponse,
+};
+use crate::{Complaint, Complaints, LogFilter, PluginSettings};
 
 /// An installed provider, which all of its configurations share.
 pub(crate) struct Installed {
-    source: ProviderSource,
-    executable: PathBuf,
-    settings: PluginSettings,
+    pub(super) source: ProviderSource,
+    pub(super) executable: PathBuf,
+    pub(super) settings: PluginSettings,
     description: OnceCell<Description>,
 }
 
@@ -38,20 +43,41 @@ impl Installed {
     }
 }
 
-/// At most one process of an installed provider.
+/// One configuration of an installed provider. It has at most one process at a time.
 pub(crate) struct Session {
     installed: Rc<Installed>,
-    connection: OnceCell<Result<Connection, Complaint>>,
-    /// Set once this process has been asked for its schemas.
-    asked_for_schemas: OnceCell<()>,
+    processes: Succession,
+    /// What the provider last accepted, for any process that takes over.
+    configuration: RefCell<Option<ConfigureRequest>>,
+    /// Calls share this, but for one that is made again after a crash.
+    turns: RwLock<()>,
+}
+
+/// The right to send one write to a process that was alive just now.
+pub(crate) struct WriteTurn<'a> {
+    session: &'a Session,
+    life: Rc<Life>,
+    _shared: RwLockReadGuard<'a, ()>,
+}
+
+impl WriteTurn<'_> {
+    pub(crate) fn watch_log(&self, filter: LogFilter) -> Watch<'_> {
+        self.life.connection.watch_log(filter)
+    }
+
+    /// A write that gets no answer may have had any effect, so it is never sent again.
+    pub(crate) async fn send(&self, request: ApplyRequest) -> Result<ApplyResponse, Complaint> {
+        self.session.send(&self.life, Call::APPLY, request).await
+    }
 }
 
 impl Session {
     pub(crate) fn new(installed: Rc<Installed>) -> Self {
         Self {
+            processes: Succession::new(installed.clone()),
             installed,
-            connection: OnceCell::new(),
-            asked_for_schemas: OnceCell::new(),
+            configuration: RefCell::default(),
+            turns: RwLock::default(),
         }
     }
 
@@ -66,86 +92,116 @@ impl Session {
             .await
     }
 
-    /// The process, fit for any call.
-    pub(crate) async fn ready(&self) -> Result<&Connection, Complaint> {
-        let description = self.description().await?;
-        let connection = self.connect().await?;
-        // Providers that do not say otherwise may set themselves up in this call.
-        if !description.capabilities.get_provider_schema_optional {
-            let ask = || Box::pin(self.send(connection, Call::SCHEMA, ()));
-            self.asked_for_schemas.get_or_try_init(ask).await?;
-        }
-        Ok(connection)
-    }
-
-    pub(crate) async fn call<Q, A>(&self, call: Call, request: Q) -> Result<A, Complaint>
+    /// Makes a call that changes nothing, and once more if the process dies meanwhile.
+    pub(crate) async fn ask<Q, A>(&self, call: Call, request: Q) -> Result<A, Complaint>
     where
-        Q: Message + 'static,
+        Q: Message + Clone + 'static,
         A: Message + Default + 'static,
     {
-        self.send(self.ready().await?, call, request).await
+        {
+            let _shared = self.turns.read().await;
+            let life = self.ready().await?;
+            match life.connection.call(call, request.clone()).await {
+                Err(CallError::Exited(_)) => {}
+                answer => return answer.map_err(|error| self.complaint(&life, call, error)),
+            }
+        }
+        // This call may be what kills the provider, and must not take others along again.
+        let _alone = self.turns.write().await;
+        Box::pin(self.send(&*self.ready().await?, call, request)).await
     }
 
-    /// The process, if it has been started and has not hung up.
-    pub(crate) fn running(&self) -> Option<&Connection> {
-        self.connection
-            .get()?
-            .as_ref()
-            .ok()
-            .filter(|connection| !connection.is_closed())
+    pub(crate) async fn configure(
+        &self,
+        request: ConfigureRequest,
+    ) -> Result<Complaints, Complaint> {
+        let response: DiagnosticsResponse = self.ask(Call::CONFIGURE, request.clone()).await?;
+        let complaints = codec::complaints(&response.diagnostics);
+        if !complaints.has_errors() {
+            self.configuration.replace(Some(request));
+        }
+        Ok(complaints)
+    }
+
+    pub(crate) async fn write_turn(&self) -> Result<WriteTurn<'_>, Complaint> {
+        let shared = self.turns.read().await;
+        Ok(WriteTurn {
+            session: self,
+            life: self.ready().await?,
+            _shared: shared,
+        })
+    }
+
+    /// Asks the process, if there is one, to end the calls under way.
+    pub(crate) async fn stop(&self) -> Result<StopResponse, Complaint> {
+        match self.processes.running().await {
+            Some(life) => self.send(&life, Call::STOP, ()).await,
+            None => Ok(StopResponse::default()),
+        }
+    }
+
+    /// Warnings on the processes that have died since this was last asked.
+    pub(crate) fn take_news(&self) -> Complaints {
+        self.processes.take_news()
     }
 
     pub(crate) async fn close(&self) {
-        let never_start = async || {
-            let detail = format!(
-                "Provider {} was called after it had been closed.",
-                self.source()
-            );
-            Err(Complaint::error("Plugin error", detail))
-        };
-        if let Ok(connection) = self.connection.get_or_init(never_start).await {
-            connection.close().await;
+        self.processes.close().await;
+    }
+
+    /// A process that is fit for any call.
+    async fn ready(&self) -> Result<Rc<Life>, Complaint> {
+        let description = self.description().await?;
+        // Each round uses up a start, of which there are only so many.
+        loop {
+            let life = self.processes.current().await?;
+            let prepare = || Box::pin(self.prepare(&life, description));
+            let prepared = life.prepared.get_or_init(prepare).await.clone();
+            if !life.connection.is_closed() {
+                return prepared.map(|()| life);
+            }
         }
     }
 
-    async fn send<Q, A>(
-        &self,
-        connection: &Connection,
-        call: Call,
-        request: Q,
-    ) -> Result<A, Complaint>
+    async fn prepare(&self, life: &Life, description: &Description) -> Result<(), Complaint> {
+        // Providers that do not say otherwise may set themselves up in this call.
+        if !description.capabilities.get_provider_schema_optional && !life.asked_for_schemas.get() {
+            let () = self.send(life, Call::SCHEMA, ()).await?;
+        }
+        let Some(configuration) = self.configuration.borrow().clone() else {
+            return Ok(());
+        };
+        let response: DiagnosticsResponse = self.send(life, Call::CONFIGURE, configuration).await?;
+        self.check(
+            &codec::complaints(&response.diagnostics),
+            "Failed to restart provider",
+            "had died, and its new process refused the configuration",
+        )
+    }
+
+    async fn send<Q, A>(&self, life: &Life, call: Call, request: Q) -> Result<A, Complaint>
     where
         Q: Message + 'static,
         A: Message + Default + 'static,
     {
-        let answer = connection.call(call, request).await;
-        answer.map_err(|error| error.complaint(self.source(), call.name(connection.protocol)))
+        let answer = life.connection.call(call, request).await;
+        answer.map_err(|error| self.complaint(life, call, error))
     }
 
-    async fn connect(&self) -> Result<&Connection, Complaint> {
-        let connection = self
-            .connection
-            .get_or_init(|| Box::pin(self.launch()))
-            .await;
-        connection.as_ref().map_err(Complaint::clone)
+    fn complaint(&self, life: &Life, call: Call, error: CallError) -> Complaint {
+        life.connection.complaint(self.source(), call, error)
     }
 
-    async fn launch(&self) -> Result<Connection, Complaint> {
-        let Installed {
-            source,
-            executable,
-            settings,
-            ..
-        } = &*self.installed;
-        Connection::open(executable, settings.handshake_limit)
-            .await
-            .map_err(|error| {
-                let detail = format!(
-                    "Provider {source} did not start from {}.\n\n{error}",
-                    executable.display()
-                );
-                Complaint::error("Failed to start provider", detail)
-            })
+    /// Joins the errors among `complaints` into one, which says what the provider `did`.
+    fn check(&self, complaints: &Complaints, summary: &str, did: &str) -> Result<(), Complaint> {
+        if !complaints.has_errors() {
+            return Ok(());
+        }
+        let mut detail = format!("Provider {} {did}.", self.source());
+        for error in complaints.errors() {
+            detail += format!("\n\n{}\n{}", error.summary, error.detail).trim_end();
+        }
+        Err(Complaint::error(summary, detail))
     }
 
     async fn describe(&self) -> Result<Description, Complaint> {
@@ -177,27 +233,23 @@ impl Session {
     }
 
     async fn fetch_schemas(&self) -> Result<RawSchemas, Complaint> {
-        let connection = self.connect().await?;
-        let schemas: SchemaResponse = self.send(connection, Call::SCHEMA, ()).await?;
-        let _ = self.asked_for_schemas.set(());
+        let life = self.processes.current().await?;
+        let connection = &life.connection;
+        let schemas: SchemaResponse = self.send(&life, Call::SCHEMA, ()).await?;
+        life.asked_for_schemas.set(true);
         let identities: IdentitySchemasResponse =
             match connection.call(Call::IDENTITY_SCHEMAS, ()).await {
                 Ok(identities) => identities,
                 Err(CallError::Unimplemented) => IdentitySchemasResponse::default(),
-                Err(error) => {
-                    let call = Call::IDENTITY_SCHEMAS.name(connection.protocol);
-                    return Err(error.complaint(self.source(), call));
-                }
+                Err(error) => return Err(self.complaint(&life, Call::IDENTITY_SCHEMAS, error)),
             };
         let complaints =
             codec::complaints(&[&schemas.diagnostics[..], &identities.diagnostics].concat());
-        if complaints.has_errors() {
-            let mut detail = format!("Provider {} could not describe itself.", self.source());
-            for error in complaints.errors() {
-                detail += format!("\n\n{}\n{}", error.summary, error.detail).trim_end();
-            }
-            return Err(Complaint::error("Failed to load plugin schemas", detail));
-        }
+        self.check(
+            &complaints,
+            "Failed to load plugin schemas",
+            "could not describe itself",
+        )?;
         Ok(RawSchemas {
             protocol: connection.protocol as u32,
             schemas,

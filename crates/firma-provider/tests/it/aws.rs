@@ -53,7 +53,7 @@ async fn the_legacy_sdk_reads_flatmaps_and_is_spared_what_would_crash_it() {
     ));
 }
 
-fn aws_arguments(url: &str, more: &str) -> String {
+pub(crate) fn aws_arguments(url: &str, more: &str) -> String {
     format!(
         r#"{{"region": "us-east-1", "access_key": "test", "secret_key": "test", "max_retries": 1,
             "skip_credentials_validation": true, "skip_metadata_api_check": true,

@@ -8,6 +8,7 @@ mod contract;
 mod failures;
 mod lab;
 mod lifetime;
+mod restarts;
 mod schemas;
 mod server;
 mod steps;
