@@ -1,6 +1,6 @@
 //! An open state.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::time::Duration;
@@ -8,7 +8,7 @@ use std::time::Duration;
 use async_trait::async_trait;
 use firma_config::address::{ProviderConfig, ResourceInstance};
 use firma_engine::{Applied, Engine, Interrupt, Plan, Recorder};
-use firma_journal::{Journal, JournalError, Storage, Write};
+use firma_journal::{Journal, JournalError, Remark, Storage, Write};
 use firma_state::{InstanceState, Revision, State, Store, StoreError};
 use firma_syntax::{Diagnostic, Diagnostics};
 use tokio::time::Instant;
@@ -40,6 +40,8 @@ pub struct Keeper {
     rescue: fn(&str) -> Option<String>,
     /// Whether the journal has results that the store lacks.
     behind: Cell<bool>,
+    /// Why the last save during an apply failed, until the engine has been told.
+    refusal: RefCell<Option<Diagnostic>>,
 }
 
 /// Why saving failed.
@@ -72,6 +74,7 @@ impl Keeper {
             journal_location: places.journal_location,
             rescue: places.rescue,
             behind: Cell::new(false),
+            refusal: RefCell::default(),
         })
     }
 
@@ -116,6 +119,14 @@ impl Keeper {
         let (applied, ()) = tokio::join!(apply, self.save_at_intervals(&done));
         diagnostics.take(self.finish(&applied.state).await);
         Some(applied)
+    }
+
+    /// Has this run save what an earlier one left in the journal, even if it applies nothing.
+    pub fn take_over_unsaved(&self) {
+        let mut remarks = self.journal.remarks().iter();
+        if remarks.any(|remark| matches!(remark, Remark::Unsaved(_))) {
+            self.behind.set(true);
+        }
     }
 
     /// Ends every run: saves what it has left unsaved, as an abandoned apply does. Open intents
@@ -176,9 +187,10 @@ impl Keeper {
         while tokio::time::timeout(interval, done.raised()).await.is_err() {
             if self.behind.replace(false) {
                 let start = Instant::now();
-                // After a failure the journal keeps the results, and the last save reports it.
                 let saved = self.save_results().await;
                 self.behind.set(self.behind.get() || saved.is_err());
+                self.refusal
+                    .replace(saved.err().map(|it| self.explain(&it)));
                 interval = SAVE_INTERVAL.max(start.elapsed() * SAVE_SHARE);
             }
         }
@@ -247,6 +259,10 @@ impl Recorder for Keeper {
     ) -> Result<(), Diagnostic> {
         self.behind.set(true);
         let recorded = self.journal.record(address, provider, instance).await;
-        recorded.map_err(|error| journal_error("write", &self.journal_location, &error))
+        recorded.map_err(|error| journal_error("write", &self.journal_location, &error))?;
+        // An error stops the apply. What is under way still ends up in the journal.
+        self.refusal.take().map_or(Ok(()), |refusal| {
+            Err(refusal.hint("No more changes were started."))
+        })
     }
 }

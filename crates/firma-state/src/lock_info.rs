@@ -25,6 +25,16 @@ pub struct LockInfo {
     pub created: String,
     /// The state that it locked.
     pub path: String,
+    /// Its process, which only firma tells.
+    #[serde(rename = "FirmaProcess", skip_serializing_if = "Option::is_none")]
+    process: Option<Process>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+struct Process {
+    host: String,
+    id: u32,
+    parent: u32,
 }
 
 impl LockInfo {
@@ -44,8 +54,28 @@ impl LockInfo {
             version: TERRAFORM_VERSION.to_owned(),
             created: jiff::Timestamp::now().to_string(),
             path,
+            process: Some(Process {
+                host: host.display().to_string(),
+                id: std::process::id(),
+                parent: std::os::unix::process::parent_id(),
+            }),
         }
     }
+
+    /// Whether the holder runs on this machine, and its parent has died since it took the lock.
+    /// Only Linux tells.
+    pub fn has_lost_its_parent(&self) -> bool {
+        self.process.as_ref().is_some_and(|process| {
+            gethostname::gethostname() == *process.host
+                && parent_of(process.id).is_some_and(|parent| parent != process.parent)
+        })
+    }
+}
+
+fn parent_of(process: u32) -> Option<u32> {
+    let status = std::fs::read_to_string(format!("/proc/{process}/status")).ok()?;
+    let parent = status.lines().find_map(|line| line.strip_prefix("PPid:"))?;
+    parent.trim().parse().ok()
 }
 
 /// The lines that wrappers read the lock's ID from.

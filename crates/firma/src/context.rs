@@ -166,15 +166,9 @@ impl Context {
                 _ = ticks.tick() => self.reporter.tick(),
                 () = self.stops.graceful.raised(), if !stopping => {
                     stopping = true;
-                    self.terminal.print(
-                        "\nInterrupt received.\n\
-                         Waiting for the calls under way. Interrupt again to abandon them.\n\n",
-                    );
+                    self.terminal.print(self.stops.announcement());
                 }
-                () = self.stops.forced.raised() => {
-                    let detail = "The calls under way were abandoned. Finished changes are kept.";
-                    return Diagnostic::error("Two interrupts received", detail);
-                }
+                () = self.stops.forced.raised() => return self.stops.abandonment(),
             }
         }
     }

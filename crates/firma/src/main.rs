@@ -8,6 +8,7 @@ mod backend;
 mod commands;
 mod context;
 mod converge;
+mod front;
 mod plan_file;
 mod prompt;
 mod reporter;
@@ -26,7 +27,8 @@ use tokio::runtime;
 use crate::arguments::{Invocation, NotRun};
 use crate::commands::Outcome;
 use crate::context::Context;
-use crate::signals::{Listener, Stops};
+use crate::front::Side;
+use crate::signals::{FINISH_TIMEOUT, Front, Listener, Stops};
 use crate::terminal::Terminal;
 
 #[global_allocator]
@@ -37,18 +39,39 @@ const STACK_BYTES: usize = 256 << 20;
 
 fn main() -> ExitCode {
     match arguments::parse(env::args_os().skip(1).collect()) {
-        Ok(invocation) => supervise(invocation).unwrap_or_else(|error| cannot_start(&error)),
+        Ok(invocation) => start(invocation).unwrap_or_else(|error| cannot_start(&error)),
         Err(not_run) => explain(not_run),
     }
 }
 
+/// A command that writes to remote systems runs in a child, which survives this process's death.
+fn start(invocation: Invocation) -> io::Result<ExitCode> {
+    if !invocation.command.applies() {
+        return supervise(invocation, None);
+    }
+    // SAFETY: no thread has been started yet.
+    match unsafe { front::split() }? {
+        Side::Front(code) => Ok(code),
+        Side::Run(pipe) => {
+            let finish_timeout = invocation.finish_timeout.unwrap_or(FINISH_TIMEOUT);
+            supervise(
+                invocation,
+                Some(Front {
+                    pipe,
+                    finish_timeout,
+                }),
+            )
+        }
+    }
+}
+
 /// Runs the command on a thread of its own, so that this one hears signals however busy that is.
-fn supervise(invocation: Invocation) -> io::Result<ExitCode> {
+fn supervise(invocation: Invocation, front: Option<Front>) -> io::Result<ExitCode> {
     let stops = Stops::default();
     let listener = invocation
         .command
         .starts_providers()
-        .then(Listener::new)
+        .then(|| Listener::new(front))
         .transpose()?;
     let (running, ended) = tokio::sync::oneshot::channel::<()>();
     let heeded = stops.clone();

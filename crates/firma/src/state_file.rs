@@ -7,12 +7,16 @@ use std::time::{Duration, Instant};
 use firma_config::address::ProviderSource;
 use firma_journal::{FileStorage, MemoryStorage, Part, Storage};
 use firma_keeper::{Keeper, Places};
-use firma_state::{LocalStore, Store, StoreError};
+use firma_state::{LocalStore, LockInfo, Store, StoreError};
 use firma_syntax::Diagnostic;
 
 use crate::context::{Context, providers_of};
 
-const LOCK_RETRY: Duration = Duration::from_millis(250);
+/// What the holder of the lock is doing, in Terraform's words.
+pub(crate) const PLANNING: &str = "OperationTypePlan";
+pub(crate) const APPLYING: &str = "OperationTypeApply";
+
+const LOCK_RETRY: Duration = Duration::from_millis(100);
 
 /// How a run takes the lock.
 pub(crate) struct Locking {
@@ -69,26 +73,41 @@ fn journal_location(state: &Path) -> String {
     path.display().to_string()
 }
 
+/// Waits for as long as the user allows, and in any case for a killed run that is finishing.
 async fn lock(context: &Context, store: &LocalStore, locking: &Locking) -> Result<(), Diagnostic> {
     let start = Instant::now();
-    let mut announcement = Some("Acquiring state lock. This may take a few moments...\n");
+    let (mut announced, mut looks_again) = ("", true);
     loop {
         let Err(error) = store.lock(locking.operation).await else {
             return Ok(());
         };
         let failure = Diagnostic::error("Error acquiring the state lock", error.to_string());
-        if !matches!(error, StoreError::Locked { .. }) {
+        let StoreError::Locked { holder, .. } = &error else {
             return Err(failure);
-        }
-        if start.elapsed() >= locking.patience {
+        };
+        let announcement = if holder.as_deref().is_some_and(is_finishing) {
+            looks_again = true;
+            "Waiting for a killed run to finish the calls that it had sent...\n"
+        } else if start.elapsed() < locking.patience {
+            "Acquiring state lock. This may take a few moments...\n"
+        } else if std::mem::take(&mut looks_again) {
+            // The holder may be in the midst of being killed, or of letting go.
+            announced
+        } else {
             return Err(failure.hint("Wait for that run to end, as -lock-timeout=10m would."));
+        };
+        if announcement != announced {
+            announced = announcement;
+            context.terminal.print(announcement);
+            context.terminal.flush();
         }
-        context
-            .terminal
-            .print(announcement.take().unwrap_or_default());
-        context.terminal.flush();
         tokio::time::sleep(LOCK_RETRY).await;
     }
+}
+
+/// The parent of an apply is its [front](crate::front).
+fn is_finishing(holder: &LockInfo) -> bool {
+    holder.operation == APPLYING && holder.has_lost_its_parent()
 }
 
 fn rescue(text: &str) -> Option<String> {

@@ -37,6 +37,8 @@ pub(crate) struct Invocation {
     pub(crate) compact_warnings: bool,
     #[command(flatten)]
     pub(crate) convergence: Convergence,
+    #[arg(skip)]
+    pub(crate) finish_timeout: Option<Duration>,
     #[command(subcommand)]
     pub(crate) command: Command,
 }
@@ -97,6 +99,11 @@ impl Command {
             | Self::Destroy(Destroy { operation, .. }) => operation.json,
             _ => false,
         }
+    }
+
+    /// Whether it sends writes to providers.
+    pub(crate) fn applies(&self) -> bool {
+        matches!(self, Self::Apply(_) | Self::Destroy(_))
     }
 
     /// Whether a signal must not simply end the program.
@@ -342,6 +349,11 @@ pub(crate) fn parse(words: Vec<OsString>) -> Result<Invocation, NotRun> {
     let Convergence { enabled, timeout } = &mut invocation.convergence;
     fall_back(enabled, "FIRMA_CONVERGE", on_or_off)?;
     fall_back(timeout, "FIRMA_CONVERGE_TIMEOUT", duration)?;
+    fall_back(
+        &mut invocation.finish_timeout,
+        "FIRMA_FINISH_TIMEOUT",
+        duration,
+    )?;
     Ok(invocation)
 }
 

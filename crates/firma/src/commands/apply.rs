@@ -5,12 +5,13 @@ use std::path::Path;
 use firma_engine::{Engine, Plan, PlanMode};
 use firma_syntax::{Diagnostic, Diagnostics};
 
-use super::operation::{APPLYING, Run, prepare};
+use super::operation::{Run, prepare};
 use super::verify;
 use crate::arguments::Apply;
 use crate::context::Context;
 use crate::plan_file::PlanFile;
 use crate::prompt;
+use crate::state_file::APPLYING;
 
 pub(super) async fn run(
     arguments: &Apply,
@@ -37,6 +38,7 @@ async fn plan_and_apply(
     }
     let (config, _, goal) = prepare(context, options, arguments.destroy, diagnostics).await?;
     let run = diagnostics.take(Run::open(context, options, config, APPLYING).await)?;
+    run.keeper.take_over_unsaved();
     let work = async |engine: &Engine, diagnostics: &mut Diagnostics| {
         let plan = run.plan(engine, goal, diagnostics).await?;
         let asks = plan.has_changes() && !arguments.auto_approve;

@@ -65,6 +65,12 @@ fn describe(intent: &Intent) -> String {
         intent.write.name()
     )];
     let findings = &intent.findings;
+    if findings.id.is_some() && findings.evidence.is_empty() {
+        return format!(
+            "{}: found by a later run\n  The next apply puts it in the state.\n",
+            intent.address
+        );
+    }
     lines.extend(findings.evidence.iter().map(|line| format!("  - {line}")));
     if findings.evidence.is_empty() {
         lines.push(

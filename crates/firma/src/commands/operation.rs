@@ -13,12 +13,8 @@ use firma_syntax::{Diagnostic, Diagnostics};
 use crate::arguments::{Operation, environment_allows_input};
 use crate::context::{Context, Plugins};
 use crate::plan_file::Basis;
-use crate::state_file::{self, Locking};
+use crate::state_file::{self, Locking, PLANNING};
 use crate::{backend, converge, prompt};
-
-/// What the holder of the lock is doing, in Terraform's words.
-pub(super) const PLANNING: &str = "OperationTypePlan";
-pub(super) const APPLYING: &str = "OperationTypeApply";
 
 /// What a new plan is to achieve.
 pub(super) struct Goal {

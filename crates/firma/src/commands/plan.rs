@@ -5,10 +5,11 @@ use std::path::Path;
 use firma_syntax::Diagnostics;
 
 use super::Outcome;
-use super::operation::{PLANNING, Run, prepare};
+use super::operation::{Run, prepare};
 use crate::arguments::{Plan, variable};
 use crate::context::Context;
 use crate::plan_file::PlanFile;
+use crate::state_file::PLANNING;
 use crate::terminal::Terminal;
 
 pub(super) async fn run(

@@ -2,7 +2,10 @@
 
 mod command_line;
 mod journal;
+mod killing;
+mod on_a_terminal;
 mod project;
+mod recovery;
 mod saved_plans;
 mod state_keeping;
 mod stopping;

@@ -112,13 +112,7 @@ impl Project {
     }
 
     pub(crate) fn start(&self, line: &str) -> Running {
-        let mut child = self.command(line).spawn().unwrap();
-        let stdout = BufReader::new(child.stdout.take().unwrap());
-        Running {
-            child,
-            stdout,
-            seen: String::new(),
-        }
+        Running::start(&mut self.command(line))
     }
 
     /// What was run so far, less all that differs from one time to the next.
@@ -142,6 +136,10 @@ impl Project {
 
     /// How many providers are running in this folder.
     pub(crate) fn live_providers(&self) -> usize {
+        self.providers().len()
+    }
+
+    pub(crate) fn providers(&self) -> Vec<Pid> {
         let here = self.folder.path().canonicalize().unwrap();
         let is_ours = |process: &PathBuf| {
             let link = |name| fs::read_link(process.join(name)).unwrap_or_default();
@@ -150,13 +148,52 @@ impl Project {
                     .to_string_lossy()
                     .contains("terraform-provider-")
         };
-        fs::read_dir("/proc")
-            .unwrap()
-            .flatten()
+        let id = |process: PathBuf| Pid::from_raw(process.file_name()?.to_str()?.parse().ok()?);
+        let processes = fs::read_dir("/proc").unwrap().flatten();
+        processes
             .map(|entry| entry.path())
             .filter(is_ours)
-            .count()
+            .filter_map(id)
+            .collect()
     }
+
+    /// The process that holds the state's lock.
+    pub(crate) fn lock_holder(&self) -> Pid {
+        let text = fs::read(self.path(".terraform.tfstate.lock.info")).unwrap();
+        let info: serde_json::Value = serde_json::from_slice(&text).unwrap();
+        let id = info["FirmaProcess"]["id"].as_i64().unwrap();
+        Pid::from_raw(id.try_into().unwrap()).unwrap()
+    }
+
+    /// The names of the resources in the state file itself, whatever the journal has.
+    pub(crate) fn saved(&self) -> Vec<String> {
+        let text = fs::read(self.path("terraform.tfstate")).unwrap();
+        let state: serde_json::Value = serde_json::from_slice(&text).unwrap();
+        let resources = state["resources"].as_array().unwrap().iter();
+        resources
+            .map(|it| it["name"].as_str().unwrap().to_owned())
+            .collect()
+    }
+
+    /// Waits until the journal shows that a write to `address` is being sent.
+    pub(crate) fn await_intent(&self, address: &str) {
+        eventually(|| {
+            let journal = fs::read_to_string(self.path("terraform.tfstate.journal"));
+            journal.is_ok_and(|text| text.contains(&format!("{address:?}")))
+        });
+    }
+}
+
+/// Waits for something that must happen. The limit only keeps a failing test from hanging.
+#[track_caller]
+pub(crate) fn eventually(mut happened: impl FnMut() -> bool) {
+    for _ in 0..6000 {
+        if happened() {
+            return;
+        }
+        std::thread::sleep(std::time::Duration::from_millis(10));
+    }
+    panic!("it never happened");
 }
 
 /// A run that is under way. It does not outlive the test.
@@ -174,6 +211,20 @@ pub(crate) struct Ended {
 }
 
 impl Running {
+    pub(crate) fn start(command: &mut Command) -> Self {
+        let mut child = command.spawn().unwrap();
+        let stdout = BufReader::new(child.stdout.take().unwrap());
+        Self {
+            child,
+            stdout,
+            seen: String::new(),
+        }
+    }
+
+    pub(crate) fn id(&self) -> Pid {
+        Pid::from_child(&self.child)
+    }
+
     /// Reads the output until it has `text`.
     pub(crate) fn expect(&mut self, text: &str) {
         while !self.seen.contains(text) {
@@ -187,7 +238,7 @@ impl Running {
     }
 
     pub(crate) fn signal(&self, signal: Signal) {
-        kill_process(Pid::from_child(&self.child), signal).unwrap();
+        kill_process(self.id(), signal).unwrap();
     }
 
     /// Ends the input, and waits for the run to end.

@@ -1,15 +1,14 @@
 //! However a run ends, its finished changes are kept, its lock is free and its providers are gone.
 
-use std::fs;
 use std::thread::sleep;
 use std::time::Duration;
 
-use rustix::process::Signal;
+use rustix::process::{Signal, kill_process};
 
 use crate::project::{Project, Running};
 
 /// Three resources in a row, of which the second takes `duration` to create.
-fn three_steps(duration: &str) -> Project {
+pub(crate) fn three_steps(duration: &str) -> Project {
     let project = Project::in_lab(&format!(
         r#"
 resource "terraform_data" "first" {{}}
@@ -24,24 +23,15 @@ resource "terraform_data" "third" {{ depends_on = [time_sleep.second] }}
     project
 }
 
-fn apply_until_second(project: &Project) -> Running {
+pub(crate) fn apply_until_second(project: &Project) -> Running {
     let mut apply = project.start("apply -auto-approve");
     apply.expect("time_sleep.second: Creating...");
+    project.await_intent("time_sleep.second");
     assert_eq!(project.live_providers(), 1);
     apply
 }
 
-/// The names of the resources in the state file itself, whatever the journal has.
-fn saved(project: &Project) -> Vec<String> {
-    let text = fs::read(project.path("terraform.tfstate")).unwrap();
-    let state: serde_json::Value = serde_json::from_slice(&text).unwrap();
-    let resources = state["resources"].as_array().unwrap().iter();
-    resources
-        .map(|resource| resource["name"].as_str().unwrap().to_owned())
-        .collect()
-}
-
-fn assert_nothing_is_left(project: &Project) {
+pub(crate) fn assert_nothing_is_left(project: &Project) {
     assert_eq!(project.live_providers(), 0);
     assert!(!project.path(".terraform.tfstate.lock.info").exists());
 }
@@ -55,7 +45,7 @@ fn the_first_signal_lets_the_call_under_way_finish() {
         let ended = apply.wait();
         assert_eq!(ended.code, Some(1), "{ended:?}");
         assert!(ended.stdout.contains("Interrupt received."), "{ended:?}");
-        assert_eq!(saved(&project), ["first", "second"]);
+        assert_eq!(project.saved(), ["first", "second"]);
         assert_nothing_is_left(&project);
     }
 }
@@ -75,23 +65,20 @@ fn the_second_signal_abandons_it() {
         ended.stderr.contains("Two interrupts received"),
         "{ended:?}"
     );
-    assert_eq!(saved(&project), ["first"]);
+    assert_eq!(project.saved(), ["first"]);
     assert_nothing_is_left(&project);
 }
 
 #[test]
-fn a_killed_run_loses_nothing_and_takes_its_providers_along() {
-    let project = three_steps("1h");
-    let apply = apply_until_second(&project);
-    apply.signal(Signal::KILL);
-    assert_eq!(apply.wait().code, None);
-    assert_eq!(project.succeed("state list"), "terraform_data.first\n");
-    // The kernel ends them, in its own time.
-    let is_gone = |_| {
-        sleep(Duration::from_millis(50));
-        project.live_providers() == 0
-    };
-    assert!((0..1200).any(is_gone));
+fn one_signal_to_each_process_of_the_run_counts_once() {
+    let project = three_steps("3s");
+    let mut apply = apply_until_second(&project);
+    kill_process(project.lock_holder(), Signal::TERM).unwrap();
+    apply.expect("Interrupt received.");
+    sleep(Duration::from_millis(100));
+    apply.signal(Signal::TERM);
+    assert_eq!(apply.wait().code, Some(1));
+    assert_eq!(project.saved(), ["first", "second"]);
 }
 
 #[test]
@@ -120,6 +107,6 @@ resource "local_file" "refused" {
     let ended = project.start("apply -auto-approve").wait();
     assert_eq!(ended.code, Some(1));
     assert!(ended.stderr.contains("local_file.refused"), "{ended:?}");
-    assert_eq!(saved(&project), ["made"]);
+    assert_eq!(project.saved(), ["made"]);
     assert_nothing_is_left(&project);
 }
