@@ -82,23 +82,24 @@ pub fn collect(
     arguments: &[Argument],
     diagnostics: &mut Diagnostics,
 ) -> BTreeMap<Arc<str>, Input> {
-    let mut collector = Collector {
-        root,
-        files,
-        given: BTreeMap::new(),
-        undeclared: BTreeMap::new(),
-        diagnostics,
-    };
+    let mut collector = Collector::new(root, files, diagnostics);
     for (name, text) in environment {
         collector.environment_variable(&name, text);
     }
     collector.automatic_files();
-    for argument in arguments {
-        match argument {
-            Argument::Var(assignment) => collector.option(assignment),
-            Argument::VarFile(path) => collector.file(path),
-        }
-    }
+    collector.arguments(arguments);
+    collector.finish()
+}
+
+/// Like [`collect`], from the command line alone.
+pub fn collect_options(
+    root: &Module,
+    files: &dyn Files,
+    arguments: &[Argument],
+    diagnostics: &mut Diagnostics,
+) -> BTreeMap<Arc<str>, Input> {
+    let mut collector = Collector::new(root, files, diagnostics);
+    collector.arguments(arguments);
     collector.finish()
 }
 
@@ -164,7 +165,26 @@ struct Collector<'a> {
     diagnostics: &'a mut Diagnostics,
 }
 
-impl Collector<'_> {
+impl<'a> Collector<'a> {
+    fn new(root: &'a Module, files: &'a dyn Files, diagnostics: &'a mut Diagnostics) -> Self {
+        Self {
+            root,
+            files,
+            given: BTreeMap::new(),
+            undeclared: BTreeMap::new(),
+            diagnostics,
+        }
+    }
+
+    fn arguments(&mut self, arguments: &[Argument]) {
+        for argument in arguments {
+            match argument {
+                Argument::Var(assignment) => self.option(assignment),
+                Argument::VarFile(path) => self.file(path),
+            }
+        }
+    }
+
     /// Notes a value, and says whether its variable is declared.
     fn give(&mut self, name: &str, given: Given, origin: Origin) -> bool {
         let Some(variable) = self.root.variables.get(name) else {

@@ -176,6 +176,11 @@ fn spelled(endpoints: &Endpoints) -> (String, String) {
     }
 }
 
+fn leads_back(destinations: &BTreeMap<String, String>, start: &String) -> bool {
+    let chain = std::iter::successors(destinations.get(start), |it| destinations.get(*it));
+    chain.take(destinations.len()).any(|it| it == start)
+}
+
 /// The blocks of one module that cannot be followed.
 fn contradictions(blocks: &[Moved]) -> Diagnostics {
     let (mut destinations, mut sources) = (BTreeMap::new(), BTreeMap::new());
@@ -201,6 +206,10 @@ fn contradictions(blocks: &[Moved]) -> Diagnostics {
             .filter(|it| *it != to)
         {
             ambiguous(format!("{from} is moved both to {other} and to {to}."))
+        } else if leads_back(&destinations, &from) {
+            let detail = format!("A chain of moved blocks leads from {from} back to itself.");
+            Diagnostic::error("Cyclic dependency in move statements", detail)
+                .hint("To undo a move, remove its block and add the reverse one.")
         } else {
             let other = sources
                 .insert(to.clone(), from.clone())

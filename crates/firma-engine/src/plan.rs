@@ -27,6 +27,8 @@ pub struct Plan {
     pub mode: PlanMode,
     /// One entry for each object that was looked at, changed or not, in order of address.
     pub changes: Vec<Change>,
+    /// What the refresh found changed or deleted, in order of address.
+    pub drift: Vec<Change>,
     /// The outputs of the root module, changed or not.
     pub outputs: BTreeMap<Arc<str>, OutputChange>,
     /// The stored state after moves, upgrades and the refresh.
@@ -35,6 +37,8 @@ pub struct Plan {
     pub targets: Vec<Target>,
     /// The root module's variables, after defaults and conversion.
     pub variables: BTreeMap<Arc<str>, Value>,
+    /// The values that were given for them, as they were written.
+    pub inputs: BTreeMap<Arc<str>, Value>,
     /// What `plantimestamp()` returns.
     pub timestamp: String,
     /// Every instance of a child module, each after its parent.

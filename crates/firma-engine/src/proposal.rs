@@ -35,7 +35,8 @@ impl Instance<'_> {
             _ => Ignored::Paths(&paths),
         };
         let wanted = contract::ignore_changes(self.layout(), before, &config.value, ignored);
-        let mut planned = self.ask(&prior.object, &wanted, &config.sensitive).await?;
+        let mut sensitive = sensitive_after_ignoring(prior, config, ignored);
+        let mut planned = self.ask(&prior.object, &wanted, &sensitive).await?;
         if planned.legacy {
             // The legacy SDK may plan what it was not asked for, which could undo the ignoring.
             planned.object.value =
@@ -53,12 +54,10 @@ impl Instance<'_> {
                 private,
                 ..Object::new(self.null())
             };
-            planned = self.ask(&nothing, &config.value, &config.sensitive).await?;
+            sensitive.clone_from(&config.sensitive);
+            planned = self.ask(&nothing, &config.value, &sensitive).await?;
         }
-        let (legacy, planned) = (
-            planned.legacy,
-            self.known(planned.object, &config.sensitive),
-        );
+        let (legacy, planned) = (planned.legacy, self.known(planned.object, &sensitive));
         let action = if before.is_null() {
             Action::Create
         } else if replaces {
@@ -132,6 +131,31 @@ impl Instance<'_> {
             _ => Vec::new(),
         }
     }
+}
+
+/// A stored value that stands in for an ignored one stays as sensitive as it was.
+fn sensitive_after_ignoring(
+    prior: &Known,
+    config: &Configuration,
+    ignored: Ignored<'_>,
+) -> Vec<Path> {
+    let before = &prior.object.value;
+    let kept: Vec<_> = match ignored {
+        _ if before.is_null() => Vec::new(),
+        Ignored::All => return prior.value.marked_paths(Marks::SENSITIVE),
+        Ignored::Paths(paths) => paths
+            .iter()
+            .filter(|it| differs(before, &config.value, it))
+            .collect(),
+    };
+    if kept.is_empty() {
+        return config.sensitive.clone();
+    }
+    let is_kept = |path: &Path| kept.iter().any(|it| path.starts_with(it));
+    let mut sensitive = prior.value.marked_paths(Marks::SENSITIVE);
+    sensitive.retain(|path| is_kept(path) || kept.iter().any(|it| it.starts_with(path)));
+    sensitive.extend(config.sensitive.iter().filter(|it| !is_kept(it)).cloned());
+    sensitive
 }
 
 fn path_of(traversal: &Traversal) -> Path {

@@ -46,7 +46,7 @@ impl<'a> Targets<'a> {
     }
 
     /// Whether they can name whole instances of the module at `path`.
-    pub(crate) fn touches_module(&self, path: &ModulePath) -> bool {
+    fn touches_module(&self, path: &ModulePath) -> bool {
         self.modules
             .iter()
             .any(|module| module.touches_module(path))

@@ -6,7 +6,8 @@
 use std::sync::Arc;
 
 use crate::origin::Origin;
-use crate::{Call, Expr, ExprKind, ObjectItem, Traversal, parser};
+use crate::{Accessor, AccessorKind, Call, Expr, ExprKind, ObjectItem};
+use crate::{Step, StepKind, Traversal, parser};
 
 impl Expr {
     /// The single word that this is, such as `string` or `all`.
@@ -20,6 +21,9 @@ impl Expr {
         let root = match self.kind() {
             ExprKind::Traversal(traversal) => return Some(traversal.clone()),
             ExprKind::JsonString(string) => return string.expression().ok()?.as_traversal(),
+            ExprKind::Access { source, accessor } => {
+                return self.as_keyword_access(source, accessor);
+            }
             ExprKind::BareKey(word) => word.clone(),
             ExprKind::Null => "null".into(),
             ExprKind::Bool(value) => value.to_string().into(),
@@ -28,6 +32,24 @@ impl Expr {
         Some(Traversal {
             root,
             steps: Vec::new(),
+            span: self.span.clone(),
+        })
+    }
+
+    /// `null.west`, which parses as an attribute of a literal, and names a provider.
+    fn as_keyword_access(&self, source: &Expr, accessor: &Accessor) -> Option<Traversal> {
+        let (ExprKind::Null | ExprKind::Bool(_), AccessorKind::Attribute(name)) =
+            (source.kind(), &accessor.kind)
+        else {
+            return None;
+        };
+        let step = Step {
+            kind: StepKind::Attribute(name.clone()),
+            span: accessor.span.clone(),
+        };
+        Some(Traversal {
+            root: source.as_keyword()?,
+            steps: vec![step],
             span: self.span.clone(),
         })
     }

@@ -3,7 +3,7 @@
 use firma_config::address::{InstanceKey, Mode, Resource};
 use firma_engine::{Action, Change, Plan, PlanMode, Reason, Schemas, Tally};
 
-use crate::diff::{self, Pair, Printer, Reading};
+use crate::diff::{self, Edit, Pair, Printer, Reading};
 use crate::text::quote;
 use crate::{Paint, Style};
 
@@ -231,8 +231,11 @@ fn output_changes(plan: &Plan, style: Style) -> String {
     {
         let pair = Pair::new(Some(&change.before), Some(&change.after));
         let diff = diff::value(pair.without_nulls(), Reading::Untyped);
-        printer.assignment(diff.edit, name, width);
-        printer.print(&diff);
+        // A change of type alone does not show.
+        if diff.edit != Edit::Keep {
+            printer.assignment(diff.edit, name, width);
+            printer.print(&diff);
+        }
     }
     if printer.text.is_empty() {
         return printer.text;

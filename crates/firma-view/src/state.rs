@@ -1,6 +1,6 @@
 //! A state, as `show` lists it.
 
-use firma_config::address::{ProviderConfig, ResourceInstance};
+use firma_config::address::{ModuleInstance, ProviderConfig, ResourceInstance};
 use firma_engine::Schemas;
 use firma_state::{State, StoredObject};
 use firma_syntax::{Diagnostic, Diagnostics};
@@ -18,7 +18,12 @@ pub fn state(state: &State, schemas: &Schemas, style: Style) -> Result<String, D
     let mut instances: Vec<_> = state.instances().collect();
     // Each module is followed by those inside it.
     instances.sort_by_cached_key(|(address, ..)| address.module.to_string());
+    let mut module = ModuleInstance::root();
     for (address, provider, instance) in instances {
+        if module != address.module && !printer.text.is_empty() {
+            printer.text.push('\n');
+        }
+        module.clone_from(&address.module);
         for (deposed, object) in instance.objects() {
             let Some((schema, value)) = errors.take(decode(&address, provider, object, schemas))
             else {

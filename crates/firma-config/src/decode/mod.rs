@@ -150,7 +150,7 @@ impl Decoder {
 /// Something that a module has only one of under each name.
 trait Declaration {
     /// What follows "Duplicate" in the error.
-    const KIND: &'static str;
+    fn kind(&self) -> String;
 
     fn span(&self) -> &Span;
 }
@@ -158,7 +158,9 @@ trait Declaration {
 macro_rules! declarations {
     ($($name:ty => $kind:literal,)*) => {$(
         impl Declaration for $name {
-            const KIND: &'static str = $kind;
+            fn kind(&self) -> String {
+                $kind.to_owned()
+            }
 
             fn span(&self) -> &Span {
                 &self.span
@@ -173,8 +175,21 @@ declarations! {
     Attribute => "local value definition",
     Arc<Output> => "output definition",
     Arc<ModuleCall> => "module call",
-    Arc<ResourceBlock> => "resource configuration",
     ProviderMeta => "provider_meta block",
+}
+
+impl Declaration for Arc<ResourceBlock> {
+    fn kind(&self) -> String {
+        let keyword = match self.address.mode {
+            Mode::Managed => "resource",
+            Mode::Data => "data",
+        };
+        format!("{keyword} {:?} configuration", self.address.type_name)
+    }
+
+    fn span(&self) -> &Span {
+        &self.span
+    }
 }
 
 fn declare<K: Ord + Display, V: Declaration>(
@@ -192,7 +207,7 @@ fn declare<K: Ord + Display, V: Declaration>(
                 first.get().span()
             );
             diagnostics.push(
-                Diagnostic::error(format!("Duplicate {}", V::KIND), detail)
+                Diagnostic::error(format!("Duplicate {}", value.kind()), detail)
                     .at(value.span())
                     .hint("Remove one of the two, or give it a name of its own."),
             );

@@ -247,7 +247,8 @@ impl<'a> Scope<'a> {
 
     /// A configuration has one instance, and no dependencies but its own.
     fn check_own_blocks(&self, diagnostics: &mut Diagnostics) {
-        let configured = self.own.values().find(|block| !block.body.is_empty());
+        let mut blocks = self.own.values();
+        let configured = blocks.find(|block| !block.body.is_empty() || !block.version.is_empty());
         if let (Some(call), Some(block)) = (self.restricted_by, configured) {
             let summary = "Module is incompatible with count, for_each, and depends_on";
             let detail = format!(

@@ -135,11 +135,11 @@ impl<'a> Operations<'a> {
         change: &Change,
     ) -> Result<StepId, Diagnostic> {
         let graph = walk.run.graph;
-        let found = walk
-            .run
-            .frame(&change.provider.module.unkeyed())
-            .zip(graph.provider(&change.provider));
-        let (frame, (provider, _)) = found.ok_or_else(|| foreign(&change.provider))?;
+        let found = graph.provider(&change.provider).and_then(|(node, _)| {
+            let home = &graph.module(graph.node(*node).module).path;
+            Some((walk.run.frame(&home.unkeyed())?, node))
+        });
+        let (frame, provider) = found.ok_or_else(|| foreign(&change.provider))?;
         let mut schedule = walk.schedule();
         let step = schedule.add(Task::Work(Operation::Delete(index)));
         schedule.order(frame.step(graph, *provider), step, Bond::Required);

@@ -163,15 +163,17 @@ impl Instance<'_> {
         config: &Configuration,
         planned: &Known,
     ) -> (Known, Diagnostics) {
+        // With ignore_changes, the plan can hold secrets that the configuration does not.
+        let mut sensitive = planned.value.marked_paths(Marks::SENSITIVE);
+        sensitive.extend(config.sensitive.iter().cloned());
         if planned.object.value.known_equal(&prior.object.value) == Some(true) {
             // Only what is sensitive has changed, and that is the state's business alone.
             return (
-                self.known(prior.object.clone(), &config.sensitive),
+                self.known(prior.object.clone(), &sensitive),
                 Diagnostics::new(),
             );
         }
-        self.sensitive_paths
-            .get_or_init(|| config.sensitive.clone());
+        self.sensitive_paths.get_or_init(|| sensitive.clone());
         let request = ApplyRequest {
             type_name: self.type_name(),
             prior: &prior.object,
@@ -191,7 +193,6 @@ impl Instance<'_> {
                 detail,
             ));
         }
-        let mut sensitive = config.sensitive.clone();
         if errors.has_errors() {
             // The object may still hold its old values.
             sensitive.extend(prior.value.marked_paths(Marks::SENSITIVE));

@@ -94,6 +94,8 @@ impl Expansion {
 enum Unusable {
     Unknown,
     Invalid(String, &'static str),
+    /// A flaw that has a summary of its own.
+    Named(&'static str, String),
 }
 
 impl Place<'_> {
@@ -113,6 +115,10 @@ impl Place<'_> {
             }
         };
         let (detail, hint) = match found {
+            Err(Unusable::Named(summary, detail)) => {
+                let error = Diagnostic::error(summary, detail).at(&expr.span);
+                return Err(self.showing(expr, error).into());
+            }
             Err(Unusable::Invalid(detail, hint)) => (detail, hint),
             _ if self.run.stage == Stage::Validate => return Ok(Expansion::Sample(sample)),
             Ok(expansion) => return Ok(expansion),
@@ -134,8 +140,10 @@ impl Place<'_> {
 fn count(value: &Value) -> Result<Expansion, Unusable> {
     let invalid = |detail: String| Unusable::Invalid(detail, "Give a whole number, 0 or more.");
     // A number of instances shows in any plan, so a sensitive count has nothing left to hide.
-    let number = convert(&value.unmarked(), &Type::Number)
-        .map_err(|error| invalid(format!("The count value is unsuitable: {error}.")))?;
+    let number = convert(&value.unmarked(), &Type::Number).map_err(|error| {
+        let detail = format!("The count value is unsuitable: {error}.");
+        Unusable::Named("Incorrect value type", detail)
+    })?;
     match number.view() {
         View::Unknown(_) => Err(Unusable::Unknown),
         View::Number(number) if number.is_negative() || !number.is_integer() => Err(invalid(
@@ -166,6 +174,10 @@ fn for_each(value: &Value) -> Result<Expansion, Unusable> {
         ));
     }
     let wrong_type = || invalid(format!("The for_each value has the type {}.", value.ty()));
+    let wrong_member = |found: &str| {
+        let detail = format!("A set for for_each must hold strings, and this one {found}.");
+        Unusable::Named("Invalid for_each set argument", detail)
+    };
     match value.view() {
         View::Null => Err(invalid("The for_each value is null.".into())),
         View::Map(entries) | View::Object(entries) => {
@@ -173,13 +185,12 @@ fn for_each(value: &Value) -> Result<Expansion, Unusable> {
             Ok(Expansion::ForEach(entries.collect()))
         }
         View::Set(_) if !value.is_wholly_known() => Err(Unusable::Unknown),
-        View::Set(items) if items.iter().any(Value::is_null) => {
-            Err(invalid("The for_each set contains null.".into()))
-        }
+        View::Set(items) if items.iter().any(Value::is_null) => Err(wrong_member("contains null")),
         View::Set(items) => {
             let entry = |item: &Value| Some((item.as_shared_str()?.clone(), item.clone()));
             let entries: Option<Vec<_>> = items.iter().map(entry).collect();
-            let mut entries = entries.ok_or_else(wrong_type)?;
+            let mut entries =
+                entries.ok_or_else(|| wrong_member(&format!("is a {}", value.ty())))?;
             entries.sort_by(|left, right| left.0.cmp(&right.0));
             Ok(Expansion::ForEach(entries))
         }

@@ -6,10 +6,10 @@ use firma_config::address::{InstanceKey, Resource};
 use firma_config::{Reference, Subject};
 use firma_lang::{Evaluator, Memo, Scope};
 use firma_syntax::{Body, Diagnostic, Diagnostics, Expr, Traversal};
-use firma_value::Value;
 use firma_value::schema::Block;
+use firma_value::{Type, Value, convert};
 
-use super::{Frame, Iteration, Run};
+use super::{Expansion, Frame, Iteration, Run};
 use crate::graph::{ModuleId, Name};
 
 /// A module instance, and the block instance in it whose expressions are evaluated.
@@ -113,7 +113,11 @@ impl<'a> Place<'a> {
                 }
             }
         }
-        Some((group.whole(), 0))
+        let has_outputs = !graph.module(child).module.outputs.is_empty();
+        Some(match has_outputs {
+            true => (group.whole(), 0),
+            false => (as_collection(group.whole(), &group.expansion), 0),
+        })
     }
 
     /// All outputs of a module instance as an object, if each has its value.
@@ -153,6 +157,17 @@ impl<'a> Place<'a> {
             _ => misplaced("Invalid \"self\" reference", "a resource's postcondition"),
         }
     }
+}
+
+/// The instances of a module with no outputs all have one type, and so make a list or a map.
+fn as_collection(instances: Value, expansion: &Expansion) -> Value {
+    let element = Value::empty_object().ty().clone();
+    let ty = match expansion {
+        Expansion::Count(_) => Type::list(element),
+        Expansion::ForEach(_) => Type::map(element),
+        _ => return instances,
+    };
+    convert(&instances, &ty).unwrap_or(instances)
 }
 
 impl Scope for Place<'_> {

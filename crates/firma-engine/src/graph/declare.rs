@@ -21,6 +21,7 @@ type Servers = BTreeMap<ProviderConfig, Rc<Server>>;
 pub(super) fn declare(root: &Config, servers: &Servers) -> Result<Graph, Diagnostics> {
     let mut declarer = Declarer {
         graph: Graph::default(),
+        root,
         servers,
         waiting: VecDeque::from([(root, None)]),
         errors: Diagnostics::new(),
@@ -33,6 +34,7 @@ pub(super) fn declare(root: &Config, servers: &Servers) -> Result<Graph, Diagnos
 
 struct Declarer<'a> {
     graph: Graph,
+    root: &'a Config,
     servers: &'a Servers,
     waiting: VecDeque<(&'a Config, Option<Caller>)>,
     errors: Diagnostics,
@@ -80,10 +82,18 @@ impl<'a> Declarer<'a> {
         }
     }
 
+    /// An empty block needs nothing of its module, which may have any number of instances, so its
+    /// node is in the root.
     fn providers(&mut self, config: &Config) {
-        let servers = self.servers.iter();
-        for (address, server) in servers.filter(|(address, _)| address.module == config.path) {
-            let block = config.providers.get(address).cloned();
+        for (address, server) in self.servers {
+            let block = self.root.provider_block(address).cloned();
+            let is_here = match block.as_ref().is_some_and(|it| !it.body.is_empty()) {
+                true => address.module == config.path,
+                false => config.path.is_root(),
+            };
+            if !is_here {
+                continue;
+            }
             let node = self.add(Kind::Provider(server.clone(), block));
             let entry = (node, server.clone());
             self.graph.providers.insert(address.clone(), entry);

@@ -25,21 +25,14 @@ impl Selection {
         selection
     }
 
-    /// What `targets` name, and the root outputs that depend on those resources only. With no
+    /// The resources that `targets` name, and the root outputs that depend on those only. With no
     /// targets, all but the providers that no resource uses.
     pub(crate) fn targeted(graph: &Graph, targets: &Targets<'_>) -> Self {
-        let is_named = |id: &NodeId| {
-            let node = graph.node(*id);
-            let path = &graph.module(node.module).path;
-            match node.kind {
-                Kind::Provider(..) => false,
-                _ if targets.is_empty() => true,
-                Kind::ResourceEnd(resource) => {
-                    let address = &graph.resource(resource).address;
-                    targets.touches(address)
-                }
-                _ => targets.touches_module(path),
-            }
+        let is_named = |id: &NodeId| match graph.node(*id).kind {
+            Kind::Provider(..) => false,
+            _ if targets.is_empty() => true,
+            Kind::ResourceEnd(resource) => targets.touches(&graph.resource(resource).address),
+            _ => false,
         };
         let mut selection = Self::inputs(graph);
         selection.add(graph, graph.node_ids().filter(is_named));

@@ -145,6 +145,7 @@ struct Planner<'a> {
     /// The unsettled writes that have not been recovered yet, by the address that they have now.
     unsettled: RefCell<BTreeMap<ResourceInstance, (ResourceInstance, ProviderConfig)>>,
     changes: RefCell<BTreeMap<(ResourceInstance, Option<DeposedKey>), Change>>,
+    drift: RefCell<BTreeMap<ResourceInstance, Change>>,
     /// Instances that were looked at only for their value.
     bystanders: RefCell<BTreeMap<ResourceInstance, Known>>,
     /// Each resource that has changes, with every module instance that those lie in or below.
@@ -181,6 +182,7 @@ impl<'a> Planner<'a> {
             claims,
             state: RefCell::new(state),
             changes: RefCell::default(),
+            drift: RefCell::default(),
             bystanders: RefCell::default(),
             pending: RefCell::default(),
             updated: RefCell::default(),
@@ -214,14 +216,19 @@ impl<'a> Planner<'a> {
             let node = module.named(&Name::Variable(name.clone()))?;
             Some((name.clone(), root.as_ref()?.value(run.graph, node)?.clone()))
         });
+        let inputs = self.options.inputs.iter();
         let bystanders = self.bystanders.into_inner().into_iter();
         Plan {
             mode: self.options.mode,
             changes: self.changes.into_inner().into_values().collect(),
+            drift: self.drift.into_inner().into_values().collect(),
             outputs,
             prior_state: self.state.into_inner(),
             targets: self.options.targets.clone(),
             variables: variables.collect(),
+            inputs: inputs
+                .map(|(name, it)| (name.clone(), it.value.clone()))
+                .collect(),
             timestamp: self.options.timestamp.clone(),
             module_instances: run.module_instances(),
             claims: None,
@@ -245,7 +252,7 @@ impl<'a> Planner<'a> {
             moved_from: self
                 .origins
                 .get(&instance.address)
-                .filter(|_| is_managed)
+                .filter(|_| is_managed && !instance.run.destroying)
                 .cloned(),
             deposed: instance.deposed.clone(),
             provider: instance.server.address.clone(),

@@ -59,6 +59,10 @@ impl Planner<'_> {
 /// A state keeps no null output, so null and nothing are the same.
 fn change(stored: Option<Value>, planned: &Value) -> OutputChange {
     let (unmarked, marks) = planned.unmark_deep();
+    let unmarked = match unmarked.is_null() {
+        true => Value::null(Type::Dynamic),
+        false => unmarked,
+    };
     let after = unmarked.with_marks(marks);
     let before = stored.clone().unwrap_or(Value::null(Type::Dynamic));
     let is_equal = before.known_equal(&after) == Some(true) && before.marks() == after.marks();

@@ -5,8 +5,10 @@ use std::sync::Arc;
 use firma_provider::Recovered;
 use firma_state::StoredObject;
 use firma_syntax::Diagnostics;
+use firma_value::Value;
 
 use super::Planner;
+use crate::Action;
 use crate::instance::Instance;
 use crate::stored::Known;
 
@@ -30,7 +32,9 @@ impl Planner<'_> {
         };
         let mut known = instance.upgrade(&stored).await?;
         if self.options.refresh {
+            let before = known.value.clone();
             known = instance.refresh(&known).await?;
+            self.note_drift(instance, before, &known.value);
         }
         if known.value.is_null() {
             self.state
@@ -40,6 +44,21 @@ impl Planner<'_> {
         }
         let stored = self.keep(instance, instance.restore(&known, &stored)?);
         Ok(Some(Prior { known, stored }))
+    }
+
+    fn note_drift(&self, instance: &Instance<'_>, before: Value, after: &Value) {
+        let is_of_interest = instance.deposed.is_none() && !instance.run.destroying;
+        if !is_of_interest || before.known_equal(after) == Some(true) {
+            return;
+        }
+        let action = match after.is_null() {
+            true => Action::Delete,
+            false => Action::Update,
+        };
+        let change = self.change(instance, action, before, after.clone());
+        self.drift
+            .borrow_mut()
+            .insert(change.address.clone(), change);
     }
 
     pub(super) fn stored(&self, instance: &Instance<'_>) -> Option<Arc<StoredObject>> {

@@ -66,7 +66,10 @@ fn attributes(object: Pair<'_>, schema: &Block, strings: Reading) -> Vec<Member>
             },
             Some(_) if pair.without_nulls().is_absent() => return None,
             Some(nested) => nested_attribute(pair.without_nulls(), nested),
-            None if attribute.ty == Type::Dynamic => values::attribute(pair, Reading::Untyped)?,
+            // Terraform does not say when an attribute of no fixed type forces a replacement.
+            None if attribute.ty == Type::Dynamic => {
+                values::attribute(Pair::new(pair.before, pair.after), Reading::Untyped)?
+            }
             None if attribute.ty == Type::String => values::attribute(pair, strings)?,
             None => values::attribute(pair, Reading::Legacy)?,
         };

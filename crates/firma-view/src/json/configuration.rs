@@ -139,7 +139,15 @@ fn named_providers(module: &Module) -> BTreeSet<LocalProvider> {
         };
         [local.clone(), default]
     });
-    required.chain(named).collect()
+    let mut all: BTreeSet<_> = required.chain(named).collect();
+    // A provider that its type's name implies is listed under that name too.
+    let sources = module.required_providers.values().map(|it| &it.source);
+    let implied = sources.filter(|it| module.provider_source(&it.name) == **it);
+    all.extend(implied.map(|source| LocalProvider {
+        name: source.name.clone(),
+        alias: None,
+    }));
+    all
 }
 
 fn versions(module: &Module, source: &ProviderSource) -> Constraints {
@@ -245,7 +253,7 @@ fn expressions(body: &Body, schema: &Block) -> Object {
 }
 
 fn expression(expr: &Expr) -> Object {
-    let constant = evaluate_constant(expr).ok();
+    let constant = evaluate_constant(&expr.literally()).ok();
     let references = expr.traversals().into_iter().flat_map(prefixes);
     Object::new()
         .with_some("constant_value", constant.as_ref().map(values::known))

@@ -79,15 +79,23 @@ pub fn diagnostics(diagnostics: &[Diagnostic]) -> String {
     warnings.into_iter().chain(errors).map(line).collect()
 }
 
-/// One event for each change of `plan`.
+/// What a saved plan is about to do to objects.
 pub fn changes(plan: &Plan) -> String {
-    let acts = |change: &&Change| change.action != Action::NoOp || change.moved_from.is_some();
-    let line =
-        |change: &Change| change_event("planned_change", change, |it| format!("Plan to {it}"));
-    plan::listed(plan).filter(acts).map(line).collect()
+    let acting = plan::listed(plan).filter(|change| change.action != Action::NoOp);
+    acting.map(planned_change).collect()
 }
 
-/// A plan that was just made: its changes, its counts and what happens to its outputs.
+fn planned_change(change: &Change) -> String {
+    change_event("planned_change", change, |it| format!("Plan to {it}"))
+}
+
+fn drift(change: &Change) -> String {
+    change_event("resource_drift", change, |it| {
+        format!("Drift detected ({it})")
+    })
+}
+
+/// A plan that was just made: its drift, its changes, its counts and what happens to its outputs.
 pub fn planned(plan: &Plan) -> String {
     let tally = plan.tally();
     let message = format!(
@@ -104,7 +112,10 @@ pub fn planned(plan: &Plan) -> String {
         true => String::new(),
         false => outputs(entries),
     };
-    changes(plan) + &summary(&message, tally, "plan") + &outputs
+    let acts = |change: &&Change| change.action != Action::NoOp || change.moved_from.is_some();
+    let changes = plan::listed(plan).filter(acts).map(planned_change);
+    let changes: String = plan.drift.iter().map(drift).chain(changes).collect();
+    changes + &summary(&message, tally, "plan") + &outputs
 }
 
 /// The end of an apply that succeeded: its counts, the `converged` event, and the outputs.

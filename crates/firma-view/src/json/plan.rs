@@ -4,6 +4,7 @@ use firma_config::address::Mode;
 use firma_config::{Config, Version};
 use firma_engine::{Action, Change, OutputChange, Plan, Schemas};
 use firma_syntax::Diagnostics;
+use firma_value::Value;
 
 use super::document::{Json, Object};
 use super::state::{ModuleTree, identification};
@@ -12,8 +13,11 @@ use super::{configuration, names, state, values};
 /// `plan` with the configuration that it was made from, sensitive values included.
 pub fn plan(plan: &Plan, config: &Config, schemas: &Schemas) -> Result<String, Diagnostics> {
     let mut errors = Diagnostics::new();
-    let variables = (plan.variables.iter())
-        .map(|(name, value)| (name, Object::new().with("value", values::known(value))));
+    let variables = plan.variables.iter().map(|(name, value)| {
+        let written = plan.inputs.get(name).unwrap_or(value);
+        (name, Object::new().with("value", values::known(written)))
+    });
+    let drift = plan.drift.iter().map(resource_change);
     let changes = listed(plan).map(resource_change);
     let outputs = (plan.outputs.iter()).map(|(name, change)| (name, output_change(change)));
     let prior_state = (!plan.prior_state.is_empty())
@@ -23,6 +27,7 @@ pub fn plan(plan: &Plan, config: &Config, schemas: &Schemas) -> Result<String, D
         .with("terraform_version", Json::text(Version::LANGUAGE))
         .with_some("variables", Object::from_iter(variables).filled())
         .with("planned_values", planned_values(plan, schemas))
+        .with_some("resource_drift", Json::filled(drift))
         .with_some("resource_changes", Json::filled(changes))
         .with_some("output_changes", Object::from_iter(outputs).filled())
         .with_some("prior_state", prior_state)
@@ -42,19 +47,23 @@ pub(super) fn listed(plan: &Plan) -> impl Iterator<Item = &Change> {
 
 fn planned_values(plan: &Plan, schemas: &Schemas) -> Object {
     let mut tree = ModuleTree::default();
-    for change in listed(plan).filter(|it| !it.after.is_null() && it.deposed.is_none()) {
+    let mut lasting = Vec::from_iter(listed(plan).filter(|it| !it.after.is_null()));
+    lasting.sort_by_cached_key(|change| change.address.to_string());
+    for change in lasting {
+        let has_values = change.after.children().iter().any(Value::is_known);
         let schema = schemas.get(&change.provider.source, &change.address.resource);
         let entry = identification(&change.address, &change.provider)
             .with_some("schema_version", schema.map(|schema| schema.version))
-            .with("values", values::known(&change.after))
+            .with_some("values", has_values.then(|| values::known(&change.after)))
             .with("sensitive_values", values::sensitive_mask(&change.after));
         tree.add(&change.address, entry);
     }
     let kept = (plan.outputs.iter()).filter(|(_, change)| change.action != Action::Delete);
-    let outputs = kept.map(|(name, OutputChange { after, .. })| {
+    let outputs = kept.map(|(name, change)| {
+        let after = &change.after;
         let known = Some(after).filter(|it| it.is_wholly_known());
         let entry = Object::new()
-            .with("sensitive", after.is_sensitive())
+            .with("sensitive", is_sensitive(change))
             .with_some("type", known.map(values::type_of))
             .with_some("value", known.map(values::known));
         (name, entry)

@@ -84,10 +84,10 @@ pub(super) fn identification(address: &ResourceInstance, provider: &ProviderConf
         .with("provider_name", Json::text(provider.source.canonical()))
 }
 
-/// Entries for objects, nested by module instance and sorted by the text of their addresses.
+/// Entries for objects, nested by module instance.
 #[derive(Default)]
 pub(super) struct ModuleTree {
-    resources: Vec<(String, Object)>,
+    resources: Vec<Object>,
     children: BTreeMap<String, ModuleTree>,
 }
 
@@ -98,16 +98,14 @@ impl ModuleTree {
             module = module.child(step.name.clone(), step.key.clone());
             tree = tree.children.entry(module.to_string()).or_default();
         }
-        tree.resources.push((address.to_string(), entry));
+        tree.resources.push(entry);
     }
 
-    pub(super) fn finish(mut self) -> Object {
-        self.resources.sort_by(|a, b| a.0.cmp(&b.0));
-        let resources = self.resources.into_iter().map(|(_, entry)| entry);
+    pub(super) fn finish(self) -> Object {
         let children = (self.children.into_iter())
             .map(|(address, child)| child.finish().with("address", address.as_str()));
         Object::new()
-            .with_some("resources", Json::filled(resources))
+            .with_some("resources", Json::filled(self.resources))
             .with_some("child_modules", Json::filled(children))
     }
 }

@@ -1,6 +1,7 @@
 //! What users read.
 
 mod diagnostics;
+mod events;
 mod outputs;
 mod plans;
 mod progress;

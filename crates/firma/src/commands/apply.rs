@@ -2,8 +2,10 @@
 
 use std::path::Path;
 
+use firma_config::{Module, inputs};
 use firma_engine::{Engine, Plan, PlanMode};
 use firma_syntax::{Diagnostic, Diagnostics};
+use firma_value::Value;
 
 use super::operation::{Run, prepare};
 use super::verify;
@@ -64,6 +66,12 @@ async fn apply_saved(
     let file = diagnostics.take(file)?;
     diagnostics.take(check_nothing_is_replanned(arguments, &file.plan))?;
     let config = diagnostics.take(file.configuration.load())?;
+    check_variables_agree(
+        arguments,
+        context,
+        (&config.module, &file.plan),
+        diagnostics,
+    )?;
     let run = diagnostics.take(Run::open(context, &arguments.operation, config, APPLYING).await)?;
     diagnostics.take(file.check(&run.basis()))?;
     context.reporter.resumed(&file.plan);
@@ -109,22 +117,49 @@ fn not_a_plan(path: &Path) -> Diagnostic {
 fn check_nothing_is_replanned(arguments: &Apply, plan: &Plan) -> Result<(), Diagnostic> {
     let options = &arguments.operation;
     let mut targets = options.targets.iter();
-    let (summary, option) = if !options.variables.0.is_empty() {
-        (
-            "Can't set variables when applying a saved plan",
-            "-var and -var-file",
-        )
-    } else if arguments.destroy && plan.mode != PlanMode::Destroy {
-        ("Can't change a saved plan", "-destroy")
+    let option = if arguments.destroy && plan.mode != PlanMode::Destroy {
+        "-destroy"
     } else if !options.replace.is_empty() {
-        ("Can't change a saved plan", "-replace")
+        "-replace"
     } else if targets.any(|target| !plan.targets.contains(target)) {
-        ("Can't change a saved plan", "-target")
+        "-target"
     } else {
         return Ok(());
     };
-    Err(
-        Diagnostic::error(summary, "A saved plan is applied exactly as it was made.")
-            .hint(format!("Give {option} to \"firma plan\" instead.")),
-    )
+    let detail = "A saved plan is applied exactly as it was made.";
+    let error = Diagnostic::error("Can't change a saved plan", detail);
+    Err(error.hint(format!("Give {option} to \"firma plan\" instead.")))
+}
+
+/// Pipelines pass the same `-var` and `-var-file` to both steps, which is harmless.
+fn check_variables_agree(
+    arguments: &Apply,
+    context: &Context,
+    (root, plan): (&Module, &Plan),
+    diagnostics: &mut Diagnostics,
+) -> Option<()> {
+    let options = &arguments.operation.variables.0;
+    for (name, input) in inputs::collect_options(root, &context.files, options, diagnostics) {
+        let constraint = root
+            .variables
+            .get(&name)
+            .and_then(|it| it.constraint.as_ref());
+        let converted = constraint.and_then(|it| it.apply(&input.value).ok());
+        let is_planned = |given: &Value| {
+            let mut planned = [&plan.inputs, &plan.variables]
+                .into_iter()
+                .filter_map(|it| it.get(&name));
+            planned.any(|it| it.known_equal(given) == Some(true))
+        };
+        if !converted.iter().chain([&input.value]).any(is_planned) {
+            let summary = "Can't change variable when applying a saved plan";
+            let detail = format!(
+                "var.{name}, set by {}, differs from the plan's.",
+                input.origin
+            );
+            let hint = "Leave it out, or make a new plan with this value.";
+            diagnostics.push(Diagnostic::error(summary, detail).hint(hint));
+        }
+    }
+    (!diagnostics.has_errors()).then_some(())
 }

@@ -2,6 +2,7 @@
 
 mod command_line;
 mod journal;
+mod json;
 mod killing;
 mod on_a_terminal;
 mod project;

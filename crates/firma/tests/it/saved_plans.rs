@@ -61,6 +61,15 @@ fn other_files_and_other_states_are_refused() {
 }
 
 #[test]
+fn a_saved_plan_takes_the_variables_that_it_was_made_with() {
+    let project = Project::new(MAIN);
+    project.write("values.tfvars", "text = \"a\"");
+    project.succeed("plan -out=saved -var-file=values.tfvars");
+    project.succeed("apply -var-file=values.tfvars saved");
+    assert_eq!(project.succeed("output -raw text"), "a");
+}
+
+#[test]
 fn a_saved_destroy_plan_needs_no_flag() {
     let project = Project::new(MAIN);
     project.succeed("apply -auto-approve -var text=a");
