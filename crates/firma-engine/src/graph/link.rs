@@ -220,7 +220,7 @@ fn attribute_misuse(
         }
         Some(Member::Attribute(attribute)) if attribute.deprecated => {
             let detail = format!("The provider has deprecated {name:?} of {type_name}.");
-            Diagnostic::warning("Deprecated attribute", detail)
+            Diagnostic::warning("Deprecated value used", detail)
                 .hint("The provider's documentation names its successor.")
         }
         Some(_) => return None,
