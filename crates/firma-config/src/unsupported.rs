@@ -22,7 +22,7 @@ enum Form {
     Argument(Place, &'static str),
     /// With the names of its labels.
     Block(Place, &'static str, &'static [&'static str]),
-    /// A file name's ending, before any `.json`, with an underscore put in front of the name.
+    /// A file name's ending, before any `.json`.
     File(&'static str),
 }
 
@@ -30,7 +30,6 @@ use Form::{Argument, Block, File};
 
 /// Each form, and what it is called in the plural.
 const TABLE: &[(Form, &str)] = &[
-    (File("_override.tf"), "Override files"),
     (File(".tofu"), "OpenTofu's .tofu files"),
     (Block(Place::File, "import", &[]), "\"import\" blocks"),
     (Block(Place::File, "removed", &[]), "\"removed\" blocks"),
@@ -143,7 +142,7 @@ pub(crate) fn refuse_in(place: Place, body: &Body, diagnostics: &mut Diagnostics
 
 /// The error for the file `name` at `path`, if files of its kind are unsupported.
 pub(crate) fn refuse_file(name: &str, path: &str) -> Option<Diagnostic> {
-    let name = format!("_{}", name.strip_suffix(".json").unwrap_or(name));
+    let name = name.strip_suffix(".json").unwrap_or(name);
     let matches = |form: &Form| matches!(form, File(ending) if name.ends_with(ending));
     let (_, what) = TABLE.iter().find(|(form, _)| matches(form))?;
     let detail = format!("{what}, such as {path}, are not supported by this version of firma.");

@@ -9,6 +9,7 @@ mod lifecycle;
 mod meta;
 mod moved;
 mod output;
+mod overrides;
 mod provider;
 mod resource;
 mod settings;
@@ -19,8 +20,9 @@ use std::collections::btree_map::Entry;
 use std::fmt::Display;
 use std::sync::Arc;
 
-use firma_syntax::{Attribute, Block, Body, Diagnostic, Diagnostics, Expected, Span};
+use firma_syntax::{Attribute, Block, Body, Diagnostic, Diagnostics, Expected, SourceFile, Span};
 
+use self::overrides::{Overrides, is_override};
 use crate::address::Mode;
 use crate::unsupported::{self, Place};
 use crate::{Module, ModuleCall, Output, ProviderBlock, ProviderMeta, ResourceBlock, Variable};
@@ -60,14 +62,28 @@ impl Decoder {
         }
     }
 
-    pub(crate) fn file(&mut self, path: &str, body: &Body) {
-        self.module.files.push(path.into());
-        let first = self.diagnostics.len();
-        let body = unsupported::refuse_in(Place::File, body, &mut self.diagnostics);
-        for block in &body.content(&FILE, &mut self.diagnostics).blocks {
-            self.block(block);
+    /// Reads all the files of the folder, which are in the order of their names.
+    pub(crate) fn files(&mut self, files: &[(Arc<SourceFile>, Body)]) {
+        self.module.files = files.iter().map(|(file, _)| file.name().into()).collect();
+        let mut overrides = Overrides::default();
+        for (_, body) in files.iter().filter(|(file, _)| is_override(file.name())) {
+            for block in self.blocks_of(body) {
+                overrides.add(block, &mut self.diagnostics);
+            }
         }
-        self.diagnostics[first..].sort_by_key(|found| found.span.as_ref().map(|span| span.start));
+        for (_, body) in files.iter().filter(|(file, _)| !is_override(file.name())) {
+            let first = self.diagnostics.len();
+            for block in self.blocks_of(body) {
+                self.block(&overrides.apply(block));
+            }
+            self.diagnostics[first..].sort_by_key(|it| it.span.as_ref().map(|span| span.start));
+        }
+        self.finish_overrides(overrides);
+    }
+
+    fn blocks_of(&mut self, file: &Body) -> Vec<Block> {
+        let body = unsupported::refuse_in(Place::File, file, &mut self.diagnostics);
+        body.content(&FILE, &mut self.diagnostics).blocks
     }
 
     pub(crate) fn finish(mut self) -> (Module, Diagnostics) {

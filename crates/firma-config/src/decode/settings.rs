@@ -1,7 +1,10 @@
 //! `terraform` blocks.
 
-use firma_syntax::{Block, Body, Diagnostic, Diagnostics, Expected, Expr};
+use std::sync::Arc;
 
+use firma_syntax::{Block, Body, Diagnostic, Diagnostics, Expected, Expr, SourceFile};
+
+use super::overrides::{Overrides, is_override};
 use super::{Decoder, constant, declare, provider, repeated};
 use crate::unsupported::{self, Place};
 use crate::{Backend, BackendKind, Constraints, ProviderMeta, Version};
@@ -17,14 +20,26 @@ const EXPECTED: Expected<'_> = Expected {
 };
 
 impl Decoder {
-    /// Reads the `terraform` blocks of a file, and nothing else in it.
-    pub(crate) fn settings_of_file(&mut self, body: &Body) {
+    /// Reads the `terraform` blocks of a folder's files, and nothing else in them.
+    pub(crate) fn settings_of_files(&mut self, files: &[(Arc<SourceFile>, Body)]) {
         let expected = Expected {
             blocks: &[("terraform", &[])],
             ..Expected::NOTHING
         };
-        let (content, _) = body.partial_content(&expected, &mut self.diagnostics);
-        content.blocks.iter().for_each(|block| self.settings(block));
+        let (mut overrides, mut bases) = (Overrides::default(), Vec::new());
+        for (file, body) in files {
+            let (content, _) = body.partial_content(&expected, &mut self.diagnostics);
+            for block in content.blocks {
+                match is_override(file.name()) {
+                    true => overrides.add(block, &mut self.diagnostics),
+                    false => bases.push(block),
+                }
+            }
+        }
+        for block in bases {
+            self.settings(&overrides.apply(block));
+        }
+        self.finish_overrides(overrides);
     }
 
     pub(super) fn settings(&mut self, block: &Block) {

@@ -72,9 +72,8 @@ impl Snapshot {
 pub fn load_backend(files: &dyn Files) -> Result<Option<Backend>, Diagnostics> {
     let names = files.list(".").map_err(|error| unreadable(".", &error))?;
     let mut decoder = Decoder::new(".");
-    for (_, body) in parse_all(files, ".", &names, &mut decoder.diagnostics) {
-        decoder.settings_of_file(&body);
-    }
+    let parsed = parse_all(files, ".", &names, &mut decoder.diagnostics);
+    decoder.settings_of_files(&parsed);
     let (module, diagnostics) = decoder.finish();
     diagnostics.into_result(module.backend)
 }
@@ -221,10 +220,11 @@ impl Loader<'_> {
 
     fn read(&mut self, dir: &str, names: &[String]) -> Folder {
         let mut decoder = Decoder::new(dir);
-        for (file, body) in parse_all(self.files, dir, names, &mut decoder.diagnostics) {
+        let parsed = parse_all(self.files, dir, names, &mut decoder.diagnostics);
+        for (file, _) in &parsed {
             self.snapshot.add_file(file.name(), file.text());
-            decoder.file(file.name(), &body);
         }
+        decoder.files(&parsed);
         let (module, diagnostics) = decoder.finish();
         let complete = !diagnostics.has_errors();
         self.diagnostics.extend(diagnostics);
