@@ -57,6 +57,10 @@ impl<'a> Visitor<'a> for Search<'a> {
                 self.free.push(traversal);
             }
             ExprKind::JsonString(string) => self.all(string.template().ok()),
+            // The second argument is a type, whose keywords name nothing.
+            ExprKind::Call(call) if matches!(&*call.name, "convert" | "core::convert") => {
+                self.all(call.arguments.first());
+            }
             other => walk(other, self),
         }
     }

@@ -113,12 +113,13 @@ async fn plan_in<'a>(
     let origins = moves.apply(&mut state, diagnostics);
     let claims = Claims::open(survey, &state, &options).await;
 
-    let mut rounds = 0;
+    let (mut rounds, mut drift) = (0, Vec::new());
     let mut plan = loop {
         let run = start();
         let planner = Planner::new(graph, state, &options, &moves, &origins, claims.as_ref());
-        let plan = planner.run(&run).await;
+        let mut plan = planner.run(&run).await;
         diagnostics.extend(run.take_diagnostics());
+        drift.extend(plan.iter_mut().flat_map(|it| it.drift.drain(..)));
         rounds += 1;
         match &claims {
             Some(claims) if rounds < MAX_ROUNDS && !claims.were_foreseen() => claims.start_again(),
@@ -127,6 +128,7 @@ async fn plan_in<'a>(
         // What this round has read and recovered serves the next.
         (state, options.refresh, options.unsettled) = (plan?.prior_state, false, Vec::new());
     };
+    plan.drift = drift;
     diagnostics.extend(claims.into_iter().flat_map(|it| it.close(graph, &mut plan)));
     diagnostics.take(crate::applying::rehearse(engine, graph, &plan))?;
     Some(plan)
