@@ -9,6 +9,8 @@ use firma_state::{DeposedKey, State};
 use firma_value::{Path, Value};
 use serde::{Deserialize, Serialize};
 
+use crate::Relevant;
+
 /// What a plan aims at.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -29,6 +31,8 @@ pub struct Plan {
     pub changes: Vec<Change>,
     /// What the refresh found changed or deleted, in order of address.
     pub drift: Vec<Change>,
+    /// What the changes refer to, and so which of the drift may be behind them.
+    pub relevant: Relevant,
     /// The outputs of the root module, changed or not.
     pub outputs: BTreeMap<Arc<str>, OutputChange>,
     /// The stored state after moves, upgrades and the refresh.

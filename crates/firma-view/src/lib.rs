@@ -6,6 +6,7 @@
 
 mod diagnostic;
 mod diff;
+mod drift;
 pub mod json;
 mod notice;
 mod output;

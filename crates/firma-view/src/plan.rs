@@ -5,7 +5,7 @@ use firma_engine::{Action, Change, Plan, PlanMode, Reason, Schemas, Tally};
 
 use crate::diff::{self, Edit, Pair, Printer, Reading};
 use crate::text::quote;
-use crate::{Paint, Style};
+use crate::{Paint, Style, drift};
 
 /// The actions in the order of the legend.
 const LEGEND: [(Action, &str); 6] = [
@@ -39,12 +39,13 @@ pub fn plan(plan: &Plan, schemas: &Schemas, style: Style) -> String {
     if changes.is_empty() && outputs.is_empty() {
         return no_changes(plan.mode, style);
     }
+    let drift = drift::note(plan, schemas, style);
     if changes.is_empty() {
         let note = "Applying this plan saves these output values, and changes no infrastructure.";
-        return format!("{outputs}\n{}\n", style.wrap(note));
+        return format!("{drift}{outputs}\n{}\n", style.wrap(note));
     }
     let mut printer = Printer::for_plan(style);
-    printer.text += &format!("{}\n{ACTIONS_HEADING}\n", legend(&changes, style));
+    printer.text += &format!("{drift}{}\n{ACTIONS_HEADING}\n", legend(&changes, style));
     for change in changes {
         print_change(&mut printer, change, schemas, style);
     }
@@ -95,7 +96,7 @@ fn legend(changes: &[&Change], style: Style) -> String {
 }
 
 /// Three columns.
-fn sign(action: Action, style: Style) -> String {
+pub(crate) fn sign(action: Action, style: Style) -> String {
     let (plus, minus) = (style.paint(Paint::Green, "+"), style.paint(Paint::Red, "-"));
     match action {
         Action::NoOp => "   ".to_owned(),

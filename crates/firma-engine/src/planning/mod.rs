@@ -7,6 +7,7 @@ mod declared;
 mod leftovers;
 mod outputs;
 mod prior;
+mod relevance;
 mod scope;
 mod survey;
 mod triggers;
@@ -34,6 +35,7 @@ use crate::stored::{Known, Spelling};
 use crate::walk::{BlockInstance, Phase, Walk};
 use crate::{Action, Change, Engine, Plan, PlanMode};
 use claims::Claims;
+pub use relevance::Relevant;
 use scope::Scope;
 
 /// What to plan.
@@ -129,6 +131,7 @@ async fn plan_in<'a>(
         (state, options.refresh, options.unsettled) = (plan?.prior_state, false, Vec::new());
     };
     plan.drift = drift;
+    plan.relevant = relevance::relevant(&engine.config, graph, &plan);
     diagnostics.extend(claims.into_iter().flat_map(|it| it.close(graph, &mut plan)));
     diagnostics.take(crate::applying::rehearse(engine, graph, &plan))?;
     Some(plan)
@@ -224,6 +227,7 @@ impl<'a> Planner<'a> {
             mode: self.options.mode,
             changes: self.changes.into_inner().into_values().collect(),
             drift: self.drift.into_inner().into_values().collect(),
+            relevant: Relevant::new(),
             outputs,
             prior_state: self.state.into_inner(),
             targets: self.options.targets.clone(),

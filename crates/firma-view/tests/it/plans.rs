@@ -45,7 +45,7 @@ fn change(address: &str, action: Action, reason: Option<Reason>) -> Change {
 fn plan_of(mode: PlanMode, changes: &[Change]) -> Plan {
     let fields = json!({
         "mode": mode, "changes": changes, "outputs": {}, "prior_state": State::default(),
-        "targets": [], "variables": {}, "inputs": {}, "drift": [],
+        "targets": [], "variables": {}, "inputs": {}, "drift": [], "relevant": {},
         "timestamp": "", "module_instances": [], "bystanders": [],
     });
     serde_json::from_str(&fields.to_string()).unwrap()

@@ -1,0 +1,7 @@
+terraform {
+  backend "local" {
+    path = "terraform.tfstate"
+  }
+}
+
+resource "terraform_data" "a" {}

@@ -1,0 +1,1 @@
+parts = { "b.sh" = "echo c" }

@@ -1,0 +1,6 @@
+data "cloudinit_config" "c" {
+  part {
+    contnt = "x"
+  }
+  prat {}
+}

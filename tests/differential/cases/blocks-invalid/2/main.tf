@@ -1,0 +1,4 @@
+data "cloudinit_config" "c" {
+  part = [{ content = "x" }]
+  gzip {}
+}

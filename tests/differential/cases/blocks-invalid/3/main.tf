@@ -1,0 +1,8 @@
+data "cloudinit_config" "c" {
+  dynamic "part" {
+    for_each = 3
+    content {
+      content = "x"
+    }
+  }
+}

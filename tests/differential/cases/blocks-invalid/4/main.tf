@@ -1,0 +1,7 @@
+data "cloudinit_config" "c" {
+  gzip          = true
+  base64_encode = false
+  part {
+    content = "x"
+  }
+}

@@ -1,0 +1,6 @@
+data "cloudinit_config" "c" {
+  rendered = "x"
+  part {
+    content = ["x"]
+  }
+}

@@ -1,0 +1,7 @@
+variable "v" {
+  default = 1
+  validation {
+    condition     = 1 > 0
+    error_message = "No reference."
+  }
+}

@@ -1,0 +1,3 @@
+data "local_file" "f" {
+  filename = "a.txt"
+}

@@ -1,0 +1,12 @@
+resource "terraform_data" "a" {
+  input = 1
+}
+
+module "m" {
+  source     = "./m"
+  depends_on = [terraform_data.a]
+}
+
+output "content" {
+  value = module.m.content
+}

@@ -1,0 +1,11 @@
+resource "terraform_data" "a" {
+  input = "12"
+}
+
+resource "terraform_data" "b" {
+  input = tonumber(terraform_data.a.output)
+}
+
+output "a" {
+  value = terraform_data.a.output
+}

@@ -1,0 +1,7 @@
+variable "list" {
+  type = list(string)
+}
+
+output "first" {
+  value = var.list[0]
+}

@@ -1,0 +1,12 @@
+output "a" {}
+variable "b" {
+  type = string
+}
+
+variable "c" {
+  type = strin
+}
+
+variable "d" {
+  default = var.b
+}

@@ -1,0 +1,7 @@
+resource "terraform_data" {
+}
+
+resorce "terraform_data" "b" {
+}
+
+name = 1

@@ -1,0 +1,3 @@
+output "a" {
+  value = convert(["1"], list(number))
+}

@@ -1,0 +1,13 @@
+resource "terraform_data" "a" {
+  input = timestamp() == ""
+  lifecycle {
+    ignore_changes = [input]
+  }
+}
+
+resource "terraform_data" "b" {
+  input = sensitive("a")
+  lifecycle {
+    ignore_changes = [input]
+  }
+}

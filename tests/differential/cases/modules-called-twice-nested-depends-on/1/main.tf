@@ -1,0 +1,8 @@
+module "first" {
+  source = "./m"
+}
+
+module "second" {
+  source     = "./m"
+  depends_on = [module.first]
+}

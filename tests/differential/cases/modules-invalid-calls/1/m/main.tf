@@ -1,0 +1,7 @@
+variable "needed" {
+  type = number
+}
+
+output "out" {
+  value = var.needed
+}

@@ -1,0 +1,4 @@
+module "m" {
+  source = "./m"
+  needed = "text"
+}

@@ -1,0 +1,9 @@
+module "new" {
+  source   = "./m"
+  for_each = toset(["x", "y"])
+}
+
+moved {
+  from = module.old
+  to   = module.new["x"]
+}

@@ -1,0 +1,9 @@
+module "newest" {
+  source   = "./m"
+  for_each = toset(["x"])
+}
+
+moved {
+  from = module.new
+  to   = module.newest
+}

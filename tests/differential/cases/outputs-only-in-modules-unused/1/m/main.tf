@@ -1,0 +1,3 @@
+output "secret" {
+  value = sensitive("x")
+}

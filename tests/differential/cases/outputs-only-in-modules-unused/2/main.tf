@@ -1,0 +1,7 @@
+module "m" {
+  source = "./m"
+}
+
+output "passed" {
+  value = module.m.secret
+}

@@ -1,0 +1,3 @@
+output "removed" {
+  value = true
+}

@@ -1,0 +1,10 @@
+terraform {
+  required_providers {
+    restapi = { source = "hashicorp/restapi" }
+  }
+}
+
+resource "restapi_object" "a" {
+  path = "/things"
+  data = jsonencode({ id = "a" })
+}

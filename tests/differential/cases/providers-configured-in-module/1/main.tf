@@ -1,0 +1,5 @@
+variable "server" {}
+module "m" {
+  source = "./m"
+  server = var.server
+}

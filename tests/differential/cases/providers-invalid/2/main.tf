@@ -1,0 +1,5 @@
+provider "null" {
+  region = "x"
+}
+
+resource "null_resource" "a" {}

@@ -1,0 +1,2 @@
+resource "null_resourc" "a" {}
+data "null_dat" "b" {}

@@ -1,0 +1,3 @@
+output "left" {
+  value = "nothing"
+}

@@ -1,0 +1,9 @@
+provider "null" {
+  alias = "peer"
+}
+
+resource "null_resource" "a" {
+  provider = null.peer
+}
+
+resource "null_resource" "b" {}

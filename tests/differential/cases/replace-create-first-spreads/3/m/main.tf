@@ -1,0 +1,4 @@
+variable "id" {}
+resource "terraform_data" "b" {
+  triggers_replace = var.id
+}

@@ -1,0 +1,20 @@
+terraform {
+  required_providers {
+    restapi = { source = "hashicorp/restapi" }
+  }
+}
+
+variable "server" {}
+provider "restapi" {
+  uri                  = var.server
+  write_returns_object = true
+}
+
+resource "restapi_object" "a" {
+  path = "/things"
+  data = jsonencode({ id = "a", refuse = false })
+}
+
+output "data" {
+  value = restapi_object.a.data
+}

@@ -1,0 +1,8 @@
+variable "v" {
+  default   = "x"
+  sensitive = true
+}
+
+output "leak" {
+  value = { nested = [upper(var.v)] }
+}

@@ -1,0 +1,4 @@
+variable "value" {}
+resource "terraform_data" "c" {
+  input = var.value
+}

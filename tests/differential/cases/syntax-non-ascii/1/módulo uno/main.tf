@@ -1,0 +1,4 @@
+resource "terraform_data" "a" {}
+output "año" {
+  value = 1
+}

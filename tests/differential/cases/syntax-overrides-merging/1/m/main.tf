@@ -1,0 +1,5 @@
+variable "a" {}
+variable "b" {}
+output "sum" {
+  value = var.a + var.b
+}

@@ -1,0 +1,3 @@
+output "o" {
+  value = [local.a, local.b]
+}

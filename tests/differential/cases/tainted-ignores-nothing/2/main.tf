@@ -1,0 +1,6 @@
+resource "terraform_data" "a" {
+  input = "new"
+  lifecycle {
+    ignore_changes = [input]
+  }
+}

@@ -1,0 +1,8 @@
+variable "a" {}
+variable "b" {
+  type = number
+}
+
+output "a" {
+  value = var.a
+}

@@ -1,0 +1,7 @@
+variable "a" {
+  type = list(object({ name = string }))
+}
+
+output "a" {
+  value = var.a
+}

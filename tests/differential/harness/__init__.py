@@ -1,0 +1,1 @@
+"""Compares firma with Terraform, case by case."""

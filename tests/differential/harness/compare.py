@@ -1,0 +1,71 @@
+"""Runs one case through both engines, and lists the differences."""
+
+import difflib
+from collections.abc import Iterator
+from pathlib import Path
+
+from .case import Case, Stage
+from .engine import Engine, Record
+from .server import serve
+
+# Every case runs in a folder whose name is hard on careless quoting.
+FOLDER = "my prøject"
+MOST_LINES = 20
+
+
+def differences(case: Case, firma: str, scratch: Path) -> list[str]:
+    """Stops where the states part, since later stages would only repeat it."""
+    report = []
+    with serve() as their_url, serve() as our_url:
+        theirs = Engine("terraform", scratch / "terraform" / FOLDER, their_url)
+        ours = Engine(firma, scratch / "firma" / FOLDER, our_url)
+        for number, stage in enumerate(case.stages, 1):
+            wanted, found = theirs.play(stage, number), ours.play(stage, number)
+            if number == len(case.stages) and not wanted.failed and not found.failed:
+                hand_over(stage, (theirs, wanted), (ours, found))
+            problems = [*check_premises(stage, wanted), *compare(stage, (theirs, wanted), (ours, found))]
+            report += [f"stage {number}: {problem}" for problem in problems]
+            if problems and not are_in_step((theirs, wanted), (ours, found)):
+                break
+    return report
+
+
+def are_in_step(*sides: tuple[Engine, Record]) -> bool:
+    return len({engine.masked(record.aspects["state"]) for engine, record in sides}) == 1
+
+
+def hand_over(stage: Stage, *sides: tuple[Engine, Record]) -> None:
+    states = [engine.state_file.read_bytes() if engine.state_file.exists() else b"" for engine, _ in sides]
+    for (engine, record), state in zip(sides, reversed(states), strict=True):
+        record.aspects |= engine.look(stage) | engine.take_over(stage, state)
+
+
+def check_premises(stage: Stage, wanted: Record) -> Iterator[str]:
+    """Two engines also agree on a case with a slip in it, which then tests nothing."""
+    if stage.fails not in {wanted.failed, "anywhere"}:
+        errors = wanted.aspects.get("errors") or wanted.aspects.get("apply diagnostics")
+        yield f"the case says fails = {stage.fails}, but under Terraform it is {wanted.failed}: {errors}"
+    if stage.settles and wanted.aspects.get("handover exit code", 0) != 0:
+        yield "Terraform's plan on firma's state is not empty"
+
+
+def compare(stage: Stage, terraform: tuple[Engine, Record], firma: tuple[Engine, Record]) -> Iterator[str]:
+    (theirs, wanted), (ours, found) = terraform, firma
+    if wanted.failed != found.failed and "failure" not in stage.differs:
+        said = [it.aspects.get("errors") or it.aspects.get("apply diagnostics") for it in (wanted, found)]
+        yield f"Terraform fails in {wanted.failed} {said[0]}, and firma in {found.failed} {said[1]}"
+        return
+    differing = {"failure"} if wanted.failed != found.failed else set()
+    for aspect in [] if differing else wanted.aspects:
+        expected, actual = theirs.masked(wanted.aspects[aspect]), ours.masked(found.aspects[aspect])
+        if expected != actual:
+            differing.add(aspect)
+            if aspect not in stage.differs:
+                yield f"{aspect}\n{excerpt(expected, actual)}"
+    for aspect in stage.differs.keys() - differing:
+        yield f"{aspect} is said to differ, but agrees"
+
+
+def excerpt(expected: str, actual: str) -> str:
+    lines = list(difflib.unified_diff(expected.splitlines(), actual.splitlines(), "terraform", "firma", n=0))
+    return "\n".join(f"    {line.rstrip()}" for line in [it for it in lines if it[:2] != "@@"][:MOST_LINES])

@@ -1,0 +1,147 @@
+"""Brings what an engine wrote into a form that can be compared.
+
+Whatever is dropped here is free to differ, and docs/compatibility.md says why.
+"""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+PROGRESS = re.compile(r".*: (Refreshing state\.\.\.|Reading\.\.\.|Read complete after|Still \w+\.\.\.).*\n")
+# Explanations that each engine words for itself.
+PROSE = re.compile(
+    r"^(Terraform has compared|firma compared|Either you have not|None has been created|You can apply this plan"
+    r"|Applying this plan saves|Terraform detected the|These objects are no longer|Unless you have|The plan below)(.+\n)+",
+    re.MULTILINE,
+)
+CLOSING = re.compile(r"^(Warning: |─+\n\n(Saved the plan|Note: ))", re.MULTILINE)
+WARNING = re.compile(r"^Warning: (.*)", re.MULTILINE)
+ERROR = re.compile(r"^Error: (.*)\n(?:\n(?:  with .*\n)?  on (.*?) line (\d+))?", re.MULTILINE)
+INIT_PREAMBLE = "Terraform encountered problems during initialisation"
+PLACED_BY_FIRMA_ALONE = {
+    "Cyclic dependency in move statements",
+    "Provider configuration not present",
+    "Unreadable module directory",
+}
+OWN_WARNINGS = {"A tainted object reads back whole"}
+
+
+def parse(text: str) -> Any:
+    """Keeps every digit of a number."""
+    return json.loads(text, parse_float=lambda digits: f"number {digits}")
+
+
+def events(stream: str) -> list[Any]:
+    return [parse(line) for line in stream.splitlines()]
+
+
+def plan_text(text: str, destroys: bool) -> str:
+    body = PROSE.sub("", CLOSING.split(PROGRESS.sub("", text))[0])
+    return (body.partition("Changes to Outputs:")[0] if destroys else body).strip()
+
+
+def plan_progress(text: str) -> list[str]:
+    lines = (match[0].strip() for match in PROGRESS.finditer(text) if "Still" not in match[0])
+    return sorted({re.sub(r" after \w+", "", line) for line in lines})
+
+
+def warnings(text: str) -> list[str]:
+    return sorted(set(WARNING.findall(text)) - OWN_WARNINGS)
+
+
+def errors(text: str) -> list[str]:
+    found = (match for match in ERROR.findall(text) if not match[0].startswith(INIT_PREAMBLE))
+    return sorted({placed(summary, file, line) for summary, file, line in found})
+
+
+def placed(summary: str, file: str | None, line: object) -> str:
+    if summary.startswith("Cycle: "):
+        return "Cycle"
+    return f"{summary} at {file}:{line}" if file and summary not in PLACED_BY_FIRMA_ALONE else summary
+
+
+def stream_diagnostics(stream: list[Any], told: list[str]) -> list[str]:
+    """Leaves out the warnings that were `told` with the plan."""
+
+    def line(entry: Any) -> str:
+        where = entry.get("range", {})
+        return f"{entry['severity']}: " + placed(
+            entry["summary"], where.get("filename"), where.get("start", {}).get("line")
+        )
+
+    entries = (event["diagnostic"] for event in stream if event["type"] == "diagnostic")
+    return sorted({line(entry) for entry in entries if entry["summary"] not in told})
+
+
+def stream_events(stream: list[Any]) -> dict[str, list[Any]]:
+    """The events by their messages, since their order is partly left to chance."""
+    found: dict[str, list[Any]] = {}
+    for event in stream:
+        if event["type"] in {"version", "diagnostic", "apply_progress", "convergence_summary"}:
+            continue
+        del event["@timestamp"]
+        event["@message"] = re.sub(r" after \w+", "", event["@message"])
+        details = event.get("hook") or event.get("change") or {}
+        details.pop("elapsed_seconds", None)
+        details.pop("deposed", None)
+        found.setdefault(event["@message"], []).append(event)
+    return found
+
+
+def writes(stream: list[Any]) -> list[str]:
+    hooks = (event["hook"] for event in stream if event["type"] == "apply_start")
+    return [f"{hook['action']} {hook['resource']['addr']}" for hook in hooks]
+
+
+def modules(module: Any) -> Iterator[Any]:
+    yield module
+    for child in module.get("child_modules", []):
+        yield from modules(child)
+
+
+def drop_from_resources(root: Any, name: str) -> None:
+    for module in modules(root):
+        for resource in module.get("resources", []):
+            resource.pop(name, None)
+
+
+def plan(document: Any, destroys: bool) -> Any:
+    del document["timestamp"]
+    document.pop("checks", None)
+    document.pop("relevant_attributes", None)
+    prior = document.pop("prior_state", {}).get("values", {}).get("root_module", {})
+    drop_from_resources(prior, "depends_on")
+    drop_from_resources(document["planned_values"]["root_module"], "sensitive_values")
+    if destroys:
+        document.pop("output_changes", None)
+        return document
+    return {**document, "prior_state": prior}
+
+
+def shown_state(document: Any) -> Any:
+    document.pop("checks", None)
+    return document
+
+
+def lines(value: Any, path: str = "") -> Iterator[str]:
+    """One line for each leaf, with its path. The order of a list of texts shows in the order of the lines."""
+    if isinstance(value, dict) and value:
+        for key in sorted(value):
+            yield from lines(value[key], f"{path}.{key}")
+    elif isinstance(value, list) and value:
+        for index, item in enumerate(value):
+            label = "" if isinstance(item, str) else index
+            yield from lines(item, f"{path}[{label}]")
+    else:
+        yield f"{path} = {json.dumps(value, ensure_ascii=False)}"
+
+
+def state(document: Any) -> Any:
+    for resource in document.get("resources", []):
+        flags = [instance.pop("create_before_destroy", False) for instance in resource["instances"]]
+        resource["create_before_destroy"] = any(flags)
+        for instance in resource["instances"]:
+            instance.get("sensitive_attributes", []).sort(key=json.dumps)
+    resources = [resource for resource in document.get("resources", []) if resource["instances"]]
+    return {"resources": resources, "outputs": document.get("outputs", {})}
