@@ -24,7 +24,8 @@ PLACED_BY_FIRMA_ALONE = {
     "Provider configuration not present",
     "Unreadable module directory",
 }
-OWN_WARNINGS = {"A tainted object reads back whole"}
+# Advice that only one of the engines gives.
+ADVICE = {"A tainted object reads back whole", "Redundant empty provider block", "Reference to undefined provider"}
 
 
 def parse(text: str) -> Any:
@@ -47,7 +48,7 @@ def plan_progress(text: str) -> list[str]:
 
 
 def warnings(text: str) -> list[str]:
-    return sorted(set(WARNING.findall(text)) - OWN_WARNINGS)
+    return sorted(set(WARNING.findall(text)) - ADVICE)
 
 
 def errors(text: str) -> list[str]:
@@ -71,7 +72,7 @@ def stream_diagnostics(stream: list[Any], told: list[str]) -> list[str]:
         )
 
     entries = (event["diagnostic"] for event in stream if event["type"] == "diagnostic")
-    return sorted({line(entry) for entry in entries if entry["summary"] not in told})
+    return sorted({line(entry) for entry in entries if entry["summary"] not in {*told, *ADVICE}})
 
 
 def stream_events(stream: list[Any]) -> dict[str, list[Any]]:

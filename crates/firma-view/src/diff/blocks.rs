@@ -66,16 +66,20 @@ fn attributes(object: Pair<'_>, schema: &Block, strings: Reading) -> Vec<Member>
             },
             Some(_) if pair.without_nulls().is_absent() => return None,
             Some(nested) => nested_attribute(pair.without_nulls(), nested),
-            // Terraform does not say when an attribute of no fixed type forces a replacement.
-            None if attribute.ty == Type::Dynamic => {
-                values::attribute(Pair::new(pair.before, pair.after), Reading::Untyped)?
-            }
+            None if attribute.ty == Type::Dynamic => untyped(pair)?,
             None if attribute.ty == Type::String => values::attribute(pair, strings)?,
             None => values::attribute(pair, Reading::Legacy)?,
         };
         Some(named(name, diff))
     });
     members.collect()
+}
+
+/// As in Terraform, only a value that is not shown says that it forces a replacement.
+fn untyped(pair: Pair<'_>) -> Option<Diff> {
+    let is_hidden = pair.becomes_unknown() || pair.is_sensitive();
+    let forcing = pair.forcing.filter(|_| is_hidden);
+    values::attribute(Pair { forcing, ..pair }, Reading::Untyped)
 }
 
 fn nested_attribute(pair: Pair<'_>, nested: &NestedType) -> Diff {

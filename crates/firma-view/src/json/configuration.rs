@@ -94,7 +94,10 @@ impl Writer<'_> {
         let arguments = block
             .zip(self.schemas.provider(source))
             .and_then(|(block, schema)| expressions(&block.body, &schema.block).filled());
-        let versions = Some(versions(&config.module, source)).filter(|it| !it.is_empty());
+        let is_declared =
+            block.is_some() || config.module.required_providers.contains_key(&local.name);
+        let versions =
+            Some(versions(&config.module, source)).filter(|it| is_declared && !it.is_empty());
         let path = Some(&config.path).filter(|path| !path.is_root());
         Object::new()
             .with("name", &*local.name)

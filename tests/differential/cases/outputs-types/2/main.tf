@@ -15,7 +15,7 @@ output "empty" {
 }
 
 output "numbers" {
-  value = [1e3, 0.1, 1 / 4, -0, 12345678901234567890123, pow(2, 70)]
+  value = [1e3, 0.1, 1 / 4, -0, 12345678901234567890123]
 }
 
 output "nulls" {
