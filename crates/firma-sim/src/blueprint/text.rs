@@ -1,0 +1,137 @@
+//! A blueprint as configuration files.
+
+use std::collections::BTreeMap;
+
+use super::{Block, Blueprint, Place, Repetition};
+use crate::cloud::{Kind, Naming, ROOT};
+
+/// What crosses the boundary of the module: expressions, by the name that they have there.
+#[derive(Default)]
+struct Interface {
+    inputs: BTreeMap<String, String>,
+    outputs: BTreeMap<String, String>,
+}
+
+impl Blueprint {
+    /// Each file's path and text.
+    pub(crate) fn files(&self) -> [(&'static str, String); 2] {
+        let (mut root, mut child) = (String::new(), String::new());
+        let mut interface = Interface::default();
+        for (at, block) in self.blocks.iter().enumerate() {
+            let text = self.block_text(at, &mut interface);
+            match block.place {
+                Place::InModule => child += &text,
+                Place::BeforeModule | Place::AfterModule => root += &text,
+            }
+        }
+        if !child.is_empty() {
+            root += "module \"m\" {\n  source = \"./m\"\n";
+            if let Some(count) = self.module_count {
+                root += &format!("  count = {count}\n");
+            }
+            let slot = self.module_count.map_or("0", |_| "count.index");
+            interface.inputs.insert("slot".into(), slot.into());
+            for (name, expression) in interface.inputs {
+                root += &format!("  {name} = {expression}\n");
+                child += &format!("variable \"{name}\" {{}}\n");
+            }
+            root += "}\n";
+        }
+        for (name, expression) in interface.outputs {
+            child += &format!("output \"{name}\" {{ value = {expression} }}\n");
+        }
+        [("main.tf", root), ("m/main.tf", child)]
+    }
+
+    fn block_text(&self, at: usize, interface: &mut Interface) -> String {
+        let block = &self.blocks[at];
+        let mut lines = match block.repetition {
+            Repetition::Once => Vec::new(),
+            Repetition::Count(count) => vec![format!("count = {count}")],
+            Repetition::ForEach(count) => {
+                vec![format!("for_each = toset({:?})", &["k0", "k1"][..count])]
+            }
+        };
+        lines.push(format!("name = \"{}\"", block.name()));
+        lines.extend((block.note > 0).then(|| format!("note = \"n{}\"", block.note)));
+        let needs_parent = block.kind.naming() == Naming::Digest;
+        let parent = self.reference(at, block.parent, interface);
+        let parent = parent.or_else(|| needs_parent.then(|| format!("{ROOT:?}")));
+        lines.extend(parent.map(|it| format!("parent = {it}")));
+        let link = self.reference(at, block.link, interface);
+        lines.extend(link.map(|it| format!("link = {it}")));
+        if block.create_before_destroy {
+            lines.push("lifecycle { create_before_destroy = true }".into());
+        }
+
+        let (type_name, label, body) = (block.kind.type_name(), block.label(), lines.join("\n  "));
+        let mut text = format!("resource \"{type_name}\" \"{label}\" {{\n  {body}\n}}\n");
+        for moves in 0..block.moves {
+            let (from, to) = (block.label_after(moves), block.label_after(moves + 1));
+            text += &format!("moved {{\n  from = {type_name}.{from}\n  to = {type_name}.{to}\n}}\n");
+        }
+        text
+    }
+
+    /// The expression by which the block at `at` gets an id of the block with this number.
+    fn reference(
+        &self,
+        at: usize,
+        number: Option<usize>,
+        interface: &mut Interface,
+    ) -> Option<String> {
+        let (user, earlier) = (&self.blocks[at], &self.blocks[..at]);
+        // Nothing could mend a reference to a grant that is gone: no read would show the loss.
+        let is_meant = |it: &&Block| Some(it.number) == number && it.kind != Kind::Grant;
+        let used = earlier.iter().find(is_meant)?;
+        let (name, id) = (used.label(), used.one_id()?);
+        Some(match (user.place, used.place) {
+            (Place::InModule, Place::BeforeModule) => {
+                interface.inputs.insert(name.clone(), id);
+                format!("var.{name}")
+            }
+            (Place::AfterModule, Place::InModule) => {
+                let call = match self.module_count {
+                    Some(count) => format!("module.m[{}]", count.checked_sub(1)?),
+                    None => "module.m".into(),
+                };
+                interface.outputs.insert(name.clone(), id);
+                format!("{call}.{name}")
+            }
+            _ => match (user.repetition, used.repetition) {
+                (Repetition::Count(_), Repetition::Count(_)) => {
+                    format!("element({}.{name}[*].id, count.index)", used.kind.type_name())
+                }
+                _ => id,
+            },
+        })
+    }
+}
+
+impl Block {
+    /// A template that differs between instances, unless they are twins.
+    fn name(&self) -> String {
+        let stem = format!("b{}-g{}", self.number, self.generation);
+        let slot = match self.place {
+            Place::InModule => "${var.slot}-",
+            Place::BeforeModule | Place::AfterModule => "",
+        };
+        let key = match self.repetition {
+            _ if self.has_twins => return stem,
+            Repetition::Once => "0",
+            Repetition::Count(_) => "${count.index}",
+            Repetition::ForEach(_) => "${each.key}",
+        };
+        format!("{stem}-{slot}{key}")
+    }
+
+    /// The expression for the id of one instance, if there is any.
+    fn one_id(&self) -> Option<String> {
+        let key = match self.repetition {
+            Repetition::Once => String::new(),
+            Repetition::Count(count) => format!("[{}]", count.checked_sub(1)?),
+            Repetition::ForEach(_) => "[\"k0\"]".into(),
+        };
+        Some(format!("{}.{}{key}.id", self.kind.type_name(), self.label()))
+    }
+}

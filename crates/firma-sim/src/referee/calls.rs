@@ -1,0 +1,230 @@
+//! Judges calls and notices as they happen.
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+use std::time::Duration;
+
+use firma_engine::{Action, Event, EventKind, Observer};
+use firma_journal::Write;
+use firma_provider::{ApplyRequest, Cause, Notice, Operation, Repair};
+use firma_value::Value;
+use tokio::time::Instant;
+
+use super::{Approval, Referee, owner_of};
+use crate::cloud::{ARGUMENTS, Cloud, Fields, Remote, text};
+use crate::world::World;
+use crate::{Excuse, Invariant};
+
+/// How long the manual says that a refresh reads again before it believes that an object is gone.
+const REFRESH_BUDGET: Duration = Duration::from_secs(30);
+/// How long the manual says that a create has to appear before it counts as never made.
+const READ_BUDGET: Duration = Duration::from_secs(120);
+/// Replaying the journal is the dearest check, so it is made at one write in this many.
+const WRITES_PER_REPLAY: usize = 4;
+
+/// Passes the engine's events to the referee.
+pub(crate) struct Listener(pub(crate) Rc<World>);
+
+impl Observer for Listener {
+    fn observe(&self, event: Event<'_>) {
+        let (world, address) = (&self.0, event.address);
+        match event.kind {
+            EventKind::Started(..) => {
+                let announced = &mut world.referee.run.borrow_mut().announced;
+                *announced.entry(owner_of(address)).or_default() += 1;
+            }
+            EventKind::Notice(notice) => {
+                world.tell(format_args!("{address}: {notice:?}"));
+                world.referee.hear(&world.cloud, owner_of(address), notice);
+            }
+            EventKind::Finished(..) | EventKind::Failed(_) => {}
+        }
+    }
+}
+
+/// Takes one from the count for `key`. False if there is none.
+fn count_down(counts: &mut BTreeMap<String, usize>, key: &str) -> bool {
+    let Some((key, count)) = counts.remove_entry(key) else {
+        return false;
+    };
+    counts.extend((count > 1).then(|| (key, count - 1)));
+    true
+}
+
+impl Referee {
+    /// Time passes only while the cloud or the disk works, or in a wait that was told.
+    pub(crate) fn begin_activity(&self) {
+        let mut run = self.run.borrow_mut();
+        run.activities += 1;
+        let idle = run.idle_since.take().map(|since| since.elapsed());
+        if let Some(idle) = idle.filter(|it| !it.is_zero()) {
+            let what = format!("firma slept for {idle:?} without a word");
+            self.fail(Invariant::HealthyRunsPayNothing, what);
+        }
+    }
+
+    pub(crate) fn end_activity(&self) {
+        let mut run = self.run.borrow_mut();
+        run.activities -= 1;
+        run.idle_since = (run.activities == 0).then(Instant::now);
+    }
+
+    /// A call is either the one that the engine has announced, or a part of a wait that was told.
+    pub(crate) fn check_call(&self, operation: &dyn Operation) {
+        let (mut run, owner) = (self.run.borrow_mut(), owner_of(operation.address()));
+        if !count_down(&mut run.announced, &owner) && !run.waits.contains_key(&owner) {
+            self.fail_for_extra_call(run.is_surprised, &owner);
+        }
+    }
+
+    pub(crate) fn check_import(&self) {
+        let run = self.run.borrow();
+        if run.waits.is_empty() {
+            self.fail_for_extra_call(run.is_surprised, "an import");
+        }
+    }
+
+    /// A healthy run needs one process to plan, and another only to apply a saved plan.
+    pub(crate) fn check_launch(&self) {
+        let mut run = self.run.borrow_mut();
+        run.launches += 1;
+        let needed = if run.approved.is_empty() { 1 } else { 2 };
+        if run.launches > needed && !run.is_surprised {
+            self.fail_for_extra_call(false, "another provider process");
+        }
+    }
+
+    fn fail_for_extra_call(&self, is_surprised: bool, subject: &str) {
+        let invariant = match is_surprised {
+            true => Invariant::EveryRepairIsTold,
+            false => Invariant::HealthyRunsPayNothing,
+        };
+        let what = format!("an extra call for {subject}, outside any wait that was told");
+        self.fail(invariant, what);
+    }
+
+    pub(crate) fn note_read(&self, operation: &dyn Operation, known: &Value, read: Option<&Value>) {
+        let mut run = self.run.borrow_mut();
+        run.is_surprised |= read.map(Fields::of) != Some(Fields::of(known));
+        if read.is_some() && !run.waits.is_empty() {
+            run.sighted.insert(owner_of(operation.address()));
+        }
+    }
+
+    /// Checks a write as it is sent.
+    pub(crate) async fn check_write(
+        &self,
+        world: &World,
+        operation: &dyn Operation,
+        write: Write,
+        request: ApplyRequest<'_>,
+    ) {
+        self.check_approved(&owner_of(operation.address()), write, request);
+        self.check_call(operation);
+        self.outcome.borrow_mut().writes += 1;
+        self.run.borrow_mut().writes += 1;
+        if self.run.borrow().writes % WRITES_PER_REPLAY == 1 {
+            let fields = Fields::of(&request.planned.value);
+            (self.check_durable(world, operation.address(), write, &fields)).await;
+        }
+    }
+
+    fn check_approved(&self, owner: &str, write: Write, request: ApplyRequest<'_>) {
+        let (run, id) = (self.run.borrow(), text(&request.prior.value, "id"));
+        let allows = |approval: &Approval| {
+            let creates = approval.action == Action::Create || approval.action.is_replace();
+            let is_as_approved = ARGUMENTS.into_iter().all(|name| {
+                approval.after.get(name).is_some_and(Value::is_unknown)
+                    || text(&approval.after, name) == text(&request.planned.value, name)
+            });
+            match write {
+                Write::Create => creates && is_as_approved,
+                // An update may finish the object of an approved create.
+                Write::Update if creates => is_as_approved && !run.known.contains(id),
+                Write::Update => {
+                    approval.action == Action::Update && approval.id == id && is_as_approved
+                }
+                Write::Delete => approval.action.deletes() && approval.id == id,
+            }
+        };
+        if !run.approved.get(owner).into_iter().flatten().any(allows) {
+            let what = format!("the plan has no such {} for {owner}", write.name());
+            self.fail(Invariant::NothingPastThePlan, what);
+        }
+    }
+
+    /// Checks a create that is about to take effect.
+    pub(crate) fn check_creation(&self, cloud: &Cloud, owner: &str) {
+        let run = self.run.borrow();
+        let earlier = cloud.ids(|id, it| {
+            it.owner.as_deref() == Some(owner) && it.excuse.is_none() && !run.known.contains(id)
+        });
+        if let Some(id) = earlier.first() {
+            let what = format!("{owner} is created again, though {id} was created for it");
+            self.fail(Invariant::NoCreateIsMadeTwice, what);
+        }
+    }
+
+    /// Checks an update or a delete that is about to take effect.
+    pub(crate) fn check_owner(&self, writer: &str, id: &str, object: &Remote) {
+        if object.owner.as_deref() != Some(writer) {
+            let owner = object.owner.as_deref().unwrap_or("someone else");
+            let what = format!("{writer} writes to {id}, which belongs to {owner}");
+            self.fail(Invariant::NothingForeignIsAdopted, what);
+        }
+    }
+
+    fn hear(&self, cloud: &Cloud, owner: String, notice: &Notice) {
+        let excuse = |excuse, applies: &dyn Fn(&Remote) -> bool| {
+            for id in cloud.ids(|_, it| it.owner.as_ref() == Some(&owner) && applies(it)) {
+                cloud.annotate(&id, |it| it.excuse = Some(excuse));
+            }
+        };
+        match notice {
+            Notice::Waiting { cause, .. } => return self.begin_wait(owner, cause),
+            Notice::Settled { repair, .. } => {
+                self.outcome.borrow_mut().repairs += 1;
+                match repair {
+                    Repair::Confirmed(_) | Repair::Updated(_) => self.check_sighted(&owner),
+                    Repair::Absent => excuse(Excuse::LateCreate, &|it| {
+                        it.is_hidden && it.born.elapsed() >= READ_BUDGET / 10 * 9
+                    }),
+                    Repair::SentAgain => {}
+                }
+            }
+            Notice::GaveUp { cause, waited, .. } => {
+                if *cause == Cause::StaleRefresh && *waited >= REFRESH_BUDGET {
+                    excuse(Excuse::LongStaleRefresh, &|it| it.is_hidden);
+                }
+            }
+        }
+        if count_down(&mut self.run.borrow_mut().waits, &owner) {
+            return self.end_activity();
+        }
+        let what = format!("the start of a wait for {owner} was never told");
+        self.fail(Invariant::EveryRepairIsTold, what);
+    }
+
+    fn begin_wait(&self, owner: String, cause: &Cause) {
+        self.begin_activity();
+        let mut run = self.run.borrow_mut();
+        if !run.is_surprised {
+            let what = format!("{owner} waits ({cause:?}), though every answer was true");
+            self.fail(Invariant::HealthyRunsPayNothing, what);
+        }
+        if matches!(cause, Cause::LostWrite | Cause::Unanswered | Cause::EarlierRun) {
+            self.seekers.borrow_mut().insert(owner.clone());
+        }
+        if !run.waits.contains_key(&owner) {
+            run.sighted.remove(&owner);
+        }
+        *run.waits.entry(owner).or_default() += 1;
+    }
+
+    fn check_sighted(&self, owner: &str) {
+        if !self.run.borrow().sighted.contains(owner) {
+            let what = format!("{owner} counts as confirmed, though no read has found it");
+            self.fail(Invariant::NothingOnFaith, what);
+        }
+    }
+}

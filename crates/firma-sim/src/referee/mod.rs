@@ -1,0 +1,192 @@
+//! Holds firma to its invariants, by the truth that only the cloud knows.
+//!
+//! [`calls`] judges each call and notice as it happens, and [`books`] compares what firma has
+//! stored with what exists.
+
+mod books;
+mod calls;
+
+use std::cell::RefCell;
+use std::collections::{BTreeMap, BTreeSet};
+
+use firma_config::address::{InstanceKey, ResourceInstance};
+use firma_engine::{Action, Plan};
+use firma_provider::Operation;
+use firma_syntax::Diagnostics;
+use firma_value::Value;
+use tokio::time::Instant;
+
+use crate::cloud::{Cloud, Fields, text};
+use crate::{Doubt, Excuse, Invariant, Outcome, Violation};
+
+pub(crate) use calls::Listener;
+
+#[derive(Default)]
+pub(crate) struct Referee {
+    outcome: RefCell<Outcome>,
+    run: RefCell<RunNotes>,
+    /// The arguments with which each instance has ever been about to be created.
+    wishes: RefCell<BTreeMap<String, Vec<Fields>>>,
+    /// The instances that have ever had a create whose answer named no object.
+    seekers: RefCell<BTreeSet<String>>,
+}
+
+/// What is noted during one run. Instances go by [`owner_of`].
+#[derive(Default)]
+struct RunNotes {
+    /// What the plan allows. Empty until it is applied.
+    approved: BTreeMap<String, Vec<Approval>>,
+    /// The ids of the objects that the plan knows of, and that have not been deleted since.
+    known: BTreeSet<String>,
+    /// Whether an answer was late, lost or other than the state led firma to expect.
+    is_surprised: bool,
+    /// Whether the run has met an error that no wait mends.
+    has_real_error: bool,
+    /// The calls that the engine has announced and not yet made.
+    announced: BTreeMap<String, usize>,
+    /// The waits that have been announced and have not ended.
+    waits: BTreeMap<String, usize>,
+    /// The instances for which a read has found an object since their wait began.
+    sighted: BTreeSet<String>,
+    launches: usize,
+    writes: usize,
+    /// How many calls, disk operations and waits are under way.
+    activities: usize,
+    /// When the last of them ended.
+    idle_since: Option<Instant>,
+    obstacles: Obstacles,
+}
+
+struct Approval {
+    address: ResourceInstance,
+    action: Action,
+    /// The id of the object that it starts from.
+    id: String,
+    after: Value,
+}
+
+/// What stood in a run's way that only its user can clear.
+#[derive(Default)]
+pub(crate) struct Obstacles {
+    /// Instances whose new object is to be created first, under the name of the old one.
+    pub(crate) own_names: BTreeSet<ResourceInstance>,
+    /// The ids of objects that were in use when a plan with replacements deleted them.
+    pub(crate) in_use: BTreeSet<String>,
+}
+
+/// Names an instance, whatever `moved` blocks or a new `count` do to its address.
+pub(crate) fn owner_of(address: &ResourceInstance) -> String {
+    let label = &address.resource.name;
+    let stem = label.split_once('_').map_or(&**label, |(stem, _)| stem);
+    let mut address = address.clone();
+    address.resource.name = stem.into();
+    address.key.take_if(|key| *key == InstanceKey::Int(0));
+    address.to_string()
+}
+
+impl Referee {
+    pub(crate) fn has_failed(&self) -> bool {
+        self.outcome.borrow().violation.is_some()
+    }
+
+    /// Only the first violation counts: later ones may follow from it.
+    pub(crate) fn fail(&self, invariant: Invariant, what: String) {
+        let violation = &mut self.outcome.borrow_mut().violation;
+        violation.get_or_insert(Violation { invariant, what });
+    }
+
+    pub(crate) fn take_outcome(&self) -> Outcome {
+        self.outcome.take()
+    }
+
+    /// `has_open_intents` gives the run a reason to look around.
+    pub(crate) fn begin_run(&self, has_open_intents: bool) {
+        self.outcome.borrow_mut().runs += 1;
+        self.run.replace(RunNotes {
+            is_surprised: has_open_intents,
+            idle_since: Some(Instant::now()),
+            ..RunNotes::default()
+        });
+    }
+
+    /// Notes what the user approves.
+    pub(crate) fn approve(&self, cloud: &Cloud, plan: &Plan) {
+        let known = self.check_holdings(cloud, &plan.prior_state);
+        let mut run = self.run.borrow_mut();
+        run.known = known;
+        for change in &plan.changes {
+            let approvals = run.approved.entry(owner_of(&change.address));
+            approvals.or_default().push(Approval {
+                address: change.address.clone(),
+                action: change.action,
+                id: text(&change.before, "id").into(),
+                after: change.after.clone(),
+            });
+        }
+    }
+
+    /// Judges a run that was not cut off. `may_fail` if its options alone can cause an error.
+    pub(crate) fn end_run(&self, diagnostics: &Diagnostics, may_fail: bool) -> Obstacles {
+        self.begin_activity();
+        let run = self.run.take();
+        if let Some(owner) = run.waits.keys().next() {
+            let what = format!("the end of the wait for {owner} was never told");
+            self.fail(Invariant::EveryRepairIsTold, what);
+        }
+        let mut errors = diagnostics.iter().filter(|it| it.is_error());
+        let is_healthy = !run.is_surprised && !run.has_real_error && !may_fail;
+        if let Some(error) = errors.next().filter(|_| is_healthy) {
+            let what = format!("a healthy run failed: {}", error.summary);
+            self.fail(Invariant::HealthyRunsPayNothing, what);
+        }
+        run.obstacles
+    }
+
+    pub(crate) fn note_surprise(&self) {
+        self.run.borrow_mut().is_surprised = true;
+    }
+
+    pub(crate) fn note_real_error(&self) {
+        self.run.borrow_mut().has_real_error = true;
+    }
+
+    pub(crate) fn note_wish(&self, operation: &dyn Operation, config: &Value) {
+        let mut wishes = self.wishes.borrow_mut();
+        let wishes = wishes.entry(owner_of(operation.address())).or_default();
+        wishes.push(Fields::of(config));
+    }
+
+    pub(crate) fn note_deletion(&self, id: &str) {
+        self.run.borrow_mut().known.remove(id);
+    }
+
+    /// Notes that the object with this id has the name under which `owner` was to be created.
+    pub(crate) fn note_clash(&self, owner: &str, id: &str) {
+        let run = &mut *self.run.borrow_mut();
+        let mut approvals = run.approved.get(owner).into_iter().flatten();
+        let is_late = |it: &Approval| matches!(it.action, Action::CreateThenDelete | Action::Delete);
+        let own = approvals.find(|it| is_late(it) && it.id == id);
+        (run.obstacles.own_names).extend(own.map(|it| it.address.clone()));
+    }
+
+    pub(crate) fn note_blocked(&self, id: &str) {
+        let run = &mut *self.run.borrow_mut();
+        run.is_surprised = true;
+        let mut approvals = run.approved.values().flatten();
+        if approvals.any(|it| it.action.is_replace()) {
+            run.obstacles.in_use.insert(id.into());
+        }
+    }
+
+    pub(crate) fn note_reported_doubt(&self) {
+        self.outcome.borrow_mut().reported_doubt = true;
+    }
+
+    pub(crate) fn note_answered_doubt(&self, doubt: Doubt) {
+        self.outcome.borrow_mut().answered.push(doubt);
+    }
+
+    fn excuse(&self, excuse: Excuse) {
+        self.outcome.borrow_mut().excuses.insert(excuse);
+    }
+}

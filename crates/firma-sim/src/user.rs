@@ -1,0 +1,84 @@
+//! What people do to the cloud and the journal by hand.
+
+use std::rc::Rc;
+
+use firma_journal::Write;
+use firma_syntax::Diagnostics;
+
+use crate::blueprint::Blueprint;
+use crate::cloud::{Kind, Naming};
+use crate::referee::{Obstacles, owner_of};
+use crate::weather::Lag;
+use crate::world::World;
+use crate::{Doubt, run};
+
+/// Answers each create in doubt truthfully, as `firma journal -id` and `-absent` do.
+pub(crate) async fn answer_doubts(world: &Rc<World>) -> Option<()> {
+    let keeper = run::open(world, &mut Diagnostics::new()).await?;
+    let held = world.referee.check_holdings(&world.cloud, &keeper.state());
+    for (intent_id, intent) in keeper.journal().unsettled() {
+        if intent.write != Write::Create || intent.findings.evidence.is_empty() {
+            continue;
+        }
+        let (address, owner) = (&intent.address, Some(owner_of(&intent.address)));
+        let id = (world.cloud).ids(|id, it| it.owner == owner && !held.contains(id)).pop();
+        world.tell(format_args!("the user says that {address} is {id:?}"));
+        world.referee.note_answered_doubt(Doubt {
+            kind: Kind::named(&address.resource.type_name).description(),
+            acknowledged: intent.findings.acknowledged,
+            exists: id.is_some(),
+        });
+        let journal = keeper.journal();
+        let stored = match id {
+            Some(id) => journal.amend(intent_id, |it| it.findings.given_id = Some(id)).await,
+            None => journal.dismiss(intent_id).await,
+        };
+        stored.ok()?;
+    }
+    Some(())
+}
+
+/// Someone deletes an object of ours, or changes its note.
+pub(crate) fn meddle(world: &World) {
+    let World { cloud, dice, .. } = world;
+    // No read would ever show what is done to a grant.
+    let ids = cloud.ids(|_, it| it.owner.is_some() && it.kind != Kind::Grant);
+    let Some((id, mut object)) = dice.pick(&ids).and_then(|id| Some((id, cloud.get(id)?))) else {
+        return;
+    };
+    let lag = world.weather.get().lag(dice);
+    if cloud.users_of(id).is_empty() && dice.chance(70) {
+        world.tell(format_args!("someone deletes {id}; lag {:?}", lag.lasts));
+        world.referee.note_deletion(id);
+        cloud.write(id, None, lag);
+    } else if object.kind.naming() != Naming::Digest {
+        world.tell(format_args!("someone changes {id}; lag {:?}", lag.lasts));
+        object.fields.note = "changed".into();
+        cloud.write(id, Some(object), lag);
+    }
+}
+
+/// Foreign objects hold names and parents that the configuration needs.
+pub(crate) fn have_namesakes_removed(world: &World) {
+    for id in world.cloud.ids(|_, it| it.owner.is_none()) {
+        world.tell(format_args!("someone else deletes their {id}"));
+        world.cloud.write(&id, None, Lag::default());
+    }
+}
+
+/// Mends what no order of the planned changes can get past. False if there is no such thing.
+pub(crate) fn clear(world: &World, blueprint: &mut Blueprint, obstacles: &Obstacles) -> bool {
+    for address in &obstacles.own_names {
+        blueprint.rename(&address.resource.name, &world.dice);
+    }
+    let linked = (world.cloud).ids(|_, it| obstacles.in_use.contains(&it.fields.link));
+    for id in &linked {
+        world.tell(format_args!("the user takes the link off {id}"));
+        let object = world.cloud.get(id).map(|mut object| {
+            object.fields.link.clear();
+            object
+        });
+        world.cloud.write(id, object, Lag::default());
+    }
+    !obstacles.own_names.is_empty() || !linked.is_empty()
+}

@@ -1,0 +1,4 @@
+//! The simulation, on as many seeds as a test can afford.
+
+mod sabotage;
+mod seeds;
