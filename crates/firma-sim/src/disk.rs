@@ -101,9 +101,10 @@ impl Drive {
 
         let (crashes, is_full) = match world.weather.get().mishap {
             Some(Mishap::CrashAt(at)) => (at == in_run, false),
-            Some(Mishap::DiskFull { from, operations }) => {
-                (false, (from..from.saturating_add(operations)).contains(&in_run))
-            }
+            Some(Mishap::DiskFull { from, operations }) => (
+                false,
+                (from..from.saturating_add(operations)).contains(&in_run),
+            ),
             _ => (false, false),
         };
         if crashes || chosen.is_some() {

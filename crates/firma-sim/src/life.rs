@@ -5,8 +5,9 @@ use std::num::NonZeroUsize;
 use std::rc::Rc;
 use std::sync::Arc;
 
+use firma_config::address::ResourceInstance;
 use firma_config::{Config, Snapshot};
-use firma_engine::{Interrupt, PlanMode};
+use firma_engine::{Interrupt, Plan, PlanMode};
 use firma_journal::Journal;
 use firma_syntax::Diagnostics;
 use tokio::time::{sleep, sleep_until};
@@ -125,7 +126,7 @@ impl Life {
             interrupt: Interrupt::default(),
         };
         let mut diagnostics = Diagnostics::new();
-        let planned = tokio::select! {
+        let planned: Option<Option<Plan>> = tokio::select! {
             biased;
             () = befall(world, &run.interrupt) => None,
             plan = world.unless_crashed(run.execute(&mut diagnostics)) => plan,
@@ -157,7 +158,7 @@ impl Life {
         let (dice, state) = (&self.world.dice, self.books.state());
         let stored: Vec<_> = state.instances().map(|(address, ..)| address).collect();
         let some = |percent| dice.pick(&stored).filter(|_| dice.chance(percent));
-        let target = |address: &_| ToString::to_string(address).parse().ok();
+        let target = |address: &ResourceInstance| address.to_string().parse().ok();
         let replaced = some(if mode == PlanMode::Normal { 12 } else { 0 });
         Command {
             verb: match dice.within(0..10) {

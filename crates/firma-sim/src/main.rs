@@ -22,12 +22,17 @@ fn main() -> ExitCode {
 
 /// `None` if the words make no sense.
 fn command(words: &[&str]) -> Option<ExitCode> {
-    let seeds = |from: &str, to: &str| Some((from.parse().ok()?..to.parse().ok()?).map(Simulation::of));
+    let seeds = |from: &str, to: &str| {
+        let range = from.parse::<u64>().ok()?..to.parse().ok()?;
+        Some(range.map(Simulation::of))
+    };
     Some(match *words {
         ["seeds", from, to] => report(seeds(from, to)?.collect()),
-        ["crashes", from, to] => {
-            report(seeds(from, to)?.flat_map(Simulation::with_each_crash).collect())
-        }
+        ["crashes", from, to] => report(
+            seeds(from, to)?
+                .flat_map(Simulation::with_each_crash)
+                .collect(),
+        ),
         ["story", seed] => tell(Simulation::of(seed.parse().ok()?)),
         ["story", seed, operation, landing] => {
             let mut landings = Landing::ALL.into_iter();

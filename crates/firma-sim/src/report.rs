@@ -142,7 +142,8 @@ impl Report {
         writeln!(out, "{:40}{}", "", "  exists  absent".repeat(2))?;
         for kind in BTreeSet::from_iter(self.doubts.keys().map(|it| it.kind)) {
             write!(out, "{kind:40}")?;
-            for (acknowledged, exists) in [(true, true), (true, false), (false, true), (false, false)]
+            for (acknowledged, exists) in
+                [(true, true), (true, false), (false, true), (false, false)]
             {
                 let doubt = Doubt {
                     kind,

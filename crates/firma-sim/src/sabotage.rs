@@ -10,9 +10,9 @@ use firma_config::address::ProviderSource;
 use firma_engine::{Event, EventKind, Observer};
 use firma_journal::{Part, Storage};
 use firma_provider::{
-    Applied, ApplyRequest, Cause, Complaints, Factory, ImportRequest, Imported, Notice, Object, Operation,
-    PlanRequest, Planned, Provider, ProviderSchema, ReadDataRequest, ReadRequest, Recovered, Reply,
-    UpgradeRequest, ValidateRequest, Verdict,
+    Applied, ApplyRequest, Cause, Complaints, Factory, ImportRequest, Imported, Notice, Object,
+    Operation, PlanRequest, Planned, Provider, ProviderSchema, ReadDataRequest, ReadRequest,
+    Recovered, Reply, UpgradeRequest, ValidateRequest, Verdict,
 };
 use firma_syntax::Diagnostics;
 use firma_value::Value;

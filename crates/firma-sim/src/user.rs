@@ -16,24 +16,21 @@ use crate::{Doubt, run};
 pub(crate) async fn answer_doubts(world: &Rc<World>) -> Option<()> {
     let keeper = run::open(world, &mut Diagnostics::new()).await?;
     let held = world.referee.check_holdings(&world.cloud, &keeper.state());
-    for (intent_id, intent) in keeper.journal().unsettled() {
+    for (_, intent) in keeper.journal().unsettled() {
         if intent.write != Write::Create || intent.findings.evidence.is_empty() {
             continue;
         }
         let (address, owner) = (&intent.address, Some(owner_of(&intent.address)));
-        let id = (world.cloud).ids(|id, it| it.owner == owner && !held.contains(id)).pop();
+        let id = (world.cloud)
+            .ids(|id, it| it.owner == owner && !held.contains(id))
+            .pop();
         world.tell(format_args!("the user says that {address} is {id:?}"));
         world.referee.note_answered_doubt(Doubt {
             kind: Kind::named(&address.resource.type_name).description(),
             acknowledged: intent.findings.acknowledged,
             exists: id.is_some(),
         });
-        let journal = keeper.journal();
-        let stored = match id {
-            Some(id) => journal.amend(intent_id, |it| it.findings.given_id = Some(id)).await,
-            None => journal.dismiss(intent_id).await,
-        };
-        stored.ok()?;
+        keeper.resolve(address, id.as_deref()).await.ok()?;
     }
     Some(())
 }

@@ -32,7 +32,10 @@ pub(crate) enum Mishap {
     /// A crash in the run's disk operation with this number.
     CrashAt(usize),
     /// This many of the run's disk operations fail, from the one with the given number.
-    DiskFull { from: usize, operations: usize },
+    DiskFull {
+        from: usize,
+        operations: usize,
+    },
 }
 
 /// How late reads are in showing one write.

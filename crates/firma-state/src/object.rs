@@ -154,9 +154,9 @@ impl fmt::Debug for StoredObject {
 pub struct DeposedKey(Arc<str>);
 
 impl DeposedKey {
-    /// A new key.
-    pub fn random() -> Self {
-        Self(format!("{:08x}", uuid::Uuid::new_v4().as_fields().0).into())
+    /// Keys decide the order of deletions, so they are not left to chance.
+    pub(crate) fn numbered(number: u32) -> Self {
+        Self(format!("{number:08x}").into())
     }
 
     /// The key's text.

@@ -63,9 +63,10 @@ impl InstanceState {
         current.chain(self.deposed.iter().map(|(key, object)| (Some(key), object)))
     }
 
-    /// Sets the current object aside under a new key, if there is one.
+    /// Sets the current object aside under the first free key, if there is one.
     pub fn depose(&mut self) -> Option<DeposedKey> {
-        let key = std::iter::repeat_with(DeposedKey::random)
+        let key = (1..=u32::MAX)
+            .map(DeposedKey::numbered)
             .find(|key| !self.deposed.contains_key(key))?;
         self.deposed.insert(key.clone(), self.current.take()?);
         Some(key)

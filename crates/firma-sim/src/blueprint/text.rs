@@ -68,7 +68,8 @@ impl Blueprint {
         let mut text = format!("resource \"{type_name}\" \"{label}\" {{\n  {body}\n}}\n");
         for moves in 0..block.moves {
             let (from, to) = (block.label_after(moves), block.label_after(moves + 1));
-            text += &format!("moved {{\n  from = {type_name}.{from}\n  to = {type_name}.{to}\n}}\n");
+            text +=
+                &format!("moved {{\n  from = {type_name}.{from}\n  to = {type_name}.{to}\n}}\n");
         }
         text
     }
@@ -100,7 +101,10 @@ impl Blueprint {
             }
             _ => match (user.repetition, used.repetition) {
                 (Repetition::Count(_), Repetition::Count(_)) => {
-                    format!("element({}.{name}[*].id, count.index)", used.kind.type_name())
+                    format!(
+                        "element({}.{name}[*].id, count.index)",
+                        used.kind.type_name()
+                    )
                 }
                 _ => id,
             },
@@ -132,6 +136,10 @@ impl Block {
             Repetition::Count(count) => format!("[{}]", count.checked_sub(1)?),
             Repetition::ForEach(_) => "[\"k0\"]".into(),
         };
-        Some(format!("{}.{}{key}.id", self.kind.type_name(), self.label()))
+        Some(format!(
+            "{}.{}{key}.id",
+            self.kind.type_name(),
+            self.label()
+        ))
     }
 }

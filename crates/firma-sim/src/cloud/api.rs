@@ -41,7 +41,10 @@ impl Api<'_> {
             return Err(self.for_real(format!("AlreadyExists: {} is taken", fields.name)));
         }
         referee.check_creation(cloud, owner);
-        self.write(&id, Some(Remote::new(self.kind, fields, Some(owner.into()))));
+        self.write(
+            &id,
+            Some(Remote::new(self.kind, fields, Some(owner.into()))),
+        );
         Ok(id)
     }
 

@@ -82,7 +82,11 @@ impl Kind {
             Self::Gateway => ("sim_gateway", Server, "server's id, logged, no recipe"),
             Self::Address => ("sim_address", Server, "server's id, no trace"),
             Self::Attachment => ("sim_attachment", Digest, "read by arguments, tells the id"),
-            Self::Association => ("sim_association", Digest, "read by arguments, import recipe"),
+            Self::Association => (
+                "sim_association",
+                Digest,
+                "read by arguments, import recipe",
+            ),
             Self::Membership => ("sim_membership", Digest, "read by arguments, no recipe"),
             Self::Grant => ("sim_grant", Digest, "read only echoes"),
         }

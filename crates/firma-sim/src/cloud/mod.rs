@@ -113,14 +113,18 @@ impl Cloud {
 
     /// Changes what is noted about an object, which no read can see.
     pub(crate) fn annotate(&self, id: &str, change: impl FnOnce(&mut Remote)) {
-        self.objects.borrow_mut().get_mut(id).map(change);
+        if let Some(object) = self.objects.borrow_mut().get_mut(id) {
+            change(object);
+        }
     }
 
     /// When the last lag ends.
     pub(crate) fn settles(&self) -> Instant {
         let histories = self.histories.borrow();
         let times = histories.values().filter_map(|it| it.last());
-        times.map(|it| it.settles).fold(Instant::now(), Instant::max)
+        times
+            .map(|it| it.settles)
+            .fold(Instant::now(), Instant::max)
     }
 
     /// What one read shows under an id, and whether that is out of date.

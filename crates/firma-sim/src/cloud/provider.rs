@@ -159,7 +159,8 @@ impl Process {
             for name in ARGUMENTS {
                 let is_known = value.get(name).is_some_and(Value::is_known);
                 let is_same = is_known && text(&value, name) == text(prior, name);
-                let is_fixed = kind.naming() == Naming::Digest || ["name", "parent"].contains(&name);
+                let is_fixed =
+                    kind.naming() == Naming::Digest || ["name", "parent"].contains(&name);
                 if let Some(kept) = prior.get(name).filter(|_| is_same && legacy) {
                     value = with(&value, name, kept.clone());
                 }

@@ -79,7 +79,9 @@ impl Writing<'_> {
         if self.kind.naming() != Naming::Digest && api.world.dice.chance(30) {
             first.link.clear();
         }
-        let created = self.request(|| api.create(&self.owner, first.clone())).await?;
+        let created = self
+            .request(|| api.create(&self.owner, first.clone()))
+            .await?;
         let id = created.map_err(|words| self.failure(self.prior.clone(), words))?;
         if self.kind == Kind::Table {
             self.log(format!("[INFO] Made table {id}"));
@@ -164,7 +166,9 @@ impl Writing<'_> {
             1 | 2 => Err(self.failure(written, format!("reading ({id}): empty result"))),
             _ => {
                 if self.kind == Kind::Gateway {
-                    self.log(format!("[WARN] Gateway ({id}) not found, removing from state"));
+                    self.log(format!(
+                        "[WARN] Gateway ({id}) not found, removing from state"
+                    ));
                 }
                 Ok(no_object())
             }

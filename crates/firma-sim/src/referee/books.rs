@@ -17,7 +17,9 @@ use crate::{Excuse, Invariant};
 fn holdings(state: &State) -> Vec<(String, ResourceInstance)> {
     let mut held = Vec::new();
     for (address, _, instance) in state.instances() {
-        let ids = instance.objects().map(|(_, it)| it.id().unwrap_or_default());
+        let ids = instance
+            .objects()
+            .map(|(_, it)| it.id().unwrap_or_default());
         held.extend(ids.map(|id| (id, address.clone())));
     }
     held
@@ -70,7 +72,9 @@ impl Referee {
         for (id, object) in objects.iter().filter(|(id, _)| !held.contains(*id)) {
             let Some(owner) = &object.owner else { continue };
             if let Some(excuse) = object.excuse {
-                world.tell(format_args!("{id} is lost ({excuse:?}); its user deletes it"));
+                world.tell(format_args!(
+                    "{id} is lost ({excuse:?}); its user deletes it"
+                ));
                 world.cloud.write(id, None, Lag::default());
                 self.excuse(excuse);
             } else if !in_doubt.remove(owner) {
@@ -132,7 +136,10 @@ impl Referee {
     /// After an empty plan: the state is the truth, and nothing is left in doubt.
     pub(crate) fn check_converged(&self, cloud: &Cloud, books: &Journal) {
         if let Some((_, intent)) = books.unsettled().first() {
-            let what = format!("the plan is empty, and {} has an open intent", intent.address);
+            let what = format!(
+                "the plan is empty, and {} has an open intent",
+                intent.address
+            );
             self.fail(Invariant::RunsConverge, what);
         }
         for (address, _, instance) in books.state().instances() {

@@ -47,7 +47,7 @@ fn count_down(counts: &mut BTreeMap<String, usize>, key: &str) -> bool {
     let Some((key, count)) = counts.remove_entry(key) else {
         return false;
     };
-    counts.extend((count > 1).then(|| (key, count - 1)));
+    counts.extend((count > 1).then_some((key, count - 1)));
     true
 }
 
@@ -212,7 +212,10 @@ impl Referee {
             let what = format!("{owner} waits ({cause:?}), though every answer was true");
             self.fail(Invariant::HealthyRunsPayNothing, what);
         }
-        if matches!(cause, Cause::LostWrite | Cause::Unanswered | Cause::EarlierRun) {
+        if matches!(
+            cause,
+            Cause::LostWrite | Cause::Unanswered | Cause::EarlierRun
+        ) {
             self.seekers.borrow_mut().insert(owner.clone());
         }
         if !run.waits.contains_key(&owner) {

@@ -164,7 +164,8 @@ impl Referee {
     pub(crate) fn note_clash(&self, owner: &str, id: &str) {
         let run = &mut *self.run.borrow_mut();
         let mut approvals = run.approved.get(owner).into_iter().flatten();
-        let is_late = |it: &Approval| matches!(it.action, Action::CreateThenDelete | Action::Delete);
+        let is_late =
+            |it: &Approval| matches!(it.action, Action::CreateThenDelete | Action::Delete);
         let own = approvals.find(|it| is_late(it) && it.id == id);
         (run.obstacles.own_names).extend(own.map(|it| it.address.clone()));
     }
