@@ -95,6 +95,7 @@ impl Run<'_> {
         diagnostics: &mut Diagnostics,
         work: impl AsyncFnOnce(&Keeper, &Engine, &mut Diagnostics) -> Option<T>,
     ) -> Option<T> {
+        self.world.referee.begin_process();
         let keeper = open(self.world, diagnostics).await?;
         diagnostics.extend(keeper.remarks());
         let engine = self.engine(&keeper);

@@ -43,6 +43,7 @@ pub(crate) fn meddle(world: &World) {
     let Some((id, mut object)) = dice.pick(&ids).and_then(|id| Some((id, cloud.get(id)?))) else {
         return;
     };
+    world.referee.note_surprise();
     let lag = world.weather.get().lag(dice);
     if cloud.users_of(id).is_empty() && dice.chance(70) {
         world.tell(format_args!("someone deletes {id}; lag {:?}", lag.lasts));

@@ -84,12 +84,11 @@ impl Referee {
         }
     }
 
-    /// A healthy run needs one process to plan, and another only to apply a saved plan.
+    /// A healthy process of firma starts its provider once.
     pub(crate) fn check_launch(&self) {
         let mut run = self.run.borrow_mut();
         run.launches += 1;
-        let needed = if run.approved.is_empty() { 1 } else { 2 };
-        if run.launches > needed && !run.is_surprised {
+        if run.launches > 1 && !run.is_surprised {
             self.fail_for_extra_call(false, "another provider process");
         }
     }

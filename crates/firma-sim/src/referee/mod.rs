@@ -109,6 +109,11 @@ impl Referee {
         });
     }
 
+    /// A saved plan is applied by a process of its own.
+    pub(crate) fn begin_process(&self) {
+        self.run.borrow_mut().launches = 0;
+    }
+
     /// Notes what the user approves.
     pub(crate) fn approve(&self, cloud: &Cloud, plan: &Plan) {
         let known = self.check_holdings(cloud, &plan.prior_state);
