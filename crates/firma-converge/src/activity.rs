@@ -35,8 +35,6 @@ pub(crate) struct Activity {
     written: RefCell<FxHashMap<ConfigResource, FxHashSet<Arc<str>>>>,
     /// Ids that writes have answered with or settled on, which the state may not hold yet.
     claimed: RefCell<FxHashMap<ObjectKey, ResourceInstance>>,
-    /// The ids of objects deleted in this run, which stale reads still show.
-    retired: RefCell<FxHashSet<ObjectKey>>,
     /// The creates that have no answer yet, by type and number.
     unanswered: RefCell<BTreeSet<(Arc<str>, u64)>>,
     creates_sent: Cell<u64>,
@@ -122,14 +120,9 @@ impl Activity {
             .cloned()
     }
 
-    pub(crate) fn retire(&self, operation: &dyn Operation, id: &str) {
-        let key = key(operation, id);
-        self.claimed.borrow_mut().remove(&key);
-        self.retired.borrow_mut().insert(key);
-    }
-
-    pub(crate) fn is_retired(&self, operation: &dyn Operation, id: &str) -> bool {
-        self.retired.borrow().contains(&key(operation, id))
+    /// Frees the id of a deleted object.
+    pub(crate) fn unclaim(&self, operation: &dyn Operation, id: &str) {
+        self.claimed.borrow_mut().remove(&key(operation, id));
     }
 
     /// Counts a create as unanswered for as long as the guard lives.

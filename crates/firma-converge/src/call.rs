@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use firma_journal::{Fate, Timestamp};
 use firma_provider::contract::{normalize_legacy, proposed_new};
 use firma_provider::{
     Object, Operation, PlanRequest, Planned, Provider, ProviderSchema, ReadRequest, Reply,
@@ -54,6 +55,20 @@ impl Call<'_> {
             config,
         };
         provider.plan(self.operation, request).await
+    }
+
+    /// What last became of this object, as far as recent runs know.
+    pub(crate) fn fate(&self, object: &Value) -> Option<Fate> {
+        let (address, provider) = (self.operation.address(), self.operation.provider());
+        self.run.journal.fate(address, provider, id_of(object)?)
+    }
+
+    /// Notes what has just become of an object.
+    pub(crate) fn set_fate(&self, object: &Value, fate: fn(Timestamp) -> Fate) {
+        let (address, provider) = (self.operation.address(), self.operation.provider());
+        if let Some(id) = id_of(object) {
+            (self.run.journal).set_fate(address, provider, id, fate(self.run.now()));
+        }
     }
 
     /// An object as a refresh would store it.

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use firma_journal::{Intent, IntentId, JournalError, Write, Written};
+use firma_journal::{Fate, Intent, IntentId, JournalError, Write, Written};
 use firma_provider::{Cause, Complaint, Complaints, Object, Recovered, Repair, Reply};
 
 use crate::call::{Call, id_of};
@@ -104,6 +104,7 @@ async fn found(
 ) -> Result<Recovered, Complaints> {
     let (run, address) = (call.run, &intent.address);
     run.activity.written(address, &object.value);
+    call.set_fate(&object.value, Fate::Written);
     run.journal.set_written(
         address,
         Some(Written {

@@ -1,6 +1,6 @@
 //! Refreshes that miss an object which was written minutes ago, or show it as it was before.
 
-use firma_journal::Written;
+use firma_journal::{Fate, Written};
 use firma_provider::{Cause, Complaint, IdSource, Object, Repair, Reply};
 use firma_value::{Value, json};
 
@@ -20,14 +20,14 @@ pub(crate) async fn refresh(call: &Call<'_>, current: &Object) -> Reply<Object> 
         return reply;
     }
     let (run, address) = (call.run, call.operation.address());
-    let recent = run.journal.written(address).filter(|written| {
-        run.now().since(written.at) < RECENT && call.operation.deposed_key().is_none()
-    });
-    if let Some(written) = recent {
+    if let Some(written) = recent_write(call, &current.value) {
         run.activity.written(address, &current.value);
         if is_stale(call, &reply, current, &written) {
             reply = read_again(call, current, &written, reply).await;
         }
+    }
+    if is_gone(&reply) {
+        call.set_fate(&current.value, Fate::Gone);
     }
     if is_gone(&reply) && run.activity.vanished() == MANY_VANISHED {
         reply.complaints.push(Complaint::warning(
@@ -40,6 +40,22 @@ pub(crate) async fn refresh(call: &Call<'_>, current: &Object) -> Reply<Object> 
         ));
     }
     reply
+}
+
+/// The write that reads of this object may still lag behind.
+fn recent_write(call: &Call, object: &Value) -> Option<Written> {
+    let (run, operation) = (call.run, call.operation);
+    let of_instance = run.journal.written(operation.address());
+    let of_instance = of_instance.filter(|_| operation.deposed_key().is_none());
+    let of_object = match call.fate(object) {
+        Some(Fate::Written(at)) => Some(Written {
+            at,
+            replaced: Vec::new(),
+        }),
+        Some(Fate::Gone(_)) | None => None,
+    };
+    let mut writes = of_instance.into_iter().chain(of_object);
+    writes.find(|written| run.now().since(written.at) < RECENT)
 }
 
 async fn read_again(
@@ -68,7 +84,9 @@ async fn read_again(
         ));
     }
     // The next run need not wait for the same answer.
-    call.run.journal.set_written(call.operation.address(), None);
+    if call.operation.deposed_key().is_none() {
+        call.run.journal.set_written(call.operation.address(), None);
+    }
     reply
 }
 

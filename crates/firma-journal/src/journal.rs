@@ -10,10 +10,10 @@ use tokio::sync::Mutex;
 use crate::frame::{self, Batch, FORMAT};
 use crate::holdings::Holdings;
 use crate::ledger::Ledger;
-use crate::recent::Recent;
+use crate::recent::{ObjectKey, Recent};
 use crate::record::{Header, Open, Outcome, Record};
 use crate::replay::{Replayed, replay};
-use crate::{Intent, IntentId, JournalError, Part, Remark, Storage, Timestamp, Written};
+use crate::{Fate, Intent, IntentId, JournalError, Part, Remark, Storage, Timestamp, Written};
 
 /// The writes that a state lacks. Whoever writes to it must hold the state's lock.
 ///
@@ -180,14 +180,34 @@ impl Journal {
         self.ledger.borrow_mut().recent.set(address, written);
     }
 
+    /// What last became of the object with this id, of the same type as `like`.
+    pub fn fate(
+        &self,
+        like: &ResourceInstance,
+        provider: &ProviderConfig,
+        id: &str,
+    ) -> Option<Fate> {
+        let fates = &self.ledger.borrow().recent.fates;
+        fates.get(&ObjectKey::of(like, provider, id)).copied()
+    }
+
+    /// Notes what became of an object. Stored with the next record, and by
+    /// [`save_recent`](Self::save_recent).
+    pub fn set_fate(
+        &self,
+        like: &ResourceInstance,
+        provider: &ProviderConfig,
+        id: &str,
+        fate: Fate,
+    ) {
+        let key = ObjectKey::of(like, provider, id);
+        self.ledger.borrow_mut().recent.set_fate(key, fate);
+    }
+
     /// Stores the times of recent writes, if they have changed.
     pub async fn save_recent(&self) -> Result<(), JournalError> {
-        let _writer = self.writer.lock().await;
-        let changes = self.ledger.borrow_mut().recent.take_changes();
-        if let Some(recent) = changes {
-            recent.save(&*self.storage).await?;
-        }
-        Ok(())
+        let mut writer = self.writer.lock().await;
+        self.write_recent(&mut writer).await
     }
 
     /// Saves the state and starts the journal afresh from it, with only the open intents.
@@ -199,11 +219,16 @@ impl Journal {
         save: impl AsyncFnOnce() -> Result<State, E>,
     ) -> Result<(), E> {
         let mut writer = self.writer.lock().await;
+        // The log that this replaces may be the only place that has them.
+        let recent = self.write_recent(&mut writer).await;
         let saved = save().await?;
         let header = header(&saved);
         if self.waiting.borrow().is_empty() {
             // Otherwise outcomes have come in meanwhile, and the ledger is the newer of the two.
             self.ledger.borrow_mut().rebase(saved);
+        }
+        if recent.is_err() {
+            self.enqueue_fates()?;
         }
         let open = self.ledger.borrow().open.clone();
         let is_empty = open.is_empty() && self.waiting.borrow().is_empty();
@@ -241,7 +266,24 @@ impl Journal {
         Ok(self.save_recent().await?)
     }
 
+    async fn write_recent(&self, _: &mut Writer) -> Result<(), JournalError> {
+        let Some(recent) = self.ledger.borrow_mut().recent.take_changes() else {
+            return Ok(());
+        };
+        let saved = recent.save(&*self.storage).await;
+        Ok(saved.inspect_err(|_| self.ledger.borrow_mut().recent.mark_unsaved())?)
+    }
+
+    fn enqueue_fates(&self) -> Result<(), JournalError> {
+        let fates = std::mem::take(&mut self.ledger.borrow_mut().recent.unlogged);
+        if fates.is_empty() {
+            return Ok(());
+        }
+        self.waiting.borrow_mut().push(&Record::Fates(fates))
+    }
+
     async fn commit(&self, record: Record) -> Result<(), JournalError> {
+        self.enqueue_fates()?;
         self.waiting.borrow_mut().push(&record)?;
         let batch = self.batch.get();
         let mut writer = self.writer.lock().await;

@@ -18,6 +18,6 @@ mod storage;
 pub use error::JournalError;
 pub use intent::{Findings, Intent, IntentId, Timestamp, Values, Write};
 pub use journal::Journal;
-pub use recent::Written;
+pub use recent::{Fate, Written};
 pub use replay::Remark;
 pub use storage::{FileStorage, MemoryStorage, Part, Storage};

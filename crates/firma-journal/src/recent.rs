@@ -1,9 +1,11 @@
-//! When instances were last written. It holds no values, and outlives the run.
+//! When instances were last written, and what became of their objects.
+//!
+//! It holds no values, and outlives the run.
 
 use std::io;
 use std::time::Duration;
 
-use firma_config::address::ResourceInstance;
+use firma_config::address::{ProviderConfig, ResourceInstance};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
@@ -24,9 +26,41 @@ pub struct Written {
     pub replaced: Vec<(String, u32)>,
 }
 
+/// The last news of an object. It goes by the object's id, so it holds when the object is deposed
+/// or moved, and after the state has let go of it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Fate {
+    /// It was written, so reads may still miss it.
+    Written(Timestamp),
+    /// It was deleted or found to be gone, so reads may still show it.
+    Gone(Timestamp),
+}
+
+impl Fate {
+    fn at(self) -> Timestamp {
+        let (Self::Written(at) | Self::Gone(at)) = self;
+        at
+    }
+}
+
+/// A checksum that stands for an object. It does not give its id away.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub(crate) struct ObjectKey(u32);
+
+impl ObjectKey {
+    pub(crate) fn of(like: &ResourceInstance, provider: &ProviderConfig, id: &str) -> Self {
+        let name = format!("{} {} {id}", provider.canonical(), like.resource.type_name);
+        Self(crc32fast::hash(name.as_bytes()))
+    }
+}
+
 #[derive(Clone, Default)]
 pub(crate) struct Recent {
     pub(crate) writes: FxHashMap<ResourceInstance, Written>,
+    pub(crate) fates: FxHashMap<ObjectKey, Fate>,
+    /// The fates that the next record takes along into the log.
+    pub(crate) unlogged: Vec<(ObjectKey, Fate)>,
     changed: bool,
 }
 
@@ -34,6 +68,8 @@ pub(crate) struct Recent {
 struct Stored {
     firma_recent: u32,
     writes: Vec<(ResourceInstance, Written)>,
+    #[serde(default)]
+    fates: Vec<(ObjectKey, Fate)>,
 }
 
 impl Recent {
@@ -42,13 +78,23 @@ impl Recent {
         let bytes = storage.read(Part::Recent).await.ok().flatten();
         let stored = bytes.and_then(|bytes| frame::decode::<Stored>(&bytes, 1).ok());
         let usable = stored.filter(|stored| stored.firma_recent == FORMAT);
-        Self {
-            writes: usable
-                .into_iter()
-                .flat_map(|stored| stored.writes)
-                .collect(),
-            changed: false,
-        }
+        usable.map_or_else(Self::default, |stored| Self {
+            writes: stored.writes.into_iter().collect(),
+            fates: stored.fates.into_iter().collect(),
+            ..Self::default()
+        })
+    }
+
+    pub(crate) fn set_fate(&mut self, key: ObjectKey, fate: Fate) {
+        self.fates.insert(key, fate);
+        self.unlogged.push((key, fate));
+        self.changed = true;
+    }
+
+    /// After a save has failed, only the log can keep the fates.
+    pub(crate) fn mark_unsaved(&mut self) {
+        self.unlogged = self.fates.iter().map(|(key, fate)| (*key, *fate)).collect();
+        self.changed = true;
     }
 
     pub(crate) fn set(&mut self, address: &ResourceInstance, written: Option<Written>) {
@@ -65,15 +111,20 @@ impl Recent {
     }
 
     pub(crate) async fn save(self, storage: &dyn Storage) -> io::Result<()> {
-        let Some(newest) = self.writes.values().map(|written| written.at).max() else {
+        let times = self.writes.values().map(|written| written.at);
+        let Some(newest) = times.chain(self.fates.values().map(|it| it.at())).max() else {
             return storage.remove(Part::Recent).await;
         };
         let mut writes = Vec::from_iter(self.writes);
         writes.retain(|(_, written)| newest.since(written.at) < KEPT_FOR);
         writes.sort();
+        let mut fates = Vec::from_iter(self.fates);
+        fates.retain(|(_, fate)| newest.since(fate.at()) < KEPT_FOR);
+        fates.sort();
         let json = serde_json::to_vec(&Stored {
             firma_recent: FORMAT,
             writes,
+            fates,
         })?;
         storage.replace(Part::Recent, frame::line(json)).await
     }

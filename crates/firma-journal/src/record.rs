@@ -4,7 +4,8 @@ use firma_config::address::{ProviderConfig, ResourceInstance};
 use firma_state::InstanceState;
 use serde::{Deserialize, Serialize};
 
-use crate::{Intent, IntentId, Written};
+use crate::recent::ObjectKey;
+use crate::{Fate, Intent, IntentId, Written};
 
 /// The first line: the format, and the state that the rest adds to.
 #[derive(Clone, Serialize, Deserialize)]
@@ -25,6 +26,8 @@ pub(crate) enum Record {
     Dismissed(IntentId),
     /// An instance has changed.
     Outcome(Box<Outcome>),
+    /// Objects were written, or are gone.
+    Fates(Vec<(ObjectKey, Fate)>),
 }
 
 /// An intent with no outcome yet.

@@ -7,9 +7,9 @@ use firma_state::State;
 
 use crate::frame::Contents;
 use crate::holdings::{Holdings, id_of, ids_at, objects};
-use crate::recent::Recent;
+use crate::recent::{ObjectKey, Recent};
 use crate::record::{Open, Outcome, Record};
-use crate::{IntentId, JournalError, Write};
+use crate::{Fate, IntentId, JournalError, Write};
 
 /// Something that the user should know about a replay.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -71,6 +71,7 @@ pub(crate) fn replay(
             .remarks
             .insert(0, Remark::Unsaved(replayed.unsaved.len()));
     }
+    note_arrivals(&replayed.open, state, recent);
     let superseded = drop_moot(&mut replayed.open, state);
     replayed.remarks.extend(superseded);
     Ok(replayed)
@@ -86,6 +87,11 @@ fn gather(records: Vec<Record>, recent: &mut Recent) -> Replayed {
                 replayed.open.insert(id, *open);
             }
             Record::Dismissed(id) => drop(replayed.open.remove(&id)),
+            Record::Fates(fates) => {
+                for (key, fate) in fates {
+                    recent.set_fate(key, fate);
+                }
+            }
             Record::Outcome(mut outcome) => {
                 for id in outcome.closes.drain(..) {
                     replayed.open.remove(&id);
@@ -144,6 +150,17 @@ fn merge(
         before: held,
         ..outcome
     })
+}
+
+/// The state can have the result of a create whose outcome the journal failed to store.
+fn note_arrivals(open: &BTreeMap<IntentId, Open>, state: &State, recent: &mut Recent) {
+    for Open { intent, beside } in open.values() {
+        let ids = ids_at(state, &intent.address).into_iter();
+        for id in ids.filter(|id| !beside.contains(id)) {
+            let key = ObjectKey::of(&intent.address, &intent.provider, &id);
+            recent.set_fate(key, Fate::Written(intent.sent_at));
+        }
+    }
 }
 
 /// Drops the intents about which the state leaves no question.

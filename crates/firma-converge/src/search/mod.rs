@@ -7,7 +7,7 @@ mod ladder;
 mod log;
 mod probe;
 
-use firma_journal::{Findings, Write};
+use firma_journal::{Fate, Findings, Write};
 use firma_provider::{IdSource, ImportKey, Object, Planned, Provider};
 
 use self::ladder::{Lead, PLACEHOLDER, Trust, Way, arguments, ladder};
@@ -224,7 +224,8 @@ impl<'a> Search<'a> {
                 .any(|name| id.ends_with(name))
         };
         let is_looked_up = matches!(lead.source, IdSource::Log | IdSource::DataSource);
-        if is_looked_up && run.activity.is_retired(operation, id) && !is_named() {
+        let is_retired = matches!(self.call.fate(&object.value), Some(Fate::Gone(_)));
+        if is_looked_up && is_retired && !is_named() {
             return Err(Setback::Retired);
         }
         Ok(())
@@ -313,7 +314,7 @@ fn describe(lead: &Lead, setback: &Setback, secrets: &Secrets) -> String {
         }
         Setback::Missed(_) => "not found".into(),
         Setback::HeldBy(holder) => format!("found an object that belongs to {holder}"),
-        Setback::Retired => "found an object that this run has deleted".into(),
+        Setback::Retired => "found an object that has been deleted".into(),
         Setback::SiblingUnderWay => "found an object that another create may still claim".into(),
         Setback::NoId => "it exists, but the read does not tell its id".into(),
         Setback::Differs => "found an object that differs from the plan".into(),

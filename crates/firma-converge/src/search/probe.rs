@@ -11,8 +11,9 @@ use crate::call::id_of;
 use crate::likeness::is_zero;
 use crate::recipe::Template;
 
-/// How often a wrong id must miss while the right one hits. Once could be a stale read.
-const DECOY_ROUNDS: usize = 3;
+/// How many reads, half with a wrong id, must come out as if the id mattered. Reads that are stale
+/// by chance do that less than once in a million times.
+const DECOY_READS: u32 = 20;
 
 /// Why a lead gave no object.
 pub(super) enum Miss {
@@ -120,11 +121,13 @@ impl Search<'_> {
     /// Whether a read finds the object only with this id. `Err` if reads are too unsteady to tell.
     pub(super) async fn read_needs_id(&self, seed: &Object, id: &str) -> Result<bool, Miss> {
         let decoy = with_id(seed, &garble(id));
-        for _ in 0..DECOY_ROUNDS {
-            if self.read(true, &decoy).await.is_ok() {
+        for number in 0..DECOY_READS {
+            // This order has no period, so replicas that answer in turn cannot imitate it.
+            if number.count_ones() % 2 == 1 {
+                self.read(true, seed).await?;
+            } else if self.read(true, &decoy).await.is_ok() {
                 return Ok(false);
             }
-            self.read(true, seed).await?;
         }
         Ok(true)
     }

@@ -6,7 +6,7 @@ mod send;
 
 use std::time::Duration;
 
-use firma_journal::{JournalError, Write};
+use firma_journal::{Fate, JournalError, Write};
 use firma_provider::{Applied, ApplyRequest, Cause, Complaint, Verdict};
 
 use crate::call::{Call, id_of};
@@ -93,16 +93,23 @@ fn note_effect(call: &Call, request: ApplyRequest, applied: &Applied) {
         run.activity.released();
     }
     if write == Write::Delete {
-        if let Some(id) = id_of(&request.prior.value).filter(|_| succeeded) {
-            run.activity.retire(operation, id);
+        if !succeeded {
+            return;
         }
+        if let Some(id) = id_of(&request.prior.value) {
+            run.activity.unclaim(operation, id);
+        }
+        call.set_fate(&request.prior.value, Fate::Gone);
         if operation.deposed_key().is_none() {
             run.journal.set_written(operation.address(), None);
         }
     } else if !applied.object.value.is_null() {
         run.activity
             .written(operation.address(), &applied.object.value);
-        let written = refresh::written(call, &request.prior.value, &applied.object.value);
+        call.set_fate(&applied.object.value, Fate::Written);
+        let mut written = refresh::written(call, &request.prior.value, &applied.object.value);
+        // The legacy SDK answers a failed update with the planned values, so the old may be true.
+        written.replaced.retain(|_| succeeded);
         run.journal.set_written(operation.address(), Some(written));
     }
 }

@@ -3,6 +3,7 @@
 mod cloud;
 mod cloud_errors;
 mod coverage;
+mod fates;
 mod lost_writes;
 mod next_run;
 mod overlap_schemas;
