@@ -27,12 +27,8 @@ fn command(words: &[&str]) -> Option<ExitCode> {
         Some(range.map(Simulation::of))
     };
     Some(match *words {
-        ["seeds", from, to] => report(seeds(from, to)?.collect()),
-        ["crashes", from, to] => report(
-            seeds(from, to)?
-                .flat_map(Simulation::with_each_crash)
-                .collect(),
-        ),
+        ["seeds", from, to] => report(seeds(from, to)?),
+        ["crashes", from, to] => report(seeds(from, to)?.flat_map(Simulation::with_each_crash)),
         ["story", seed] => tell(Simulation::of(seed.parse().ok()?)),
         ["story", seed, operation, landing] => {
             let mut landings = Landing::ALL.into_iter();
@@ -47,8 +43,12 @@ fn command(words: &[&str]) -> Option<ExitCode> {
     })
 }
 
-fn report(report: Report) -> ExitCode {
-    for (simulation, violation) in &report.failures {
+fn report(simulations: impl Iterator<Item = Simulation>) -> ExitCode {
+    let mut report = Report::default();
+    for simulation in simulations {
+        let Some(violation) = report.add(simulation) else {
+            continue;
+        };
         let crash = simulation.crash;
         let crash = crash.map(|it| format!(" {} {:?}", it.operation, it.landing));
         let (seed, crash) = (simulation.seed, crash.unwrap_or_default());

@@ -115,26 +115,33 @@ impl FromIterator<Simulation> for Report {
     fn from_iter<I: IntoIterator<Item = Simulation>>(simulations: I) -> Self {
         let mut report = Self::default();
         for simulation in simulations {
-            let outcome = simulation.run();
-            report.simulations += 1;
-            report.runs += outcome.runs;
-            report.writes += outcome.writes;
-            report.repairs += outcome.repairs;
-            report.reported_doubt += usize::from(outcome.reported_doubt);
-            report.answered_doubt += usize::from(!outcome.answered.is_empty());
-            for doubt in outcome.answered {
-                *report.doubts.entry(doubt).or_default() += 1;
-            }
-            for excuse in outcome.excuses {
-                *report.excuses.entry(excuse).or_default() += 1;
-            }
-            (report.failures).extend(outcome.violation.map(|it| (simulation, it)));
+            report.add(simulation);
         }
         report
     }
 }
 
 impl Report {
+    /// Runs one more simulation, and gives its violation if it has one.
+    pub fn add(&mut self, simulation: Simulation) -> Option<Violation> {
+        let outcome = simulation.run();
+        self.simulations += 1;
+        self.runs += outcome.runs;
+        self.writes += outcome.writes;
+        self.repairs += outcome.repairs;
+        self.reported_doubt += usize::from(outcome.reported_doubt);
+        self.answered_doubt += usize::from(!outcome.answered.is_empty());
+        for doubt in outcome.answered {
+            *self.doubts.entry(doubt).or_default() += 1;
+        }
+        for excuse in outcome.excuses {
+            *self.excuses.entry(excuse).or_default() += 1;
+        }
+        let violation = outcome.violation?;
+        self.failures.push((simulation, violation.clone()));
+        Some(violation)
+    }
+
     fn write_doubts(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(out, "\nThe creates in doubt that the user answered:")?;
         let (acknowledged, unanswered) = ("acknowledged", "unanswered");
