@@ -8,6 +8,7 @@ use std::sync::Arc;
 use firma_config::Config;
 use firma_config::address::{ResourceInstance, Target};
 use firma_converge::Convergence;
+use firma_converge::ownership::Ownership;
 use firma_converge::recipe::{RecipeFile, Recipes};
 use firma_engine::{Engine, Interrupt, Plan, PlanMode, PlanOptions, Settings};
 use firma_keeper::{Keeper, Places};
@@ -27,6 +28,8 @@ thread_local! {
         recipes.add(own.expect("the simulation's recipes are valid"));
         Rc::new(recipes)
     };
+    static OWNERSHIP: Rc<Ownership> =
+        RECIPES.with(|recipes| Rc::new(Ownership::new(recipes, BTreeMap::new())));
 }
 
 /// What the user types.
@@ -126,6 +129,7 @@ impl Run<'_> {
             interrupt: self.interrupt.clone(),
         };
         Engine::new(self.config.clone(), factory, observer, settings)
+            .converging(OWNERSHIP.with(Rc::clone))
     }
 
     async fn plan(
