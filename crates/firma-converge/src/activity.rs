@@ -6,6 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use firma_config::address::{ConfigResource, ProviderConfig, ResourceInstance};
+use firma_journal::Journal;
 use firma_provider::Operation;
 use firma_value::Value;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -33,6 +34,8 @@ pub(crate) struct Activity {
     /// The resources written in this run or just before, with the names of their objects as far
     /// as this run has seen them.
     written: RefCell<FxHashMap<ConfigResource, FxHashSet<Arc<str>>>>,
+    /// The instances that earlier runs wrote just now, until an error makes their names matter.
+    earlier: RefCell<Vec<ResourceInstance>>,
     /// Ids that writes have answered with or settled on, which the state may not hold yet.
     claimed: RefCell<FxHashMap<ObjectKey, ResourceInstance>>,
     /// The creates that have no answer yet, by type and number.
@@ -56,11 +59,19 @@ impl<F: FnMut()> Drop for Guard<F> {
 
 impl Activity {
     /// The activity of a run that comes just after writes to these instances.
-    pub(crate) fn after<'a>(recent: impl Iterator<Item = &'a ResourceInstance>) -> Self {
-        let written = recent.map(|address| (address.config(), FxHashSet::default()));
+    pub(crate) fn after(recent: Vec<ResourceInstance>) -> Self {
         Self {
-            written: RefCell::new(written.collect()),
+            earlier: RefCell::new(recent),
             ..Self::default()
+        }
+    }
+
+    /// Notes the objects that earlier runs wrote just now, which a saved plan never refreshes.
+    pub(crate) fn recall_earlier(&self, journal: &Journal) {
+        for address in self.earlier.take() {
+            if let Some(attributes) = journal.attributes(&address) {
+                self.written(&address, &attributes);
+            }
         }
     }
 
@@ -87,12 +98,9 @@ impl Activity {
     ) -> Option<ConfigResource> {
         // Some clouds answer with an id in another case.
         let (written, error) = (self.written.borrow(), error.to_lowercase());
-        // With no refresh, the objects that an earlier run wrote have no known names.
         let is_named = |names: &FxHashSet<Arc<str>>| {
-            names.is_empty()
-                || names
-                    .iter()
-                    .any(|name| mentions(&error, &name.to_lowercase()))
+            let mut names = names.iter();
+            names.any(|name| mentions(&error, &name.to_lowercase()))
         };
         let explains = |dependency: &&ConfigResource| {
             recipe.follows(&dependency.resource.type_name)

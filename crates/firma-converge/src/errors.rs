@@ -35,6 +35,7 @@ pub(crate) fn dependency<'a>(
     explain_all(call, complaints, ErrorKind::Dependency, |recipe, text| {
         let activity = &call.run.activity;
         recipe.matches(text).then_some(())?;
+        activity.recall_earlier(&call.run.journal);
         let dependency = activity.fresh_dependency(call.operation, recipe, text)?;
         Some((recipe, dependency))
     })

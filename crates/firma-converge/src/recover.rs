@@ -120,6 +120,7 @@ async fn found(
     let amended = run.journal.amend(id, |intent| {
         intent.findings.acknowledged = true;
         intent.findings.id = object_id;
+        intent.findings.evidence.clear();
     });
     amended.await.map_err(unjournaled)?;
     Ok(Recovered::Created {

@@ -61,7 +61,7 @@ impl Convergence {
         let mut recent = journal.recent_writes();
         recent.retain(|(_, time)| now.since(*time) < RECENT);
         Self(Rc::new(Run {
-            activity: Activity::after(recent.iter().map(|(address, _)| address)),
+            activity: Activity::after(recent.into_iter().map(|(address, _)| address).collect()),
             started: Instant::now(),
             random: RefCell::new(fastrand::Rng::with_seed(settings.seed)),
             factory,

@@ -4,7 +4,8 @@ use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 
 use firma_config::address::{ProviderConfig, ResourceInstance};
-use firma_state::{InstanceState, State};
+use firma_state::{Attributes, InstanceState, State};
+use firma_value::{Value, json};
 use tokio::sync::Mutex;
 
 use crate::frame::{self, Batch, FORMAT};
@@ -67,6 +68,14 @@ impl Journal {
     /// The stored state with every outcome since.
     pub fn state(&self) -> State {
         self.ledger.borrow().state.clone()
+    }
+
+    /// The attributes of an instance's current object, read with no schema.
+    pub fn attributes(&self, address: &ResourceInstance) -> Option<Value> {
+        match &self.ledger.borrow().state.current(address)?.attributes {
+            Attributes::Json(text) => json::decode_implied(text.as_str()).ok(),
+            Attributes::Flatmap(_) => None,
+        }
     }
 
     /// What the user should know about the replay.

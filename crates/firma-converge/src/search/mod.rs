@@ -195,7 +195,11 @@ impl<'a> Search<'a> {
             lead.source == IdSource::User || (has_placeholder(&seed) && lead.trust != Trust::Guess);
         let is_suspect = !self.has_missed && !is_vouched_for && echoes(&seed.value, &object.value);
         if is_suspect && self.read_finds_anything(&seed).await {
-            return Err(Setback::Echo);
+            // A read that gives up on garbled arguments may still ask the cloud about the id.
+            let id = id_of(&seed.value).ok_or(Setback::Echo)?;
+            if !self.read_needs_id(&seed, id).await? {
+                return Err(Setback::Echo);
+            }
         }
         Ok((seed, object))
     }

@@ -143,3 +143,17 @@ async fn a_delete_that_nothing_in_the_run_can_release_fails_at_once() {
     );
     assert_eq!((world.cloud.count("delete"), world.seconds()), (1, 0));
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_run_without_a_refresh_tells_a_new_dependency_from_a_mistyped_id() {
+    let mistyped = Answer::Refused("InvalidParent: no box box-77");
+    let (world, parent) = (world([mistyped, NOT_VISIBLE]), instance("parent"));
+    let run = world.start().await;
+    run.create(&parent).await;
+    run.finish().await;
+
+    let (run, child) = (world.start().await, instance("child").depending_on(&parent));
+    assert!(run.create(&child).await.complaints.has_errors());
+    assert!(child.never_waited());
+    assert!(!run.create(&child).await.complaints.has_errors());
+}

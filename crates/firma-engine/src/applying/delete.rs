@@ -12,6 +12,14 @@ use crate::walk::Walk;
 use crate::{Action, Activity, Change};
 
 impl Applier<'_> {
+    /// Whether a deposed object is the current one under another key, as when its successor got
+    /// the same id. Ids need not be unique, so all attributes must agree.
+    fn is_also_current(&self, change: &Change, stored: &StoredObject) -> bool {
+        let current = self.plan.prior_state.current(&change.address);
+        let is_same = |it: &Arc<StoredObject>| it.attributes == stored.attributes;
+        change.deposed.is_some() && current.is_some_and(is_same) && stored.id().is_some()
+    }
+
     /// Deletes the object that `change` starts from. It stays in the state unless that succeeds.
     pub(super) async fn delete(
         &self,
@@ -25,6 +33,12 @@ impl Applier<'_> {
             .object(&change.address, change.deposed.as_ref());
         let detail = "The plan deletes an object that its own state does not hold.";
         let stored = stored.ok_or_else(|| instance.error("Damaged plan", detail))?;
+        if self.is_also_current(change, stored) {
+            self.commit(walk, instance, |objects| put(instance, objects, None))
+                .await?;
+            self.count(instance, Action::Delete);
+            return Ok(());
+        }
         let prior = instance.recall(stored, &change.before)?;
         let private = match change.action {
             Action::Delete => &change.private,

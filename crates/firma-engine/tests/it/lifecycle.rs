@@ -54,6 +54,19 @@ async fn a_failed_replacement_never_forgets_the_old_object() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_deposed_object_that_is_also_the_current_one_is_not_deleted() {
+    let config = toy("a", r#"name = "a""#);
+    let mut world = World::with(&config).await;
+    let address = "toy.a".parse().unwrap();
+    let provider = world.state.provider(&address).unwrap().clone();
+    let object = world.state.current(&address).unwrap().clone();
+    world.state.depose(&address);
+    world.state.set_object(&address, None, &provider, object);
+    assert_eq!(world.apply(&config).await, "");
+    assert_eq!(world.objects(), "toy.a");
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_lost_update_keeps_the_prior_object() {
     let mut world = World::with(&toy("a", r#"name = "a""#)).await;
     let story = world
