@@ -28,6 +28,8 @@ impl StepId {
 pub(crate) enum Bond {
     /// Usual, but no object is left pointing at a deleted one without it.
     Customary,
+    /// Wanted, but not at the price of a deletion that stays blocked.
+    Prudent,
     /// Wanted, and given up only when no order at all would remain.
     Preferred,
     /// Never given up.

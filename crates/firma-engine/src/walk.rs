@@ -118,9 +118,9 @@ impl<'a, P: Phase> Walk<'a, P> {
         self.halted.set(true);
     }
 
-    /// Starts what waits for `step` only by custom.
+    /// Starts what waits for `step` only by custom or prudence.
     pub(crate) fn loosen(&self, step: StepId) {
-        self.schedule().let_go(step, Bond::Customary);
+        self.schedule().let_go(step, Bond::Prudent);
         self.loosened.notify_one();
     }
 

@@ -86,13 +86,19 @@ impl Teams {
         }
     }
 
-    /// The joins that end the teams in which `change` deletes early.
+    /// The joins that end the teams in which `change` deletes early, and those of the early
+    /// deletions that wait for it.
     pub(super) fn after_deletion(&self, change: &Change) -> impl Iterator<Item = StepId> {
-        let address = &change.address;
-        let keys = [None, Some(address.module.clone())]
-            .map(|it| (address.config(), it, Role::DeleteEarly));
-        keys.into_iter()
-            .filter_map(|key| Some(self.0.get(&key)?.after))
+        let (block, module) = (change.address.config(), &change.address.module);
+        let teams_of = |block: &ConfigResource| {
+            let keys =
+                [None, Some(module.clone())].map(|it| (block.clone(), it, Role::DeleteEarly));
+            keys.into_iter().filter_map(|key| self.0.get(&key))
+        };
+        let lists = teams_of(&block).flat_map(|team| &team.stored);
+        let used = lists.flat_map(|list| list.iter()).flat_map(&teams_of);
+        let joins = teams_of(&block).chain(used).map(|team| team.after);
+        joins.collect::<Vec<_>>().into_iter()
     }
 
     pub(super) fn order(&self, walk: &Walk<'_, Applier<'_>>) {
@@ -111,6 +117,7 @@ impl Teams {
                     for ((.., its_role), its_team) in
                         self.0.range(key(Role::Write)..=key(Role::DeleteLate))
                     {
+                        let most = most.min(firmness(block, *role, its_team));
                         if let Some((first, then, bond)) =
                             rule((*role, team), (*its_role, its_team))
                         {
@@ -124,6 +131,17 @@ impl Teams {
     }
 }
 
+/// How far the state's word counts that `block` rests on the objects of `used`. An apply that
+/// reversed a dependency and failed half-way leaves each of two blocks resting on the other.
+fn firmness(block: &ConfigResource, role: Role, used: &Team) -> Bond {
+    match (used.stored.iter().any(|list| list.contains(block)), role) {
+        (false, _) => Bond::Required,
+        // A deposed object has not been changed since, so what it rests on is still true.
+        (true, Role::DeleteLate) => Bond::Preferred,
+        (true, _) => Bond::Customary,
+    }
+}
+
 /// Which of two teams goes first, where the objects of `user` rest on those of `used`.
 fn rule<'a>(user: (Role, &'a Team), used: (Role, &'a Team)) -> Option<(&'a Team, &'a Team, Bond)> {
     let ((user_role, user), (used_role, used)) = (user, used);
@@ -131,7 +149,7 @@ fn rule<'a>(user: (Role, &'a Team), used: (Role, &'a Team)) -> Option<(&'a Team,
         (Role::Write, Role::Write) => return None,
         (Role::Write, Role::DeleteEarly) => (used, user, Bond::Customary),
         (Role::Write, Role::DeleteLate) => (user, used, Bond::Preferred),
-        (Role::DeleteEarly, Role::Write) => (user, used, Bond::Preferred),
+        (Role::DeleteEarly, Role::Write) => (user, used, Bond::Prudent),
         (Role::DeleteLate, Role::Write) => (used, user, Bond::Customary),
         // The user's provider may be configured from the very object that is being replaced.
         _ if user.provider != used.provider => (user, used, Bond::Preferred),

@@ -3,6 +3,7 @@
 use std::num::NonZeroUsize;
 use std::time::Duration;
 
+use firma_config::address::ResourceInstance;
 use firma_engine::PlanMode;
 
 use crate::world::{World, toy};
@@ -101,6 +102,48 @@ async fn a_blocked_delete_lets_the_update_that_frees_it_go_first() {
         world.apply(&toy("b", r#"name = "b""#)).await,
         "update b, delete group"
     );
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_blocked_delete_lets_go_of_an_update_of_what_it_rests_on() {
+    let group = toy(
+        "group",
+        r#"name = "group"; fault = "busy"; note = toy.net.id"#,
+    );
+    let config = toy("net", r#"name = "net""#) + &group;
+    let mut world = World::with(&config).await;
+    let changed = toy("net", r#"name = "net"; note = "new""#);
+    assert_eq!(world.apply(&changed).await, "update net, delete group");
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_blocked_delete_lets_go_of_what_waits_for_the_next_delete() {
+    let config = toy("net", r#"name = "net""#)
+        + &toy(
+            "group",
+            r#"name = "group"; fault = "busy"; note = toy.net.id"#,
+        )
+        + &toy("b", r#"name = "b"; note = toy.group.id"#);
+    let mut world = World::with(&config).await;
+    assert_eq!(
+        world.apply(&toy("b", r#"name = "b""#)).await,
+        "update b, delete group, delete net"
+    );
+}
+
+#[tokio::test(start_paused = true)]
+async fn objects_that_rest_on_each_other_by_the_state_can_be_deleted() {
+    let mut world = World::with(&(toy("a", r#"name = "a""#) + &toy("b", r#"name = "b""#))).await;
+    for (user, used) in [("toy.a", "toy.b"), ("toy.b", "toy.a")] {
+        let (user, used): (ResourceInstance, ResourceInstance) =
+            (user.parse().unwrap(), used.parse().unwrap());
+        let provider = world.state.provider(&user).unwrap().clone();
+        let mut object = (**world.state.current(&user).unwrap()).clone();
+        object.dependencies = [used.config()].into();
+        world.state.set_object(&user, None, &provider, object);
+    }
+    let story = world.apply("").await;
+    assert_eq!(world.objects(), "", "{story}");
 }
 
 #[tokio::test(start_paused = true)]
