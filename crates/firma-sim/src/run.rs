@@ -74,6 +74,9 @@ impl Run<'_> {
     pub(crate) async fn execute(&self, diagnostics: &mut Diagnostics) -> Option<Plan> {
         let verb = self.command.verb;
         let first = async |keeper: &Keeper, engine: &Engine, diagnostics: &mut Diagnostics| {
+            if verb == Verb::Apply {
+                keeper.take_over_unsaved();
+            }
             let plan = self.plan(keeper, engine, diagnostics).await?;
             if verb != Verb::Plan {
                 self.world.referee.approve(&self.world.cloud, &plan);
