@@ -102,7 +102,8 @@ impl Journal {
             .collect()
     }
 
-    /// An instance that holds an object with this id, of the same type as `like`.
+    /// An instance that holds an object with this id, of the same type as `like`, or another whose
+    /// open create has been found to have made it.
     pub fn holder(
         &self,
         like: &ResourceInstance,
@@ -111,7 +112,16 @@ impl Journal {
     ) -> Option<ResourceInstance> {
         let ledger = &mut *self.ledger.borrow_mut();
         let holdings = (ledger.holdings).get_or_insert_with(|| Holdings::of(&ledger.state));
-        holdings.holder(like, provider, id).cloned()
+        let has_found = |intent: &&Intent| {
+            intent.findings.id.as_deref() == Some(id)
+                && intent.address != *like
+                && intent.address.resource.type_name == like.resource.type_name
+                && intent.provider.canonical() == provider.canonical()
+        };
+        let mut intents = ledger.open.values().map(|open| &open.intent);
+        let held = holdings.holder(like, provider, id);
+        held.or_else(|| intents.find(has_found).map(|intent| &intent.address))
+            .cloned()
     }
 
     /// Stores the intent of a write, which may be sent once this returns.

@@ -142,3 +142,13 @@ async fn a_journal_begun_before_any_state_fits_the_first_one() {
         ["a=1", "b=2"]
     );
 }
+
+#[tokio::test]
+async fn an_id_that_an_open_create_has_found_is_held() {
+    let journal = open(&MemoryStorage::default(), state(1, &[])).await;
+    let mut found = intent("a", Write::Create);
+    found.findings.id = Some("box-1".into());
+    journal.intend(found).await.unwrap();
+    let holder = |like| journal.holder(&address(like), &provider(), "box-1");
+    assert_eq!((holder("a"), holder("b")), (None, Some(address("a"))));
+}

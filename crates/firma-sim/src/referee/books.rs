@@ -66,8 +66,17 @@ impl Referee {
     pub(crate) fn audit(&self, world: &World, books: &Journal) {
         let held = self.check_holdings(&world.cloud, &books.state());
         let intents = books.unsettled().into_iter().map(|(_, intent)| intent);
-        let creates = intents.filter(|it| it.write == Write::Create);
-        let mut in_doubt: BTreeSet<_> = creates.map(|it| owner_of(&it.address)).collect();
+        let mut in_doubt = BTreeSet::new();
+        for create in intents.filter(|it| it.write == Write::Create) {
+            let seeker = owner_of(&create.address);
+            if let Some(id) = create.findings.id.filter(|id| !held.contains(id))
+                && let Some(object) = world.cloud.get(&id)
+                && object.owner.as_ref() != Some(&seeker)
+            {
+                self.check_mix_up(&world.cloud, &held, (&id, &object), &seeker);
+            }
+            in_doubt.insert(seeker);
+        }
         let objects = world.cloud.objects.borrow().clone();
         for (id, object) in objects.iter().filter(|(id, _)| !held.contains(*id)) {
             let Some(owner) = &object.owner else { continue };
