@@ -1,9 +1,11 @@
 //! Gives stored objects the addresses that `moved` blocks, or a new or dropped `count`, imply.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use firma_config::address::{
-    AbsResource, InstanceKey, Mode, ModuleInstance, ModulePath, ModuleStep, ResourceInstance,
+    AbsResource, ConfigResource, InstanceKey, Mode, ModuleInstance, ModulePath, ModuleStep,
+    ResourceInstance,
 };
 use firma_config::{Config, Endpoints, Moved, Repetition};
 use firma_state::State;
@@ -106,7 +108,44 @@ impl<'a> Moves<'a> {
                 ));
             }
         }
+        if !self.statements.is_empty() {
+            self.redirect_dependencies(state);
+        }
         origins
+    }
+
+    /// Stored dependencies, with the blocks that they have moved to. They order the deletions.
+    pub(crate) fn follow(&self, dependencies: &[ConfigResource]) -> Arc<[ConfigResource]> {
+        let destination = |block: &ConfigResource| {
+            let address = ResourceInstance {
+                module: block.module.unkeyed(),
+                resource: block.resource.clone(),
+                key: None,
+            };
+            self.destination(&address).config()
+        };
+        let mut followed = dependencies.to_vec();
+        let moved = dependencies.iter().map(destination);
+        followed.extend(moved.filter(|it| !dependencies.contains(it)));
+        followed.into()
+    }
+
+    fn redirect_dependencies(&self, state: &mut State) {
+        let mut followed = BTreeMap::new();
+        let resources = state.resources.values_mut();
+        for instance in resources.flat_map(|it| it.instances.values_mut()) {
+            for object in instance
+                .current
+                .iter_mut()
+                .chain(instance.deposed.values_mut())
+            {
+                let list = (followed.entry(object.dependencies.clone()))
+                    .or_insert_with_key(|stored| self.follow(stored));
+                if list.len() > object.dependencies.len() {
+                    Arc::make_mut(object).dependencies = list.clone();
+                }
+            }
+        }
     }
 }
 

@@ -107,7 +107,7 @@ impl Planner<'_> {
                 sensitive_paths,
             } => {
                 let known = instance.known(object, &sensitive_paths);
-                let dependencies = dependencies.into();
+                let dependencies = self.moves.follow(&dependencies);
                 let stored = StoredObject {
                     dependencies,
                     ..instance.store(&known)?

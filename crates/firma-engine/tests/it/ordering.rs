@@ -147,6 +147,15 @@ async fn objects_that_rest_on_each_other_by_the_state_can_be_deleted() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn an_object_is_deleted_before_what_it_rests_on_even_if_that_has_moved() {
+    let user = toy("b", r#"name = "b"; note = toy.a.id; ms = 9"#);
+    let mut world = World::with(&(toy("a", r#"name = "a""#) + &user)).await;
+    let moved = toy("c", r#"name = "a""#) + "moved {\nfrom = toy.a\nto = toy.c\n}";
+    world.options.mode = PlanMode::Destroy;
+    assert_eq!(world.apply(&moved).await, "delete b, delete a");
+}
+
+#[tokio::test(start_paused = true)]
 async fn instances_of_a_module_do_not_wait_for_each_other() {
     let mut world = World::new();
     world.child = r#"
