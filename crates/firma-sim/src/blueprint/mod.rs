@@ -36,11 +36,12 @@ struct Block {
     link: Option<usize>,
 }
 
+/// In the module, or in the root on either side of the call.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Place {
-    BeforeModule,
-    InModule,
-    AfterModule,
+    Before,
+    Module,
+    After,
 }
 
 #[derive(Clone, Copy)]
@@ -112,10 +113,10 @@ impl Blueprint {
         let kind = like.map_or(dice.one_of(Kind::ALL), |it| it.kind);
         let other = |percent| dice.pick(&self.blocks).filter(|_| dice.chance(percent));
         let (parent, link) = (other(50), other(35));
-        let place = dice.one_of([Place::BeforeModule, Place::BeforeModule, Place::InModule]);
+        let place = dice.one_of([Place::Before, Place::Before, Place::Module]);
         let places = parent.iter().chain(&link).map(|it| it.place);
         let place = match places.fold(place, Place::max) {
-            Place::InModule if dice.chance(35) => Place::AfterModule,
+            Place::Module if dice.chance(35) => Place::After,
             place => place,
         };
         self.insert(Block {

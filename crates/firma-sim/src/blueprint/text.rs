@@ -20,8 +20,8 @@ impl Blueprint {
         for (at, block) in self.blocks.iter().enumerate() {
             let text = self.block_text(at, &mut interface);
             match block.place {
-                Place::InModule => child += &text,
-                Place::BeforeModule | Place::AfterModule => root += &text,
+                Place::Module => child += &text,
+                Place::Before | Place::After => root += &text,
             }
         }
         if !child.is_empty() {
@@ -87,11 +87,11 @@ impl Blueprint {
         let used = earlier.iter().find(is_meant)?;
         let (name, id) = (used.label(), used.one_id()?);
         Some(match (user.place, used.place) {
-            (Place::InModule, Place::BeforeModule) => {
+            (Place::Module, Place::Before) => {
                 interface.inputs.insert(name.clone(), id);
                 format!("var.{name}")
             }
-            (Place::AfterModule, Place::InModule) => {
+            (Place::After, Place::Module) => {
                 let call = match self.module_count {
                     Some(count) => format!("module.m[{}]", count.checked_sub(1)?),
                     None => "module.m".into(),
@@ -117,8 +117,8 @@ impl Block {
     fn name(&self) -> String {
         let stem = format!("b{}-g{}", self.number, self.generation);
         let slot = match self.place {
-            Place::InModule => "${var.slot}-",
-            Place::BeforeModule | Place::AfterModule => "",
+            Place::Module => "${var.slot}-",
+            Place::Before | Place::After => "",
         };
         let key = match self.repetition {
             _ if self.has_twins => return stem,
