@@ -75,9 +75,15 @@ impl Instance<'_> {
         })
     }
 
+    /// Whether its block asks for `create_before_destroy`, or that of something which depends on it.
+    pub(crate) fn creates_first(&self) -> bool {
+        let all = self.run.creating_first.borrow();
+        self.resource.is_some_and(|it| all.contains(&it.address))
+    }
+
     /// The order in which this instance is replaced.
     pub(crate) fn replacement(&self) -> Action {
-        match self.resource.is_some_and(|it| it.create_before_destroy) {
+        match self.creates_first() {
             true => Action::CreateThenDelete,
             false => Action::DeleteThenCreate,
         }

@@ -79,7 +79,7 @@ impl Instance<'_> {
         }
         if let (Some(resource), Mode::Managed) = (self.resource, self.address.resource.mode) {
             stored.dependencies = resource.dependencies.clone();
-            stored.create_before_destroy = resource.create_before_destroy;
+            stored.create_before_destroy = self.creates_first();
         }
         Ok(stored)
     }

@@ -99,6 +99,8 @@ pub(crate) struct Walk<'a, P: Phase> {
 impl<'a, P: Phase> Walk<'a, P> {
     pub(crate) fn new(run: &'a Run<'a>, selection: Selection) -> Self {
         let parallelism = run.engine.settings.parallelism.get();
+        run.creating_first
+            .replace(selection.creating_first(run.graph));
         Self {
             run,
             selection,

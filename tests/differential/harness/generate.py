@@ -59,7 +59,7 @@ class Module:
 
     def fresh_name(self) -> str:
         self.names_used += 1
-        return f"n{self.names_used}"
+        return f"{'n' if self.is_root else 'c'}{self.names_used}"
 
 
 def stages(seed: int) -> list[Stage]:

@@ -86,6 +86,8 @@ def stream_events(stream: list[Any]) -> dict[str, list[Any]]:
         details = event.get("hook") or event.get("change") or {}
         details.pop("elapsed_seconds", None)
         details.pop("deposed", None)
+        if details.get("action") == "create":
+            details.pop("reason", None)
         found.setdefault(event["@message"], []).append(event)
     return found
 
@@ -114,6 +116,9 @@ def plan(document: Any, destroys: bool) -> Any:
     prior = document.pop("prior_state", {}).get("values", {}).get("root_module", {})
     drop_from_resources(prior, "depends_on")
     drop_from_resources(document["planned_values"]["root_module"], "sensitive_values")
+    for change in document.get("resource_changes", []):
+        if change["change"]["actions"] == ["create"]:
+            change.pop("action_reason", None)
     if destroys:
         document.pop("output_changes", None)
         return document

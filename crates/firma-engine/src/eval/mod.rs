@@ -11,10 +11,10 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use firma_config::address::ModuleInstance;
+use firma_config::address::{ConfigResource, ModuleInstance};
 use firma_lang::{Environment, Functions};
 use firma_syntax::{Diagnostic, Diagnostics};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::graph::Graph;
 use crate::{Engine, Plan, PlanMode};
@@ -40,6 +40,8 @@ pub(crate) struct Run<'a> {
     /// In a destroy, what does not exist stays unknown, and that is no error.
     pub(crate) destroying: bool,
     pub(crate) inputs: BTreeMap<Arc<str>, Given>,
+    /// The resources whose replacements make the new object first, given what is walked.
+    pub(crate) creating_first: RefCell<FxHashSet<ConfigResource>>,
     functions: Functions,
     frames: RefCell<FxHashMap<ModuleInstance, Rc<Frame>>>,
     diagnostics: RefCell<Diagnostics>,
@@ -63,6 +65,7 @@ impl<'a> Run<'a> {
                 pure_only: stage != Stage::Apply,
                 plan_timestamp,
             }),
+            creating_first: RefCell::default(),
             frames: RefCell::default(),
             diagnostics: RefCell::default(),
         }

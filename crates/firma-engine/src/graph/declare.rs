@@ -117,7 +117,6 @@ impl<'a> Declarer<'a> {
             start: self.add(Kind::ResourceStart(id)),
             end: self.add_named(Name::Resource(name.clone()), Kind::ResourceEnd(id)),
             dependencies: Arc::default(),
-            create_before_destroy: placed.block.lifecycle.create_before_destroy,
             awaits: Vec::new(),
         };
         self.graph.resources.push(resource);

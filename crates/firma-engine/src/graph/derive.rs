@@ -27,12 +27,6 @@ pub(super) fn derive(graph: &mut Graph, sorted: &[NodeId]) {
             Mode::Data => awaited(graph, resource, &upstream),
             Mode::Managed => Vec::new(),
         };
-        // The old object outlives the creation of the new one, and so must what it rests on.
-        if resource.block.lifecycle.create_before_destroy {
-            for id in needed {
-                graph.resources[id.0].create_before_destroy = true;
-            }
-        }
         graph.resources[index].dependencies = dependencies;
         graph.resources[index].awaits = awaits;
     }

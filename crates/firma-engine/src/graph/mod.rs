@@ -124,8 +124,6 @@ pub(crate) struct ResourceNode {
     pub(crate) end: NodeId,
     /// All the resources that it depends on, directly or not, in the order of a state.
     pub(crate) dependencies: Arc<[ConfigResource]>,
-    /// Whether its own block asks for it, or that of something which depends on it.
-    pub(crate) create_before_destroy: bool,
     /// For a data source, the resources whose pending changes put its read off until apply.
     pub(crate) awaits: Vec<ResourceId>,
 }

@@ -1,6 +1,7 @@
 //! Which nodes a walk visits.
 
-use firma_config::address::ProviderConfig;
+use firma_config::address::{ConfigResource, ProviderConfig};
+use rustc_hash::FxHashSet;
 
 use super::{Graph, Kind, ModuleId, NodeId};
 use crate::targets::Targets;
@@ -63,6 +64,15 @@ impl Selection {
 
     pub(crate) fn has(&self, node: NodeId) -> bool {
         self.0[node.0]
+    }
+
+    /// The resources that have `create_before_destroy`, and all that they depend on: the old object
+    /// outlives the creation of the new one, and so must what it rests on.
+    pub(crate) fn creating_first(&self, graph: &Graph) -> FxHashSet<ConfigResource> {
+        let asking = (graph.resources.iter())
+            .filter(|it| self.has(it.end) && it.block.lifecycle.create_before_destroy);
+        let all = asking.flat_map(|it| it.dependencies.iter().chain([&it.address]));
+        all.cloned().collect()
     }
 
     fn add(&mut self, graph: &Graph, nodes: impl IntoIterator<Item = NodeId>) {

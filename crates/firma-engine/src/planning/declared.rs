@@ -112,7 +112,7 @@ impl Planner<'_> {
         };
         let stored = StoredObject {
             dependencies: dependencies.clone(),
-            create_before_destroy: resource.create_before_destroy,
+            create_before_destroy: instance.creates_first(),
             ..(*prior.stored).clone()
         };
         self.keep(instance, stored);

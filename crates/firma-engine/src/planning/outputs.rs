@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use firma_state::Output;
 use firma_value::{Type, Value};
+use rustc_hash::FxHashSet;
 
 use super::Planner;
 use crate::graph::Graph;
@@ -46,10 +47,12 @@ impl Planner<'_> {
                 .collect();
         }
         let destroys_some = self.scope.destroys_some();
+        let changes = self.changes.borrow();
+        let changing: FxHashSet<_> = changes.keys().map(|(it, _)| it.config()).collect();
         let doomed = graph.root_outputs().filter(|(_, _, sources)| {
             let mut blocks = sources.iter().map(|id| &graph.resource(*id).address);
             self.options.mode == PlanMode::Destroy
-                && !sources.is_empty()
+                && blocks.clone().any(|it| changing.contains(it))
                 && blocks.all(&destroys_some)
         });
         doomed.map(|(_, output, _)| output.name.clone()).collect()

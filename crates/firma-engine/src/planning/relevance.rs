@@ -72,6 +72,11 @@ impl<'a> Search<'a> {
         let is_new = self.followed.insert((config.path.clone(), subject.clone()));
         match subject {
             Subject::Resource { resource, key } => {
+                // As in Terraform, a splat or a computed key makes no instance relevant.
+                let repetition = &config.module.resources.get(&resource)?.repetition;
+                if key.is_none() && repetition.expr().is_some() {
+                    return None;
+                }
                 let attribute = traversal.attribute(used + usize::from(key.is_some()));
                 let module = config.path.clone();
                 let attributes = self.found.entry(ConfigResource { module, resource });

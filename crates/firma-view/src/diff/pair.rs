@@ -158,7 +158,7 @@ impl<'a> Pair<'a> {
     pub(super) fn unknown(self, compare: impl FnOnce(Pair<'_>) -> Diff) -> Diff {
         let was = self.before.filter(|before| !before.is_null());
         let was = was.map(|_| Box::new(compare(self.removal())));
-        self.diff(true, Shape::Unknown(was))
+        self.without_nulls().diff(true, Shape::Unknown(was))
     }
 
     pub(super) fn is_sensitive(self) -> bool {

@@ -1,0 +1,10 @@
+resource "terraform_data" "a" {
+  triggers_replace = 1
+}
+
+resource "terraform_data" "b" {
+  input = terraform_data.a.id
+  lifecycle {
+    create_before_destroy = true
+  }
+}
