@@ -12,7 +12,8 @@ PROGRESS = re.compile(r".*: (Refreshing state\.\.\.|Reading\.\.\.|Read complete 
 # Explanations that each engine words for itself.
 PROSE = re.compile(
     r"^(Terraform has compared|firma compared|Either you have not|None has been created|You can apply this plan"
-    r"|Applying this plan saves|Terraform detected the|These objects are no longer|Unless you have|The plan below)(.+\n)+",
+    r"|Applying this plan saves|Terraform detected the|These objects are no longer|Unless you have"
+    r"|The plan below)(.+\n)+",
     re.MULTILINE,
 )
 CLOSING = re.compile(r"^(Warning: |─+\n\n(Saved the plan|Note: ))", re.MULTILINE)
