@@ -90,7 +90,7 @@ def stream_events(stream: list[Any]) -> dict[str, list[Any]]:
         if details.get("action") == "create":
             details.pop("reason", None)
         found.setdefault(event["@message"], []).append(event)
-    return found
+    return {message: sorted(same, key=lambda it: json.dumps(it, sort_keys=True)) for message, same in found.items()}
 
 
 def writes(stream: list[Any]) -> list[str]:

@@ -7,9 +7,8 @@ resource "time_offset" "later" {
   offset_days  = 1
 }
 
-resource "time_sleep" "pause" {
-  create_duration = "1ms"
-  triggers        = { at = time_offset.later.rfc3339 }
+resource "terraform_data" "follower" {
+  triggers_replace = time_offset.later.rfc3339
 }
 
 output "day" {
