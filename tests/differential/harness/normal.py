@@ -31,7 +31,13 @@ ADVICE = {"A tainted object reads back whole", "Redundant empty provider block",
 
 def parse(text: str) -> Any:
     """Keeps every digit of a number."""
-    return json.loads(text, parse_float=lambda digits: f"number {digits}")
+    return json.loads(text, parse_float=lambda digits: f"number {digits}", object_hook=in_order)
+
+
+def in_order(entry: dict[str, Any]) -> dict[str, Any]:
+    """Terraform lists the children of a module as chance has it."""
+    entry.get("child_modules", []).sort(key=lambda child: child["address"])
+    return entry
 
 
 def events(stream: str) -> list[Any]:
