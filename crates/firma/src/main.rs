@@ -25,7 +25,7 @@ use firma_syntax::Diagnostics;
 use tokio::runtime;
 
 use crate::arguments::{Invocation, NotRun};
-use crate::commands::Outcome;
+use crate::commands::{Execute, Outcome, Reach};
 use crate::context::Context;
 use crate::front::Side;
 use crate::signals::{FINISH_TIMEOUT, Front, Listener, Stops};
@@ -46,7 +46,7 @@ fn main() -> ExitCode {
 
 /// A command that writes to remote systems runs in a child, which survives this process's death.
 fn start(invocation: Invocation) -> io::Result<ExitCode> {
-    if !invocation.command.applies() {
+    if invocation.command.reach() != Reach::Writes {
         return supervise(invocation, None);
     }
     // SAFETY: no thread has been started yet.
@@ -68,9 +68,7 @@ fn start(invocation: Invocation) -> io::Result<ExitCode> {
 /// Runs the command on a thread of its own, so that this one hears signals however busy that is.
 fn supervise(invocation: Invocation, front: Option<Front>) -> io::Result<ExitCode> {
     let stops = Stops::default();
-    let listener = invocation
-        .command
-        .starts_providers()
+    let listener = (invocation.command.reach() != Reach::Files)
         .then(|| Listener::new(front))
         .transpose()?;
     let (running, ended) = tokio::sync::oneshot::channel::<()>();
@@ -100,7 +98,7 @@ async fn run(invocation: Invocation, stops: Stops) -> ExitCode {
     let mut diagnostics = Diagnostics::new();
     let context = Context::enter(&invocation, terminal.clone(), stops);
     let outcome = match diagnostics.take(context) {
-        Some(context) => commands::run(invocation.command, &context, &mut diagnostics).await,
+        Some(context) => invocation.command.execute(&context, &mut diagnostics).await,
         None => None,
     };
     terminal.report(&mut diagnostics);

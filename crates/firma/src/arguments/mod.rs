@@ -2,7 +2,7 @@
 
 mod go_style;
 mod refused;
-mod values;
+pub(crate) mod values;
 
 use std::env;
 use std::ffi::OsString;
@@ -11,12 +11,13 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::error::ErrorKind;
-use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand};
+use clap::{Args, CommandFactory, FromArgMatches, Parser};
 use firma_config::address::{ResourceInstance, Target};
 use firma_syntax::Diagnostic;
 
 pub(crate) use self::refused::refusal;
 use self::values::{Variables, duration, managed_instance, on_or_off, positive, switches, target};
+use crate::commands::Command;
 
 pub(crate) const DEFAULT_PARALLELISM: NonZeroUsize = NonZeroUsize::new(10).unwrap();
 
@@ -58,66 +59,6 @@ pub(crate) struct Convergence {
 impl Convergence {
     pub(crate) fn is_on(&self) -> bool {
         self.enabled.unwrap_or(true)
-    }
-}
-
-#[derive(Debug, Subcommand)]
-pub(crate) enum Command {
-    /// Install the providers that the configuration and its state need
-    Init(Init),
-    /// Check the configuration, without reading the state or any remote object
-    Validate(Validate),
-    /// Show the changes that the configuration calls for
-    Plan(Plan),
-    /// Plan changes and make them, or make those of a saved plan
-    Apply(Apply),
-    /// Destroy every object in the state
-    Destroy(Destroy),
-    /// Show the outputs of the root module
-    Output(Output),
-    /// Show the state, or a saved plan
-    Show(Show),
-    /// Look into the state
-    #[command(subcommand)]
-    State(State),
-    /// Mark an object, so that the next plan replaces it
-    Taint(Taint),
-    /// Lift that mark, which a failed create also sets
-    Untaint(Taint),
-    /// List the writes that are in doubt, or settle one
-    Journal(Journal),
-    /// Show the versions of firma and of the locked providers
-    Version(Version),
-}
-
-impl Command {
-    /// Whether standard output is a stream of JSON events.
-    pub(crate) fn streams_events(&self) -> bool {
-        match self {
-            Self::Plan(Plan { operation, .. })
-            | Self::Apply(Apply { operation, .. })
-            | Self::Destroy(Destroy { operation, .. }) => operation.json,
-            _ => false,
-        }
-    }
-
-    /// Whether it sends writes to providers.
-    pub(crate) fn applies(&self) -> bool {
-        matches!(self, Self::Apply(_) | Self::Destroy(_))
-    }
-
-    /// Whether a signal must not simply end the program.
-    pub(crate) fn starts_providers(&self) -> bool {
-        !matches!(
-            self,
-            Self::Init(_)
-                | Self::Journal(_)
-                | Self::Output(_)
-                | Self::State(_)
-                | Self::Taint(_)
-                | Self::Untaint(_)
-                | Self::Version(_)
-        )
     }
 }
 
@@ -297,22 +238,6 @@ pub(crate) struct Show {
     /// Print JSON, with sensitive values
     #[arg(long)]
     pub(crate) json: bool,
-}
-
-#[derive(Debug, Subcommand)]
-pub(crate) enum State {
-    /// List the resource instances in the state
-    List(StateList),
-}
-
-#[derive(Debug, Args)]
-pub(crate) struct StateList {
-    /// List only what is in these resources and modules
-    #[arg(value_name = "ADDRESS", value_parser = target)]
-    pub(crate) addresses: Vec<Target>,
-    /// The state file, instead of the backend's
-    #[arg(long, value_name = "FILE")]
-    pub(crate) state: Option<PathBuf>,
 }
 
 #[derive(Debug, Args)]

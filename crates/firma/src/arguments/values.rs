@@ -8,7 +8,7 @@ use firma_config::address::{Mode, ResourceInstance, Target};
 use firma_config::inputs::Argument;
 
 /// Lets every switch of `command` and its subcommands be written `-name` or `-name=false`.
-pub(super) fn switches(command: Command) -> Command {
+pub(crate) fn switches(command: Command) -> Command {
     let with_optional_value = |option: Arg| {
         if !matches!(option.get_action(), ArgAction::SetTrue) {
             return option;
@@ -30,7 +30,7 @@ pub(super) fn switches(command: Command) -> Command {
 }
 
 /// The spellings that Go accepts.
-pub(super) fn boolean(text: &str) -> Result<bool, String> {
+pub(crate) fn boolean(text: &str) -> Result<bool, String> {
     match text {
         "1" | "t" | "T" | "true" | "True" | "TRUE" => Ok(true),
         "0" | "f" | "F" | "false" | "False" | "FALSE" => Ok(false),
@@ -38,7 +38,7 @@ pub(super) fn boolean(text: &str) -> Result<bool, String> {
     }
 }
 
-pub(super) fn on_or_off(text: &str) -> Result<bool, String> {
+pub(crate) fn on_or_off(text: &str) -> Result<bool, String> {
     match text {
         "on" => Ok(true),
         "off" => Ok(false),
@@ -47,7 +47,7 @@ pub(super) fn on_or_off(text: &str) -> Result<bool, String> {
 }
 
 /// A duration as Go writes it: `90s`, `1.5m`, `1h30m`.
-pub(super) fn duration(text: &str) -> Result<Duration, String> {
+pub(crate) fn duration(text: &str) -> Result<Duration, String> {
     /// Far more than anyone waits, and little enough to add to any clock's reading.
     const LONGEST: Duration = Duration::from_secs(100 * 365 * 24 * 3600);
     let seconds = if text == "0" {
@@ -84,16 +84,16 @@ fn seconds(mut text: &str) -> Option<f64> {
     }
 }
 
-pub(super) fn positive(text: &str) -> Result<NonZeroUsize, String> {
+pub(crate) fn positive(text: &str) -> Result<NonZeroUsize, String> {
     text.parse()
         .map_err(|_| "write a whole number from 1".into())
 }
 
-pub(super) fn target(text: &str) -> Result<Target, String> {
+pub(crate) fn target(text: &str) -> Result<Target, String> {
     text.parse::<Target>().map_err(|error| error.reason)
 }
 
-pub(super) fn managed_instance(text: &str) -> Result<ResourceInstance, String> {
+pub(crate) fn managed_instance(text: &str) -> Result<ResourceInstance, String> {
     let instance = text
         .parse::<ResourceInstance>()
         .map_err(|error| error.reason)?;

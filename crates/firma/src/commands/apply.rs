@@ -9,17 +9,14 @@ use firma_value::Value;
 
 use super::operation::{Run, prepare};
 use super::verify;
-use crate::arguments::Apply;
+use super::{Execute, Outcome, Reach};
+use crate::arguments::{Apply, Destroy};
 use crate::context::Context;
 use crate::plan_file::PlanFile;
 use crate::prompt;
 use crate::state_file::APPLYING;
 
-pub(super) async fn run(
-    arguments: &Apply,
-    context: &Context,
-    diagnostics: &mut Diagnostics,
-) -> Option<()> {
+async fn run(arguments: &Apply, context: &Context, diagnostics: &mut Diagnostics) -> Option<()> {
     match &arguments.saved_plan {
         Some(path) => apply_saved(path, arguments, context, diagnostics).await,
         None => plan_and_apply(arguments, context, diagnostics).await,
@@ -162,4 +159,40 @@ fn check_variables_agree(
         }
     }
     (!diagnostics.has_errors()).then_some(())
+}
+
+impl Execute for Apply {
+    fn reach(&self) -> Reach {
+        Reach::Writes
+    }
+
+    fn streams_events(&self) -> bool {
+        self.operation.json
+    }
+
+    async fn execute(self, context: &Context, diagnostics: &mut Diagnostics) -> Option<Outcome> {
+        run(&self, context, diagnostics).await?;
+        Some(Outcome::Done)
+    }
+}
+
+impl Execute for Destroy {
+    fn reach(&self) -> Reach {
+        Reach::Writes
+    }
+
+    fn streams_events(&self) -> bool {
+        self.operation.json
+    }
+
+    async fn execute(self, context: &Context, diagnostics: &mut Diagnostics) -> Option<Outcome> {
+        let apply = Apply {
+            saved_plan: None,
+            destroy: true,
+            verify: false,
+            auto_approve: self.auto_approve,
+            operation: self.operation,
+        };
+        apply.execute(context, diagnostics).await
+    }
 }

@@ -7,16 +7,13 @@ use firma_install::{Event, LocalModule, Options, Requirements};
 use firma_syntax::{Diagnostic, Diagnostics};
 use firma_view::Paint;
 
+use super::{Execute, Outcome};
 use crate::arguments::{Init, variable};
 use crate::backend;
 use crate::context::Context;
 use crate::state_file;
 
-pub(super) async fn run(
-    arguments: &Init,
-    context: &Context,
-    diagnostics: &mut Diagnostics,
-) -> Option<()> {
+async fn run(arguments: &Init, context: &Context, diagnostics: &mut Diagnostics) -> Option<()> {
     let Context {
         terminal,
         locations,
@@ -121,5 +118,12 @@ fn describe(event: &Event) -> String {
         Event::LockFileUpdated => {
             "\nThe file .terraform.lock.hcl has changed. Review it, and commit it.".into()
         }
+    }
+}
+
+impl Execute for Init {
+    async fn execute(self, context: &Context, diagnostics: &mut Diagnostics) -> Option<Outcome> {
+        run(&self, context, diagnostics).await?;
+        Some(Outcome::Done)
     }
 }

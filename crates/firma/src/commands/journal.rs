@@ -8,15 +8,12 @@ use firma_journal::{Intent, Timestamp, Write};
 use firma_keeper::Keeper;
 use firma_syntax::Diagnostics;
 
+use super::{Execute, Outcome};
 use crate::arguments::Journal;
 use crate::context::Context;
 use crate::state_file::{self, Locking};
 
-pub(super) async fn run(
-    arguments: &Journal,
-    context: &Context,
-    diagnostics: &mut Diagnostics,
-) -> Option<()> {
+async fn run(arguments: &Journal, context: &Context, diagnostics: &mut Diagnostics) -> Option<()> {
     let path = diagnostics.take(context.state_path(arguments.state.as_deref()))?;
     let settles = arguments.absent || arguments.id.is_some();
     let Some(address) = arguments.address.as_ref().filter(|_| settles) else {
@@ -85,4 +82,11 @@ fn describe(intent: &Intent) -> String {
         _ => "  The next run settles it.".into(),
     });
     lines.join("\n") + "\n"
+}
+
+impl Execute for Journal {
+    async fn execute(self, context: &Context, diagnostics: &mut Diagnostics) -> Option<Outcome> {
+        run(&self, context, diagnostics).await?;
+        Some(Outcome::Done)
+    }
 }

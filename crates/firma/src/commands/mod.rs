@@ -1,4 +1,4 @@
-//! The commands, one to a file.
+//! The commands, one to a file. Each is a struct of arguments that implements [`Execute`].
 
 mod apply;
 mod init;
@@ -8,58 +8,42 @@ mod output;
 mod plan;
 mod show;
 mod state;
+mod table;
 mod taint;
 mod validate;
 mod verify;
 mod version;
 
-use firma_syntax::Diagnostics;
+use self::table::command_table;
+pub(crate) use self::table::{Execute, Outcome, Reach};
+use crate::arguments;
 
-use crate::arguments::{Apply, Command, Destroy, State};
-use crate::context::Context;
-
-/// How a command that did not fail ended.
-pub(crate) enum Outcome {
-    Done,
-    /// Only for `plan -detailed-exitcode`.
-    HasChanges,
-}
-
-pub(crate) async fn run(
-    command: Command,
-    context: &Context,
-    diagnostics: &mut Diagnostics,
-) -> Option<Outcome> {
-    match command {
-        Command::Plan(arguments) => return plan::run(&arguments, context, diagnostics).await,
-        Command::Init(arguments) => init::run(&arguments, context, diagnostics).await,
-        Command::Validate(arguments) => validate::run(&arguments, context, diagnostics).await,
-        Command::Apply(arguments) => apply::run(&arguments, context, diagnostics).await,
-        Command::Destroy(Destroy {
-            auto_approve,
-            operation,
-        }) => {
-            let arguments = Apply {
-                saved_plan: None,
-                destroy: true,
-                verify: false,
-                auto_approve,
-                operation,
-            };
-            apply::run(&arguments, context, diagnostics).await
-        }
-        Command::Journal(arguments) => journal::run(&arguments, context, diagnostics).await,
-        Command::Output(arguments) => diagnostics.take(output::run(&arguments, context).await),
-        Command::Show(arguments) => show::run(&arguments, context, diagnostics).await,
-        Command::State(State::List(arguments)) => {
-            diagnostics.take(state::list(&arguments, context).await)
-        }
-        Command::Taint(arguments) => taint::run(&arguments, true, context, diagnostics).await,
-        Command::Untaint(arguments) => taint::run(&arguments, false, context, diagnostics).await,
-        Command::Version(arguments) => {
-            version::run(&arguments, context);
-            Some(())
-        }
+command_table! {
+    enum Command {
+        /// Install the providers that the configuration and its state need
+        Init(arguments::Init),
+        /// Check the configuration, without reading the state or any remote object
+        Validate(arguments::Validate),
+        /// Show the changes that the configuration calls for
+        Plan(arguments::Plan),
+        /// Plan changes and make them, or make those of a saved plan
+        Apply(arguments::Apply),
+        /// Destroy every object in the state
+        Destroy(arguments::Destroy),
+        /// Show the outputs of the root module
+        Output(arguments::Output),
+        /// Show the state, or a saved plan
+        Show(arguments::Show),
+        /// Look into the state, or edit it
+        #[command(subcommand)]
+        State(state::State),
+        /// Mark an object, so that the next plan replaces it
+        Taint(arguments::Taint),
+        /// Lift that mark, which a failed create also sets
+        Untaint(taint::Untaint),
+        /// List the writes that are in doubt, or settle one
+        Journal(arguments::Journal),
+        /// Show the versions of firma and of the locked providers
+        Version(arguments::Version),
     }
-    .map(|()| Outcome::Done)
 }

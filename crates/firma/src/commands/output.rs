@@ -2,10 +2,11 @@
 
 use firma_syntax::{Diagnostic, Diagnostics};
 
+use super::{Execute, Outcome};
 use crate::arguments::Output;
 use crate::context::Context;
 
-pub(super) async fn run(arguments: &Output, context: &Context) -> Result<(), Diagnostics> {
+async fn run(arguments: &Output, context: &Context) -> Result<(), Diagnostics> {
     let terminal = &context.terminal;
     check(arguments)?;
     let state = context.read_state(arguments.state.as_deref()).await?;
@@ -49,5 +50,12 @@ fn check(arguments: &Output) -> Result<(), Diagnostic> {
         ))
     } else {
         Ok(())
+    }
+}
+
+impl Execute for Output {
+    async fn execute(self, context: &Context, diagnostics: &mut Diagnostics) -> Option<Outcome> {
+        diagnostics.take(run(&self, context).await)?;
+        Some(Outcome::Done)
     }
 }

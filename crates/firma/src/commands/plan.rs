@@ -4,15 +4,15 @@ use std::path::Path;
 
 use firma_syntax::Diagnostics;
 
-use super::Outcome;
 use super::operation::{Run, prepare};
+use super::{Execute, Outcome, Reach};
 use crate::arguments::{Plan, variable};
 use crate::context::Context;
 use crate::plan_file::PlanFile;
 use crate::state_file::PLANNING;
 use crate::terminal::Terminal;
 
-pub(super) async fn run(
+async fn run(
     arguments: &Plan,
     context: &Context,
     diagnostics: &mut Diagnostics,
@@ -54,4 +54,18 @@ fn next_step(terminal: &Terminal, saved_at: Option<&Path>) {
     terminal.print(&format!(
         "\nSaved the plan to: {path}\n\nTo make exactly these changes, run:\n    firma apply {quoted}\n"
     ));
+}
+
+impl Execute for Plan {
+    fn reach(&self) -> Reach {
+        Reach::Providers
+    }
+
+    fn streams_events(&self) -> bool {
+        self.operation.json
+    }
+
+    async fn execute(self, context: &Context, diagnostics: &mut Diagnostics) -> Option<Outcome> {
+        run(&self, context, diagnostics).await
+    }
 }

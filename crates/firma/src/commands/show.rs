@@ -8,15 +8,12 @@ use firma_state::State;
 use firma_syntax::Diagnostics;
 use firma_view::json;
 
+use super::{Execute, Outcome, Reach};
 use crate::arguments::{DEFAULT_PARALLELISM, Show};
 use crate::context::{Context, providers_of};
 use crate::plan_file::PlanFile;
 
-pub(super) async fn run(
-    arguments: &Show,
-    context: &Context,
-    diagnostics: &mut Diagnostics,
-) -> Option<()> {
+async fn run(arguments: &Show, context: &Context, diagnostics: &mut Diagnostics) -> Option<()> {
     let terminal = &context.terminal;
     let path = arguments.file.as_deref();
     let text = match diagnostics.take(path.map_or(Ok(None), PlanFile::read))? {
@@ -62,4 +59,15 @@ async fn schemas(
     context
         .with_engine(config, factory, DEFAULT_PARALLELISM, diagnostics, work)
         .await
+}
+
+impl Execute for Show {
+    fn reach(&self) -> Reach {
+        Reach::Providers
+    }
+
+    async fn execute(self, context: &Context, diagnostics: &mut Diagnostics) -> Option<Outcome> {
+        run(&self, context, diagnostics).await?;
+        Some(Outcome::Done)
+    }
 }

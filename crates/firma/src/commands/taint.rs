@@ -3,11 +3,12 @@
 use firma_state::StoredObject;
 use firma_syntax::{Diagnostic, Diagnostics, Severity};
 
+use super::{Execute, Outcome};
 use crate::arguments::Taint;
 use crate::context::Context;
 use crate::state_file::{self, Locking};
 
-pub(super) async fn run(
+async fn run(
     arguments: &Taint,
     tainted: bool,
     context: &Context,
@@ -58,4 +59,24 @@ pub(super) async fn run(
         .terminal
         .print(&format!("Resource instance {address} has been {done}.\n"));
     Some(())
+}
+
+impl Execute for Taint {
+    async fn execute(self, context: &Context, diagnostics: &mut Diagnostics) -> Option<Outcome> {
+        run(&self, true, context, diagnostics).await?;
+        Some(Outcome::Done)
+    }
+}
+
+#[derive(Debug, clap::Args)]
+pub(crate) struct Untaint {
+    #[command(flatten)]
+    arguments: Taint,
+}
+
+impl Execute for Untaint {
+    async fn execute(self, context: &Context, diagnostics: &mut Diagnostics) -> Option<Outcome> {
+        run(&self.arguments, false, context, diagnostics).await?;
+        Some(Outcome::Done)
+    }
 }

@@ -6,14 +6,11 @@ use firma_engine::Engine;
 use firma_syntax::Diagnostics;
 use firma_view::Paint;
 
+use super::{Execute, Outcome, Reach};
 use crate::arguments::{DEFAULT_PARALLELISM, Validate};
 use crate::context::Context;
 
-pub(super) async fn run(
-    arguments: &Validate,
-    context: &Context,
-    diagnostics: &mut Diagnostics,
-) -> Option<()> {
+async fn run(arguments: &Validate, context: &Context, diagnostics: &mut Diagnostics) -> Option<()> {
     let terminal = &context.terminal;
     check(context, diagnostics).await;
     let is_valid = !diagnostics.has_errors();
@@ -46,4 +43,15 @@ async fn check(context: &Context, diagnostics: &mut Diagnostics) -> Option<()> {
     context
         .with_engine(config, factory, DEFAULT_PARALLELISM, diagnostics, work)
         .await
+}
+
+impl Execute for Validate {
+    fn reach(&self) -> Reach {
+        Reach::Providers
+    }
+
+    async fn execute(self, context: &Context, diagnostics: &mut Diagnostics) -> Option<Outcome> {
+        run(&self, context, diagnostics).await?;
+        Some(Outcome::Done)
+    }
 }

@@ -5,14 +5,16 @@
 
 use std::collections::BTreeMap;
 
+use firma_syntax::Diagnostics;
 use serde_json::json;
 
+use super::{Execute, Outcome};
 use crate::arguments::Version;
 use crate::context::Context;
 
 const RELEASE: &str = env!("CARGO_PKG_VERSION");
 
-pub(super) fn run(arguments: &Version, context: &Context) {
+fn run(arguments: &Version, context: &Context) {
     let language = firma_config::Version::LANGUAGE.to_string();
     let platform = &context.locations.platform;
     // A damaged lock file is for the commands that use it to report.
@@ -39,4 +41,11 @@ pub(super) fn run(arguments: &Version, context: &Context) {
     terminal.print(&format!(
         "\nThis is release {RELEASE} of firma, for Terraform {language}.\n"
     ));
+}
+
+impl Execute for Version {
+    async fn execute(self, context: &Context, _: &mut Diagnostics) -> Option<Outcome> {
+        run(&self, context);
+        Some(Outcome::Done)
+    }
 }

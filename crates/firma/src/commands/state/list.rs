@@ -1,12 +1,32 @@
-//! `firma state`.
+//! `firma state list`.
+
+use std::path::PathBuf;
 
 use firma_config::address::Target;
 use firma_syntax::{Diagnostic, Diagnostics};
 
-use crate::arguments::StateList;
+use crate::arguments::values::target;
+use crate::commands::{Execute, Outcome};
 use crate::context::Context;
 
-pub(super) async fn list(arguments: &StateList, context: &Context) -> Result<(), Diagnostics> {
+#[derive(Debug, clap::Args)]
+pub(crate) struct List {
+    /// List only what is in these resources and modules
+    #[arg(value_name = "ADDRESS", value_parser = target)]
+    addresses: Vec<Target>,
+    /// The state file, instead of the backend's
+    #[arg(long, value_name = "FILE")]
+    state: Option<PathBuf>,
+}
+
+impl Execute for List {
+    async fn execute(self, context: &Context, diagnostics: &mut Diagnostics) -> Option<Outcome> {
+        diagnostics.take(list(&self, context).await)?;
+        Some(Outcome::Done)
+    }
+}
+
+async fn list(arguments: &List, context: &Context) -> Result<(), Diagnostics> {
     let state = context.read_state(arguments.state.as_deref()).await?;
     let targets = &arguments.addresses;
     let mut instances: Vec<_> = state.instances().map(|(address, ..)| address).collect();
