@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use crate::address::{ConfigResource, ModulePath, ProviderConfig, ProviderSource, Resource};
-use crate::{Constraints, Module, ModuleCall, ProviderBlock, ResourceBlock};
+use crate::{Constraints, Module, ModuleCall, ModuleSource, ProviderBlock, ResourceBlock};
 
 /// A module in its place in the tree of calls, with all that it calls.
 #[derive(Debug)]
@@ -15,6 +15,8 @@ pub struct Config {
     pub module: Arc<Module>,
     /// The block that calls it; `None` for the root.
     pub call: Option<Arc<ModuleCall>>,
+    /// Where that block says that it comes from.
+    pub source: Option<ModuleSource>,
     /// Its resources, each with the provider configuration that it has in this place.
     pub resources: BTreeMap<Resource, PlacedResource>,
     /// The configurations that its `provider` blocks make: all but the empty blocks that only

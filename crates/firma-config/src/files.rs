@@ -87,6 +87,8 @@ pub struct Snapshot {
     folders: BTreeMap<String, BTreeMap<String, String>>,
     /// The folders that were reached through symbolic links, and what they really were.
     links: BTreeMap<String, String>,
+    /// What each computed `source` and `version` came to, by the module's path and that name.
+    pub(crate) computed: BTreeMap<String, Option<Arc<str>>>,
 }
 
 /// An empty root module.
@@ -95,6 +97,7 @@ impl Default for Snapshot {
         Self {
             folders: BTreeMap::from([(".".into(), BTreeMap::new())]),
             links: BTreeMap::new(),
+            computed: BTreeMap::new(),
         }
     }
 }

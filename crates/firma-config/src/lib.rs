@@ -1,10 +1,12 @@
 //! Reads a configuration: its modules, their blocks, the addresses and references in them, and
-//! the values given for its variables. Never calls a provider, and evaluates only constants.
+//! the values given for its variables. Never calls a provider, and evaluates only what
+//! decides which modules are loaded.
 
 pub mod address;
 mod config;
 mod decode;
 mod files;
+mod given;
 pub mod inputs;
 mod load;
 mod module;
@@ -14,7 +16,10 @@ mod version;
 
 pub use config::{Config, PlacedResource};
 pub use files::{Disk, Files, Snapshot};
-pub use load::{Loaded, MAX_MODULE_CALLS, MAX_MODULE_DEPTH, load, load_backend};
+pub use given::Given;
+pub use load::{
+    Loaded, MAX_MODULE_CALLS, MAX_MODULE_DEPTH, Surroundings, load, load_backend, load_with,
+};
 pub use module::{
     Backend, BackendKind, Condition, Endpoints, IgnoreChanges, Lifecycle, LocalProvider, Module,
     ModuleCall, ModuleSource, Moved, Output, PassedProvider, ProviderBlock, ProviderMeta,

@@ -71,6 +71,8 @@ pub struct Variable {
     pub sensitive: bool,
     /// Whether null is a value; if not, null stands for the default.
     pub nullable: bool,
+    /// Whether its value must be known while the configuration is loaded.
+    pub constant: bool,
     /// Its `validation` blocks.
     pub validations: Vec<Condition>,
     /// Where it is.
@@ -95,6 +97,8 @@ pub struct Output {
     pub name: Arc<str>,
     /// What it is for.
     pub description: Option<Arc<str>>,
+    /// Its `type`, if it has one.
+    pub constraint: Option<TypeConstraint>,
     /// Its `value`.
     pub expr: Expr,
     /// Whether its value is hidden.
@@ -208,10 +212,10 @@ pub enum TriggerStep {
 pub struct ModuleCall {
     /// The label.
     pub name: Arc<str>,
-    /// Where the module comes from.
-    pub source: ModuleSource,
-    /// Where the value of `source` is.
-    pub source_span: Span,
+    /// Its `source`. What that comes to in each place is in [`Config`](crate::Config).
+    pub source: Expr,
+    /// Its `version`.
+    pub version: Option<Expr>,
     /// Its `count` or `for_each`.
     pub repetition: Repetition,
     /// What all of the module waits for.

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use firma_syntax::{Diagnostic, Span, StepKind, Traversal};
 
 use crate::address::{InstanceKey, Mode, Resource};
-use crate::{Config, unsupported};
+use crate::{Config, Module, unsupported};
 
 /// The start of a traversal, understood.
 #[derive(Clone, Debug)]
@@ -75,7 +75,7 @@ impl Reference {
                 long_resource(traversal, Mode::Managed, "resource.TYPE.NAME")?,
                 2,
             ),
-            "count" | "each" | "path" | "terraform" => (fixed(traversal)?, 1),
+            "count" | "each" | "path" | "terraform" | "tofu" => (fixed(traversal)?, 1),
             "ephemeral" | "action" => {
                 let what = format!("References to {} blocks", traversal.root);
                 return Err(unsupported::refusal(&what, &traversal.span));
@@ -91,7 +91,10 @@ impl Reference {
 
     /// Checks that the module at `config` declares the variable, local, resource or call.
     pub fn check(&self, config: &Config) -> Result<(), Diagnostic> {
-        let module = &config.module;
+        self.check_in(&config.module)
+    }
+
+    pub(crate) fn check_in(&self, module: &Module) -> Result<(), Diagnostic> {
         let (kind, declared) = match &self.subject {
             Subject::Variable(name) if !module.variables.contains_key(name) => (
                 "input variable",
@@ -108,7 +111,7 @@ impl Reference {
             }
             _ => return Ok(()),
         };
-        let place = if config.path.is_root() {
+        let place = if &*module.dir == "." {
             "The root module".to_owned()
         } else {
             format!("The module in {}", module.dir)
@@ -223,8 +226,8 @@ fn fixed(traversal: &Traversal) -> Result<Subject, Diagnostic> {
         ("path", "module") => Ok(Subject::PathModule),
         ("path", "root") => Ok(Subject::PathRoot),
         ("path", "cwd") => Ok(Subject::PathCwd),
-        ("terraform", "workspace") => Ok(Subject::Workspace),
-        ("terraform", "applying") => Err(unsupported::refusal(
+        ("terraform" | "tofu", "workspace") => Ok(Subject::Workspace),
+        ("terraform" | "tofu", "applying") => Err(unsupported::refusal(
             "References to terraform.applying",
             &traversal.span,
         )),

@@ -22,15 +22,12 @@ enum Form {
     Argument(Place, &'static str),
     /// With the names of its labels.
     Block(Place, &'static str, &'static [&'static str]),
-    /// A file name's ending, before any `.json`.
-    File(&'static str),
 }
 
-use Form::{Argument, Block, File};
+use Form::{Argument, Block};
 
 /// Each form, and what it is called in the plural.
 const TABLE: &[(Form, &str)] = &[
-    (File(".tofu"), "OpenTofu's .tofu files"),
     (Block(Place::File, "import", &[]), "\"import\" blocks"),
     (Block(Place::File, "removed", &[]), "\"removed\" blocks"),
     (Block(Place::File, "check", &["name"]), "\"check\" blocks"),
@@ -55,7 +52,6 @@ const TABLE: &[(Form, &str)] = &[
         Argument(Place::Terraform, "experiments"),
         "Language experiments",
     ),
-    (Argument(Place::Terraform, "language"), "Language editions"),
     (Argument(Place::LocalBackend, "workspace_dir"), "Workspaces"),
     (
         Argument(Place::Variable, "ephemeral"),
@@ -65,10 +61,8 @@ const TABLE: &[(Form, &str)] = &[
         Argument(Place::Variable, "deprecated"),
         "Deprecated variables",
     ),
-    (Argument(Place::Variable, "const"), "\"const\" variables"),
     (Argument(Place::Output, "ephemeral"), "Ephemeral outputs"),
     (Argument(Place::Output, "deprecated"), "Deprecated outputs"),
-    (Argument(Place::Output, "type"), "Types on outputs"),
     (
         Block(Place::Resource, "provisioner", &["type"]),
         "Provisioners",
@@ -77,10 +71,6 @@ const TABLE: &[(Form, &str)] = &[
         Block(Place::Resource, "connection", &[]),
         "\"connection\" blocks",
     ),
-    (Block(Place::Resource, "_", &[]), "Escaping \"_\" blocks"),
-    (Block(Place::Data, "_", &[]), "Escaping \"_\" blocks"),
-    (Block(Place::Provider, "_", &[]), "Escaping \"_\" blocks"),
-    (Block(Place::Call, "_", &[]), "Escaping \"_\" blocks"),
     (
         Block(Place::Lifecycle, "action_trigger", &[]),
         "\"action_trigger\" blocks",
@@ -138,13 +128,4 @@ pub(crate) fn refuse_in(place: Place, body: &Body, diagnostics: &mut Diagnostics
         diagnostics.extend(arguments.chain(blocks).map(|span| refusal(what, span)));
     }
     rest
-}
-
-/// The error for the file `name` at `path`, if files of its kind are unsupported.
-pub(crate) fn refuse_file(name: &str, path: &str) -> Option<Diagnostic> {
-    let name = name.strip_suffix(".json").unwrap_or(name);
-    let matches = |form: &Form| matches!(form, File(ending) if name.ends_with(ending));
-    let (_, what) = TABLE.iter().find(|(form, _)| matches(form))?;
-    let detail = format!("{what}, such as {path}, are not supported by this version of firma.");
-    Some(Diagnostic::error(SUMMARY, detail).hint(HINT))
 }

@@ -9,7 +9,7 @@ use std::time::Duration;
 use std::{env, io};
 
 use firma_config::address::ProviderSource;
-use firma_config::{Config, Disk};
+use firma_config::{Config, Disk, Loaded, Surroundings};
 use firma_engine::{Engine, Settings};
 use firma_install::{Installed, Locations, Requirements};
 use firma_provider::{Factory, PluginFactory, PluginSettings};
@@ -17,6 +17,7 @@ use firma_state::State;
 use firma_syntax::{Diagnostic, Diagnostics};
 use tokio::time::{MissedTickBehavior, interval};
 
+use crate::arguments::values::Variables;
 use crate::arguments::{Convergence, Invocation};
 use crate::backend;
 use crate::converge::Providers;
@@ -65,6 +66,22 @@ impl Context {
             stops,
             original_dir,
         })
+    }
+
+    /// The working directory's configuration, whose module sources may use `variables`.
+    pub(crate) fn load(
+        &self,
+        variables: &Variables,
+        diagnostics: &mut Diagnostics,
+    ) -> Option<Loaded> {
+        let surroundings = Surroundings {
+            environment: &environment(),
+            arguments: &variables.0,
+            workspace: Some(backend::WORKSPACE),
+            working_dir: self.locations.working_dir.clone(),
+            original_dir: self.original_dir.clone(),
+        };
+        firma_config::load_with(&self.files, &surroundings, diagnostics)
     }
 
     /// The state, for a command that only looks at it and so takes no lock.
@@ -172,6 +189,14 @@ impl Context {
             }
         }
     }
+}
+
+/// The environment variables whose names are text.
+pub(crate) fn environment() -> Vec<(String, String)> {
+    env::vars_os()
+        .filter_map(|(name, value)| Some((name.into_string().ok()?, value)))
+        .map(|(name, value)| (name, value.to_string_lossy().into_owned()))
+        .collect()
 }
 
 /// The providers of the objects in `state`.

@@ -24,6 +24,8 @@ class Stage:
     ordered: bool = False
     # Whether a plan after this stage is empty. Only the last stage is asked.
     settles: bool = True
+    # Who firma is compared with: "terraform", or "tofu" for what only OpenTofu has. Only the first stage is asked.
+    peer: str = "terraform"
     # Aspects in which firma differs on purpose, each with the reason.
     differs: dict[str, str] = field(default_factory=dict)
 

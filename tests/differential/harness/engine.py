@@ -79,7 +79,8 @@ class Engine:
 
     def initialize(self, stage: Stage) -> Record | None:
         """A record only if init fails. Which command first meets a mistake is free to differ."""
-        if self.initialized or (result := self.run(stage, "init", "-input=false")).returncode == 0:
+        variables = [arg for arg in stage.args if arg.startswith(("-var=", "-var-file="))]
+        if self.initialized or (result := self.run(stage, "init", "-input=false", *variables)).returncode == 0:
             self.initialized = True
             return None
         return Record({"plan exit code": result.returncode, "errors": normal.errors(result.stderr)}, "plan")

@@ -5,6 +5,7 @@
 
 mod call;
 mod constant;
+mod escape;
 mod lifecycle;
 mod meta;
 mod moved;

@@ -2,13 +2,13 @@
 
 use firma_syntax::{Block, Diagnostics, Expected};
 
-use super::{constant, meta};
+use super::{constant, meta, variable};
 use crate::Output;
 use crate::unsupported::{self, Place};
 
 const EXPECTED: Expected<'_> = Expected {
     required: &["value"],
-    optional: &["description", "sensitive", "depends_on"],
+    optional: &["description", "sensitive", "depends_on", "type"],
     blocks: &[("precondition", &[])],
 };
 
@@ -18,6 +18,8 @@ pub(super) fn decode(block: &Block, diagnostics: &mut Diagnostics) -> Option<Out
     Some(Output {
         name: meta::label(block, 0, "output", diagnostics),
         description: constant::optional_string(&content, "description", diagnostics),
+        constraint: (content.attribute("type"))
+            .and_then(|ty| diagnostics.take(variable::constraint(&ty.expr))),
         sensitive: constant::optional_bool(&content, "sensitive", diagnostics).unwrap_or(false),
         depends_on: meta::depends_on(&content, diagnostics),
         preconditions: meta::conditions(&content, "precondition", diagnostics),

@@ -7,11 +7,12 @@ use firma_syntax::{Block, Body, Content, Diagnostic, Diagnostics, Expected};
 
 use super::Decoder;
 
-/// Whether the file at `path` is `override.tf`, `*_override.tf` or the JSON form of either.
+/// Whether the file at `path` is `override.tf`, `*_override.tf` or another form of either.
 pub(super) fn is_override(path: &str) -> bool {
     let path = path.strip_suffix(".json").unwrap_or(path);
     let name = path.rsplit('/').next().unwrap_or(path);
-    name == "override.tf" || name.ends_with("_override.tf")
+    let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
+    stem == "override" || stem.ends_with("_override")
 }
 
 /// The blocks of a module's override files, in the order of those files.

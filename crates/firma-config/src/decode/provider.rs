@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use firma_syntax::{Attribute, Block, Diagnostic, Diagnostics, Expected, Expr, ObjectItem, Span};
 
-use super::{constant, meta};
+use super::{constant, escape, meta};
 use crate::address::ProviderSource;
 use crate::unsupported::{self, Place};
 use crate::{
@@ -43,7 +43,7 @@ pub(super) fn decode(block: &Block, diagnostics: &mut Diagnostics) -> Option<Pro
             alias,
         },
         version: version.unwrap_or_default(),
-        body,
+        body: escape::unescape(&body, diagnostics),
         span: block.span.clone(),
     })
 }

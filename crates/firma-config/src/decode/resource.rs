@@ -2,7 +2,7 @@
 
 use firma_syntax::{Block, Diagnostics, Expected, Span};
 
-use super::{lifecycle, meta, provider, repeated};
+use super::{escape, lifecycle, meta, provider, repeated};
 use crate::address::{Mode, Resource};
 use crate::unsupported::{self, Place};
 use crate::{Lifecycle, LocalProvider, ProviderReference, ResourceBlock};
@@ -45,7 +45,7 @@ pub(super) fn decode(mode: Mode, block: &Block, diagnostics: &mut Diagnostics) -
         provider,
         depends_on: meta::depends_on(&content, diagnostics),
         lifecycle,
-        body,
+        body: escape::unescape(&body, diagnostics),
         type_span,
         span: block.span.clone(),
     }

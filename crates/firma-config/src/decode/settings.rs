@@ -11,7 +11,7 @@ use crate::{Backend, BackendKind, Constraints, ProviderMeta, Version};
 
 const EXPECTED: Expected<'_> = Expected {
     required: &[],
-    optional: &["required_version"],
+    optional: &["required_version", "language"],
     blocks: &[
         ("required_providers", &[]),
         ("provider_meta", &["provider"]),
@@ -47,6 +47,9 @@ impl Decoder {
         let content = body.content(&EXPECTED, &mut self.diagnostics);
         if let Some(argument) = content.attribute("required_version") {
             check_version(&argument.expr, &mut self.diagnostics);
+        }
+        if let Some(argument) = content.attribute("language") {
+            self.diagnostics.take(check_edition(&argument.expr));
         }
         content
             .blocks_of("required_providers")
@@ -121,6 +124,15 @@ impl Decoder {
             span: block.span.clone(),
         });
     }
+}
+
+fn check_edition(expr: &Expr) -> Result<(), Diagnostic> {
+    let summary = match expr.as_keyword().as_deref() {
+        Some("TF2021") => return Ok(()),
+        Some(_) => "Unsupported language edition",
+        None => "Invalid language edition",
+    };
+    Err(Diagnostic::error(summary, "The only edition is TF2021, without quotes.").at(&expr.span))
 }
 
 /// Needing a newer language is an error. Pinning an older one is common in configurations that

@@ -10,7 +10,14 @@ use crate::{Condition, Variable};
 
 const EXPECTED: Expected<'_> = Expected {
     required: &[],
-    optional: &["description", "type", "default", "sensitive", "nullable"],
+    optional: &[
+        "description",
+        "type",
+        "default",
+        "sensitive",
+        "nullable",
+        "const",
+    ],
     blocks: &[("validation", &[])],
 };
 
@@ -48,11 +55,17 @@ pub(super) fn decode(block: &Block, diagnostics: &mut Diagnostics) -> Variable {
         default: None,
         sensitive: constant::optional_bool(&content, "sensitive", diagnostics).unwrap_or(false),
         nullable: constant::optional_bool(&content, "nullable", diagnostics).unwrap_or(true),
+        constant: constant::optional_bool(&content, "const", diagnostics).unwrap_or(false),
         validations: meta::conditions(&content, "validation", diagnostics),
         span: block.span.clone(),
     };
     if let Some(argument) = content.attribute("default") {
         variable.default = diagnostics.take(default(&variable, &argument.expr));
+    }
+    if variable.constant && variable.sensitive {
+        let detail = "What is used while loading is shown and stored, so it cannot be a secret.";
+        let error = Diagnostic::error("Const variable cannot be sensitive", detail);
+        diagnostics.push(error.at(&block.span));
     }
     for validation in &variable.validations {
         check_validation(&variable.name, validation, diagnostics);
@@ -60,7 +73,7 @@ pub(super) fn decode(block: &Block, diagnostics: &mut Diagnostics) -> Variable {
     variable
 }
 
-fn constraint(expr: &Expr) -> Result<TypeConstraint, Diagnostics> {
+pub(super) fn constraint(expr: &Expr) -> Result<TypeConstraint, Diagnostics> {
     if let ExprKind::String(text) = expr.kind() {
         let modern = match &**text {
             "list" | "map" => format!("{text}(string)"),

@@ -1,19 +1,26 @@
 //! Builds the tree of modules: reads each folder once, and follows the calls.
 
 mod arguments;
+mod computed;
+mod names;
 mod providers;
+mod source;
+mod statics;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::io;
 use std::sync::Arc;
 
-use firma_syntax::{Body, Diagnostic, Diagnostics, SourceFile, parse_file};
+use firma_syntax::{Body, Diagnostic, Diagnostics, Expr, ExprKind, SourceFile, parse_file};
 
+use self::computed::Text;
 use self::providers::Scope;
+pub use self::statics::Surroundings;
+use self::statics::{Outside, Statics};
 use crate::address::ModulePath;
 use crate::decode::Decoder;
 use crate::files::{join, read_source};
-use crate::{Backend, Config, Files, Module, ModuleCall, ModuleSource, Snapshot, unsupported};
+use crate::{Backend, Config, Files, Module, ModuleCall, ModuleSource, Snapshot};
 
 /// How deep module calls may nest.
 pub const MAX_MODULE_DEPTH: usize = 64;
@@ -31,19 +38,38 @@ pub struct Loaded {
     pub snapshot: Snapshot,
 }
 
+/// Like [`load_with`], where no variable is given on the command line or in the environment.
+pub fn load(files: &dyn Files, diagnostics: &mut Diagnostics) -> Option<Loaded> {
+    load_with(files, &Surroundings::default(), diagnostics)
+}
+
 /// Loads the root module and all that it calls. `None` means that there were errors.
 ///
 /// A folder with no configuration files is an empty module.
-pub fn load(files: &dyn Files, diagnostics: &mut Diagnostics) -> Option<Loaded> {
+pub fn load_with(
+    files: &dyn Files,
+    surroundings: &Surroundings<'_>,
+    diagnostics: &mut Diagnostics,
+) -> Option<Loaded> {
+    load_tree(files, surroundings, None, diagnostics)
+}
+
+fn load_tree(
+    files: &dyn Files,
+    surroundings: &Surroundings<'_>,
+    earlier: Option<&Snapshot>,
+    diagnostics: &mut Diagnostics,
+) -> Option<Loaded> {
     let mut loader = Loader {
         files,
+        earlier,
         folders: HashMap::new(),
         callers: Vec::new(),
         calls: 0,
         snapshot: Snapshot::default(),
         diagnostics: Diagnostics::new(),
     };
-    let config = loader.root();
+    let config = loader.root(&Outside::new(files, surroundings));
     let failed = loader.diagnostics.has_errors();
     // A module that is called many times would repeat itself.
     let mut seen = HashSet::new();
@@ -63,7 +89,7 @@ impl Snapshot {
     /// Loads these files again, without repeating the warnings of the first time.
     pub fn load(&self) -> Result<Config, Diagnostics> {
         let mut diagnostics = Diagnostics::new();
-        let loaded = load(self, &mut diagnostics);
+        let loaded = load_tree(self, &Surroundings::default(), Some(self), &mut diagnostics);
         loaded.map(|loaded| loaded.config).ok_or(diagnostics)
     }
 }
@@ -88,6 +114,8 @@ struct Folder {
 
 struct Loader<'a> {
     files: &'a dyn Files,
+    /// What is being loaded again, without the variables that it was first loaded with.
+    earlier: Option<&'a Snapshot>,
     /// By path, both as given and with links followed.
     folders: HashMap<String, Folder>,
     /// The folders of the modules from the root to the one at hand.
@@ -98,39 +126,46 @@ struct Loader<'a> {
 }
 
 impl Loader<'_> {
-    fn root(&mut self) -> Option<Config> {
+    fn root(&mut self, outside: &Outside<'_>) -> Option<Config> {
         let folder = self.folder(".");
         let folder = self.diagnostics.take(folder)?;
         let scope = Scope::root(&folder.module);
-        Some(self.place(&folder, None, &scope, folder.complete))
+        let statics = Statics::root(outside, &folder.module);
+        Some(self.place(&folder, None, &scope, &statics, folder.complete))
     }
 
     /// The node for `folder` in `scope`. Links between modules are checked only if `complete`.
     fn place(
         &mut self,
         folder: &Folder,
-        call: Option<&Arc<ModuleCall>>,
+        call: Option<(&Arc<ModuleCall>, ModuleSource)>,
         scope: &Scope<'_>,
+        statics: &Statics<'_>,
         complete: bool,
     ) -> Config {
         let module = &folder.module;
         let mut problems = Diagnostics::new();
         let resources = scope.place_resources(&mut problems);
+        if complete && self.earlier.is_none() {
+            problems.take(statics.check_constants());
+        }
         if complete {
             self.diagnostics.extend(problems);
         }
         self.callers.push(module.dir.clone());
         let mut children = BTreeMap::new();
         for (name, call) in &module.calls {
-            if let Some(child) = self.child(module, call, scope, complete) {
+            if let Some(child) = self.child(module, call, scope, statics, complete) {
                 children.insert(name.clone(), child);
             }
         }
         self.callers.pop();
+        let (call, source) = call.unzip();
         Config {
             path: scope.path().clone(),
             module: module.clone(),
             call: call.cloned(),
+            source,
             resources,
             providers: scope.blocks(),
             children,
@@ -142,31 +177,86 @@ impl Loader<'_> {
         caller: &Module,
         call: &Arc<ModuleCall>,
         parent: &Scope<'_>,
+        statics: &Statics<'_>,
         complete: bool,
     ) -> Option<Config> {
         if self.calls > MAX_MODULE_CALLS {
             return None;
         }
         self.calls += 1;
-        let folder = self.called_folder(caller, call, parent.path());
+        let source = self.source(call, &parent.path().child(call.name.clone()), statics);
+        // What a computed source lacks may only have been dropped for an error.
+        if source.is_err() && !complete && !call.source.traversals().is_empty() {
+            return None;
+        }
+        let source = self.diagnostics.take(source)?;
+        let folder = self.called_folder(caller, &source, parent.path());
         let folder = self
             .diagnostics
-            .take(folder.map_err(|error| error.at(&call.source_span)))?;
+            .take(folder.map_err(|error| error.at(&call.source.span)))?;
         let complete = complete && folder.complete;
         let mut problems = Diagnostics::new();
         arguments::check(call, &folder.module, &mut problems);
+        let has_arguments = !problems.has_errors();
         let scope = parent.enter(call, &folder.module, &mut problems);
-        let complete_below = complete && scope.has_all_that_is_passed();
+        let complete_below = complete && has_arguments && scope.has_all_that_is_passed();
         if complete {
             self.diagnostics.extend(problems);
         }
-        Some(self.place(&folder, Some(call), &scope, complete_below))
+        let statics = statics.enter(call, &folder.module);
+        Some(self.place(
+            &folder,
+            Some((call, source)),
+            &scope,
+            &statics,
+            complete_below,
+        ))
+    }
+
+    /// Where `call` finds the module at `path`.
+    fn source(
+        &mut self,
+        call: &ModuleCall,
+        path: &ModulePath,
+        statics: &Statics<'_>,
+    ) -> Result<ModuleSource, Diagnostics> {
+        let source = self.text(path, "source", &call.source, statics)?;
+        let source = source.ok_or_else(|| {
+            Diagnostic::error("Invalid module source", "The source is null.").at(&call.source.span)
+        })?;
+        let version = match &call.version {
+            Some(expr) => self.text(path, "version", expr, statics)?,
+            None => None,
+        };
+        Ok(source::parse(&source, version.as_ref())?)
+    }
+
+    fn text(
+        &mut self,
+        path: &ModulePath,
+        name: &str,
+        expr: &Expr,
+        statics: &Statics<'_>,
+    ) -> Result<Option<Text>, Diagnostics> {
+        let text = if let ExprKind::String(text) = expr.kind() {
+            Some(text.clone())
+        } else {
+            let key = format!("{path} {name}");
+            let text = match self.earlier.and_then(|it| it.computed.get(&key)) {
+                Some(text) => text.clone(),
+                None => computed::evaluate(name, expr, statics)?,
+            };
+            self.snapshot.computed.insert(key, text.clone());
+            text
+        };
+        let span = expr.span.clone();
+        Ok(text.map(|text| Text { text, span }))
     }
 
     fn called_folder(
         &mut self,
         caller: &Module,
-        call: &ModuleCall,
+        source: &ModuleSource,
         caller_path: &ModulePath,
     ) -> Result<Folder, Diagnostic> {
         if self.calls > MAX_MODULE_CALLS {
@@ -179,7 +269,7 @@ impl Loader<'_> {
             return Err(Diagnostic::error("Modules nested too deeply", detail)
                 .hint("Call this module from one nearer to the root."));
         }
-        let dir = match &call.source {
+        let dir = match source {
             ModuleSource::Local(path) => join(&caller.dir, path),
         };
         let folder = self.folder(&dir)?;
@@ -244,13 +334,9 @@ fn parse_all(
     diagnostics: &mut Diagnostics,
 ) -> Vec<(Arc<SourceFile>, Body)> {
     let mut parsed = Vec::new();
-    for name in names.iter().filter(|name| !is_hidden(name)) {
+    for name in names::configuration(names) {
         let path = join(dir, name);
-        if let Some(refusal) = unsupported::refuse_file(name, &path) {
-            diagnostics.push(refusal);
-        } else if (name.ends_with(".tf") || name.ends_with(".tf.json"))
-            && let Some(file) = diagnostics.take(read_source(files, &path, "Failed to read file"))
-        {
+        if let Some(file) = diagnostics.take(read_source(files, &path, "Failed to read file")) {
             let (body, problems) = parse_file(&file);
             if !problems.has_errors() {
                 parsed.push((file, body));
@@ -264,9 +350,4 @@ fn parse_all(
 fn unreadable(dir: &str, error: &io::Error) -> Diagnostic {
     let detail = format!("Cannot read the folder {dir}: {error}.");
     Diagnostic::error("Unreadable module directory", detail)
-}
-
-/// Editors' other leftovers, `main.tf~` and `#main.tf#`, already have the wrong ending.
-fn is_hidden(name: &str) -> bool {
-    name.starts_with('.')
 }

@@ -98,6 +98,34 @@ fn modules() {
 }
 
 #[test]
+fn computed_sources() {
+    insta::assert_snapshot!(run(include_str!("../cases/computed.cases")));
+}
+
+#[test]
+fn a_snapshot_keeps_what_a_source_came_to() {
+    let main = "variable \"v\" {}\nmodule \"m\" { source = \"./${var.v}\" }";
+    let files = Snapshot::from_iter([("main.tf", main), ("a/main.tf", "")]);
+    let surroundings = firma_config::Surroundings {
+        environment: &[("TF_VAR_v".into(), "a".into())],
+        ..Default::default()
+    };
+    let loaded = firma_config::load_with(&files, &surroundings, &mut Diagnostics::new());
+    let again = loaded.unwrap().snapshot.load().unwrap();
+    assert_eq!(&*again.children["m"].module.dir, "a");
+}
+
+#[test]
+fn a_source_may_rest_on_a_long_chain_of_locals() {
+    let chain = (0..20_000).map(|n| format!("l{n} = local.l{}\n", n + 1));
+    let chain: String = chain.collect();
+    let main =
+        format!("module \"m\" {{ source = local.l0 }}\nlocals {{\n{chain}l20000 = \"./a\"\n}}");
+    let files = Snapshot::from_iter([("main.tf", &*main), ("a/main.tf", "")]);
+    assert_eq!(&*files.load().unwrap().children["m"].module.dir, "a");
+}
+
+#[test]
 fn providers() {
     insta::assert_snapshot!(run(include_str!("../cases/providers.cases")));
 }

@@ -20,9 +20,9 @@ use crate::graph::Graph;
 use crate::{Engine, Plan, PlanMode};
 pub(crate) use conditions::Guarded;
 pub(crate) use expansion::{Expansion, Iteration};
+pub(crate) use firma_config::Given;
 pub(crate) use frame::{Frame, Group};
 pub(crate) use scope::Place;
-pub(crate) use values::Given;
 
 /// Why the graph is walked.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -1,55 +1,21 @@
 //! The values of variables and outputs.
 
-use firma_config::inputs::Input;
-use firma_config::{Output, Subject, Variable};
+use firma_config::{Given, Output, Subject, Variable};
 use firma_syntax::{Diagnostic, Diagnostics, Span};
 use firma_value::{Marks, Type, Value};
 
 use super::{Guarded, Iteration, Place, Stage};
 
-/// A value that was given for a variable.
-#[derive(Clone)]
-pub(crate) struct Given {
-    value: Value,
-    span: Option<Span>,
-    /// Who gave it, where no span shows that.
-    origin: Option<String>,
-}
-
-impl From<Value> for Given {
-    fn from(value: Value) -> Self {
-        Self {
-            value,
-            span: None,
-            origin: None,
-        }
-    }
-}
-
-impl From<&Input> for Given {
-    fn from(input: &Input) -> Self {
-        Self {
-            value: input.value.clone(),
-            span: input.span.clone(),
-            origin: Some(input.origin.to_string()),
-        }
-    }
-}
-
 impl Place<'_> {
     /// The value of a variable of this module instance: converted, marked and validated.
     pub(crate) fn variable(&self, variable: &Variable) -> Result<Value, Diagnostics> {
         let given = self.given_for(variable)?;
-        let marks = if variable.sensitive {
-            Marks::SENSITIVE
-        } else {
-            Marks::NONE
-        };
-        let value = prepare(variable, given.as_ref())?.with_marks(marks);
+        let marks = variable.marks();
+        let value = variable.accept(given.as_ref())?.with_marks(marks);
 
         let checking = self.checking(Subject::Variable(variable.name.clone()), &value);
         let checked = checking.check(Guarded::Variable, &variable.validations);
-        let span = given.and_then(|given| given.span);
+        let span = given.and_then(|given| given.span().cloned());
         checked.map_err(|errors| blame_the_value(errors, variable, span))?;
 
         // A module must be valid for any values, not only for those of this call.
@@ -81,17 +47,14 @@ impl Place<'_> {
             .cloned()
             .unwrap_or(Iteration::None);
         let place = Place::new(run, parent, memo).within(iteration);
-        Ok(Some(Given {
-            value: place.evaluate(&argument.expr)?,
-            span: Some(argument.expr.span.clone()),
-            origin: None,
-        }))
+        let value = place.evaluate(&argument.expr)?;
+        Ok(Some(Given::written(value, &argument.expr.span)))
     }
 
     /// The value of an output of this module instance, marked if it is sensitive.
     pub(crate) fn output(&self, output: &Output) -> Result<Value, Diagnostics> {
         self.check(Guarded::Output, &output.preconditions)?;
-        let value = self.evaluate(&output.expr)?;
+        let value = output.accept(self.evaluate(&output.expr)?)?;
         if output.sensitive {
             return Ok(value.with_marks(Marks::SENSITIVE));
         }
@@ -108,46 +71,6 @@ impl Place<'_> {
 fn any_value(variable: &Variable) -> Value {
     let constraint = variable.constraint.as_ref();
     Value::unknown(constraint.map_or(Type::Dynamic, |it| it.ty().without_optional()))
-}
-
-/// Applies a variable's default and type.
-fn prepare(variable: &Variable, given: Option<&Given>) -> Result<Value, Diagnostic> {
-    let name = &variable.name;
-    let Some(given) = given else {
-        return variable.default.clone().ok_or_else(|| {
-            let detail = format!("The variable {name:?} is not set, and has no default.");
-            let hint = format!("Set it with -var, -var-file, terraform.tfvars or TF_VAR_{name}.");
-            let error = Diagnostic::error("No value for required variable", detail);
-            error.at(&variable.span).hint(hint)
-        });
-    };
-    let span = given.span.as_ref().unwrap_or(&variable.span);
-    let origin = given.origin.as_ref().filter(|_| given.span.is_none());
-    let origin = origin
-        .map(|origin| format!(" by {origin}"))
-        .unwrap_or_default();
-    if given.value.is_null() && !variable.nullable {
-        return variable.default.clone().ok_or_else(|| {
-            let detail = format!("var.{name} is not nullable, but is set to null{origin}.");
-            Diagnostic::error("Required variable not set", detail).at(span)
-        });
-    }
-    let Some(constraint) = &variable.constraint else {
-        return Ok(given.value.clone());
-    };
-    constraint.apply(&given.value).map_err(|error| {
-        // The path of the error can hold map keys, which are part of the value.
-        let reason = if variable.sensitive || given.value.contains_marks() {
-            format!("{} required", constraint.ty().constraint_name())
-        } else {
-            error.to_string()
-        };
-        let declared = &variable.span;
-        let detail = format!(
-            "The value given{origin} does not suit var.{name}, declared at {declared}: {reason}."
-        );
-        Diagnostic::error("Invalid value for input variable", detail).at(span)
-    })
 }
 
 /// Points failed validations at the place where the value was given, which is what must change.

@@ -50,7 +50,7 @@ impl Writer<'_> {
         });
         let resources = Json::filled(resources.iter().map(|it| self.resource(it, &keys)));
         let calls = config.children.iter().filter_map(|(name, child)| {
-            let call = call(child.call.as_ref()?);
+            let call = call(child.call.as_ref()?, child.source.as_ref()?);
             Some((name, call.with("module", self.module(child, &keys))))
         });
         Object::new()
@@ -165,8 +165,8 @@ fn versions(module: &Module, source: &ProviderSource) -> Constraints {
     all
 }
 
-fn call(call: &ModuleCall) -> Object {
-    let ModuleSource::Local(source) = &call.source;
+fn call(call: &ModuleCall, source: &ModuleSource) -> Object {
+    let ModuleSource::Local(source) = source;
     let arguments = (call.arguments.iter()).map(|(name, it)| (name, expression(&it.expr)));
     let entry = Object::new()
         .with("source", &**source)

@@ -64,6 +64,8 @@ impl Convergence {
 
 #[derive(Debug, Args)]
 pub(crate) struct Init {
+    #[command(flatten)]
+    pub(crate) variables: Variables,
     /// Look for providers only in this folder; may be repeated
     #[arg(long, value_name = "DIR")]
     pub(crate) plugin_dir: Vec<String>,
@@ -135,6 +137,8 @@ pub(crate) struct Taint {
 
 #[derive(Debug, Args)]
 pub(crate) struct Validate {
+    #[command(flatten)]
+    pub(crate) variables: Variables,
     /// Print the result as JSON
     #[arg(long)]
     pub(crate) json: bool,

@@ -42,14 +42,8 @@ const OPTIONS: &[(&[&str], &[&str])] = &[
             "ignore-remote-version",
         ],
     ),
-    (
-        &["init"],
-        &["from-module", "json", "test-directory", "var", "var-file"],
-    ),
-    (
-        &["validate"],
-        &["no-tests", "test-directory", "query", "var", "var-file"],
-    ),
+    (&["init"], &["from-module", "json", "test-directory"]),
+    (&["validate"], &["no-tests", "test-directory", "query"]),
     (
         OPERATIONS,
         &["refresh-only", "invoke", "exclude", "backup", "state-out"],

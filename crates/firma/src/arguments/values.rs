@@ -104,7 +104,7 @@ pub(crate) fn managed_instance(text: &str) -> Result<ResourceInstance, String> {
 }
 
 /// The `-var` and `-var-file` options, in the order in which they were given.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(crate) struct Variables(pub(crate) Vec<Argument>);
 
 impl Args for Variables {

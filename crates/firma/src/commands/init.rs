@@ -19,7 +19,7 @@ async fn run(arguments: &Init, context: &Context, diagnostics: &mut Diagnostics)
         locations,
         ..
     } = context;
-    let config = firma_config::load(&context.files, diagnostics)?.config;
+    let config = context.load(&arguments.variables, diagnostics)?.config;
     let mut stored = Vec::new();
     if arguments.backend {
         terminal.print(&(terminal.bold("Initializing the backend...") + "\n"));
@@ -65,7 +65,7 @@ async fn run(arguments: &Init, context: &Context, diagnostics: &mut Diagnostics)
 
 fn record_modules(context: &Context, root: &Config) -> Result<(), Diagnostic> {
     let calls = root.modules().filter_map(|config| {
-        let ModuleSource::Local(source) = &config.call.as_ref()?.source;
+        let ModuleSource::Local(source) = config.source.as_ref()?;
         Some(LocalModule {
             key: config.path.names().join("."),
             source: source.to_string(),

@@ -1,7 +1,6 @@
 //! What `plan` and `apply` share: opening the state, and making and showing a plan.
 
 use std::collections::BTreeMap;
-use std::env;
 use std::sync::Arc;
 
 use firma_config::inputs::{self, Input};
@@ -11,7 +10,7 @@ use firma_keeper::Keeper;
 use firma_syntax::{Diagnostic, Diagnostics};
 
 use crate::arguments::{Operation, environment_allows_input};
-use crate::context::{Context, Plugins};
+use crate::context::{Context, Plugins, environment};
 use crate::plan_file::Basis;
 use crate::state_file::{self, Locking, PLANNING};
 use crate::{backend, converge, prompt};
@@ -29,7 +28,7 @@ pub(super) async fn prepare(
     destroy: bool,
     diagnostics: &mut Diagnostics,
 ) -> Option<(Config, Snapshot, Goal)> {
-    let Loaded { config, snapshot } = firma_config::load(&context.files, diagnostics)?;
+    let Loaded { config, snapshot } = context.load(&options.variables, diagnostics)?;
     let root = &config.module;
     if root.files.is_empty() && !destroy {
         let detail = "This folder has no .tf file, so a plan would destroy all in its state.";
@@ -42,11 +41,8 @@ pub(super) async fn prepare(
         let detail = "-replace has no meaning in a plan to destroy.";
         diagnostics.push(Diagnostic::error("Unsupported plan mode", detail));
     }
-    let environment = env::vars_os()
-        .filter_map(|(name, value)| Some((name.into_string().ok()?, value)))
-        .map(|(name, value)| (name, value.to_string_lossy().into_owned()));
     let arguments = &options.variables.0;
-    let mut inputs = inputs::collect(root, &context.files, environment, arguments, diagnostics);
+    let mut inputs = inputs::collect(root, &context.files, environment(), arguments, diagnostics);
     if diagnostics.has_errors() {
         return None;
     }

@@ -12,7 +12,7 @@ use crate::context::Context;
 
 async fn run(arguments: &Validate, context: &Context, diagnostics: &mut Diagnostics) -> Option<()> {
     let terminal = &context.terminal;
-    check(context, diagnostics).await;
+    check(arguments, context, diagnostics).await;
     let is_valid = !diagnostics.has_errors();
     if arguments.json {
         terminal.print(&firma_view::validation_json(&std::mem::take(diagnostics)));
@@ -33,8 +33,12 @@ async fn run(arguments: &Validate, context: &Context, diagnostics: &mut Diagnost
     is_valid.then_some(())
 }
 
-async fn check(context: &Context, diagnostics: &mut Diagnostics) -> Option<()> {
-    let config = Arc::new(firma_config::load(&context.files, diagnostics)?.config);
+async fn check(
+    arguments: &Validate,
+    context: &Context,
+    diagnostics: &mut Diagnostics,
+) -> Option<()> {
+    let config = Arc::new(context.load(&arguments.variables, diagnostics)?.config);
     let factory = context.factory(&diagnostics.take(context.plugins(&config, []))?);
     let work = async |engine: &Engine, diagnostics: &mut _| {
         engine.validate(diagnostics).await;

@@ -1,0 +1,3 @@
+variable "unset" {
+  const = true
+}

@@ -1,0 +1,4 @@
+output "a" {
+  type  = list(string)
+  value = [[1]]
+}

@@ -1,0 +1,3 @@
+output "kind" {
+  value = 2
+}

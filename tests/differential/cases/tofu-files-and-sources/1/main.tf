@@ -1,0 +1,1 @@
+This file is hidden, and is not even parsed.
