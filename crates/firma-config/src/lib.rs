@@ -21,9 +21,9 @@ pub use load::{
     Loaded, MAX_MODULE_CALLS, MAX_MODULE_DEPTH, Surroundings, load, load_backend, load_with,
 };
 pub use module::{
-    Backend, BackendKind, Condition, Endpoints, IgnoreChanges, Lifecycle, LocalProvider, Module,
-    ModuleCall, ModuleSource, Moved, Output, PassedProvider, ProviderBlock, ProviderMeta,
-    ProviderReference, Repetition, RequiredProvider, ResourceBlock, Trigger, TriggerStep, Variable,
+    Backend, Condition, Endpoints, IgnoreChanges, Lifecycle, LocalProvider, Module, ModuleCall,
+    ModuleSource, Moved, Output, PassedProvider, ProviderBlock, ProviderMeta, ProviderReference,
+    Repetition, RequiredProvider, ResourceBlock, Trigger, TriggerStep, Variable,
 };
 pub use reference::{Reference, Subject};
 pub use version::{Constraints, Version, VersionError};

@@ -310,20 +310,12 @@ pub struct ProviderMeta {
 /// A `backend` block.
 #[derive(Debug)]
 pub struct Backend {
-    /// Its type and settings.
-    pub kind: BackendKind,
+    /// Its label, such as `s3`.
+    pub type_name: Arc<str>,
+    /// Its arguments, which only that type of backend can judge.
+    pub body: Body,
     /// Where it is.
     pub span: Span,
-}
-
-/// Where a state is kept.
-#[derive(Debug)]
-pub enum BackendKind {
-    /// In a file.
-    Local {
-        /// Which, if not `terraform.tfstate`.
-        path: Option<Arc<str>>,
-    },
 }
 
 /// A `moved` block.

@@ -8,7 +8,6 @@ use firma_syntax::{Body, Diagnostic, Diagnostics, Expected, Span};
 pub(crate) enum Place {
     File,
     Terraform,
-    LocalBackend,
     Variable,
     Output,
     Resource,
@@ -52,7 +51,6 @@ const TABLE: &[(Form, &str)] = &[
         Argument(Place::Terraform, "experiments"),
         "Language experiments",
     ),
-    (Argument(Place::LocalBackend, "workspace_dir"), "Workspaces"),
     (
         Argument(Place::Variable, "ephemeral"),
         "Ephemeral variables",

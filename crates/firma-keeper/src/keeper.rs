@@ -237,8 +237,7 @@ impl Keeper {
         let text = state.to_text_as(&state.next_revision(Some(&stored)).unwrap_or(stored));
         explained.hint(match (self.rescue)(&text) {
             Some(copy) => format!(
-                "The new state is in {copy}. Mend the cause, and copy it to {} before the next run.",
-                self.store.location()
+                "The new state is in {copy}. Mend the cause, and run \"firma state push {copy}\"."
             ),
             None => format!(
                 "No copy could be written either. Keep {}, from which the next run takes the \

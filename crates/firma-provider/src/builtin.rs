@@ -1,5 +1,6 @@
 //! The provider `terraform.io/builtin/terraform`, which needs no process.
 
+use std::rc::Rc;
 use std::sync::Arc;
 
 use async_trait::async_trait;
@@ -8,6 +9,7 @@ use firma_syntax::Diagnostics;
 use firma_value::schema::{Attribute, Block, Schema};
 use firma_value::{Path, Type, Value, json};
 
+use crate::remote_state::{self, StateReader};
 use crate::{
     Applied, ApplyRequest, Complaint, Complaints, IdentitySchema, ImportKey, ImportRequest,
     Imported, Object, Operation, PlanRequest, Planned, Provider, ProviderSchema, RawAttributes,
@@ -17,10 +19,11 @@ use crate::{
 const DATA: &str = "terraform_data";
 const REMOTE_STATE: &str = "terraform_remote_state";
 
-/// The built-in provider. It manages `terraform_data`, and refuses `terraform_remote_state`.
+/// The built-in provider. It manages `terraform_data`, and reads `terraform_remote_state`.
 pub struct Builtin {
     schema: Arc<ProviderSchema>,
     data: Block,
+    states: Option<Rc<dyn StateReader>>,
 }
 
 /// The attributes of a `terraform_data`.
@@ -66,14 +69,6 @@ impl Builtin {
             ty: Type::object([("id", Type::String)]),
             required_for_import: vec!["id".into()],
         };
-        // With its schema, a correct block gets one refusal and no false complaints.
-        let remote_state = Block::of_attributes([
-            ("backend", Attribute::required(Type::String)),
-            ("config", Attribute::optional(Type::Dynamic)),
-            ("defaults", Attribute::optional(Type::Dynamic)),
-            ("outputs", Attribute::computed(Type::Dynamic)),
-            ("workspace", Attribute::optional(Type::String)),
-        ]);
         let schema = ProviderSchema::new(Schema::default())
             .with_resource(
                 Mode::Managed,
@@ -89,13 +84,24 @@ impl Builtin {
                 REMOTE_STATE,
                 Schema {
                     version: 0,
-                    block: remote_state,
+                    block: remote_state::schema(),
                 },
             );
         Self {
             schema: Arc::new(schema),
             data,
+            states: None,
         }
+    }
+
+    /// Lets `terraform_remote_state` work. Without a reader it is refused.
+    pub(crate) fn reading(self, states: Option<Rc<dyn StateReader>>) -> Self {
+        Self { states, ..self }
+    }
+
+    fn reader(&self, mode: Mode, type_name: &str) -> Option<&dyn StateReader> {
+        let is_remote_state = mode == Mode::Data && type_name == REMOTE_STATE;
+        self.states.as_deref().filter(|_| is_remote_state)
     }
 
     fn decode_stored(&self, request: UpgradeRequest<'_>) -> Result<Object, Complaint> {
@@ -178,6 +184,10 @@ impl Provider for Builtin {
     }
 
     async fn validate_resource(&self, request: ValidateRequest<'_>) -> Complaints {
+        if let Some(reader) = self.reader(request.mode, request.type_name) {
+            let complaint = remote_state::validate(reader, request.config).err();
+            return complaint.into_iter().collect();
+        }
         if let Err(complaint) = supported(request.mode, request.type_name) {
             return complaint.into();
         }
@@ -253,7 +263,10 @@ impl Provider for Builtin {
         _operation: &dyn Operation,
         request: ReadDataRequest<'_>,
     ) -> Reply<Value> {
-        Reply::failed(refusal(Mode::Data, request.type_name))
+        match self.reader(Mode::Data, request.type_name) {
+            Some(reader) => remote_state::read(reader, request.config).await.into(),
+            None => Reply::failed(refusal(Mode::Data, request.type_name)),
+        }
     }
 
     async fn stop(&self) -> Complaints {
@@ -274,10 +287,7 @@ fn refusal(mode: Mode, type_name: &str) -> Complaint {
     match (mode, type_name) {
         (Mode::Data, REMOTE_STATE) => Complaint::error(
             "Unsupported data source",
-            format!(
-                "firma does not support {REMOTE_STATE} yet. Pass the other configuration's \
-                 outputs in as variables."
-            ),
+            format!("{REMOTE_STATE} has no backend to read from in this run."),
         ),
         _ => SchemaError::UnknownType.complaint(&ProviderSource::builtin(), mode, type_name),
     }

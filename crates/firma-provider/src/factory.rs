@@ -10,7 +10,7 @@ use firma_config::address::ProviderSource;
 use firma_syntax::{Diagnostic, Diagnostics};
 
 use crate::plugin::{Installed, Plugin};
-use crate::{Builtin, Factory, Provider};
+use crate::{Builtin, Factory, Provider, StateReader};
 
 /// How plugins are run.
 #[derive(Clone, Debug)]
@@ -43,6 +43,7 @@ impl Default for PluginSettings {
 /// [`Provider::close`] is killed.
 pub struct PluginFactory {
     installed: BTreeMap<ProviderSource, Rc<Installed>>,
+    states: Option<Rc<dyn StateReader>>,
 }
 
 impl PluginFactory {
@@ -60,7 +61,15 @@ impl PluginFactory {
         };
         Self {
             installed: executables.into_iter().map(install).collect(),
+            states: None,
         }
+    }
+
+    /// Gives `terraform_remote_state` its way to other states.
+    #[must_use]
+    pub fn reading_states(mut self, states: Rc<dyn StateReader>) -> Self {
+        self.states = Some(states);
+        self
     }
 }
 
@@ -68,7 +77,7 @@ impl PluginFactory {
 impl Factory for PluginFactory {
     async fn start(&self, source: &ProviderSource) -> Result<Rc<dyn Provider>, Diagnostics> {
         if *source == ProviderSource::builtin() {
-            return Ok(Rc::new(Builtin::new()));
+            return Ok(Rc::new(Builtin::new().reading(self.states.clone())));
         }
         let installed = self.installed.get(&source.canonical()).ok_or_else(|| {
             Diagnostic::error(

@@ -13,6 +13,7 @@ mod notice;
 mod operation;
 mod plugin;
 mod provider;
+mod remote_state;
 mod reply;
 mod request;
 mod schema;
@@ -24,6 +25,7 @@ pub use log::{LogFilter, LogLines};
 pub use notice::{Cause, IdSource, Notice, Repair};
 pub use operation::{Operation, Standalone};
 pub use provider::{Factory, Provider};
+pub use remote_state::StateReader;
 pub use reply::{Applied, Imported, Object, Planned, Recovered, Reply, Verdict};
 pub use request::{
     ApplyRequest, ImportKey, ImportRequest, PlanRequest, RawAttributes, RawIdentity,

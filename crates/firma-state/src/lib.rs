@@ -19,4 +19,4 @@ pub use lock_info::LockInfo;
 pub use object::{Attributes, DeposedKey, StoredObject};
 pub use output::Output;
 pub use state::{InstanceState, ResourceState, State};
-pub use store::{Revision, Store, StoreError};
+pub use store::{Overwrite, Revision, Store, StoreError};

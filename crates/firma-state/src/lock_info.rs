@@ -25,6 +25,9 @@ pub struct LockInfo {
     pub created: String,
     /// The state that it locked.
     pub path: String,
+    /// A file on its machine that it keeps locked for as long as it lives.
+    #[serde(rename = "FirmaWitness", skip_serializing_if = "Option::is_none")]
+    pub witness: Option<String>,
     /// Its process, which only firma tells.
     #[serde(rename = "FirmaProcess", skip_serializing_if = "Option::is_none")]
     process: Option<Process>,
@@ -54,12 +57,18 @@ impl LockInfo {
             version: TERRAFORM_VERSION.to_owned(),
             created: jiff::Timestamp::now().to_string(),
             path,
+            witness: None,
             process: Some(Process {
                 host: host.display().to_string(),
                 id: std::process::id(),
                 parent: std::os::unix::process::parent_id(),
             }),
         }
+    }
+
+    /// Stops taking the holder for a process of this machine, whatever its host is called.
+    pub fn forget_process(&mut self) {
+        self.process = None;
     }
 
     /// Whether the holder runs on this machine, and its parent has died since it took the lock.

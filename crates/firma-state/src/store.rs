@@ -29,6 +29,13 @@ pub trait Store {
     async fn unlock(&self) -> Result<(), StoreError>;
 }
 
+/// A store that also takes a state from elsewhere.
+#[async_trait(?Send)]
+pub trait Overwrite: Store {
+    /// Stores `state` under its own lineage and serial, whatever those of the stored one are.
+    async fn overwrite(&self, state: &State) -> Result<(), StoreError>;
+}
+
 /// Names one version of a state.
 #[derive(Clone, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Revision {
@@ -90,6 +97,12 @@ pub enum StoreError {
         location: String,
         /// The stored state's lineage.
         lineage: String,
+    },
+    /// Another run has written the state since this one read it.
+    #[error("The state in {location} has been changed since this run read it.")]
+    Stale {
+        /// Where the state is.
+        location: String,
     },
     /// The storage failed.
     #[error("Cannot {action} {location}: {error}.")]

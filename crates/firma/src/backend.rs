@@ -1,142 +1,122 @@
-//! Which state a working directory uses.
+//! Which state a working directory uses: the backend that `init` recorded, and the workspace.
 //!
-//! Planning against the wrong state would create everything a second time. So a workspace other
-//! than the default is refused, and so is a backend other than the one that the last `init`, of
-//! firma or of Terraform, recorded.
+//! Planning against the wrong state would create everything a second time. So a `backend` block
+//! that differs from the one that the last `init`, of firma or of Terraform, saw is refused.
 
 use std::fs;
-use std::io::{self, ErrorKind};
-use std::path::{Path, PathBuf};
+use std::io::ErrorKind;
+use std::path::PathBuf;
 
-use firma_config::{Backend, BackendKind, Version};
-use firma_install::Locations;
-use firma_syntax::Diagnostic;
-use serde_json::{Value, json};
+use firma_backend::{Backend, DEFAULT_WORKSPACE, Place, Record, Settings, check_workspace_name};
+use firma_syntax::{Diagnostic, Diagnostics};
+use serde::{Deserialize, Serialize};
 
-use crate::arguments::{refusal, variable};
+use crate::arguments::variable;
+use crate::context::Context;
 
-pub(crate) const WORKSPACE: &str = "default";
-const DEFAULT_PATH: &str = "terraform.tfstate";
+/// A backend, and one workspace of it.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Choice {
+    pub(crate) backend: Settings,
+    pub(crate) workspace: String,
+}
 
-/// The state file to use: that of `-state`, or else the backend's.
-pub(crate) fn state_path(
-    locations: &Locations,
-    backend: Option<&Backend>,
-    option: Option<&Path>,
-) -> Result<PathBuf, Diagnostic> {
-    check_workspace(locations)?;
-    if let Some(path) = option {
-        return Ok(path.to_owned());
+impl Choice {
+    /// What the working directory uses, given the root module's `backend` block.
+    pub(crate) fn current(
+        context: &Context,
+        block: Option<&firma_config::Backend>,
+    ) -> Result<Self, Diagnostics> {
+        Ok(Self {
+            backend: initialized(context, block)?,
+            workspace: workspace(context)?,
+        })
     }
-    check_unchanged(locations, configured_path(backend))?;
-    Ok(configured_path(backend).to_owned())
-}
 
-/// Records the backend in the form that Terraform reads, and returns its state file.
-pub(crate) fn initialize(
-    locations: &Locations,
-    backend: Option<&Backend>,
-    reconfigure: bool,
-) -> Result<PathBuf, Diagnostic> {
-    check_workspace(locations)?;
-    let path = configured_path(backend);
-    if !reconfigure {
-        check_unchanged(locations, path)?;
-    }
-    write_record(locations, backend).map_err(|error| {
-        let detail = format!(
-            "Cannot write {}: {error}.",
-            record_path(locations).display()
-        );
-        Diagnostic::error("Failed to record the backend", detail)
-    })?;
-    Ok(path.to_owned())
-}
-
-fn configured_path(backend: Option<&Backend>) -> &Path {
-    let path = backend.and_then(
-        |Backend {
-             kind: BackendKind::Local { path },
-             ..
-         }| path.as_deref(),
-    );
-    Path::new(path.unwrap_or(DEFAULT_PATH))
-}
-
-fn check_workspace(locations: &Locations) -> Result<(), Diagnostic> {
-    let selected = || fs::read_to_string(locations.data_dir.join("environment")).ok();
-    match variable("TF_WORKSPACE")
-        .or_else(selected)
-        .as_deref()
-        .map(str::trim)
-    {
-        None | Some("" | WORKSPACE) => Ok(()),
-        Some(name) => Err(refusal(&format!(
-            "A workspace other than the default, here {name:?},"
-        ))),
+    pub(crate) fn place(&self, context: &Context) -> Result<Place, Diagnostic> {
+        connect(context, &self.backend)?.place(&self.workspace)
     }
 }
 
-fn check_unchanged(locations: &Locations, path: &Path) -> Result<(), Diagnostic> {
-    let holds_state = |path: &Path| fs::metadata(path).is_ok_and(|file| file.len() > 0);
-    let record = read_record(locations)?;
-    let earlier = match record["type"].as_str() {
-        None if holds_state(path) => return Ok(()),
-        None | Some("local") => {
-            let earlier = Path::new(record["config"]["path"].as_str().unwrap_or(DEFAULT_PATH));
-            if !holds_state(earlier) || earlier.canonicalize().ok() == path.canonicalize().ok() {
-                return Ok(());
-            }
-            earlier.display().to_string()
+/// The working directory's backend, for a command that does not load the whole configuration.
+pub(crate) fn current(context: &Context) -> Result<Backend, Diagnostics> {
+    let block = firma_config::load_backend(&context.files)?;
+    Ok(connect(context, &initialized(context, block.as_ref())?)?)
+}
+
+pub(crate) fn connect(context: &Context, settings: &Settings) -> Result<Backend, Diagnostic> {
+    Backend::new(settings, &context.locations.data_dir)
+}
+
+fn initialized(
+    context: &Context,
+    block: Option<&firma_config::Backend>,
+) -> Result<Settings, Diagnostics> {
+    let configured = block.map(Settings::of_block).transpose()?;
+    let (detail, hint) = match (configured, Record::read(&context.locations.data_dir)?) {
+        (None, None) => return Ok(Settings::default()),
+        (Some(configured), Some(record)) if record.stands_for(&configured) => {
+            return Ok(record.settings);
         }
-        Some(other) => format!("a backend of type {other:?}"),
+        (Some(configured), None) => (
+            format!(
+                "The backend {:?} has not been initialized in this folder.",
+                configured.type_name()
+            ),
+            "Run \"firma init\".",
+        ),
+        (Some(_), Some(_)) => (
+            "The backend block has changed since the last init.".into(),
+            MIGRATE_OR_RECONFIGURE,
+        ),
+        (None, Some(record)) => (
+            format!(
+                "The last init chose the backend {:?}, and the configuration now has none.",
+                record.settings.type_name()
+            ),
+            MIGRATE_OR_RECONFIGURE,
+        ),
     };
-    let path = path.display();
-    let detail = format!("The state has been kept in {earlier}, but is now expected in {path}.");
-    Err(
-        Diagnostic::error("Backend configuration changed", detail).hint(format!(
-            "Move the state to {path} if you still need it, then run \"firma init -reconfigure\"."
-        )),
-    )
+    // Wrappers look for these words, and then run init.
+    let summary = "Backend initialization required, please run \"firma init\"";
+    Err(Diagnostic::error(summary, detail).hint(hint).into())
 }
 
-fn record_path(locations: &Locations) -> PathBuf {
-    locations.data_dir.join(DEFAULT_PATH)
+pub(crate) const MIGRATE_OR_RECONFIGURE: &str = "Run \"firma init -migrate-state\" to take the \
+    state along, or \"firma init -reconfigure\" to leave it where it is.";
+
+/// The workspace that the environment imposes.
+pub(crate) fn imposed_workspace() -> Option<String> {
+    variable("TF_WORKSPACE")
 }
 
-/// The recorded backend, or null.
-fn read_record(locations: &Locations) -> Result<Value, Diagnostic> {
-    let path = record_path(locations);
-    let read = || -> io::Result<Value> { Ok(serde_json::from_slice(&fs::read(&path)?)?) };
-    match read() {
-        Ok(record) => Ok(record["backend"].clone()),
-        Err(error) if error.kind() == ErrorKind::NotFound => Ok(Value::Null),
+/// The current workspace, which need not exist.
+pub(crate) fn workspace(context: &Context) -> Result<String, Diagnostic> {
+    let path = selection(context);
+    let name = match imposed_workspace().map_or_else(|| fs::read_to_string(&path), Ok) {
+        Ok(text) => text.trim_start_matches('\u{feff}').trim().to_owned(),
+        Err(error) if error.kind() == ErrorKind::NotFound => String::new(),
         Err(error) => {
             let detail = format!("Cannot read {}: {error}.", path.display());
-            Err(
-                Diagnostic::error("Failed to read the recorded backend", detail)
-                    .hint("Run \"firma init -reconfigure\"."),
-            )
+            return Err(Diagnostic::error("Failed to read the workspace", detail));
         }
+    };
+    if name.is_empty() {
+        return Ok(DEFAULT_WORKSPACE.into());
     }
+    check_workspace_name(&name).map(|()| name)
 }
 
-fn write_record(locations: &Locations, backend: Option<&Backend>) -> io::Result<()> {
-    let Some(Backend {
-        kind: BackendKind::Local { path },
-        ..
-    }) = backend
-    else {
-        return match fs::remove_file(record_path(locations)) {
-            Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
-            removed => removed,
-        };
-    };
-    let record = json!({
-        "version": 3,
-        "terraform_version": Version::LANGUAGE.to_string(),
-        "backend": {"type": "local", "config": {"path": path, "workspace_dir": null}, "hash": 0},
-    });
-    fs::create_dir_all(&locations.data_dir)?;
-    fs::write(record_path(locations), format!("{record:#}\n"))
+pub(crate) fn select_workspace(context: &Context, name: &str) -> Result<(), Diagnostic> {
+    let path = selection(context);
+    fs::create_dir_all(&context.locations.data_dir)
+        .and_then(|()| fs::write(&path, name))
+        .map_err(|error| {
+            let detail = format!("Cannot write {}: {error}.", path.display());
+            Diagnostic::error("Failed to select the workspace", detail)
+        })
+}
+
+fn selection(context: &Context) -> PathBuf {
+    context.locations.data_dir.join("environment")
 }

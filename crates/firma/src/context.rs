@@ -8,6 +8,7 @@ use std::sync::Arc;
 use std::time::Duration;
 use std::{env, io};
 
+use firma_backend::{OutputReader, Place};
 use firma_config::address::ProviderSource;
 use firma_config::{Config, Disk, Loaded, Surroundings};
 use firma_engine::{Engine, Settings};
@@ -74,10 +75,11 @@ impl Context {
         variables: &Variables,
         diagnostics: &mut Diagnostics,
     ) -> Option<Loaded> {
+        let workspace = diagnostics.take(backend::workspace(self))?;
         let surroundings = Surroundings {
             environment: &environment(),
             arguments: &variables.0,
-            workspace: Some(backend::WORKSPACE),
+            workspace: Some(&workspace),
             working_dir: self.locations.working_dir.clone(),
             original_dir: self.original_dir.clone(),
         };
@@ -86,20 +88,16 @@ impl Context {
 
     /// The state, for a command that only looks at it and so takes no lock.
     pub(crate) async fn read_state(&self, option: Option<&Path>) -> Result<State, Diagnostics> {
-        Ok(state_file::look(&self.state_path(option)?).await?.state())
+        let place = self.state_path(option)?;
+        Ok(state_file::look(self, &place).await?.state())
     }
 
-    /// The state file, for a command that does not load the whole configuration.
-    pub(crate) fn state_path(&self, option: Option<&Path>) -> Result<PathBuf, Diagnostics> {
-        let backend = match option {
-            None => firma_config::load_backend(&self.files)?,
-            Some(_) => None,
-        };
-        Ok(backend::state_path(
-            &self.locations,
-            backend.as_ref(),
-            option,
-        )?)
+    /// The file of `-state`, or else the current workspace's place in the backend.
+    pub(crate) fn state_path(&self, option: Option<&Path>) -> Result<Place, Diagnostics> {
+        match option {
+            Some(path) => Ok(Place::of_file(path)),
+            None => Ok(backend::current(self)?.place(&backend::workspace(self)?)?),
+        }
     }
 
     /// The installed providers that the configuration and the `stored` objects need.
@@ -121,7 +119,7 @@ impl Context {
             cache_dir,
             ..PluginSettings::default()
         };
-        Rc::new(PluginFactory::new(programs, &settings))
+        Rc::new(PluginFactory::new(programs, &settings).reading_states(Rc::new(OutputReader)))
     }
 
     /// Does `work` with an engine, whose providers are gone by the time that this returns.
@@ -138,7 +136,7 @@ impl Context {
             parallelism,
             working_dir: self.locations.working_dir.clone(),
             original_dir: self.original_dir.clone(),
-            workspace: backend::WORKSPACE.into(),
+            workspace: diagnostics.take(backend::workspace(self))?,
             interrupt: self.stops.graceful.clone(),
         };
         let Providers { factory, ownership } = providers.into();

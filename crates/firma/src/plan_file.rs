@@ -15,6 +15,7 @@ use firma_syntax::Diagnostic;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
+use crate::backend::Choice;
 use crate::context::Plugins;
 
 const FORMAT: u32 = 1;
@@ -31,6 +32,7 @@ pub(crate) struct PlanFile {
 /// What a plan was made with, besides the configuration.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Basis {
+    choice: Choice,
     revision: Revision,
     /// Results that are only in the journal change the state, but not its serial.
     state_digest: String,
@@ -44,11 +46,12 @@ struct Header {
 }
 
 impl Basis {
-    pub(crate) fn of(state: &State, plugins: &Plugins) -> Self {
+    pub(crate) fn of(state: &State, plugins: &Plugins, choice: Choice) -> Self {
         let versions = plugins
             .iter()
             .map(|(source, it)| (source.clone(), it.version.to_string()));
         Self {
+            choice,
             revision: state.revision(),
             state_digest: format!("{:x}", Sha256::digest(state.to_text())),
             provider_versions: versions.collect(),
@@ -107,6 +110,20 @@ impl PlanFile {
             },
         };
         Err(unusable(reason).hint(REPLAN))
+    }
+
+    /// The backend and the workspace that the plan is for, if that is the `selected` one.
+    pub(crate) fn choice(&self, selected: &str) -> Result<Choice, Diagnostic> {
+        let planned = &self.basis.choice.workspace;
+        if planned == selected {
+            return Ok(self.basis.choice.clone());
+        }
+        let detail =
+            format!("The plan is for the workspace {planned:?}, and this is {selected:?}.");
+        Err(
+            Diagnostic::error("Saved plan is for another workspace", detail)
+                .hint(format!("Run \"firma workspace select {planned}\" first.")),
+        )
     }
 
     /// Checks that the state and the providers are still those that the plan was made with.

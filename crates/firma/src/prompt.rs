@@ -64,7 +64,7 @@ pub(crate) async fn approval(context: &Context, mode: PlanMode) -> Result<bool, 
 }
 
 /// The line that answers `question`, or `None` at the end of the input.
-async fn ask(
+pub(crate) async fn ask(
     context: &Context,
     question: &str,
     explanation: &str,

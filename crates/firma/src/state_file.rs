@@ -1,22 +1,26 @@
-//! Opens a local state: its lock, and the files of its journal.
+//! Opens a state, wherever it is: its lock, and its journal.
 
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 use std::time::{Duration, Instant};
 
+use firma_backend::{Opened, Place};
 use firma_config::address::ProviderSource;
-use firma_journal::{FileStorage, MemoryStorage, Part, Storage};
+use firma_journal::MemoryStorage;
 use firma_keeper::{Keeper, Places};
-use firma_state::{LocalStore, LockInfo, Store, StoreError};
+use firma_state::{LockInfo, Store, StoreError};
 use firma_syntax::Diagnostic;
 
+use crate::arguments::values::duration;
 use crate::context::{Context, providers_of};
 
 /// What the holder of the lock is doing, in Terraform's words.
 pub(crate) const PLANNING: &str = "OperationTypePlan";
 pub(crate) const APPLYING: &str = "OperationTypeApply";
 
-const LOCK_RETRY: Duration = Duration::from_millis(100);
+/// The pause between two tries for a lock grows with the wait, from the first of these to the second.
+const LOCK_RETRY: [Duration; 2] = [Duration::from_millis(100), Duration::from_secs(3)];
 
 /// How a run takes the lock.
 pub(crate) struct Locking {
@@ -25,30 +29,85 @@ pub(crate) struct Locking {
     pub(crate) patience: Duration,
 }
 
-/// The state at `path`, for a run that may write. The lock is held until the keeper is dropped.
-pub(crate) async fn open(
-    context: &Context,
-    path: &Path,
-    locking: Option<Locking>,
-) -> Result<Keeper, Diagnostic> {
-    let store = LocalStore::new(path);
-    if let Some(locking) = locking {
-        context
-            .unless_interrupted(lock(context, &store, &locking))
-            .await??;
-    }
-    keep(store, Box::new(FileStorage::beside(path))).await
+/// The options of a command that locks a state.
+#[derive(Debug, clap::Args)]
+pub(crate) struct LockOptions {
+    /// With false, do not lock the state
+    #[arg(long, default_value = "true")]
+    lock: bool,
+    /// How long to wait for the lock
+    #[arg(long, value_name = "DURATION", default_value = "0s", value_parser = duration)]
+    lock_timeout: Duration,
 }
 
-/// The state at `path`, with no lock and with a copy of its journal, which may be that of an
+impl LockOptions {
+    pub(crate) fn locking(&self, operation: &'static str) -> Option<Locking> {
+        self.lock.then_some(Locking {
+            operation,
+            patience: self.lock_timeout,
+        })
+    }
+}
+
+impl Default for LockOptions {
+    fn default() -> Self {
+        Self {
+            lock: true,
+            lock_timeout: Duration::ZERO,
+        }
+    }
+}
+
+/// The state at `place`, for a run that may write. The lock is held until the keeper is dropped.
+pub(crate) async fn open(
+    context: &Context,
+    place: &Place,
+    locking: Option<Locking>,
+) -> Result<Keeper, Diagnostic> {
+    keep(hold(context, place, locking).await?).await
+}
+
+/// The store and the journal at `place`, unread. The lock is held until the store is dropped.
+pub(crate) async fn hold(
+    context: &Context,
+    place: &Place,
+    locking: Option<Locking>,
+) -> Result<Opened, Diagnostic> {
+    let terminal = context.terminal.clone();
+    let opened = place.open(Rc::new(move |news| terminal.notify(news)));
+    if let Some(locking) = locking {
+        let lock = lock(context, place, &*opened.store, &locking);
+        context.unless_interrupted(lock).await??;
+    }
+    Ok(opened)
+}
+
+/// The state at `place`, with no lock and with a copy of its journal, which may be that of an
 /// apply under way.
-pub(crate) async fn look(path: &Path) -> Result<Keeper, Diagnostic> {
-    let copy = MemoryStorage::copy_of(&FileStorage::beside(path)).await;
-    let copy = copy.map_err(|error| {
-        let detail = format!("Cannot read {}: {error}.", journal_location(path));
-        Diagnostic::error("Failed to read the journal", detail)
-    })?;
-    keep(LocalStore::new(path), Box::new(copy)).await
+pub(crate) async fn look(context: &Context, place: &Place) -> Result<Keeper, Diagnostic> {
+    let mut opened = hold(context, place, None).await?;
+    opened.storage = Box::new(copy_journal(&opened).await?);
+    keep(opened).await
+}
+
+pub(crate) async fn copy_journal(opened: &Opened) -> Result<MemoryStorage, Diagnostic> {
+    match MemoryStorage::copy_of(&*opened.storage).await {
+        Ok(copy) => Ok(copy),
+        Err(error) => {
+            // A backend that is out of reach is not the journal's fault.
+            opened.store.read().await.map_err(unloadable)?;
+            let detail = format!("Cannot read {}: {error}.", opened.journal_location);
+            Err(Diagnostic::error("Failed to read the journal", detail))
+        }
+    }
+}
+
+pub(crate) fn unloadable(error: StoreError) -> Diagnostic {
+    Diagnostic::error("Error loading state", error.to_string())
+}
+
+pub(crate) fn unsaved(error: StoreError) -> Diagnostic {
+    Diagnostic::error("Failed to save state", error.to_string())
 }
 
 /// The providers of the objects in the state, and of those that may exist.
@@ -58,23 +117,23 @@ pub(crate) fn providers(keeper: &Keeper) -> Vec<ProviderSource> {
     providers_of(&keeper.state()).chain(unsettled).collect()
 }
 
-async fn keep(store: LocalStore, storage: Box<dyn Storage>) -> Result<Keeper, Diagnostic> {
+async fn keep(opened: Opened) -> Result<Keeper, Diagnostic> {
     Keeper::open(Places {
-        journal_location: journal_location(store.path()),
-        store: Box::new(store),
-        storage,
+        store: opened.store,
+        storage: opened.storage,
+        journal_location: opened.journal_location,
         rescue,
     })
     .await
 }
 
-fn journal_location(state: &Path) -> String {
-    let path = FileStorage::beside(state).path(Part::Log);
-    path.display().to_string()
-}
-
 /// Waits for as long as the user allows, and in any case for a killed run that is finishing.
-async fn lock(context: &Context, store: &LocalStore, locking: &Locking) -> Result<(), Diagnostic> {
+async fn lock(
+    context: &Context,
+    place: &Place,
+    store: &dyn Store,
+    locking: &Locking,
+) -> Result<(), Diagnostic> {
     let start = Instant::now();
     let (mut announced, mut looks_again) = ("", true);
     loop {
@@ -94,14 +153,26 @@ async fn lock(context: &Context, store: &LocalStore, locking: &Locking) -> Resul
             // The holder may be in the midst of being killed, or of letting go.
             announced
         } else {
-            return Err(failure.hint("Wait for that run to end, as -lock-timeout=10m would."));
+            return Err(failure.hint(way_in(place, holder.as_deref())));
         };
         if announcement != announced {
             announced = announcement;
             context.terminal.print(announcement);
             context.terminal.flush();
         }
-        tokio::time::sleep(LOCK_RETRY).await;
+        let [shortest, longest] = LOCK_RETRY;
+        tokio::time::sleep((start.elapsed() / 10).clamp(shortest, longest)).await;
+    }
+}
+
+fn way_in(place: &Place, holder: Option<&LockInfo>) -> String {
+    let wait = "Wait for that run to end, as -lock-timeout=10m would.";
+    let id = holder.and_then(|it| shlex::try_quote(&it.id).ok().filter(|_| !it.id.is_empty()));
+    match id {
+        Some(id) if place.file().is_none() && !id.contains(char::is_control) => {
+            format!("{wait} If you are sure that it is dead, run \"firma force-unlock {id}\".")
+        }
+        _ => wait.into(),
     }
 }
 

@@ -122,6 +122,14 @@ impl Terminal {
         }
     }
 
+    /// Shows one diagnostic at once, where it does not mix with what a program reads.
+    pub(crate) fn notify(&self, diagnostic: Diagnostic) {
+        match self.events || diagnostic.is_error() {
+            true => self.report(&mut diagnostic.into()),
+            false => self.aside(&firma_view::diagnostic(&diagnostic, self.style)),
+        }
+    }
+
     /// Writes what is left, and says whether the run was free of errors. A reader that has gone
     /// away is no error: it has read all that it wants.
     pub(crate) fn close(&self) -> bool {

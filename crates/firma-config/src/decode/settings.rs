@@ -7,7 +7,7 @@ use firma_syntax::{Block, Body, Diagnostic, Diagnostics, Expected, Expr, SourceF
 use super::overrides::{Overrides, is_override};
 use super::{Decoder, constant, declare, provider, repeated};
 use crate::unsupported::{self, Place};
-use crate::{Backend, BackendKind, Constraints, ProviderMeta, Version};
+use crate::{Backend, Constraints, ProviderMeta, Version};
 
 const EXPECTED: Expected<'_> = Expected {
     required: &[],
@@ -101,26 +101,9 @@ impl Decoder {
             ));
             return;
         }
-        let kind = match &*block.labels[0].text {
-            "local" => {
-                let body = unsupported::refuse_in(Place::LocalBackend, &block.body, diagnostics);
-                let expected = Expected {
-                    optional: &["path"],
-                    ..Expected::NOTHING
-                };
-                let content = body.content(&expected, diagnostics);
-                BackendKind::Local {
-                    path: constant::optional_string(&content, "path", diagnostics),
-                }
-            }
-            other => {
-                let what = format!("Backends of type {other:?}");
-                diagnostics.push(unsupported::refusal(&what, &block.span));
-                return;
-            }
-        };
         self.module.backend = Some(Backend {
-            kind,
+            type_name: block.labels[0].text.clone(),
+            body: block.body.clone(),
             span: block.span.clone(),
         });
     }

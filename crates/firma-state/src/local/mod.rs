@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 
 use async_trait::async_trait;
 
-use crate::{LockInfo, Revision, State, Store, StoreError};
+use crate::{LockInfo, Overwrite, Revision, State, Store, StoreError};
 use lock::Lock;
 use replace::Replacement;
 
@@ -162,5 +162,17 @@ impl Store for LocalStore {
     async fn unlock(&self) -> Result<(), StoreError> {
         self.session.borrow_mut().lock = None;
         Ok(())
+    }
+}
+
+#[async_trait(?Send)]
+impl Overwrite for LocalStore {
+    async fn overwrite(&self, state: &State) -> Result<(), StoreError> {
+        let session = &mut *self.session.borrow_mut();
+        self.load(session)?;
+        self.back_up(session)?;
+        session.loaded = false;
+        self.replace(&state.to_text(), session.lock.as_mut())
+            .map_err(failed("write", &self.path))
     }
 }

@@ -23,6 +23,13 @@ pub(super) fn arrange(mut items: Vec<Value>) -> Vec<Value> {
     items
 }
 
+impl Value {
+    /// The text by which Terraform orders a value in a set, and of which it takes checksums.
+    pub fn spelling(&self) -> String {
+        sort_key(self).2
+    }
+}
+
 /// Terraform orders structures by the bytes of a spelling of them, so that `{a = 10}` comes before
 /// `{a = 9}`. Unknowns follow, then null.
 fn sort_key(value: &Value) -> (bool, bool, String) {

@@ -15,7 +15,6 @@ use clap::{Args, CommandFactory, FromArgMatches, Parser};
 use firma_config::address::{ResourceInstance, Target};
 use firma_syntax::Diagnostic;
 
-pub(crate) use self::refused::refusal;
 use self::values::{Variables, duration, managed_instance, on_or_off, positive, switches, target};
 use crate::commands::Command;
 
@@ -75,21 +74,8 @@ pub(crate) struct Init {
     /// With "readonly", fail rather than change the lock file
     #[arg(long, value_name = "MODE", value_parser = ["readonly"])]
     pub(crate) lockfile: Option<String>,
-    /// With false, do not read the state
-    #[arg(long, default_value = "true")]
-    pub(crate) backend: bool,
-    /// Accept a changed backend, leaving the state where it was
-    #[arg(long)]
-    pub(crate) reconfigure: bool,
-    /// Accepted for scripts: init never asks
-    #[arg(long, default_value = "true")]
-    input: bool,
-    /// Accepted for scripts: init never writes the state
-    #[arg(long, default_value = "true")]
-    lock: bool,
-    /// Accepted for scripts: init never writes the state
-    #[arg(long, value_name = "DURATION", value_parser = duration)]
-    lock_timeout: Option<Duration>,
+    #[command(flatten)]
+    pub(crate) backend: crate::commands::BackendOptions,
     /// Accepted for scripts: local modules need no download
     #[arg(long, default_value = "true")]
     get: bool,

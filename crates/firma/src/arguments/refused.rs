@@ -5,7 +5,6 @@ use firma_syntax::Diagnostic;
 const COMMANDS: &[&str] = &[
     "console",
     "fmt",
-    "force-unlock",
     "get",
     "graph",
     "import",
@@ -18,11 +17,8 @@ const COMMANDS: &[&str] = &[
     "refresh",
     "stacks",
     "test",
-    "workspace",
     "state identities",
     "state mv",
-    "state pull",
-    "state push",
     "state replace-provider",
     "state rm",
     "state show",
@@ -33,15 +29,7 @@ const OPERATIONS: &[&str] = &["plan", "apply", "destroy"];
 /// Commands, and the options that each of them lacks.
 const OPTIONS: &[(&[&str], &[&str])] = &[
     (&[""], &["install-autocomplete", "uninstall-autocomplete"]),
-    (
-        &["init"],
-        &[
-            "backend-config",
-            "force-copy",
-            "migrate-state",
-            "ignore-remote-version",
-        ],
-    ),
+    (&["init"], &["ignore-remote-version"]),
     (&["init"], &["from-module", "json", "test-directory"]),
     (&["validate"], &["no-tests", "test-directory", "query"]),
     (

@@ -11,6 +11,7 @@ use super::operation::{Run, prepare};
 use super::verify;
 use super::{Execute, Outcome, Reach};
 use crate::arguments::{Apply, Destroy};
+use crate::backend;
 use crate::context::Context;
 use crate::plan_file::PlanFile;
 use crate::prompt;
@@ -69,7 +70,9 @@ async fn apply_saved(
         (&config.module, &file.plan),
         diagnostics,
     )?;
-    let run = diagnostics.take(Run::open(context, &arguments.operation, config, APPLYING).await)?;
+    let choice = diagnostics.take(backend::workspace(context).and_then(|it| file.choice(&it)))?;
+    let run = Run::open_in(choice, context, &arguments.operation, config, APPLYING).await;
+    let run = diagnostics.take(run)?;
     diagnostics.take(file.check(&run.basis()))?;
     context.reporter.resumed(&file.plan);
     let work = async |engine: &_, diagnostics: &mut _| {

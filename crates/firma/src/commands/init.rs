@@ -7,11 +7,10 @@ use firma_install::{Event, LocalModule, Options, Requirements};
 use firma_syntax::{Diagnostic, Diagnostics};
 use firma_view::Paint;
 
+use super::init_backend;
 use super::{Execute, Outcome};
 use crate::arguments::{Init, variable};
-use crate::backend;
 use crate::context::Context;
-use crate::state_file;
 
 async fn run(arguments: &Init, context: &Context, diagnostics: &mut Diagnostics) -> Option<()> {
     let Context {
@@ -20,17 +19,8 @@ async fn run(arguments: &Init, context: &Context, diagnostics: &mut Diagnostics)
         ..
     } = context;
     let config = context.load(&arguments.variables, diagnostics)?.config;
-    let mut stored = Vec::new();
-    if arguments.backend {
-        terminal.print(&(terminal.bold("Initializing the backend...") + "\n"));
-        let backend = config.module.backend.as_ref();
-        let path = diagnostics.take(backend::initialize(
-            locations,
-            backend,
-            arguments.reconfigure,
-        ))?;
-        stored = state_file::providers(&diagnostics.take(state_file::look(&path).await)?);
-    }
+    let block = config.module.backend.as_ref();
+    let stored = init_backend::run(&arguments.backend, block, context, diagnostics).await?;
     if config.module.files.is_empty() && stored.is_empty() {
         terminal.paragraph("firma initialized in an empty directory! It has no .tf file yet.");
         return Some(());

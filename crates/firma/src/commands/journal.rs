@@ -17,7 +17,7 @@ async fn run(arguments: &Journal, context: &Context, diagnostics: &mut Diagnosti
     let path = diagnostics.take(context.state_path(arguments.state.as_deref()))?;
     let settles = arguments.absent || arguments.id.is_some();
     let Some(address) = arguments.address.as_ref().filter(|_| settles) else {
-        let keeper = diagnostics.take(state_file::look(&path).await)?;
+        let keeper = diagnostics.take(state_file::look(context, &path).await)?;
         diagnostics.extend(keeper.remarks());
         context
             .terminal

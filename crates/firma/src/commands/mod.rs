@@ -1,7 +1,9 @@
 //! The commands, one to a file. Each is a struct of arguments that implements [`Execute`].
 
 mod apply;
+mod force_unlock;
 mod init;
+mod init_backend;
 mod journal;
 mod operation;
 mod output;
@@ -13,7 +15,9 @@ mod taint;
 mod validate;
 mod verify;
 mod version;
+mod workspace;
 
+pub(crate) use self::init_backend::BackendOptions;
 use self::table::command_table;
 pub(crate) use self::table::{Execute, Outcome, Reach};
 use crate::arguments;
@@ -37,6 +41,11 @@ command_table! {
         /// Look into the state, or edit it
         #[command(subcommand)]
         State(state::State),
+        /// List, select, create or delete workspaces
+        #[command(subcommand)]
+        Workspace(workspace::Workspace),
+        /// Remove the lock that a dead run has left on a remote state
+        ForceUnlock(force_unlock::ForceUnlock),
         /// Mark an object, so that the next plan replaces it
         Taint(arguments::Taint),
         /// Lift that mark, which a failed create also sets

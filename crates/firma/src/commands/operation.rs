@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use firma_backend::Place;
 use firma_config::inputs::{self, Input};
 use firma_config::{Config, Loaded, Snapshot};
 use firma_engine::{Engine, Plan, PlanMode, PlanOptions};
@@ -10,10 +11,11 @@ use firma_keeper::Keeper;
 use firma_syntax::{Diagnostic, Diagnostics};
 
 use crate::arguments::{Operation, environment_allows_input};
+use crate::backend::Choice;
 use crate::context::{Context, Plugins, environment};
 use crate::plan_file::Basis;
 use crate::state_file::{self, Locking, PLANNING};
-use crate::{backend, converge, prompt};
+use crate::{converge, prompt};
 
 /// What a new plan is to achieve.
 pub(super) struct Goal {
@@ -64,6 +66,7 @@ pub(super) struct Run<'a> {
     options: &'a Operation,
     config: Arc<Config>,
     plugins: Plugins,
+    choice: Choice,
 }
 
 impl<'a> Run<'a> {
@@ -73,14 +76,32 @@ impl<'a> Run<'a> {
         config: Config,
         operation: &'static str,
     ) -> Result<Self, Diagnostics> {
-        let backend = config.module.backend.as_ref();
-        let path = backend::state_path(&context.locations, backend, options.state.as_deref())?;
+        let choice = Choice::current(context, config.module.backend.as_ref())?;
+        Self::open_in(choice, context, options, config, operation).await
+    }
+
+    /// Opens the state of `choice`, which a saved plan names, whatever the last `init` chose.
+    pub(super) async fn open_in(
+        choice: Choice,
+        context: &'a Context,
+        options: &'a Operation,
+        config: Config,
+        operation: &'static str,
+    ) -> Result<Self, Diagnostics> {
+        let path = match (choice.place(context)?, &options.state) {
+            (place, None) => place,
+            (place, Some(file)) if place.file().is_some() => Place::of_file(file),
+            (place, Some(_)) => {
+                let detail = format!("-state is for local states, and this one is in {place}.");
+                return Err(Diagnostic::error("Invalid command line", detail).into());
+            }
+        };
         let locking = options.lock.then_some(Locking {
             operation,
             patience: options.lock_timeout,
         });
         let keeper = match locking {
-            None if operation == PLANNING => state_file::look(&path).await?,
+            None if operation == PLANNING => state_file::look(context, &path).await?,
             _ => state_file::open(context, &path, locking).await?,
         };
         let plugins = context.plugins(&config, state_file::providers(&keeper))?;
@@ -90,11 +111,12 @@ impl<'a> Run<'a> {
             options,
             config: Arc::new(config),
             plugins,
+            choice,
         })
     }
 
     pub(super) fn basis(&self) -> Basis {
-        Basis::of(&self.keeper.state(), &self.plugins)
+        Basis::of(&self.keeper.state(), &self.plugins, self.choice.clone())
     }
 
     /// Does `work` with an engine, and keeps its finished changes if it is abandoned.

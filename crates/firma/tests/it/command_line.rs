@@ -39,18 +39,10 @@ fn mistakes_exit_with_1_and_say_what_to_do() {
 #[test]
 fn what_terraform_has_and_firma_lacks_is_refused_by_name() {
     let mut project = Project::new(ONE);
-    for line in [
-        "import a.b c",
-        "state mv a.b a.c",
-        "plan -refresh-only",
-        "TF_WORKSPACE=prod plan",
-    ] {
+    for line in ["import a.b c", "state mv a.b a.c", "plan -refresh-only"] {
         project.run(line);
     }
-    project.write("data/environment", "staging");
-    project.run("TF_DATA_DIR=data state list");
-    project.succeed("TF_DATA_DIR=data TF_WORKSPACE=default state list");
-    project.write("main.tf", "terraform {\n  backend \"s3\" {}\n}\n");
+    project.write("main.tf", "terraform {\n  backend \"consul\" {}\n}\n");
     project.run("output");
     insta::assert_snapshot!(project.transcript());
 }

@@ -1,5 +1,6 @@
 //! Users' stories, told with the real program.
 
+mod backends;
 mod command_line;
 mod journal;
 mod json;

@@ -41,35 +41,6 @@ fn a_state_that_cannot_be_saved_is_put_elsewhere() {
 }
 
 #[test]
-fn moving_the_backend_does_not_silently_start_from_nothing() {
-    let backend = |path| format!("terraform {{\nbackend \"local\" {{ path = {path:?} }}\n}}");
-    let mut project = Project::new(ONE);
-    project.succeed("apply -auto-approve");
-    project.write("backend.tf", &backend("states/a.tfstate"));
-    project.run("plan");
-
-    fs::create_dir(project.path("states")).unwrap();
-    fs::rename(
-        project.path("terraform.tfstate"),
-        project.path("states/a.tfstate"),
-    )
-    .unwrap();
-    project.succeed("init");
-    project.succeed("plan -detailed-exitcode");
-    project.write("backend.tf", &backend("states/b.tfstate"));
-    project.run("init");
-    project.succeed("init -reconfigure");
-    assert_eq!(project.succeed("state list"), "");
-
-    project.write(
-        ".terraform/terraform.tfstate",
-        r#"{"backend": {"type": "s3"}}"#,
-    );
-    project.run("apply -auto-approve");
-    insta::assert_snapshot!(project.transcript());
-}
-
-#[test]
 fn an_apply_whose_reader_has_gone_still_finishes() {
     let project = Project::new(r#"resource "terraform_data" "a" { count = 300 }"#);
     let (reader, writer) = std::io::pipe().unwrap();

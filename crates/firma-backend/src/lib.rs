@@ -1,0 +1,18 @@
+//! Backends: their settings, their workspaces, and the stores and journals that they hold.
+//!
+//! It never asks the user and never prints, and it never breaks a lock whose holder may be alive.
+
+mod arguments;
+mod backend;
+mod kind;
+mod local;
+mod outputs;
+mod place;
+mod record;
+mod settings;
+
+pub use backend::{Backend, DEFAULT_WORKSPACE, check_workspace_name};
+pub use outputs::OutputReader;
+pub use place::{Opened, Place, Tell};
+pub use record::Record;
+pub use settings::Settings;

@@ -1,0 +1,58 @@
+//! The backend `local`.
+
+use std::fs;
+use std::io::{self, ErrorKind};
+use std::path::PathBuf;
+
+use firma_value::Type;
+use firma_value::schema::Block;
+
+use crate::DEFAULT_WORKSPACE;
+use crate::arguments::Arguments;
+use crate::kind::{Kind, optional};
+
+const FILE: &str = "terraform.tfstate";
+const FOLDER: &str = "terraform.tfstate.d";
+
+pub(crate) const KIND: Kind = Kind {
+    name: "local",
+    schema: || Block::of_attributes(optional(Type::String, &["path", "workspace_dir"])),
+};
+
+/// The default workspace is a file, and each other one a folder, which need not hold a state yet.
+pub(crate) struct Local {
+    path: PathBuf,
+    folders: PathBuf,
+}
+
+impl Local {
+    pub(crate) fn new(arguments: Arguments<'_>) -> Self {
+        let path = |name, default: &str| arguments.text(name).unwrap_or(default.into()).into();
+        Self {
+            path: path("path", FILE),
+            folders: path("workspace_dir", FOLDER),
+        }
+    }
+
+    pub(crate) fn file(&self, workspace: &str) -> PathBuf {
+        match workspace {
+            DEFAULT_WORKSPACE => self.path.clone(),
+            _ => self.folder(workspace).join(FILE),
+        }
+    }
+
+    pub(crate) fn folder(&self, workspace: &str) -> PathBuf {
+        self.folders.join(workspace)
+    }
+
+    pub(crate) fn workspaces(&self) -> io::Result<Vec<String>> {
+        let entries = match fs::read_dir(&self.folders) {
+            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
+            entries => entries?.collect::<io::Result<Vec<_>>>()?,
+        };
+        let folders = entries.iter().filter(|entry| entry.path().is_dir());
+        Ok(folders
+            .filter_map(|entry| entry.file_name().into_string().ok())
+            .collect())
+    }
+}

@@ -1,0 +1,195 @@
+//! A type of backend with the values of its arguments, from wherever they come.
+
+use std::sync::Arc;
+
+use firma_lang::evaluate_constant;
+use firma_syntax::{Body, Diagnostic, Diagnostics, Expected, Expr, SourceFile};
+use firma_value::schema::{Attribute, Block};
+use firma_value::{Value, convert, json};
+use serde::{Deserialize, Serialize};
+
+use crate::arguments::Arguments;
+use crate::kind::{self, Kind};
+use crate::local;
+
+/// Says which backend to use. It may hold secrets, and may still lack required arguments.
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(try_from = "Stored", into = "Stored")]
+pub struct Settings {
+    kind: &'static Kind,
+    schema: Block,
+    values: Value,
+}
+
+/// The form that `.terraform/terraform.tfstate` has.
+#[derive(Serialize, Deserialize)]
+struct Stored {
+    #[serde(rename = "type")]
+    type_name: String,
+    #[serde(default)]
+    config: serde_json::Value,
+}
+
+impl Settings {
+    fn unset(kind: &'static Kind) -> Self {
+        let schema = (kind.schema)();
+        Self {
+            kind,
+            values: schema.empty_value(),
+            schema,
+        }
+    }
+
+    /// What a `backend` block says.
+    pub fn of_block(block: &firma_config::Backend) -> Result<Self, Diagnostics> {
+        let kind = kind::named(&block.type_name).map_err(|reason| {
+            Diagnostic::error("Unsupported backend type", reason).at(&block.span)
+        })?;
+        let mut settings = Self::unset(kind);
+        settings.set_all(&block.body)?;
+        Ok(settings)
+    }
+
+    /// What an object or a map says, or null. The error is a sentence.
+    pub(crate) fn of_value(type_name: &str, config: &Value) -> Result<Self, String> {
+        let mut settings = Self::unset(kind::named(type_name)?);
+        if !config.is_null() && config.entries().is_none() {
+            return Err("The configuration of a backend must be an object.".into());
+        }
+        for (name, value) in config.entries().into_iter().flatten() {
+            // OpenTofu records arguments of its own, as null.
+            if !value.is_null() {
+                settings.set(name, value)?;
+            }
+        }
+        Ok(settings)
+    }
+
+    /// Sets the arguments in `body`, as of a file of `-backend-config`.
+    pub fn set_all(&mut self, body: &Body) -> Result<(), Diagnostics> {
+        let mut diagnostics = Diagnostics::new();
+        let names: Vec<&str> = self.schema.attributes().keys().map(|it| &**it).collect();
+        let expected = Expected {
+            optional: &names,
+            ..Expected::NOTHING
+        };
+        for argument in body.content(&expected, &mut diagnostics).attributes {
+            diagnostics.take(self.set_expression(&argument.name, &argument.expr));
+        }
+        diagnostics.into_result(())
+    }
+
+    /// Sets an argument from the command line or a prompt. `text` is an expression unless the
+    /// argument is a string, a number or a bool.
+    pub fn set_text(&mut self, name: &str, text: &str) -> Result<(), Diagnostics> {
+        let value = match self.schema.attributes().get(name) {
+            Some(attribute) if !attribute.ty.is_primitive() => {
+                let file = SourceFile::new(format!("-backend-config={name}=..."), text);
+                let parsed = firma_syntax::parse_expression(&file);
+                // Those errors quote the text, which may be a secret.
+                let value = parsed.and_then(|expr| evaluate_constant(&expr));
+                value.map_err(|_| invalid(format!("{name:?} needs a constant expression.")))?
+            }
+            _ => Value::string(text),
+        };
+        self.set(name, &value).map_err(|reason| {
+            let names = self.schema.attributes().keys();
+            match self.schema.member(name) {
+                Some(_) => invalid(reason).into(),
+                None => invalid(reason).suggesting(name, names).into(),
+            }
+        })
+    }
+
+    fn set_expression(&mut self, name: &str, expr: &Expr) -> Result<(), Diagnostics> {
+        let value = evaluate_constant(&expr.literally())?;
+        let set = self.set(name, &value);
+        set.map_err(|reason| invalid(reason).at(&expr.span).into())
+    }
+
+    fn set(&mut self, name: &str, value: &Value) -> Result<(), String> {
+        let type_name = self.kind.name;
+        let unknown = |name| format!("The backend {type_name:?} has no argument {name:?}.");
+        let attribute = self.schema.attributes().get(name);
+        let attribute = attribute.ok_or_else(|| unknown(name.to_owned()))?;
+        if let Some(inner) = stray_argument(attribute, value) {
+            return Err(unknown(format!("{name}.{inner}")));
+        }
+        let value = convert(value, &attribute.constraint())
+            .map_err(|error| format!("The value of {name:?} is unsuitable: {error}."))?;
+        if let Some(values) = self.values.with_attribute(name, value) {
+            self.values = values;
+        }
+        Ok(())
+    }
+
+    /// The type of backend, such as `s3`.
+    pub fn type_name(&self) -> &'static str {
+        self.kind.name
+    }
+
+    /// The required arguments that have no value.
+    pub fn missing(&self) -> Vec<Arc<str>> {
+        let attributes = self.schema.attributes().iter();
+        let required = attributes.filter_map(|(name, it)| it.required.then_some(name));
+        let missing = required.filter(|name| self.arguments().text(name).is_none());
+        missing.cloned().collect()
+    }
+
+    /// The checksum by which Terraform notices that a `backend` block has changed.
+    pub fn checksum(&self) -> u64 {
+        let whole = Value::tuple([Value::string(self.kind.name), self.values.clone()]);
+        crc32fast::hash(whole.spelling().as_bytes()).into()
+    }
+
+    pub(crate) fn arguments(&self) -> Arguments<'_> {
+        Arguments(&self.values)
+    }
+}
+
+/// A nested argument that is set and that the schema lacks. Conversion would drop it.
+fn stray_argument<'a>(attribute: &Attribute, value: &'a Value) -> Option<&'a str> {
+    let schema = &attribute.nested.as_ref()?.block;
+    let mut entries = value.entries()?.iter();
+    let (name, _) = entries.find(|(name, it)| !it.is_null() && schema.member(name).is_none())?;
+    Some(name)
+}
+
+pub(crate) fn invalid(reason: String) -> Diagnostic {
+    Diagnostic::error("Invalid backend configuration", reason)
+}
+
+/// What a configuration with no `backend` block uses.
+impl Default for Settings {
+    fn default() -> Self {
+        Self::unset(&local::KIND)
+    }
+}
+
+impl PartialEq for Settings {
+    fn eq(&self, other: &Self) -> bool {
+        self.kind.name == other.kind.name && self.values == other.values
+    }
+}
+
+impl TryFrom<Stored> for Settings {
+    type Error = String;
+
+    fn try_from(Stored { type_name, config }: Stored) -> Result<Self, String> {
+        let config = json::decode_implied(&config.to_string()).map_err(|it| it.to_string())?;
+        Self::of_value(&type_name, &config)
+    }
+}
+
+impl From<Settings> for Stored {
+    fn from(settings: Settings) -> Self {
+        let text = json::encode_plain(&settings.values).ok();
+        Self {
+            type_name: settings.kind.name.into(),
+            // Constants have no unknown and no mark, and so always encode.
+            config: text
+                .and_then(|text| serde_json::from_str(&text).ok())
+                .unwrap_or_default(),
+        }
+    }
+}

@@ -1,0 +1,237 @@
+//! `firma workspace`.
+
+use std::path::PathBuf;
+
+use firma_backend::{Backend, DEFAULT_WORKSPACE};
+use firma_config::address::Mode;
+use firma_keeper::Keeper;
+use firma_state::State;
+use firma_syntax::{Diagnostic, Diagnostics};
+use firma_view::Paint;
+
+use super::state::read_state_file;
+use super::{Execute, Outcome, command_table};
+use crate::backend;
+use crate::context::Context;
+use crate::state_file::{self, LockOptions, unloadable, unsaved};
+
+command_table! {
+    enum Workspace {
+        /// List the workspaces
+        List(List),
+        /// Show the name of the current workspace
+        Show(Show),
+        /// Switch to another workspace
+        Select(Select),
+        /// Create a workspace, and switch to it
+        New(New),
+        /// Delete a workspace with its state
+        Delete(Delete),
+    }
+}
+
+#[derive(Debug, clap::Args)]
+pub(crate) struct List {}
+
+#[derive(Debug, clap::Args)]
+pub(crate) struct Show {}
+
+#[derive(Debug, clap::Args)]
+pub(crate) struct Select {
+    /// The workspace
+    name: String,
+    /// Create it if it does not exist
+    #[arg(long)]
+    or_create: bool,
+}
+
+#[derive(Debug, clap::Args)]
+pub(crate) struct New {
+    /// The workspace
+    name: String,
+    /// Start it with a copy of this state
+    #[arg(long, value_name = "FILE")]
+    state: Option<PathBuf>,
+    #[command(flatten)]
+    lock: LockOptions,
+}
+
+#[derive(Debug, clap::Args)]
+pub(crate) struct Delete {
+    /// The workspace
+    name: String,
+    /// Delete it even if it has objects, which are then forgotten
+    #[arg(long)]
+    force: bool,
+    #[command(flatten)]
+    lock: LockOptions,
+}
+
+impl Execute for List {
+    async fn execute(self, context: &Context, diagnostics: &mut Diagnostics) -> Option<Outcome> {
+        let backend = diagnostics.take(backend::current(context))?;
+        let current = diagnostics.take(backend::workspace(context))?;
+        for name in diagnostics.take(backend.workspaces().await)? {
+            let mark = if name == current { '*' } else { ' ' };
+            context.terminal.print(&format!("{mark} {name}\n"));
+        }
+        context.terminal.print("\n");
+        if backend::imposed_workspace().is_some() {
+            (context.terminal).aside("TF_WORKSPACE chooses the current workspace.\n");
+        }
+        Some(Outcome::Done)
+    }
+}
+
+impl Execute for Show {
+    async fn execute(self, context: &Context, diagnostics: &mut Diagnostics) -> Option<Outcome> {
+        let name = diagnostics.take(backend::workspace(context))?;
+        context.terminal.print(&(name + "\n"));
+        Some(Outcome::Done)
+    }
+}
+
+impl Execute for Select {
+    async fn execute(self, context: &Context, diagnostics: &mut Diagnostics) -> Option<Outcome> {
+        let Self { name, or_create } = self;
+        let (backend, exists) = diagnostics.take(find(context, &name).await)?;
+        diagnostics.take(check_not_overridden(&name))?;
+        if exists {
+            diagnostics.take(backend::select_workspace(context, &name))?;
+            succeed(context, &format!("Switched to workspace {name:?}."));
+        } else if or_create {
+            let new = New {
+                name,
+                state: None,
+                lock: LockOptions::default(),
+            };
+            diagnostics.take(new.create(context, &backend).await)?;
+        } else {
+            diagnostics.push(absent(&name).hint("Pass -or-create to create it."));
+            return None;
+        }
+        Some(Outcome::Done)
+    }
+}
+
+impl Execute for New {
+    async fn execute(self, context: &Context, diagnostics: &mut Diagnostics) -> Option<Outcome> {
+        let (backend, exists) = diagnostics.take(find(context, &self.name).await)?;
+        diagnostics.take(check_not_overridden(&self.name))?;
+        if exists {
+            diagnostics.push(taken(&self.name));
+            return None;
+        }
+        diagnostics.take(self.create(context, &backend).await)?;
+        Some(Outcome::Done)
+    }
+}
+
+impl New {
+    async fn create(&self, context: &Context, backend: &Backend) -> Result<(), Diagnostic> {
+        let name = &self.name;
+        let given = self.state.as_deref().map(read_state_file).transpose()?;
+        let locking = self.lock.locking("workspace-new");
+        let held = state_file::hold(context, &backend.place(name)?, locking).await?;
+        if held.store.read().await.map_err(unloadable)?.is_some() {
+            return Err(taken(name));
+        }
+        // A copy starts a line of its own, so that neither can be pushed over the other.
+        let state = State {
+            lineage: String::new(),
+            serial: 0,
+            ..given.unwrap_or_default()
+        };
+        held.store.write(&state).await.map_err(unsaved)?;
+        backend::select_workspace(context, name)?;
+        succeed(
+            context,
+            &format!("Created and switched to workspace {name:?}!"),
+        );
+        Ok(())
+    }
+}
+
+impl Execute for Delete {
+    async fn execute(self, context: &Context, diagnostics: &mut Diagnostics) -> Option<Outcome> {
+        let name = &self.name;
+        let (backend, exists) = diagnostics.take(find(context, name).await)?;
+        diagnostics.take(check_deletable(context, name, exists))?;
+        let place = diagnostics.take(backend.place(name))?;
+        let locking = self.lock.locking("workspace-delete");
+        let keeper = diagnostics.take(state_file::open(context, &place, locking).await)?;
+        let objects = objects(&keeper);
+        if !objects.is_empty() && !self.force {
+            let detail = format!("Workspace {name:?} still has:\n{}", objects.join("\n"));
+            let hint = "Destroy them first, or pass -force to forget them.";
+            diagnostics.push(Diagnostic::error("Workspace is not empty", detail).hint(hint));
+            return None;
+        }
+        diagnostics.take(backend.delete(name, &place).await)?;
+        drop(keeper);
+        succeed(context, &format!("Deleted workspace {name:?}!"));
+        if !objects.is_empty() {
+            let detail = format!("These may still exist:\n{}", objects.join("\n"));
+            diagnostics.push(Diagnostic::warning("The workspace was not empty", detail));
+        }
+        Some(Outcome::Done)
+    }
+}
+
+/// A line for each instance that has an object, or may have one.
+fn objects(keeper: &Keeper) -> Vec<String> {
+    let state = keeper.state();
+    let stored = state.instances().map(|(address, ..)| address);
+    let managed = stored.filter(|address| address.resource.mode == Mode::Managed);
+    let doubtful = keeper.unsettled().into_iter();
+    (managed.map(|address| format!("  - {address}")))
+        .chain(doubtful.map(|(address, _)| format!("  - a write to {address} that is in doubt")))
+        .collect()
+}
+
+/// The backend, and whether it has the workspace.
+async fn find(context: &Context, name: &str) -> Result<(Backend, bool), Diagnostics> {
+    let backend = backend::current(context)?;
+    backend.place(name)?;
+    let exists = backend.workspaces().await?.iter().any(|it| it == name);
+    Ok((backend, exists))
+}
+
+fn check_not_overridden(name: &str) -> Result<(), Diagnostic> {
+    match backend::imposed_workspace() {
+        Some(imposed) if imposed != name => {
+            let detail = format!("TF_WORKSPACE is {imposed:?}, so {name:?} would not be used.");
+            Err(Diagnostic::error("The workspace is overridden", detail)
+                .hint("Change that variable, or unset it."))
+        }
+        _ => Ok(()),
+    }
+}
+
+fn check_deletable(context: &Context, name: &str, exists: bool) -> Result<(), Diagnostic> {
+    let detail = if !exists {
+        return Err(absent(name));
+    } else if name == DEFAULT_WORKSPACE {
+        "Every backend has the default workspace.".into()
+    } else if name == backend::workspace(context)? {
+        format!("Workspace {name:?} is your active workspace. Select another one first.")
+    } else {
+        return Ok(());
+    };
+    Err(Diagnostic::error("Cannot delete the workspace", detail))
+}
+
+fn absent(name: &str) -> Diagnostic {
+    let detail = "\"firma workspace list\" shows those that do.";
+    Diagnostic::error(format!("Workspace {name:?} doesn't exist"), detail)
+}
+
+fn taken(name: &str) -> Diagnostic {
+    let detail = format!("\"firma workspace select {name}\" switches to it.");
+    Diagnostic::error(format!("Workspace {name:?} already exists"), detail)
+}
+
+fn succeed(context: &Context, text: &str) {
+    let terminal = &context.terminal;
+    terminal.print(&(terminal.style.paint(Paint::Green, text) + "\n"));
+}
