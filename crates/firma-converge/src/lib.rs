@@ -12,6 +12,7 @@ mod errors;
 pub mod final_plan;
 mod likeness;
 pub mod ownership;
+mod presumed;
 pub mod recipe;
 mod recover;
 mod refresh;

@@ -7,6 +7,8 @@ use firma_provider::{Cause, Complaint, Complaints, Object, Recovered, Repair, Re
 
 use crate::call::{Call, id_of};
 use crate::doubt::in_doubt;
+use crate::presumed;
+use crate::run::RECENT;
 use crate::search::{Search, Sighting};
 use crate::target::Target;
 use crate::wait::{READ_BUDGET, Wait};
@@ -16,15 +18,24 @@ use crate::write::journal_failure;
 const LEAST_BUDGET: Duration = Duration::from_secs(5);
 
 pub(crate) async fn recover(call: &Call<'_>) -> Reply<Recovered> {
+    settle_all(call).await.map_or_else(Reply::failed, Reply::ok)
+}
+
+async fn settle_all(call: &Call<'_>) -> Result<Recovered, Complaints> {
+    let intents = call.run.journal.unsettled_at(call.operation.address());
+    let (presumed, open): (Vec<_>, Vec<_>) =
+        (intents.into_iter()).partition(|(_, intent)| intent.findings.presumed_gone);
     let mut recovered = Recovered::Nothing;
-    for (id, intent) in call.run.journal.unsettled_at(call.operation.address()) {
-        match settle(call, id, intent).await {
-            Ok(Recovered::Nothing) => {}
-            Ok(found) => recovered = found,
-            Err(errors) => return Reply::failed(errors),
+    for (id, intent) in open {
+        match settle(call, id, intent).await? {
+            Recovered::Nothing => {}
+            found => recovered = found,
         }
     }
-    Reply::ok(recovered)
+    for (id, intent) in presumed {
+        presumed::look_again(call, id, intent, &recovered).await?;
+    }
+    Ok(recovered)
 }
 
 async fn settle(call: &Call<'_>, id: IntentId, intent: Intent) -> Result<Recovered, Complaints> {
@@ -54,6 +65,10 @@ async fn settle(call: &Call<'_>, id: IntentId, intent: Intent) -> Result<Recover
         wait.gave_up();
     } else if is_old && search.shows_absence() {
         wait.settled(Repair::Absent);
+        if call.run.now().since(intent.sent_at) < RECENT {
+            presumed::presume_gone(call, id).await?;
+            return Ok(Recovered::Nothing);
+        }
     } else {
         let mut evidence = intent.findings.evidence;
         if evidence.is_empty() {
@@ -130,6 +145,6 @@ async fn found(
     })
 }
 
-fn unjournaled(error: JournalError) -> Complaint {
+pub(crate) fn unjournaled(error: JournalError) -> Complaint {
     journal_failure(&error)
 }

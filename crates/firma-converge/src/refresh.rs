@@ -20,14 +20,15 @@ pub(crate) async fn refresh(call: &Call<'_>, current: &Object) -> Reply<Object> 
         return reply;
     }
     let (run, address) = (call.run, call.operation.address());
-    if let Some(written) = recent_write(call, &current.value) {
+    let written = recent_write(call, &current.value);
+    if let Some(written) = &written {
         run.activity.written(address, &current.value);
-        if is_stale(call, &reply, current, &written) {
-            reply = read_again(call, current, &written, reply).await;
+        if is_stale(call, &reply, current, written) {
+            reply = read_again(call, current, written, reply).await;
         }
     }
-    if is_gone(&reply) {
-        call.set_fate(&current.value, Fate::Gone);
+    if reply.value.is_some() {
+        note_fate(call, &current.value, is_gone(&reply), written.is_some());
     }
     if is_gone(&reply) && run.activity.vanished() == MANY_VANISHED {
         reply.complaints.push(Complaint::warning(
@@ -42,6 +43,18 @@ pub(crate) async fn refresh(call: &Call<'_>, current: &Object) -> Reply<Object> 
     reply
 }
 
+/// A young object that is not found counts as gone, but only as missing until it is old enough
+/// for that to be sure.
+fn note_fate(call: &Call, object: &Value, is_gone: bool, is_young: bool) {
+    match (is_gone, call.fate(object)) {
+        (false, Some(Fate::Missing(_))) => call.set_fate(object, Fate::Written),
+        (false, _) => {}
+        (true, Some(Fate::Missing(since))) if call.run.now().since(since) < RECENT => {}
+        (true, _) if is_young => call.set_fate(object, Fate::Missing),
+        (true, _) => call.set_fate(object, Fate::Gone),
+    }
+}
+
 /// The write that reads of this object may still lag behind.
 fn recent_write(call: &Call, object: &Value) -> Option<Written> {
     let (run, operation) = (call.run, call.operation);
@@ -52,7 +65,7 @@ fn recent_write(call: &Call, object: &Value) -> Option<Written> {
             at,
             replaced: Vec::new(),
         }),
-        Some(Fate::Gone(_)) | None => None,
+        Some(Fate::Gone(_) | Fate::Missing(_)) | None => None,
     };
     let mut writes = of_instance.into_iter().chain(of_object);
     writes.find(|written| run.now().since(written.at) < RECENT)

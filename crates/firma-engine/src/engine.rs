@@ -16,6 +16,7 @@ use firma_syntax::{Diagnostic, Diagnostics};
 use rustc_hash::FxHashSet;
 
 use crate::graph::Graph;
+use crate::planning::recovery::{self, Doubts, Found, Recovery};
 use crate::providers::Providers;
 use crate::{Applied, Interrupt, Leftover, Observer, Plan, PlanOptions, Recorder, Schemas};
 use crate::{applying, planning, validation, verification};
@@ -93,7 +94,35 @@ impl Engine {
         options: PlanOptions,
         diagnostics: &mut Diagnostics,
     ) -> Option<Plan> {
-        let mut found = Diagnostics::new();
+        let planned = self.plan_if(|_, _| false, state, options, diagnostics);
+        planned.await.0
+    }
+
+    /// As [`Self::plan`], for a plan that is applied at once and never saved. Writes in doubt need
+    /// not stop it: the apply then does the work that is independent of them, and fails. Also
+    /// gives the objects that recovery has found, whether there is a plan or not.
+    pub async fn plan_past_doubts(
+        &self,
+        state: State,
+        options: PlanOptions,
+        diagnostics: &mut Diagnostics,
+    ) -> (Option<Plan>, Vec<Found>) {
+        (self.plan_if(recovery::can_go_on, state, options, diagnostics)).await
+    }
+
+    /// Whether the configuration has this provider configuration, or uses it.
+    pub fn declares(&self, provider: &ProviderConfig) -> bool {
+        self.declared_providers().contains(&provider.canonical())
+    }
+
+    async fn plan_if(
+        &self,
+        can_go_on: fn(&Plan, &Doubts) -> bool,
+        state: State,
+        options: PlanOptions,
+        diagnostics: &mut Diagnostics,
+    ) -> (Option<Plan>, Vec<Found>) {
+        let (mut found, recovery) = (Diagnostics::new(), Recovery::default());
         let unsettled = options.unsettled.iter().map(|(_, provider)| provider);
         let graph = self
             .graph(managers(&state).chain(unsettled), &mut found)
@@ -102,11 +131,20 @@ impl Engine {
         if let Some(graph) = graph {
             found.extend(validation::validate(self, &graph).await);
             if !found.has_errors() {
-                plan = planning::plan(self, &graph, state, options, &mut found).await;
+                plan = planning::plan(self, &graph, state, options, &recovery, &mut found).await;
             }
         }
+        let doubts = recovery.doubts.take();
+        plan = plan.filter(|plan| doubts.is_empty() || can_go_on(plan, &doubts));
+        match &mut plan {
+            Some(plan) => {
+                found.extend((!doubts.is_empty()).then(|| recovery::warning(&doubts)));
+                plan.doubts = doubts;
+            }
+            None => found.extend(doubts.into_values().flatten()),
+        }
         self.publish(found, diagnostics);
-        plan
+        (plan, recovery.found.take())
     }
 
     /// Makes the changes of `plan`, which was made from this configuration, and no others.

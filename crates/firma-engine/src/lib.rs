@@ -33,6 +33,7 @@ pub use engine::{Engine, Settings};
 pub use event::{Activity, Event, EventKind, Observer};
 pub use interrupt::Interrupt;
 pub use plan::{Action, Change, OutputChange, Plan, PlanMode, Reason, Tally};
+pub use planning::recovery::Found;
 pub use planning::{PlanOptions, Relevant};
 pub use providers::Schemas;
 pub use verification::Leftover;

@@ -10,6 +10,7 @@ use firma_value::{Path, Value};
 use serde::{Deserialize, Serialize};
 
 use crate::Relevant;
+use crate::planning::recovery::Doubts;
 
 /// What a plan aims at.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -51,6 +52,9 @@ pub struct Plan {
     pub(crate) bystanders: Vec<(ResourceInstance, Value)>,
     /// Who declares which member of the collections that several blocks can manage.
     pub(crate) claims: Option<Ledger>,
+    /// The instances that an apply leaves alone. A plan that has any is never saved.
+    #[serde(skip)]
+    pub(crate) doubts: Doubts,
 }
 
 impl Plan {

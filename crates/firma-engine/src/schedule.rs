@@ -32,6 +32,8 @@ pub(crate) enum Bond {
     Prudent,
     /// Wanted, and given up only when no order at all would remain.
     Preferred,
+    /// Shown by the objects themselves, where the other orders are guesses.
+    Evident,
     /// Never given up.
     Required,
 }

@@ -74,6 +74,14 @@ pub struct Intent {
     pub findings: Findings,
 }
 
+impl Intent {
+    /// Whether it may have left an object that no state holds, so that none must be created.
+    pub fn bars_create(&self) -> bool {
+        let findings = &self.findings;
+        self.write == Write::Create && !(findings.presumed_gone && findings.evidence.is_empty())
+    }
+}
+
 /// An object as it was meant to be. As secret as a state, and like a state free of ephemeral
 /// values.
 #[derive(Clone, Serialize, Deserialize)]
@@ -109,6 +117,9 @@ pub struct Findings {
     pub logged_ids: Vec<String>,
     /// Words in the provider's log that may be the id.
     pub logged_guesses: Vec<String>,
+    /// Whether runs go on as if the object did not exist, though it may only be late. The intent
+    /// stays open so that they look again.
+    pub presumed_gone: bool,
     /// Sentences for the user on what was seen. They hold no sensitive value.
     pub evidence: Vec<String>,
 }

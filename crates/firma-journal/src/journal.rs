@@ -6,11 +6,13 @@ use std::collections::BTreeMap;
 use firma_config::address::{ProviderConfig, ResourceInstance};
 use firma_state::{Attributes, InstanceState, State};
 use firma_value::{Value, json};
+use futures_util::future::join_all;
 use tokio::sync::Mutex;
 
 use crate::frame::{self, Batch, FORMAT};
 use crate::holdings::Holdings;
 use crate::ledger::Ledger;
+use crate::missing;
 use crate::recent::{ObjectKey, Recent};
 use crate::record::{Header, Open, Outcome, Record};
 use crate::replay::{Replayed, replay};
@@ -114,6 +116,7 @@ impl Journal {
         let holdings = (ledger.holdings).get_or_insert_with(|| Holdings::of(&ledger.state));
         let has_found = |intent: &&Intent| {
             intent.findings.id.as_deref() == Some(id)
+                && !intent.findings.presumed_gone
                 && intent.address != *like
                 && intent.address.resource.type_name == like.resource.type_name
                 && intent.provider.canonical() == provider.canonical()
@@ -134,6 +137,14 @@ impl Journal {
                 Err(error)
             }
         }
+    }
+
+    /// Opens an intent for each [missing](Fate::Missing) object that `next` lets go of. Call it
+    /// before `next` is saved.
+    pub async fn remember_missing(&self, next: &State) -> Result<(), JournalError> {
+        let intents = missing::intents(&self.ledger.borrow(), next);
+        let stored = intents.into_iter().map(|intent| self.intend(intent));
+        join_all(stored).await.into_iter().try_for_each(|it| it.map(drop))
     }
 
     /// Stores what has been learnt of an open intent.

@@ -10,6 +10,7 @@ mod holdings;
 mod intent;
 mod journal;
 mod ledger;
+mod missing;
 mod recent;
 mod record;
 mod replay;

@@ -35,11 +35,13 @@ pub enum Fate {
     Written(Timestamp),
     /// It was deleted or found to be gone, so reads may still show it.
     Gone(Timestamp),
+    /// A refresh missed it soon after a write, so it is either gone or late.
+    Missing(Timestamp),
 }
 
 impl Fate {
     fn at(self) -> Timestamp {
-        let (Self::Written(at) | Self::Gone(at)) = self;
+        let (Self::Written(at) | Self::Gone(at) | Self::Missing(at)) = self;
         at
     }
 }

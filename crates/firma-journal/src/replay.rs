@@ -154,7 +154,8 @@ fn merge(
 
 /// The state can have the result of a create whose outcome the journal failed to store.
 fn note_arrivals(open: &BTreeMap<IntentId, Open>, state: &State, recent: &mut Recent) {
-    for Open { intent, beside } in open.values() {
+    let awaited = open.values().filter(|it| !it.intent.findings.presumed_gone);
+    for Open { intent, beside } in awaited {
         let ids = ids_at(state, &intent.address).into_iter();
         for id in ids.filter(|id| !beside.contains(id)) {
             let key = ObjectKey::of(&intent.address, &intent.provider, &id);
@@ -173,8 +174,13 @@ pub(crate) fn drop_moot(open: &mut BTreeMap<IntentId, Open>, state: &State) -> V
             return ids_at(state, address).iter().any(|id| beside.contains(id));
         }
         let holdings = holdings.get_or_insert_with(|| Holdings::of(state));
-        let found = (intent.findings.id.as_ref()).filter(|id| !beside.contains(id));
-        if found.is_some_and(|id| holdings.holder(address, &intent.provider, id).is_some()) {
+        let is_held = |id: &String| holdings.holder(address, &intent.provider, id).is_some();
+        let found = intent.findings.id.as_ref();
+        if intent.findings.presumed_gone {
+            // A successor at its address says nothing about it.
+            return !found.is_some_and(is_held);
+        }
+        if found.is_some_and(|id| !beside.contains(id) && is_held(id)) {
             return false;
         }
         let current = state.instance(address).and_then(|i| i.current.as_deref());

@@ -1,14 +1,13 @@
 //! An open state.
 
 use std::cell::{Cell, RefCell};
-use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::time::Duration;
 
 use async_trait::async_trait;
 use firma_config::address::{ProviderConfig, ResourceInstance};
 use firma_engine::{Applied, Engine, Interrupt, Plan, Recorder};
-use firma_journal::{Journal, JournalError, Remark, Storage, Write};
+use firma_journal::{Journal, JournalError, Remark, Storage};
 use firma_state::{InstanceState, Revision, State, Store, StoreError};
 use firma_syntax::{Diagnostic, Diagnostics};
 use tokio::time::Instant;
@@ -36,7 +35,7 @@ pub struct Places {
 pub struct Keeper {
     store: Box<dyn Store>,
     journal: Rc<Journal>,
-    journal_location: String,
+    pub(crate) journal_location: String,
     rescue: fn(&str) -> Option<String>,
     /// Whether the journal has results that the store lacks.
     behind: Cell<bool>,
@@ -88,13 +87,6 @@ impl Keeper {
         self.journal.state()
     }
 
-    /// The instances with a write whose outcome an earlier run did not learn.
-    pub fn unsettled(&self) -> Vec<(ResourceInstance, ProviderConfig)> {
-        let intents = self.journal.unsettled().into_iter();
-        let providers: BTreeMap<_, _> = intents.map(|(_, it)| (it.address, it.provider)).collect();
-        providers.into_iter().collect()
-    }
-
     /// Warnings on what an earlier run left behind.
     pub fn remarks(&self) -> impl Iterator<Item = Diagnostic> {
         let remarks = self.journal.remarks().iter();
@@ -109,6 +101,8 @@ impl Keeper {
         plan: &Plan,
         diagnostics: &mut Diagnostics,
     ) -> Option<Applied> {
+        let remembered = self.journal.remember_missing(&plan.prior_state).await;
+        diagnostics.take(remembered.map_err(|error| self.explain(&error.into())))?;
         diagnostics.take(self.save(&plan.prior_state).await)?;
         let done = Interrupt::default();
         let apply = async {
@@ -140,37 +134,6 @@ impl Keeper {
         }
     }
 
-    /// Takes the user's word on the create in doubt at `address`: its object has this `id` or,
-    /// with none, does not exist. The next run checks an id by reading the object.
-    pub async fn resolve(
-        &self,
-        address: &ResourceInstance,
-        id: Option<&str>,
-    ) -> Result<(), Diagnostic> {
-        let mut intents = self.journal.unsettled_at(address).into_iter();
-        let Some((create, intent)) = intents.find(|(_, it)| it.write == Write::Create) else {
-            let detail = format!("No create of {address} is in doubt.");
-            return Err(Diagnostic::error("Nothing to settle", detail)
-                .hint("\"firma journal\" lists those that are."));
-        };
-        if let Some(holder) = id.and_then(|id| self.journal.holder(address, &intent.provider, id)) {
-            let detail = format!("The object with this id belongs to {holder}.");
-            return Err(Diagnostic::error("Object already in the state", detail));
-        }
-        let stored = match id.map(String::from) {
-            None => self.journal.dismiss(create).await,
-            given => {
-                self.journal
-                    .amend(create, |it| it.findings.given_id = given)
-                    .await
-            }
-        };
-        stored.map_err(|error| journal_error("write", &self.journal_location, &error))?;
-        self.save_results()
-            .await
-            .map_err(|error| self.explain(&error))
-    }
-
     /// Saves `state` in place of [`Self::state`], as before an apply. Open intents stay open.
     pub async fn save(&self, state: &State) -> Result<(), Diagnostic> {
         if state.same_content(&self.state()) && self.journal.remarks().is_empty() {
@@ -178,6 +141,12 @@ impl Keeper {
         }
         let save = async || self.write(state.clone()).await;
         let saved = self.journal.fold(save).await;
+        saved.map_err(|error| self.explain(&error))
+    }
+
+    /// Saves [`Self::state`].
+    pub(crate) async fn catch_up(&self) -> Result<(), Diagnostic> {
+        let saved = self.save_results().await;
         saved.map_err(|error| self.explain(&error))
     }
 

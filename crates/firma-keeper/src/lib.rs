@@ -4,6 +4,7 @@
 //! so the program and the simulation run the same code.
 
 mod keeper;
+mod unsettled;
 mod wording;
 
 pub use keeper::{Keeper, Places};

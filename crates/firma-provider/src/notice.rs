@@ -67,6 +67,8 @@ pub enum Cause {
     ResultDiffers,
     /// A refresh missed an object that was written minutes ago.
     StaleRefresh,
+    /// An object has counted as gone since shortly after a write, and may only be late.
+    PresumedGone,
     /// A delete was refused because the object is in use.
     DeleteBlocked,
 }

@@ -45,10 +45,9 @@ impl fmt::Display for Violation {
 /// exact conditions of each.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Excuse {
-    /// Reads missed an object for a refresh's whole budget, as they would if it had been deleted.
-    LongStaleRefresh,
-    /// Reads missed an unanswered create for the whole budget, as they would if it had not arrived.
-    LateCreate,
+    /// Reads missed an object for a whole budget, as they would if it did not exist, so that it had
+    /// a successor until it showed.
+    LateObject,
     /// The search for a lost object found a foreign one with the very same arguments.
     ForeignTwin,
     /// An object whose read only echoes was deleted, and the answer was lost.

@@ -147,10 +147,13 @@ impl Run<'_> {
             targets: self.command.targets.clone(),
             replace: self.command.replace.clone(),
             refresh: self.command.refresh,
-            unsettled: keeper.unsettled(),
+            unsettled: keeper.to_look_for(engine),
             timestamp: "2027-01-15T08:00:00Z".into(),
         };
-        let plan = engine.plan(keeper.state(), options, diagnostics).await?;
+        let plan = match self.command.verb {
+            Verb::Apply => keeper.plan_to_apply(engine, options, diagnostics).await?,
+            _ => engine.plan(keeper.state(), options, diagnostics).await?,
+        };
         for change in &plan.changes {
             let (address, action) = (&change.address, change.action);
             let deposed = change.deposed.as_ref().map_or("", |_| " (deposed)");

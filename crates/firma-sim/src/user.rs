@@ -1,8 +1,9 @@
 //! What people do to the cloud and the journal by hand.
 
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
-use firma_journal::Write;
+use firma_journal::{Intent, Write};
 use firma_syntax::Diagnostics;
 
 use crate::blueprint::Blueprint;
@@ -16,13 +17,23 @@ use crate::{Doubt, run};
 pub(crate) async fn answer_doubts(world: &Rc<World>) -> Option<()> {
     let keeper = run::open(world, &mut Diagnostics::new()).await?;
     let held = world.referee.check_holdings(&world.cloud, &keeper.state());
-    for (_, intent) in keeper.journal().unsettled() {
-        if intent.write != Write::Create || intent.findings.evidence.is_empty() {
+    let mut intents = Vec::from_iter(keeper.journal().unsettled().into_iter().map(|it| it.1));
+    intents.retain(|it| it.write == Write::Create);
+    intents.sort_by_key(|it| (it.findings.presumed_gone, !it.bars_create()));
+    let watched = intents.iter().filter_map(watched_id).collect::<Vec<_>>();
+    let mut asked = BTreeSet::new();
+    for intent in &intents {
+        // `firma journal` settles the first doubt of an instance.
+        if !asked.insert(&intent.address) || intent.findings.evidence.is_empty() {
             continue;
         }
         let (address, owner) = (&intent.address, Some(owner_of(&intent.address)));
+        let is_meant = |id: &str| match watched_id(intent) {
+            Some(its_id) => id == its_id,
+            None => !watched.contains(&id),
+        };
         let id = (world.cloud)
-            .ids(|id, it| it.owner == owner && !held.contains(id))
+            .ids(|id, it| it.owner == owner && !held.contains(id) && is_meant(id))
             .pop();
         world.tell(format_args!("the user says that {address} is {id:?}"));
         world.referee.note_answered_doubt(Doubt {
@@ -33,6 +44,12 @@ pub(crate) async fn answer_doubts(world: &Rc<World>) -> Option<()> {
         keeper.resolve(address, id.as_deref()).await.ok()?;
     }
     Some(())
+}
+
+/// The id of an object that has left the state, and that firma still looks for.
+fn watched_id(intent: &Intent) -> Option<&str> {
+    let findings = &intent.findings;
+    findings.id.as_deref().filter(|_| findings.presumed_gone)
 }
 
 /// Someone deletes an object of ours, or changes its note.

@@ -31,6 +31,7 @@ pub(crate) fn seen(cause: &Cause) -> String {
         }
         Cause::ResultDiffers => "Written, but does not read back as planned yet",
         Cause::StaleRefresh => "Written minutes ago, but not found now",
+        Cause::PresumedGone => "An object counted as gone soon after it was written",
         Cause::DeleteBlocked => "Refused because it is still in use",
     }
     .to_owned()
@@ -76,6 +77,14 @@ pub(crate) fn line(notice: &Notice) -> String {
             "Keeping {} that other blocks declare, such as {claimant}",
             counted(*members, "member")
         ),
+        Notice::Waiting {
+            cause: cause @ Cause::PresumedGone,
+            ..
+        } => format!("{}; looking again", seen(cause)),
+        Notice::Settled {
+            cause: Cause::PresumedGone,
+            ..
+        } => "It is there after all".to_owned(),
         Notice::Waiting { cause, .. } => format!("{}; waiting", seen(cause)),
         Notice::Settled {
             cause,
@@ -104,6 +113,7 @@ pub(crate) fn line(notice: &Notice) -> String {
                 Cause::StaleRefresh => {
                     format!("Still not found after {effort}; it counts as deleted")
                 }
+                Cause::PresumedGone => "It is still not found".to_owned(),
                 _ => format!("Stopped waiting after {effort}"),
             }
         }
@@ -123,7 +133,7 @@ impl Repairs {
             Cause::Unanswered => ("write", "settled after a lost answer"),
             Cause::EarlierRun => ("write", "settled for an earlier run"),
             Cause::DependencyNotVisible(_) => ("write", "sent again once a dependency was visible"),
-            Cause::StaleRefresh => ("object", "found again after a stale refresh"),
+            Cause::StaleRefresh | Cause::PresumedGone => ("object", "found again after a stale refresh"),
             Cause::DeleteBlocked => ("delete", "sent again once nothing blocked it"),
         };
         *self.0.entry(kind).or_default() += 1;

@@ -10,7 +10,7 @@ use firma_config::address::{ProviderConfig, ResourceInstance};
 use firma_converge::ownership::Ownership;
 use firma_converge::recipe::{RecipeError, Recipes};
 use firma_converge::{Convergence, Settings, ways_out};
-use firma_journal::Write;
+use firma_engine::Engine;
 use firma_keeper::Keeper;
 use firma_provider::Factory;
 use firma_syntax::{Diagnostic, Diagnostics};
@@ -63,11 +63,12 @@ pub(crate) fn factory(
 pub(crate) fn unsettled(
     context: &Context,
     keeper: &Keeper,
+    engine: &Engine,
 ) -> Vec<(ResourceInstance, ProviderConfig)> {
     if !context.convergence.is_on() {
         return Vec::new();
     }
-    keeper.unsettled()
+    keeper.to_look_for(engine)
 }
 
 /// Without convergence nothing would look for such an object, and it would be created again.
@@ -77,7 +78,7 @@ fn check_nothing_is_in_doubt(keeper: &Keeper) -> Result<(), Diagnostics> {
         .unsettled()
         .into_iter()
         .map(|(_, intent)| intent);
-    let creates = intents.filter(|intent| intent.write == Write::Create && intent.values.is_some());
+    let creates = intents.filter(|intent| intent.bars_create() && intent.values.is_some());
     let errors = creates.map(|intent| {
         Diagnostic::error(
             format!("The create of {} is in doubt", intent.address),

@@ -24,7 +24,7 @@ class Result:
     invented: list[str]
     in_doubt: list[str]
     left_running: int
-    settled: list[str] = field(default_factory=list)  # found, but kept from the state by another write in doubt
+    settled: list[str] = field(default_factory=list)  # found, and yet not put in the state
 
     def faults(self) -> list[str]:
         """The promises that this round broke."""
@@ -32,6 +32,7 @@ class Result:
             "unreadable state": self.unreadable,
             f"duplicated {self.duplicated}": self.duplicated,
             f"lost {self.lost}": self.lost,
+            f"found but not saved {self.settled}": self.settled,
             f"only in the state {self.invented}": self.invented,
             f"in doubt though only the command was killed {self.in_doubt}": self.in_doubt and not self.whole_tree,
             "the second apply failed with nothing in doubt": self.second_exit and not self.in_doubt,

@@ -12,6 +12,7 @@ use firma_provider::{Applied, ApplyRequest, Cause, Complaint, Verdict};
 use crate::call::{Call, id_of};
 use crate::doubt::in_doubt;
 use crate::errors;
+use crate::presumed;
 use crate::recipe::ErrorKind;
 use crate::refresh;
 use crate::wait::{READ_BUDGET, RESEND_BUDGET, SHORT_BUDGET};
@@ -21,7 +22,7 @@ pub(crate) async fn apply(call: &Call<'_>, request: ApplyRequest<'_>) -> Applied
     let address = call.operation.address();
     if write == Write::Create {
         let mut earlier = run.journal.unsettled_at(address).into_iter();
-        if let Some((_, intent)) = earlier.find(|(_, intent)| intent.write == write) {
+        if let Some((_, intent)) = earlier.find(|(_, intent)| intent.bars_create()) {
             return unsent(request, in_doubt(address, write, &intent.findings.evidence));
         }
     }
@@ -41,6 +42,10 @@ pub(crate) async fn apply(call: &Call<'_>, request: ApplyRequest<'_>) -> Applied
         _ if write == Write::Create && applied.object.value.is_null() => {
             // If this fails, the next run asks about a create that did nothing: the safe side.
             let _ = run.journal.dismiss(intent).await;
+        }
+        _ if write == Write::Create => {
+            presumed::supersede(call, intent);
+            run.journal.answer(intent);
         }
         _ => run.journal.answer(intent),
     }

@@ -8,6 +8,7 @@ mod lost_writes;
 mod next_run;
 mod overlap_schemas;
 mod overlaps;
+mod presumed;
 mod read_backs;
 mod recipes;
 mod refreshes;

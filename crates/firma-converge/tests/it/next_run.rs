@@ -149,6 +149,23 @@ async fn one_whose_name_stays_free_for_the_whole_budget_is_absent() {
     ));
     assert_eq!((a.told().1, world.seconds()), (Some(Repair::Absent), 120));
     assert_eq!(run.create(&a).await.verdict, Verdict::Answered);
+    assert_eq!(run.finish().await, 0);
+}
+
+#[tokio::test(start_paused = true)]
+async fn one_that_shows_after_it_counted_as_absent_is_in_doubt_again() {
+    let script = Script {
+        named_ids: true,
+        lag: 200,
+        ..Script::default()
+    };
+    let (world, a) = (World::with_recipes(script, TEMPLATE), instance("a"));
+    crash(&world, true).await;
+    let reply = world.start().await.provider.recover(&a).await;
+    assert!(matches!(reply.value, Some(Recovered::Nothing)));
+    sleep(Duration::from_secs(3600)).await;
+    let reply = world.start().await.provider.recover(&a).await;
+    assert!(messages(&reply.complaints).contains("is there, with the id a."));
 }
 
 #[tokio::test(start_paused = true)]

@@ -181,6 +181,12 @@ impl Run<'_> {
             .await
     }
 
+    /// Lets go of an instance's object, as an apply does after a refresh that missed it.
+    pub(crate) async fn drop_object(&self, instance: &Instance) {
+        self.journal.remember_missing(&State::default()).await.unwrap();
+        self.record(instance, &nothing()).await;
+    }
+
     /// Saves the state, and tells how many writes stay unsettled.
     pub(crate) async fn finish(self) -> usize {
         let save = async || {

@@ -4,6 +4,7 @@
 mod cause;
 mod delete;
 mod final_plan;
+mod mentions;
 mod ordering;
 mod sharing;
 mod teams;
@@ -83,6 +84,7 @@ pub(crate) async fn apply(
         run.report([warning.hint("Plan without -target to see whether any are.")]);
     }
     diagnostics.extend(run.take_diagnostics());
+    diagnostics.extend(plan.doubts.values().flatten().cloned());
     Applied {
         state: applier.state.into_inner(),
         tally: applier.tally.get(),
@@ -218,6 +220,10 @@ impl Phase for Applier<'_> {
     ) -> Result<(), Diagnostics> {
         let (Operation::Write(index) | Operation::Delete(index)) = work;
         let change = &self.plan.changes[index];
+        if self.plan.doubts.contains_key(&change.address) {
+            // This holds back what depends on it. The doubt is reported at the end.
+            return Err(Diagnostics::new());
+        }
         // The changes that usually follow a deletion may be the very ones that free its object.
         let unblock = || {
             self.operations

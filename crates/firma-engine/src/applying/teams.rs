@@ -3,14 +3,16 @@
 //! An object is deleted before those that it rests on are deleted or changed, and before what
 //! rested on it is changed. With `create_before_destroy` it is deleted after all those changes.
 //!
-//! Dependencies name blocks, so steps are ordered in teams, each between two joins.
+//! Dependencies name blocks, so steps are ordered in teams, each between two joins. Where
+//! two blocks each rest on the other, the ids in their objects tell the order of the deletions.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use firma_config::address::{ConfigResource, Mode, ModuleInstance, ProviderConfig};
+use firma_value::Value;
 
-use super::Applier;
+use super::{Applier, mentions};
 use crate::schedule::{Bond, StepId};
 use crate::walk::{Task, Walk};
 use crate::{Action, Change, Plan};
@@ -31,6 +33,8 @@ struct Team {
     provider: ProviderConfig,
     /// The distinct lists of what its objects rest on, by the state.
     stored: Vec<Arc<[ConfigResource]>>,
+    /// Its deletions, each with its object.
+    deleted: Vec<(StepId, Value)>,
 }
 
 #[derive(Default)]
@@ -76,9 +80,13 @@ impl Teams {
                         after: schedule.add(Task::Join),
                         provider: change.provider.clone(),
                         stored: Vec::new(),
+                        deleted: Vec::new(),
                     });
                 schedule.order(team.before, step, Bond::Required);
                 schedule.order(step, team.after, Bond::Required);
+                if role != Role::Write {
+                    team.deleted.push((step, change.before.clone()));
+                }
                 let dependencies = stored.map(|it| &it.dependencies);
                 team.stored
                     .extend(dependencies.filter(|it| !team.stored.contains(it)).cloned());
@@ -117,7 +125,14 @@ impl Teams {
                     for ((.., its_role), its_team) in
                         self.0.range(key(Role::Write)..=key(Role::DeleteLate))
                     {
-                        let most = most.min(firmness(block, *role, its_team));
+                        let mut most = most.min(firmness(block, *role, its_team));
+                        let is_mutual = its_team.stored.iter().any(|it| it.contains(block));
+                        if is_mutual || declares(walk, dependency, block) {
+                            for (user, used) in mentions::among(&team.deleted, &its_team.deleted) {
+                                walk.schedule().order(user, used, Bond::Evident);
+                                most = most.min(Bond::Preferred);
+                            }
+                        }
                         if let Some((first, then, bond)) =
                             rule((*role, team), (*its_role, its_team))
                         {
@@ -129,6 +144,12 @@ impl Teams {
             }
         }
     }
+}
+
+/// Whether the configuration has `user` resting on `used`.
+fn declares(walk: &Walk<'_, Applier<'_>>, user: &ConfigResource, used: &ConfigResource) -> bool {
+    let resource = walk.run.graph.resource_at(user);
+    resource.is_some_and(|it| it.dependencies.contains(used))
 }
 
 /// How far the state's word counts that `block` rests on the objects of `used`. An apply that

@@ -7,6 +7,7 @@ mod declared;
 mod leftovers;
 mod outputs;
 mod prior;
+pub(crate) mod recovery;
 mod relevance;
 mod scope;
 mod survey;
@@ -35,6 +36,7 @@ use crate::stored::{Known, Spelling};
 use crate::walk::{BlockInstance, Phase, Walk};
 use crate::{Action, Change, Engine, Plan, PlanMode};
 use claims::Claims;
+use recovery::Recovery;
 pub use relevance::Relevant;
 use scope::Scope;
 
@@ -67,6 +69,7 @@ pub(crate) async fn plan(
     graph: &Graph,
     state: State,
     options: PlanOptions,
+    recovery: &Recovery,
     diagnostics: &mut Diagnostics,
 ) -> Option<Plan> {
     let start = || {
@@ -76,7 +79,7 @@ pub(crate) async fn plan(
         run.inputs = inputs.map(|(name, it)| (name.clone(), it.into())).collect();
         run
     };
-    plan_in(start, state, options.clone(), diagnostics).await
+    plan_in(start, state, options.clone(), recovery, diagnostics).await
 }
 
 /// Plans `targets` with the variables and the time of an `earlier` plan.
@@ -98,7 +101,7 @@ pub(crate) async fn plan_again(
         timestamp: earlier.timestamp.clone(),
     };
     let start = || Run::after(engine, graph, Stage::Plan, earlier);
-    plan_in(start, state, options, diagnostics).await
+    plan_in(start, state, options, &Recovery::default(), diagnostics).await
 }
 
 /// Each round, and the survey before them, has a run of its own from `start`.
@@ -106,6 +109,7 @@ async fn plan_in<'a>(
     start: impl Fn() -> Run<'a>,
     mut state: State,
     mut options: PlanOptions,
+    recovery: &Recovery,
     diagnostics: &mut Diagnostics,
 ) -> Option<Plan> {
     let survey = start();
@@ -118,7 +122,7 @@ async fn plan_in<'a>(
     let (mut rounds, mut drift) = (0, Vec::new());
     let mut plan = loop {
         let run = start();
-        let planner = Planner::new(graph, state, &options, &moves, &origins, claims.as_ref());
+        let planner = Planner::new(graph, state, &options, &moves, &origins, claims.as_ref(), recovery);
         let mut plan = planner.run(&run).await;
         diagnostics.extend(run.take_diagnostics());
         drift.extend(plan.iter_mut().flat_map(|it| it.drift.drain(..)));
@@ -144,6 +148,7 @@ struct Planner<'a> {
     /// The old address of each object that has moved.
     origins: &'a BTreeMap<ResourceInstance, ResourceInstance>,
     claims: Option<&'a Claims<'a>>,
+    recovery: &'a Recovery,
     spelling: Spelling,
     /// Becomes the prior state.
     state: RefCell<State>,
@@ -174,6 +179,7 @@ impl<'a> Planner<'a> {
         moves: &'a Moves<'a>,
         origins: &'a BTreeMap<ResourceInstance, ResourceInstance>,
         claims: Option<&'a Claims<'a>>,
+        recovery: &'a Recovery,
     ) -> Self {
         let unsettled = options.unsettled.iter();
         let unsettled = unsettled.map(|entry| (moves.destination(&entry.0), entry.clone()));
@@ -185,6 +191,7 @@ impl<'a> Planner<'a> {
             moves,
             origins,
             claims,
+            recovery,
             state: RefCell::new(state),
             changes: RefCell::default(),
             drift: RefCell::default(),
@@ -238,6 +245,7 @@ impl<'a> Planner<'a> {
             timestamp: self.options.timestamp.clone(),
             module_instances: run.module_instances(),
             claims: None,
+            doubts: BTreeMap::new(),
             bystanders: bystanders
                 .map(|(address, known)| (address, known.value))
                 .collect(),

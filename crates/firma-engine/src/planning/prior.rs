@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use firma_provider::Recovered;
 use firma_state::StoredObject;
 use firma_syntax::Diagnostics;
 use firma_value::Value;
@@ -82,41 +81,5 @@ impl Planner<'_> {
             object.clone(),
         );
         object
-    }
-
-    /// Settles the write that an earlier run left unsettled, if the instance has one.
-    async fn recover(&self, instance: &Instance<'_>) -> Result<Option<Prior>, Diagnostics> {
-        let unsettled = self.unsettled.borrow_mut().remove(&instance.address);
-        let Some((written_as, _)) = unsettled else {
-            return Ok(None);
-        };
-        let earlier = instance.under(written_as);
-        let (known, stored) = match instance.accept(earlier.client().recover(&earlier).await)? {
-            Recovered::Nothing => return Ok(None),
-            Recovered::Updated(object) => {
-                let Some(stored) = self.stored(instance) else {
-                    return Ok(None);
-                };
-                let known = instance.known(object, &stored.sensitive_paths);
-                let stored = instance.restore(&known, &stored)?;
-                (known, stored)
-            }
-            Recovered::Created {
-                object,
-                dependencies,
-                sensitive_paths,
-            } => {
-                let known = instance.known(object, &sensitive_paths);
-                let dependencies = self.moves.follow(&dependencies);
-                let stored = StoredObject {
-                    dependencies,
-                    ..instance.store(&known)?
-                };
-                self.state.borrow_mut().depose(&instance.address);
-                (known, stored)
-            }
-        };
-        let stored = self.keep(instance, stored);
-        Ok(Some(Prior { known, stored }))
     }
 }

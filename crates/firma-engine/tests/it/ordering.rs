@@ -147,6 +147,22 @@ async fn objects_that_rest_on_each_other_by_the_state_can_be_deleted() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn where_blocks_rest_on_each_other_the_ids_in_their_objects_tell_the_order() {
+    // b is made second, so a1 names b, which names a0.
+    let of_a = r#"note = ["", "id2"][count.index]; ms = [1, 50][count.index]"#;
+    let config = toy("a", &format!(r#"count = 2; name = "a${{count.index}}"; {of_a}"#))
+        + &toy("b", r#"name = "b"; note = toy.a[0].id; ms = 9"#);
+    let mut world = World::with(&config).await;
+    let (user, used): (ResourceInstance, ResourceInstance) =
+        ("toy.a[1]".parse().unwrap(), "toy.b".parse().unwrap());
+    let provider = world.state.provider(&user).unwrap().clone();
+    let mut object = (**world.state.current(&user).unwrap()).clone();
+    object.dependencies = [used.config()].into();
+    world.state.set_object(&user, None, &provider, object);
+    assert_eq!(world.apply("").await, "delete a1, delete b, delete a0");
+}
+
+#[tokio::test(start_paused = true)]
 async fn an_object_is_deleted_before_what_it_rests_on_even_if_that_has_moved() {
     let user = toy("b", r#"name = "b"; note = toy.a.id; ms = 9"#);
     let mut world = World::with(&(toy("a", r#"name = "a""#) + &user)).await;

@@ -2,7 +2,7 @@
 //!
 //! `name` forces a replacement and `note` changes in place. A write takes `ms` milliseconds, and
 //! fails as `fault` says: `refuse`, `half` (an object and an error), `lose` (neither), `keep` (no
-//! delete), or `busy` (no delete until some update has been made).
+//! delete), or `busy` (no delete until some update has been made). An unsettled write stays in doubt.
 
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
@@ -118,6 +118,10 @@ impl Provider for Toy {
 
     async fn read(&self, _: &dyn Operation, request: ReadRequest<'_>) -> Reply<Object> {
         Reply::ok(request.current.clone())
+    }
+
+    async fn recover(&self, _: &dyn Operation) -> Reply<Recovered> {
+        Reply::failed(Complaint::error("In doubt", ""))
     }
 
     async fn plan(&self, _: &dyn Operation, request: PlanRequest<'_>) -> Reply<Planned> {

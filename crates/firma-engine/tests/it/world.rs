@@ -125,7 +125,7 @@ impl World {
         lines.join(", ")
     }
 
-    fn engine(&self, config: &str) -> Engine {
+    pub(crate) fn engine(&self, config: &str) -> Engine {
         let files = Snapshot::from_iter([("main.tf", config), ("child/main.tf", self.child)]);
         let config = Arc::new(files.load().unwrap());
         let factory = Rc::new(Toy(self.cloud.clone()));

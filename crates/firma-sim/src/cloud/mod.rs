@@ -11,7 +11,6 @@ use std::collections::BTreeMap;
 
 use tokio::time::Instant;
 
-use crate::Excuse;
 use crate::dice::Dice;
 use crate::weather::Lag;
 
@@ -40,8 +39,8 @@ pub(crate) struct Remote {
     pub(crate) born: Instant,
     /// Whether the last read of it missed.
     pub(crate) is_hidden: bool,
-    /// Why firma may take it for gone.
-    pub(crate) excuse: Option<Excuse>,
+    /// Whether reads have missed it for so long that firma may go on without it.
+    pub(crate) is_late: bool,
 }
 
 struct Version {
@@ -61,7 +60,7 @@ impl Remote {
             owner,
             born: Instant::now(),
             is_hidden: false,
-            excuse: None,
+            is_late: false,
         }
     }
 }

@@ -7,9 +7,9 @@ use firma_journal::{Journal, Write};
 use firma_state::{Attributes, State};
 use firma_value::json;
 
+use super::calls::count_down;
 use super::{Referee, owner_of};
 use crate::cloud::{Cloud, Fields, Kind, Remote, text};
-use crate::weather::Lag;
 use crate::world::World;
 use crate::{Excuse, Invariant};
 
@@ -66,27 +66,29 @@ impl Referee {
     pub(crate) fn audit(&self, world: &World, books: &Journal) {
         let held = self.check_holdings(&world.cloud, &books.state());
         let intents = books.unsettled().into_iter().map(|(_, intent)| intent);
-        let mut in_doubt = BTreeSet::new();
+        let (mut watched, mut in_doubt) = (BTreeSet::new(), BTreeMap::new());
         for create in intents.filter(|it| it.write == Write::Create) {
-            let seeker = owner_of(&create.address);
-            if let Some(id) = create.findings.id.filter(|id| !held.contains(id))
+            let (seeker, id) = (owner_of(&create.address), create.findings.id);
+            if create.findings.presumed_gone && id.is_some() {
+                watched.extend(id);
+                continue;
+            }
+            if let Some(id) = id.filter(|id| !held.contains(id))
                 && let Some(object) = world.cloud.get(&id)
                 && object.owner.as_ref() != Some(&seeker)
             {
                 self.check_mix_up(&world.cloud, &held, (&id, &object), &seeker);
             }
-            in_doubt.insert(seeker);
+            *in_doubt.entry(seeker).or_default() += 1;
         }
         let objects = world.cloud.objects.borrow().clone();
-        for (id, object) in objects.iter().filter(|(id, _)| !held.contains(*id)) {
-            let Some(owner) = &object.owner else { continue };
-            if let Some(excuse) = object.excuse {
-                world.tell(format_args!(
-                    "{id} is lost ({excuse:?}); its user deletes it"
-                ));
-                world.cloud.write(id, None, Lag::default());
-                self.excuse(excuse);
-            } else if !in_doubt.remove(owner) {
+        for (id, object) in &objects {
+            if held.contains(id) {
+                world.cloud.annotate(id, |it| it.is_late &= it.is_hidden);
+            } else if let Some(owner) = &object.owner
+                && !watched.contains(id)
+                && !count_down(&mut in_doubt, owner)
+            {
                 let what = format!("{id}, made for {owner}, is neither in the state nor in doubt");
                 self.fail(Invariant::NoWriteIsForgotten, what);
             }
@@ -132,7 +134,7 @@ impl Referee {
             let what = format!("{holder} has taken {id}, which belongs to {owner}");
             return self.fail(Invariant::NothingForeignIsAdopted, what);
         }
-        let is_own = |it: &Remote| it.owner.as_deref() == Some(holder) && it.excuse.is_none();
+        let is_own = |it: &Remote| it.owner.as_deref() == Some(holder) && !it.is_late;
         for own in cloud.ids(|id, it| is_own(it) && !held.contains(id)) {
             cloud.annotate(&own, |it| it.owner.clone_from(&object.owner));
         }
@@ -144,7 +146,13 @@ impl Referee {
 
     /// After an empty plan: the state is the truth, and nothing is left in doubt.
     pub(crate) fn check_converged(&self, cloud: &Cloud, books: &Journal) {
-        if let Some((_, intent)) = books.unsettled().first() {
+        let held = self.check_holdings(cloud, &books.state());
+        if let Some(id) = cloud.ids(|id, it| it.owner.is_some() && !held.contains(id)).first() {
+            let what = format!("the plan is empty, and {id} is not in the state");
+            self.fail(Invariant::NoWriteIsForgotten, what);
+        }
+        let mut intents = books.unsettled().into_iter().map(|(_, intent)| intent);
+        if let Some(intent) = intents.find(|it| it.bars_create() || !it.findings.presumed_gone) {
             let what = format!(
                 "the plan is empty, and {} has an open intent",
                 intent.address

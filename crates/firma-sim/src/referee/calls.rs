@@ -43,7 +43,7 @@ impl Observer for Listener {
 }
 
 /// Takes one from the count for `key`. False if there is none.
-fn count_down(counts: &mut BTreeMap<String, usize>, key: &str) -> bool {
+pub(super) fn count_down(counts: &mut BTreeMap<String, usize>, key: &str) -> bool {
     let Some((key, count)) = counts.remove_entry(key) else {
         return false;
     };
@@ -155,10 +155,12 @@ impl Referee {
     /// Checks a create that is about to take effect.
     pub(crate) fn check_creation(&self, cloud: &Cloud, owner: &str) {
         let run = self.run.borrow();
-        let earlier = cloud.ids(|id, it| {
-            it.owner.as_deref() == Some(owner) && it.excuse.is_none() && !run.known.contains(id)
-        });
-        if let Some(id) = earlier.first() {
+        let is_own = |it: &Remote| it.owner.as_deref() == Some(owner);
+        for id in cloud.ids(|id, it| is_own(it) && !run.known.contains(id)) {
+            if cloud.get(&id).is_some_and(|it| it.is_late) {
+                self.excuse(Excuse::LateObject);
+                continue;
+            }
             let what = format!("{owner} is created again, though {id} was created for it");
             self.fail(Invariant::NoCreateIsMadeTwice, what);
         }
@@ -174,9 +176,9 @@ impl Referee {
     }
 
     fn hear(&self, cloud: &Cloud, owner: String, notice: &Notice) {
-        let excuse = |excuse, applies: &dyn Fn(&Remote) -> bool| {
+        let mark_late = |applies: &dyn Fn(&Remote) -> bool| {
             for id in cloud.ids(|_, it| it.owner.as_ref() == Some(&owner) && applies(it)) {
-                cloud.annotate(&id, |it| it.excuse = Some(excuse));
+                cloud.annotate(&id, |it| it.is_late = true);
             }
         };
         match notice {
@@ -186,7 +188,7 @@ impl Referee {
                 self.outcome.borrow_mut().repairs += 1;
                 match repair {
                     Repair::Confirmed(_) | Repair::Updated(_) => self.check_sighted(&owner),
-                    Repair::Absent => excuse(Excuse::LateCreate, &|it| {
+                    Repair::Absent => mark_late(&|it| {
                         it.is_hidden && it.born.elapsed() >= READ_BUDGET / 10 * 9
                     }),
                     Repair::SentAgain => {}
@@ -194,7 +196,7 @@ impl Referee {
             }
             Notice::GaveUp { cause, waited, .. } => {
                 if *cause == Cause::StaleRefresh && *waited >= REFRESH_BUDGET {
-                    excuse(Excuse::LongStaleRefresh, &|it| it.is_hidden);
+                    mark_late(&|it| it.is_hidden);
                 }
             }
         }

@@ -109,6 +109,7 @@ fn caused(hook: Object, cause: &Cause) -> Object {
         Cause::DependencyNotVisible(dependency) => ("dependency_not_visible", Some(dependency)),
         Cause::ResultDiffers => ("result_differs", None),
         Cause::StaleRefresh => ("stale_refresh", None),
+        Cause::PresumedGone => ("presumed_gone", None),
         Cause::DeleteBlocked => ("delete_blocked", None),
     };
     hook.with("cause", name)

@@ -62,6 +62,13 @@ fn describe(intent: &Intent) -> String {
         intent.write.name()
     )];
     let findings = &intent.findings;
+    if intent.write == Write::Create && !intent.bars_create() {
+        return format!(
+            "{}: an object counts as gone\n  It may only be late, so each run looks again until \
+             ten minutes have passed.\n",
+            intent.address
+        );
+    }
     if findings.id.is_some() && findings.evidence.is_empty() {
         return format!(
             "{}: found by a later run\n  The next apply puts it in the state.\n",

@@ -14,7 +14,7 @@ use crate::arguments::{Operation, environment_allows_input};
 use crate::backend::Choice;
 use crate::context::{Context, Plugins, environment};
 use crate::plan_file::Basis;
-use crate::state_file::{self, Locking, PLANNING};
+use crate::state_file::{self, APPLYING, Locking, PLANNING};
 use crate::{converge, prompt};
 
 /// What a new plan is to achieve.
@@ -64,6 +64,7 @@ pub(super) struct Run<'a> {
     pub(super) context: &'a Context,
     pub(super) keeper: Keeper,
     options: &'a Operation,
+    operation: &'static str,
     config: Arc<Config>,
     plugins: Plugins,
     choice: Choice,
@@ -109,6 +110,7 @@ impl<'a> Run<'a> {
             context,
             keeper,
             options,
+            operation,
             config: Arc::new(config),
             plugins,
             choice,
@@ -150,12 +152,13 @@ impl<'a> Run<'a> {
             targets: self.options.targets.clone(),
             replace: self.options.replace.clone(),
             refresh: self.options.refresh,
-            unsettled: converge::unsettled(self.context, &self.keeper),
+            unsettled: converge::unsettled(self.context, &self.keeper, engine),
             timestamp: format!("{:.0}", jiff::Timestamp::now()),
         };
-        let plan = engine
-            .plan(self.keeper.state(), options, diagnostics)
-            .await?;
+        let plan = match self.operation {
+            APPLYING => self.keeper.plan_to_apply(engine, options, diagnostics).await?,
+            _ => engine.plan(self.keeper.state(), options, diagnostics).await?,
+        };
         let schemas = engine.schemas(&plan.prior_state, diagnostics).await;
         if diagnostics.has_errors() {
             return None;

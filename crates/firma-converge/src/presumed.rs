@@ -1,0 +1,107 @@
+//! Objects that count as gone, though they were written so recently that they may only be late.
+//!
+//! Runs go on without such an object, since it is far more often deleted than late. Each reads it
+//! once more, until it is too old to be late. If it is back, only the user can say whose it is:
+//! it may have a successor by now, or someone may have made another under its name.
+
+use std::time::Duration;
+
+use firma_journal::{Intent, IntentId, Write};
+use firma_provider::{Cause, Complaints, IdSource, Object, Recovered, Repair};
+
+use crate::call::{Call, id_of};
+use crate::doubt::is_back;
+use crate::recover::unjournaled;
+use crate::run::RECENT;
+use crate::search::{Search, Sighting};
+use crate::secrets::Secrets;
+use crate::target::Target;
+use crate::wait::Wait;
+
+/// Lets runs go on without the object of this intent.
+pub(crate) async fn presume_gone(call: &Call<'_>, id: IntentId) -> Result<(), Complaints> {
+    let amended = call.run.journal.amend(id, |intent| {
+        intent.findings.presumed_gone = true;
+        intent.findings.evidence.clear();
+    });
+    Ok(amended.await.map_err(unjournaled)?)
+}
+
+/// Fails if the object is back, unless it is the one that this run has just `recovered`.
+pub(crate) async fn look_again(
+    call: &Call<'_>,
+    id: IntentId,
+    intent: Intent,
+    recovered: &Recovered,
+) -> Result<(), Complaints> {
+    let journal = &call.run.journal;
+    let dismiss = async || Ok(journal.dismiss(id).await.map_err(unjournaled)?);
+    let Some(values) = &intent.values else {
+        return dismiss().await;
+    };
+    let target = Target::restore(call, values).await?;
+    let secrets = Secrets::of(call, &target);
+    let is_too_old = call.run.now().since(intent.sent_at) >= RECENT;
+
+    let mut wait = Wait::begin(call, Cause::PresumedGone, Duration::ZERO);
+    wait.count_attempt();
+    let read = call.unless_interrupted(read(call, &intent, target)).await;
+    let Some(Some(object)) = read else {
+        wait.gave_up();
+        return match read {
+            Some(_) if is_too_old => dismiss().await,
+            // The read that showed it to an earlier run was the stale one.
+            Some(_) if intent.bars_create() => presume_gone(call, id).await,
+            _ => Ok(()),
+        };
+    };
+    wait.settled(Repair::Confirmed(IdSource::Provider));
+    let object_id = id_of(&object.value);
+    if object_id.is_some_and(|it| is_accounted_for(call, it, recovered)) {
+        return dismiss().await;
+    }
+    let evidence = match object_id {
+        Some(it) => format!("It counted as gone, but is there, with the id {}.", secrets.hide(it)),
+        None => "It counted as gone, but is there.".to_owned(),
+    };
+    let error = is_back(&intent.address, &evidence);
+    let amended = journal.amend(id, |intent| intent.findings.evidence = vec![evidence]);
+    amended.await.map_err(unjournaled)?;
+    Err(error.into())
+}
+
+async fn read(call: &Call<'_>, intent: &Intent, target: Target) -> Option<Object> {
+    if intent.findings.id.is_some() {
+        let read = call.read(call.provider, &target.object).await.value;
+        return read.filter(|object| !object.value.is_null());
+    }
+    let mut search = Search::new(call, Write::Create, target, &intent.findings);
+    match search.look().await {
+        Sighting::Whole(found) | Sighting::Differs { found, .. } => Some(found.object),
+        Sighting::Nothing | Sighting::Unprovable => None,
+    }
+}
+
+/// An id that is made of a name comes back with the next object of that name.
+fn is_accounted_for(call: &Call, id: &str, recovered: &Recovered) -> bool {
+    let (address, provider) = (call.operation.address(), call.operation.provider());
+    matches!(recovered, Recovered::Created { object, .. } if id_of(&object.value) == Some(id))
+        || call.run.journal.holder(address, provider, id).is_some()
+}
+
+/// Ends the watch for each earlier create of the same values as `create`, which has made an
+/// object. Their id is made of those values, so there is no second object to wait for.
+pub(crate) fn supersede(call: &Call, create: IntentId) {
+    let journal = &call.run.journal;
+    let intents = journal.unsettled_at(call.operation.address());
+    let config = |intent: &Intent| Some(intent.values.as_ref()?.config.get().to_owned());
+    let watched = intents.iter().filter(|(_, it)| it.findings.presumed_gone);
+    for (id, earlier) in watched.filter(|(_, it)| !it.findings.acknowledged) {
+        let repeats = |(its_id, it): &(IntentId, Intent)| {
+            *its_id == create && config(it) == config(earlier)
+        };
+        if intents.iter().any(repeats) {
+            journal.answer(*id);
+        }
+    }
+}

@@ -1,0 +1,56 @@
+//! Young objects that have left the state because a refresh missed them.
+
+use std::time::Duration;
+
+use firma_provider::{Cause, Verdict};
+use tokio::time::sleep;
+
+use crate::cloud::*;
+use crate::run::*;
+
+/// A world in which reads miss `a` for `lag` seconds, and an apply has gone on without it.
+async fn without_a(lag: u64) -> World {
+    let script = Script {
+        lag,
+        ..Script::default()
+    };
+    let (world, a) = (World::new(script), instance("a"));
+    let run = world.start().await;
+    let object = run.create(&a).await.object;
+    run.finish().await;
+    // A plan waits for it, and so the apply does not.
+    let run = world.start().await;
+    run.refresh(&a, &object).await;
+    run.journal.save_recent().await.unwrap();
+    let run = world.start().await;
+    assert_eq!(run.refresh(&a, &object).await.value, Some(nothing()));
+    run.drop_object(&a).await;
+    assert_eq!((run.finish().await, world.seconds()), (1, 30));
+    world
+}
+
+#[tokio::test(start_paused = true)]
+async fn one_that_shows_again_is_in_doubt_though_it_has_a_successor() {
+    let (world, a) = (without_a(100).await, instance("a"));
+    let run = world.start().await;
+    assert!(run.provider.recover(&a).await.value.is_some());
+    assert_eq!(run.create(&a).await.verdict, Verdict::Answered);
+    assert_eq!(run.finish().await, 1);
+
+    sleep(Duration::from_secs(86_400)).await;
+    let run = world.start().await;
+    insta::assert_snapshot!(messages(&run.provider.recover(&a).await.complaints));
+    assert_eq!(run.create(&a).await.verdict, Verdict::Unsent);
+}
+
+#[tokio::test(start_paused = true)]
+async fn one_that_stays_away_costs_each_run_one_read_for_ten_minutes() {
+    let world = without_a(u64::from(u32::MAX)).await;
+    for (pause, still_open) in [(500, 1), (100, 0)] {
+        sleep(Duration::from_secs(pause)).await;
+        let (run, a, reads) = (world.start().await, instance("a"), world.cloud.count("read"));
+        assert!(run.provider.recover(&a).await.value.is_some());
+        assert_eq!(a.told(), (Cause::PresumedGone, None));
+        assert_eq!((world.cloud.count("read") - reads, run.finish().await), (1, still_open));
+    }
+}

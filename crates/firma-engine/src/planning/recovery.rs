@@ -1,0 +1,105 @@
+//! Takes up the writes that an earlier run left unsettled, each just before its instance is planned.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+
+use firma_config::address::{ProviderConfig, ResourceInstance};
+use firma_provider::Recovered;
+use firma_state::StoredObject;
+use firma_syntax::{Diagnostic, Diagnostics};
+
+use super::Planner;
+use super::prior::Prior;
+use crate::instance::Instance;
+use crate::{Action, Plan, PlanMode};
+
+/// An object that an earlier run created, and that no state holds yet.
+#[derive(Debug)]
+pub struct Found {
+    /// Its instance, before any `moved` block.
+    pub address: ResourceInstance,
+    /// Who made it.
+    pub provider: ProviderConfig,
+    /// The object.
+    pub object: StoredObject,
+}
+
+/// Why nothing may be written to each of some instances.
+pub(crate) type Doubts = BTreeMap<ResourceInstance, Diagnostics>;
+
+/// What has come of the unsettled writes.
+#[derive(Default)]
+pub(crate) struct Recovery {
+    pub(crate) found: RefCell<Vec<Found>>,
+    pub(crate) doubts: RefCell<Doubts>,
+}
+
+impl Planner<'_> {
+    /// Settles the instance's unsettled write, if it has one. A doubt does not stop the planning,
+    /// so that one run finds all that can be found.
+    pub(super) async fn recover(
+        &self,
+        instance: &Instance<'_>,
+    ) -> Result<Option<Prior>, Diagnostics> {
+        let unsettled = self.unsettled.borrow_mut().remove(&instance.address);
+        let Some((written_as, provider)) = unsettled else {
+            return Ok(None);
+        };
+        let earlier = instance.under(written_as.clone());
+        let (known, stored) = match instance.accept(earlier.client().recover(&earlier).await) {
+            Err(errors) => {
+                let mut doubts = self.recovery.doubts.borrow_mut();
+                doubts.insert(instance.address.clone(), errors);
+                return Ok(None);
+            }
+            Ok(Recovered::Nothing) => return Ok(None),
+            Ok(Recovered::Updated(object)) => {
+                let Some(stored) = self.stored(instance) else {
+                    return Ok(None);
+                };
+                let known = instance.known(object, &stored.sensitive_paths);
+                let stored = instance.restore(&known, &stored)?;
+                (known, stored)
+            }
+            Ok(Recovered::Created {
+                object,
+                dependencies,
+                sensitive_paths,
+            }) => {
+                let known = instance.known(object, &sensitive_paths);
+                let mut stored = instance.store(&known)?;
+                stored.dependencies = dependencies.into();
+                self.recovery.found.borrow_mut().push(Found {
+                    address: written_as,
+                    provider: self.spelling.spell(&provider),
+                    object: stored.clone(),
+                });
+                stored.dependencies = self.moves.follow(&stored.dependencies);
+                self.state.borrow_mut().depose(&instance.address);
+                (known, stored)
+            }
+        };
+        let stored = self.keep(instance, stored);
+        Ok(Some(Prior { known, stored }))
+    }
+}
+
+/// Whether an apply of `plan` has other work than the instances in doubt, and can safely do it. A
+/// deletion could be the first half of a replacement whose second half a doubt holds back, or take
+/// away what an object in doubt rests on.
+pub(crate) fn can_go_on(plan: &Plan, doubts: &Doubts) -> bool {
+    let mut others = plan.changes.iter().filter(|it| !doubts.contains_key(&it.address));
+    plan.mode == PlanMode::Normal
+        && !plan.changes.iter().any(|change| change.action.deletes())
+        && others.any(|change| matches!(change.action, Action::Create | Action::Update))
+}
+
+/// Says before the approval that an apply will do less than its plan shows.
+pub(crate) fn warning(doubts: &Doubts) -> Diagnostic {
+    let names: String = doubts.keys().map(|it| format!("\n  {it}")).collect();
+    let detail = format!(
+        "The apply leaves out these instances and all that depends on them, and ends with an \
+         error that tells how to settle each:{names}"
+    );
+    Diagnostic::warning("Some writes of an earlier run are unsettled", detail)
+}

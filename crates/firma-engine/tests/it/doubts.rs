@@ -1,0 +1,49 @@
+//! Applies that meet a write which an earlier run left in doubt.
+
+use firma_config::address::{ProviderConfig, ProviderSource};
+use firma_syntax::Diagnostics;
+
+use crate::world::{World, toy};
+
+fn doubting(mut world: World, address: &str) -> World {
+    let provider = ProviderConfig::root_default(ProviderSource::implied("toy"));
+    (world.options.unsettled).push((address.parse().unwrap(), provider));
+    world
+}
+
+/// The calls, and then the summaries of the warnings and errors.
+async fn apply_past_doubts(world: &World, config: &str) -> String {
+    let (engine, mut diagnostics) = (world.engine(config), Diagnostics::new());
+    let (state, options) = (world.state.clone(), world.options.clone());
+    let planned = engine.plan_past_doubts(state, options, &mut diagnostics);
+    if let (Some(plan), _) = planned.await {
+        engine.apply(&plan, world, &mut diagnostics).await;
+    }
+    let mut story = world.cloud.calls.take();
+    story.extend(diagnostics.iter().map(|it| it.summary.to_string()));
+    story.join(", ")
+}
+
+#[tokio::test(start_paused = true)]
+async fn independent_work_is_done_whether_or_not_the_block_is_still_there() {
+    let free = toy("free", r#"name = "free""#);
+    let held = toy("a", r#"name = "a""#) + &toy("b", r#"name = "b"; note = toy.a.id"#);
+    for config in [held + &free, free] {
+        let mut world = doubting(World::new(), "toy.a");
+        assert_eq!(
+            apply_past_doubts(&world, &config).await,
+            "create free, Some writes of an earlier run are unsettled, In doubt"
+        );
+        // A plan that may be saved is refused.
+        assert_eq!(world.apply(&config).await, "error: In doubt");
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn nothing_is_done_if_the_plan_deletes_anything() {
+    let world = doubting(World::with(&toy("b", r#"name = "b1""#)).await, "toy.a");
+    let config = toy("a", r#"name = "a""#)
+        + &toy("b", r#"name = "b2"; note = toy.a.id"#)
+        + &toy("free", r#"name = "free""#);
+    assert_eq!(apply_past_doubts(&world, &config).await, "In doubt");
+}

@@ -1,0 +1,112 @@
+//! The writes whose outcome an earlier run did not learn, and what comes of them.
+
+use std::collections::BTreeMap;
+
+use firma_config::address::{ProviderConfig, ResourceInstance};
+use firma_engine::{Engine, Found, Plan, PlanOptions, Recorder};
+use firma_journal::{Findings, Intent, IntentId, JournalError, Write};
+use firma_syntax::{Diagnostic, Diagnostics};
+
+use crate::Keeper;
+use crate::wording::journal_error;
+
+impl Keeper {
+    /// The instances with a write that a run must settle before it plans them.
+    pub fn unsettled(&self) -> Vec<(ResourceInstance, ProviderConfig)> {
+        self.instances_with(|intent| !intent.findings.presumed_gone)
+    }
+
+    /// Those, and the instances with an object that only counts as gone. Such an object is no
+    /// reason to keep a provider in the configuration.
+    pub fn to_look_for(&self, engine: &Engine) -> Vec<(ResourceInstance, ProviderConfig)> {
+        let mut declared = BTreeMap::new();
+        self.instances_with(|intent| {
+            let is_declared = || engine.declares(&intent.provider);
+            !intent.findings.presumed_gone
+                || *declared.entry(intent.provider.clone()).or_insert_with(is_declared)
+        })
+    }
+
+    fn instances_with(
+        &self,
+        accept: impl FnMut(&Intent) -> bool,
+    ) -> Vec<(ResourceInstance, ProviderConfig)> {
+        let intents = self.journal().unsettled().into_iter().map(|(_, it)| it);
+        let providers = intents.filter(accept).map(|it| (it.address, it.provider));
+        BTreeMap::from_iter(providers).into_iter().collect()
+    }
+
+    /// Makes a plan for [`Self::apply`]. The objects that earlier runs created, and that are found
+    /// on the way, enter the state whatever becomes of the plan.
+    pub async fn plan_to_apply(
+        &self,
+        engine: &Engine,
+        options: PlanOptions,
+        diagnostics: &mut Diagnostics,
+    ) -> Option<Plan> {
+        let planned = engine.plan_past_doubts(self.state(), options, diagnostics);
+        let (plan, found) = planned.await;
+        let state = self.state();
+        for Found {
+            address,
+            provider,
+            object,
+        } in found
+        {
+            let mut instance = state.instance(&address).cloned().unwrap_or_default();
+            instance.depose();
+            instance.current = Some(object.into());
+            for (id, intent) in self.journal().unsettled_at(&address) {
+                if intent.write == Write::Create && !intent.findings.presumed_gone {
+                    self.journal().answer(id);
+                }
+            }
+            diagnostics.take(self.record(&address, &provider, &instance).await)?;
+        }
+        plan
+    }
+
+    /// Takes the user's word on the create in doubt at `address`: its object has this `id` or,
+    /// with none, does not exist. The next run checks an id by reading the object.
+    pub async fn resolve(
+        &self,
+        address: &ResourceInstance,
+        id: Option<&str>,
+    ) -> Result<(), Diagnostic> {
+        let intents = self.journal().unsettled_at(address).into_iter();
+        let creates = intents.filter(|(_, it)| it.write == Write::Create);
+        // In the order in which a run reports them.
+        let first = creates.min_by_key(|(_, it)| (it.findings.presumed_gone, !it.bars_create()));
+        let Some((create, intent)) = first else {
+            let detail = format!("No create of {address} is in doubt.");
+            return Err(Diagnostic::error("Nothing to settle", detail)
+                .hint("\"firma journal\" lists those that are."));
+        };
+        let holder = id.and_then(|id| self.journal().holder(address, &intent.provider, id));
+        if let Some(holder) = holder {
+            let detail = format!("The object with this id belongs to {holder}.");
+            return Err(Diagnostic::error("Object already in the state", detail));
+        }
+        let stored = match id {
+            Some(id) => self.give_id(create, intent, id).await,
+            None => self.journal().dismiss(create).await,
+        };
+        stored.map_err(|error| journal_error("write", &self.journal_location, &error))?;
+        self.catch_up().await
+    }
+
+    async fn give_id(&self, create: IntentId, old: Intent, id: &str) -> Result<(), JournalError> {
+        let (journal, given_id) = (self.journal(), Some(id.to_owned()));
+        if !old.findings.presumed_gone {
+            return journal.amend(create, |it| it.findings.given_id = given_id).await;
+        }
+        // A new intent notes the successor that the instance may have by now.
+        let findings = Findings {
+            given_id,
+            evidence: old.findings.evidence.clone(),
+            ..Findings::default()
+        };
+        journal.intend(Intent { findings, ..old }).await?;
+        journal.dismiss(create).await
+    }
+}
