@@ -61,7 +61,10 @@ pub(crate) async fn look_again(
         return dismiss().await;
     }
     let evidence = match object_id {
-        Some(it) => format!("It counted as gone, but is there, with the id {}.", secrets.hide(it)),
+        Some(it) => format!(
+            "It counted as gone, but is there, with the id {}.",
+            secrets.hide(it)
+        ),
         None => "It counted as gone, but is there.".to_owned(),
     };
     let error = is_back(&intent.address, &evidence);
@@ -97,9 +100,8 @@ pub(crate) fn supersede(call: &Call, create: IntentId) {
     let config = |intent: &Intent| Some(intent.values.as_ref()?.config.get().to_owned());
     let watched = intents.iter().filter(|(_, it)| it.findings.presumed_gone);
     for (id, earlier) in watched.filter(|(_, it)| !it.findings.acknowledged) {
-        let repeats = |(its_id, it): &(IntentId, Intent)| {
-            *its_id == create && config(it) == config(earlier)
-        };
+        let repeats =
+            |(its_id, it): &(IntentId, Intent)| *its_id == create && config(it) == config(earlier);
         if intents.iter().any(repeats) {
             journal.answer(*id);
         }

@@ -18,24 +18,30 @@ use crate::write::journal_failure;
 const LEAST_BUDGET: Duration = Duration::from_secs(5);
 
 pub(crate) async fn recover(call: &Call<'_>) -> Reply<Recovered> {
-    settle_all(call).await.map_or_else(Reply::failed, Reply::ok)
+    let mut recovered = Recovered::Nothing;
+    match settle_all(call, &mut recovered).await {
+        Ok(()) => Reply::ok(recovered),
+        Err(complaints) => Reply {
+            value: Some(recovered).filter(|it| !matches!(it, Recovered::Nothing)),
+            complaints,
+        },
+    }
 }
 
-async fn settle_all(call: &Call<'_>) -> Result<Recovered, Complaints> {
+async fn settle_all(call: &Call<'_>, recovered: &mut Recovered) -> Result<(), Complaints> {
     let intents = call.run.journal.unsettled_at(call.operation.address());
     let (presumed, open): (Vec<_>, Vec<_>) =
         (intents.into_iter()).partition(|(_, intent)| intent.findings.presumed_gone);
-    let mut recovered = Recovered::Nothing;
     for (id, intent) in open {
         match settle(call, id, intent).await? {
             Recovered::Nothing => {}
-            found => recovered = found,
+            found => *recovered = found,
         }
     }
     for (id, intent) in presumed {
-        presumed::look_again(call, id, intent, &recovered).await?;
+        presumed::look_again(call, id, intent, recovered).await?;
     }
-    Ok(recovered)
+    Ok(())
 }
 
 async fn settle(call: &Call<'_>, id: IntentId, intent: Intent) -> Result<Recovered, Complaints> {

@@ -80,6 +80,12 @@ impl Intent {
         let findings = &self.findings;
         self.write == Write::Create && !(findings.presumed_gone && findings.evidence.is_empty())
     }
+
+    /// Sorts the creates of one instance so that the one which a run reports comes first.
+    pub fn order_of_asking(&self) -> impl Ord + use<> {
+        let findings = &self.findings;
+        (findings.evidence.is_empty(), findings.presumed_gone)
+    }
 }
 
 /// An object as it was meant to be. As secret as a state, and like a state free of ephemeral

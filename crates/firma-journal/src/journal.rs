@@ -144,7 +144,10 @@ impl Journal {
     pub async fn remember_missing(&self, next: &State) -> Result<(), JournalError> {
         let intents = missing::intents(&self.ledger.borrow(), next);
         let stored = intents.into_iter().map(|intent| self.intend(intent));
-        join_all(stored).await.into_iter().try_for_each(|it| it.map(drop))
+        join_all(stored)
+            .await
+            .into_iter()
+            .try_for_each(|it| it.map(drop))
     }
 
     /// Stores what has been learnt of an open intent.

@@ -93,6 +93,18 @@ impl Recent {
         self.changed = true;
     }
 
+    /// As [`Self::set_fate`], for news from the log. A plan leaves the log as it is, so what it
+    /// has learnt since is only here.
+    pub(crate) fn replay_fate(&mut self, key: ObjectKey, fate: Fate) {
+        if self
+            .fates
+            .get(&key)
+            .is_none_or(|known| known.at() <= fate.at())
+        {
+            self.set_fate(key, fate);
+        }
+    }
+
     /// After a save has failed, only the log can keep the fates.
     pub(crate) fn mark_unsaved(&mut self) {
         self.unlogged = self.fates.iter().map(|(key, fate)| (*key, *fate)).collect();

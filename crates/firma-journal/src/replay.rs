@@ -89,7 +89,7 @@ fn gather(records: Vec<Record>, recent: &mut Recent) -> Replayed {
             Record::Dismissed(id) => drop(replayed.open.remove(&id)),
             Record::Fates(fates) => {
                 for (key, fate) in fates {
-                    recent.set_fate(key, fate);
+                    recent.replay_fate(key, fate);
                 }
             }
             Record::Outcome(mut outcome) => {
@@ -159,7 +159,7 @@ fn note_arrivals(open: &BTreeMap<IntentId, Open>, state: &State, recent: &mut Re
         let ids = ids_at(state, &intent.address).into_iter();
         for id in ids.filter(|id| !beside.contains(id)) {
             let key = ObjectKey::of(&intent.address, &intent.provider, &id);
-            recent.set_fate(key, Fate::Written(intent.sent_at));
+            recent.replay_fate(key, Fate::Written(intent.sent_at));
         }
     }
 }

@@ -23,7 +23,9 @@ impl Keeper {
         self.instances_with(|intent| {
             let is_declared = || engine.declares(&intent.provider);
             !intent.findings.presumed_gone
-                || *declared.entry(intent.provider.clone()).or_insert_with(is_declared)
+                || *declared
+                    .entry(intent.provider.clone())
+                    .or_insert_with(is_declared)
         })
     }
 
@@ -74,14 +76,20 @@ impl Keeper {
         id: Option<&str>,
     ) -> Result<(), Diagnostic> {
         let intents = self.journal().unsettled_at(address).into_iter();
-        let creates = intents.filter(|(_, it)| it.write == Write::Create);
-        // In the order in which a run reports them.
-        let first = creates.min_by_key(|(_, it)| (it.findings.presumed_gone, !it.bars_create()));
-        let Some((create, intent)) = first else {
+        let mut creates = Vec::from_iter(intents.filter(|(_, it)| it.write == Write::Create));
+        creates.sort_by_key(|(_, it)| it.order_of_asking());
+        let mut creates = creates.into_iter();
+        let Some((create, intent)) = creates.next() else {
             let detail = format!("No create of {address} is in doubt.");
             return Err(Diagnostic::error("Nothing to settle", detail)
                 .hint("\"firma journal\" lists those that are."));
         };
+        // A run takes up one object for each instance.
+        if id.is_some() && creates.any(|(_, it)| !it.findings.presumed_gone) {
+            let detail = format!("A later create of {address} is not in the state yet.");
+            return Err(Diagnostic::error("Cannot settle this yet", detail)
+                .hint("Run \"firma apply\" first, which saves what that create has made."));
+        }
         let holder = id.and_then(|id| self.journal().holder(address, &intent.provider, id));
         if let Some(holder) = holder {
             let detail = format!("The object with this id belongs to {holder}.");
@@ -98,7 +106,9 @@ impl Keeper {
     async fn give_id(&self, create: IntentId, old: Intent, id: &str) -> Result<(), JournalError> {
         let (journal, given_id) = (self.journal(), Some(id.to_owned()));
         if !old.findings.presumed_gone {
-            return journal.amend(create, |it| it.findings.given_id = given_id).await;
+            return journal
+                .amend(create, |it| it.findings.given_id = given_id)
+                .await;
         }
         // A new intent notes the successor that the instance may have by now.
         let findings = Findings {

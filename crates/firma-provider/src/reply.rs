@@ -30,7 +30,8 @@ impl Object {
 /// The answer to a call that changes nothing.
 #[derive(Clone, Debug)]
 pub struct Reply<T> {
-    /// The result. It is missing exactly when `complaints` has an error.
+    /// The result. It is missing exactly when `complaints` has an error, but for
+    /// [`Provider::recover`](crate::Provider::recover), which can find one object and doubt another.
     pub value: Option<T>,
     /// Errors and warnings.
     pub complaints: Complaints,

@@ -19,7 +19,7 @@ pub(crate) async fn answer_doubts(world: &Rc<World>) -> Option<()> {
     let held = world.referee.check_holdings(&world.cloud, &keeper.state());
     let mut intents = Vec::from_iter(keeper.journal().unsettled().into_iter().map(|it| it.1));
     intents.retain(|it| it.write == Write::Create);
-    intents.sort_by_key(|it| (it.findings.presumed_gone, !it.bars_create()));
+    intents.sort_by_key(Intent::order_of_asking);
     let watched = intents.iter().filter_map(watched_id).collect::<Vec<_>>();
     let mut asked = BTreeSet::new();
     for intent in &intents {

@@ -133,7 +133,9 @@ impl Repairs {
             Cause::Unanswered => ("write", "settled after a lost answer"),
             Cause::EarlierRun => ("write", "settled for an earlier run"),
             Cause::DependencyNotVisible(_) => ("write", "sent again once a dependency was visible"),
-            Cause::StaleRefresh | Cause::PresumedGone => ("object", "found again after a stale refresh"),
+            Cause::StaleRefresh | Cause::PresumedGone => {
+                ("object", "found again after a stale refresh")
+            }
             Cause::DeleteBlocked => ("delete", "sent again once nothing blocked it"),
         };
         *self.0.entry(kind).or_default() += 1;

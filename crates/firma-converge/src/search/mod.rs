@@ -228,7 +228,10 @@ impl<'a> Search<'a> {
                 .any(|name| id.ends_with(name))
         };
         let is_looked_up = matches!(lead.source, IdSource::Log | IdSource::DataSource);
-        let is_retired = matches!(self.call.fate(&object.value), Some(Fate::Gone(_) | Fate::Missing(_)));
+        let is_retired = matches!(
+            self.call.fate(&object.value),
+            Some(Fate::Gone(_) | Fate::Missing(_))
+        );
         if is_looked_up && is_retired && !is_named() {
             return Err(Setback::Retired);
         }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use firma_provider::{Cause, Verdict};
+use firma_provider::{Cause, Recovered, Verdict};
 use tokio::time::sleep;
 
 use crate::cloud::*;
@@ -48,9 +48,35 @@ async fn one_that_stays_away_costs_each_run_one_read_for_ten_minutes() {
     let world = without_a(u64::from(u32::MAX)).await;
     for (pause, still_open) in [(500, 1), (100, 0)] {
         sleep(Duration::from_secs(pause)).await;
-        let (run, a, reads) = (world.start().await, instance("a"), world.cloud.count("read"));
+        let (run, a, reads) = (
+            world.start().await,
+            instance("a"),
+            world.cloud.count("read"),
+        );
         assert!(run.provider.recover(&a).await.value.is_some());
         assert_eq!(a.told(), (Cause::PresumedGone, None));
-        assert_eq!((world.cloud.count("read") - reads, run.finish().await), (1, still_open));
+        assert_eq!(
+            (world.cloud.count("read") - reads, run.finish().await),
+            (1, still_open)
+        );
     }
+}
+
+#[tokio::test(start_paused = true)]
+async fn one_that_shows_again_does_not_hide_a_successor_that_was_lost() {
+    let (world, a) = (without_a(100).await, instance("a"));
+    world.cloud.script().answers.push_back(Answer::Lost);
+    world.cloud.script().log = Some("Box ({id}) not found");
+    world.timeout.set(Some(Duration::from_secs(3)));
+    let run = world.start().await;
+    in_doubt(&run.create(&a).await);
+    assert_eq!(run.finish().await, 2);
+
+    sleep(Duration::from_secs(200)).await;
+    let reply = world.start().await.provider.recover(&a).await;
+    assert!(messages(&reply.complaints).contains("with the id box-1"));
+    let Some(Recovered::Created { object, .. }) = reply.value else {
+        panic!("{:?}", reply.value);
+    };
+    assert_eq!(text(&object.value, "id"), "box-2");
 }

@@ -183,7 +183,10 @@ impl Run<'_> {
 
     /// Lets go of an instance's object, as an apply does after a refresh that missed it.
     pub(crate) async fn drop_object(&self, instance: &Instance) {
-        self.journal.remember_missing(&State::default()).await.unwrap();
+        self.journal
+            .remember_missing(&State::default())
+            .await
+            .unwrap();
         self.record(instance, &nothing()).await;
     }
 

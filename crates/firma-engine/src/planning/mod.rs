@@ -122,7 +122,15 @@ async fn plan_in<'a>(
     let (mut rounds, mut drift) = (0, Vec::new());
     let mut plan = loop {
         let run = start();
-        let planner = Planner::new(graph, state, &options, &moves, &origins, claims.as_ref(), recovery);
+        let planner = Planner::new(
+            graph,
+            state,
+            &options,
+            &moves,
+            &origins,
+            claims.as_ref(),
+            recovery,
+        );
         let mut plan = planner.run(&run).await;
         diagnostics.extend(run.take_diagnostics());
         drift.extend(plan.iter_mut().flat_map(|it| it.drift.drain(..)));

@@ -46,14 +46,14 @@ impl Planner<'_> {
             return Ok(None);
         };
         let earlier = instance.under(written_as.clone());
-        let (known, stored) = match instance.accept(earlier.client().recover(&earlier).await) {
-            Err(errors) => {
-                let mut doubts = self.recovery.doubts.borrow_mut();
-                doubts.insert(instance.address.clone(), errors);
-                return Ok(None);
-            }
-            Ok(Recovered::Nothing) => return Ok(None),
-            Ok(Recovered::Updated(object)) => {
+        let reply = earlier.client().recover(&earlier).await;
+        if let Err(errors) = instance.heed(&reply.complaints) {
+            let mut doubts = self.recovery.doubts.borrow_mut();
+            doubts.insert(instance.address.clone(), errors);
+        }
+        let (known, stored) = match reply.value {
+            None | Some(Recovered::Nothing) => return Ok(None),
+            Some(Recovered::Updated(object)) => {
                 let Some(stored) = self.stored(instance) else {
                     return Ok(None);
                 };
@@ -61,7 +61,7 @@ impl Planner<'_> {
                 let stored = instance.restore(&known, &stored)?;
                 (known, stored)
             }
-            Ok(Recovered::Created {
+            Some(Recovered::Created {
                 object,
                 dependencies,
                 sensitive_paths,
@@ -88,7 +88,10 @@ impl Planner<'_> {
 /// deletion could be the first half of a replacement whose second half a doubt holds back, or take
 /// away what an object in doubt rests on.
 pub(crate) fn can_go_on(plan: &Plan, doubts: &Doubts) -> bool {
-    let mut others = plan.changes.iter().filter(|it| !doubts.contains_key(&it.address));
+    let mut others = plan
+        .changes
+        .iter()
+        .filter(|it| !doubts.contains_key(&it.address));
     plan.mode == PlanMode::Normal
         && !plan.changes.iter().any(|change| change.action.deletes())
         && others.any(|change| matches!(change.action, Action::Create | Action::Update))

@@ -150,8 +150,10 @@ async fn objects_that_rest_on_each_other_by_the_state_can_be_deleted() {
 async fn where_blocks_rest_on_each_other_the_ids_in_their_objects_tell_the_order() {
     // b is made second, so a1 names b, which names a0.
     let of_a = r#"note = ["", "id2"][count.index]; ms = [1, 50][count.index]"#;
-    let config = toy("a", &format!(r#"count = 2; name = "a${{count.index}}"; {of_a}"#))
-        + &toy("b", r#"name = "b"; note = toy.a[0].id; ms = 9"#);
+    let config = toy(
+        "a",
+        &format!(r#"count = 2; name = "a${{count.index}}"; {of_a}"#),
+    ) + &toy("b", r#"name = "b"; note = toy.a[0].id; ms = 9"#);
     let mut world = World::with(&config).await;
     let (user, used): (ResourceInstance, ResourceInstance) =
         ("toy.a[1]".parse().unwrap(), "toy.b".parse().unwrap());

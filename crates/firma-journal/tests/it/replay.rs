@@ -1,4 +1,6 @@
-use firma_journal::{Journal, JournalError, MemoryStorage, Part, Remark, Storage, Write};
+use std::time::{Duration, SystemTime};
+
+use firma_journal::{Fate, Journal, JournalError, MemoryStorage, Part, Remark, Storage, Write};
 use firma_state::{InstanceState, State};
 
 use crate::fixture::*;
@@ -151,4 +153,21 @@ async fn an_id_that_an_open_create_has_found_is_held() {
     journal.intend(found).await.unwrap();
     let holder = |like| journal.holder(&address(like), &provider(), "box-1");
     assert_eq!((holder("a"), holder("b")), (None, Some(address("a"))));
+}
+
+#[tokio::test]
+async fn what_a_plan_has_learnt_of_an_object_outweighs_the_older_log() {
+    let at = |seconds| (SystemTime::UNIX_EPOCH + Duration::from_secs(seconds)).into();
+    let (storage, a) = (MemoryStorage::default(), address("a"));
+    let apply = open(&storage, state(1, &[])).await;
+    apply.set_fate(&a, &provider(), "1", Fate::Written(at(1)));
+    create(&apply, "a", "1").await;
+
+    let plan = open(&storage, state(1, &[])).await;
+    assert_eq!(plan.fate(&a, &provider(), "1"), Some(Fate::Written(at(1))));
+    plan.set_fate(&a, &provider(), "1", Fate::Missing(at(2)));
+    plan.save_recent().await.unwrap();
+
+    let next = open(&storage, state(1, &[])).await;
+    assert_eq!(next.fate(&a, &provider(), "1"), Some(Fate::Missing(at(2))));
 }

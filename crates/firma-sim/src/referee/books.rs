@@ -147,7 +147,10 @@ impl Referee {
     /// After an empty plan: the state is the truth, and nothing is left in doubt.
     pub(crate) fn check_converged(&self, cloud: &Cloud, books: &Journal) {
         let held = self.check_holdings(cloud, &books.state());
-        if let Some(id) = cloud.ids(|id, it| it.owner.is_some() && !held.contains(id)).first() {
+        if let Some(id) = cloud
+            .ids(|id, it| it.owner.is_some() && !held.contains(id))
+            .first()
+        {
             let what = format!("the plan is empty, and {id} is not in the state");
             self.fail(Invariant::NoWriteIsForgotten, what);
         }

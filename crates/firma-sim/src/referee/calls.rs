@@ -188,9 +188,9 @@ impl Referee {
                 self.outcome.borrow_mut().repairs += 1;
                 match repair {
                     Repair::Confirmed(_) | Repair::Updated(_) => self.check_sighted(&owner),
-                    Repair::Absent => mark_late(&|it| {
-                        it.is_hidden && it.born.elapsed() >= READ_BUDGET / 10 * 9
-                    }),
+                    Repair::Absent => {
+                        mark_late(&|it| it.is_hidden && it.born.elapsed() >= READ_BUDGET / 10 * 9)
+                    }
                     Repair::SentAgain => {}
                 }
             }

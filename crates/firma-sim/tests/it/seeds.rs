@@ -27,6 +27,14 @@ fn the_next_seeds_keep_the_invariants() {
 }
 
 #[test]
+fn seeds_with_rare_turns_keep_the_invariants() {
+    let mutual_blocks = [54455, 78457, 97460, 99868];
+    let late_objects = [9006, 16218, 23423, 23750];
+    let seeds = mutual_blocks.into_iter().chain(late_objects);
+    assert_clean(&seeds.map(Simulation::of).collect());
+}
+
+#[test]
 fn a_crash_in_any_disk_operation_keeps_the_invariants() {
     let is_small = |it: &Simulation| (25..40).contains(&it.run().disk_operations);
     let small = (0..).map(Simulation::of).filter(is_small).take(3);

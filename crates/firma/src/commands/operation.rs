@@ -156,8 +156,16 @@ impl<'a> Run<'a> {
             timestamp: format!("{:.0}", jiff::Timestamp::now()),
         };
         let plan = match self.operation {
-            APPLYING => self.keeper.plan_to_apply(engine, options, diagnostics).await?,
-            _ => engine.plan(self.keeper.state(), options, diagnostics).await?,
+            APPLYING => {
+                self.keeper
+                    .plan_to_apply(engine, options, diagnostics)
+                    .await?
+            }
+            _ => {
+                engine
+                    .plan(self.keeper.state(), options, diagnostics)
+                    .await?
+            }
         };
         let schemas = engine.schemas(&plan.prior_state, diagnostics).await;
         if diagnostics.has_errors() {
