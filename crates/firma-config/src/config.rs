@@ -87,6 +87,9 @@ impl Config {
                 all.entry(resource.provider.source.clone()).or_default();
             }
         }
+        for (_, provider) in self.module.blockless_imports() {
+            all.entry(provider.source).or_default();
+        }
         all.retain(|source, _| !source.is_builtin());
         all
     }

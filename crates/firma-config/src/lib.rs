@@ -3,6 +3,7 @@
 //! decides which modules are loaded.
 
 pub mod address;
+mod adoption;
 mod config;
 mod decode;
 mod files;
@@ -14,6 +15,7 @@ mod reference;
 mod unsupported;
 mod version;
 
+pub use adoption::{Import, ImportSource, ImportTarget, Removed, RemovedTarget, TargetKey};
 pub use config::{Config, PlacedResource};
 pub use files::{Disk, Files, Snapshot};
 pub use given::Given;

@@ -38,6 +38,10 @@ pub struct Module {
     pub backend: Option<Backend>,
     /// The `moved` blocks, in source order.
     pub moved: Vec<Moved>,
+    /// The `import` blocks, in source order.
+    pub imports: Vec<crate::Import>,
+    /// The `removed` blocks, in source order.
+    pub removed: Vec<crate::Removed>,
 }
 
 impl Module {

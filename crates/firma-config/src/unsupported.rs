@@ -7,6 +7,7 @@ use firma_syntax::{Body, Diagnostic, Diagnostics, Expected, Span};
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Place {
     File,
+    Removed,
     Terraform,
     Variable,
     Output,
@@ -27,8 +28,14 @@ use Form::{Argument, Block};
 
 /// Each form, and what it is called in the plural.
 const TABLE: &[(Form, &str)] = &[
-    (Block(Place::File, "import", &[]), "\"import\" blocks"),
-    (Block(Place::File, "removed", &[]), "\"removed\" blocks"),
+    (
+        Block(Place::Removed, "provisioner", &["type"]),
+        "Provisioners in \"removed\" blocks",
+    ),
+    (
+        Block(Place::Removed, "connection", &[]),
+        "Connections in \"removed\" blocks",
+    ),
     (Block(Place::File, "check", &["name"]), "\"check\" blocks"),
     (
         Block(Place::File, "ephemeral", &["type", "name"]),

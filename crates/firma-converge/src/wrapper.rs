@@ -6,9 +6,9 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use firma_config::address::{Mode, ProviderSource};
 use firma_provider::{
-    Applied, ApplyRequest, Complaint, Complaints, ImportRequest, Imported, Object, Operation,
-    PlanRequest, Planned, Provider, ProviderSchema, ReadDataRequest, ReadRequest, Recovered, Reply,
-    UpgradeRequest, ValidateRequest,
+    Applied, ApplyRequest, Complaint, Complaints, ImportRequest, Imported, MoveRequest, Object,
+    Operation, PlanRequest, Planned, Provider, ProviderSchema, ReadDataRequest, ReadRequest,
+    Recovered, Reply, UpgradeRequest, ValidateRequest,
 };
 use firma_syntax::Diagnostics;
 use firma_value::Value;
@@ -115,6 +115,14 @@ impl Provider for Converging {
 
     async fn import(&self, request: ImportRequest<'_>) -> Reply<Vec<Imported>> {
         self.inner.import(request).await
+    }
+
+    async fn move_object(&self, request: MoveRequest<'_>) -> Reply<Object> {
+        self.inner.move_object(request).await
+    }
+
+    async fn generate_config(&self, type_name: &str, object: &Value) -> Reply<Option<Value>> {
+        self.inner.generate_config(type_name, object).await
     }
 
     async fn read_data(

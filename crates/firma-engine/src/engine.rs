@@ -45,6 +45,8 @@ pub struct Engine {
     pub(crate) observer: Rc<dyn Observer>,
     /// There is one exactly when convergence is on.
     pub(crate) ownership: Option<Rc<Ownership>>,
+    /// The blocks that the last plan wrote for imported objects.
+    pub(crate) generated: RefCell<Option<String>>,
     providers: Providers,
     /// The last graph, and the provider configurations that it was built for.
     graph: RefCell<Option<(BTreeSet<ProviderConfig>, Rc<Graph>)>>,
@@ -64,6 +66,7 @@ impl Engine {
             settings,
             observer,
             ownership: None,
+            generated: RefCell::default(),
             providers: Providers::new(factory),
             graph: RefCell::default(),
             reported: RefCell::default(),
@@ -145,6 +148,12 @@ impl Engine {
         }
         self.publish(found, diagnostics);
         (plan, recovery.found.take())
+    }
+
+    /// The text for [`PlanOptions::generated_file`], if a plan had anything to write. It is there
+    /// even if that plan then failed, since the blocks often need mending by hand.
+    pub fn generated_config(&self) -> Option<String> {
+        self.generated.borrow().clone()
     }
 
     /// Makes the changes of `plan`, which was made from this configuration, and no others.
@@ -242,7 +251,10 @@ impl Engine {
                 .cloned()
                 .collect::<BTreeSet<_>>()
         };
-        self.config.modules().flat_map(of_module).collect()
+        let importing = self.config.module.blockless_imports().map(|(_, it)| it);
+        let importing = importing.filter(|it| it.alias.is_none());
+        let declared = self.config.modules().flat_map(of_module);
+        declared.chain(importing).collect()
     }
 
     /// Passes on what is new, in the order of the files: steps end in an order of their own.

@@ -33,6 +33,21 @@ pub enum EventKind<'a> {
     Failed(Activity),
     /// Convergence is waiting for the object, or has repaired it.
     Notice(&'a Notice),
+    /// The object is being imported by this id or identity.
+    Import(ImportStep, &'a Value),
+}
+
+/// How far an import has come.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ImportStep {
+    /// A plan asks the provider for the object of an `import` block.
+    Preparing,
+    /// An apply has stored that object.
+    Stored,
+    /// The provider is asked for the object that the command line names.
+    Requested,
+    /// It has answered that request.
+    Prepared,
 }
 
 /// What a provider is asked to do to an object.

@@ -9,7 +9,10 @@ mod applying;
 mod engine;
 mod eval;
 mod event;
+mod exclusions;
+mod generation;
 mod graph;
+mod imports;
 mod instance;
 mod interrupt;
 mod moves;
@@ -30,9 +33,11 @@ mod walk;
 
 pub use applying::{Applied, Recorder};
 pub use engine::{Engine, Settings};
-pub use event::{Activity, Event, EventKind, Observer};
+pub use event::{Activity, Event, EventKind, ImportStep, Observer};
 pub use interrupt::Interrupt;
-pub use plan::{Action, Change, OutputChange, Plan, PlanMode, Reason, Tally};
+pub use plan::{
+    Action, Change, Identities, Importing, OutputChange, Plan, PlanMode, Reason, Tally,
+};
 pub use planning::recovery::Found;
 pub use planning::{PlanOptions, Relevant};
 pub use providers::Schemas;

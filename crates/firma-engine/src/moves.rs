@@ -1,6 +1,8 @@
 //! Gives stored objects the addresses that `moved` blocks, or a new or dropped `count`, imply.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
+use std::fmt::Display;
 use std::sync::Arc;
 
 use firma_config::address::{
@@ -26,13 +28,19 @@ struct Statement<'a> {
 impl<'a> Moves<'a> {
     pub(crate) fn new(config: &'a Config) -> Result<Self, Diagnostics> {
         let mut statements = Vec::new();
-        let mut errors = Diagnostics::new();
         for config in config.modules() {
             let (module, blocks) = (&config.path, &config.module.moved);
-            errors.extend(contradictions(blocks));
             statements.extend(blocks.iter().map(|block| Statement { module, block }));
         }
+        let errors = contradictions(&statements);
+        // What is taken out of a module, or of a resource, does not go along when that one moves.
+        statements.sort_by_key(|it| Reverse(it.narrowness()));
         errors.into_result(Self { config, statements })
+    }
+
+    /// Whether no `moved` block is there to follow.
+    pub(crate) fn is_empty(&self) -> bool {
+        self.statements.is_empty()
     }
 
     /// Fails if a block moves objects away from `address`, which the configuration still declares.
@@ -41,7 +49,7 @@ impl<'a> Moves<'a> {
         let Some(statement) = statements.find(|it| it.destination(address).is_some()) else {
             return Ok(());
         };
-        let (from, _) = spelled(&statement.block.endpoints);
+        let (from, _) = statement.spelled();
         let detail = format!("This block moves objects away from {from}, which is still declared.");
         let error = Diagnostic::error("Moved object still exists", detail);
         Err(error
@@ -51,6 +59,11 @@ impl<'a> Moves<'a> {
 
     /// Where the object that is stored at `address` belongs now.
     pub(crate) fn destination(&self, address: &ResourceInstance) -> ResourceInstance {
+        self.route(address).1
+    }
+
+    /// How many blocks move the object that is stored at `address`, and where it ends up.
+    fn route(&self, address: &ResourceInstance) -> (usize, ResourceInstance) {
         let mut address = address.clone();
         // Each statement is used at most once, so that a ring of them ends.
         let mut unused: Vec<_> = self.statements.iter().collect();
@@ -61,7 +74,7 @@ impl<'a> Moves<'a> {
             unused.remove(index);
             address = next;
         }
-        self.implied(address)
+        (self.statements.len() - unused.len(), self.implied(address))
     }
 
     /// Adding `count` to a block keeps its object as `[0]`, and removing it does the reverse.
@@ -90,11 +103,14 @@ impl<'a> Moves<'a> {
         warnings: &mut Diagnostics,
     ) -> BTreeMap<ResourceInstance, ResourceInstance> {
         let wishes = state.instances().filter_map(|(from, ..)| {
-            let to = self.destination(&from);
-            (to != from).then_some((from, to))
+            let (hops, to) = self.route(&from);
+            (to != from).then_some((hops, from, to))
         });
+        // Of two objects on one chain of moves, the one that is further along stays in front.
+        let mut wishes: Vec<_> = wishes.collect();
+        wishes.sort_by_key(|(hops, ..)| *hops);
         let mut origins = BTreeMap::new();
-        for (from, to) in wishes.collect::<Vec<_>>() {
+        for (_, from, to) in wishes {
             if state.move_instance(&from, &to) {
                 origins.insert(to, from);
             } else if from.resource.mode == Mode::Managed {
@@ -150,6 +166,29 @@ impl<'a> Moves<'a> {
 }
 
 impl Statement<'_> {
+    /// Greater than that of any block whose `from` holds this one's.
+    fn narrowness(&self) -> (usize, u8) {
+        let (module, kind) = match &self.block.endpoints {
+            Endpoints::Call(from, _) => (from, 0),
+            Endpoints::Module(from, _) => (from, 1),
+            Endpoints::Resource(from, _) => (&from.module, 2),
+            Endpoints::Instance(from, _) => (&from.module, 3),
+        };
+        (self.module.names().len() + module.steps().len(), kind)
+    }
+
+    /// Its `from` and its `to`, as the root module would write them.
+    fn spelled(&self) -> (String, String) {
+        let (from, to): (&dyn Display, &dyn Display) = match &self.block.endpoints {
+            Endpoints::Call(from, to) | Endpoints::Module(from, to) => (from, to),
+            Endpoints::Resource(from, to) => (from, to),
+            Endpoints::Instance(from, to) => (from, to),
+        };
+        let calls = self.module.names().iter();
+        let home: String = calls.map(|name| format!("module.{name}.")).collect();
+        (format!("{home}{from}"), format!("{home}{to}"))
+    }
+
     /// The module instance that has this block, and the calls from there down to `module`.
     fn split<'m>(
         &self,
@@ -205,37 +244,18 @@ fn is_at(end: &AbsResource, below: &[ModuleStep], address: &ResourceInstance) ->
     end.resource == address.resource && end.module.steps() == below
 }
 
-fn spelled(endpoints: &Endpoints) -> (String, String) {
-    match endpoints {
-        Endpoints::Call(from, to) | Endpoints::Module(from, to) => {
-            (from.to_string(), to.to_string())
-        }
-        Endpoints::Resource(from, to) => (from.to_string(), to.to_string()),
-        Endpoints::Instance(from, to) => (from.to_string(), to.to_string()),
-    }
-}
-
 fn leads_back(destinations: &BTreeMap<String, String>, start: &String) -> bool {
     let chain = std::iter::successors(destinations.get(start), |it| destinations.get(*it));
     chain.take(destinations.len()).any(|it| it == start)
 }
 
-/// The blocks of one module that cannot be followed.
-fn contradictions(blocks: &[Moved]) -> Diagnostics {
+/// The blocks that cannot be followed.
+fn contradictions(statements: &[Statement<'_>]) -> Diagnostics {
     let (mut destinations, mut sources) = (BTreeMap::new(), BTreeMap::new());
-    let complaints = blocks.iter().filter_map(|block| {
-        let (from, to) = spelled(&block.endpoints);
-        let types = match &block.endpoints {
-            Endpoints::Resource(from, to) => Some((&from.resource, &to.resource)),
-            Endpoints::Instance(from, to) => Some((&from.resource, &to.resource)),
-            Endpoints::Call(..) | Endpoints::Module(..) => None,
-        };
+    let complaints = statements.iter().filter_map(|statement| {
+        let (from, to) = statement.spelled();
         let ambiguous = |detail| Diagnostic::error("Ambiguous move statements", detail);
-        let error = if types.is_some_and(|(from, to)| from.type_name != to.type_name) {
-            let detail = "firma does not support moves between resource types yet.";
-            Diagnostic::error("Not supported yet", detail)
-                .hint("Apply this move once with Terraform or OpenTofu, and remove the block.")
-        } else if from == to {
+        let error = if from == to {
             Diagnostic::error(
                 "Redundant move statement",
                 format!("{from} is moved to itself."),
@@ -255,7 +275,7 @@ fn contradictions(blocks: &[Moved]) -> Diagnostics {
                 .filter(|it| *it != from)?;
             ambiguous(format!("Both {other} and {from} are moved to {to}."))
         };
-        Some(error.at(&block.span))
+        Some(error.at(&statement.block.span))
     });
     complaints.collect()
 }

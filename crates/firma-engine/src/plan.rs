@@ -6,6 +6,7 @@ use std::sync::Arc;
 use firma_config::address::{Mode, ModuleInstance, ProviderConfig, ResourceInstance, Target};
 use firma_converge::ownership::Ledger;
 use firma_state::{DeposedKey, State};
+use firma_syntax::Diagnostic;
 use firma_value::{Path, Value};
 use serde::{Deserialize, Serialize};
 
@@ -21,6 +22,8 @@ pub enum PlanMode {
     Normal,
     /// No objects at all.
     Destroy,
+    /// A state that tells what the objects are now. No object is changed.
+    RefreshOnly,
 }
 
 /// A set of changes, and the state that they start from.
@@ -40,6 +43,9 @@ pub struct Plan {
     pub prior_state: State,
     /// What `-target` selected; empty for everything.
     pub targets: Vec<Target>,
+    /// What `-exclude` left out.
+    #[serde(default)]
+    pub excludes: Vec<Target>,
     /// The root module's variables, after defaults and conversion.
     pub variables: BTreeMap<Arc<str>, Value>,
     /// The values that were given for them, as they were written.
@@ -60,8 +66,28 @@ pub struct Plan {
 impl Plan {
     /// Whether applying it would change an object, an address or an output.
     pub fn has_changes(&self) -> bool {
-        let acts = |change: &Change| change.action != Action::NoOp || change.moved_from.is_some();
-        self.changes.iter().any(acts) || self.outputs.values().any(|o| o.action != Action::NoOp)
+        (self.mode == PlanMode::RefreshOnly && !self.drift.is_empty())
+            || self.changes.iter().any(Change::has_effect)
+            || self.outputs.values().any(|o| o.action != Action::NoOp)
+    }
+
+    /// Whether `-target` or `-exclude` may have left something out.
+    pub fn is_partial(&self) -> bool {
+        !self.targets.is_empty() || !self.excludes.is_empty()
+    }
+
+    /// Fails if it would write an object from a generated block, which nobody has reviewed.
+    pub fn check_reviewed(&self) -> Result<(), Diagnostic> {
+        let mut written = self.changes.iter().filter(|it| it.action != Action::NoOp);
+        let Some(change) = written.find(|it| it.generated_config().is_some()) else {
+            return Ok(());
+        };
+        let detail = format!(
+            "The block that was generated for {} changes it.",
+            change.address
+        );
+        Err(Diagnostic::error("Cannot apply a generated block", detail)
+            .hint("Review the generated file, and then make a new plan."))
     }
 
     /// How many objects it would add, change and destroy.
@@ -69,6 +95,7 @@ impl Plan {
         let mut tally = Tally::default();
         for change in &self.changes {
             tally.count(change.address.resource.mode, change.action);
+            tally.import += usize::from(change.importing.is_some());
         }
         tally
     }
@@ -77,6 +104,8 @@ impl Plan {
 /// Counts of managed objects. A replacement adds one and destroys one.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Tally {
+    /// Objects imported.
+    pub import: usize,
     /// Objects created.
     pub add: usize,
     /// Objects updated in place.
@@ -118,6 +147,42 @@ pub struct Change {
     pub requires_replace: Vec<Path>,
     /// What the provider wants to be told again when it deletes the object.
     pub(crate) private: Vec<u8>,
+    /// Where `before` comes from, if the stored state lacks it.
+    pub importing: Option<Importing>,
+    /// What its provider knows the object by.
+    #[serde(default)]
+    pub identities: Identities,
+}
+
+impl Change {
+    /// Whether it changes the object, or where the state keeps it.
+    pub fn has_effect(&self) -> bool {
+        self.action != Action::NoOp || self.moved_from.is_some() || self.importing.is_some()
+    }
+
+    /// The block that was written for an imported object that had none.
+    pub fn generated_config(&self) -> Option<&str> {
+        self.importing.as_ref()?.generated_config.as_deref()
+    }
+}
+
+/// How an object is imported.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Importing {
+    /// A string, which may be sensitive; none for an import by identity.
+    pub id: Option<Value>,
+    pub(crate) generated_config: Option<String>,
+}
+
+/// The resource identity of an object on each side of a change, for types that have one.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Identities {
+    /// The version of their schema.
+    pub schema_version: u64,
+    /// The identity now.
+    pub before: Option<Value>,
+    /// The identity afterwards, as far as the provider can tell.
+    pub after: Option<Value>,
 }
 
 /// What is done to an object or an output.
@@ -138,6 +203,8 @@ pub enum Action {
     CreateThenDelete,
     /// It is deleted.
     Delete,
+    /// It leaves the state, and is not deleted.
+    Forget,
 }
 
 impl Action {

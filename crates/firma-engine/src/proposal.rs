@@ -165,17 +165,21 @@ fn sensitive_after_ignoring(
 }
 
 fn path_of(traversal: &Traversal) -> Path {
-    let steps = traversal.steps.iter().map(|step| match &step.kind {
+    let steps = traversal.steps.iter().map(step_of);
+    [Step::Attribute(traversal.root.clone())]
+        .into_iter()
+        .chain(steps)
+        .collect()
+}
+
+pub(crate) fn step_of(step: &firma_syntax::Step) -> Step {
+    match &step.kind {
         StepKind::Attribute(name) => Step::Attribute(name.clone()),
         StepKind::Key(key) => Step::Key(key.clone()),
         StepKind::Index(number) => number
             .parse()
             .map_or_else(|_| Step::Key(number.clone()), Step::Index),
-    });
-    [Step::Attribute(traversal.root.clone())]
-        .into_iter()
-        .chain(steps)
-        .collect()
+    }
 }
 
 /// Whether the part at `path` will or may change. A part that is missing counts as null.

@@ -8,6 +8,7 @@ use firma_state::{Attributes, JsonText, State, StoredObject};
 use firma_syntax::{Diagnostic, Diagnostics};
 use firma_value::{Path, PathError, Value, json};
 
+use crate::Identities;
 use crate::instance::Instance;
 
 /// An object, or the lack of one, in the two forms in which it is needed.
@@ -31,19 +32,7 @@ impl Instance<'_> {
 
     /// Has the provider read a stored object, whatever schema it was written under.
     pub(crate) async fn upgrade(&self, stored: &StoredObject) -> Result<Known, Diagnostics> {
-        let request = UpgradeRequest {
-            type_name: self.type_name(),
-            schema_version: stored.schema_version,
-            attributes: match &stored.attributes {
-                Attributes::Json(text) => RawAttributes::Json(text.as_str()),
-                Attributes::Flatmap(map) => RawAttributes::Flatmap(map),
-            },
-            private: &stored.private,
-            identity: stored.identity.as_ref().map(|identity| RawIdentity {
-                schema_version: stored.identity_schema_version,
-                json: identity.as_str(),
-            }),
-        };
+        let request = raw(self.type_name(), stored);
         let mut object = self.accept(self.client().upgrade(request).await)?;
         if object.value.is_null() || !object.value.is_wholly_known() {
             let detail = "The provider did not return a whole object for the stored one.";
@@ -98,9 +87,37 @@ impl Instance<'_> {
         })
     }
 
+    /// The identities of the two sides of a change.
+    pub(crate) fn identities(&self, before: Option<&Known>, after: Option<&Known>) -> Identities {
+        let schema = self.server.schema.identity(self.type_name());
+        let of = |side: Option<&Known>| side?.object.identity.clone();
+        Identities {
+            schema_version: schema.map_or(0, |it| it.version),
+            before: of(before),
+            after: of(after),
+        }
+    }
+
     fn unfit(&self, error: &PathError) -> Diagnostic {
         let detail = format!("The object does not fit its provider's schema: {error}.");
         self.error("Invalid object in state", detail)
+    }
+}
+
+/// A stored object as its provider takes it.
+pub(crate) fn raw<'a>(type_name: &'a str, stored: &'a StoredObject) -> UpgradeRequest<'a> {
+    UpgradeRequest {
+        type_name,
+        schema_version: stored.schema_version,
+        attributes: match &stored.attributes {
+            Attributes::Json(text) => RawAttributes::Json(text.as_str()),
+            Attributes::Flatmap(map) => RawAttributes::Flatmap(map),
+        },
+        private: &stored.private,
+        identity: stored.identity.as_ref().map(|identity| RawIdentity {
+            schema_version: stored.identity_schema_version,
+            json: identity.as_str(),
+        }),
     }
 }
 

@@ -45,6 +45,12 @@ impl<'a> Targets<'a> {
         self.blocks.contains(block) || self.touches_module(&block.module)
     }
 
+    /// Like [`Self::touches`], but not by a module that also holds the module at `user`.
+    pub(crate) fn touches_from_outside(&self, block: &ConfigResource, user: &ModulePath) -> bool {
+        let is_apart = |it: &&Target| it.touches_module(&block.module) && !it.touches_module(user);
+        self.blocks.contains(block) || self.modules.iter().any(is_apart)
+    }
+
     /// Whether they can name whole instances of the module at `path`.
     fn touches_module(&self, path: &ModulePath) -> bool {
         self.modules

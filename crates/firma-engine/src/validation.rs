@@ -18,6 +18,7 @@ pub(crate) async fn validate(engine: &Engine, graph: &Graph) -> Diagnostics {
     let walk = Walk::new(&run, Selection::all(graph));
     walk.add_root();
     walk.run(&Validation).await;
+    crate::imports::validate(&run);
     run.take_diagnostics()
 }
 

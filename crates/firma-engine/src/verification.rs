@@ -59,7 +59,7 @@ pub(crate) async fn verify(
 fn written(change: &Change) -> Option<Target> {
     let address = &change.address;
     match (change.action, &address.key) {
-        (Action::NoOp | Action::Read | Action::Delete, _) => None,
+        (Action::NoOp | Action::Read | Action::Delete | Action::Forget, _) => None,
         (_, Some(_)) => Some(Target::Instance(address.clone())),
         (_, None) => Some(Target::Resource(address.abs_resource())),
     }

@@ -229,7 +229,7 @@ impl<'a, P: Phase> Walk<'a, P> {
         }
     }
 
-    fn is_stopped(&self) -> bool {
+    pub(crate) fn is_stopped(&self) -> bool {
         self.halted.get() || self.run.engine.settings.interrupt.is_raised()
     }
 

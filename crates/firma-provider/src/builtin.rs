@@ -12,8 +12,9 @@ use firma_value::{Path, Type, Value, json};
 use crate::remote_state::{self, StateReader};
 use crate::{
     Applied, ApplyRequest, Complaint, Complaints, IdentitySchema, ImportKey, ImportRequest,
-    Imported, Object, Operation, PlanRequest, Planned, Provider, ProviderSchema, RawAttributes,
-    ReadDataRequest, ReadRequest, Reply, SchemaError, UpgradeRequest, ValidateRequest, Verdict,
+    Imported, MoveRequest, Object, Operation, PlanRequest, Planned, Provider, ProviderSchema,
+    RawAttributes, ReadDataRequest, ReadRequest, Reply, SchemaError, UpgradeRequest,
+    ValidateRequest, Verdict,
 };
 
 const DATA: &str = "terraform_data";
@@ -119,6 +120,29 @@ impl Builtin {
                 .map(Object::new)
                 .map_err(|error| invalid(&error)),
         }
+    }
+
+    /// A `null_resource` keeps its id, and its triggers become `triggers_replace`.
+    fn convert_null_resource(&self, request: MoveRequest<'_>) -> Result<Object, Complaint> {
+        supported(Mode::Managed, request.type_name)?;
+        let (source, stored) = (request.source, request.stored);
+        let is_null_resource = (&*source.namespace, &*source.name) == ("hashicorp", "null")
+            && (stored.type_name, stored.schema_version) == ("null_resource", 0);
+        let (true, RawAttributes::Json(text)) = (is_null_resource, stored.attributes) else {
+            return Err(request.unsupported());
+        };
+        let ty = Type::object([("id", Type::String), ("triggers", Type::map(Type::String))]);
+        let old = json::decode(text, &ty).map_err(|error| {
+            let detail = format!("The stored null_resource cannot be read: {error}.");
+            Complaint::error("Invalid resource state", detail)
+        })?;
+        let mut data = Data::of(&old);
+        // An object, since that is what the braces in the new block will give.
+        if let Some(triggers) = old.get("triggers").and_then(Value::entries) {
+            let entries = triggers.iter().map(|(key, it)| (key.clone(), it.clone()));
+            data.triggers_replace = Value::object(entries);
+        }
+        Ok(data.into_object(&self.data))
     }
 
     fn plan_data(&self, request: PlanRequest<'_>) -> Planned {
@@ -256,6 +280,10 @@ impl Provider for Builtin {
         supported(Mode::Managed, request.type_name)
             .map(|()| vec![imported])
             .into()
+    }
+
+    async fn move_object(&self, request: MoveRequest<'_>) -> Reply<Object> {
+        self.convert_null_resource(request).into()
     }
 
     async fn read_data(

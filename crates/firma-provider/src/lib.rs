@@ -28,7 +28,7 @@ pub use provider::{Factory, Provider};
 pub use remote_state::StateReader;
 pub use reply::{Applied, Imported, Object, Planned, Recovered, Reply, Verdict};
 pub use request::{
-    ApplyRequest, ImportKey, ImportRequest, PlanRequest, RawAttributes, RawIdentity,
+    ApplyRequest, ImportKey, ImportRequest, MoveRequest, PlanRequest, RawAttributes, RawIdentity,
     ReadDataRequest, ReadRequest, UpgradeRequest, ValidateRequest,
 };
 pub use schema::{IdentitySchema, ProviderSchema, SchemaError};

@@ -9,9 +9,9 @@ use firma_syntax::Diagnostics;
 use firma_value::Value;
 
 use crate::{
-    Applied, ApplyRequest, Complaints, ImportRequest, Imported, LogFilter, LogLines, Object,
-    Operation, PlanRequest, Planned, ProviderSchema, ReadDataRequest, ReadRequest, Recovered,
-    Reply, UpgradeRequest, ValidateRequest,
+    Applied, ApplyRequest, Complaints, ImportRequest, Imported, LogFilter, LogLines, MoveRequest,
+    Object, Operation, PlanRequest, Planned, ProviderSchema, ReadDataRequest, ReadRequest,
+    Recovered, Reply, UpgradeRequest, ValidateRequest,
 };
 
 /// One configuration of one provider.
@@ -64,6 +64,16 @@ pub trait Provider {
 
     /// Turns an id or an identity into objects, which are incomplete until they are read.
     async fn import(&self, request: ImportRequest<'_>) -> Reply<Vec<Imported>>;
+
+    /// Turns a stored object into one of another type. The provider need not be configured.
+    async fn move_object(&self, request: MoveRequest<'_>) -> Reply<Object> {
+        Reply::failed(request.unsupported())
+    }
+
+    /// A configuration that would keep `object` as it is, if the provider can write one.
+    async fn generate_config(&self, _type_name: &str, _object: &Value) -> Reply<Option<Value>> {
+        Reply::ok(None)
+    }
 
     /// Reads a data source.
     async fn read_data(

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use firma_config::address::Mode;
+use firma_config::address::{Mode, ProviderSource};
 use firma_value::Value;
 
-use crate::Object;
+use crate::{Complaint, Object};
 
 /// The body of a `resource` or `data` block, to be checked.
 #[derive(Clone, Copy)]
@@ -31,6 +31,31 @@ pub struct UpgradeRequest<'a> {
     pub private: &'a [u8],
     /// The stored identity, if there is one.
     pub identity: Option<RawIdentity<'a>>,
+}
+
+/// A stored object that is to become one of another type, or of another provider.
+#[derive(Clone, Copy)]
+pub struct MoveRequest<'a> {
+    /// The type that it is to have.
+    pub type_name: &'a str,
+    /// The provider that wrote it.
+    pub source: &'a ProviderSource,
+    /// The object, with the type that it had.
+    pub stored: UpgradeRequest<'a>,
+}
+
+impl MoveRequest<'_> {
+    /// The error of a provider that cannot make this move.
+    pub(crate) fn unsupported(&self) -> Complaint {
+        let detail = format!(
+            "The provider cannot turn a {} of {} into a {}. Forget the object with a removed \
+             block, and import it at its new address.",
+            self.stored.type_name,
+            self.source.short(),
+            self.type_name
+        );
+        Complaint::error("Unsupported `moved` across resource types", detail)
+    }
 }
 
 /// Stored attributes, which only their provider can interpret.

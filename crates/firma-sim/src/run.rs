@@ -149,6 +149,7 @@ impl Run<'_> {
             refresh: self.command.refresh,
             unsettled: keeper.to_look_for(engine),
             timestamp: "2027-01-15T08:00:00Z".into(),
+            ..PlanOptions::default()
         };
         let plan = match self.command.verb {
             Verb::Apply => keeper.plan_to_apply(engine, options, diagnostics).await?,

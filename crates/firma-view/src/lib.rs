@@ -7,6 +7,7 @@
 mod diagnostic;
 mod diff;
 mod drift;
+mod import;
 pub mod json;
 mod notice;
 mod output;
@@ -17,8 +18,9 @@ mod style;
 mod text;
 
 pub use diagnostic::{compact_warnings, consolidate, diagnostic, validation_json};
+pub use import::import_success;
 pub use output::{output, output_json, output_raw, outputs, outputs_json};
 pub use plan::plan;
-pub use progress::{Progress, completion};
+pub use progress::{Progress, closing_outputs, completion};
 pub use state::state;
 pub use style::{Paint, Style};

@@ -1,11 +1,11 @@
 //! A plan, from its legend to its outputs.
 
-use firma_config::address::{InstanceKey, Mode, Resource};
+use firma_config::address::{InstanceKey, Mode, Resource, ResourceInstance};
 use firma_engine::{Action, Change, Plan, PlanMode, Reason, Schemas, Tally};
 
 use crate::diff::{self, Edit, Pair, Printer, Reading};
 use crate::text::quote;
-use crate::{Paint, Style, drift};
+use crate::{Paint, Style, drift, import};
 
 /// The actions in the order of the legend.
 const LEGEND: [(Action, &str); 6] = [
@@ -36,10 +36,16 @@ pub fn plan(plan: &Plan, schemas: &Schemas, style: Style) -> String {
         .filter(|change| is_shown(change))
         .collect();
     let outputs = output_changes(plan, style);
+    let mut drift = drift::note(plan, schemas, style);
     if changes.is_empty() && outputs.is_empty() {
-        return no_changes(plan.mode, style);
+        return match plan.mode {
+            PlanMode::RefreshOnly if !drift.is_empty() => drift,
+            mode => no_changes(mode, style),
+        };
     }
-    let drift = drift::note(plan, schemas, style);
+    if !drift.is_empty() {
+        drift += &format!("\n{}\n", "─".repeat(style.width.saturating_sub(1)));
+    }
     if changes.is_empty() {
         let note = "Applying this plan saves these output values, and changes no infrastructure.";
         return format!("{drift}{outputs}\n{}\n", style.wrap(note));
@@ -49,20 +55,26 @@ pub fn plan(plan: &Plan, schemas: &Schemas, style: Style) -> String {
     for change in changes {
         print_change(&mut printer, change, schemas, style);
     }
-    let Tally {
-        add,
-        change,
-        destroy,
-    } = plan.tally();
     let (label, reset) = (style.paint(Paint::Bold, "Plan:"), style.reset());
-    printer.text +=
-        &format!("\n{label} {reset}{add} to add, {change} to change, {destroy} to destroy.\n");
+    printer.text += &format!("\n{label} {reset}{}\n", counts(plan.tally()));
     printer.text + &outputs
+}
+
+/// What follows `Plan:`.
+pub(crate) fn counts(tally: Tally) -> String {
+    let imports = match tally.import {
+        0 => String::new(),
+        count => format!("{count} to import, "),
+    };
+    format!(
+        "{imports}{} to add, {} to change, {} to destroy.",
+        tally.add, tally.change, tally.destroy
+    )
 }
 
 fn is_shown(change: &Change) -> bool {
     match change.action {
-        Action::NoOp => change.moved_from.is_some(),
+        Action::NoOp => change.has_effect(),
         Action::Delete => change.address.resource.mode == Mode::Managed,
         _ => true,
     }
@@ -73,6 +85,10 @@ fn no_changes(mode: PlanMode, style: Style) -> String {
         PlanMode::Normal => (
             " Your infrastructure matches the configuration.",
             "firma compared the objects that it manages with the configuration, and found no differences.",
+        ),
+        PlanMode::RefreshOnly => (
+            " Your infrastructure still matches the configuration.",
+            "firma compared the objects that it manages with the state, and found no differences.",
         ),
         PlanMode::Destroy => (
             " No objects need to be destroyed.",
@@ -89,7 +105,7 @@ fn legend(changes: &[&Change], style: Style) -> String {
         .filter(|(action, _)| changes.iter().any(|change| change.action == *action))
         .map(|(action, meaning)| format!("{} {meaning}{}\n", sign(*action, style), style.reset()))
         .collect();
-    if lines.is_empty() {
+    if changes.iter().all(|change| change.action == Action::NoOp) {
         return lines;
     }
     format!("\n{}\n{lines}", style.wrap(LEGEND_HEADING))
@@ -106,6 +122,7 @@ pub(crate) fn sign(action: Action, style: Style) -> String {
         Action::DeleteThenCreate => format!("{minus}/{plus}"),
         Action::CreateThenDelete => format!("{plus}/{minus}"),
         Action::Delete => format!("  {minus}"),
+        Action::Forget => format!(" {}", style.paint(Paint::Red, ".")),
     }
 }
 
@@ -127,19 +144,26 @@ fn print_change(printer: &mut Printer, change: &Change, schemas: &Schemas, style
     let (resource, reset) = (&change.address.resource, style.reset());
     printer.text += &format!("\n{}\n", headline(change, style));
     for remark in remarks(change) {
-        printer.text += &format!("  # ({remark})\n");
+        let indent = if change.action == Action::Forget {
+            " "
+        } else {
+            "  "
+        };
+        printer.text += &format!("{indent}# ({remark})\n");
+    }
+    if change.action != Action::NoOp {
+        printer.text += &import::remarks(change, style);
     }
     let sign = sign(change.action, style);
     printer.text += &format!("{reset}{sign}{reset} {} ", block_header(resource));
     match schemas.get(&change.provider.source, resource) {
         Some(schema) => {
-            let (before, after) = (&change.before, &change.after);
-            printer.print(&diff::resource(
-                &schema.block,
-                before,
-                after,
-                &change.requires_replace,
-            ));
+            let (before, after) = match change.action {
+                Action::Forget => (&change.before, &change.before),
+                _ => (&change.before, &change.after),
+            };
+            let diff = diff::resource(&schema.block, before, after, &change.requires_replace);
+            printer.print_showing(&diff, change.importing.is_some());
         }
         // Only the schema says which attributes are sensitive.
         None => printer.text += "(not shown: the provider's schema is missing)\n",
@@ -149,13 +173,12 @@ fn print_change(printer: &mut Printer, change: &Change, schemas: &Schemas, style
 fn headline(change: &Change, style: Style) -> String {
     let subject = crate::progress::subject(&change.address, change.deposed.as_ref());
     if let (Action::NoOp, Some(from)) = (change.action, &change.moved_from) {
-        let [from, to] =
-            [format!("  # {from}"), subject].map(|text| style.paint(Paint::Bold, &text));
-        return format!("{from} has moved to {to}");
+        return has_moved(from, &subject, style);
     }
     let replaced = style.strong(Paint::Red, "replaced");
     let predicate = match (change.action, change.reason) {
-        (Action::NoOp, _) => "is unchanged".to_owned(),
+        (Action::NoOp, _) => "will be imported".to_owned(),
+        (Action::Forget, _) => return is_forgotten(change, &subject, style),
         (Action::Create, _) => "will be created".to_owned(),
         (Action::Read, _) => "will be read during apply".to_owned(),
         (Action::Update, _) => "will be updated in-place".to_owned(),
@@ -173,10 +196,35 @@ fn headline(change: &Change, style: Style) -> String {
     )
 }
 
+pub(crate) fn has_moved(from: &ResourceInstance, to: &str, style: Style) -> String {
+    let [from, to] = [&format!("  # {from}"), to].map(|text| style.paint(Paint::Bold, text));
+    format!("{from} has moved to {to}")
+}
+
+/// Terraform indents all that it says of such an object by one column less.
+fn is_forgotten(change: &Change, subject: &str, style: Style) -> String {
+    let fate = match change.deposed {
+        None => "will no longer be managed by Terraform",
+        Some(_) => "will be removed from Terraform state",
+    };
+    format!(
+        "{} {fate}, but {}",
+        style.paint(Paint::Bold, &format!(" # {subject}")),
+        style.strong(Paint::Red, "will not be destroyed")
+    )
+}
+
 fn remarks(change: &Change) -> Vec<String> {
-    let mut remarks = Vec::from_iter(change.reason.and_then(|reason| because(change, reason)));
+    let reason = change.reason.filter(|_| change.action != Action::Forget);
+    let mut remarks = Vec::from_iter(reason.and_then(|reason| because(change, reason)));
+    if change.action == Action::NoOp && change.generated_config().is_some() {
+        remarks.push("config will be generated".to_owned());
+    }
     if change.deposed.is_some() {
         remarks.push("left over from a partially-failed replacement of this instance".to_owned());
+    }
+    if change.action == Action::Forget {
+        remarks.push("destroy = false is set in the configuration".to_owned());
     }
     if let Some(from) = change
         .moved_from

@@ -160,6 +160,14 @@ impl Observer for Progress {
             EventKind::Finished(_, object) => self.finished(&subject, object),
             EventKind::Failed(_) => self.failed(&subject),
             EventKind::Notice(notice) => self.noticed(&subject, notice),
+            EventKind::Import(step, key) => {
+                (self.sink)(&crate::import::progress(
+                    event.address,
+                    step,
+                    key,
+                    self.style,
+                ));
+            }
         }
     }
 }
@@ -217,20 +225,31 @@ pub fn completion(
     style: Style,
 ) -> String {
     let counts = format!("\n{}", counts(mode, tally));
-    let heading = |text: &str| [style.reset(), &style.strong(Paint::Green, text)].concat();
-    let mut text = format!("{}\n{converged}", heading(&counts));
-    if !state.outputs.is_empty() {
-        text += &heading("\nOutputs:\n\n");
-        text += &crate::outputs(state);
+    let outputs = closing_outputs(state, style);
+    format!("{}\n{converged}{outputs}", heading(&counts, style))
+}
+
+/// The outputs with which an apply or a refresh ends, or nothing if there are none.
+pub fn closing_outputs(state: &State, style: Style) -> String {
+    match state.outputs.is_empty() {
+        true => String::new(),
+        false => heading("\nOutputs:\n\n", style) + &crate::outputs(state),
     }
-    text
+}
+
+fn heading(text: &str, style: Style) -> String {
+    [style.reset(), &style.strong(Paint::Green, text)].concat()
 }
 
 /// The line that tells of the success of an apply.
 pub(crate) fn counts(mode: PlanMode, tally: Tally) -> String {
+    let imports = match tally.import {
+        0 => String::new(),
+        count => format!("{count} imported, "),
+    };
     match mode {
-        PlanMode::Normal => format!(
-            "Apply complete! Resources: {} added, {} changed, {} destroyed.",
+        PlanMode::Normal | PlanMode::RefreshOnly => format!(
+            "Apply complete! Resources: {imports}{} added, {} changed, {} destroyed.",
             tally.add, tally.change, tally.destroy
         ),
         PlanMode::Destroy => format!("Destroy complete! Resources: {} destroyed.", tally.destroy),

@@ -9,6 +9,7 @@ mod commands;
 mod context;
 mod converge;
 mod front;
+mod generated_file;
 mod plan_file;
 mod prompt;
 mod reporter;

@@ -18,7 +18,7 @@ use sha2::{Digest, Sha256};
 use crate::backend::Choice;
 use crate::context::Plugins;
 
-const FORMAT: u32 = 1;
+const FORMAT: u32 = 2;
 const REPLAN: &str = "Make a new plan with \"firma plan -out=FILE\".";
 
 #[derive(Serialize, Deserialize)]

@@ -46,6 +46,11 @@ pub(crate) async fn approval(context: &Context, mode: PlanMode) -> Result<bool, 
             "firma will perform the actions described above.\n\
              Only 'yes' will be accepted to approve.",
         ),
+        PlanMode::RefreshOnly => (
+            "Would you like to update the Terraform state to reflect these detected changes?",
+            "firma will write them to the state, and change no object.\n\
+             Only 'yes' will be accepted to confirm.",
+        ),
         PlanMode::Destroy => (
             "Do you really want to destroy all resources?",
             "firma will destroy the objects shown above, for good.\n\

@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use firma_engine::{Applied, Observer, Plan, PlanMode, Schemas};
+use firma_state::State;
 use firma_view::Progress;
 use firma_view::json::{self, Hooks};
 
@@ -70,6 +71,14 @@ impl Reporter {
         self.terminal.write(&match self.form {
             Form::Text(_) => firma_view::completion(mode, *tally, state, &converged, style),
             Form::Events(_) => json::completion(mode, *tally, state, &converged),
+        });
+    }
+
+    /// Ends a refresh.
+    pub(crate) fn refreshed(&self, state: &State) {
+        self.terminal.write(&match self.form {
+            Form::Text(_) => firma_view::closing_outputs(state, self.terminal.style),
+            Form::Events(_) => json::closing_outputs(state),
         });
     }
 

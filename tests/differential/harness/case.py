@@ -18,6 +18,8 @@ class Stage:
     # Files to delete, and instances to taint, before the plan.
     remove: list[str] = field(default_factory=list)
     taint: list[str] = field(default_factory=list)
+    # Commands that each engine runs between init and the plan, such as ["import", "a.b", "id"]. They may fail.
+    commands: list[list[str]] = field(default_factory=list)
     # Where Terraform fails: "plan" (or init) or "apply". With "anywhere", it may also succeed.
     fails: str | None = None
     # Whether dependencies fix the whole order of the writes.

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
@@ -55,7 +56,11 @@ class Engine:
 
     def play(self, stage: Stage, number: int) -> Record:
         self.prepare(stage)
-        record = self.initialize(stage) or self.plan(stage)
+        record = self.initialize(stage)
+        commands = [] if record else [self.command(stage, words) for words in stage.commands]
+        record = record or self.plan(stage)
+        record.aspects["commands"] = commands
+        record.aspects["generated blocks"] = self.generated(stage)
         if not record.failed:
             self.apply(stage, record)
         state = self.state()
@@ -84,6 +89,22 @@ class Engine:
             self.initialized = True
             return None
         return Record({"plan exit code": result.returncode, "errors": normal.errors(result.stderr)}, "plan")
+
+    def command(self, stage: Stage, words: list[str]) -> dict[str, Any]:
+        result = self.run(stage, *words)
+        return {
+            "exit code": result.returncode,
+            "errors": normal.errors(result.stderr),
+            "warnings": normal.warnings(result.stdout),
+            "progress": normal.plan_progress(result.stdout),
+            "state": normal.state(self.state()),
+        }
+
+    def generated(self, stage: Stage) -> list[str]:
+        """The blocks in the file of -generate-config-out, which Terraform writes in no fixed order."""
+        names = (arg.partition("=")[2] for arg in stage.args if arg.startswith("-generate-config-out="))
+        text = "".join(path.read_text() for name in names if (path := self.folder / name).exists())
+        return sorted(re.findall(r"^resource .*?^}", text, re.MULTILINE | re.DOTALL))
 
     def plan(self, stage: Stage) -> Record:
         result = self.run(stage, "plan", "-input=false", "-detailed-exitcode", f"-out={PLAN}", *stage.args)

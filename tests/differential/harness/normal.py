@@ -8,12 +8,15 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-PROGRESS = re.compile(r".*: (Refreshing state\.\.\.|Reading\.\.\.|Read complete after|Still \w+\.\.\.).*\n")
+PROGRESS = re.compile(
+    r".*: ((Refreshing state|Reading|Preparing import|Still \w+)\.\.\."
+    r"|Read complete after|Import(ing from| prepared)).*\n"
+)
 # Explanations that each engine words for itself.
 PROSE = re.compile(
     r"^(Terraform has compared|firma compared|Either you have not|None has been created|You can apply this plan"
     r"|Applying this plan saves|Terraform detected the|These objects are no longer|Unless you have"
-    r"|The plan below)(.+\n)+",
+    r"|The plan below|Terraform has checked|This is a refresh-only)(.+\n)+",
     re.MULTILINE,
 )
 CLOSING = re.compile(r"^(Warning: |─+\n\n(Saved the plan|Note: ))", re.MULTILINE)
@@ -26,7 +29,13 @@ PLACED_BY_FIRMA_ALONE = {
     "Unreadable module directory",
 }
 # Advice that only one of the engines gives.
-ADVICE = {"A tainted object reads back whole", "Redundant empty provider block", "Reference to undefined provider"}
+ADVICE = {
+    "A destroy does not heed removed blocks",
+    "A removed block does not say whether to destroy",
+    "A tainted object reads back whole",
+    "Redundant empty provider block",
+    "Reference to undefined provider",
+}
 
 
 def parse(text: str) -> Any:

@@ -45,6 +45,11 @@ impl ProviderSource {
         &*self.host == BUILTIN_HOST && &*self.namespace == BUILTIN_NAMESPACE
     }
 
+    /// Whether it is spelled as only OpenTofu does.
+    pub fn is_from_opentofu(&self) -> bool {
+        &*self.host == OPENTOFU_REGISTRY
+    }
+
     /// The one spelling shared by all names of this provider: OpenTofu's registry becomes
     /// Terraform's, and the legacy namespace `-` the implied one.
     pub fn canonical(&self) -> Self {

@@ -6,12 +6,14 @@
 mod call;
 mod constant;
 mod escape;
+mod import;
 mod lifecycle;
 mod meta;
 mod moved;
 mod output;
 mod overrides;
 mod provider;
+mod removed;
 mod resource;
 mod settings;
 mod variable;
@@ -39,6 +41,8 @@ const FILE: Expected<'_> = Expected {
         ("resource", &["type", "name"]),
         ("data", &["type", "name"]),
         ("moved", &[]),
+        ("import", &[]),
+        ("removed", &[]),
     ],
     ..Expected::NOTHING
 };
@@ -146,6 +150,8 @@ impl Decoder {
                 }
             }
             "moved" => module.moved.extend(moved::decode(block, diagnostics)),
+            "import" => module.imports.extend(import::decode(block, diagnostics)),
+            "removed" => module.removed.extend(removed::decode(block, diagnostics)),
             keyword => {
                 let mode = if keyword == "data" {
                     Mode::Data

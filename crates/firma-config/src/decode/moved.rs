@@ -26,7 +26,7 @@ pub(super) fn decode(block: &Block, diagnostics: &mut Diagnostics) -> Option<Mov
     })
 }
 
-fn endpoint(expr: &Expr, diagnostics: &mut Diagnostics) -> Option<Target> {
+pub(super) fn endpoint(expr: &Expr, diagnostics: &mut Diagnostics) -> Option<Target> {
     let traversal = meta::traversal(expr, "aws_vpc.main or module.network", diagnostics)?;
     let target = parts(&traversal).and_then(|parts| Reader::all_of(parts, Target::read));
     diagnostics.take(target.map_err(|reason| {
@@ -35,7 +35,7 @@ fn endpoint(expr: &Expr, diagnostics: &mut Diagnostics) -> Option<Target> {
     }))
 }
 
-fn parts(traversal: &Traversal) -> Result<Vec<Part>, &'static str> {
+pub(super) fn parts(traversal: &Traversal) -> Result<Vec<Part>, &'static str> {
     let mut parts = vec![Part::Name(traversal.root.clone())];
     for step in &traversal.steps {
         parts.push(match &step.kind {

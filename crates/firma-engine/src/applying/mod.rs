@@ -1,6 +1,7 @@
 //! Applies a plan: evaluates the configuration again, now with real values, and makes the
 //! approved changes in an order that respects both the configuration and the stored dependencies.
 
+mod bookkeeping;
 mod cause;
 mod delete;
 mod final_plan;
@@ -27,7 +28,7 @@ use crate::instance::{Instance, Slot};
 use crate::providers::Server;
 use crate::stored::Spelling;
 use crate::walk::{BlockInstance, Phase, Walk};
-use crate::{Action, Engine, Plan, Tally};
+use crate::{Action, Engine, Plan, PlanMode, Tally};
 use cause::History;
 use ordering::{Operations, Source};
 use sharing::Sharing;
@@ -68,6 +69,9 @@ pub(crate) async fn apply(
     recorder: &dyn Recorder,
     diagnostics: &mut Diagnostics,
 ) -> Applied {
+    if plan.mode == PlanMode::RefreshOnly {
+        return Applied::refreshed(plan, diagnostics);
+    }
     let run = Run::after(engine, graph, Stage::Apply, plan);
     let walk = Walk::new(&run, ordering::selection(graph, plan));
     let operations =
@@ -76,12 +80,16 @@ pub(crate) async fn apply(
         return Applied::nothing(plan);
     };
     let applier = Applier::new(plan, operations, recorder);
+    applier.announce_imports(engine);
     walk.run(&applier).await;
-    if !plan.targets.is_empty() {
-        let detail =
-            "With -target, changes and outputs that the configuration asks for may be missing.";
+    if !walk.is_stopped() {
+        run.report(applier.forget_all().await);
+    }
+    if plan.is_partial() {
+        let detail = "With -target or -exclude, changes and outputs that the configuration asks \
+                      for may be missing.";
         let warning = Diagnostic::warning("Applied changes may be incomplete", detail);
-        run.report([warning.hint("Plan without -target to see whether any are.")]);
+        run.report([warning.hint("Plan without that option to see whether any are.")]);
     }
     diagnostics.extend(run.take_diagnostics());
     diagnostics.extend(plan.doubts.values().flatten().cloned());
@@ -144,7 +152,7 @@ impl<'a> Applier<'a> {
         let changes = plan
             .changes
             .iter()
-            .filter(|change| change.action != Action::NoOp);
+            .filter(|change| !matches!(change.action, Action::NoOp | Action::Forget));
         Self {
             plan,
             operations,

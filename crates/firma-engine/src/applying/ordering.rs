@@ -13,6 +13,7 @@ use rustc_hash::FxHashMap;
 use super::teams::Teams;
 use super::{Applier, Operation};
 use crate::eval::Frame;
+use crate::exclusions::Exclusions;
 use crate::graph::{Graph, Kind, Need, Selection};
 use crate::schedule::{Bond, StepId};
 use crate::targets::Targets;
@@ -22,8 +23,9 @@ use crate::{Action, Change, Plan, PlanMode};
 /// The nodes that the changes and outputs of `plan` need.
 pub(super) fn selection(graph: &Graph, plan: &Plan) -> Selection {
     let selection = match plan.mode {
-        PlanMode::Normal => Selection::targeted(graph, &Targets::new(&plan.targets)),
-        PlanMode::Destroy => Selection::inputs(graph),
+        PlanMode::Normal => Exclusions::with_dependents(graph, &plan.excludes)
+            .selection(graph, &Targets::new(&plan.targets)),
+        PlanMode::Destroy | PlanMode::RefreshOnly => Selection::inputs(graph),
     };
     let written = plan.changes.iter().filter(|it| it.action != Action::Delete);
     let written = written.filter_map(|it| graph.resource_at(&it.address.config()));
@@ -104,7 +106,8 @@ impl<'a> Operations<'a> {
         index: usize,
         change: &'a Change,
     ) -> Result<Option<StepId>, Diagnostic> {
-        if change.action == Action::Delete {
+        let has_no_block = change.action == Action::NoOp && change.generated_config().is_some();
+        if matches!(change.action, Action::Delete | Action::Forget) || has_no_block {
             return Ok(None);
         }
         let (graph, address) = (walk.run.graph, &change.address);

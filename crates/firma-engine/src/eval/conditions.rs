@@ -1,7 +1,7 @@
 //! Validations, preconditions and postconditions.
 
 use firma_config::Condition;
-use firma_syntax::{Diagnostic, Diagnostics, Expr};
+use firma_syntax::{Diagnostic, Diagnostics, Expr, Severity};
 use firma_value::{Type, Value, convert};
 
 use super::Place;
@@ -35,8 +35,14 @@ impl Place<'_> {
         conditions: &[Condition],
     ) -> Result<(), Diagnostics> {
         let results = conditions.iter().map(|it| self.check_one(guarded, it));
-        let errors: Diagnostics = results.filter_map(Result::err).flatten().collect();
-        errors.into_result(())
+        let mut errors: Diagnostics = results.filter_map(Result::err).flatten().collect();
+        if self.run.refreshing && !matches!(guarded, Guarded::Variable) {
+            let verdicts = errors
+                .iter_mut()
+                .filter(|it| it.summary == guarded.summary());
+            verdicts.for_each(|it| it.severity = Severity::Warning);
+        }
+        self.run.sift(errors)
     }
 
     fn check_one(&self, guarded: Guarded, rule: &Condition) -> Result<(), Diagnostics> {

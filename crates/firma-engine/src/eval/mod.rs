@@ -39,6 +39,8 @@ pub(crate) struct Run<'a> {
     pub(crate) stage: Stage,
     /// In a destroy, what does not exist stays unknown, and that is no error.
     pub(crate) destroying: bool,
+    /// In a refresh, a condition that does not hold is only a warning.
+    pub(crate) refreshing: bool,
     pub(crate) inputs: BTreeMap<Arc<str>, Given>,
     /// The resources whose replacements make the new object first, given what is walked.
     pub(crate) creating_first: RefCell<FxHashSet<ConfigResource>>,
@@ -59,6 +61,7 @@ impl<'a> Run<'a> {
             graph,
             stage,
             destroying: false,
+            refreshing: false,
             inputs: BTreeMap::new(),
             functions: Functions::new(Environment {
                 base_dir: engine.settings.working_dir.clone(),

@@ -23,6 +23,38 @@ pub(super) fn link(graph: &mut Graph, root: &Config, diagnostics: &mut Diagnosti
         needs.dedup();
         graph.nodes[id.0].needs = needs;
     }
+    link_imports(graph, root, diagnostics);
+}
+
+/// A resource waits for what the `import` blocks for it refer to, in the root module.
+fn link_imports(graph: &mut Graph, root: &Config, diagnostics: &mut Diagnostics) {
+    for (target, imports) in crate::imports::blocks(root) {
+        let ends = graph.resource_at(target).map(|it| (it.start, it.end));
+        let mut linker = Linker {
+            graph,
+            root,
+            module: ModuleId::ROOT,
+            needs: Vec::new(),
+            diagnostics,
+        };
+        for expr in imports.iter().flat_map(|it| it.expressions()) {
+            let first = linker.needs.len();
+            linker.expressions([expr]);
+            let is_own = |need: &mut Need| ends.is_some_and(|(_, end)| need.node == end);
+            if linker.needs.extract_if(first.., is_own).count() > 0 {
+                let detail = format!("An import into {target} cannot refer to that resource.");
+                let error = Diagnostic::error("Invalid import id argument", detail);
+                linker.diagnostics.push(error.at(&expr.span));
+            }
+        }
+        let mut needs = linker.needs;
+        if let Some((start, _)) = ends {
+            needs.append(&mut graph.nodes[start.0].needs);
+            needs.sort();
+            needs.dedup();
+            graph.nodes[start.0].needs = needs;
+        }
+    }
 }
 
 /// The node that a reference in `module` waits for, if it names something that is declared there.

@@ -45,7 +45,11 @@ struct View {
 impl<'a> Claims<'a> {
     /// `None` if convergence is off, or nothing takes part in a collection. `run` is used up.
     pub(super) async fn open(run: Run<'a>, state: &State, options: &PlanOptions) -> Option<Self> {
-        let ownership = run.engine.ownership.as_deref()?;
+        let ownership = run
+            .engine
+            .ownership
+            .as_deref()
+            .filter(|_| !run.refreshing)?;
         let mut claims = Self {
             ownership,
             ledger: RefCell::default(),
@@ -64,7 +68,7 @@ impl<'a> Claims<'a> {
                 claims.record(&party, &address, Standing::default());
             }
         }
-        let is_partial = !options.targets.is_empty() && !claims.stored.is_empty();
+        let is_partial = options.is_partial() && !claims.stored.is_empty();
         if is_partial || (run.destroying && claims.ledger.get_mut().is_contested()) {
             for (address, party, config) in survey(&run, state).await {
                 let planned = claims.stored.get(&address);

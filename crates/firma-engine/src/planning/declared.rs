@@ -13,7 +13,7 @@ use crate::eval::{Guarded, Place};
 use crate::graph::ResourceNode;
 use crate::instance::{Configuration, Instance};
 use crate::walk::{BlockInstance, Walk};
-use crate::{Action, Change, Reason};
+use crate::{Action, Change, Identities, Reason};
 
 impl Planner<'_> {
     /// Returns the value that expressions see.
@@ -26,13 +26,19 @@ impl Planner<'_> {
     ) -> Result<Value, Diagnostics> {
         let resource = walk.run.graph.resource(block.resource);
         let place = block.place(walk.run, position);
-        self.moves.check_declared(&instance.address)?;
+        if self.options.import.is_none() {
+            self.moves.check_declared(&instance.address)?;
+        }
         if walk.run.destroying || !self.scope.covers(walk, &instance.address) {
             return self.look_at(instance, resource, &place).await;
         }
 
         let lifecycle = &resource.block.lifecycle;
         let change = match resource.address.resource.mode {
+            _ if walk.run.refreshing => match self.observe(instance, resource, &place).await? {
+                Some(change) => change,
+                None => return Ok(instance.unknown()),
+            },
             Mode::Managed => self.plan_managed(instance, resource, &place).await?,
             Mode::Data => self.plan_data(instance, resource, &place).await?,
         };
@@ -40,7 +46,7 @@ impl Planner<'_> {
         if let Some(claims) = self.claims {
             claims.note_unknowns(instance, &value);
         }
-        if change.action != Action::NoOp {
+        if change.action != Action::NoOp && !walk.run.refreshing {
             self.mark_pending(block);
         }
         self.add(instance, change)?;
@@ -62,6 +68,10 @@ impl Planner<'_> {
         )?;
         let config = instance.configuration(place, &resource.block)?;
         instance.validate(&config).await?;
+        let prior = match prior {
+            None => self.import(instance, &config.sensitive).await?,
+            prior => prior,
+        };
 
         let Some(claims) = self.claims else {
             return self
@@ -93,11 +103,16 @@ impl Planner<'_> {
         };
         let change = if prior.stored.tainted {
             self.remark_if_whole(instance, &prior, config).await;
+            let new = self.plan_new(instance, config).await?;
             Change {
+                identities: Identities {
+                    before: prior.known.object.identity.clone(),
+                    ..new.identities
+                },
                 action: instance.replacement(),
                 reason: Some(Reason::ReplaceBecauseTainted),
                 before: prior.known.value.clone(),
-                ..self.plan_new(instance, config).await?
+                ..new
             }
         } else {
             let forced = self.forced_replacement(instance, resource, place)?;
@@ -125,15 +140,14 @@ impl Planner<'_> {
         config: &Configuration,
     ) -> Result<Change, Diagnostics> {
         let proposal = instance.propose(&instance.nothing(), config, false).await?;
-        Ok(self.change(
-            instance,
-            Action::Create,
-            instance.null(),
-            proposal.planned.value,
-        ))
+        let (before, after) = (instance.null(), proposal.planned.value.clone());
+        Ok(Change {
+            identities: instance.identities(None, Some(&proposal.planned)),
+            ..self.change(instance, Action::Create, before, after)
+        })
     }
 
-    async fn plan_existing(
+    pub(super) async fn plan_existing(
         &self,
         instance: &Instance<'_>,
         prior: &Prior,
@@ -144,6 +158,7 @@ impl Planner<'_> {
             .propose(&prior.known, config, forced.is_some())
             .await?;
         let (action, before) = (proposal.action, prior.known.value.clone());
+        let identities = instance.identities(Some(&prior.known), Some(&proposal.planned));
         let after = match action {
             Action::NoOp => before.clone(),
             _ => proposal.planned.value,
@@ -152,6 +167,7 @@ impl Planner<'_> {
         Ok(Change {
             reason: action.is_replace().then_some(reason),
             requires_replace: proposal.requires_replace,
+            identities,
             ..self.change(instance, action, before, after)
         })
     }

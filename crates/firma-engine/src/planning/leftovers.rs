@@ -6,10 +6,11 @@ use firma_config::Repetition;
 use firma_config::address::{InstanceKey, Mode, ProviderConfig, ResourceInstance};
 use firma_syntax::Diagnostics;
 
+use super::prior::Prior;
 use super::{Planner, Work};
 use crate::instance::Instance;
 use crate::walk::{Task, Walk};
-use crate::{Action, Change, Reason};
+use crate::{Action, Change, PlanMode, Reason};
 
 impl Planner<'_> {
     /// Every instance that has, or may have, a current object.
@@ -55,7 +56,28 @@ impl Planner<'_> {
         }
     }
 
-    pub(super) async fn plan_deletion(&self, instance: &Instance<'_>) -> Result<(), Diagnostics> {
+    /// Plans the end of an object that no instance accounts for.
+    pub(super) async fn plan_leftover(&self, instance: &Instance<'_>) -> Result<(), Diagnostics> {
+        let change = match self.options.mode {
+            PlanMode::RefreshOnly => {
+                let prior = self.prior(instance).await?;
+                prior.map(|it| self.unchanged(instance, it.known.value))
+            }
+            // An object that is only forgotten is not read, so it need not be within reach.
+            PlanMode::Normal if self.removals.spares(&instance.address) => {
+                let prior = self.load(instance, false).await?;
+                prior.map(|Prior { known, .. }| Change {
+                    reason: self.why_deleted(instance),
+                    identities: instance.identities(Some(&known), None),
+                    ..self.change(instance, Action::Forget, known.value, instance.null())
+                })
+            }
+            _ => return self.plan_deletion(instance).await,
+        };
+        Ok(change.map_or(Ok(()), |it| self.add(instance, it))?)
+    }
+
+    async fn plan_deletion(&self, instance: &Instance<'_>) -> Result<(), Diagnostics> {
         let refreshed = self.bystanders.borrow().get(&instance.address).cloned();
         let known = match refreshed.filter(|_| instance.deposed.is_none()) {
             Some(known) => Some(known).filter(|it| it.value.is_known()),
@@ -72,6 +94,7 @@ impl Planner<'_> {
         let change = Change {
             private: instance.propose_deletion(&known).await?,
             reason: self.why_deleted(instance),
+            identities: instance.identities(Some(&known), None),
             ..self.change(instance, Action::Delete, known.value, instance.null())
         };
         Ok(self.add(instance, change)?)

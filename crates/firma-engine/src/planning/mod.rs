@@ -2,19 +2,25 @@
 //! and then for the objects that are left over in the state.
 
 mod claims;
+mod conversion;
 mod data;
 mod declared;
+mod drafts;
+mod importing;
 mod leftovers;
+mod observed;
 mod outputs;
 mod prior;
 pub(crate) mod recovery;
 mod relevance;
+mod removals;
 mod scope;
 mod survey;
 mod triggers;
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
+use std::rc::Rc;
 use std::sync::Arc;
 
 use firma_config::address::{
@@ -23,7 +29,7 @@ use firma_config::address::{
 use firma_config::inputs::Input;
 use firma_config::{Output, ProviderBlock};
 use firma_state::{DeposedKey, State};
-use firma_syntax::{Diagnostic, Diagnostics};
+use firma_syntax::{Block, Diagnostic, Diagnostics};
 use firma_value::Value;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -34,14 +40,17 @@ use crate::moves::Moves;
 use crate::providers::Server;
 use crate::stored::{Known, Spelling};
 use crate::walk::{BlockInstance, Phase, Walk};
-use crate::{Action, Change, Engine, Plan, PlanMode};
+use crate::{Action, Change, Engine, Identities, Plan, PlanMode};
 use claims::Claims;
+use drafts::Drafts;
+use importing::Imports;
 use recovery::Recovery;
 pub use relevance::Relevant;
+use removals::Removals;
 use scope::Scope;
 
 /// What to plan.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct PlanOptions {
     /// What the plan aims at.
     pub mode: PlanMode,
@@ -49,6 +58,8 @@ pub struct PlanOptions {
     pub inputs: BTreeMap<Arc<str>, Input>,
     /// The only things to plan, with what they depend on; empty for everything.
     pub targets: Vec<Target>,
+    /// Things to leave out, with what depends on them. Not together with `targets`.
+    pub excludes: Vec<Target>,
     /// Instances to replace even if nothing about them has changed.
     pub replace: Vec<ResourceInstance>,
     /// Whether stored objects are read again.
@@ -58,6 +69,17 @@ pub struct PlanOptions {
     pub unsettled: Vec<(ResourceInstance, ProviderConfig)>,
     /// The time of the plan, in RFC 3339.
     pub timestamp: String,
+    /// The name of the file for the blocks of imported objects that have none. Without one, such
+    /// an import is an error.
+    pub generated_file: Option<String>,
+    /// An instance to import into and an id, for a refresh-only plan. No object is moved then.
+    pub import: Option<(ResourceInstance, String)>,
+}
+
+impl PlanOptions {
+    fn is_partial(&self) -> bool {
+        !self.targets.is_empty() || !self.excludes.is_empty()
+    }
 }
 
 /// How often a plan is made at most. A later round follows only when an owner of a shared
@@ -75,6 +97,7 @@ pub(crate) async fn plan(
     let start = || {
         let mut run = Run::new(engine, graph, Stage::Plan, Some(options.timestamp.clone()));
         run.destroying = options.mode == PlanMode::Destroy;
+        run.refreshing = options.mode == PlanMode::RefreshOnly;
         let inputs = options.inputs.iter();
         run.inputs = inputs.map(|(name, it)| (name.clone(), it.into())).collect();
         run
@@ -92,13 +115,10 @@ pub(crate) async fn plan_again(
     diagnostics: &mut Diagnostics,
 ) -> Option<Plan> {
     let options = PlanOptions {
-        mode: PlanMode::Normal,
-        inputs: BTreeMap::new(),
         targets,
-        replace: Vec::new(),
         refresh: true,
-        unsettled: Vec::new(),
         timestamp: earlier.timestamp.clone(),
+        ..PlanOptions::default()
     };
     let start = || Run::after(engine, graph, Stage::Plan, earlier);
     plan_in(start, state, options, &Recovery::default(), diagnostics).await
@@ -115,22 +135,28 @@ async fn plan_in<'a>(
     let survey = start();
     let (engine, graph) = (survey.engine, survey.graph);
     let moves = diagnostics.take(Moves::new(&engine.config))?;
+    let removals = diagnostics.take(Removals::new(&engine.config))?;
     state.prune();
-    let origins = moves.apply(&mut state, diagnostics);
+    let origins = match options.import {
+        None => relocate(&survey, &moves, &mut state, &options, diagnostics).await?,
+        Some(_) => BTreeMap::new(),
+    };
+    let imports = Imports::new(&engine.config, &state, &options);
     let claims = Claims::open(survey, &state, &options).await;
 
     let (mut rounds, mut drift) = (0, Vec::new());
     let mut plan = loop {
         let run = start();
-        let planner = Planner::new(
-            graph,
-            state,
-            &options,
-            &moves,
-            &origins,
-            claims.as_ref(),
+        let given = Given {
+            options: &options,
+            moves: &moves,
+            origins: &origins,
+            removals: &removals,
+            imports: &imports,
+            claims: claims.as_ref(),
             recovery,
-        );
+        };
+        let planner = Planner::new(graph, state, given);
         let mut plan = planner.run(&run).await;
         diagnostics.extend(run.take_diagnostics());
         drift.extend(plan.iter_mut().flat_map(|it| it.drift.drain(..)));
@@ -143,10 +169,51 @@ async fn plan_in<'a>(
         (state, options.refresh, options.unsettled) = (plan?.prior_state, false, Vec::new());
     };
     plan.drift = drift;
+    if plan.mode == PlanMode::RefreshOnly {
+        observed::reduce_to_drift(&mut plan);
+    }
+    diagnostics.extend(
+        removals
+            .warning(&plan)
+            .into_iter()
+            .chain(removals.doubts(&plan)),
+    );
     plan.relevant = relevance::relevant(&engine.config, graph, &plan);
     diagnostics.extend(claims.into_iter().flat_map(|it| it.close(graph, &mut plan)));
-    diagnostics.take(crate::applying::rehearse(engine, graph, &plan))?;
-    Some(plan)
+    if plan.check_reviewed().is_ok() {
+        diagnostics.take(crate::applying::rehearse(engine, graph, &plan))?;
+    }
+    (!diagnostics.has_errors()).then_some(plan)
+}
+
+/// Moves the objects of `state`, and returns the old address of each new one.
+async fn relocate(
+    run: &Run<'_>,
+    moves: &Moves<'_>,
+    state: &mut State,
+    options: &PlanOptions,
+    diagnostics: &mut Diagnostics,
+) -> Option<BTreeMap<ResourceInstance, ResourceInstance>> {
+    diagnostics.take(conversion::check_settled(moves, options))?;
+    let stored = (!moves.is_empty()).then(|| state.clone());
+    let origins = moves.apply(state, diagnostics);
+    if let Some(stored) = stored {
+        let converted = conversion::convert(run, &stored, &origins, state).await;
+        diagnostics.extend(run.take_diagnostics());
+        diagnostics.take(converted)?;
+    }
+    Some(origins)
+}
+
+/// What the rounds of a plan share.
+struct Given<'a> {
+    options: &'a PlanOptions,
+    moves: &'a Moves<'a>,
+    origins: &'a BTreeMap<ResourceInstance, ResourceInstance>,
+    removals: &'a Removals,
+    imports: &'a Imports<'a>,
+    claims: Option<&'a Claims<'a>>,
+    recovery: &'a Recovery,
 }
 
 struct Planner<'a> {
@@ -155,6 +222,9 @@ struct Planner<'a> {
     moves: &'a Moves<'a>,
     /// The old address of each object that has moved.
     origins: &'a BTreeMap<ResourceInstance, ResourceInstance>,
+    removals: &'a Removals,
+    imports: &'a Imports<'a>,
+    drafts: Drafts,
     claims: Option<&'a Claims<'a>>,
     recovery: &'a Recovery,
     spelling: Spelling,
@@ -177,29 +247,32 @@ struct Planner<'a> {
 enum Work {
     Declared(BlockInstance, usize),
     Leftover(ResourceInstance, Option<DeposedKey>, ProviderConfig),
+    /// An import into a resource that has no block.
+    Blockless(ResourceInstance, ProviderConfig),
+    /// The same, with the block that was written for it.
+    Drafted(ResourceInstance, ProviderConfig, Rc<Block>),
 }
 
 impl<'a> Planner<'a> {
-    fn new(
-        graph: &Graph,
-        state: State,
-        options: &'a PlanOptions,
-        moves: &'a Moves<'a>,
-        origins: &'a BTreeMap<ResourceInstance, ResourceInstance>,
-        claims: Option<&'a Claims<'a>>,
-        recovery: &'a Recovery,
-    ) -> Self {
+    fn new(graph: &Graph, state: State, given: Given<'a>) -> Self {
+        let Given { options, moves, .. } = given;
         let unsettled = options.unsettled.iter();
-        let unsettled = unsettled.map(|entry| (moves.destination(&entry.0), entry.clone()));
+        let unsettled = unsettled.map(|entry| match options.import {
+            None => (moves.destination(&entry.0), entry.clone()),
+            Some(_) => (entry.0.clone(), entry.clone()),
+        });
         Self {
             options,
             scope: Scope::new(graph, &state, options),
             spelling: Spelling::of(&state),
             unsettled: RefCell::new(unsettled.collect()),
             moves,
-            origins,
-            claims,
-            recovery,
+            origins: given.origins,
+            removals: given.removals,
+            imports: given.imports,
+            drafts: Drafts::default(),
+            claims: given.claims,
+            recovery: given.recovery,
             state: RefCell::new(state),
             changes: RefCell::default(),
             drift: RefCell::default(),
@@ -211,18 +284,33 @@ impl<'a> Planner<'a> {
     }
 
     async fn run(self, run: &Run<'_>) -> Option<Plan> {
-        let selection = self.scope.selection(run.graph, &self.candidates());
+        let mut subjects = self.candidates();
+        if self.options.generated_file.is_some() {
+            subjects.extend(drafts::blockless(&run.engine.config));
+        }
+        let selection = self.scope.selection(run.graph, &subjects);
         let walk = Walk::new(run, selection);
         walk.add_root();
         walk.run(&self).await;
-        for add_leftovers in [Self::add_undeclared, Self::add_deposed] {
+        for add_work in [
+            Self::add_blockless,
+            Self::add_drafts,
+            Self::add_undeclared,
+            Self::add_deposed,
+        ] {
             if run.has_errors() {
                 return None;
             }
-            add_leftovers(&self, &walk);
+            add_work(&self, &walk);
             walk.run(&self).await;
         }
-        run.report(self.scope.warning());
+        run.report(
+            self.scope
+                .warning()
+                .filter(|_| self.options.import.is_none()),
+        );
+        run.report(self.imports_left_out(&walk));
+        run.report(self.imports_deleted_elsewhere());
         run.report(self.moves_left_out(&walk));
         run.report(self.replacements_left_out());
         (!run.has_errors()).then(|| self.finish(run))
@@ -246,6 +334,7 @@ impl<'a> Planner<'a> {
             outputs,
             prior_state: self.state.into_inner(),
             targets: self.options.targets.clone(),
+            excludes: self.options.excludes.clone(),
             variables: variables.collect(),
             inputs: inputs
                 .map(|(name, it)| (name.clone(), it.value.clone()))
@@ -284,6 +373,8 @@ impl<'a> Planner<'a> {
             after,
             requires_replace: Vec::new(),
             private: Vec::new(),
+            importing: (self.imports.of(&instance.address)).filter(|_| instance.deposed.is_none()),
+            identities: Identities::default(),
         }
     }
 
@@ -321,11 +412,15 @@ impl<'a> Planner<'a> {
             to.resource.mode == Mode::Managed
                 && ![to, from].iter().any(|it| self.scope.covers(walk, it))
         });
+        let (remedy, option) = match self.options.excludes.is_empty() {
+            true => ("the targets leave them out. Add", "-target="),
+            false => ("-exclude leaves them out. Let the plan include", ""),
+        };
         let options: Vec<_> = left_out
-            .map(|(to, _)| format!("  -target='{to}'"))
+            .map(|(to, _)| format!("  {option}'{to}'"))
             .collect();
         let detail = format!(
-            "Some instances have new addresses, and the targets leave them out. Add:\n{}",
+            "Some instances have new addresses, and {remedy}:\n{}",
             options.join("\n")
         );
         let summary = "Moved resource instances excluded by targeting";
@@ -355,7 +450,7 @@ impl Phase for Planner<'_> {
     type Work = Work;
 
     fn expanded(&self, walk: &Walk<'_, Self>, block: &BlockInstance) -> Result<(), Diagnostics> {
-        if self.shrinks(walk.run, block) {
+        if !walk.run.refreshing && self.shrinks(walk.run, block) {
             self.mark_pending(block);
         }
         walk.add_members(block, |position| Work::Declared(block.clone(), position));
@@ -386,7 +481,15 @@ impl Phase for Planner<'_> {
             Work::Leftover(address, deposed, provider) => {
                 let mut instance = Instance::stored(walk.run, address, &provider, &slot)?;
                 instance.deposed = deposed;
-                self.plan_deletion(&instance).await
+                self.plan_leftover(&instance).await
+            }
+            Work::Blockless(address, provider) => {
+                let instance = Instance::stored(walk.run, address, &provider, &slot)?;
+                self.draft(&instance).await
+            }
+            Work::Drafted(address, provider, block) => {
+                let instance = Instance::stored(walk.run, address, &provider, &slot)?;
+                self.plan_drafted(&instance, &block).await
             }
         }
     }

@@ -38,7 +38,7 @@ impl Planner<'_> {
     }
 
     fn outputs_to_remove(&self, graph: &Graph) -> Vec<Arc<str>> {
-        if self.options.targets.is_empty() {
+        if !self.options.is_partial() {
             let (state, evaluated) = (self.state.borrow(), self.outputs.borrow());
             let names = state.outputs.keys();
             return names

@@ -23,6 +23,15 @@ impl Planner<'_> {
         &self,
         instance: &Instance<'_>,
     ) -> Result<Option<Prior>, Diagnostics> {
+        self.load(instance, self.options.refresh).await
+    }
+
+    /// Like [`Self::prior`], whatever the options say of `refresh`.
+    pub(super) async fn load(
+        &self,
+        instance: &Instance<'_>,
+        refresh: bool,
+    ) -> Result<Option<Prior>, Diagnostics> {
         if let Some(recovered) = self.recover(instance).await? {
             return Ok(Some(recovered));
         }
@@ -30,7 +39,7 @@ impl Planner<'_> {
             return Ok(None);
         };
         let mut known = instance.upgrade(&stored).await?;
-        if self.options.refresh {
+        if refresh {
             let before = known.value.clone();
             known = instance.refresh(&known).await?;
             self.note_drift(instance, before, &known.value);

@@ -1,107 +1,142 @@
-//! Which of the changes made outside firma may be behind those of a plan.
+//! Which attributes the changes of a plan rest on, and so which drift may be behind them.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use firma_config::address::{ConfigResource, ModulePath};
+use firma_config::address::{
+    AbsResource, ConfigResource, InstanceKey, ModuleInstance, Resource, ResourceInstance,
+};
 use firma_config::{Config, Reference, Subject};
-use firma_lang::body_traversals;
+use firma_lang::{body_expressions, body_traversals};
 use firma_syntax::{Expr, Traversal};
+use firma_value::{Path, Step};
 use rustc_hash::FxHashSet;
 
 use crate::graph::Graph;
+use crate::proposal::step_of;
 use crate::{Action, Plan};
 
-/// By resource, the attributes that are referred to. `None` stands for all of them.
-pub type Relevant = BTreeMap<ConfigResource, BTreeSet<Option<Arc<str>>>>;
+/// By instance, the parts that are referred to. The empty path stands for all of it. As in
+/// Terraform, a splat or a computed key gives an address with no key, which names no instance.
+pub type Relevant = BTreeMap<ResourceInstance, BTreeSet<Path>>;
 
-/// What the changing resources and outputs of `plan` refer to, through any variables, locals and
-/// outputs. Empty if nothing has drifted.
+/// What the changing resources and outputs of `plan` refer to, through any variables, locals,
+/// outputs and arguments of other resources.
 pub(super) fn relevant(root: &Config, graph: &Graph, plan: &Plan) -> Relevant {
-    if plan.drift.is_empty() {
-        return Relevant::new();
+    let mut search = Search {
+        root,
+        graph,
+        pending: Vec::new(),
+        followed: FxHashSet::default(),
+        opened: FxHashSet::default(),
+        found: Relevant::new(),
+    };
+    for change in plan.changes.iter().filter(|it| it.action != Action::NoOp) {
+        search.open(change.address.abs_resource(), None);
     }
-    let mut search = Search::default();
-    let changing = plan.changes.iter().filter(|it| it.action != Action::NoOp);
-    for address in BTreeSet::from_iter(changing.map(|it| it.address.config())) {
-        if let Some((config, node)) = root
-            .descendant(&address.module)
-            .zip(graph.resource_at(&address))
-        {
-            let traversals = body_traversals(&node.block.body, &node.schema.block);
-            search
-                .pending
-                .extend(traversals.into_iter().map(|it| (config, it)));
-            search.add(config, node.block.repetition.expr());
-        }
-    }
-    for (name, _) in plan
+    let outputs = plan
         .outputs
         .iter()
-        .filter(|(_, it)| it.action != Action::NoOp)
-    {
-        search.add(root, root.module.outputs.get(name).map(|it| &it.expr));
-    }
-    while let Some((config, traversal)) = search.pending.pop() {
-        search.follow(root, config, &traversal);
+        .filter(|(_, it)| it.action != Action::NoOp);
+    let outputs = outputs.filter_map(|(name, _)| root.module.outputs.get(name));
+    search.add(&ModuleInstance::root(), outputs.map(|it| &it.expr));
+    while let Some((module, traversal)) = search.pending.pop() {
+        search.follow(module, &traversal);
     }
     search.found
 }
 
-#[derive(Default)]
 struct Search<'a> {
-    pending: Vec<(&'a Config, Traversal)>,
-    followed: FxHashSet<(ModulePath, Subject)>,
+    root: &'a Config,
+    graph: &'a Graph,
+    pending: Vec<(ModuleInstance, Traversal)>,
+    followed: FxHashSet<(ModuleInstance, Subject)>,
+    /// Blocks whose references have been added: those of one argument, or all.
+    opened: FxHashSet<(AbsResource, Option<Arc<str>>)>,
     found: Relevant,
 }
 
-impl<'a> Search<'a> {
-    fn add<'e>(&mut self, config: &'a Config, exprs: impl IntoIterator<Item = &'e Expr>) {
+impl Search<'_> {
+    fn add<'e>(&mut self, module: &ModuleInstance, exprs: impl IntoIterator<Item = &'e Expr>) {
         let traversals = exprs.into_iter().flat_map(Expr::traversals);
         self.pending
-            .extend(traversals.map(|it| (config, it.clone())));
+            .extend(traversals.map(|it| (module.clone(), it.clone())));
     }
 
-    fn follow(
-        &mut self,
-        root: &'a Config,
-        config: &'a Config,
-        traversal: &Traversal,
-    ) -> Option<()> {
+    /// Adds what one argument of a block refers to, or all of them.
+    fn open(&mut self, resource: AbsResource, argument: Option<Arc<str>>) -> Option<()> {
+        let module = resource.module.clone();
+        let block: ConfigResource = resource.config();
+        self.opened
+            .insert((resource, argument.clone()))
+            .then_some(())?;
+        let node = self.graph.resource_at(&block)?;
+        let (body, schema) = (&node.block.body, &node.schema.block);
+        let traversals = match argument {
+            None => body_traversals(body, schema),
+            Some(name) => (body_expressions(body, schema, Some(&name)).iter())
+                .flat_map(|it| it.traversals().into_iter().cloned())
+                .collect(),
+        };
+        if traversals
+            .iter()
+            .any(|it| matches!(&*it.root, "count" | "each"))
+        {
+            self.add(&module, node.block.repetition.expr());
+        }
+        self.pending
+            .extend(traversals.into_iter().map(|it| (module.clone(), it)));
+        Some(())
+    }
+
+    fn follow(&mut self, module: ModuleInstance, traversal: &Traversal) -> Option<()> {
         let Reference { subject, used, .. } = Reference::parse(traversal).ok()?;
-        let is_new = self.followed.insert((config.path.clone(), subject.clone()));
+        let config = self.root.descendant(&module.path())?;
+        let is_new = self.followed.insert((module.clone(), subject.clone()));
         match subject {
-            Subject::Resource { resource, key } => {
-                // As in Terraform, a splat or a computed key makes no instance relevant.
-                let repetition = &config.module.resources.get(&resource)?.repetition;
-                if key.is_none() && repetition.expr().is_some() {
-                    return None;
-                }
-                let attribute = traversal.attribute(used + usize::from(key.is_some()));
-                let module = config.path.clone();
-                let attributes = self.found.entry(ConfigResource { module, resource });
-                attributes.or_default().insert(attribute.cloned());
+            Subject::Resource { resource, key } if config.resources.contains_key(&resource) => {
+                let rest = traversal
+                    .steps
+                    .iter()
+                    .skip(used + usize::from(key.is_some()));
+                self.reach(module, resource, key, rest.map(step_of).collect());
             }
             Subject::Local(name) if is_new => {
-                self.add(config, [&config.module.locals.get(&name)?.expr]);
+                self.add(&module, [&config.module.locals.get(&name)?.expr]);
             }
             Subject::Variable(name) if is_new => {
-                let (caller, call) = (
-                    root.descendant(&config.path.parent()?)?,
-                    config.call.as_ref()?,
-                );
-                self.add(caller, [&call.arguments.get(&name)?.expr]);
+                let argument = config.call.as_ref()?.arguments.get(&name)?;
+                self.add(&module.parent()?, [&argument.expr]);
             }
-            Subject::Module { call, output, .. } if is_new => {
-                let child = config.children.get(&call)?;
-                let outputs = &child.module.outputs;
+            Subject::Module { call, key, output } if is_new => {
+                let outputs = &config.children.get(&call)?.module.outputs;
+                let child = module.child(call, key);
                 match output.and_then(|name| outputs.get(&name)) {
-                    Some(output) => self.add(child, [&output.expr]),
-                    None => self.add(child, outputs.values().map(|it| &it.expr)),
+                    Some(output) => self.add(&child, [&output.expr]),
+                    None => self.add(&child, outputs.values().map(|it| &it.expr)),
                 }
             }
             _ => {}
         }
         Some(())
+    }
+
+    fn reach(
+        &mut self,
+        module: ModuleInstance,
+        resource: Resource,
+        key: Option<InstanceKey>,
+        path: Path,
+    ) {
+        let resource = AbsResource { module, resource };
+        let argument = match path.steps().first() {
+            Some(Step::Attribute(name) | Step::Key(name)) => Some(name.clone()),
+            _ => None,
+        };
+        self.found
+            .entry(resource.instance(key))
+            .or_default()
+            .insert(path);
+        self.open(resource, argument);
     }
 }

@@ -1,4 +1,4 @@
-//! Which instances a plan may change, given its mode and `-target`.
+//! Which instances a plan may change, given its mode, `-target` and `-exclude`.
 
 use std::collections::BTreeMap;
 
@@ -10,6 +10,7 @@ use firma_syntax::Diagnostic;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Planner;
+use crate::exclusions::Exclusions;
 use crate::graph::{Graph, Selection};
 use crate::targets::Targets;
 use crate::walk::Walk;
@@ -18,6 +19,7 @@ use crate::{PlanMode, PlanOptions};
 pub(super) struct Scope<'a> {
     mode: PlanMode,
     targets: Targets<'a>,
+    exclusions: Exclusions<'a>,
     /// In a targeted destroy, the stored resources that cannot outlive the targets.
     dependents: FxHashSet<AbsResource>,
 }
@@ -29,9 +31,14 @@ impl<'a> Scope<'a> {
             PlanMode::Destroy if !targets.is_empty() => dependents(graph, state, &targets),
             _ => FxHashSet::default(),
         };
+        let exclusions = match mode {
+            PlanMode::Destroy => Exclusions::with_dependencies(graph, state, &options.excludes),
+            _ => Exclusions::with_dependents(graph, &options.excludes),
+        };
         Self {
             mode,
             targets,
+            exclusions,
             dependents,
         }
     }
@@ -57,7 +64,9 @@ impl<'a> Scope<'a> {
             );
         let providers: FxHashSet<_> = providers.collect();
         let selection = match self.mode {
-            PlanMode::Normal => Selection::targeted(graph, &self.targets),
+            PlanMode::Normal | PlanMode::RefreshOnly => {
+                self.exclusions.selection(graph, &self.targets)
+            }
             PlanMode::Destroy => Selection::inputs(graph),
         };
         selection.with_providers(graph, &providers)
@@ -70,26 +79,36 @@ impl<'a> Scope<'a> {
             let resource = walk.run.graph.resource_at(&block);
             resource.is_some_and(|it| walk.selection.has(it.end)) && !self.targets.touches(&block)
         };
-        self.names(address) || (self.mode == PlanMode::Normal && is_dependency())
+        let follows_targets = self.mode != PlanMode::Destroy && !self.targets.is_empty();
+        self.names(address) || (follows_targets && is_dependency())
     }
 
     /// Whether a destroy removes instances of `block`.
     pub(super) fn destroys_some(&self) -> impl Fn(&ConfigResource) -> bool {
         let dependents: FxHashSet<_> = self.dependents.iter().map(AbsResource::config).collect();
-        move |block| dependents.contains(block) || self.targets.touches(block)
+        move |block| {
+            self.targets.is_empty() || dependents.contains(block) || self.targets.touches(block)
+        }
     }
 
     fn names(&self, address: &ResourceInstance) -> bool {
-        self.targets.is_empty()
+        let is_named = self.targets.is_empty()
             || self.targets.contains(address)
-            || self.dependents.contains(&address.abs_resource())
+            || self.dependents.contains(&address.abs_resource());
+        is_named && !self.exclusions.contains(address)
     }
 
     pub(super) fn warning(&self) -> Option<Diagnostic> {
-        let detail =
-            "With -target, this plan may leave out changes that the configuration asks for.";
+        let option = match (self.targets.is_empty(), self.exclusions.is_empty()) {
+            (false, _) => "-target",
+            (_, false) => "-exclude",
+            _ => return None,
+        };
+        let detail = format!(
+            "With {option}, this plan may leave out changes that the configuration asks for."
+        );
         let warning = Diagnostic::warning("Resource targeting is in effect", detail);
-        (!self.targets.is_empty()).then(|| warning.hint("Plan without -target to see them all."))
+        Some(warning.hint(format!("Plan without {option} to see them all.")))
     }
 }
 

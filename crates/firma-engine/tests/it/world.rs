@@ -60,13 +60,9 @@ impl World {
                 interrupt: Interrupt::default(),
             },
             options: PlanOptions {
-                mode: PlanMode::Normal,
-                inputs: Default::default(),
-                targets: Vec::new(),
-                replace: Vec::new(),
                 refresh: true,
-                unsettled: Vec::new(),
                 timestamp: "2026-01-01T00:00:00Z".into(),
+                ..PlanOptions::default()
             },
             room: Cell::new(usize::MAX),
         }

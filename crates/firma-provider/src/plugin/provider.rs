@@ -15,7 +15,7 @@ use super::session::{Installed, Session, WriteTurn};
 use super::wire::{self, Call};
 use crate::{
     Applied, ApplyRequest, Complaint, Complaints, ImportKey, ImportRequest, Imported, LogFilter,
-    LogLines, Object, Operation, PlanRequest, Planned, Provider, ProviderSchema, RawAttributes,
+    LogLines, MoveRequest, Object, Operation, PlanRequest, Planned, Provider, ProviderSchema,
     RawIdentity, ReadDataRequest, ReadRequest, Reply, UpgradeRequest, ValidateRequest, Verdict,
 };
 
@@ -51,20 +51,10 @@ impl Plugin {
         said: &mut Said,
     ) -> Result<Value, Failure> {
         codec.check_stored_version(request.schema_version)?;
-        let raw = match request.attributes {
-            RawAttributes::Json(json) => wire::RawState {
-                json: json.into(),
-                ..Default::default()
-            },
-            RawAttributes::Flatmap(flatmap) => wire::RawState {
-                flatmap: flatmap.clone(),
-                ..Default::default()
-            },
-        };
         let request = wire::UpgradeRequest {
             type_name: request.type_name.to_owned(),
             version: request.schema_version,
-            raw: Some(raw),
+            raw: Some(request.attributes.into()),
         };
         let response: wire::UpgradeResponse = self.session.ask(Call::UPGRADE, request).await?;
         said.note(&response.diagnostics)?;
@@ -336,6 +326,40 @@ impl Provider for Plugin {
                 });
             }
             Ok(imported)
+        })
+        .await
+    }
+
+    async fn move_object(&self, request: MoveRequest<'_>) -> Reply<Object> {
+        self.gather(async |said| {
+            let capabilities = &self.session.description().await?.capabilities;
+            if !capabilities.move_resource_state {
+                return Err(request.unsupported().into());
+            }
+            let codec = self.codec(Mode::Managed, request.type_name).await?;
+            let request = wire::MoveRequest::from(request);
+            let response: wire::MoveResponse = self.session.ask(Call::MOVE, request).await?;
+            said.note(&response.diagnostics)?;
+            Ok(codec.decode_object(response.state, response.private, response.identity)?)
+        })
+        .await
+    }
+
+    async fn generate_config(&self, type_name: &str, object: &Value) -> Reply<Option<Value>> {
+        self.gather(async |said| {
+            let capabilities = &self.session.description().await?.capabilities;
+            if !capabilities.generate_resource_config {
+                return Ok(None);
+            }
+            let codec = self.codec(Mode::Managed, type_name).await?;
+            let request = wire::GenerateConfigRequest {
+                type_name: codec.type_name(),
+                state: codec.encode_known(object)?,
+            };
+            let response: wire::GenerateConfigResponse =
+                self.session.ask(Call::GENERATE_CONFIG, request).await?;
+            said.note(&response.diagnostics)?;
+            Ok(Some(codec.decode(response.config)?))
         })
         .await
     }

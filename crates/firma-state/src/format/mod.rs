@@ -104,6 +104,9 @@ struct ObjectRecord<'a> {
     private: Vec<u8>,
     #[serde(borrow, skip_serializing_if = "Option::is_none")]
     dependencies: Option<&'a RawValue>,
+    /// What early releases of Terraform 0.12 wrote in place of `dependencies`.
+    #[serde(default, skip_serializing)]
+    depends_on: Option<Vec<String>>,
     #[serde(default, skip_serializing_if = "Not::not")]
     create_before_destroy: bool,
 }

@@ -4,7 +4,9 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fmt::Display;
 use std::sync::Arc;
 
-use firma_config::address::{AbsResource, ConfigResource, ModuleInstance, Resource};
+use firma_config::address::{
+    AbsResource, ConfigResource, ModuleInstance, Resource, ResourceInstance,
+};
 use firma_value::json;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
@@ -50,6 +52,20 @@ fn line_at(bytes: &[u8], offset: usize) -> usize {
         .filter(|&&byte| byte == b'\n')
         .count()
         + 1
+}
+
+/// The resources among `names`, which are relative to `module`. The others name whole modules.
+fn legacy_dependencies(names: &[String], module: &ModuleInstance) -> Arc<[ConfigResource]> {
+    let instances = names
+        .iter()
+        .filter_map(|name| name.parse::<ResourceInstance>().ok());
+    let resources = instances
+        .filter(|it| it.module.is_root())
+        .map(|it| ConfigResource {
+            module: module.path(),
+            resource: it.resource,
+        });
+    BTreeSet::from_iter(resources).into_iter().collect()
 }
 
 /// Every `part` below is a slice of `text`.
@@ -187,7 +203,7 @@ impl<'a> Reader<'a> {
             let address = address.instance(key);
             return Err(self.damaged(part, format!("{address}{which} is listed twice")));
         }
-        let object = Arc::new(self.object(record)?);
+        let object = Arc::new(self.object(record, &address.module)?);
         match deposed {
             Some(key) => instance.deposed.insert(key, object),
             None => instance.current.replace(object),
@@ -195,12 +211,16 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
-    fn object(&mut self, record: ObjectRecord<'a>) -> Read<StoredObject> {
+    fn object(&mut self, record: ObjectRecord<'a>, module: &ModuleInstance) -> Read<StoredObject> {
         let attributes = match record.attributes {
             Some(raw) if raw.get().starts_with('{') => Attributes::Json(self.json_text(raw)?),
             Some(raw) => return Err(self.damaged(raw.get(), "the attributes are not an object")),
             // Terraform leaves out a flat map that is empty.
             None => Attributes::Flatmap(record.attributes_flat.unwrap_or_default().into_owned()),
+        };
+        let dependencies = match (record.dependencies, &record.depends_on) {
+            (None, Some(names)) => legacy_dependencies(names, module),
+            (raw, _) => self.dependencies(raw.map_or("[]", RawValue::get))?,
         };
         Ok(StoredObject {
             schema_version: record.schema_version,
@@ -209,7 +229,7 @@ impl<'a> Reader<'a> {
             identity_schema_version: record.identity_schema_version,
             identity: record.identity.map(|raw| self.json_text(raw)).transpose()?,
             private: record.private,
-            dependencies: self.dependencies(record.dependencies.map_or("[]", RawValue::get))?,
+            dependencies,
             tainted: record.status == Some(Status::Tainted),
             create_before_destroy: record.create_before_destroy,
         })

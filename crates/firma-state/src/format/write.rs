@@ -132,6 +132,7 @@ fn object_record<'a>(
         dependencies: lists
             .get(&&raw const *object.dependencies)
             .map(AsRef::as_ref),
+        depends_on: None,
         create_before_destroy: object.create_before_destroy,
     }
 }

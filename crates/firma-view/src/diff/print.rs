@@ -71,9 +71,14 @@ impl Printer {
 
     /// Continues the current line with a top-level value, and ends the last line.
     pub(crate) fn print(&mut self, diff: &Diff) {
+        self.print_showing(diff, self.is_listing);
+    }
+
+    /// Like [`Self::print`], and says whether the parts that do not change are shown.
+    pub(crate) fn print_showing(&mut self, diff: &Diff, shows_unchanged: bool) {
         let place = Place {
             depth: 0,
-            shows_unchanged: self.is_listing,
+            shows_unchanged,
             points_to_null: true,
         };
         self.value(diff, place);

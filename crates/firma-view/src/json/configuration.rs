@@ -135,6 +135,14 @@ fn named_providers(module: &Module) -> BTreeSet<LocalProvider> {
         })
     });
     let used = module.resources.values().map(|it| &it.provider.local);
+    let implied = module
+        .blockless_imports()
+        .filter(|(it, _)| it.provider.is_none());
+    let implied = implied.map(|(import, _)| LocalProvider {
+        name: import.to.resource.resource.implied_provider().into(),
+        alias: None,
+    });
+    let required = required.chain(implied);
     let named = used.chain(module.providers.keys()).flat_map(|local| {
         let default = LocalProvider {
             name: local.name.clone(),

@@ -3,7 +3,7 @@
 
 use firma_config::Version;
 use firma_config::address::{ModuleInstance, ResourceInstance};
-use firma_engine::{Action, Change, Plan, PlanMode, Tally};
+use firma_engine::{Action, Change, Importing, Plan, PlanMode, Tally};
 use firma_state::State;
 use firma_syntax::Diagnostic;
 
@@ -98,10 +98,7 @@ fn drift(change: &Change) -> String {
 /// A plan that was just made: its drift, its changes, its counts and what happens to its outputs.
 pub fn planned(plan: &Plan) -> String {
     let tally = plan.tally();
-    let message = format!(
-        "Plan: {} to add, {} to change, {} to destroy.",
-        tally.add, tally.change, tally.destroy
-    );
+    let message = format!("Plan: {}", crate::plan::counts(tally));
     let entries = plan.outputs.iter().map(|(name, change)| {
         let entry = Object::new()
             .with("sensitive", plan::is_sensitive(change))
@@ -112,8 +109,9 @@ pub fn planned(plan: &Plan) -> String {
         true => String::new(),
         false => outputs(entries),
     };
-    let acts = |change: &&Change| change.action != Action::NoOp || change.moved_from.is_some();
-    let changes = plan::listed(plan).filter(acts).map(planned_change);
+    let changes = plan::listed(plan)
+        .filter(|it| it.has_effect())
+        .map(planned_change);
     let changes: String = plan.drift.iter().map(drift).chain(changes).collect();
     changes + &summary(&message, tally, "plan") + &outputs
 }
@@ -124,6 +122,11 @@ pub fn completion(mode: PlanMode, tally: Tally, state: &State, converged: &str) 
     if mode == PlanMode::Destroy {
         return summary(&message, tally, "destroy") + converged;
     }
+    summary(&message, tally, "apply") + converged + &closing_outputs(state)
+}
+
+/// The outputs with which an apply or a refresh ends.
+pub fn closing_outputs(state: &State) -> String {
     let entries = state.outputs.iter().map(|(name, output)| {
         let shown = Some(output.value()).filter(|_| !output.is_sensitive());
         let entry = Object::new()
@@ -132,11 +135,12 @@ pub fn completion(mode: PlanMode, tally: Tally, state: &State, converged: &str) 
             .with_some("value", shown.map(values::known));
         (&**name, entry)
     });
-    summary(&message, tally, "apply") + converged + &outputs(entries)
+    outputs(entries)
 }
 
 fn change_event(kind: &str, change: &Change, words: fn(&str) -> String) -> String {
     let action = match change.action {
+        Action::NoOp if change.importing.is_some() => "import",
         Action::NoOp => "move",
         action => names::action(action),
     };
@@ -147,7 +151,9 @@ fn change_event(kind: &str, change: &Change, words: fn(&str) -> String) -> Strin
             change.moved_from.as_ref().map(resource),
         )
         .with("action", action)
-        .with_some("reason", change.reason.map(names::short_reason));
+        .with_some("reason", change.reason.map(names::short_reason))
+        .with_some("importing", change.importing.as_ref().map(importing))
+        .with_some("generated_config", change.generated_config());
     event(
         "info",
         kind,
@@ -157,11 +163,16 @@ fn change_event(kind: &str, change: &Change, words: fn(&str) -> String) -> Strin
     .line()
 }
 
+fn importing(importing: &Importing) -> Object {
+    let id = importing.id.as_ref().filter(|it| !it.is_marked());
+    Object::new().with_some("id", id.map(values::known))
+}
+
 fn summary(message: &str, tally: Tally, operation: &str) -> String {
     let counts = Object::new()
         .with("add", tally.add)
         .with("change", tally.change)
-        .with("import", 0_usize)
+        .with("import", tally.import)
         .with("remove", tally.destroy)
         .with("action_invocation", 0_usize)
         .with("operation", operation);

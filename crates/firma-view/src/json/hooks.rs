@@ -134,6 +134,8 @@ impl Observer for Hooks {
                     self.failed(&subject, &call);
                 }
             }
+            // Terraform has no events for these.
+            EventKind::Import(..) => {}
             EventKind::Notice(notice) => {
                 let mut notices = self.notices.borrow_mut();
                 (self.sink)(&notices.tell(event.address, hook(&subject), notice));

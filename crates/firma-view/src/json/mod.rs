@@ -10,7 +10,7 @@ mod plan;
 mod state;
 mod values;
 
-pub use events::{changes, completion, diagnostics, log, planned, version};
+pub use events::{changes, closing_outputs, completion, diagnostics, log, planned, version};
 pub use hooks::Hooks;
 pub use plan::plan;
 pub use state::state;

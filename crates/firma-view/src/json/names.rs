@@ -20,6 +20,7 @@ pub(super) fn steps(action: Action) -> &'static [&'static str] {
         Action::DeleteThenCreate => &["delete", "create"],
         Action::CreateThenDelete => &["create", "delete"],
         Action::Delete => &["delete"],
+        Action::Forget => &["forget"],
     }
 }
 
@@ -27,6 +28,7 @@ pub(super) fn steps(action: Action) -> &'static [&'static str] {
 pub(super) fn action(action: Action) -> &'static str {
     match steps(action) {
         ["no-op"] => "noop",
+        ["forget"] => "remove",
         [only] => only,
         _ => "replace",
     }

@@ -32,9 +32,13 @@ pub fn plan(plan: &Plan, config: &Config, schemas: &Schemas) -> Result<String, D
         .with_some("output_changes", Object::from_iter(outputs).filled())
         .with_some("prior_state", prior_state)
         .with("configuration", configuration::document(config, schemas))
+        .with_some(
+            "relevant_attributes",
+            Json::filled(relevant_attributes(plan)),
+        )
         .with("timestamp", plan.timestamp.as_str())
         .with("applyable", plan.has_changes())
-        .with("complete", plan.targets.is_empty())
+        .with("complete", !plan.is_partial())
         .with("errored", false);
     errors.into_result(document.line())
 }
@@ -45,9 +49,18 @@ pub(super) fn listed(plan: &Plan) -> impl Iterator<Item = &Change> {
     changes.filter(|it| it.address.resource.mode == Mode::Managed || it.action == Action::Read)
 }
 
+fn relevant_attributes(plan: &Plan) -> impl Iterator<Item = Object> {
+    plan.relevant.iter().flat_map(|(address, paths)| {
+        let entry = Object::new().with("resource", Json::text(address));
+        (paths.iter()).map(move |path| entry.clone().with("attribute", values::path(path)))
+    })
+}
+
 fn planned_values(plan: &Plan, schemas: &Schemas) -> Object {
     let mut tree = ModuleTree::default();
-    let mut lasting = Vec::from_iter(listed(plan).filter(|it| !it.after.is_null()));
+    // As in Terraform, an object that is forgotten is listed, with no values.
+    let is_lasting = |it: &&Change| it.action != Action::Delete && it.deposed.is_none();
+    let mut lasting = Vec::from_iter(listed(plan).filter(is_lasting));
     lasting.sort_by_cached_key(|change| change.address.to_string());
     for change in lasting {
         let has_values = change.after.children().iter().any(Value::is_known);
@@ -56,6 +69,12 @@ fn planned_values(plan: &Plan, schemas: &Schemas) -> Object {
             .with_some("schema_version", schema.map(|schema| schema.version))
             .with_some("values", has_values.then(|| values::known(&change.after)))
             .with("sensitive_values", values::sensitive_mask(&change.after));
+        let entry = match &change.identities.after {
+            Some(identity) => entry
+                .with("identity_schema_version", change.identities.schema_version)
+                .with("identity", values::known(identity)),
+            None => entry,
+        };
         tree.add(&change.address, entry);
     }
     let kept = (plan.outputs.iter()).filter(|(_, change)| change.action != Action::Delete);
@@ -87,7 +106,17 @@ fn resource_change(change: &Change) -> Object {
         .with("after_unknown", unknown)
         .with("before_sensitive", values::sensitive_mask(before))
         .with("after_sensitive", values::sensitive_mask(after))
-        .with_some("replace_paths", Json::filled(replace_paths));
+        .with_some("replace_paths", Json::filled(replace_paths))
+        .with_some("importing", importing(change))
+        .with_some("generated_config", change.generated_config())
+        .with_some(
+            "before_identity",
+            change.identities.before.as_ref().map(values::known),
+        )
+        .with_some(
+            "after_identity",
+            change.identities.after.as_ref().map(values::known),
+        );
     let module = Some(&change.address.module).filter(|module| !module.is_root());
     identification(&change.address, &change.provider)
         .with_some(
@@ -98,6 +127,16 @@ fn resource_change(change: &Change) -> Object {
         .with_some("deposed", change.deposed.as_ref().map(Json::text))
         .with("change", details)
         .with_some("action_reason", change.reason.map(names::reason))
+}
+
+fn importing(change: &Change) -> Option<Object> {
+    Some(match &change.importing.as_ref()?.id {
+        Some(id) => Object::new().with("id", values::known(id)),
+        None => Object::new().with_some(
+            "identity",
+            change.identities.before.as_ref().map(values::known),
+        ),
+    })
 }
 
 fn output_change(change: &OutputChange) -> Object {

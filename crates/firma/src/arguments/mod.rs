@@ -1,5 +1,6 @@
 //! The command line: what it can say, and reading it.
 
+mod extent;
 mod go_style;
 mod refused;
 pub(crate) mod values;
@@ -138,6 +139,9 @@ pub(crate) struct Plan {
     /// Save the plan for "firma apply FILE"; the file can hold secrets
     #[arg(long, value_name = "FILE")]
     pub(crate) out: Option<PathBuf>,
+    /// Write a block into this new file for each import that has none
+    #[arg(long, value_name = "FILE")]
+    pub(crate) generate_config_out: Option<PathBuf>,
     /// Exit with 2 if there are changes
     #[arg(long)]
     pub(crate) detailed_exitcode: bool,
@@ -180,6 +184,8 @@ pub(crate) struct Operation {
     /// Look only at this resource or module, and what it depends on; may be repeated
     #[arg(long = "target", value_name = "ADDRESS", value_parser = target)]
     pub(crate) targets: Vec<Target>,
+    #[command(flatten)]
+    pub(crate) extent: extent::Extent,
     /// Replace this instance even if it has not changed; may be repeated
     #[arg(long, value_name = "ADDRESS", value_parser = managed_instance)]
     pub(crate) replace: Vec<ResourceInstance>,

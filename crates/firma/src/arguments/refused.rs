@@ -7,14 +7,12 @@ const COMMANDS: &[&str] = &[
     "fmt",
     "get",
     "graph",
-    "import",
     "login",
     "logout",
     "metadata",
     "modules",
     "providers",
     "query",
-    "refresh",
     "stacks",
     "test",
     "state identities",
@@ -24,7 +22,7 @@ const COMMANDS: &[&str] = &[
     "state show",
 ];
 
-const OPERATIONS: &[&str] = &["plan", "apply", "destroy"];
+const OPERATIONS: &[&str] = &["plan", "apply", "destroy", "refresh", "import"];
 
 /// Commands, and the options that each of them lacks.
 const OPTIONS: &[(&[&str], &[&str])] = &[
@@ -32,11 +30,8 @@ const OPTIONS: &[(&[&str], &[&str])] = &[
     (&["init"], &["ignore-remote-version"]),
     (&["init"], &["from-module", "json", "test-directory"]),
     (&["validate"], &["no-tests", "test-directory", "query"]),
-    (
-        OPERATIONS,
-        &["refresh-only", "invoke", "exclude", "backup", "state-out"],
-    ),
-    (&["plan"], &["generate-config-out"]),
+    (OPERATIONS, &["invoke", "backup", "state-out"]),
+    (&["import"], &["config", "ignore-remote-version"]),
     (&["state list"], &["id"]),
 ];
 

@@ -44,7 +44,7 @@ async fn plan_and_apply(
         let asks = plan.has_changes() && !arguments.auto_approve;
         if asks && !diagnostics.take(prompt::approval(context, plan.mode).await)? {
             context.terminal.print(match plan.mode {
-                PlanMode::Normal => "Apply cancelled.\n",
+                PlanMode::Normal | PlanMode::RefreshOnly => "Apply cancelled.\n",
                 PlanMode::Destroy => "Destroy cancelled.\n",
             });
             return None;
@@ -63,6 +63,7 @@ async fn apply_saved(
     let file = PlanFile::read(path).and_then(|file| file.ok_or_else(|| not_a_plan(path)));
     let file = diagnostics.take(file)?;
     diagnostics.take(check_nothing_is_replanned(arguments, &file.plan))?;
+    diagnostics.take(file.plan.check_reviewed())?;
     let config = diagnostics.take(file.configuration.load())?;
     check_variables_agree(
         arguments,
@@ -114,21 +115,27 @@ fn not_a_plan(path: &Path) -> Diagnostic {
 }
 
 /// An option that shapes a plan would be ignored, and the user would believe that it was not.
-fn check_nothing_is_replanned(arguments: &Apply, plan: &Plan) -> Result<(), Diagnostic> {
+fn check_nothing_is_replanned(arguments: &Apply, plan: &Plan) -> Result<(), Diagnostics> {
     let options = &arguments.operation;
-    let mut targets = options.targets.iter();
+    let (targets, excludes) = options.addresses()?;
     let option = if arguments.destroy && plan.mode != PlanMode::Destroy {
         "-destroy"
     } else if !options.replace.is_empty() {
         "-replace"
-    } else if targets.any(|target| !plan.targets.contains(target)) {
+    } else if options.extent.refresh_only && plan.mode != PlanMode::RefreshOnly {
+        "-refresh-only"
+    } else if targets.iter().any(|it| !plan.targets.contains(it)) {
         "-target"
+    } else if excludes.iter().any(|it| !plan.excludes.contains(it)) {
+        "-exclude"
     } else {
         return Ok(());
     };
     let detail = "A saved plan is applied exactly as it was made.";
     let error = Diagnostic::error("Can't change a saved plan", detail);
-    Err(error.hint(format!("Give {option} to \"firma plan\" instead.")))
+    Err(error
+        .hint(format!("Give {option} to \"firma plan\" instead."))
+        .into())
 }
 
 /// Pipelines pass the same `-var` and `-var-file` to both steps, which is harmless.

@@ -8,6 +8,7 @@ mod journal;
 mod operation;
 mod output;
 mod plan;
+mod refresh;
 mod show;
 mod state;
 mod table;
@@ -34,6 +35,10 @@ command_table! {
         Apply(arguments::Apply),
         /// Destroy every object in the state
         Destroy(arguments::Destroy),
+        /// Bring the state up to date with the objects, without asking
+        Refresh(refresh::Refresh),
+        /// Put an existing object into the state
+        Import(refresh::Import),
         /// Show the outputs of the root module
         Output(arguments::Output),
         /// Show the state, or a saved plan

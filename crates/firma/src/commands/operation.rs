@@ -1,12 +1,11 @@
 //! What `plan` and `apply` share: opening the state, and making and showing a plan.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use firma_backend::Place;
-use firma_config::inputs::{self, Input};
+use firma_config::inputs;
 use firma_config::{Config, Loaded, Snapshot};
-use firma_engine::{Engine, Plan, PlanMode, PlanOptions};
+use firma_engine::{Engine, Plan, PlanOptions};
 use firma_keeper::Keeper;
 use firma_syntax::{Diagnostic, Diagnostics};
 
@@ -17,11 +16,8 @@ use crate::plan_file::Basis;
 use crate::state_file::{self, APPLYING, Locking, PLANNING};
 use crate::{converge, prompt};
 
-/// What a new plan is to achieve.
-pub(super) struct Goal {
-    mode: PlanMode,
-    inputs: BTreeMap<Arc<str>, Input>,
-}
+/// What a new plan is to achieve, as far as the command line says.
+pub(super) type Goal = PlanOptions;
 
 /// Loads the working directory's configuration, and gathers the values of its variables.
 pub(super) async fn prepare(
@@ -39,10 +35,8 @@ pub(super) async fn prepare(
                 .hint("Change to the configuration's folder, or pass -destroy if you mean that."),
         );
     }
-    if destroy && !options.replace.is_empty() {
-        let detail = "-replace has no meaning in a plan to destroy.";
-        diagnostics.push(Diagnostic::error("Unsupported plan mode", detail));
-    }
+    let mode = diagnostics.take(options.mode(destroy))?;
+    let (targets, excludes) = diagnostics.take(options.addresses())?;
     let arguments = &options.variables.0;
     let mut inputs = inputs::collect(root, &context.files, environment(), arguments, diagnostics);
     if diagnostics.has_errors() {
@@ -51,12 +45,16 @@ pub(super) async fn prepare(
     if options.input && !options.json && environment_allows_input() {
         prompt::missing_variables(context, root, &mut inputs, diagnostics).await?;
     }
-    let mode = if destroy {
-        PlanMode::Destroy
-    } else {
-        PlanMode::Normal
+    let goal = Goal {
+        mode,
+        inputs,
+        targets,
+        excludes,
+        replace: options.replace.clone(),
+        refresh: options.refresh,
+        ..Goal::default()
     };
-    Some((config, snapshot, Goal { mode, inputs }))
+    Some((config, snapshot, goal))
 }
 
 /// A configuration with its state, which is locked while this exists, and its providers.
@@ -139,22 +137,23 @@ impl<'a> Run<'a> {
         result
     }
 
+    /// Adds to `goal` what only the run knows.
+    pub(super) fn complete(&self, goal: Goal, engine: &Engine) -> PlanOptions {
+        PlanOptions {
+            unsettled: converge::unsettled(self.context, &self.keeper, engine),
+            timestamp: format!("{:.0}", jiff::Timestamp::now()),
+            ..goal
+        }
+    }
+
     /// Makes a plan and shows it, with the warnings so far.
     pub(super) async fn plan(
         &self,
         engine: &Engine,
-        Goal { mode, inputs }: Goal,
+        goal: Goal,
         diagnostics: &mut Diagnostics,
     ) -> Option<Plan> {
-        let options = PlanOptions {
-            mode,
-            inputs,
-            targets: self.options.targets.clone(),
-            replace: self.options.replace.clone(),
-            refresh: self.options.refresh,
-            unsettled: converge::unsettled(self.context, &self.keeper, engine),
-            timestamp: format!("{:.0}", jiff::Timestamp::now()),
-        };
+        let options = self.complete(goal, engine);
         let plan = match self.operation {
             APPLYING => {
                 self.keeper

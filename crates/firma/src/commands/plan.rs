@@ -2,12 +2,14 @@
 
 use std::path::Path;
 
+use firma_engine::Engine;
 use firma_syntax::Diagnostics;
 
 use super::operation::{Run, prepare};
 use super::{Execute, Outcome, Reach};
 use crate::arguments::{Plan, variable};
 use crate::context::Context;
+use crate::generated_file;
 use crate::plan_file::PlanFile;
 use crate::state_file::PLANNING;
 use crate::terminal::Terminal;
@@ -18,11 +20,25 @@ async fn run(
     diagnostics: &mut Diagnostics,
 ) -> Option<Outcome> {
     let options = &arguments.operation;
-    let (config, snapshot, goal) =
+    let generated = arguments.generate_config_out.as_deref();
+    diagnostics
+        .take(generated.map_or(Ok(()), |it| generated_file::check(it, arguments.destroy)))?;
+    let (config, snapshot, mut goal) =
         prepare(context, options, arguments.destroy, diagnostics).await?;
+    goal.generated_file = generated.map(|path| path.to_string_lossy().into_owned());
     let run = diagnostics.take(Run::open(context, options, config, PLANNING).await)?;
     let saving = arguments.out.as_deref().map(|path| (path, run.basis()));
-    let work = async |engine: &_, diagnostics: &mut _| run.plan(engine, goal, diagnostics).await;
+    let work = async |engine: &Engine, diagnostics: &mut Diagnostics| {
+        let plan = run.plan(engine, goal, diagnostics).await;
+        if let Some((path, text)) = generated.zip(engine.generated_config()) {
+            diagnostics.take(generated_file::write(path, &text))?;
+            let path = path.display();
+            let note =
+                format!("Note: The generated blocks are in {path}. Review them before you apply.");
+            context.terminal.paragraph(&note);
+        }
+        plan
+    };
     let plan = run.with_engine(diagnostics, work).await?;
     let has_changes = plan.has_changes();
     if let Some((path, basis)) = saving {

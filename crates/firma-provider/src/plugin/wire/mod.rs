@@ -4,8 +4,10 @@
 
 mod call;
 mod message;
+mod reshape;
 mod schema;
 
 pub(crate) use call::{Call, Protocol};
 pub(crate) use message::*;
+pub(crate) use reshape::*;
 pub(crate) use schema::*;

@@ -30,6 +30,10 @@ pub(crate) struct ServerCapabilities {
     pub(crate) plan_destroy: bool,
     #[prost(bool, tag = "2")]
     pub(crate) get_provider_schema_optional: bool,
+    #[prost(bool, tag = "3")]
+    pub(crate) move_resource_state: bool,
+    #[prost(bool, tag = "4")]
+    pub(crate) generate_resource_config: bool,
 }
 
 /// A type, and its encoded [`Schema`].

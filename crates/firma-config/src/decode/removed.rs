@@ -1,0 +1,61 @@
+//! `removed` blocks.
+
+use firma_syntax::{Block, Diagnostic, Diagnostics, Expected, Expr};
+
+use super::{constant, moved, repeated};
+use crate::address::{Mode, Target};
+use crate::unsupported::{self, Place};
+use crate::{Removed, RemovedTarget};
+
+const EXPECTED: Expected<'_> = Expected {
+    required: &["from"],
+    optional: &[],
+    blocks: &[("lifecycle", &[])],
+};
+
+pub(super) fn decode(block: &Block, diagnostics: &mut Diagnostics) -> Option<Removed> {
+    let body = unsupported::refuse_in(Place::Removed, &block.body, diagnostics);
+    let content = body.content(&EXPECTED, diagnostics);
+    let mut lifecycles = content.blocks_of("lifecycle");
+    let destroy = lifecycles.next().and_then(|first| {
+        let error = |other| repeated("Duplicate lifecycle block", other, &first.span);
+        diagnostics.extend(lifecycles.map(error));
+        destroy(first, diagnostics)
+    });
+    let from = &content.attribute("from")?.expr;
+    let named = moved::endpoint(from, diagnostics)?;
+    let file = block.span.file.name();
+    let is_for_opentofu = file.ends_with(".tofu") || file.ends_with(".tofu.json");
+    Some(Removed {
+        from: diagnostics.take(target(named, from))?,
+        destroy: destroy.or(is_for_opentofu.then_some(false)),
+        span: block.span.clone(),
+    })
+}
+
+fn destroy(lifecycle: &Block, diagnostics: &mut Diagnostics) -> Option<bool> {
+    let expected = Expected {
+        optional: &["destroy"],
+        ..Expected::NOTHING
+    };
+    let content = lifecycle.body.content(&expected, diagnostics);
+    constant::optional_bool(&content, "destroy", diagnostics)
+}
+
+fn target(named: Target, from: &Expr) -> Result<RemovedTarget, Diagnostic> {
+    const WHOLE: &str = "A removed block speaks of all instances, so its address has no keys.";
+    let is_in_one_module = named.module().steps().iter().any(|it| it.key.is_some());
+    let (summary, detail) = match named {
+        _ if is_in_one_module => ("Module instance keys not allowed", WHOLE),
+        Target::Instance(_) => ("Resource instance keys not allowed", WHOLE),
+        Target::Module(module) => return Ok(RemovedTarget::Module(module.path())),
+        Target::Resource(it) if it.resource.mode == Mode::Managed => {
+            return Ok(RemovedTarget::Resource(it.config()));
+        }
+        Target::Resource(_) => (
+            "Data source address not allowed",
+            "Nothing is destroyed with a data source: deleting its block is enough.",
+        ),
+    };
+    Err(Diagnostic::error(summary, detail).at(&from.span))
+}

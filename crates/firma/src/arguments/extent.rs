@@ -1,0 +1,102 @@
+//! The options that narrow what a plan does, besides `-target`.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+use firma_config::address::Target;
+use firma_engine::PlanMode;
+use firma_syntax::{Diagnostic, Diagnostics, SourceFile, Span};
+
+use super::Operation;
+use super::values::target;
+
+#[derive(Debug, Args)]
+pub(crate) struct Extent {
+    /// Like -target, with one address on each line of a file; may be repeated
+    #[arg(long, value_name = "FILE")]
+    target_file: Vec<PathBuf>,
+    /// Leave out this resource or module, and what depends on it; may be repeated
+    #[arg(long, value_name = "ADDRESS", value_parser = target)]
+    exclude: Vec<Target>,
+    /// Like -exclude, with one address on each line of a file; may be repeated
+    #[arg(long, value_name = "FILE")]
+    exclude_file: Vec<PathBuf>,
+    /// Only bring the state up to date with the objects, and change none of them
+    #[arg(long)]
+    pub(crate) refresh_only: bool,
+}
+
+impl Operation {
+    /// What a plan with these options aims at.
+    pub(crate) fn mode(&self, destroy: bool) -> Result<PlanMode, Diagnostic> {
+        let (summary, detail) = match (destroy, self.extent.refresh_only) {
+            (false, false) => return Ok(PlanMode::Normal),
+            (true, true) => (
+                "Incompatible plan mode options",
+                "A plan either destroys or only refreshes.",
+            ),
+            _ if !self.replace.is_empty() => (
+                "Unsupported plan mode",
+                "-replace has no meaning in a plan that only destroys or only refreshes.",
+            ),
+            (true, _) => return Ok(PlanMode::Destroy),
+            _ if self.refresh => return Ok(PlanMode::RefreshOnly),
+            _ => (
+                "Incompatible refresh options",
+                "With -refresh=false, a plan that only refreshes has nothing to do.",
+            ),
+        };
+        Err(Diagnostic::error(summary, detail))
+    }
+
+    /// All that is targeted, and all that is excluded. One of the two lists is empty.
+    pub(crate) fn addresses(&self) -> Result<(Vec<Target>, Vec<Target>), Diagnostics> {
+        let extent = &self.extent;
+        let targets = gather(&self.targets, &extent.target_file)?;
+        let excludes = gather(&extent.exclude, &extent.exclude_file)?;
+        let error = if !targets.is_empty() && !excludes.is_empty() {
+            let detail = "A plan takes either targets or exclusions.";
+            Diagnostic::error("Invalid combination of arguments", detail)
+        } else if targets.is_empty() && !extent.target_file.is_empty() {
+            let detail =
+                "-target-file lists no address, and a plan with no target covers everything.";
+            Diagnostic::error("No targets", detail).hint("Leave the option out, if you mean that.")
+        } else {
+            return Ok((targets, excludes));
+        };
+        Err(error.into())
+    }
+}
+
+fn gather(given: &[Target], files: &[PathBuf]) -> Result<Vec<Target>, Diagnostics> {
+    let mut all = given.to_vec();
+    for path in files {
+        all.extend(read(path)?);
+    }
+    Ok(all)
+}
+
+/// Blank lines, and those that start with `#`, are skipped.
+fn read(path: &Path) -> Result<Vec<Target>, Diagnostics> {
+    let bytes = fs::read(path).map_err(|error| {
+        let detail = format!("Cannot read {}: {error}.", path.display());
+        Diagnostic::error("Failed to read file", detail)
+    })?;
+    let file = SourceFile::from_bytes(path.to_string_lossy(), bytes)?;
+    let (mut addresses, mut errors, mut end) = (Vec::new(), Diagnostics::new(), 0);
+    for line in file.text().split_inclusive('\n') {
+        let start = end;
+        end += line.len();
+        let text = line.trim_start_matches('\u{feff}').trim();
+        if text.is_empty() || text.starts_with('#') {
+            continue;
+        }
+        addresses.extend(errors.take(target(text).map_err(|reason| {
+            let detail = format!("This is not the address of a resource or a module: {reason}.");
+            let span = Span::new(&file, start..start + line.trim_end().len());
+            Diagnostic::error("Invalid address", detail).at(&span)
+        })));
+    }
+    errors.into_result(addresses)
+}

@@ -1,0 +1,144 @@
+//! `firma refresh` and `firma import`, which bring the state up to date and change no object.
+
+use clap::Args;
+use firma_config::address::{Mode, ResourceInstance, Target};
+use firma_engine::Engine;
+use firma_state::State;
+use firma_syntax::{Diagnostic, Diagnostics};
+
+use super::operation::{Goal, Run, prepare};
+use super::{Execute, Outcome, Reach};
+use crate::arguments::Operation;
+use crate::context::Context;
+
+#[derive(Debug, Args)]
+#[command(mut_args = |it| hide(it, &["replace", "refresh", "refresh_only"]))]
+pub(crate) struct Refresh {
+    #[command(flatten)]
+    operation: Operation,
+}
+
+#[derive(Debug, Args)]
+#[command(mut_args = |it| hide(it, NOT_FOR_IMPORT))]
+pub(crate) struct Import {
+    /// The instance to import into, which must have a block
+    #[arg(value_name = "ADDRESS", value_parser = instance)]
+    address: ResourceInstance,
+    /// The object's id, in the form that its resource type documents
+    #[arg(value_name = "ID", value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    id: String,
+    #[command(flatten)]
+    operation: Operation,
+}
+
+const NOT_FOR_IMPORT: &[&str] = &[
+    "targets",
+    "target_file",
+    "exclude",
+    "exclude_file",
+    "replace",
+    "refresh",
+    "refresh_only",
+    "json",
+];
+
+fn hide(option: clap::Arg, names: &[&str]) -> clap::Arg {
+    let is_hidden = names.contains(&option.get_id().as_str());
+    option.hide(is_hidden)
+}
+
+fn instance(text: &str) -> Result<ResourceInstance, String> {
+    match text.parse::<ResourceInstance>() {
+        Ok(address) if address.resource.mode == Mode::Managed => Ok(address),
+        Ok(_) => Err("only what a resource block manages can be imported".into()),
+        Err(error) => Err(error.reason),
+    }
+}
+
+impl Execute for Refresh {
+    fn reach(&self) -> Reach {
+        Reach::Providers
+    }
+
+    fn streams_events(&self) -> bool {
+        self.operation.json
+    }
+
+    async fn execute(self, context: &Context, diagnostics: &mut Diagnostics) -> Option<Outcome> {
+        let mut options = self.operation;
+        options.extent.refresh_only = true;
+        let (config, _, goal) = prepare(context, &options, false, diagnostics).await?;
+        let run = Run::open(context, &options, config, "OperationTypeRefresh").await;
+        let run = diagnostics.take(run)?;
+        if run.keeper.state().instances().next().is_none() {
+            let detail = "The state holds no object, so there is none to read.";
+            diagnostics.push(Diagnostic::warning("Empty or non-existent state", detail));
+        }
+        let state = save_findings(&run, goal, diagnostics).await?;
+        context.terminal.report(diagnostics);
+        context.reporter.refreshed(&state);
+        Some(Outcome::Done)
+    }
+}
+
+impl Execute for Import {
+    fn reach(&self) -> Reach {
+        Reach::Providers
+    }
+
+    async fn execute(self, context: &Context, diagnostics: &mut Diagnostics) -> Option<Outcome> {
+        let Self {
+            address,
+            id,
+            operation: mut options,
+        } = self;
+        options.extent.refresh_only = true;
+        let (config, _, mut goal) = prepare(context, &options, false, diagnostics).await?;
+        if options.json || !goal.targets.is_empty() || !goal.excludes.is_empty() {
+            let detail = "import takes none of -json, -target and -exclude.";
+            diagnostics.push(Diagnostic::error("Invalid command line", detail));
+            return None;
+        }
+        if config.resource(&address.config()).is_none() {
+            diagnostics.push(undeclared(&address));
+            return None;
+        }
+        goal.refresh = false;
+        goal.targets = vec![Target::Instance(address.clone())];
+        goal.import = Some((address, id));
+        let run = diagnostics.take(Run::open(context, &options, config, "import").await)?;
+        save_findings(&run, goal, diagnostics).await?;
+        context.terminal.report(diagnostics);
+        context
+            .terminal
+            .print(&firma_view::import_success(context.terminal.style));
+        Some(Outcome::Done)
+    }
+}
+
+fn undeclared(address: &ResourceInstance) -> Diagnostic {
+    let (block, resource) = (address.config(), &address.resource);
+    let summary = format!("resource address \"{block}\" does not exist in the configuration.");
+    let detail = "An object with no block would be destroyed by the next apply.";
+    Diagnostic::error(summary, detail).hint(format!(
+        "First write its block, as in: resource {:?} {:?} {{}}",
+        resource.type_name, resource.name
+    ))
+}
+
+/// Makes a refresh-only plan, and applies it unseen.
+async fn save_findings(run: &Run<'_>, goal: Goal, diagnostics: &mut Diagnostics) -> Option<State> {
+    run.keeper.take_over_unsaved();
+    let work = async |engine: &Engine, diagnostics: &mut Diagnostics| {
+        let options = run.complete(goal, engine);
+        let mut plan = run
+            .keeper
+            .plan_to_apply(engine, options, diagnostics)
+            .await?;
+        // Nobody has approved the loss of an output that only an apply can give again.
+        plan.outputs.retain(|_, it| it.after.is_wholly_known());
+        run.keeper.apply(engine, &plan, diagnostics).await
+    };
+    let applied = run.with_engine(diagnostics, work).await?;
+    (!diagnostics.has_errors()).then_some(applied.state)
+}

@@ -1,0 +1,5 @@
+resource "null_resource" "a" {
+  count    = 2
+  triggers = { k = "v" }
+}
+resource "null_resource" "bare" {}

@@ -1,0 +1,6 @@
+module "old" {
+  source = "./m"
+}
+resource "terraform_data" "many" {
+  count = 2
+}

@@ -1,0 +1,7 @@
+module "whole" {
+  source = "./outer"
+  count  = 2
+}
+module "part" {
+  source = "./part"
+}

@@ -1,0 +1,7 @@
+resource "terraform_data" "a" {}
+data "local_file" "own" {
+  filename = "outer/main.tf"
+}
+module "inner" {
+  source = "../part"
+}
