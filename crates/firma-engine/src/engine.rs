@@ -1,7 +1,7 @@
 //! The entry points: one engine serves one run of one configuration.
 
 use std::cell::RefCell;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::rc::Rc;
@@ -9,13 +9,15 @@ use std::sync::Arc;
 
 use firma_config::Config;
 use firma_config::address::{Mode, ProviderConfig};
+use firma_config::inputs::Input;
 use firma_converge::ownership::Ownership;
 use firma_provider::Factory;
 use firma_state::State;
 use firma_syntax::{Diagnostic, Diagnostics};
 use rustc_hash::FxHashSet;
 
-use crate::graph::Graph;
+use crate::graph::{self, Graph, Outline};
+use crate::inspection::{self, Inspection, Kept};
 use crate::planning::recovery::{self, Doubts, Found, Recovery};
 use crate::providers::Providers;
 use crate::{Applied, Interrupt, Leftover, Observer, Plan, PlanOptions, Recorder, Schemas};
@@ -47,6 +49,8 @@ pub struct Engine {
     pub(crate) ownership: Option<Rc<Ownership>>,
     /// The blocks that the last plan wrote for imported objects.
     pub(crate) generated: RefCell<Option<String>>,
+    /// There is one exactly when the values of a walk are kept.
+    pub(crate) kept: Option<RefCell<Rc<Kept>>>,
     providers: Providers,
     /// The last graph, and the provider configurations that it was built for.
     graph: RefCell<Option<(BTreeSet<ProviderConfig>, Rc<Graph>)>>,
@@ -67,6 +71,7 @@ impl Engine {
             observer,
             ownership: None,
             generated: RefCell::default(),
+            kept: None,
             providers: Providers::new(factory),
             graph: RefCell::default(),
             reported: RefCell::default(),
@@ -209,6 +214,38 @@ impl Engine {
             self.publish(errors, diagnostics);
         }
         self.providers.schemas()
+    }
+
+    /// What needs what in the configuration. A cycle is an error unless `with_cycles`.
+    pub async fn outline(&self, with_cycles: bool) -> Result<Outline, Diagnostics> {
+        let servers = self.providers.serve(self.declared_providers()).await?;
+        graph::outline(&self.config, &servers, with_cycles)
+    }
+
+    /// Has the engine keep the values of its last walk, for [`Self::inspect`].
+    pub fn keeping_values(self) -> Self {
+        let kept = Some(RefCell::default());
+        Self { kept, ..self }
+    }
+
+    /// Evaluates the configuration against `state`, for [`Self::inspect`]. Nothing is read again.
+    pub async fn recall(
+        &self,
+        state: &State,
+        inputs: &BTreeMap<Arc<str>, Input>,
+        diagnostics: &mut Diagnostics,
+    ) {
+        let mut found = Diagnostics::new();
+        if let Some(graph) = self.graph([], &mut found).await {
+            found.extend(inspection::recall(self, &graph, state, inputs).await);
+        }
+        self.publish(found, diagnostics);
+    }
+
+    /// The values that have been kept, if a walk got as far as having any.
+    pub fn inspect(&self) -> Option<Inspection<'_>> {
+        let (_, graph) = self.graph.borrow().clone()?;
+        Inspection::new(self, graph)
     }
 
     /// Ends every provider, and waits until they are gone.

@@ -11,6 +11,11 @@ pub trait Observer {
     fn observe(&self, event: Event<'_>);
 }
 
+/// Hears nothing.
+impl Observer for () {
+    fn observe(&self, _: Event<'_>) {}
+}
+
 /// Something that happened to one object.
 #[derive(Clone, Copy, Debug)]
 pub struct Event<'a> {

@@ -13,6 +13,7 @@ mod exclusions;
 mod generation;
 mod graph;
 mod imports;
+mod inspection;
 mod instance;
 mod interrupt;
 mod moves;
@@ -34,6 +35,8 @@ mod walk;
 pub use applying::{Applied, Recorder};
 pub use engine::{Engine, Settings};
 pub use event::{Activity, Event, EventKind, ImportStep, Observer};
+pub use graph::{Outline, Station};
+pub use inspection::{Inspection, Names};
 pub use interrupt::Interrupt;
 pub use plan::{
     Action, Change, Identities, Importing, OutputChange, Plan, PlanMode, Reason, Tally,

@@ -17,7 +17,12 @@ impl Instance<'_> {
         call: impl Future<Output = Result<Known, Diagnostics>>,
     ) -> Result<Known, Diagnostics> {
         self.emit(EventKind::Started(activity, &before.value));
+        log::debug!("{self}: {activity:?} begins");
         let result = call.await;
+        log::debug!(
+            "{self}: {activity:?} {}",
+            result.as_ref().map_or("failed", |_| "is done")
+        );
         self.emit(match &result {
             Ok(after) => EventKind::Finished(activity, &after.value),
             Err(_) => EventKind::Failed(activity),

@@ -5,6 +5,7 @@
 //! answer, and never writes a provider's log anywhere.
 
 mod builtin;
+mod builtin_manual;
 mod complaint;
 pub mod contract;
 mod factory;

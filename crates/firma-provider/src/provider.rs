@@ -23,6 +23,11 @@ pub trait Provider {
     /// The provider's schemas. Cheap after the first call, and may need no process at all.
     async fn schema(&self) -> Result<Arc<ProviderSchema>, Diagnostics>;
 
+    /// The schemas as `providers schema -json` has them. A plugin adds its descriptions.
+    async fn manual(&self) -> Result<serde_json::Value, Diagnostics> {
+        Ok(crate::builtin_manual::manual(&*self.schema().await?))
+    }
+
     /// Checks the body of a `provider` block, which may hold unknowns.
     async fn validate_provider(&self, config: &Value) -> Complaints;
 

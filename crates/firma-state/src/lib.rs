@@ -9,6 +9,7 @@ mod local;
 mod lock_info;
 mod object;
 mod output;
+mod relocation;
 mod state;
 mod store;
 
@@ -18,5 +19,6 @@ pub use local::LocalStore;
 pub use lock_info::LockInfo;
 pub use object::{Attributes, DeposedKey, StoredObject};
 pub use output::Output;
+pub use relocation::{Relocation, RelocationError};
 pub use state::{InstanceState, ResourceState, State};
 pub use store::{Overwrite, Revision, Store, StoreError};

@@ -7,9 +7,11 @@
 mod body;
 mod diagnostic;
 mod expr;
+mod format;
 mod json;
 mod lexer;
 mod limits;
+mod openings;
 mod origin;
 mod parser;
 mod source;
@@ -28,8 +30,10 @@ pub use expr::{
     Accessor, AccessorKind, BinaryOp, Call, Expr, ExprKind, For, LoopVariables, ObjectItem,
     TemplatePart, UnaryOp,
 };
+pub use format::format;
 pub use json::JsonString;
 pub use limits::{MAX_DEPTH, MAX_FILE_BYTES, MAX_NESTING};
+pub use openings::Openings;
 pub use source::{Position, SourceFile, Span};
 pub use suggest::suggest;
 pub use traversal::{Step, StepKind, Traversal};

@@ -7,6 +7,7 @@
 mod diagnostic;
 mod diff;
 mod drift;
+mod graph;
 mod import;
 pub mod json;
 mod notice;
@@ -18,8 +19,11 @@ mod style;
 mod text;
 
 pub use diagnostic::{compact_warnings, consolidate, diagnostic, validation_json};
+pub use graph::{full_graph, resource_graph};
 pub use import::import_success;
-pub use output::{output, output_json, output_raw, outputs, outputs_json};
+pub use output::{
+    identities_json, output, output_json, output_raw, outputs, outputs_json, type_of, value,
+};
 pub use plan::plan;
 pub use progress::{Progress, closing_outputs, completion};
 pub use state::state;

@@ -1,5 +1,8 @@
 //! Output values, as expressions and as JSON.
 
+use std::collections::BTreeMap;
+
+use firma_config::address::ResourceInstance;
 use firma_state::{Output, State};
 use firma_syntax::Diagnostic;
 use firma_value::{Type, Value, View, json};
@@ -17,8 +20,20 @@ pub fn outputs(state: &State) -> String {
 
 /// One output's value as an expression, even if it is sensitive.
 pub fn output(output: &Output) -> String {
+    value(&output.value().unmarked())
+}
+
+/// A value as an expression, with a note in place of each part that is hidden or unknown.
+pub fn value(value: &Value) -> String {
     let mut text = String::new();
-    write_value(&mut text, output.value(), 0);
+    write_value(&mut text, value, 0);
+    text + "\n"
+}
+
+/// A type as a constraint, with a line for each member.
+pub fn type_of(value: &Value) -> String {
+    let mut text = String::new();
+    write_type(&mut text, value.ty(), 0);
     text + "\n"
 }
 
@@ -34,6 +49,19 @@ pub fn outputs_json(state: &State) -> String {
         )
     });
     indent_json(&format!("{{{}}}", entries.collect::<Vec<_>>().join(","))) + "\n"
+}
+
+/// The identity of each of `instances` that has one, by address.
+pub fn identities_json(state: &State, instances: &[ResourceInstance]) -> String {
+    let identity = |address| state.current(address)?.identity.as_ref();
+    let found = instances
+        .iter()
+        .filter_map(|it| Some((it.to_string(), identity(it)?)));
+    let entries: Vec<_> = BTreeMap::from_iter(found)
+        .iter()
+        .map(|(address, identity)| format!("{}:{}", json::quote(address), identity.as_str()))
+        .collect();
+    indent_json(&format!("{{{}}}", entries.join(","))) + "\n"
 }
 
 /// One output's value as a line of JSON, even if it is sensitive.
@@ -56,7 +84,10 @@ pub fn output_raw(name: &str, output: &Output) -> Result<String, Diagnostic> {
 
 fn write_value(text: &mut String, value: &Value, depth: usize) {
     match value.view() {
-        View::Null | View::Unknown(_) => *text += &null(value.ty()),
+        View::Unknown(_) => *text += "(known after apply)",
+        _ if value.is_sensitive() => *text += "(sensitive value)",
+        _ if value.is_marked() => *text += "(ephemeral value)",
+        View::Null => *text += &null(value.ty()),
         View::Bool(bool) => *text += &bool.to_string(),
         View::Number(number) => *text += &number.to_string(),
         View::String(string) if string.contains('\n') => write_heredoc(text, string, depth),
@@ -81,6 +112,34 @@ fn write_members(text: &mut String, value: &Value, [open, close]: [&str; 2], dep
         text.extend(keys.is_none().then_some(','));
     }
     if !value.children().is_empty() {
+        new_line(text, depth);
+    }
+    *text += close;
+}
+
+fn write_type(text: &mut String, ty: &Type, depth: usize) {
+    let unnamed = |ty| (None, ty);
+    let (members, [open, close]): (Vec<_>, _) = match (ty, ty.element()) {
+        (Type::Dynamic, _) => return *text += "dynamic",
+        (Type::Object(object), _) => (
+            object.iter().map(|(name, ty)| (Some(name), ty)).collect(),
+            ["({", "})"],
+        ),
+        (Type::Tuple(types), _) => (types.iter().map(unnamed).collect(), ["([", "])"]),
+        (_, Some(element)) if element.is_primitive() => {
+            return text.extend([ty.keyword(), "(", element.keyword(), ")"]);
+        }
+        (_, Some(element)) => (vec![unnamed(element)], ["(", ")"]),
+        (_, None) => return *text += ty.keyword(),
+    };
+    text.extend([ty.keyword(), open]);
+    for (name, member) in &members {
+        new_line(text, depth + 2);
+        text.extend(name.map(|name| printable(name) + ": "));
+        write_type(text, member, depth + 2);
+        text.push(',');
+    }
+    if !members.is_empty() {
         new_line(text, depth);
     }
     *text += close;

@@ -122,6 +122,16 @@ impl Context {
         Rc::new(PluginFactory::new(programs, &settings).reading_states(Rc::new(OutputReader)))
     }
 
+    pub(crate) fn settings(&self, parallelism: NonZeroUsize) -> Result<Settings, Diagnostics> {
+        Ok(Settings {
+            parallelism,
+            working_dir: self.locations.working_dir.clone(),
+            original_dir: self.original_dir.clone(),
+            workspace: backend::workspace(self)?,
+            interrupt: self.stops.graceful.clone(),
+        })
+    }
+
     /// Does `work` with an engine, whose providers are gone by the time that this returns.
     /// A second signal drops the work where it stands.
     pub(crate) async fn with_engine<T>(
@@ -132,13 +142,7 @@ impl Context {
         diagnostics: &mut Diagnostics,
         work: impl AsyncFnOnce(&Engine, &mut Diagnostics) -> Option<T>,
     ) -> Option<T> {
-        let settings = Settings {
-            parallelism,
-            working_dir: self.locations.working_dir.clone(),
-            original_dir: self.original_dir.clone(),
-            workspace: diagnostics.take(backend::workspace(self))?,
-            interrupt: self.stops.graceful.clone(),
-        };
+        let settings = diagnostics.take(self.settings(parallelism))?;
         let Providers { factory, ownership } = providers.into();
         let mut engine = Engine::new(config, factory, self.reporter.observer(), settings);
         if let Some(ownership) = ownership {

@@ -10,6 +10,7 @@ mod context;
 mod converge;
 mod front;
 mod generated_file;
+mod logging;
 mod plan_file;
 mod prompt;
 mod reporter;
@@ -97,6 +98,7 @@ async fn run(invocation: Invocation, stops: Stops) -> ExitCode {
     }
     let terminal = Rc::new(terminal);
     let mut diagnostics = Diagnostics::new();
+    diagnostics.extend(logging::start().err());
     let context = Context::enter(&invocation, terminal.clone(), stops);
     let outcome = match diagnostics.take(context) {
         Some(context) => invocation.command.execute(&context, &mut diagnostics).await,
@@ -106,6 +108,7 @@ async fn run(invocation: Invocation, stops: Stops) -> ExitCode {
     match (outcome, terminal.close()) {
         (Some(Outcome::Done), true) => ExitCode::SUCCESS,
         (Some(Outcome::HasChanges), true) => ExitCode::from(2),
+        (Some(Outcome::Code(code)), _) => ExitCode::from(code),
         (None, _) | (_, false) => ExitCode::FAILURE,
     }
 }

@@ -85,6 +85,7 @@ pub(crate) async fn apply(
     if !walk.is_stopped() {
         run.report(applier.forget_all().await);
     }
+    run.keep(Some(&plan.timestamp));
     if plan.is_partial() {
         let detail = "With -target or -exclude, changes and outputs that the configuration asks \
                       for may be missing.";

@@ -44,7 +44,7 @@ pub(crate) struct Run<'a> {
     pub(crate) inputs: BTreeMap<Arc<str>, Given>,
     /// The resources whose replacements make the new object first, given what is walked.
     pub(crate) creating_first: RefCell<FxHashSet<ConfigResource>>,
-    functions: Functions,
+    pub(crate) functions: Functions,
     frames: RefCell<FxHashMap<ModuleInstance, Rc<Frame>>>,
     diagnostics: RefCell<Diagnostics>,
 }

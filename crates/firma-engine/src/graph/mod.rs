@@ -7,6 +7,7 @@ mod cycle;
 mod declare;
 mod derive;
 mod link;
+mod outline;
 mod selection;
 
 use std::collections::BTreeMap;
@@ -22,6 +23,8 @@ use firma_value::schema::Schema;
 use rustc_hash::FxHashMap;
 
 use crate::providers::Server;
+pub(crate) use outline::outline;
+pub use outline::{Outline, Station};
 pub(crate) use selection::Selection;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]

@@ -158,6 +158,7 @@ async fn plan_in<'a>(
         };
         let planner = Planner::new(graph, state, given);
         let mut plan = planner.run(&run).await;
+        run.keep(Some(&options.timestamp));
         diagnostics.extend(run.take_diagnostics());
         drift.extend(plan.iter_mut().flat_map(|it| it.drift.drain(..)));
         rounds += 1;

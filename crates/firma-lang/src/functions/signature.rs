@@ -78,6 +78,11 @@ impl Function {
         &self.parameters
     }
 
+    /// The type of its result, as far as that does not depend on the arguments.
+    pub fn result(&self) -> &Type {
+        &self.result
+    }
+
     /// The parameter that takes any further arguments.
     pub fn variadic(&self) -> Option<&Parameter> {
         self.variadic.as_ref()

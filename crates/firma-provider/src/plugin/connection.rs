@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::error::Error;
 use std::path::Path;
 use std::process::ExitStatus;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use firma_config::address::ProviderSource;
 use hyper::client::conn::http2::{self, SendRequest};
@@ -29,6 +29,8 @@ const WINDOW_BYTES: u32 = 1 << 28;
 
 pub(crate) struct Connection {
     pub(crate) protocol: Protocol,
+    /// The name of the executable, for the log.
+    program: String,
     client: Client,
     process: Process,
     exited: Cell<bool>,
@@ -46,6 +48,7 @@ impl Connection {
             .handshake(TokioIo::new(stream))
             .await
             .map_err(|error| LaunchError::Unreachable(error.to_string()))?;
+        ::log::info!("started {} with protocol {protocol:?}", path.display());
         let client = Client(sender);
         let mut tasks = JoinSet::new();
         // When the connection fails, so does each call, with the reason.
@@ -53,6 +56,7 @@ impl Connection {
         tasks.spawn(client.clone().discard_stdio());
         Ok(Self {
             protocol,
+            program: path.file_name().unwrap_or_default().display().to_string(),
             client,
             process,
             exited: Cell::new(false),
@@ -66,7 +70,16 @@ impl Connection {
         Q: Message + 'static,
         A: Message + Default + 'static,
     {
-        match self.client.unary(call.path(self.protocol), request).await {
+        let (name, start) = (call.name(self.protocol), Instant::now());
+        ::log::trace!("{}: sending {name}", self.program);
+        let answer = self.client.unary(call.path(self.protocol), request).await;
+        let code = answer.as_ref().err().map_or(Code::Ok, Status::code);
+        ::log::debug!(
+            "{}: {name} ended in {code:?} after {:.1?}",
+            self.program,
+            start.elapsed()
+        );
+        match answer {
             Ok(response) => Ok(response),
             Err(status) => Err(self.explain(status).await),
         }

@@ -14,10 +14,11 @@ use super::wire::{self, Protocol};
 use crate::{IdentitySchema, ProviderSchema};
 
 /// Nested attributes are decoded one at a time, which escapes prost's own limit on depth.
-const MAX_ATTRIBUTE_DEPTH: usize = 64;
+pub(super) const MAX_ATTRIBUTE_DEPTH: usize = 64;
 
 /// A plugin's schemas and capabilities.
 pub(crate) struct Description {
+    pub(crate) protocol: Protocol,
     pub(crate) schema: Arc<ProviderSchema>,
     pub(crate) capabilities: wire::ServerCapabilities,
 }
@@ -44,6 +45,7 @@ impl Description {
             all = all.with_identity(named.name, identity(named.schema.unwrap_or_default())?);
         }
         Ok(Self {
+            protocol,
             schema: Arc::new(all),
             capabilities: response.capabilities.unwrap_or_default(),
         })

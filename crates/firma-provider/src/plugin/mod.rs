@@ -11,6 +11,7 @@ mod description;
 mod error;
 mod executable;
 mod handshake;
+mod manual;
 mod output;
 mod process;
 mod provider;
@@ -20,5 +21,6 @@ mod stderr;
 mod succession;
 mod wire;
 
+pub(crate) use manual::sparse;
 pub(crate) use provider::Plugin;
 pub(crate) use session::Installed;

@@ -173,6 +173,11 @@ impl Provider for Plugin {
         }
     }
 
+    async fn manual(&self) -> Result<serde_json::Value, Diagnostics> {
+        let manual = super::manual::manual(&self.session).await;
+        manual.map_err(|complaint| complaint.to_diagnostic().into())
+    }
+
     async fn validate_provider(&self, config: &Value) -> Complaints {
         let reply = self.gather(async |said| {
             let config = self.provider_codec().await?.encode(config)?;

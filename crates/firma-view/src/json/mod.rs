@@ -3,6 +3,7 @@
 mod configuration;
 mod document;
 mod events;
+mod functions;
 mod hooks;
 mod names;
 mod notices;
@@ -11,6 +12,7 @@ mod state;
 mod values;
 
 pub use events::{changes, closing_outputs, completion, diagnostics, log, planned, version};
+pub use functions::functions;
 pub use hooks::Hooks;
 pub use plan::plan;
 pub use state::state;

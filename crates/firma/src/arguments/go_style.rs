@@ -86,7 +86,7 @@ impl Line {
     fn add_environment(&self, rest: &mut VecDeque<String>) -> Result<(), Diagnostic> {
         for name in [
             "TF_CLI_ARGS".to_owned(),
-            format!("TF_CLI_ARGS_{}", self.path.join("_")),
+            format!("TF_CLI_ARGS_{}", self.path.join("_").replace('-', "_")),
         ] {
             let words = shlex::split(&variable(&name).unwrap_or_default()).ok_or_else(|| {
                 let detail = format!("{name} has a quote or an escape that does not end.");

@@ -2,24 +2,20 @@
 
 use firma_syntax::Diagnostic;
 
-const COMMANDS: &[&str] = &[
-    "console",
-    "fmt",
-    "get",
-    "graph",
-    "login",
-    "logout",
-    "metadata",
-    "modules",
-    "providers",
-    "query",
-    "stacks",
-    "test",
-    "state identities",
-    "state mv",
-    "state replace-provider",
-    "state rm",
-    "state show",
+const COMMANDS: &[&str] = &["get", "login", "logout", "modules", "providers", "test"];
+
+/// The commands that are left out for good, each with the way round.
+const LEFT_OUT: &[(&str, &str)] = &[
+    (
+        "query",
+        "Run \"terraform query -generate-config-out=FILE\"; firma applies the import blocks that \
+         it writes.",
+    ),
+    (
+        "stacks",
+        "Stacks run only in HCP Terraform. Make each component a root module, and link them with \
+         terraform_remote_state or Terragrunt.",
+    ),
 ];
 
 const OPERATIONS: &[&str] = &["plan", "apply", "destroy", "refresh", "import"];
@@ -32,11 +28,14 @@ const OPTIONS: &[(&[&str], &[&str])] = &[
     (&["validate"], &["no-tests", "test-directory", "query"]),
     (OPERATIONS, &["invoke", "backup", "state-out"]),
     (&["import"], &["config", "ignore-remote-version"]),
-    (&["state list"], &["id"]),
 ];
 
 /// The error for the command `name`, if it is one of Terraform's.
 pub(super) fn command(name: &str) -> Option<Diagnostic> {
+    if let Some((_, way_round)) = LEFT_OUT.iter().find(|(command, _)| *command == name) {
+        let detail = format!("firma does not have the command {name:?}.");
+        return Some(Diagnostic::error("Not supported", detail).hint(*way_round));
+    }
     COMMANDS
         .contains(&name)
         .then(|| refusal(&format!("The command {name:?}")))

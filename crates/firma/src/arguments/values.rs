@@ -6,6 +6,7 @@ use std::time::Duration;
 use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches};
 use firma_config::address::{Mode, ResourceInstance, Target};
 use firma_config::inputs::Argument;
+use firma_syntax::Diagnostic;
 
 /// Lets every switch of `command` and its subcommands be written `-name` or `-name=false`.
 pub(crate) fn switches(command: Command) -> Command {
@@ -100,6 +101,26 @@ pub(crate) fn managed_instance(text: &str) -> Result<ResourceInstance, String> {
     match instance.resource.mode {
         Mode::Managed => Ok(instance),
         Mode::Data => Err("a data source is only read, and cannot be replaced".into()),
+    }
+}
+
+/// The `-json` of a command that has no other form of output.
+#[derive(Debug, Args)]
+pub(crate) struct JsonOnly {
+    /// Print JSON; required
+    #[arg(long)]
+    json: bool,
+}
+
+impl JsonOnly {
+    pub(crate) fn check(&self) -> Result<(), Diagnostic> {
+        let missing = || {
+            Diagnostic::error(
+                "The -json flag is required",
+                "This command prints only JSON.",
+            )
+        };
+        self.json.then_some(()).ok_or_else(missing)
     }
 }
 

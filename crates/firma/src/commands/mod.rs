@@ -1,10 +1,14 @@
 //! The commands, one to a file. Each is a struct of arguments that implements [`Execute`].
 
 mod apply;
+mod console;
+mod fmt;
 mod force_unlock;
+mod graph;
 mod init;
 mod init_backend;
 mod journal;
+mod metadata;
 mod operation;
 mod output;
 mod plan;
@@ -51,6 +55,15 @@ command_table! {
         Workspace(workspace::Workspace),
         /// Remove the lock that a dead run has left on a remote state
         ForceUnlock(force_unlock::ForceUnlock),
+        /// Lay out configuration files in the canonical style
+        Fmt(fmt::Fmt),
+        /// Evaluate expressions against the configuration and its state
+        Console(console::Console),
+        /// Draw what depends on what, for Graphviz
+        Graph(graph::Graph),
+        /// Describe the language, for editors
+        #[command(subcommand)]
+        Metadata(metadata::Metadata),
         /// Mark an object, so that the next plan replaces it
         Taint(arguments::Taint),
         /// Lift that mark, which a failed create also sets

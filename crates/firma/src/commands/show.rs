@@ -44,7 +44,7 @@ async fn run(arguments: &Show, context: &Context, diagnostics: &mut Diagnostics)
 }
 
 /// Only the schemas say which attributes are sensitive, so nothing is shown without them.
-async fn schemas(
+pub(super) async fn schemas(
     context: &Context,
     config: Arc<Config>,
     state: &State,

@@ -4,11 +4,13 @@ use firma_syntax::Diagnostics;
 
 use crate::context::Context;
 
-/// How a command ended that reported no error.
+/// How a command ended that went on to its end.
 pub(crate) enum Outcome {
     Done,
     /// Only for `plan -detailed-exitcode`.
     HasChanges,
+    /// An exit code of the command's own, which holds even if there were errors.
+    Code(u8),
 }
 
 /// How far a command goes, which decides what a signal does to it.

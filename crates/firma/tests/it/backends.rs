@@ -65,7 +65,7 @@ fn the_state_follows_a_backend_only_when_asked() {
     project.run("init -backend-config=b.hcl");
     project.run("init -backend-config=pth=b.tfstate");
     project.succeed("init -backend-config=b.hcl -reconfigure");
-    assert_eq!(project.succeed("state list"), "");
+    assert!(project.succeed("plan").contains("to add"));
     project.succeed("apply -auto-approve");
     let pulled = project.succeed("state pull");
 

@@ -39,12 +39,37 @@ fn mistakes_exit_with_1_and_say_what_to_do() {
 #[test]
 fn what_terraform_has_and_firma_lacks_is_refused_by_name() {
     let mut project = Project::new(ONE);
-    for line in ["state mv a.b a.c", "plan -invoke=action.a.b"] {
+    for line in ["stacks init", "query", "plan -invoke=action.a.b"] {
         project.run(line);
     }
     project.write("main.tf", "terraform {\n  backend \"consul\" {}\n}\n");
     project.run("output");
     insta::assert_snapshot!(project.transcript());
+}
+
+#[test]
+fn the_log_tells_of_calls_and_holds_no_value() {
+    let project =
+        Project::in_lab("resource \"random_pet\" \"a\" { prefix = var.p }\nvariable \"p\" {}");
+    project.succeed("init");
+    project.succeed("TF_LOG=trace TF_LOG_PATH=log apply -auto-approve -var p=hush");
+    let log = std::fs::read_to_string(project.path("log")).unwrap();
+    assert!(
+        log.contains("[DEBUG] random_pet.a: Create is done"),
+        "{log}"
+    );
+    assert!(log.contains("ApplyResourceChange ended in Ok"), "{log}");
+    assert!(!log.contains("hush"), "{log}");
+
+    let stderr = |line| project.start(line).wait().stderr;
+    assert_eq!(stderr("TF_LOG=warn plan -var p=x"), "");
+    assert_eq!(stderr("TF_LOG=debug TF_LOG_CORE=off plan -var p=x"), "");
+    let lines = stderr("TF_LOG=json plan -var p=x");
+    assert!(!lines.is_empty());
+    for line in lines.split_inclusive('\n') {
+        assert!(serde_json::from_str::<serde_json::Value>(line).unwrap()["@level"].is_string());
+    }
+    assert!(stderr("TF_LOG=1 version").contains("[INFO] firma "));
 }
 
 #[test]

@@ -12,7 +12,7 @@ use crate::project::Project;
 const JOURNAL: &str = "terraform.tfstate.journal";
 
 /// A project with `terraform_data.a` in its state, and the create of `terraform_data.b` in doubt.
-fn in_doubt() -> Project {
+pub(crate) fn in_doubt() -> Project {
     let project = Project::new(
         "resource \"terraform_data\" \"a\" {}\noutput \"id\" { value = terraform_data.a.id }",
     );

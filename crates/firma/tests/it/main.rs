@@ -2,6 +2,8 @@
 
 mod backends;
 mod command_line;
+mod exploring;
+mod formatting;
 mod journal;
 mod json;
 mod killing;
@@ -9,8 +11,10 @@ mod on_a_terminal;
 mod project;
 mod recovery;
 mod saved_plans;
+mod state_editing;
 mod state_keeping;
 mod stopping;
+mod twins;
 mod variables;
 mod verifying;
 mod workflow;

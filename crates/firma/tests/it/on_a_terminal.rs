@@ -236,3 +236,22 @@ fn a_job_that_is_killed_while_suspended_still_finishes() {
     eventually(|| !project.path(".terraform.tfstate.lock.info").exists());
     assert_eq!(project.saved(), ["first", "second"]);
 }
+
+#[test]
+fn a_console_answers_each_entry_and_outlives_mistakes() {
+    let project = Project::new("locals { six = 6 }");
+    let mut shell = Shell::open(&project);
+    shell.press("$FIRMA console\n");
+    for (keys, answer) in [
+        ("local.six * 7\n", "42"),
+        ("local.none\n", "Reference to undeclared local value"),
+        ("\x1b[A\x1b[A + 100\n", "142"),
+    ] {
+        shell.await_hidden_input();
+        shell.press(keys);
+        shell.expect(answer);
+    }
+    shell.await_hidden_input();
+    shell.press(CTRL_C);
+    shell.expect_exit(0);
+}

@@ -23,7 +23,7 @@ resource "time_sleep" "second" {
 "#;
 
 /// A project whose run died with `terraform_data.first` in the journal alone. Returns its id too.
-fn crashed() -> (Project, String) {
+pub(crate) fn crashed() -> (Project, String) {
     let project = Project::in_lab("");
     project.succeed("apply -auto-approve");
     project.write("main.tf", TWO_STEPS);

@@ -1,6 +1,13 @@
 //! `firma state`.
 
+mod editing;
+mod identities;
 mod list;
+mod mv;
+mod replace_provider;
+mod rm;
+mod selecting;
+mod show;
 mod transfer;
 
 pub(super) use self::transfer::read_state_file;
@@ -14,5 +21,15 @@ command_table! {
         Pull(transfer::Pull),
         /// Replace the state with a file
         Push(transfer::Push),
+        /// Show the attributes of one instance
+        Show(show::Show),
+        /// List the identities that providers have given to instances
+        Identities(identities::Identities),
+        /// Give objects other addresses, without touching them
+        Mv(mv::Move),
+        /// Forget objects, without destroying them
+        Rm(rm::Remove),
+        /// Hand resources over to another provider
+        ReplaceProvider(replace_provider::ReplaceProvider),
     }
 }

@@ -1,0 +1,88 @@
+//! The graph as people draw it, with the names that Terraform gives to its nodes.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
+
+use firma_config::Config;
+use firma_config::address::{ConfigResource, ProviderConfig};
+use firma_syntax::Diagnostics;
+
+use super::{Graph, Kind, NodeId, cycle, declare, link};
+use crate::providers::Server;
+
+/// A node of an [`Outline`].
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Station {
+    /// A resource, with all its instances.
+    Resource(ConfigResource),
+    /// Configuring a provider.
+    Provider(ProviderConfig),
+    /// A variable of the root module, by address.
+    Input(String),
+    /// Any other value, or the start of a module call, by address.
+    Step(String),
+    /// The end of a module call or of a provider's work, by address.
+    Close(String),
+}
+
+/// Each station, and those that it needs directly.
+pub type Outline = BTreeMap<Station, BTreeSet<Station>>;
+
+/// A cycle is an error unless `with_cycles`.
+pub(crate) fn outline(
+    config: &Config,
+    servers: &BTreeMap<ProviderConfig, Rc<Server>>,
+    with_cycles: bool,
+) -> Result<Outline, Diagnostics> {
+    let mut graph = declare::declare(config, servers)?;
+    let mut found = Diagnostics::new();
+    link::link(&mut graph, config, &mut found);
+    found.into_result(())?;
+    if !with_cycles {
+        cycle::sort(&graph)?;
+    }
+    let mut outline = Outline::new();
+    for id in graph.node_ids() {
+        let Some(station) = graph.station(id) else {
+            continue;
+        };
+        let mut needs: BTreeSet<_> = graph.stations_needed(id).into_iter().collect();
+        if let Kind::ResourceEnd(resource) = graph.node(id).kind {
+            needs.remove(&station);
+            let close = Station::Close(graph.resource(resource).server.address.to_string());
+            outline.entry(close).or_default().insert(station.clone());
+        }
+        outline.entry(station).or_default().extend(needs);
+    }
+    Ok(outline)
+}
+
+impl Graph {
+    fn station(&self, id: NodeId) -> Option<Station> {
+        let node = self.node(id);
+        Some(match &node.kind {
+            Kind::ResourceStart(it) | Kind::ResourceEnd(it) => {
+                Station::Resource(self.resource(*it).address.clone())
+            }
+            Kind::Provider(server, _) => Station::Provider(server.address.clone()),
+            Kind::CallEnd(child) => Station::Close(self.module(*child).path.to_string()),
+            Kind::Variable(_) if self.module(node.module).path.is_root() => {
+                Station::Input(self.label(id)?.0)
+            }
+            _ => Station::Step(self.label(id)?.0),
+        })
+    }
+
+    /// Looks through the joins, which are not drawn.
+    fn stations_needed(&self, id: NodeId) -> Vec<Station> {
+        let of = |need: NodeId| {
+            self.station(need)
+                .map_or_else(|| self.stations_needed(need), |it| vec![it])
+        };
+        self.node(id)
+            .needs
+            .iter()
+            .flat_map(|need| of(need.node))
+            .collect()
+    }
+}

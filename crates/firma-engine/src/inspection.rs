@@ -1,0 +1,181 @@
+//! Evaluating expressions from outside, in the root module as the last walk left it.
+
+use std::collections::BTreeMap;
+use std::convert::Infallible;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use firma_config::address::ModuleInstance;
+use firma_config::inputs::Input;
+use firma_config::{ProviderBlock, Reference};
+use firma_lang::{Evaluator, Memo, Scope};
+use firma_state::State;
+use firma_syntax::{Diagnostic, Diagnostics, Expr, Traversal};
+use firma_value::Value;
+
+use crate::Engine;
+use crate::eval::{Frame, Place, Run, Stage};
+use crate::graph::{Graph, ModuleId, Name, Selection};
+use crate::instance::Slot;
+use crate::providers::Server;
+use crate::walk::{BlockInstance, Phase, Walk};
+
+/// The module instances of a walk, with the values that it got to.
+#[derive(Default)]
+pub(crate) struct Kept {
+    frames: Vec<Rc<Frame>>,
+    timestamp: Option<String>,
+}
+
+/// Answers for the names that a caller adds to the language, as a [`Scope`] does.
+pub type Names<'a> = &'a dyn Fn(&Traversal) -> Option<Result<(Value, usize), Diagnostic>>;
+
+/// The values of the last plan, apply or [`Engine::recall`], even if that failed half-way.
+pub struct Inspection<'a> {
+    engine: &'a Engine,
+    graph: Rc<Graph>,
+    kept: Rc<Kept>,
+}
+
+impl Run<'_> {
+    /// Leaves the values to an [`Inspection`], if the engine is to allow one.
+    pub(crate) fn keep(&self, timestamp: Option<&str>) {
+        if let Some(kept) = &self.engine.kept {
+            let mut instances = self.module_instances();
+            instances.push(ModuleInstance::root());
+            kept.replace(Rc::new(Kept {
+                frames: instances.iter().filter_map(|it| self.frame(it)).collect(),
+                timestamp: timestamp.map(String::from),
+            }));
+        }
+    }
+}
+
+impl<'a> Inspection<'a> {
+    pub(crate) fn new(engine: &'a Engine, graph: Rc<Graph>) -> Option<Self> {
+        let kept = engine.kept.as_ref()?.borrow().clone();
+        (!kept.frames.is_empty()).then_some(Self {
+            engine,
+            graph,
+            kept,
+        })
+    }
+
+    /// The value of `expr`. `names` come before those of the configuration.
+    pub fn evaluate(&self, expr: &Expr, names: Names<'_>) -> Result<Value, Diagnostics> {
+        self.with_evaluator(names, |evaluator| evaluator.evaluate(expr))
+    }
+
+    /// A line for each value that `expr` refers to, as far as it may be shown.
+    pub fn describe(&self, expr: &Expr, names: Names<'_>) -> Vec<String> {
+        self.with_evaluator(names, |evaluator| evaluator.describe(expr))
+    }
+
+    /// The value of one of the root module's variables.
+    pub fn variable(&self, name: &Arc<str>) -> Option<Value> {
+        self.named(&Name::Variable(name.clone()))
+    }
+
+    /// The value of one of the root module's outputs.
+    pub fn output(&self, name: &Arc<str>) -> Option<Value> {
+        self.named(&Name::Output(name.clone()))
+    }
+
+    fn root(&self) -> &Frame {
+        &self.kept.frames[self.kept.frames.len() - 1]
+    }
+
+    fn named(&self, name: &Name) -> Option<Value> {
+        let node = self.graph.module(ModuleId::ROOT).named(name)?;
+        self.root().value(&self.graph, node).cloned()
+    }
+
+    fn with_evaluator<T>(&self, names: Names<'_>, work: impl FnOnce(Evaluator<'_>) -> T) -> T {
+        let timestamp = self.kept.timestamp.clone();
+        let run = Run::new(self.engine, &self.graph, Stage::Apply, timestamp);
+        for frame in &self.kept.frames {
+            run.add_frame(frame.clone());
+        }
+        let memo = Memo::default();
+        let place = Place::new(&run, self.root(), &memo);
+        work(Evaluator::new(&Outside { place, names }, &run.functions))
+    }
+}
+
+/// No graph has checked these references.
+struct Outside<'a> {
+    place: Place<'a>,
+    names: Names<'a>,
+}
+
+impl Scope for Outside<'_> {
+    fn resolve(&self, traversal: &Traversal) -> Result<(Value, usize), Diagnostic> {
+        (self.names)(traversal).unwrap_or_else(|| {
+            Reference::parse(traversal)?.check(&self.place.run.engine.config)?;
+            self.place.resolve(traversal)
+        })
+    }
+}
+
+/// Evaluates the configuration against `state`, and calls no provider.
+pub(crate) async fn recall(
+    engine: &Engine,
+    graph: &Graph,
+    state: &State,
+    inputs: &BTreeMap<Arc<str>, Input>,
+) -> Diagnostics {
+    let mut run = Run::new(engine, graph, Stage::Plan, None);
+    // As in a destroy, what does not exist is unknown, and so may be the instances of a block.
+    run.destroying = true;
+    for (name, variable) in &engine.config.module.variables {
+        let unknown = || variable.default.is_none().then(|| Value::dynamic().into());
+        let given = inputs.get(name).map(Into::into).or_else(unknown);
+        run.inputs.extend(given.map(|given| (name.clone(), given)));
+    }
+    let walk = Walk::new(&run, Selection::all(graph));
+    walk.add_root();
+    walk.run(&Recollection(state)).await;
+    run.keep(None);
+    run.take_diagnostics()
+}
+
+struct Recollection<'a>(&'a State);
+
+impl Phase for Recollection<'_> {
+    type Work = Infallible;
+
+    fn expanded(&self, walk: &Walk<'_, Self>, block: &BlockInstance) -> Result<(), Diagnostics> {
+        let schema = &walk.run.graph.resource(block.resource).schema;
+        let layout = &schema.block;
+        let attributes = layout
+            .implied_type()
+            .as_object()
+            .map_or(&[][..], |it| it.types());
+        let unknown = layout.object(attributes.iter().cloned().map(Value::unknown).collect());
+        for position in 0..block.group.expansion.len() {
+            let stored = self.0.current(&block.address(walk.run, position));
+            let value = stored.and_then(|it| it.decode(schema).ok());
+            let value = value.map_or_else(|| unknown.clone(), |it| layout.mark_sensitive(&it));
+            block.group.set_member(position, value);
+        }
+        Ok(())
+    }
+
+    async fn work(
+        &self,
+        _: &Walk<'_, Self>,
+        work: Infallible,
+        _: Slot<'_>,
+    ) -> Result<(), Diagnostics> {
+        match work {}
+    }
+
+    async fn provider(
+        &self,
+        _: Place<'_>,
+        _: &Server,
+        _: Option<&ProviderBlock>,
+    ) -> Result<(), Diagnostics> {
+        Ok(())
+    }
+}

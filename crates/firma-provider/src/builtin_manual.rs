@@ -1,0 +1,56 @@
+//! The built-in provider's schemas, in the form of `providers schema -json`.
+
+use firma_config::address::Mode;
+use firma_value::Type;
+use firma_value::schema::Schema;
+use serde_json::{Map, Value as Json, json};
+
+use crate::plugin::sparse;
+use crate::{IdentitySchema, ProviderSchema};
+
+pub(crate) fn manual(all: &ProviderSchema) -> Json {
+    let schemas = |mode| -> Map<_, _> {
+        let found = |name: &str| Some((name.to_owned(), schema(all.resource(mode, name).ok()?)));
+        all.type_names(mode).filter_map(found).collect()
+    };
+    let found = |name: &str| Some((name.to_owned(), identity(all.identity(name)?)));
+    let identities: Map<_, _> = all.type_names(Mode::Managed).filter_map(found).collect();
+    json!({
+        "provider": schema(all.provider()),
+        "resource_schemas": schemas(Mode::Managed),
+        "data_source_schemas": schemas(Mode::Data),
+        "resource_identity_schemas": identities,
+    })
+}
+
+/// None of these has nested blocks.
+fn schema(schema: &Schema) -> Json {
+    let attributes = schema.block.attributes().iter().map(|(name, it)| {
+        let attribute = json!({
+            "type": ty(&it.ty),
+            "description_kind": "plain",
+            "required": it.required,
+            "optional": it.optional,
+            "computed": it.computed,
+        });
+        (name.to_string(), sparse(attribute))
+    });
+    let block = json!({ "attributes": Map::from_iter(attributes), "description_kind": "plain" });
+    json!({ "version": schema.version, "block": sparse(block) })
+}
+
+fn identity(identity: &IdentitySchema) -> Json {
+    let attributes = identity.ty.as_object().into_iter().flat_map(|it| it.iter());
+    let attributes = attributes.map(|(name, it)| {
+        let is_required = identity.required_for_import.contains(name);
+        (
+            name.to_string(),
+            sparse(json!({ "type": ty(it), "required_for_import": is_required })),
+        )
+    });
+    json!({ "version": identity.version, "attributes": Map::from_iter(attributes) })
+}
+
+fn ty(ty: &Type) -> Json {
+    serde_json::from_str(&firma_value::json::encode_type(ty)).unwrap_or_default()
+}

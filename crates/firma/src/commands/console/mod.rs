@@ -1,0 +1,132 @@
+//! `firma console`.
+
+mod input;
+
+use std::io::{self, IsTerminal};
+use std::path::PathBuf;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use firma_config::inputs;
+use firma_engine::{Engine, Inspection, PlanOptions};
+use firma_syntax::{Diagnostic, Diagnostics, Expr, ExprKind, SourceFile, parse_expression};
+
+use self::input::Input;
+use super::{Execute, Outcome, Reach};
+use crate::arguments::DEFAULT_PARALLELISM;
+use crate::arguments::values::Variables;
+use crate::context::{Context, environment};
+use crate::state_file;
+
+const HELP: &str = "\
+Type an expression to see its value. It can use functions, and the variables, locals, modules and
+resources of the root module. type(VALUE) shows the type of a value.
+
+To leave, type \"exit\", or press Ctrl-C or Ctrl-D.
+";
+
+#[derive(Debug, clap::Args)]
+pub(crate) struct Console {
+    /// Make a plan first, and see the values that it leads to instead of those in the state
+    #[arg(long)]
+    plan: bool,
+    /// The state file, instead of the backend's
+    #[arg(long, value_name = "FILE")]
+    state: Option<PathBuf>,
+    /// Accepted for scripts: the console asks for no variable
+    #[arg(long, default_value = "true")]
+    input: bool,
+    #[command(flatten)]
+    variables: Variables,
+}
+
+impl Execute for Console {
+    fn reach(&self) -> Reach {
+        Reach::Providers
+    }
+
+    async fn execute(self, context: &Context, diagnostics: &mut Diagnostics) -> Option<Outcome> {
+        let config = Arc::new(context.load(&self.variables, diagnostics)?.config);
+        let (files, arguments) = (&context.files, &self.variables.0);
+        let inputs = inputs::collect(&config.module, files, environment(), arguments, diagnostics);
+        if diagnostics.has_errors() {
+            return None;
+        }
+        let place = diagnostics.take(context.state_path(self.state.as_deref()))?;
+        let keeper = diagnostics.take(state_file::look(context, &place).await)?;
+        let stored = state_file::providers(&keeper)
+            .into_iter()
+            .filter(|_| self.plan);
+        let factory = context.factory(&diagnostics.take(context.plugins(&config, stored))?);
+        let settings = diagnostics.take(context.settings(DEFAULT_PARALLELISM))?;
+        let engine = Engine::new(config, factory, Rc::new(()), settings).keeping_values();
+        if self.plan {
+            let options = PlanOptions {
+                inputs,
+                refresh: true,
+                timestamp: format!("{:.0}", jiff::Timestamp::now()),
+                ..PlanOptions::default()
+            };
+            engine.plan(keeper.state(), options, diagnostics).await;
+        } else {
+            engine.recall(&keeper.state(), &inputs, diagnostics).await;
+        }
+        let outcome = match engine.inspect() {
+            Some(inspection) => {
+                // What did get a value can still be looked at, which helps to find the mistake.
+                tell_aside(context, &std::mem::take(diagnostics));
+                diagnostics.take(converse(context, &inspection).await)
+            }
+            None => None,
+        };
+        engine.close().await;
+        outcome.map(|()| Outcome::Done)
+    }
+}
+
+/// On a terminal every answer is shown. From a pipe only the last is, and an error ends all.
+async fn converse(context: &Context, inspection: &Inspection<'_>) -> Result<(), Diagnostics> {
+    let terminal = &context.terminal;
+    let is_interactive = io::stdin().is_terminal();
+    let mut input = Input::start(is_interactive);
+    let mut last = "\n".to_owned();
+    while let Some(entry) = context.unless_interrupted(input.next()).await?? {
+        let answer = match entry.trim() {
+            "exit" => return Ok(()),
+            "help" => Ok(HELP.to_owned()),
+            "" => Ok("\n".to_owned()),
+            _ => answer(inspection, &entry),
+        };
+        match answer {
+            Ok(text) if is_interactive => terminal.print(&text),
+            Err(errors) if is_interactive => tell_aside(context, &errors),
+            answer => last = answer?,
+        }
+        terminal.flush();
+    }
+    terminal.print(&last);
+    Ok(())
+}
+
+fn answer(inspection: &Inspection<'_>, entry: &str) -> Result<String, Diagnostics> {
+    let expr = parse_expression(&SourceFile::new("<console-input>", entry))?;
+    let evaluate = |expr: &Expr| inspection.evaluate(expr, &|_| None);
+    Ok(match expr.kind() {
+        ExprKind::Call(call) if &*call.name == "type" => match &call.arguments[..] {
+            [argument] if !call.expand_last => firma_view::type_of(&evaluate(argument)?),
+            _ => {
+                let error = Diagnostic::error("Invalid use of type", "It takes one value.");
+                return Err(error.at(&expr.span).into());
+            }
+        },
+        _ => firma_view::value(&evaluate(&expr)?),
+    })
+}
+
+/// Shows diagnostics that are no part of an answer, and that do not make the command fail.
+fn tell_aside(context: &Context, diagnostics: &[Diagnostic]) {
+    let terminal = &context.terminal;
+    for diagnostic in firma_view::consolidate(diagnostics) {
+        terminal.aside(&firma_view::diagnostic(&diagnostic, terminal.style));
+    }
+}

@@ -1,0 +1,97 @@
+//! Reading a state, and picking instances from it.
+
+use std::path::{Path, PathBuf};
+
+use firma_config::address::{ResourceInstance, Target};
+use firma_journal::Write;
+use firma_keeper::Keeper;
+use firma_state::State;
+use firma_syntax::{Diagnostic, Diagnostics};
+
+use crate::arguments::values::target;
+use crate::context::Context;
+use crate::state_file;
+
+pub(super) const LIST_HINT: &str = "\"firma state list\" shows all that it has.";
+
+#[derive(Debug, clap::Args)]
+pub(super) struct Selection {
+    /// Only what is in these resources and modules
+    #[arg(value_name = "ADDRESS", value_parser = target)]
+    addresses: Vec<Target>,
+    /// Only the objects with this id
+    #[arg(long, value_name = "ID")]
+    id: Option<String>,
+    /// The state file, instead of the backend's
+    #[arg(long, value_name = "FILE")]
+    state: Option<PathBuf>,
+}
+
+impl Selection {
+    /// The state, and the instances that are selected in it.
+    pub(super) async fn read(
+        &self,
+        context: &Context,
+    ) -> Result<(State, Vec<ResourceInstance>), Diagnostics> {
+        let state = read(context, self.state.as_deref()).await?;
+        let (mut instances, mut errors) = (Vec::new(), Diagnostics::new());
+        if self.addresses.is_empty() {
+            instances.extend(state.instances().map(|(address, ..)| address));
+        }
+        for target in &self.addresses {
+            let found = matching(&state, target);
+            errors.extend(found.is_empty().then(|| unknown(target)));
+            instances.extend(found);
+        }
+        if let Some(id) = self.id.as_ref().filter(|id| !id.is_empty()) {
+            instances.retain(|it| state.current(it).and_then(|it| it.id()).as_ref() == Some(id));
+        }
+        errors.into_result((state, instances))
+    }
+}
+
+pub(super) fn matching(state: &State, target: &Target) -> Vec<ResourceInstance> {
+    if let Target::Instance(address) = target {
+        return Vec::from_iter(state.instance(address).map(|_| address.clone()));
+    }
+    let addresses = state.instances().map(|(address, ..)| address);
+    addresses.filter(|it| target.contains(it)).collect()
+}
+
+/// The state with the results in its journal. Says on standard error what it may lack.
+pub(super) async fn read(context: &Context, option: Option<&Path>) -> Result<State, Diagnostics> {
+    let keeper = state_file::look(context, &context.state_path(option)?).await?;
+    for address in creates_in_doubt(&keeper) {
+        let note =
+            format!("The create of {address} is under way or in doubt: see \"firma journal\".\n");
+        context.terminal.aside(&note);
+    }
+    Ok(existing(&keeper)?)
+}
+
+/// The state, unless nothing has ever been stored.
+pub(super) fn existing(keeper: &Keeper) -> Result<State, Diagnostic> {
+    let mut state = keeper.state();
+    state.prune();
+    if state.lineage.is_empty() && state.is_empty() && keeper.unsettled().is_empty() {
+        let error = Diagnostic::error("No state file was found", "Nothing has been applied here.");
+        return Err(error.hint("Change to the configuration's folder, or pass -state."));
+    }
+    Ok(state)
+}
+
+pub(super) fn creates_in_doubt(keeper: &Keeper) -> Vec<ResourceInstance> {
+    let intents = keeper.journal().unsettled().into_iter();
+    let creates = intents
+        .filter(|(_, intent)| intent.write == Write::Create && !intent.findings.presumed_gone);
+    creates.map(|(_, intent)| intent.address).collect()
+}
+
+fn unknown(target: &Target) -> Diagnostic {
+    let summary = match target {
+        Target::Module(_) => "Unknown module",
+        Target::Resource(_) => "Unknown resource",
+        Target::Instance(_) => "Unknown resource instance",
+    };
+    Diagnostic::error(summary, format!("The state has nothing at {target}.")).hint(LIST_HINT)
+}

@@ -1,0 +1,52 @@
+//! `firma state show`.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use firma_config::Snapshot;
+use firma_config::address::ResourceInstance;
+use firma_state::State;
+use firma_syntax::{Diagnostic, Diagnostics};
+
+use super::selecting::{self, LIST_HINT};
+use crate::commands::show::schemas;
+use crate::commands::{Execute, Outcome, Reach};
+use crate::context::Context;
+
+#[derive(Debug, clap::Args)]
+pub(crate) struct Show {
+    /// The instance
+    #[arg(value_name = "ADDRESS", value_parser = instance)]
+    address: ResourceInstance,
+    /// The state file, instead of the backend's
+    #[arg(long, value_name = "FILE")]
+    state: Option<PathBuf>,
+}
+
+fn instance(text: &str) -> Result<ResourceInstance, String> {
+    text.parse::<ResourceInstance>()
+        .map_err(|error| error.reason)
+}
+
+impl Execute for Show {
+    fn reach(&self) -> Reach {
+        Reach::Providers
+    }
+
+    async fn execute(self, context: &Context, diagnostics: &mut Diagnostics) -> Option<Outcome> {
+        let address = &self.address;
+        let state = diagnostics.take(selecting::read(context, self.state.as_deref()).await)?;
+        let found = state.current(address).zip(state.provider(address));
+        let (object, provider) = diagnostics.take(found.ok_or_else(|| {
+            let detail = format!("The state has no object for {address}.");
+            Diagnostic::error("No instance found for the given address", detail).hint(LIST_HINT)
+        }))?;
+        let mut alone = State::default();
+        alone.set_current(address, provider, object.clone());
+        let config = Arc::new(diagnostics.take(Snapshot::default().load())?);
+        let schemas = schemas(context, config, &alone, diagnostics).await?;
+        let terminal = &context.terminal;
+        terminal.print(&diagnostics.take(firma_view::state(&alone, &schemas, terminal.style))?);
+        Some(Outcome::Done)
+    }
+}
