@@ -72,25 +72,32 @@ impl Config {
     /// of all modules on its version.
     pub fn provider_requirements(&self) -> BTreeMap<ProviderSource, Constraints> {
         let mut all = BTreeMap::<ProviderSource, Constraints>::new();
-        for config in self.modules() {
-            let module = &config.module;
-            for required in module.required_providers.values() {
-                all.entry(required.source.clone())
-                    .or_default()
-                    .merge(&required.version);
-            }
-            for block in module.providers.values() {
-                let source = module.provider_source(&block.local.name);
-                all.entry(source).or_default().merge(&block.version);
-            }
-            for resource in config.resources.values() {
-                all.entry(resource.provider.source.clone()).or_default();
-            }
-        }
-        for (_, provider) in self.module.blockless_imports() {
-            all.entry(provider.source).or_default();
+        for (source, constraints) in self.modules().flat_map(Self::own_provider_requirements) {
+            all.entry(source).or_default().merge(&constraints);
         }
         all.retain(|source, _| !source.is_builtin());
+        all
+    }
+
+    /// Every provider that this module itself names or implies, the built-in one too.
+    pub fn own_provider_requirements(&self) -> BTreeMap<ProviderSource, Constraints> {
+        let mut all = BTreeMap::<ProviderSource, Constraints>::new();
+        let module = &self.module;
+        for required in module.required_providers.values() {
+            all.entry(required.source.clone())
+                .or_default()
+                .merge(&required.version);
+        }
+        for block in module.providers.values() {
+            let source = module.provider_source(&block.local.name);
+            all.entry(source).or_default().merge(&block.version);
+        }
+        for resource in self.resources.values() {
+            all.entry(resource.provider.source.clone()).or_default();
+        }
+        for (_, provider) in module.blockless_imports() {
+            all.entry(provider.source).or_default();
+        }
         all
     }
 }

@@ -68,6 +68,9 @@ impl Files for Disk {
         if real == Path::new(&join(&root.to_string_lossy(), dir)) {
             return Ok(dir.to_owned());
         }
+        if dir.starts_with('/') {
+            return Ok(real.to_string_lossy().into_owned());
+        }
         let shared = root
             .components()
             .zip(real.components())
@@ -87,7 +90,8 @@ pub struct Snapshot {
     folders: BTreeMap<String, BTreeMap<String, String>>,
     /// The folders that were reached through symbolic links, and what they really were.
     links: BTreeMap<String, String>,
-    /// What each computed `source` and `version` came to, by the module's path and that name.
+    /// What each computed `source` and `version` came to, and each installed module's `folder`,
+    /// by the module's path and that name.
     pub(crate) computed: BTreeMap<String, Option<Arc<str>>>,
 }
 

@@ -11,6 +11,7 @@ mod given;
 pub mod inputs;
 mod load;
 mod module;
+mod package;
 mod reference;
 mod unsupported;
 mod version;
@@ -27,5 +28,6 @@ pub use module::{
     ModuleSource, Moved, Output, PassedProvider, ProviderBlock, ProviderMeta, ProviderReference,
     Repetition, RequiredProvider, ResourceBlock, Trigger, TriggerStep, Variable,
 };
+pub use package::{Package, PackageSource, Packages};
 pub use reference::{Reference, Subject};
 pub use version::{Constraints, Version, VersionError};

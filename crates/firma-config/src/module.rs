@@ -238,6 +238,8 @@ pub struct ModuleCall {
 pub enum ModuleSource {
     /// A path from the calling module's folder, with forward slashes.
     Local(Arc<str>),
+    /// A module that must be installed.
+    Package(Arc<crate::PackageSource>),
 }
 
 /// One entry of a `providers` map.

@@ -29,6 +29,12 @@ pub struct Options {
     pub idle_timeout: Duration,
     /// Whether `HTTP_PROXY`, `HTTPS_PROXY` and `NO_PROXY` apply.
     pub use_proxies: bool,
+    /// Replaces `HTTP_PROXY`.
+    pub http_proxy: Option<String>,
+    /// Replaces `HTTPS_PROXY`.
+    pub https_proxy: Option<String>,
+    /// Replaces `NO_PROXY`.
+    pub no_proxy: Option<String>,
 }
 
 impl Default for Options {
@@ -39,6 +45,9 @@ impl Default for Options {
             connect_timeout: Duration::from_secs(30),
             idle_timeout: Duration::from_secs(60),
             use_proxies: true,
+            http_proxy: None,
+            https_proxy: None,
+            no_proxy: None,
         }
     }
 }
@@ -65,11 +74,11 @@ impl Client {
             .timeout_per_read(Some(options.idle_timeout))
             .timeout_per_write(Some(options.idle_timeout))
             .build();
+        let proxies = options.use_proxies.then(|| Proxies::new(&options));
         let connector =
             ().chain(ConnectProxyConnector::default())
                 .chain(TcpConnector::default())
                 .chain(TlsConnector::new(options.tls)?);
-        let proxies = options.use_proxies.then(Proxies::from_env);
         Ok(Self {
             agent: Agent::with_parts(config, connector, DefaultResolver::default()),
             proxies: Arc::new(proxies.unwrap_or_default()),

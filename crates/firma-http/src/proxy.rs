@@ -7,7 +7,7 @@ use std::net::IpAddr;
 use ipnet::IpNet;
 use url::{Host, Url};
 
-use crate::Error;
+use crate::{Error, Options};
 
 #[derive(Default)]
 pub(crate) struct Proxies {
@@ -17,15 +17,17 @@ pub(crate) struct Proxies {
 }
 
 impl Proxies {
-    pub(crate) fn from_env() -> Self {
-        let variable = |name: &str| {
+    pub(crate) fn new(options: &Options) -> Self {
+        let setting = |given: &Option<String>, name: &str| {
             let names = [name.to_owned(), name.to_lowercase()].into_iter();
-            names.flat_map(env::var).find(|value| !value.is_empty())
+            let variable = || names.flat_map(env::var).find(|value| !value.is_empty());
+            given.clone().or_else(variable).filter(|it| !it.is_empty())
         };
+        let exceptions = setting(&options.no_proxy, "NO_PROXY");
         Self {
-            http: variable("HTTP_PROXY"),
-            https: variable("HTTPS_PROXY"),
-            exceptions: variable("NO_PROXY").unwrap_or_default().to_lowercase(),
+            http: setting(&options.http_proxy, "HTTP_PROXY"),
+            https: setting(&options.https_proxy, "HTTPS_PROXY"),
+            exceptions: exceptions.unwrap_or_default().to_lowercase(),
         }
     }
 

@@ -28,6 +28,12 @@ impl Response {
         str::from_utf8(self.headers.get(name)?.as_bytes()).ok()
     }
 
+    /// The names, in lower case, and values of the headers that are text.
+    pub fn headers(&self) -> impl Iterator<Item = (&str, &str)> {
+        let headers = self.headers.iter();
+        headers.filter_map(|(name, value)| Some((name.as_str(), value.to_str().ok()?)))
+    }
+
     /// The body as text.
     pub fn text(&self) -> Cow<'_, str> {
         String::from_utf8_lossy(&self.body)

@@ -1,8 +1,8 @@
-//! Reading and replacing small files.
+//! Reading, replacing and copying files.
 
 use std::fs;
 use std::io::{self, ErrorKind, Write};
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::Path;
 
 /// `None` in place of the error that a path does not exist.
@@ -28,12 +28,64 @@ pub(crate) fn names_in(folder: &Path) -> io::Result<Vec<String>> {
 
 /// Writes by rename, so that a reader sees the old contents or the new.
 pub(crate) fn replace(path: &Path, contents: &str) -> io::Result<()> {
+    replace_with_mode(path, contents, 0o666)
+}
+
+pub(crate) fn replace_with_mode(path: &Path, contents: &str, mode: u32) -> io::Result<()> {
     let folder = path.parent().unwrap_or(Path::new("."));
     fs::create_dir_all(folder)?;
     let mut file = tempfile::Builder::new()
-        .permissions(fs::Permissions::from_mode(0o666))
+        .permissions(fs::Permissions::from_mode(mode))
         .tempfile_in(folder)?;
     file.write_all(contents.as_bytes())?;
     file.persist(path)?;
+    Ok(())
+}
+
+/// A new folder in `parent`, which is removed with all in it when it is dropped.
+pub(crate) fn scratch_in(parent: &Path) -> io::Result<tempfile::TempDir> {
+    fs::create_dir_all(parent)?;
+    tempfile::tempdir_in(parent)
+}
+
+/// Moves `new` to `target`, and whatever was there into `scratch`.
+pub(crate) fn swap_in(new: &Path, target: &Path, scratch: &Path) -> io::Result<()> {
+    fs::create_dir_all(target.parent().unwrap_or(target))?;
+    if_present(fs::rename(target, scratch.join("old")))?;
+    fs::rename(new, target)
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Copying {
+    /// By hard link where the file system allows. Symbolic links to files are followed.
+    Shared,
+    /// All but `.git`.
+    Sources,
+    /// All but names that start with a dot.
+    Visible,
+}
+
+/// Copies what is in the folder `from` into `to`.
+pub(crate) fn copy_tree(from: &Path, to: &Path, how: Copying) -> io::Result<()> {
+    let mut folders = vec![(from.to_owned(), to.to_owned())];
+    while let Some((from, to)) = folders.pop() {
+        let entries = fs::read_dir(from)?;
+        fs::create_dir_all(&to)?;
+        for entry in entries {
+            let entry = entry?;
+            let (name, kind) = (entry.file_name(), entry.file_type()?);
+            let (from, to) = (entry.path(), to.join(&name));
+            match how {
+                Copying::Sources if name == ".git" => {}
+                Copying::Visible if name.as_encoded_bytes().starts_with(b".") => {}
+                _ if kind.is_dir() => folders.push((from, to)),
+                Copying::Shared if kind.is_file() && fs::hard_link(&from, &to).is_ok() => {}
+                Copying::Sources | Copying::Visible if kind.is_symlink() => {
+                    symlink(fs::read_link(from)?, to)?;
+                }
+                _ => drop(fs::copy(from, to)?),
+            }
+        }
+    }
     Ok(())
 }

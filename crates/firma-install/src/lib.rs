@@ -1,25 +1,26 @@
-//! Finds providers, installs them in a working directory, and keeps its dependency lock file.
-//! Never runs what it fetched, and never prints.
+//! Finds providers and modules, installs them in a working directory, and keeps its dependency
+//! lock file. Never runs what it fetched, and never prints.
 //!
 //! The layout on disk is Terraform's, so either tool runs after the other's `init`.
-//! `registry.terraform.io` and `registry.opentofu.org` name the same providers.
+//! `registry.terraform.io` and `registry.opentofu.org` name the same providers and modules.
 
-mod checksum;
+mod archive;
 mod cli_config;
 mod errors;
+mod event;
 mod files;
-mod install;
-mod installed;
 mod locations;
-mod lock_file;
-mod mirror;
+mod login;
 mod modules;
-mod package;
-mod requirements;
-mod sources;
+mod parallel;
+mod providers;
+mod remote;
 
-pub use install::{Event, Options, install_providers};
-pub use installed::{Installed, installed_providers, locked_providers};
-pub use locations::Locations;
-pub use modules::{LocalModule, record_modules};
-pub use requirements::Requirements;
+pub use event::{Event, Transfer, Trust};
+pub use locations::{Environment, Locations};
+pub use login::{Account, Authorization, Login, TokenPage};
+pub use modules::{InstalledModules, Load, copy_module, install_modules, redact_source};
+pub use providers::{
+    Installed, LockOptions, MirrorOptions, Options, Platform, Requirements, install_providers,
+    installed_providers, lock_providers, locked_providers, mirror_providers, override_warning,
+};

@@ -1,7 +1,8 @@
 //! Where things are on this machine.
 
-use std::env;
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::{env, fmt};
 
 use firma_config::Version;
 use firma_config::address::ProviderSource;
@@ -23,6 +24,56 @@ pub struct Locations {
     pub cache_dir: Option<PathBuf>,
     /// The builds to install, in Go's spelling: `linux_amd64`.
     pub platform: String,
+    /// Whether nothing may be downloaded.
+    pub offline: bool,
+    /// The variables that give tokens and settings.
+    pub environment: Environment,
+}
+
+/// Environment variables. An empty one counts as unset.
+#[derive(Clone, Default)]
+pub struct Environment(BTreeMap<String, String>);
+
+impl Environment {
+    pub(crate) fn get(&self, name: &str) -> Option<&str> {
+        self.0.get(name).map(String::as_str)
+    }
+
+    pub(crate) fn iter(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.0.iter().map(|(name, value)| (&**name, &**value))
+    }
+
+    pub(crate) fn number(&self, name: &str) -> Result<Option<u32>, String> {
+        let number = self.get(name).map(str::parse).transpose();
+        number.map_err(|_| format!("{name} is not a whole number"))
+    }
+
+    /// Replaces `$NAME` and `${NAME}`.
+    pub(crate) fn expand(&self, text: &str) -> String {
+        let mut pieces = text.split('$');
+        let mut expanded = pieces.next().unwrap_or_default().to_owned();
+        for piece in pieces {
+            let braced = piece.strip_prefix('{').and_then(|it| it.split_once('}'));
+            let end = piece.find(|c: char| c != '_' && !c.is_ascii_alphanumeric());
+            let (name, rest) = braced.unwrap_or(piece.split_at(end.unwrap_or(piece.len())));
+            expanded.extend([self.get(name).unwrap_or_default(), rest]);
+        }
+        expanded
+    }
+}
+
+impl FromIterator<(String, String)> for Environment {
+    fn from_iter<I: IntoIterator<Item = (String, String)>>(variables: I) -> Self {
+        let variables = variables.into_iter();
+        Self(variables.filter(|(_, value)| !value.is_empty()).collect())
+    }
+}
+
+/// The values may be secret.
+impl fmt::Debug for Environment {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_set().entries(self.0.keys()).finish()
+    }
 }
 
 impl Locations {
@@ -36,6 +87,8 @@ impl Locations {
             system_mirrors: Vec::new(),
             cache_dir: None,
             platform: platform(),
+            offline: true,
+            environment: Environment::default(),
         }
     }
 
@@ -55,6 +108,10 @@ impl Locations {
             system_mirrors: data.map(|dir| dir.join("terraform/plugins")).collect(),
             cache_dir: (cache.or_else(|| under_home(".cache"))).map(|dir| dir.join("firma")),
             home,
+            offline: variable("FIRMA_OFFLINE").is_some_and(|value| value.as_os_str() != "0"),
+            environment: env::vars_os()
+                .filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()))
+                .collect(),
             ..Self::within(working_dir)
         }
     }

@@ -17,6 +17,7 @@ mod progress;
 mod state;
 mod style;
 mod text;
+mod tree;
 
 pub use diagnostic::{compact_warnings, consolidate, diagnostic, validation_json};
 pub use graph::{full_graph, resource_graph};
@@ -28,3 +29,4 @@ pub use plan::plan;
 pub use progress::{Progress, closing_outputs, completion};
 pub use state::state;
 pub use style::{Paint, Style};
+pub use tree::Tree;

@@ -10,9 +10,9 @@ use std::{env, io};
 
 use firma_backend::{OutputReader, Place};
 use firma_config::address::ProviderSource;
-use firma_config::{Config, Disk, Loaded, Surroundings};
+use firma_config::{Config, Disk, Loaded, Packages, Surroundings};
 use firma_engine::{Engine, Settings};
-use firma_install::{Installed, Locations, Requirements};
+use firma_install::{Installed, InstalledModules, Locations, Requirements};
 use firma_provider::{Factory, PluginFactory, PluginSettings};
 use firma_state::State;
 use firma_syntax::{Diagnostic, Diagnostics};
@@ -75,6 +75,17 @@ impl Context {
         variables: &Variables,
         diagnostics: &mut Diagnostics,
     ) -> Option<Loaded> {
+        let packages = InstalledModules::read(&self.locations);
+        self.load_from(&packages, variables, diagnostics)
+    }
+
+    /// Like [`Self::load`], with the modules that are not local where `packages` has them.
+    pub(crate) fn load_from(
+        &self,
+        packages: &dyn Packages,
+        variables: &Variables,
+        diagnostics: &mut Diagnostics,
+    ) -> Option<Loaded> {
         let workspace = diagnostics.take(backend::workspace(self))?;
         let surroundings = Surroundings {
             environment: &environment(),
@@ -82,6 +93,7 @@ impl Context {
             workspace: Some(&workspace),
             working_dir: self.locations.working_dir.clone(),
             original_dir: self.original_dir.clone(),
+            packages: Some(packages),
         };
         firma_config::load_with(&self.files, &surroundings, diagnostics)
     }

@@ -8,6 +8,7 @@ mod backend;
 mod commands;
 mod context;
 mod converge;
+mod downloads;
 mod front;
 mod generated_file;
 mod logging;

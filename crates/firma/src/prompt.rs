@@ -97,6 +97,16 @@ pub(crate) async fn ask(
     Ok(line.map(|line| line.trim_end().to_owned()))
 }
 
+/// Like [`ask`], but a terminal does not show the answer.
+pub(crate) async fn ask_secret(
+    context: &Context,
+    question: &str,
+    explanation: &str,
+) -> Result<Option<String>, Diagnostic> {
+    let _quiet = Silence::begin();
+    ask(context, question, explanation).await
+}
+
 /// While one exists, a terminal does not show what is typed.
 struct Silence(Option<Termios>);
 

@@ -64,6 +64,15 @@ impl Terminal {
         }
     }
 
+    /// Prints a line that marks a stage of `init`, which programs know by its `code`.
+    pub(crate) fn announce(&self, code: &str, text: &str) {
+        match self.events {
+            true => self.write(&json::init_output(code, text)),
+            false => self.write(&format!("{text}\n")),
+        }
+        self.flush();
+    }
+
     /// Prints `text` as it is.
     pub(crate) fn write(&self, text: &str) {
         self.pending.borrow_mut().push_str(text);

@@ -20,7 +20,9 @@ use self::statics::{Outside, Statics};
 use crate::address::ModulePath;
 use crate::decode::Decoder;
 use crate::files::{join, read_source};
-use crate::{Backend, Config, Files, Module, ModuleCall, ModuleSource, Snapshot};
+use crate::{
+    Backend, Config, Files, Module, ModuleCall, ModuleSource, PackageSource, Packages, Snapshot,
+};
 
 /// How deep module calls may nest.
 pub const MAX_MODULE_DEPTH: usize = 64;
@@ -62,6 +64,7 @@ fn load_tree(
 ) -> Option<Loaded> {
     let mut loader = Loader {
         files,
+        packages: surroundings.packages,
         earlier,
         folders: HashMap::new(),
         callers: Vec::new(),
@@ -114,6 +117,7 @@ struct Folder {
 
 struct Loader<'a> {
     files: &'a dyn Files,
+    packages: Option<&'a dyn Packages>,
     /// What is being loaded again, without the variables that it was first loaded with.
     earlier: Option<&'a Snapshot>,
     /// By path, both as given and with links followed.
@@ -184,13 +188,14 @@ impl Loader<'_> {
             return None;
         }
         self.calls += 1;
-        let source = self.source(call, &parent.path().child(call.name.clone()), statics);
+        let path = parent.path().child(call.name.clone());
+        let source = self.source(call, &path, statics);
         // What a computed source lacks may only have been dropped for an error.
         if source.is_err() && !complete && !call.source.traversals().is_empty() {
             return None;
         }
         let source = self.diagnostics.take(source)?;
-        let folder = self.called_folder(caller, &source, parent.path());
+        let folder = self.called_folder(caller, &source, &path);
         let folder = self
             .diagnostics
             .take(folder.map_err(|error| error.at(&call.source.span)))?;
@@ -257,22 +262,22 @@ impl Loader<'_> {
         &mut self,
         caller: &Module,
         source: &ModuleSource,
-        caller_path: &ModulePath,
+        path: &ModulePath,
     ) -> Result<Folder, Diagnostic> {
         if self.calls > MAX_MODULE_CALLS {
             let detail = format!("The configuration makes more than {MAX_MODULE_CALLS} calls.");
             return Err(Diagnostic::error("Too many module calls", detail)
                 .hint("Repeat a module with count or for_each, or split the configuration."));
         }
-        if caller_path.names().len() >= MAX_MODULE_DEPTH {
+        if path.names().len() > MAX_MODULE_DEPTH {
             let detail = format!("Module calls may nest {MAX_MODULE_DEPTH} deep.");
             return Err(Diagnostic::error("Modules nested too deeply", detail)
                 .hint("Call this module from one nearer to the root."));
         }
-        let dir = match source {
-            ModuleSource::Local(path) => join(&caller.dir, path),
+        let folder = match source {
+            ModuleSource::Local(relative) => self.folder(&join(&caller.dir, relative))?,
+            ModuleSource::Package(source) => self.installed_folder(path, source)?,
         };
-        let folder = self.folder(&dir)?;
         if let Some(start) = self
             .callers
             .iter()
@@ -287,6 +292,29 @@ impl Loader<'_> {
                 .hint("Remove one of the calls; a count of zero does not end the recursion."));
         }
         Ok(folder)
+    }
+
+    /// Links are not followed, so that `path.module` is the same as in Terraform.
+    fn installed_folder(
+        &mut self,
+        path: &ModulePath,
+        source: &PackageSource,
+    ) -> Result<Folder, Diagnostic> {
+        let key = format!("{path} folder");
+        let earlier = self.earlier.and_then(|it| it.computed.get(&key)?.clone());
+        let dir = match (earlier, self.packages) {
+            (Some(dir), _) => dir,
+            (None, Some(packages)) => packages.folder(path, source)?.into(),
+            (None, None) => {
+                let detail = "Only local modules can be used here.";
+                return Err(Diagnostic::error("Module not installed", detail));
+            }
+        };
+        let names = self.files.list(&dir);
+        let names = names.map_err(|error| unreadable(&dir, &error))?;
+        self.snapshot.computed.insert(key, Some(dir.clone()));
+        self.snapshot.add_folder(&dir, &dir);
+        Ok(self.read(&dir, &names))
     }
 
     fn folder(&mut self, dir: &str) -> Result<Folder, Diagnostic> {

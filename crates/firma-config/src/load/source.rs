@@ -1,33 +1,44 @@
 //! Where a call's `source` and `version` say that the module is.
 
+use std::sync::Arc;
+
 use firma_syntax::Diagnostic;
 
 use super::computed::Text;
-use crate::{ModuleSource, unsupported};
+use crate::{Constraints, ModuleSource, Package, PackageSource};
 
 pub(super) fn parse(source: &Text, version: Option<&Text>) -> Result<ModuleSource, Diagnostic> {
     let Text { text, span } = source;
     let path = text.replace('\\', "/");
     if path.starts_with("./") || path.starts_with("../") {
-        let Some(version) = version else {
-            return Ok(ModuleSource::Local(path.into()));
+        return match version {
+            None => Ok(ModuleSource::Local(path.into())),
+            Some(version) => Err(has_no_versions(version, "a folder")),
         };
-        let detail = "Only a module from a registry has versions, and this source is a folder.";
-        return Err(
-            Diagnostic::error("Invalid registry module source address", detail)
-                .at(&version.span)
-                .hint("Remove \"version\"."),
-        );
     }
-    // The shortest remote forms are `namespace/name/system` and `scheme:...`.
-    let is_remote = text.contains(':') || text.starts_with('/') || text.matches('/').count() >= 2;
-    Err(if is_remote {
-        unsupported::refusal("Modules from registries, URLs and absolute paths", span)
-            .hint("Copy the module near this one, and give a path that starts with ./ or ../.")
-    } else {
-        let detail = "The path of a local module starts with ./ or ../.";
-        Diagnostic::error("Invalid module source address", detail)
-            .at(span)
-            .hint(format!("Did you mean \"./{path}\"?"))
-    })
+    let mut package: PackageSource = text.parse().map_err(|reason| {
+        let detail = format!("This source cannot be used: {reason}.");
+        let error = Diagnostic::error("Invalid module source address", detail).at(span);
+        match path.contains([':', '?']) {
+            true => error,
+            false => error.hint(format!("Did you mean \"./{path}\"?")),
+        }
+    })?;
+    if let Some(version) = version {
+        if let Package::Url(_) = package.package {
+            return Err(has_no_versions(version, "a URL"));
+        }
+        package.constraints = Constraints::for_language(&version.text).map_err(|error| {
+            Diagnostic::error("Invalid version constraint", format!("{error}.")).at(&version.span)
+        })?;
+        package.written_version = Some(version.text.clone());
+    }
+    Ok(ModuleSource::Package(Arc::new(package)))
+}
+
+fn has_no_versions(version: &Text, what: &str) -> Diagnostic {
+    let detail = format!("Only a module from a registry has versions, and this source is {what}.");
+    Diagnostic::error("Invalid registry module source address", detail)
+        .at(&version.span)
+        .hint("Remove \"version\".")
 }

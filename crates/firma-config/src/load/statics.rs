@@ -29,6 +29,8 @@ pub struct Surroundings<'a> {
     pub working_dir: PathBuf,
     /// The value of `path.cwd`.
     pub original_dir: PathBuf,
+    /// Where the modules that are not local are. Without it, none is installed.
+    pub packages: Option<&'a dyn crate::Packages>,
 }
 
 /// What the modules of one configuration share.

@@ -1,73 +1,56 @@
-//! The `provider_installation` block of the CLI configuration. Its other settings are passed over.
+//! The CLI configuration: installation methods, credentials, hosts and the plugin cache.
 
+mod installation;
 mod pattern;
 mod syntax;
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use firma_config::address::ProviderSource;
+use firma_http::Url;
 use firma_syntax::{Diagnostic, Diagnostics, SourceFile};
 
-use self::pattern::Pattern;
+pub(crate) use self::installation::{Installation, Kind, Method, mirror_url};
 use self::syntax::{Item, Mistake, Value};
-use crate::{Locations, errors, files};
+use crate::remote::host_of;
+use crate::{Environment, Locations, errors, files};
 
-/// A `provider_installation` block.
-#[derive(Debug, Default)]
-pub(crate) struct Installation {
-    pub(crate) methods: Vec<Method>,
-    /// The canonical names in `dev_overrides`.
-    pub(crate) overridden: Vec<ProviderSource>,
+/// What all the files say. It has no `Debug`, because it holds tokens.
+#[derive(Default)]
+pub(crate) struct CliConfig {
+    pub(crate) installation: Option<Installation>,
+    /// The `credentials` blocks, by host.
+    pub(crate) tokens: BTreeMap<String, StoredToken>,
+    pub(crate) helper: Option<Helper>,
+    /// The services of each `host` block, which stand in for discovery.
+    pub(crate) hosts: BTreeMap<String, BTreeMap<String, serde_json::Value>>,
+    pub(crate) plugin_cache_dir: Option<PathBuf>,
 }
 
-/// One place that providers come from.
-#[derive(Clone, Debug)]
-pub(crate) struct Method {
-    pub(crate) kind: Kind,
-    include: Vec<Pattern>,
-    exclude: Vec<Pattern>,
+pub(crate) struct StoredToken {
+    pub(crate) token: String,
+    pub(crate) file: PathBuf,
 }
 
-#[derive(Clone, Debug)]
-pub(crate) enum Kind {
-    Folder(PathBuf),
-    /// A method that needs the network, by the name of its block.
-    Remote(String),
+/// A `credentials_helper` block.
+pub(crate) struct Helper {
+    pub(crate) name: String,
+    pub(crate) arguments: Vec<String>,
 }
 
-impl Method {
-    /// A method for every provider.
-    pub(crate) fn unfiltered(kind: Kind) -> Self {
-        Self {
-            kind,
-            include: Vec::new(),
-            exclude: Vec::new(),
-        }
-    }
-
-    pub(crate) fn serves(&self, source: &ProviderSource) -> bool {
-        let included = self.include.iter().any(|pattern| pattern.matches(source));
-        (included || self.include.is_empty()) && !self.excludes(source)
-    }
-
-    pub(crate) fn excludes(&self, source: &ProviderSource) -> bool {
-        self.exclude.iter().any(|pattern| pattern.matches(source))
-    }
-}
-
-/// Reads the user's `provider_installation` block, if there is one.
 pub(crate) fn load(
     locations: &Locations,
     warnings: &mut Diagnostics,
-) -> Result<Option<Installation>, Diagnostic> {
-    let mut installation = None;
+) -> Result<CliConfig, Diagnostic> {
+    let mut config = CliConfig::default();
     for path in config_files(locations)? {
         let read = files::if_present(fs::read(&path));
         match read.map_err(|error| errors::cannot("read", &path, &error))? {
             Some(bytes) => {
                 let file = SourceFile::from_bytes(path.display().to_string(), bytes)?;
-                read_file(file.text(), &mut installation).map_err(|at| invalid(&path, &at))?;
+                let read = config.read(file.text(), &path, &locations.environment);
+                read.map_err(|mistake| invalid(&path, &mistake))?;
             }
             None if locations.cli_config_file.is_some() => warnings.push(Diagnostic::warning(
                 "Unable to open CLI configuration file",
@@ -79,7 +62,10 @@ pub(crate) fn load(
             None => {}
         }
     }
-    Ok(installation)
+    if let Some(dir) = locations.environment.get("TF_PLUGIN_CACHE_DIR") {
+        config.plugin_cache_dir = Some(dir.into());
+    }
+    Ok(config)
 }
 
 fn config_files(locations: &Locations) -> Result<Vec<PathBuf>, Diagnostic> {
@@ -95,10 +81,9 @@ fn config_files(locations: &Locations) -> Result<Vec<PathBuf>, Diagnostic> {
         .iter()
         .filter(|name| name.ends_with(".tfrc") || name.ends_with(".tfrc.json"))
         .map(|name| folder.join(name));
-    Ok([home.join(".terraformrc")]
-        .into_iter()
-        .chain(more)
-        .collect())
+    let main = [".terraformrc", ".tofurc"].map(|name| home.join(name));
+    let main = main.into_iter().find(|path| path.exists());
+    Ok(main.into_iter().chain(more).collect())
 }
 
 fn invalid(path: &Path, mistake: &Mistake) -> Diagnostic {
@@ -107,78 +92,83 @@ fn invalid(path: &Path, mistake: &Mistake) -> Diagnostic {
     Diagnostic::error("Invalid CLI configuration", detail)
 }
 
-fn read_file(text: &str, installation: &mut Option<Installation>) -> Result<(), Mistake> {
-    let items = syntax::parse(text)?;
-    for item in items.iter().filter(|i| i.key == "provider_installation") {
-        for body in bodies(item)? {
-            if installation.replace(read_installation(body)?).is_some() {
-                return Err(item.mistake("there may be only one provider_installation block"));
-            }
-        }
-    }
-    Ok(())
-}
-
-fn read_installation(items: &[Item]) -> Result<Installation, Mistake> {
-    let mut installation = Installation::default();
-    for item in items {
-        for body in bodies(item)? {
-            if item.key == "dev_overrides" {
-                for entry in body {
-                    let source = entry.key.parse::<ProviderSource>();
-                    let source = source.map_err(|error| entry.mistake(error.to_string()))?;
-                    installation.overridden.push(source.canonical());
+impl CliConfig {
+    fn read(&mut self, text: &str, file: &Path, environment: &Environment) -> Result<(), Mistake> {
+        for item in &syntax::parse(text)? {
+            match item.key.as_str() {
+                "provider_installation" => {
+                    for body in item.bodies()? {
+                        let block = installation::read(body)?;
+                        if self.installation.replace(block).is_some() {
+                            let what = "there may be only one provider_installation block";
+                            return Err(item.mistake(what));
+                        }
+                    }
                 }
-            } else {
-                installation.methods.push(read_method(item, body)?);
+                "credentials" => self.read_credentials(item, file)?,
+                "credentials_helper" => self.read_helper(item)?,
+                "host" => self.read_hosts(item)?,
+                "plugin_cache_dir" => {
+                    self.plugin_cache_dir = Some(environment.expand(item.text()?).into());
+                }
+                _ => {}
             }
         }
+        Ok(())
     }
-    Ok(installation)
-}
 
-fn read_method(block: &Item, body: &[Item]) -> Result<Method, Mistake> {
-    let setting = |name: &str| body.iter().rfind(|item| item.key == name);
-    let kind = match (block.key.as_str(), setting("path").map(|item| &item.value)) {
-        ("filesystem_mirror", Some(Value::Text(path))) => Kind::Folder(path.into()),
-        ("filesystem_mirror", _) => {
-            return Err(block.mistake("filesystem_mirror needs a \"path\" in quotes"));
+    fn read_credentials(&mut self, item: &Item, file: &Path) -> Result<(), Mistake> {
+        for block in item.children()? {
+            if let Some(token) = block.child("token")? {
+                let (token, file) = (token.text()?.to_owned(), file.to_owned());
+                self.tokens
+                    .insert(host(block)?, StoredToken { token, file });
+            }
         }
-        ("direct" | "network_mirror" | "oci_mirror", _) => Kind::Remote(block.key.clone()),
-        (other, _) => return Err(block.mistake(format!("{other:?} is no installation method"))),
-    };
-    Ok(Method {
-        kind,
-        include: setting("include").map_or(Ok(Vec::new()), patterns)?,
-        exclude: setting("exclude").map_or(Ok(Vec::new()), patterns)?,
-    })
+        Ok(())
+    }
+
+    fn read_helper(&mut self, item: &Item) -> Result<(), Mistake> {
+        for block in item.children()? {
+            let arguments = block.child("args")?.map(Item::texts).transpose()?;
+            let helper = Helper {
+                name: block.key.clone(),
+                arguments: arguments.into_iter().flatten().map(Into::into).collect(),
+            };
+            if self.helper.replace(helper).is_some() {
+                return Err(item.mistake("there may be only one credentials_helper block"));
+            }
+        }
+        Ok(())
+    }
+
+    fn read_hosts(&mut self, item: &Item) -> Result<(), Mistake> {
+        for block in item.children()? {
+            let services = block.child("services")?.map(Item::children).transpose()?;
+            let services = services.into_iter().flatten();
+            let services = services.map(|service| (service.key.clone(), json(&service.value)));
+            self.hosts.insert(host(block)?, services.collect());
+        }
+        Ok(())
+    }
 }
 
-fn patterns(item: &Item) -> Result<Vec<Pattern>, Mistake> {
-    let not_a_list = || item.mistake(format!("{} must be a list of strings", item.key));
-    let Value::List(values) = &item.value else {
-        return Err(not_a_list());
-    };
-    let pattern = |value: &Value| match value {
-        Value::Text(text) => Pattern::parse(text).ok_or_else(|| {
-            item.mistake(format!(
-                "{text:?} is not a pattern such as \"hashicorp/*\" or \"example.com/*/*\""
-            ))
-        }),
-        _ => Err(not_a_list()),
-    };
-    values.iter().map(pattern).collect()
+fn json(value: &Value) -> serde_json::Value {
+    match value {
+        Value::Text(text) => text.as_str().into(),
+        Value::Word(word) => word.parse().unwrap_or_default(),
+        Value::List(values) => values.iter().map(json).collect(),
+        Value::Object(items) => (items.iter().map(|it| (&it.key, json(&it.value)))).collect(),
+    }
 }
 
-/// The body of a block, or the several that JSON writes as a list.
-fn bodies(item: &Item) -> Result<Vec<&[Item]>, Mistake> {
-    let values = match &item.value {
-        Value::List(values) => values,
-        one => std::slice::from_ref(one),
-    };
-    let bodies = values.iter().map(|value| match value {
-        Value::Object(items) => Ok(items.as_slice()),
-        _ => Err(item.mistake(format!("{} must be a block", item.key))),
-    });
-    bodies.collect()
+fn host(block: &Item) -> Result<String, Mistake> {
+    let what = "the label must be a host name, such as \"app.terraform.io\"";
+    normal_host(&block.key).ok_or_else(|| block.mistake(what))
+}
+
+/// The one spelling of a host name and port, or `None` if `text` is not one.
+pub(crate) fn normal_host(text: &str) -> Option<String> {
+    let url = Url::parse(&format!("https://{text}/")).ok()?;
+    (!text.contains(['/', '\\', '@', '?', '#'])).then(|| host_of(&url).to_owned())
 }

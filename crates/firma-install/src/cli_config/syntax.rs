@@ -20,8 +20,8 @@ pub(super) struct Item {
 
 pub(super) enum Value {
     Text(String),
-    /// A number or a bool, neither of which any setting that firma reads has.
-    Word,
+    /// A number or a bool.
+    Word(String),
     List(Vec<Value>),
     Object(Vec<Item>),
 }
@@ -32,6 +32,47 @@ impl Item {
             line: self.line,
             what: what.into(),
         }
+    }
+
+    pub(super) fn text(&self) -> Result<&str, Mistake> {
+        match &self.value {
+            Value::Text(text) => Ok(text),
+            _ => Err(self.mistake(format!("{} must be a string", self.key))),
+        }
+    }
+
+    pub(super) fn texts(&self) -> Result<Vec<&str>, Mistake> {
+        let not_a_list = || self.mistake(format!("{} must be a list of strings", self.key));
+        let Value::List(values) = &self.value else {
+            return Err(not_a_list());
+        };
+        let texts = values.iter().map(|value| match value {
+            Value::Text(text) => Ok(text.as_str()),
+            _ => Err(not_a_list()),
+        });
+        texts.collect()
+    }
+
+    /// The body of a block, or the several that JSON writes as a list.
+    pub(super) fn bodies(&self) -> Result<Vec<&[Item]>, Mistake> {
+        let values = match &self.value {
+            Value::List(values) => values,
+            one => std::slice::from_ref(one),
+        };
+        let bodies = values.iter().map(|value| match value {
+            Value::Object(items) => Ok(items.as_slice()),
+            _ => Err(self.mistake(format!("{} must be a block", self.key))),
+        });
+        bodies.collect()
+    }
+
+    /// The items of all its bodies.
+    pub(super) fn children(&self) -> Result<Vec<&Item>, Mistake> {
+        Ok(self.bodies()?.into_iter().flatten().collect())
+    }
+
+    pub(super) fn child(&self, key: &str) -> Result<Option<&Item>, Mistake> {
+        Ok(self.children()?.into_iter().rfind(|item| item.key == key))
     }
 }
 
@@ -93,7 +134,7 @@ impl<'a> Reader<'a> {
         } else if self.peek() == Some('"') {
             self.string().map(Value::Text)
         } else {
-            self.word("a value").map(|_| Value::Word)
+            self.word("a value").map(|word| Value::Word(word.into()))
         }
     }
 

@@ -2,7 +2,7 @@
 
 use firma_config::Version;
 use firma_config::address::ProviderSource;
-use firma_install::{Event, Options, Requirements};
+use firma_install::{Event, Options, Requirements, Trust};
 use insta::assert_snapshot;
 
 use crate::site::{DEMO, LOCK_FILE, Site, TOFU_DEMO, needs, plugin_dirs, source, upgrade};
@@ -35,7 +35,7 @@ fn the_locked_version_stays_until_an_upgrade() {
         [
             Event::Finding(demo.clone(), ">= 1".parse().unwrap()),
             Event::Installing(demo.clone(), first.clone()),
-            Event::Installed(demo.clone(), first.clone()),
+            Event::Installed(demo.clone(), first.clone(), Trust::Unauthenticated),
             Event::LockFileCreated,
         ]
     );
@@ -64,7 +64,7 @@ fn the_locked_version_stays_until_an_upgrade() {
 #[test]
 fn a_missing_version_names_what_there_is() {
     let site = Site::with_versions(&["1.0.0", "1.1.0"]);
-    assert_snapshot!(site.init("~> 2.0").unwrap_err(), @r#"Failed to query available provider packages; There is no acme/demo "~> 2.0" for test_os in mirror. Versions found: 1.0.0, 1.1.0. (hint: Check the provider's source and version in required_providers, or add it to the mirror with "tofu providers mirror DIR".)"#);
+    assert_snapshot!(site.init("~> 2.0").unwrap_err(), @r#"Failed to query available provider packages; There is no acme/demo "~> 2.0" for test_os in mirror. Versions found: 1.0.0, 1.1.0. (hint: Check the provider's source and version in required_providers, or add it to the mirror with "firma providers mirror DIR".)"#);
     assert!(!site.path(LOCK_FILE).exists());
 
     site.init("").unwrap();

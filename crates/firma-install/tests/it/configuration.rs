@@ -2,7 +2,7 @@
 
 use insta::assert_snapshot;
 
-use crate::site::{DEMO, Site, TOFU_DEMO};
+use crate::site::{DEMO, LOCK_FILE, Site, TOFU_DEMO};
 
 #[test]
 fn include_and_exclude_decide_what_a_mirror_serves() {
@@ -50,7 +50,7 @@ fn a_named_file_replaces_the_one_at_home() {
     site.locations.cli_config_file = Some(site.path("ci.tfrc"));
     assert_snapshot!(site.init("").unwrap_err(), @r#"
     Unable to open CLI configuration file; TF_CLI_CONFIG_FILE names ci.tfrc, which does not exist.
-    Failed to query available provider packages; There is no acme/demo for test_os: no local mirror applies to it. firma cannot download from a registry yet. (hint: Run "terraform init" or "tofu init" once, and firma uses what it installs. Or fill a folder with "tofu providers mirror DIR" and run "firma init -plugin-dir=DIR".)
+    Failed to query available provider packages; The versions of acme/demo in registry.opentofu.org cannot be listed: FIRMA_OFFLINE forbids using the network.
     "#);
 
     site.publish("ci", DEMO, "0.1.0");
@@ -97,21 +97,28 @@ fn mistakes_are_named_by_line_and_quote_no_credentials() {
 }
 
 #[test]
-fn methods_that_are_not_supported_are_refused_only_where_they_are_needed() {
+fn an_oci_mirror_is_refused_only_where_it_is_needed() {
     let site = Site::with_versions(&["1.0.0"]);
     let mirror = r#"filesystem_mirror { path = "mirror" }"#;
-    site.configure(r#"network_mirror { url = "https://mirror.invalid/" }"#);
-    assert_snapshot!(site.init("").unwrap_err(), @r#"Failed to query available provider packages; There is no acme/demo for test_os: no local mirror applies to it. firma does not support network_mirror yet. (hint: Run "terraform init" or "tofu init" once, and firma uses what it installs. Or fill a folder with "tofu providers mirror DIR" and run "firma init -plugin-dir=DIR".)"#);
-
-    site.configure(&format!(
-        r#"dev_overrides {{ "a/b" = "build" }} {mirror} direct {{}}"#
-    ));
+    site.configure(&format!(r#"oci_mirror {{ include = ["a/*"] }} {mirror}"#));
     site.init("").unwrap();
+    site.remove(".terraform");
+    site.configure("oci_mirror {}");
+    assert_snapshot!(site.init("").unwrap_err(), @r#"oci_mirror is not supported; The CLI configuration takes acme/demo from one. (hint: Run "tofu init" once, and firma uses what it installs.)"#);
+}
 
-    site.configure(&format!(
-        r#"dev_overrides {{ "acme/demo" = "build" }} {mirror}"#
-    ));
-    let refusal = site.init("").unwrap_err();
-    assert_snapshot!(refusal, @r#"dev_overrides is not supported yet; The CLI configuration overrides acme/demo. (hint: Remove the override, put the build in DIR/HOST/NAMESPACE/NAME/VERSION/PLATFORM/ and run "firma init -plugin-dir=DIR".)"#);
-    assert_eq!(site.program().unwrap_err(), refusal);
+#[test]
+fn an_overriding_build_runs_and_leaves_the_lock_file_alone() {
+    let site = Site::with_versions(&["1.0.0"]);
+    site.init("").unwrap();
+    let locked = site.read(LOCK_FILE);
+    site.configure(r#"dev_overrides { "acme/demo" = "build" }"#);
+    assert_snapshot!(site.program().unwrap_err(), @"Invalid provider development override; dev_overrides takes acme/demo from build, but it has no program named terraform-provider-demo.");
+    site.write("build/terraform-provider-demo", "mine");
+    assert_snapshot!(site.init(">= 9").unwrap_err(), @r"
+    Provider development overrides are in effect; These builds run in place of any release, and are not checked against the lock file:
+     - acme/demo in build
+    ");
+    assert_eq!(site.program().unwrap(), "mine");
+    assert_eq!(site.read(LOCK_FILE), locked);
 }

@@ -38,7 +38,7 @@ fn a_changed_package_is_neither_run_nor_installed() {
     let locked = site.read(LOCK_FILE);
     site.write(&format!("mirror/{DEMO}/1.0.0/test_os/extra/file"), "");
     assert_snapshot!(site.program().unwrap_err(), @r#"Required plugins are not installed; acme/demo 1.0.0 cannot be used: its files match none of the checksums in the lock file. (hint: Run "firma init".)"#);
-    assert_snapshot!(site.init("").unwrap_err(), @r"Failed to install provider; acme/demo 1.0.0 cannot be installed from mirror/registry.terraform.io/acme/demo/1.0.0/test_os: its checksum, h1:FFd8bs07Y0MJQxZkL5gu5oOFho6RsAaLg6WuV+hwL2g=, is not among those in .terraform.lock.hcl. (hint: The package was changed, or the lock file was made for another platform or build. If you trust the package, add its checksum to the provider's hashes.)");
+    assert_snapshot!(site.init("").unwrap_err(), @r#"Failed to install provider; acme/demo 1.0.0 cannot be installed from mirror/registry.terraform.io/acme/demo/1.0.0/test_os: its checksum, h1:FFd8bs07Y0MJQxZkL5gu5oOFho6RsAaLg6WuV+hwL2g=, is not among those in .terraform.lock.hcl. (hint: The package was changed, or the lock file was made for another platform or build. If you trust the package, add its checksum with "firma providers lock".)"#);
     assert_eq!(site.read(LOCK_FILE), locked);
 }
 

@@ -1,32 +1,50 @@
 //! The manifest of modules.
 
-use firma_install::{LocalModule, record_modules};
+use firma_config::{Disk, Packages, Surroundings};
+use firma_install::{Event, install_modules};
+use firma_syntax::Diagnostics;
 
 use crate::site::Site;
 
 pub(crate) const MANIFEST: &str = ".terraform/modules/modules.json";
 
-pub(crate) fn call(key: &str, source: &str, dir: &str) -> LocalModule {
-    LocalModule {
-        key: key.into(),
-        source: source.into(),
-        dir: dir.into(),
-    }
+/// Installs the site's modules, and gives `KEY in DIR` for each that is reported.
+pub(crate) fn get(site: &Site) -> Vec<String> {
+    let load = &|packages: &dyn Packages, diagnostics: &mut Diagnostics| {
+        let surroundings = Surroundings {
+            packages: Some(packages),
+            ..Surroundings::default()
+        };
+        firma_config::load_with(&Disk::new(site.path("")), &surroundings, diagnostics)
+    };
+    let (mut lines, mut diagnostics) = (Vec::new(), Diagnostics::new());
+    let observer = &mut |event| {
+        if let Event::Module { key, dir } = event {
+            lines.push(format!("{key} in {dir}"));
+        }
+    };
+    install_modules(&site.locations, load, "", false, observer, &mut diagnostics);
+    assert_eq!(diagnostics.to_string(), "");
+    lines
 }
 
 #[test]
 fn only_new_and_changed_calls_are_reported() {
     let site = Site::bare();
-    let record = |calls: &[LocalModule]| record_modules(&site.locations, calls.to_vec()).unwrap();
-    assert_eq!(record(&[]), []);
+    assert!(get(&site).is_empty());
     assert!(!site.path(MANIFEST).exists());
 
-    let (a, b) = (call("a", "./a", "a"), call("b", "../b", "../b"));
-    assert_eq!(record(&[b.clone(), a.clone()]), [a.clone(), b]);
-    let moved = call("b", "./b", "b");
-    assert_eq!(record(&[a, moved.clone()]), [moved]);
+    site.write("a/main.tf", "");
+    site.write("b/main.tf", "");
+    site.write("a.tf", r#"module "a" { source = "./a" }"#);
+    site.write("b.tf", r#"module "b" { source = "./a" }"#);
+    assert_eq!(get(&site), ["a in a", "b in a"]);
+    site.write("b.tf", r#"module "b" { source = "./b" }"#);
+    assert_eq!(get(&site), ["b in b"]);
 
-    record(&[]);
+    site.write("a.tf", "");
+    site.write("b.tf", "");
+    get(&site);
     assert_eq!(
         site.read(MANIFEST),
         r#"{"Modules":[{"Key":"","Source":"","Dir":"."}]}"#

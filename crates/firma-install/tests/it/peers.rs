@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 use std::process::Command;
 
-use firma_install::{Event, Locations, Options, Requirements, record_modules};
+use firma_install::{Event, Locations, Options, Requirements};
 
-use crate::modules::{MANIFEST, call};
+use crate::modules::{MANIFEST, get};
 use crate::site::{LOCK_FILE, Site, source};
 
 const ROOT: &str = r#"
@@ -61,11 +61,7 @@ fn run(site: &Site, program: &str, command: &str) {
 #[test]
 fn terraform_runs_after_our_init_and_would_have_written_the_same() {
     let ((ours, requirements), (theirs, _)) = (project(), project());
-    let modules = [
-        call("outer", "./modules//outer/", "./modules//outer/"),
-        call("outer.inner", "./../inner", "modules/outer/./../inner"),
-    ];
-    record_modules(&ours.locations, modules).unwrap();
+    get(&ours);
     ours.init_with(&requirements, &Options::default()).unwrap();
     run(&ours, "terraform", "plan");
 

@@ -174,10 +174,14 @@ fn versions(module: &Module, source: &ProviderSource) -> Constraints {
 }
 
 fn call(call: &ModuleCall, source: &ModuleSource) -> Object {
-    let ModuleSource::Local(source) = source;
+    let (source, version) = match source {
+        ModuleSource::Local(path) => (path, None),
+        ModuleSource::Package(it) => (&it.written, it.written_version.as_deref()),
+    };
     let arguments = (call.arguments.iter()).map(|(name, it)| (name, expression(&it.expr)));
     let entry = Object::new()
         .with("source", &**source)
+        .with_some("version_constraint", version)
         .with_some("expressions", Object::from_iter(arguments).filled())
         .with_some("depends_on", dependencies(&call.depends_on));
     repeated(entry, &call.repetition)

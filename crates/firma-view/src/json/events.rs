@@ -60,6 +60,13 @@ pub fn log(text: &str) -> String {
     }
 }
 
+/// A stage of `init`, which programs know by its `code`.
+pub fn init_output(code: &str, text: &str) -> String {
+    event("info", "init_output", text.trim())
+        .with("message_code", code)
+        .line()
+}
+
 /// One event for each warning, and then for each error.
 pub fn diagnostics(diagnostics: &[Diagnostic]) -> String {
     let (errors, warnings): (Vec<_>, Vec<_>) = distinct(diagnostics).partition(|it| it.is_error());

@@ -11,7 +11,9 @@ mod plan;
 mod state;
 mod values;
 
-pub use events::{changes, closing_outputs, completion, diagnostics, log, planned, version};
+pub use events::{
+    changes, closing_outputs, completion, diagnostics, init_output, log, planned, version,
+};
 pub use functions::functions;
 pub use hooks::Hooks;
 pub use plan::plan;

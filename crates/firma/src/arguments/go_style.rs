@@ -124,7 +124,9 @@ pub(super) fn translate(grammar: &Command, words: Vec<OsString>) -> Result<Line,
             }
             _ if command.has_subcommands() => {
                 command = line.enter(command, word)?;
-                if !command.has_subcommands() && line.path[0] != "help" {
+                let stands_alone = !command.is_subcommand_required_set()
+                    && rest.front().is_none_or(|next| next.starts_with('-'));
+                if (stands_alone || !command.has_subcommands()) && line.path[0] != "help" {
                     line.add_environment(&mut rest)?;
                 }
             }

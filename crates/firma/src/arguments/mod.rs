@@ -66,20 +66,13 @@ impl Convergence {
 pub(crate) struct Init {
     #[command(flatten)]
     pub(crate) variables: Variables,
-    /// Look for providers only in this folder; may be repeated
-    #[arg(long, value_name = "DIR")]
-    pub(crate) plugin_dir: Vec<String>,
-    /// Choose the newest providers that fit, whatever the lock file says
-    #[arg(long)]
-    pub(crate) upgrade: bool,
-    /// With "readonly", fail rather than change the lock file
-    #[arg(long, value_name = "MODE", value_parser = ["readonly"])]
-    pub(crate) lockfile: Option<String>,
+    #[command(flatten)]
+    pub(crate) installing: crate::commands::Installing,
     #[command(flatten)]
     pub(crate) backend: crate::commands::BackendOptions,
-    /// Accepted for scripts: local modules need no download
-    #[arg(long, default_value = "true")]
-    get: bool,
+    /// Print one JSON event on each line
+    #[arg(long)]
+    pub(crate) json: bool,
 }
 
 #[derive(Debug, Args)]

@@ -2,7 +2,7 @@
 
 use firma_syntax::Diagnostic;
 
-const COMMANDS: &[&str] = &["get", "login", "logout", "modules", "providers", "test"];
+const COMMANDS: &[&str] = &["providers schema", "test"];
 
 /// The commands that are left out for good, each with the way round.
 const LEFT_OUT: &[(&str, &str)] = &[
@@ -24,7 +24,10 @@ const OPERATIONS: &[&str] = &["plan", "apply", "destroy", "refresh", "import"];
 const OPTIONS: &[(&[&str], &[&str])] = &[
     (&[""], &["install-autocomplete", "uninstall-autocomplete"]),
     (&["init"], &["ignore-remote-version"]),
-    (&["init"], &["from-module", "json", "test-directory"]),
+    (
+        &["init", "get", "providers", "providers lock"],
+        &["test-directory"],
+    ),
     (&["validate"], &["no-tests", "test-directory", "query"]),
     (OPERATIONS, &["invoke", "backup", "state-out"]),
     (&["import"], &["config", "ignore-remote-version"]),

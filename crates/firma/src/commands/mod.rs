@@ -7,11 +7,15 @@ mod force_unlock;
 mod graph;
 mod init;
 mod init_backend;
+mod installing;
 mod journal;
+mod login;
 mod metadata;
+mod modules;
 mod operation;
 mod output;
 mod plan;
+mod providers;
 mod refresh;
 mod show;
 mod state;
@@ -23,13 +27,14 @@ mod version;
 mod workspace;
 
 pub(crate) use self::init_backend::BackendOptions;
+pub(crate) use self::installing::Installing;
 use self::table::command_table;
 pub(crate) use self::table::{Execute, Outcome, Reach};
 use crate::arguments;
 
 command_table! {
     enum Command {
-        /// Install the providers that the configuration and its state need
+        /// Install the modules and providers that the configuration and its state need
         Init(arguments::Init),
         /// Check the configuration, without reading the state or any remote object
         Validate(arguments::Validate),
@@ -70,6 +75,16 @@ command_table! {
         Untaint(taint::Untaint),
         /// List the writes that are in doubt, or settle one
         Journal(arguments::Journal),
+        /// Install the modules that the configuration calls
+        Get(installing::Get),
+        /// Show the tree of modules, with their sources and versions
+        Modules(modules::Modules),
+        /// Show which providers are needed, lock them, or mirror them
+        Providers(providers::Providers),
+        /// Get a token for a registry, and keep it
+        Login(login::Login),
+        /// Forget that token
+        Logout(login::Logout),
         /// Show the versions of firma and of the locked providers
         Version(arguments::Version),
     }

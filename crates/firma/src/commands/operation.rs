@@ -87,6 +87,8 @@ impl<'a> Run<'a> {
         config: Config,
         operation: &'static str,
     ) -> Result<Self, Diagnostics> {
+        let overrides = firma_install::override_warning(&context.locations);
+        (context.terminal).report(&mut overrides.into_iter().collect());
         let path = match (choice.place(context)?, &options.state) {
             (place, None) => place,
             (place, Some(file)) if place.file().is_some() => Place::of_file(file),

@@ -39,6 +39,7 @@ async fn check(
     diagnostics: &mut Diagnostics,
 ) -> Option<()> {
     let config = Arc::new(context.load(&arguments.variables, diagnostics)?.config);
+    diagnostics.extend(firma_install::override_warning(&context.locations));
     let factory = context.factory(&diagnostics.take(context.plugins(&config, []))?);
     let work = async |engine: &Engine, diagnostics: &mut _| {
         engine.validate(diagnostics).await;

@@ -4,6 +4,7 @@ mod backends;
 mod command_line;
 mod exploring;
 mod formatting;
+mod installing;
 mod journal;
 mod json;
 mod killing;

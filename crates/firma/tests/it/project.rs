@@ -14,6 +14,7 @@ pub(crate) struct Project {
     folder: TempDir,
     transcript: String,
     uses_lab: bool,
+    variables: Vec<(String, String)>,
 }
 
 impl Project {
@@ -24,6 +25,7 @@ impl Project {
             folder,
             transcript: String::new(),
             uses_lab: false,
+            variables: Vec::new(),
         };
         project.write("main.tf", main);
         project
@@ -35,6 +37,11 @@ impl Project {
             uses_lab: true,
             ..Self::new(main)
         }
+    }
+
+    /// Sets an environment variable for every later command.
+    pub(crate) fn set(&mut self, name: &str, value: &str) {
+        self.variables.push((name.into(), value.into()));
     }
 
     pub(crate) fn path(&self, name: &str) -> PathBuf {
@@ -53,6 +60,7 @@ impl Project {
         command
             .current_dir(self.folder.path())
             .env_clear()
+            .env("FIRMA_OFFLINE", "1")
             .env("NO_COLOR", "1");
         command
             .env("XDG_CACHE_HOME", self.path(".cache"))
@@ -61,6 +69,7 @@ impl Project {
             let lab = std::env::var_os("FIRMA_LAB").expect("FIRMA_LAB is not set: run ./test rust");
             command.env("TF_CLI_CONFIG_FILE", Path::new(&lab).join("cli.tfrc"));
         }
+        command.envs(self.variables.iter().cloned());
         let mut words = shlex::split(line).unwrap().into_iter().peekable();
         while let Some(word) = words.next_if(|word| word.starts_with(char::is_uppercase)) {
             let (name, value) = word.split_once('=').unwrap();

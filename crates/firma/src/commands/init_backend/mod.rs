@@ -57,7 +57,10 @@ pub(super) async fn run(
         return Some(Vec::new());
     }
     let terminal = &context.terminal;
-    terminal.print(&(terminal.bold("Initializing the backend...") + "\n"));
+    terminal.announce(
+        "initializing_backend_message",
+        &terminal.bold("Initializing the backend..."),
+    );
     terminal.flush();
     if block.is_none() && !options.backend_config.is_empty() {
         let detail = "The configuration has no backend block, so -backend-config has no effect.";

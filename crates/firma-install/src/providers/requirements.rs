@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use firma_config::address::ProviderSource;
 use firma_config::{Constraints, Version};
 
-const OPENTOFU_REGISTRY: &str = "registry.opentofu.org";
+use crate::remote::OPENTOFU_REGISTRY;
 
 /// The providers that a configuration and its state need.
 #[derive(Clone, Debug, Default)]

@@ -4,20 +4,10 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use firma_config::Version;
 use firma_config::address::ProviderSource;
 
+use super::offer::{Offer, Place};
 use crate::files::names_in;
-
-/// One version of a provider that a mirror has.
-#[derive(Clone, Debug)]
-pub(crate) struct Offer {
-    /// The name under which the mirror has it.
-    pub(crate) source: ProviderSource,
-    pub(crate) version: Version,
-    /// A folder, or a zip file.
-    pub(crate) path: PathBuf,
-}
 
 /// The versions of `source` that `mirror` has for `platform`.
 pub(crate) fn offers(
@@ -42,7 +32,7 @@ pub(crate) fn offers(
                 offers.push(Offer {
                     source: source.clone(),
                     version,
-                    path,
+                    place: Place::Local(path),
                 });
             }
         }

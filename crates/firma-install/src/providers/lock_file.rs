@@ -10,7 +10,9 @@ use firma_config::address::ProviderSource;
 use firma_config::{Constraints, Version};
 use firma_syntax::{Block, Diagnostic, Diagnostics, Expected, Expr, SourceFile, Span, parse_file};
 
-use crate::requirements::twin;
+use super::package::Staged;
+use super::requirements::twin;
+use super::sources::Wanted;
 use crate::{errors, files};
 
 pub(crate) const NAME: &str = ".terraform.lock.hcl";
@@ -44,8 +46,25 @@ pub(crate) struct Lock {
 }
 
 impl Lock {
+    pub(super) fn new(
+        wanted: Wanted<'_>,
+        version: &Version,
+        hashes: impl IntoIterator<Item = String>,
+    ) -> Self {
+        Self {
+            version: version.clone(),
+            constraints: wanted.constraints.clone(),
+            hashes: hashes.into_iter().collect(),
+        }
+    }
+
     pub(crate) fn accepts(&self, checksum: &str) -> bool {
         self.hashes.is_empty() || self.hashes.contains(checksum)
+    }
+
+    /// Whether it names one of the package's checksums.
+    pub(crate) fn vouches_for(&self, package: &Staged) -> bool {
+        package.checksums().any(|it| self.hashes.contains(it))
     }
 }
 
@@ -85,6 +104,17 @@ impl LockFile {
     pub(crate) fn version_of(&self, source: &ProviderSource) -> Option<&Version> {
         let own = self.locks.get(source);
         Some(&own.or_else(|| self.locks.get(&twin(source)?))?.version)
+    }
+
+    /// Adds `lock`, keeping the hashes of an entry for the same version. An entry for another
+    /// version goes, under either of the provider's names.
+    pub(crate) fn record(&mut self, source: &ProviderSource, mut lock: Lock) {
+        if let Some(earlier) = self.lock_at(source, &lock.version) {
+            lock.hashes.extend(earlier.hashes.iter().cloned());
+        }
+        let twin = twin(source);
+        (self.locks).retain(|name, it| Some(name) != twin.as_ref() || it.version == lock.version);
+        self.locks.insert(source.clone(), lock);
     }
 
     /// The entry with exactly this name, if it is for `version`.

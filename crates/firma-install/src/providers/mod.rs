@@ -1,0 +1,27 @@
+//! Providers: choosing versions, fetching and checking packages, and the lock file.
+
+mod cache;
+mod checksum;
+mod errors;
+mod fetch;
+mod install;
+mod installed;
+mod lock_file;
+mod locking;
+mod mirror;
+mod mirroring;
+mod network_mirror;
+mod offer;
+mod package;
+mod platform;
+mod registry;
+mod requirements;
+mod signature;
+mod sources;
+
+pub use install::{Options, install_providers};
+pub use installed::{Installed, installed_providers, locked_providers, override_warning};
+pub use locking::{LockOptions, lock_providers};
+pub use mirroring::{MirrorOptions, mirror_providers};
+pub use platform::Platform;
+pub use requirements::Requirements;

@@ -1,0 +1,47 @@
+//! A version of a provider that some place has.
+
+use std::fmt;
+use std::path::PathBuf;
+
+use firma_config::Version;
+use firma_config::address::ProviderSource;
+use firma_http::{Url, redact};
+
+use crate::event::Trust;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Offer {
+    /// The name whose entry in the lock file speaks for this build.
+    pub(crate) source: ProviderSource,
+    pub(crate) version: Version,
+    pub(crate) place: Place,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Place {
+    /// A folder, or a zip file.
+    Local(PathBuf),
+    /// The registry at this host.
+    Registry(String),
+    NetworkMirror(Url),
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Local(path) => path.display().fmt(f),
+            Self::Registry(host) => f.write_str(host),
+            Self::NetworkMirror(url) => f.write_str(&redact(url)),
+        }
+    }
+}
+
+/// What a server says of the package for one platform.
+pub(crate) struct Release {
+    pub(crate) url: Url,
+    /// The package must have one of these checksums, if there are any.
+    pub(crate) expected: Vec<String>,
+    /// The `zh:` checksums for all platforms, from the same list as the package's own.
+    pub(crate) siblings: Vec<String>,
+    pub(crate) trust: Trust,
+}
