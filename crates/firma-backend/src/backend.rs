@@ -1,42 +1,63 @@
 //! A backend that is ready for use, and its workspaces.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use firma_syntax::Diagnostic;
 
 use crate::local::Local;
-use crate::{Place, Settings};
+use crate::remote::{Remote, Service, Worker};
+use crate::settings::invalid;
+use crate::{Opened, Place, Settings};
 
 /// The workspace that every backend has.
 pub const DEFAULT_WORKSPACE: &str = "default";
 
 /// Holds one state for each workspace.
 pub struct Backend {
-    local: Local,
+    holder: Holder,
+    data_dir: PathBuf,
+}
+
+pub(crate) enum Holder {
+    Local(Local),
+    Remote(Arc<dyn Service>),
 }
 
 impl Backend {
     /// Checks the settings, but reaches no server yet. A journal for which the backend has no room
     /// is kept in `data_dir`.
-    pub fn new(settings: &Settings, _data_dir: &Path) -> Result<Self, Diagnostic> {
+    pub fn new(settings: &Settings, data_dir: &Path) -> Result<Self, Diagnostic> {
+        let name = settings.type_name();
+        let unusable = |error| invalid(format!("Cannot use the backend {name:?}: {error}."));
         Ok(Self {
-            local: Local::new(settings.arguments()),
+            holder: settings.prepare().map_err(unusable)?,
+            data_dir: data_dir.into(),
         })
     }
 
     /// Whether it can hold more than the default workspace.
     pub fn has_workspaces(&self) -> bool {
-        true
+        match &self.holder {
+            Holder::Local(_) => true,
+            Holder::Remote(service) => service.has_workspaces(),
+        }
     }
 
     /// The default workspace, and then the others by name.
     pub async fn workspaces(&self) -> Result<Vec<String>, Diagnostic> {
-        let mut names = self.local.workspaces().map_err(|error| {
-            Diagnostic::error("Failed to list the workspaces", format!("{error}."))
+        let names = match &self.holder {
+            Holder::Local(local) => local.workspaces(),
+            Holder::Remote(service) => Worker::new(service.clone()).run(|it| it.workspaces()).await,
+        };
+        let mut names = names.map_err(|error| {
+            let detail = format!("Cannot look into the backend: {error}.");
+            Diagnostic::error("Failed to get existing workspaces", detail)
         })?;
         names.retain(|name| name != DEFAULT_WORKSPACE && check_workspace_name(name).is_ok());
         names.sort();
+        names.dedup();
         names.insert(0, DEFAULT_WORKSPACE.into());
         Ok(names)
     }
@@ -44,14 +65,30 @@ impl Backend {
     /// Where the state of a workspace is, or will be.
     pub fn place(&self, workspace: &str) -> Result<Place, Diagnostic> {
         check_workspace_name(workspace)?;
-        Ok(Place::of_file(self.local.file(workspace)))
+        if workspace != DEFAULT_WORKSPACE && !self.has_workspaces() {
+            let detail = format!("This backend holds one state, and so has no {workspace:?}.");
+            return Err(Diagnostic::error("Workspaces not supported", detail));
+        }
+        Ok(match &self.holder {
+            Holder::Local(local) => Place::of_file(local.file(workspace)),
+            Holder::Remote(service) => Place::of_remote(Remote {
+                service: service.clone(),
+                workspace: workspace.into(),
+                data_dir: self.data_dir.clone(),
+            }),
+        })
     }
 
-    /// Removes a workspace other than the default, with its state and its journal. `place` is
-    /// the workspace's, through which the caller may hold its lock.
-    pub async fn delete(&self, workspace: &str, place: &Place) -> Result<(), Diagnostic> {
-        fs::remove_dir_all(self.local.folder(workspace)).map_err(|error| {
-            let detail = format!("Cannot delete {place}: {error}.");
+    /// Removes a workspace other than the default, with its state and its journal. `held` is
+    /// its state, whose lock the caller may hold.
+    pub async fn delete(&self, workspace: &str, held: &Opened) -> Result<(), Diagnostic> {
+        let deleted = match (&self.holder, &held.remote) {
+            (Holder::Local(local), _) => fs::remove_dir_all(local.folder(workspace)),
+            (Holder::Remote(_), Some(journal)) => journal.delete_with_state().await,
+            (Holder::Remote(_), None) => Err(std::io::ErrorKind::InvalidInput.into()),
+        };
+        deleted.map_err(|error| {
+            let detail = format!("Cannot delete {}: {error}.", held.store.location());
             Diagnostic::error("Failed to delete the workspace", detail)
         })
     }

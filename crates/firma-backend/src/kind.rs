@@ -1,32 +1,40 @@
 //! The types of backend.
 
+use std::io;
+
 use firma_value::Type;
 use firma_value::schema::{Attribute, Block};
 
-use crate::local;
+use crate::arguments::Arguments;
+use crate::backend::Holder;
+use crate::{azurerm, gcs, http, local, pg, s3};
 
 /// The types that Terraform or OpenTofu have and firma does not.
 const OTHERS: &[&str] = &[
-    "azurerm",
     "cloud",
     "consul",
     "cos",
-    "gcs",
-    "http",
     "kubernetes",
     "oci",
     "oss",
-    "pg",
     "remote",
-    "s3",
 ];
 
-const KINDS: &[&Kind] = &[&local::KIND];
+const KINDS: &[&Kind] = &[
+    &azurerm::KIND,
+    &gcs::KIND,
+    &http::KIND,
+    &local::KIND,
+    &pg::KIND,
+    &s3::KIND,
+];
 
 pub(crate) struct Kind {
     pub(crate) name: &'static str,
     /// Exactly Terraform's arguments, since the recorded checksum covers the unset ones too.
     pub(crate) schema: fn() -> Block,
+    /// Checks the arguments, but reaches no server.
+    pub(crate) prepare: fn(Arguments<'_>) -> io::Result<Holder>,
 }
 
 pub(crate) fn named(name: &str) -> Result<&'static Kind, String> {
@@ -38,18 +46,29 @@ pub(crate) fn named(name: &str) -> Result<&'static Kind, String> {
     Err(match OTHERS.contains(&name) {
         true => format!(
             "Backends of type {name:?} are not supported by this version of firma, which has \
-             {ours}. To use firma, move the state to one of those with \"terraform init \
-             -migrate-state\"."
+             {ours}. To use firma, save the state with \"terraform state pull\", change the \
+             backend, and run \"firma init -reconfigure\" and \"firma state push\"."
         ),
         false => format!("There is no backend of type {name:?}. firma has {ours}."),
     })
 }
 
-/// Optional arguments of one type.
-pub(crate) fn optional(
-    ty: Type,
-    names: &'static [&'static str],
-) -> impl Iterator<Item = (&'static str, Attribute)> {
+pub(crate) type Attributes = Vec<(&'static str, Attribute)>;
+
+/// Optional arguments of one type, whose names white space separates.
+pub(crate) fn optional(ty: Type, names: &'static str) -> Attributes {
     let attribute = Attribute::optional(ty);
-    names.iter().map(move |name| (*name, attribute.clone()))
+    let names = names.split_whitespace();
+    names.map(|name| (name, attribute.clone())).collect()
+}
+
+/// Required strings.
+pub(crate) fn required(names: &'static str) -> Attributes {
+    let names = names.split_whitespace();
+    let attribute = |name| (name, Attribute::required(Type::String));
+    names.map(attribute).collect()
+}
+
+pub(crate) fn block(groups: impl IntoIterator<Item = Attributes>) -> Block {
+    Block::of_attributes(groups.into_iter().flatten())
 }

@@ -3,12 +3,18 @@
 //! It never asks the user and never prints, and it never breaks a lock whose holder may be alive.
 
 mod arguments;
+mod azurerm;
 mod backend;
+mod gcs;
+mod http;
 mod kind;
 mod local;
 mod outputs;
+mod pg;
 mod place;
 mod record;
+mod remote;
+mod s3;
 mod settings;
 
 pub use backend::{Backend, DEFAULT_WORKSPACE, check_workspace_name};

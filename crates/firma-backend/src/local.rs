@@ -5,18 +5,19 @@ use std::io::{self, ErrorKind};
 use std::path::PathBuf;
 
 use firma_value::Type;
-use firma_value::schema::Block;
 
 use crate::DEFAULT_WORKSPACE;
 use crate::arguments::Arguments;
-use crate::kind::{Kind, optional};
+use crate::backend::Holder;
+use crate::kind::{Kind, block, optional};
 
 const FILE: &str = "terraform.tfstate";
 const FOLDER: &str = "terraform.tfstate.d";
 
 pub(crate) const KIND: Kind = Kind {
     name: "local",
-    schema: || Block::of_attributes(optional(Type::String, &["path", "workspace_dir"])),
+    schema: || block([optional(Type::String, "path workspace_dir")]),
+    prepare: |arguments| Ok(Holder::Local(Local::new(arguments))),
 };
 
 /// The default workspace is a file, and each other one a folder, which need not hold a state yet.

@@ -8,12 +8,20 @@ use firma_journal::{FileStorage, Part, Storage};
 use firma_state::{LocalStore, Overwrite};
 use firma_syntax::Diagnostic;
 
+use crate::remote::{Remote, RemoteJournal};
+
 /// Takes what a store has to say when no call can return it, as when it is dropped.
 pub type Tell = Rc<dyn Fn(Diagnostic)>;
 
 /// The state of one workspace in one backend, which need not exist.
 #[derive(Clone)]
-pub struct Place(PathBuf);
+pub struct Place(Site);
+
+#[derive(Clone)]
+enum Site {
+    File(PathBuf),
+    Remote(Remote),
+}
 
 /// A state and its journal, neither locked nor read yet. Dropping the store releases its lock.
 pub struct Opened {
@@ -23,40 +31,64 @@ pub struct Opened {
     pub storage: Box<dyn Storage>,
     /// Where the journal is, for messages.
     pub journal_location: String,
+    pub(crate) remote: Option<RemoteJournal>,
 }
 
 impl Place {
     /// The state file at `path`.
     pub fn of_file(path: impl Into<PathBuf>) -> Self {
-        Self(path.into())
+        Self(Site::File(path.into()))
+    }
+
+    pub(crate) fn of_remote(remote: Remote) -> Self {
+        Self(Site::Remote(remote))
     }
 
     /// Its path, if it is a file on this machine.
     pub fn file(&self) -> Option<&Path> {
-        Some(&self.0)
+        match &self.0 {
+            Site::File(path) => Some(path),
+            Site::Remote(_) => None,
+        }
     }
 
     /// The store and the journal's storage.
-    pub fn open(&self, _tell: Tell) -> Opened {
-        let storage = FileStorage::beside(&self.0);
+    pub fn open(&self, tell: Tell) -> Opened {
+        let path = match &self.0 {
+            Site::File(path) => path,
+            Site::Remote(remote) => return remote.open(tell),
+        };
+        let storage = FileStorage::beside(path);
         Opened {
-            store: Box::new(LocalStore::new(&self.0)),
+            store: Box::new(LocalStore::new(path)),
             journal_location: storage.path(Part::Log).display().to_string(),
             storage: Box::new(storage),
+            remote: None,
         }
     }
 
     /// Removes the lock with this id, on the user's word that its holder is gone.
-    pub async fn force_unlock(&self, _id: &str) -> Result<(), Diagnostic> {
-        let detail = format!(
-            "The lock on {self} ends with the process that holds it, and cannot be taken from it."
-        );
+    pub async fn force_unlock(&self, id: &str) -> Result<(), Diagnostic> {
+        let detail = match &self.0 {
+            Site::File(_) => format!(
+                "The lock on {self} ends with the process that holds it, and cannot be taken \
+                 from it."
+            ),
+            Site::Remote(remote) => match remote.force_unlock(id).await {
+                Ok(true) => return Ok(()),
+                Ok(false) => format!("{self} has no lock with the ID {id:?}."),
+                Err(error) => format!("Cannot unlock {self}: {error}."),
+            },
+        };
         Err(Diagnostic::error("Failed to unlock state", detail))
     }
 }
 
 impl fmt::Display for Place {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.display().fmt(f)
+        match &self.0 {
+            Site::File(path) => path.display().fmt(f),
+            Site::Remote(remote) => remote.location().fmt(f),
+        }
     }
 }

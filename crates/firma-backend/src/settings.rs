@@ -9,6 +9,7 @@ use firma_value::{Value, convert, json};
 use serde::{Deserialize, Serialize};
 
 use crate::arguments::Arguments;
+use crate::backend::Holder;
 use crate::kind::{self, Kind};
 use crate::local;
 
@@ -142,7 +143,11 @@ impl Settings {
         crc32fast::hash(whole.spelling().as_bytes()).into()
     }
 
-    pub(crate) fn arguments(&self) -> Arguments<'_> {
+    pub(crate) fn prepare(&self) -> std::io::Result<Holder> {
+        (self.kind.prepare)(self.arguments())
+    }
+
+    fn arguments(&self) -> Arguments<'_> {
         Arguments(&self.values)
     }
 }

@@ -101,14 +101,28 @@ const TABLE: &[(Form, &str)] = &[
 const SUMMARY: &str = "Not supported yet";
 const HINT: &str = "Use Terraform or OpenTofu for this; they share firma's state.";
 
+/// For what keeps the state where firma cannot share it.
+const WAYS_ROUND: &[(&str, &str)] = &[
+    (
+        "\"cloud\" blocks",
+        "Save the state with \"terraform state pull\", put a backend in place of this block, and \
+         run \"firma init -reconfigure\" and \"firma state push\".",
+    ),
+    (
+        "\"encryption\" blocks",
+        "Have OpenTofu write the state with the method \"unencrypted\", and remove this block.",
+    ),
+];
+
 /// The error for a feature, which `what` names in the plural.
 pub(crate) fn refusal(what: &str, span: &Span) -> Diagnostic {
+    let way_round = WAYS_ROUND.iter().find(|(name, _)| *name == what);
     Diagnostic::error(
         SUMMARY,
         format!("{what} are not supported by this version of firma."),
     )
     .at(span)
-    .hint(HINT)
+    .hint(way_round.map_or(HINT, |(_, hint)| hint))
 }
 
 /// Reports all in `body` that is unsupported at `place`, and returns the rest.

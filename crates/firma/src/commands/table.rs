@@ -18,7 +18,7 @@ pub(crate) enum Outcome {
 pub(crate) enum Reach {
     /// A signal simply ends the program.
     Files,
-    /// It starts providers, which must be stopped.
+    /// It starts providers, which must be stopped, or takes a lock that would outlive it.
     Providers,
     /// It sends writes to providers, so it runs in a child that outlives the command.
     Writes,

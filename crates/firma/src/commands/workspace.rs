@@ -10,7 +10,7 @@ use firma_syntax::{Diagnostic, Diagnostics};
 use firma_view::Paint;
 
 use super::state::read_state_file;
-use super::{Execute, Outcome, command_table};
+use super::{Execute, Outcome, Reach, command_table};
 use crate::backend;
 use crate::context::Context;
 use crate::state_file::{self, LockOptions, unloadable, unsaved};
@@ -92,6 +92,10 @@ impl Execute for Show {
 }
 
 impl Execute for Select {
+    fn reach(&self) -> Reach {
+        Reach::Providers
+    }
+
     async fn execute(self, context: &Context, diagnostics: &mut Diagnostics) -> Option<Outcome> {
         let Self { name, or_create } = self;
         let (backend, exists) = diagnostics.take(find(context, &name).await)?;
@@ -115,6 +119,10 @@ impl Execute for Select {
 }
 
 impl Execute for New {
+    fn reach(&self) -> Reach {
+        Reach::Providers
+    }
+
     async fn execute(self, context: &Context, diagnostics: &mut Diagnostics) -> Option<Outcome> {
         let (backend, exists) = diagnostics.take(find(context, &self.name).await)?;
         diagnostics.take(check_not_overridden(&self.name))?;
@@ -153,22 +161,26 @@ impl New {
 }
 
 impl Execute for Delete {
+    fn reach(&self) -> Reach {
+        Reach::Providers
+    }
+
     async fn execute(self, context: &Context, diagnostics: &mut Diagnostics) -> Option<Outcome> {
         let name = &self.name;
         let (backend, exists) = diagnostics.take(find(context, name).await)?;
         diagnostics.take(check_deletable(context, name, exists))?;
         let place = diagnostics.take(backend.place(name))?;
         let locking = self.lock.locking("workspace-delete");
-        let keeper = diagnostics.take(state_file::open(context, &place, locking).await)?;
-        let objects = objects(&keeper);
+        let held = diagnostics.take(state_file::hold(context, &place, locking).await)?;
+        let objects = objects(&diagnostics.take(state_file::look(context, &place).await)?);
         if !objects.is_empty() && !self.force {
             let detail = format!("Workspace {name:?} still has:\n{}", objects.join("\n"));
             let hint = "Destroy them first, or pass -force to forget them.";
             diagnostics.push(Diagnostic::error("Workspace is not empty", detail).hint(hint));
             return None;
         }
-        diagnostics.take(backend.delete(name, &place).await)?;
-        drop(keeper);
+        diagnostics.take(backend.delete(name, &held).await)?;
+        drop(held);
         succeed(context, &format!("Deleted workspace {name:?}!"));
         if !objects.is_empty() {
             let detail = format!("These may still exist:\n{}", objects.join("\n"));

@@ -7,7 +7,7 @@ use firma_journal::Part;
 use firma_state::State;
 use firma_syntax::{Diagnostic, Diagnostics};
 
-use crate::commands::{Execute, Outcome};
+use crate::commands::{Execute, Outcome, Reach};
 use crate::context::Context;
 use crate::state_file::{self, LockOptions, unloadable, unsaved};
 
@@ -37,6 +37,14 @@ impl Execute for Pull {
 }
 
 impl Execute for Push {
+    fn reach(&self) -> Reach {
+        // A read of the standard input would not heed a signal.
+        match self.file == Path::new("-") {
+            true => Reach::Files,
+            false => Reach::Providers,
+        }
+    }
+
     async fn execute(self, context: &Context, diagnostics: &mut Diagnostics) -> Option<Outcome> {
         diagnostics.take(self.push(context).await)?;
         Some(Outcome::Done)

@@ -1,0 +1,190 @@
+//! The journal of a state on a server: beside it, or else on this machine.
+
+use std::cell::{Cell, RefCell};
+use std::io::{self, ErrorKind};
+use std::rc::Rc;
+
+use async_trait::async_trait;
+use firma_journal::{FileStorage, Part, Storage};
+use firma_syntax::Diagnostic;
+
+use super::session::Session;
+use super::{Item, Worker};
+use crate::Tell;
+
+/// Servers cannot append, so the log is sent whole each time. It stays short, because each save
+/// of the state empties it.
+#[derive(Clone)]
+pub(crate) struct RemoteJournal(Rc<Inner>);
+
+struct Inner {
+    worker: Worker<Session>,
+    files: FileStorage,
+    has_room: bool,
+    tell: Tell,
+    /// The server has refused the journal to these credentials.
+    is_denied: Cell<bool>,
+    has_begun: Cell<bool>,
+    /// Where the log was last found or put.
+    log: RefCell<Log>,
+}
+
+#[derive(Default)]
+enum Log {
+    #[default]
+    Nowhere,
+    OnServer(Vec<u8>),
+    InFile,
+}
+
+impl RemoteJournal {
+    pub(super) fn new(
+        worker: Worker<Session>,
+        files: FileStorage,
+        has_room: bool,
+        tell: Tell,
+    ) -> Self {
+        Self(Rc::new(Inner {
+            worker,
+            files,
+            has_room,
+            tell,
+            is_denied: Cell::new(false),
+            has_begun: Cell::new(false),
+            log: RefCell::default(),
+        }))
+    }
+
+    /// The state goes last, so that no journal is left for the next workspace of that name.
+    pub(crate) async fn delete_with_state(&self) -> io::Result<()> {
+        for part in [Part::Log, Part::Recent] {
+            self.remove(part).await?;
+            self.0.files.remove(part).await?;
+        }
+        self.0.worker.run(Session::delete_state).await
+    }
+}
+
+impl Inner {
+    fn uses_server(&self) -> bool {
+        self.has_room && !self.is_denied.get()
+    }
+
+    async fn send(&self, part: Part, bytes: Vec<u8>) -> io::Result<()> {
+        let item = Item::Journal(part);
+        let send = move |session: &mut Session| {
+            if part == Part::Recent {
+                // Runs with no lock write it too, and losing their notes does no harm.
+                session.read(item)?;
+            }
+            match session.write(item, &bytes)? || part == Part::Recent {
+                true => Ok(()),
+                false => Err(io::Error::other("another run has written it meanwhile")),
+            }
+        };
+        self.worker.run(send).await
+    }
+
+    fn note(&self, part: Part, log: Log) -> Log {
+        match part {
+            Part::Log => self.log.replace(log),
+            Part::Recent => Log::Nowhere,
+        }
+    }
+
+    fn warn_of_denial(&self, error: &io::Error) {
+        let detail = format!(
+            "It cannot be kept beside the state: {error}. If this run is killed, only a run in \
+             this folder will know all that it did."
+        );
+        let summary = format!("The journal is in {}", self.files.path(Part::Log).display());
+        let hint = "Allow reading and writing what has the state's name with .journal or .recent.";
+        (self.tell)(Diagnostic::warning(summary, detail).hint(hint));
+    }
+}
+
+fn is_denial(error: &io::Error) -> bool {
+    error.kind() == ErrorKind::PermissionDenied
+}
+
+#[async_trait(?Send)]
+impl Storage for RemoteJournal {
+    async fn read(&self, part: Part) -> io::Result<Option<Vec<u8>>> {
+        let this = &self.0;
+        if this.uses_server() {
+            match (this.worker.run(move |it| it.read(Item::Journal(part)))).await {
+                Ok(Some(bytes)) => {
+                    this.note(part, Log::OnServer(bytes.clone()));
+                    return Ok(Some(bytes));
+                }
+                Err(error) if !is_denial(&error) => return Err(error),
+                _ => {}
+            }
+        }
+        let bytes = this.files.read(part).await?;
+        this.note(part, bytes.as_ref().map_or(Log::Nowhere, |_| Log::InFile));
+        Ok(bytes)
+    }
+
+    async fn replace(&self, part: Part, bytes: Vec<u8>) -> io::Result<()> {
+        let this = &self.0;
+        // The last moment before a run's first change. With no lock, its plan may be long stale.
+        if part == Part::Log && !this.has_begun.get() {
+            if !this.worker.run(Session::is_current).await? {
+                let reason = "the state has been changed since this run read it";
+                return Err(io::Error::other(reason));
+            }
+            this.has_begun.set(true);
+        }
+        if this.uses_server() {
+            // A log on the server would hide one in a file.
+            let may_move = part == Part::Recent || !matches!(*this.log.borrow(), Log::OnServer(_));
+            match this.send(part, bytes.clone()).await {
+                Ok(()) => {
+                    return match this.note(part, Log::OnServer(bytes)) {
+                        Log::InFile => this.files.remove(part).await,
+                        _ => Ok(()),
+                    };
+                }
+                Err(error) if !is_denial(&error) || !may_move => return Err(error),
+                Err(_) if part == Part::Recent => {}
+                Err(error) => {
+                    this.is_denied.set(true);
+                    this.warn_of_denial(&error);
+                }
+            }
+        }
+        this.note(part, Log::InFile);
+        this.files.replace(part, bytes).await
+    }
+
+    async fn append(&self, part: Part, bytes: Vec<u8>) -> io::Result<()> {
+        let whole = match &mut *self.0.log.borrow_mut() {
+            Log::OnServer(log) if part == Part::Log => {
+                log.extend(&bytes);
+                Some(log.clone())
+            }
+            _ => None,
+        };
+        match whole {
+            Some(log) => self.0.send(part, log).await,
+            None => self.0.files.append(part, bytes).await,
+        }
+    }
+
+    async fn remove(&self, part: Part) -> io::Result<()> {
+        let this = &self.0;
+        let is_on_server = part == Part::Log && matches!(*this.log.borrow(), Log::OnServer(_));
+        if this.uses_server() {
+            match (this.worker.run(move |it| it.remove(Item::Journal(part)))).await {
+                Err(error) if is_on_server || !is_denial(&error) => return Err(error),
+                _ => {}
+            }
+        }
+        // A file that this run has not read is left for the next one.
+        match this.note(part, Log::Nowhere) {
+            Log::InFile => this.files.remove(part).await,
+            _ => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,198 @@
+//! What all backends on servers share. Each says only how to read, write and lock; the rules on
+//! who may write what are here.
+
+mod journal;
+mod session;
+mod store;
+mod witness;
+mod worker;
+
+use std::io;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use firma_journal::{FileStorage, Part};
+use firma_state::LockInfo;
+use md5::{Digest, Md5};
+
+pub(crate) use self::journal::RemoteJournal;
+use self::session::Session;
+use self::store::RemoteStore;
+pub(crate) use self::worker::Worker;
+use crate::{Opened, Tell};
+
+/// A server that holds states. Its calls block, and their errors are clauses.
+pub(crate) trait Service: Send + Sync {
+    fn has_workspaces(&self) -> bool {
+        true
+    }
+
+    /// Whether the settings ask for a lock.
+    fn has_lock(&self) -> bool {
+        true
+    }
+
+    /// In any order, with or without the default one. It fails if the server is out of reach.
+    fn workspaces(&self) -> io::Result<Vec<String>>;
+
+    /// Where a state is, for messages.
+    fn location(&self, workspace: &str) -> String;
+
+    /// Where its journal is, if the backend has room for one.
+    fn journal_location(&self, workspace: &str) -> Option<String>;
+
+    /// What tells the state from all others. Unlike the location, it may hold secrets.
+    fn identity(&self, workspace: &str) -> String {
+        self.location(workspace)
+    }
+
+    fn slot(self: Arc<Self>, workspace: &str) -> Box<dyn Slot>;
+}
+
+/// One run's way to the items and the lock of one workspace.
+///
+/// An error of the kind `PermissionDenied` says that the credentials are good, but do not reach
+/// that far.
+pub(crate) trait Slot: Send {
+    fn get(&mut self, item: Item) -> io::Result<Option<Stored>>;
+
+    /// Stores `bytes` and tells their version, or `None` if the stored item is not the version
+    /// `over` (with none, if there is one).
+    fn put(&mut self, item: Item, bytes: &[u8], over: Option<&str>) -> io::Result<Option<String>>;
+
+    /// Succeeds also if there is no such item.
+    fn delete(&mut self, item: Item) -> io::Result<()>;
+
+    /// Finding the lock held under `info` itself, as a repeated request does, is taking it.
+    fn lock(&mut self, info: &LockInfo) -> io::Result<Attempt>;
+
+    /// Removes the lock if it has the holder's ID, and tells whether it had.
+    fn unlock(&mut self, holder: &LockInfo) -> io::Result<bool>;
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Item {
+    State,
+    Journal(Part),
+}
+
+impl Item {
+    pub(crate) const LOG: Self = Self::Journal(Part::Log);
+
+    /// What its name has after that of the state.
+    pub(crate) fn suffix(self) -> &'static str {
+        match self {
+            Self::State => "",
+            Self::Journal(Part::Log) => ".journal",
+            Self::Journal(Part::Recent) => ".recent",
+        }
+    }
+
+    pub(crate) fn content_type(self) -> &'static str {
+        match self {
+            Self::State => "application/json",
+            Self::Journal(_) => "text/plain",
+        }
+    }
+}
+
+pub(crate) struct Stored {
+    pub(crate) bytes: Vec<u8>,
+    /// Changes with each write. It may be older than the bytes, but not newer.
+    pub(crate) version: String,
+}
+
+pub(crate) enum Attempt {
+    /// With the ID by which the lock is removed.
+    Taken(String),
+    /// By this holder, if it says who it is.
+    Held(Option<Box<LockInfo>>),
+}
+
+impl Attempt {
+    /// The meaning of finding a lock in place, after asking for it under `ours`.
+    pub(crate) fn finding(holder: Option<LockInfo>, ours: &LockInfo) -> Self {
+        match holder {
+            Some(holder) if holder.id == ours.id => Self::Taken(holder.id),
+            holder => Self::Held(holder.map(Box::new)),
+        }
+    }
+}
+
+/// The state of one workspace on a server.
+#[derive(Clone)]
+pub(crate) struct Remote {
+    pub(crate) service: Arc<dyn Service>,
+    pub(crate) workspace: String,
+    pub(crate) data_dir: PathBuf,
+}
+
+impl Remote {
+    pub(crate) fn location(&self) -> String {
+        self.service.location(&self.workspace)
+    }
+
+    pub(crate) fn open(&self, tell: Tell) -> Opened {
+        let slot = self.service.clone().slot(&self.workspace);
+        let worker = Worker::new(Session::new(slot));
+        let name = hex::encode(&sha256(self.service.identity(&self.workspace).as_bytes())[..8]);
+        let files = FileStorage::beside(self.data_dir.join("journals").join(name));
+        let beside = self.service.journal_location(&self.workspace);
+        let local = files.path(Part::Log).display().to_string();
+        let journal = RemoteJournal::new(worker.clone(), files, beside.is_some(), tell.clone());
+        let has_lock = self.service.has_lock();
+        Opened {
+            store: Box::new(RemoteStore::new(worker, self.location(), has_lock, tell)),
+            storage: Box::new(journal.clone()),
+            journal_location: beside.unwrap_or(local),
+            remote: Some(journal),
+        }
+    }
+
+    /// Whether there was such a lock.
+    pub(crate) async fn force_unlock(&self, id: &str) -> io::Result<bool> {
+        if !self.service.has_lock() {
+            return Err(io::Error::other("the backend's arguments ask for no lock"));
+        }
+        let mut holder = LockInfo::new("force-unlock", self.location());
+        holder.id = id.into();
+        let worker = Worker::new(self.service.clone().slot(&self.workspace));
+        worker.run(move |slot| slot.unlock(&holder)).await
+    }
+}
+
+pub(crate) fn sha256(bytes: &[u8]) -> Vec<u8> {
+    let digest = ring::digest::digest(&ring::digest::SHA256, bytes);
+    digest.as_ref().to_vec()
+}
+
+pub(crate) fn md5(bytes: &[u8]) -> Vec<u8> {
+    Md5::digest(bytes).to_vec()
+}
+
+pub(crate) fn base64(bytes: &[u8]) -> String {
+    BASE64_STANDARD.encode(bytes)
+}
+
+/// A key of 256 bits, which the argument `name` gives in Base64.
+pub(crate) fn customer_key(name: &str, text: &str) -> io::Result<Vec<u8>> {
+    let key = BASE64_STANDARD.decode(text).ok();
+    let invalid = || io::Error::other(format!("{name} must be 32 bytes in Base64"));
+    key.filter(|key| key.len() == 32).ok_or_else(invalid)
+}
+
+/// The error for an answer, whose kind tells whether a permission is lacking.
+pub(crate) fn refusal(response: &firma_http::Response, is_denial: bool) -> io::Error {
+    let error = firma_cloud::refusal(response);
+    match is_denial {
+        true => io::Error::new(io::ErrorKind::PermissionDenied, error),
+        false => error,
+    }
+}
+
+/// A header that the answer must have.
+pub(crate) fn header(response: &firma_http::Response, name: &str) -> io::Result<String> {
+    let missing = || io::Error::other(format!("the server's answer has no {name}"));
+    response.header(name).map(String::from).ok_or_else(missing)
+}

@@ -1,0 +1,160 @@
+//! Amazon Web Services.
+
+mod chain;
+mod endpoint;
+mod machine;
+mod profile;
+mod signature;
+mod sso;
+mod sts;
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+use std::{io, thread};
+
+use firma_http::{Client, Options, Request, Response, Url};
+use jiff::Timestamp;
+
+use self::profile::Profiles;
+use crate::renewable::Renewable;
+use crate::{error_code, read_text, variable};
+
+pub use sts::Role;
+
+/// Errors that pass, although their status does not say so.
+const PASSING: &[&str] = &[
+    "ConditionalRequestConflict",
+    "IDPCommunicationError",
+    "OperationAborted",
+    "ProvisionedThroughputExceededException",
+    "RequestLimitExceeded",
+    "RequestTimeout",
+    "Throttling",
+    "ThrottlingException",
+];
+
+/// What signs a request.
+#[derive(Clone)]
+pub struct Keys {
+    /// The access key's ID.
+    pub id: String,
+    /// Its secret.
+    pub secret: String,
+    /// The token of a session.
+    pub token: Option<String>,
+}
+
+/// A token from an identity provider.
+#[derive(Clone)]
+pub enum WebIdentity {
+    /// The token itself.
+    Token(String),
+    /// A file that holds it, which is read anew each time.
+    File(String),
+}
+
+/// What the user has said. Whatever is unset comes from the environment and the shared files.
+#[derive(Clone, Default)]
+pub struct Config {
+    /// The region.
+    pub region: Option<String>,
+    /// The region in which roles are assumed.
+    pub sts_region: Option<String>,
+    /// Keys, which come before all others.
+    pub keys: Option<Keys>,
+    /// A profile, which comes before keys in the environment.
+    pub profile: Option<String>,
+    /// In place of `~/.aws/config`.
+    pub config_files: Vec<String>,
+    /// In place of `~/.aws/credentials`.
+    pub credentials_files: Vec<String>,
+    /// A role to assume with a token, in place of any other credentials.
+    pub web_identity: Option<(Role, WebIdentity)>,
+    /// A role to assume last of all.
+    pub role: Option<Role>,
+    /// URLs by service: `s3`, `dynamodb`, `sts`, `sso`.
+    pub endpoints: BTreeMap<&'static str, String>,
+    /// Whether to use FIPS endpoints.
+    pub fips: Option<bool>,
+    /// Whether to use endpoints that have IPv6 too.
+    pub dual_stack: Option<bool>,
+    /// Whether EC2's metadata service must not be asked.
+    pub skip_metadata: Option<bool>,
+    /// The URL of that service.
+    pub metadata_endpoint: Option<String>,
+    /// `IPv4` or `IPv6`, which chooses its default URL.
+    pub metadata_mode: Option<String>,
+    /// A file of certificate authorities.
+    pub ca_bundle: Option<String>,
+    /// How to connect.
+    pub http: Options,
+}
+
+/// A way to AWS. It looks for credentials when it first needs them.
+pub struct Session {
+    config: Config,
+    profiles: Profiles,
+    region: String,
+    client: Client,
+    keys: Renewable<Keys>,
+}
+
+impl Session {
+    /// Reads the shared files, but reaches no server.
+    pub fn new(mut config: Config) -> io::Result<Self> {
+        let profiles = Profiles::load(&config)?;
+        let region = (config.region.clone())
+            .or_else(|| variable("AWS_REGION"))
+            .or_else(|| profiles.setting("AWS_DEFAULT_REGION", "region"))
+            .ok_or_else(|| io::Error::other("no region is set, as by AWS_REGION"))?;
+        let bundle = config.ca_bundle.clone();
+        if let Some(path) = bundle.or_else(|| profiles.setting("AWS_CA_BUNDLE", "ca_bundle")) {
+            config.http.tls.authorities = Some(read_text(&path)?.into_bytes());
+        }
+        Ok(Self {
+            client: Client::new(config.http.clone()).map_err(io::Error::other)?,
+            keys: Renewable::new(),
+            config,
+            profiles,
+            region,
+        })
+    }
+
+    /// The URL of a bucket. Unless `path_style`, its name goes into the host's if it can.
+    pub fn bucket_url(&self, bucket: &str, path_style: bool) -> io::Result<Url> {
+        endpoint::of_bucket(self.endpoint("s3")?, bucket, path_style)
+    }
+
+    /// The URL of a service, such as `dynamodb`.
+    pub fn endpoint(&self, service: &str) -> io::Result<Url> {
+        self.endpoint_in(service, &self.region)
+    }
+
+    /// Adds the headers that prove who sends `request`. Nothing may be added afterwards.
+    pub fn sign(&self, service: &str, request: Request) -> io::Result<Request> {
+        let (keys, now) = (self.keys()?, Timestamp::now());
+        Ok(signature::sign(request, &keys, &self.region, service, now))
+    }
+
+    /// Signs `request` and sends it, again if the service asks for patience.
+    pub fn send(&self, service: &str, request: Request) -> io::Result<Response> {
+        self.persist(&self.sign(service, request)?)
+    }
+
+    fn keys(&self) -> io::Result<Keys> {
+        self.keys.get(|| self.find_keys())
+    }
+
+    fn persist(&self, request: &Request) -> io::Result<Response> {
+        let send = || self.client.send(request).map_err(io::Error::other);
+        for retried in 0..self.config.http.retry.retries {
+            let response = send()?;
+            let code = (!response.is_success()).then(|| error_code(&response));
+            if !code.flatten().is_some_and(|it| PASSING.contains(&&*it)) {
+                return Ok(response);
+            }
+            thread::sleep(Duration::from_millis(200 << retried.min(6)));
+        }
+        send()
+    }
+}

@@ -1,0 +1,9 @@
+//! Microsoft Azure.
+
+mod cloud;
+mod shared_key;
+mod token;
+
+pub use cloud::Cloud;
+pub use shared_key::SharedKey;
+pub use token::{Credentials, Federation, Login, Principal};

@@ -1,0 +1,121 @@
+//! Google Cloud.
+
+mod document;
+
+use std::io;
+
+use firma_http::{Client, Options, Request, Url};
+use serde_json::{Value, json};
+
+use crate::answer::{self, call, field};
+use crate::renewable::{Expiring, Renewable};
+use crate::surroundings::{metadata_client, post_json, read_optional};
+use crate::{contents, encode, parse_url, read_text, variable};
+
+const STORAGE: &str = "https://www.googleapis.com/auth/devstorage.read_write";
+/// What it takes to impersonate.
+const PLATFORM: &str = "https://www.googleapis.com/auth/cloud-platform";
+
+type Token = io::Result<Expiring<String>>;
+
+/// What the user has said. With nothing, the application default credentials are used.
+#[derive(Clone, Default)]
+pub struct Config {
+    /// An OAuth token, which comes first.
+    pub access_token: Option<String>,
+    /// A document of credentials, or the path of one.
+    pub credentials: Option<String>,
+    /// A service account to act as.
+    pub impersonate: Option<String>,
+    /// The accounts through which to reach it.
+    pub delegates: Vec<String>,
+}
+
+/// Credentials for Cloud Storage.
+pub struct Credentials {
+    config: Config,
+    document: Option<Value>,
+    client: Client,
+    token: Renewable<String>,
+}
+
+impl Credentials {
+    /// Reads the files, but reaches no server.
+    pub fn find(config: Config) -> io::Result<Self> {
+        let text = if config.access_token.is_some() {
+            None
+        } else if let Some(setting) = &config.credentials {
+            Some(contents(setting)?)
+        } else if let Some(path) = variable("GOOGLE_APPLICATION_CREDENTIALS") {
+            Some(read_text(&path)?)
+        } else {
+            read_optional("~/.config/gcloud/application_default_credentials.json")?
+        };
+        let invalid = "the Google credentials are neither JSON nor the path of a file of JSON";
+        let document = text.map(|text| serde_json::from_str(&text)).transpose();
+        Ok(Self {
+            config,
+            document: document.map_err(|_| io::Error::other(invalid))?,
+            client: Client::new(Options::default()).map_err(io::Error::other)?,
+            token: Renewable::new(),
+        })
+    }
+
+    /// Adds a token to `request`.
+    pub fn authorize(&self, mut request: Request) -> io::Result<Request> {
+        let token = self.token.get(|| match &self.config.impersonate {
+            Some(account) => self.act_as(account),
+            None => self.own_token(STORAGE),
+        })?;
+        let own = (self.document.as_ref()).filter(|_| self.config.impersonate.is_none());
+        let project = own.and_then(|it| field(it, "quota_project_id", "").ok());
+        if let Some(project) = variable("GOOGLE_CLOUD_QUOTA_PROJECT").or(project) {
+            request = request.header("x-goog-user-project", project);
+        }
+        Ok(request.header("Authorization", format!("Bearer {token}")))
+    }
+
+    fn own_token(&self, scope: &str) -> Token {
+        match (&self.config.access_token, &self.document) {
+            (Some(token), _) => Ok(Expiring::never(token.trim().into())),
+            (None, Some(document)) => document::token(&self.client, document, scope),
+            (None, None) => of_machine().map_err(|error| {
+                io::Error::other(format!(
+                    "no Google credentials are in the arguments, the environment or gcloud's \
+                     files, and the metadata service has none: {error}"
+                ))
+            }),
+        }
+    }
+
+    fn act_as(&self, account: &str) -> Token {
+        let name = |account: &str| format!("projects/-/serviceAccounts/{account}");
+        let path = format!("{}:generateAccessToken", name(&encode(account)));
+        let url = parse_url(&format!("iamcredentials.googleapis.com/v1/{path}"), account)?;
+        let delegates: Vec<_> = self.config.delegates.iter().map(|it| name(it)).collect();
+        let own = self.own_token(PLATFORM)?.value;
+        impersonate(&self.client, url, &own, &json!(delegates), STORAGE)
+    }
+}
+
+fn impersonate(client: &Client, url: Url, own: &str, delegates: &Value, scope: &str) -> Token {
+    let request = post_json(url, &json!({"scope": [scope], "delegates": delegates}));
+    let request = request.header("Authorization", format!("Bearer {own}"));
+    let answer = answer::json(&call(client, &request)?)?;
+    Ok(Expiring {
+        value: field(&answer, "accessToken", "the answer to the impersonation")?,
+        until: answer["expireTime"].as_str().and_then(|it| it.parse().ok()),
+    })
+}
+
+fn of_machine() -> Token {
+    let host = variable("GCE_METADATA_HOST").unwrap_or("169.254.169.254".into());
+    let url = format!("http://{host}/computeMetadata/v1/instance/service-accounts/default/token");
+    let request = Request::get(parse_url(&url, "GCE_METADATA_HOST")?);
+    let request = request.header("Metadata-Flavor", "Google");
+    oauth(&metadata_client()?, &request)
+}
+
+fn oauth(client: &Client, request: &Request) -> Token {
+    Expiring::of_oauth(&answer::json(&call(client, request)?)?)
+}

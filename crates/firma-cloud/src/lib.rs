@@ -1,0 +1,16 @@
+//! Proving who we are to AWS, Azure and Google Cloud: finding credentials where their own tools
+//! do, renewing them, and signing requests.
+//!
+//! Every call blocks. It never prints or asks, and no error quotes a secret. An error's text is a
+//! clause, to be put after a colon.
+
+pub mod aws;
+pub mod azure;
+pub mod google;
+
+mod answer;
+mod renewable;
+mod surroundings;
+
+pub use answer::{error_code, json, refusal, xml_texts};
+pub use surroundings::{contents, encode, parse_url, read_text, variable};

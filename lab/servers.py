@@ -1,0 +1,57 @@
+"""Install what the tests of the backends start: servers.py DIR.
+
+PostgreSQL goes to DIR/postgres, and Terragrunt, Azurite and the emulator of Cloud Storage to DIR/servers.
+"""
+
+import asyncio
+import fcntl
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from rattler import VirtualPackage, install, solve
+
+POSTGRES = "postgresql==18.6"
+CONDA = ["terragrunt==1.0.6", "nodejs==22.22.3"]
+NPM = "azurite@3.37.0"
+PYPI = "gcp-storage-emulator==2026.7.19"
+
+
+async def from_conda(packages: list[str], prefix: Path) -> None:
+    records = await solve(["conda-forge"], packages, virtual_packages=VirtualPackage.detect())
+    await install(records, prefix.resolve(), show_progress=False)
+
+
+def postgres(prefix: Path) -> None:
+    if os.getuid() == 0 and not prefix.exists():
+        # It refuses to run as root, and nobody else may be able to enter root's home.
+        prefix.unlink(missing_ok=True)
+        prefix.symlink_to(tempfile.mkdtemp(prefix="firma-postgres-"))
+        prefix.chmod(0o755)
+    asyncio.run(from_conda([POSTGRES], prefix))
+
+
+def others(prefix: Path) -> None:
+    asyncio.run(from_conda(CONDA, prefix))
+    env = os.environ | {"PATH": f"{prefix / 'bin'}{os.pathsep}{os.environ['PATH']}"}
+    quiet = ["--ignore-scripts", "--no-audit", "--no-fund", "--loglevel=error"]
+    subprocess.run(["npm", "install", "--global", f"--prefix={prefix}", *quiet, NPM], env=env, check=True)
+    pip = [sys.executable, "-m", "pip", "install", "--quiet", "--upgrade"]
+    subprocess.run([*pip, f"--target={prefix / 'python'}", PYPI], check=True)
+
+
+def main(lab: Path) -> None:
+    with (lab / "servers.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        for name, fill, packages in [("postgres", postgres, [POSTGRES]), ("servers", others, [*CONDA, NPM, PYPI])]:
+            stamp, wanted = lab / name / "installed.txt", ", ".join(packages)
+            if not stamp.exists() or stamp.read_text() != wanted:
+                print(f"installing {wanted}", flush=True)
+                fill(lab / name)
+                stamp.write_text(wanted)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))

@@ -1,0 +1,152 @@
+"""A working directory on a machine of its own: a home and a temporary folder that nobody shares."""
+
+import json
+import os
+import shlex
+import shutil
+import signal
+import subprocess
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field, replace
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from .certificates import AUTHORITY
+from .front import Answer, Front
+from .lab import FIRMA, PATIENCE, SCRATCH, wait_until
+
+
+@dataclass(frozen=True)
+class Backend:
+    """A place for a state that no other test uses."""
+
+    type: str
+    arguments: dict[str, Any]
+    front: Front | None = None
+    env: dict[str, str] = field(default_factory=dict)
+
+    def given(self, **arguments: Any) -> "Backend":
+        return replace(self, arguments=self.arguments | arguments)
+
+
+@cache
+def _dead_end() -> Front:
+    return Front(lambda _: Answer(403))
+
+
+class Folder:
+    def __init__(self, backend: Backend | None, main: str = "", **env: str) -> None:
+        self.home = Path(tempfile.mkdtemp(dir=SCRATCH))
+        self.path, self.temporary = self.home / "work", self.home / "tmp"
+        self.path.mkdir()
+        self.temporary.mkdir()
+        self.env = {
+            "HOME": str(self.home),
+            "TMPDIR": str(self.temporary),
+            "XDG_CACHE_HOME": str(SCRATCH / "cache"),
+            "PATH": f"{self.home}:/usr/bin:/bin",
+            "TF_CLI_CONFIG_FILE": os.environ["TF_CLI_CONFIG_FILE"],
+            "TF_CLI_ARGS": "-no-color",
+            "CHECKPOINT_DISABLE": "1",
+            "AWS_EC2_METADATA_DISABLED": "true",
+            "GCE_METADATA_HOST": _dead_end().host,
+            "HTTP_PROXY": _dead_end().url,
+            "HTTPS_PROXY": _dead_end().url,
+            "SSL_CERT_FILE": str(AUTHORITY),
+            "SSL_CERT_DIR": str(self.temporary),
+        }
+        self.write("main.tf", main)
+        if backend:
+            self.choose(backend)
+        self.env |= env
+
+    def write(self, name: str, text: str) -> str:
+        """`~/` starts a path in the home folder."""
+        path = self.home / name[2:] if name.startswith("~/") else self.path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text)
+        path.chmod(0o700)
+        return str(path)
+
+    def choose(self, backend: Backend) -> None:
+        self.write("backend.tf.json", json.dumps({"terraform": {"backend": {backend.type: backend.arguments}}}))
+        self.env |= backend.env
+
+    def copy(self) -> "Folder":
+        other = Folder(None)
+        other.env = self.env | {name: other.env[name] for name in ("HOME", "TMPDIR")}
+        shutil.copytree(self.path, other.path, symlinks=True, dirs_exist_ok=True)
+        return other
+
+    @contextmanager
+    def start(self, line: str, engine: str = FIRMA) -> Iterator["Run"]:
+        log = Path(tempfile.mkdtemp(dir=self.home)) / "output"
+        with log.open("w") as output:
+            command = [engine, *shlex.split(line)]
+            process = subprocess.Popen(
+                command, cwd=self.path, env=self.env, stdin=subprocess.PIPE, stdout=output, stderr=output
+            )
+        with process:
+            run = Run(process, log)
+            try:
+                yield run
+            finally:
+                run.kill()
+
+    def run(self, line: str, engine: str = FIRMA, status: int = 0) -> str:
+        with self.start(line, engine) as run:
+            return run.finish(status=status)
+
+    def fail(self, line: str, engine: str = FIRMA) -> str:
+        """The output, in one line."""
+        return " ".join(self.run(line, engine, status=1).split())
+
+    def state(self) -> Any:
+        return json.loads(self.run("state pull"))
+
+
+@dataclass
+class Run:
+    process: subprocess.Popen[bytes]
+    log: Path
+
+    def wait_for(self, text: str) -> None:
+        wait_until(lambda: self.process.poll() is not None or text in self.log.read_text(), repr(text))
+        assert text in self.log.read_text(), self.log.read_text()
+
+    def finish(self, answer: str = "", status: int = 0) -> str:
+        self.process.communicate(answer.encode(), timeout=PATIENCE)
+        output = self.log.read_text()
+        assert self.process.returncode == status, f"{self.process.args!r} gave {self.process.returncode}:\n{output}"
+        return output
+
+    def kill(self) -> None:
+        """As a power cut would: the whole tree is frozen before any of it dies."""
+        if self.process.poll() is not None:
+            return
+        tree = [self.process.pid]
+        for process in tree:
+            with suppress(OSError):
+                os.kill(process, signal.SIGSTOP)
+                tree += _children(process)
+        for process in reversed(tree):
+            with suppress(ProcessLookupError):
+                os.kill(process, signal.SIGKILL)
+        self.process.wait()
+        wait_until(lambda: not any(_has_files(process) for process in tree), "the killed processes to end")
+
+
+def _children(parent: int) -> Iterator[int]:
+    for folder in Path("/proc").glob("[0-9]*"):
+        with suppress(OSError):
+            if int((folder / "stat").read_bytes().rpartition(b")")[2].split()[1]) == parent:
+                yield int(folder.name)
+
+
+def _has_files(process: int) -> bool:
+    with suppress(OSError):
+        return any(Path(f"/proc/{process}/task").glob("*/fd/*"))
+    return False
