@@ -56,7 +56,7 @@ fn note_fate(call: &Call, object: &Value, is_gone: bool, is_young: bool) {
 }
 
 /// The write that reads of this object may still lag behind.
-fn recent_write(call: &Call, object: &Value) -> Option<Written> {
+pub(crate) fn recent_write(call: &Call, object: &Value) -> Option<Written> {
     let (run, operation) = (call.run, call.operation);
     let of_instance = run.journal.written(operation.address());
     let of_instance = of_instance.filter(|_| operation.deposed_key().is_none());

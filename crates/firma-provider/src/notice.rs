@@ -57,7 +57,7 @@ pub enum Cause {
     LostWrite,
     /// A write was made, and the provider's read after it missed the object.
     FailedReadBack,
-    /// A create was sent, and its answer did not arrive.
+    /// A write was sent, and its answer did not arrive.
     Unanswered,
     /// An earlier run left a write unsettled.
     EarlierRun,
@@ -82,7 +82,7 @@ pub enum Repair {
     Updated(IdSource),
     /// The refused write was sent again, and accepted.
     SentAgain,
-    /// The write of an earlier run turned out to have left nothing behind.
+    /// A delete, or the create of an earlier run, turned out to have left nothing behind.
     Absent,
 }
 

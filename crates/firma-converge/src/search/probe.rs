@@ -48,6 +48,11 @@ impl Search<'_> {
         }
     }
 
+    /// Whether the provider says that `object` is not there.
+    pub(crate) async fn misses(&self, object: &Object) -> bool {
+        matches!(self.read(false, object).await, Err(Miss::Absent))
+    }
+
     /// The planned object with what the lead tells of its key: the start of a read.
     pub(super) async fn seed(&self, lead: &Lead) -> Result<Object, Miss> {
         let is_risky = is_risky(lead);

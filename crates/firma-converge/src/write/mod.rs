@@ -1,6 +1,7 @@
 //! A write: its intent, its answer, and what the answer proves.
 
 mod confirm;
+mod cut_off;
 mod differs;
 mod send;
 
@@ -34,6 +35,9 @@ pub(crate) async fn apply(call: &Call<'_>, request: ApplyRequest<'_>) -> Applied
     let intent = sent.intent;
     let applied = match doubt(call, write, &sent.applied) {
         Some(doubt) => confirm::confirm(call, request, sent, doubt).await,
+        None if sent.applied.verdict == Verdict::Unanswered && !call.rules.local => {
+            cut_off::settle(call, request, sent.applied).await
+        }
         None => differs::check(call, request, sent.applied).await,
     };
     note_effect(call, request, &applied);

@@ -3,6 +3,7 @@
 mod cloud;
 mod cloud_errors;
 mod coverage;
+mod cut_offs;
 mod fates;
 mod lost_writes;
 mod next_run;

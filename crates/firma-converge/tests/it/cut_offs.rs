@@ -1,0 +1,60 @@
+//! Updates and deletes during which the provider dies.
+
+use std::time::Duration;
+
+use firma_provider::{Applied, Cause, Object, Repair, Verdict};
+use tokio::time::sleep;
+
+use crate::cloud::*;
+use crate::run::*;
+
+/// A world with the object of `a`, in which the next write is made but not answered.
+async fn crashing(age: u64, lag: u64) -> (World, Object) {
+    let world = World::new(Script::default());
+    let run = world.start().await;
+    let object = run.create(&instance("a")).await.object;
+    run.finish().await;
+    sleep(Duration::from_secs(age)).await;
+    world.cloud.script().answers.push_back(Answer::Crash);
+    world.cloud.script().lag = lag;
+    (world, object)
+}
+
+fn assert_error_stands(applied: &Applied, prior: &Object) {
+    assert_eq!(applied.verdict, Verdict::Unanswered);
+    assert_eq!(messages(&applied.complaints), "Provider crashed");
+    assert_eq!(applied.object.value, prior.value);
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_update_that_reads_show_is_confirmed() {
+    let ((world, prior), a) = (crashing(0, 3).await, instance("a"));
+    let larger = sized(&config("a"), 2);
+    let applied = world.start().await.write(&a, &prior, &larger).await;
+    assert_eq!(repaired(&applied), "box-1");
+    assert_eq!(applied.object.value, sized(&prior.value, 2));
+    assert_eq!(world.cloud.count("update"), 1);
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_update_that_reads_do_not_show_is_not_sent_again() {
+    let ((world, prior), a) = (crashing(0, 60).await, instance("a"));
+    let larger = sized(&config("a"), 2);
+    let applied = world.start().await.write(&a, &prior, &larger).await;
+    assert_error_stands(&applied, &prior);
+    assert_eq!((world.seconds(), world.cloud.count("update")), (10, 1));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_delete_is_confirmed_once_reads_miss_the_object() {
+    let ((world, prior), a) = (crashing(3600, 3).await, instance("a"));
+    let applied = world.start().await.delete(&a, &prior).await;
+    assert!(applied.object.value.is_null() && !applied.complaints.has_errors());
+    assert_eq!(a.told(), (Cause::Unanswered, Some(Repair::Absent)));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_young_object_stays_in_the_state_whatever_reads_say() {
+    let ((world, prior), a) = (crashing(0, 0).await, instance("a"));
+    assert_error_stands(&world.start().await.delete(&a, &prior).await, &prior);
+}
