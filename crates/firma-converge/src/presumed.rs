@@ -46,17 +46,20 @@ pub(crate) async fn look_again(
     let mut wait = Wait::begin(call, Cause::PresumedGone, Duration::ZERO);
     wait.count_attempt();
     let read = call.unless_interrupted(read(call, &intent, target)).await;
-    let Some(Some(object)) = read else {
-        wait.gave_up();
-        return match read {
-            Some(_) if is_too_old => dismiss().await,
-            // The read that showed it to an earlier run was the stale one.
-            Some(_) if intent.bars_create() => presume_gone(call, id).await,
-            _ => Ok(()),
-        };
+    let object = match read.unwrap_or(Reading::Failed) {
+        Reading::There(object) => object,
+        missed => {
+            wait.gave_up();
+            return match missed {
+                Reading::Absent if is_too_old => dismiss().await,
+                // The read that showed it to an earlier run was the stale one.
+                Reading::Absent if intent.bars_create() => presume_gone(call, id).await,
+                _ => Ok(()),
+            };
+        }
     };
     wait.settled(Repair::Confirmed(IdSource::Provider));
-    let object_id = id_of(&object.value);
+    let object_id = object.as_ref().and_then(|it| id_of(&it.value));
     if object_id.is_some_and(|it| is_accounted_for(call, it, recovered)) {
         return dismiss().await;
     }
@@ -73,15 +76,30 @@ pub(crate) async fn look_again(
     Err(error.into())
 }
 
-async fn read(call: &Call<'_>, intent: &Intent, target: Target) -> Option<Object> {
+/// What one look for the object has shown.
+enum Reading {
+    /// With no object, there is one under its name that differs from what was sent.
+    There(Option<Object>),
+    Absent,
+    Failed,
+}
+
+async fn read(call: &Call<'_>, intent: &Intent, target: Target) -> Reading {
     if intent.findings.id.is_some() {
-        let read = call.read(call.provider, &target.object).await.value;
-        return read.filter(|object| !object.value.is_null());
+        return match call.read(call.provider, &target.object).await.value {
+            Some(object) if object.value.is_null() => Reading::Absent,
+            Some(object) => Reading::There(Some(object)),
+            None => Reading::Failed,
+        };
     }
     let mut search = Search::new(call, Write::Create, target, &intent.findings);
     match search.look().await {
-        Sighting::Whole(found) | Sighting::Differs { found, .. } => Some(found.object),
-        Sighting::Nothing | Sighting::Unprovable => None,
+        Sighting::Whole(found) | Sighting::Differs { found, .. } => {
+            Reading::There(Some(found.object))
+        }
+        Sighting::Nothing if search.has_found_namesake() => Reading::There(None),
+        Sighting::Nothing if search.has_failed() => Reading::Failed,
+        Sighting::Nothing | Sighting::Unprovable => Reading::Absent,
     }
 }
 

@@ -29,6 +29,22 @@ impl Keeper {
         })
     }
 
+    /// A warning of the objects that [`Self::to_look_for`] leaves out.
+    pub fn unwatched(&self, engine: &Engine) -> Option<Diagnostic> {
+        let watched = self.instances_with(|intent| intent.findings.presumed_gone);
+        let looked_for = self.to_look_for(engine);
+        let left_out = watched.iter().filter(|it| looked_for.binary_search(it).is_err());
+        let names: String = left_out.map(|(it, _)| format!("\n  {it}")).collect();
+        let detail = format!(
+            "Reads missed an object of each of these soon after it was written. It may only have \
+             been late, but the configuration no longer has its provider to ask:{names}"
+        );
+        let hint = "Keep the provider's block for one more run, or check by hand and run \
+                    \"firma journal -absent ADDRESS\".";
+        (!names.is_empty())
+            .then(|| Diagnostic::warning("Some objects may still exist", detail).hint(hint))
+    }
+
     fn instances_with(
         &self,
         accept: impl FnMut(&Intent) -> bool,

@@ -142,11 +142,25 @@ impl<'a> Search<'a> {
     /// Whether an unanswered create can be sent again: its id is made of its arguments, so that a
     /// second create would be refused and not duplicate it, and no read has found anything there.
     pub(crate) fn shows_absence(&self) -> bool {
-        let is_absent = |(lead, last): &(Lead, Option<Setback>)| {
-            matches!(lead.source, IdSource::Plan | IdSource::Template)
-                && matches!(last, Some(Setback::Missed(Miss::Absent)))
-        };
-        !self.acknowledged && !self.has_hit && self.leads.iter().any(is_absent)
+        let is_absent = |it: &Setback| matches!(it, Setback::Missed(Miss::Absent));
+        !self.acknowledged && !self.has_hit && self.under_its_name().any(is_absent)
+    }
+
+    /// Whether a free object has the id that the arguments give, but differs from them.
+    pub(crate) fn has_found_namesake(&self) -> bool {
+        (self.under_its_name()).any(|it| matches!(it, Setback::Differs))
+    }
+
+    /// Whether a read by the id that the arguments give has failed.
+    pub(crate) fn has_failed(&self) -> bool {
+        (self.under_its_name()).any(|it| matches!(it, Setback::Missed(Miss::Failed(_))))
+    }
+
+    /// What each id that is made of the arguments last gave.
+    fn under_its_name(&self) -> impl Iterator<Item = &Setback> {
+        let leads = self.leads.iter();
+        let named = leads.filter(|(it, _)| matches!(it.source, IdSource::Plan | IdSource::Template));
+        named.filter_map(|(_, last)| last.as_ref())
     }
 
     async fn follow(&mut self, lead: &Lead) -> Result<Sighting, Setback> {

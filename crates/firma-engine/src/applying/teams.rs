@@ -6,7 +6,7 @@
 //! Dependencies name blocks, so steps are ordered in teams, each between two joins. Where
 //! two blocks each rest on the other, the ids in their objects tell the order of the deletions.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use firma_config::address::{ConfigResource, Mode, ModuleInstance, ProviderConfig};
@@ -109,7 +109,22 @@ impl Teams {
         joins.collect::<Vec<_>>().into_iter()
     }
 
+    /// The blocks that rest on a block which also rests on them.
+    fn entangled(&self, walk: &Walk<'_, Applier<'_>>) -> BTreeSet<&ConfigResource> {
+        let whole = || self.0.iter().filter(|((_, module, _), _)| module.is_none());
+        let mut pairs = BTreeSet::new();
+        for ((block, ..), team) in whole() {
+            let used = team.stored.iter().flat_map(|list| list.iter());
+            pairs.extend(used.filter(|it| *it != block).map(|it| (block, it)));
+        }
+        let mutual = pairs.iter().filter(|(user, used)| {
+            pairs.contains(&(*used, *user)) || declares(walk, used, user)
+        });
+        mutual.flat_map(|(user, used)| [*user, *used]).collect()
+    }
+
     pub(super) fn order(&self, walk: &Walk<'_, Applier<'_>>) {
+        let entangled = self.entangled(walk);
         for ((block, module, role), team) in
             self.0.iter().filter(|((_, module, _), _)| module.is_some())
         {
@@ -126,8 +141,7 @@ impl Teams {
                         self.0.range(key(Role::Write)..=key(Role::DeleteLate))
                     {
                         let mut most = most.min(firmness(block, *role, its_team));
-                        let is_mutual = its_team.stored.iter().any(|it| it.contains(block));
-                        if is_mutual || declares(walk, dependency, block) {
+                        if entangled.contains(block) && entangled.contains(dependency) {
                             for (user, used) in mentions::among(&team.deleted, &its_team.deleted) {
                                 walk.schedule().order(user, used, Bond::Evident);
                                 most = most.min(Bond::Preferred);

@@ -21,7 +21,7 @@ impl Planner<'_> {
             .map(|(address, provider, _)| (address, provider.clone()));
         let unsettled = unsettled
             .iter()
-            .map(|(it, (_, provider))| (it.clone(), provider.clone()));
+            .filter_map(|(it, writes)| Some((it.clone(), writes.first()?.1.clone())));
         stored.chain(unsettled).collect()
     }
 

@@ -232,7 +232,7 @@ struct Planner<'a> {
     /// Becomes the prior state.
     state: RefCell<State>,
     /// The unsettled writes that have not been recovered yet, by the address that they have now.
-    unsettled: RefCell<BTreeMap<ResourceInstance, (ResourceInstance, ProviderConfig)>>,
+    unsettled: RefCell<BTreeMap<ResourceInstance, Vec<(ResourceInstance, ProviderConfig)>>>,
     changes: RefCell<BTreeMap<(ResourceInstance, Option<DeposedKey>), Change>>,
     drift: RefCell<BTreeMap<ResourceInstance, Change>>,
     /// Instances that were looked at only for their value.
@@ -257,16 +257,19 @@ enum Work {
 impl<'a> Planner<'a> {
     fn new(graph: &Graph, state: State, given: Given<'a>) -> Self {
         let Given { options, moves, .. } = given;
-        let unsettled = options.unsettled.iter();
-        let unsettled = unsettled.map(|entry| match options.import {
-            None => (moves.destination(&entry.0), entry.clone()),
-            Some(_) => (entry.0.clone(), entry.clone()),
-        });
+        let mut unsettled = BTreeMap::<_, Vec<_>>::new();
+        for entry in &options.unsettled {
+            let address = match options.import {
+                None => moves.destination(&entry.0),
+                Some(_) => entry.0.clone(),
+            };
+            unsettled.entry(address).or_default().push(entry.clone());
+        }
         Self {
             options,
             scope: Scope::new(graph, &state, options),
             spelling: Spelling::of(&state),
-            unsettled: RefCell::new(unsettled.collect()),
+            unsettled: RefCell::new(unsettled),
             moves,
             origins: given.origins,
             removals: given.removals,

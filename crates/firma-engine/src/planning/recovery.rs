@@ -35,21 +35,31 @@ pub(crate) struct Recovery {
 }
 
 impl Planner<'_> {
-    /// Settles the instance's unsettled write, if it has one. A doubt does not stop the planning,
-    /// so that one run finds all that can be found.
+    /// Settles the instance's unsettled writes, under each address that it has had. A doubt does
+    /// not stop the planning, so that one run finds all that can be found.
     pub(super) async fn recover(
         &self,
         instance: &Instance<'_>,
     ) -> Result<Option<Prior>, Diagnostics> {
         let unsettled = self.unsettled.borrow_mut().remove(&instance.address);
-        let Some((written_as, provider)) = unsettled else {
-            return Ok(None);
-        };
+        let mut prior = None;
+        for (written_as, provider) in unsettled.unwrap_or_default() {
+            prior = (self.recover_as(instance, written_as, provider).await?).or(prior);
+        }
+        Ok(prior)
+    }
+
+    async fn recover_as(
+        &self,
+        instance: &Instance<'_>,
+        written_as: ResourceInstance,
+        provider: ProviderConfig,
+    ) -> Result<Option<Prior>, Diagnostics> {
         let earlier = instance.under(written_as.clone());
         let reply = earlier.client().recover(&earlier).await;
         if let Err(errors) = instance.heed(&reply.complaints) {
             let mut doubts = self.recovery.doubts.borrow_mut();
-            doubts.insert(instance.address.clone(), errors);
+            doubts.entry(instance.address.clone()).or_default().extend(errors);
         }
         let (known, stored) = match reply.value {
             None | Some(Recovered::Nothing) => return Ok(None),

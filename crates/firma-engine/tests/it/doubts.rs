@@ -47,3 +47,11 @@ async fn nothing_is_done_if_the_plan_deletes_anything() {
         + &toy("free", r#"name = "free""#);
     assert_eq!(apply_past_doubts(&world, &config).await, "In doubt");
 }
+
+#[tokio::test(start_paused = true)]
+async fn writes_under_both_addresses_of_a_move_are_taken_up() {
+    let mut world = doubting(doubting(World::new(), "toy.old"), "toy.a");
+    let config = toy("a", r#"name = "a""#) + "moved {\n from = toy.old\n to = toy.a\n}\n";
+    world.apply(&config).await;
+    assert_eq!(world.cloud.recovered.take(), ["toy.old", "toy.a"]);
+}

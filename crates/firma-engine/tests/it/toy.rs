@@ -19,6 +19,7 @@ use firma_value::{Path, Type, Value, json};
 #[derive(Default)]
 pub(crate) struct Cloud {
     pub(crate) calls: RefCell<Vec<String>>,
+    pub(crate) recovered: RefCell<Vec<String>>,
     pub(crate) most_at_once: Cell<usize>,
     at_once: Cell<usize>,
     ids: Cell<usize>,
@@ -120,7 +121,9 @@ impl Provider for Toy {
         Reply::ok(request.current.clone())
     }
 
-    async fn recover(&self, _: &dyn Operation) -> Reply<Recovered> {
+    async fn recover(&self, operation: &dyn Operation) -> Reply<Recovered> {
+        let address = operation.address().to_string();
+        self.0.recovered.borrow_mut().push(address);
         Reply::failed(Complaint::error("In doubt", ""))
     }
 

@@ -15,7 +15,8 @@ struct Interface {
 impl Blueprint {
     /// Each file's path and text.
     pub(crate) fn files(&self) -> [(&'static str, String); 2] {
-        let (mut root, mut child) = (String::new(), String::new());
+        // Without it, an empty configuration could not look for an object that is presumed gone.
+        let (mut root, mut child) = (String::from("provider \"sim\" {}\n"), String::new());
         let mut interface = Interface::default();
         for (at, block) in self.blocks.iter().enumerate() {
             let text = self.block_text(at, &mut interface);

@@ -28,8 +28,8 @@ fn the_next_seeds_keep_the_invariants() {
 
 #[test]
 fn seeds_with_rare_turns_keep_the_invariants() {
-    let mutual_blocks = [54455, 78457, 97460, 99868];
-    let late_objects = [9006, 16218, 23423, 23750];
+    let mutual_blocks = [54455, 78457, 97460, 99868, 48523];
+    let late_objects = [9006, 16218, 23423, 23750, 51084, 59138, 64174, 70740];
     let seeds = mutual_blocks.into_iter().chain(late_objects);
     assert_clean(&seeds.map(Simulation::of).collect());
 }

@@ -156,6 +156,7 @@ impl<'a> Run<'a> {
         diagnostics: &mut Diagnostics,
     ) -> Option<Plan> {
         let options = self.complete(goal, engine);
+        diagnostics.extend(self.keeper.unwatched(engine));
         let plan = match self.operation {
             APPLYING => {
                 self.keeper

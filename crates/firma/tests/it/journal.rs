@@ -13,6 +13,10 @@ const JOURNAL: &str = "terraform.tfstate.journal";
 
 /// A project with `terraform_data.a` in its state, and the create of `terraform_data.b` in doubt.
 pub(crate) fn in_doubt() -> Project {
+    with_intent(|_| {})
+}
+
+fn with_intent(change: impl FnOnce(&mut Intent)) -> Project {
     let project = Project::new(
         "resource \"terraform_data\" \"a\" {}\noutput \"id\" { value = terraform_data.a.id }",
     );
@@ -20,7 +24,7 @@ pub(crate) fn in_doubt() -> Project {
     let path = project.path("terraform.tfstate");
     let state = State::parse(&fs::read(&path).unwrap()).unwrap().unwrap();
     let empty = || RawValue::from_string("{}".into()).unwrap();
-    let intent = Intent {
+    let mut intent = Intent {
         address: "terraform_data.b".parse().unwrap(),
         provider: ProviderConfig::root_default(ProviderSource::builtin()),
         write: Write::Create,
@@ -39,6 +43,7 @@ pub(crate) fn in_doubt() -> Project {
             ..Findings::default()
         },
     };
+    change(&mut intent);
     let runtime = tokio::runtime::Builder::new_current_thread()
         .build()
         .unwrap();
@@ -95,4 +100,21 @@ fn a_damaged_journal_or_a_bad_recipe_stops_the_run() {
     project.run("apply -auto-approve");
     assert_eq!(fs::read_to_string(project.path(JOURNAL)).unwrap(), damaged);
     insta::assert_snapshot!(project.transcript());
+}
+
+#[test]
+fn an_object_that_nobody_can_be_asked_about_is_named_by_each_run() {
+    let project = with_intent(|intent| {
+        intent.address = "cloud_box.late".parse().unwrap();
+        intent.provider = ProviderConfig::root_default(ProviderSource::implied("cloud"));
+        intent.findings = Findings {
+            presumed_gone: true,
+            ..Findings::default()
+        };
+    });
+    let output = project.succeed("apply -auto-approve");
+    assert!(output.contains("Some objects may still exist"), "{output}");
+    assert!(output.contains("cloud_box.late"), "{output}");
+    project.succeed("journal -absent cloud_box.late");
+    assert!(!project.succeed("plan").contains("cloud_box.late"));
 }
