@@ -24,6 +24,11 @@ impl Given {
         }
     }
 
+    /// The value, as it was given.
+    pub fn value(&self) -> &Value {
+        &self.value
+    }
+
     /// Where it is written, if that may be shown.
     pub fn span(&self) -> Option<&Span> {
         self.span.as_ref()
@@ -64,6 +69,13 @@ impl Variable {
             });
         };
         let span = given.span.as_ref().unwrap_or(&self.span);
+        if !self.ephemeral && given.value.deep_marks().is_ephemeral() {
+            let detail = format!("This value is ephemeral, and var.{name} is not.");
+            let hint = "Add \"ephemeral = true\" to the variable, or use ephemeralasnull().";
+            return Err(Diagnostic::error("Ephemeral value not allowed", detail)
+                .at(span)
+                .hint(hint));
+        }
         let origin = given.origin.as_ref().filter(|_| given.span.is_none());
         let origin = origin
             .map(|origin| format!(" by {origin}"))
@@ -79,7 +91,7 @@ impl Variable {
         };
         constraint.apply(&given.value).map_err(|error| {
         // The path of the error can hold map keys, which are part of the value.
-        let reason = if self.sensitive || given.value.contains_marks() {
+        let reason = if self.is_secret() || given.value.contains_marks() {
             format!("{} required", constraint.ty().constraint_name())
         } else {
             error.to_string()
@@ -94,15 +106,24 @@ impl Variable {
 
     /// The marks that the declaration puts on the value.
     pub fn marks(&self) -> Marks {
-        if self.sensitive {
-            Marks::SENSITIVE
-        } else {
-            Marks::NONE
-        }
+        declared_marks(self.sensitive, self.ephemeral)
     }
 }
 
+fn declared_marks(sensitive: bool, ephemeral: bool) -> Marks {
+    let flags = [(sensitive, Marks::SENSITIVE), (ephemeral, Marks::EPHEMERAL)];
+    flags
+        .into_iter()
+        .filter_map(|(is_set, mark)| is_set.then_some(mark))
+        .collect()
+}
+
 impl Output {
+    /// The marks that the declaration puts on the value.
+    pub fn marks(&self) -> Marks {
+        declared_marks(self.sensitive, self.ephemeral)
+    }
+
     /// Applies the output's type to the value of its expression.
     pub fn accept(&self, value: Value) -> Result<Value, Diagnostic> {
         let Some(constraint) = &self.constraint else {

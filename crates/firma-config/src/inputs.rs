@@ -116,7 +116,7 @@ pub fn parse(variable: &Variable, text: &str, origin: Origin) -> Result<Input, D
     input(
         variable,
         value,
-        (!variable.sensitive).then(|| Span::whole(&file)),
+        (!variable.is_secret()).then(|| Span::whole(&file)),
         origin,
     )
 }
@@ -249,7 +249,7 @@ impl<'a> Collector<'a> {
             self.root
                 .variables
                 .get(&attribute.name)
-                .is_some_and(|variable| variable.sensitive)
+                .is_some_and(|variable| variable.is_secret())
         };
         let secret_lines: HashSet<usize> = attributes
             .iter()
@@ -282,7 +282,7 @@ impl<'a> Collector<'a> {
             .root
             .variables
             .values()
-            .filter(|variable| variable.sensitive);
+            .filter(|variable| variable.is_secret());
         if sensitive.any(|variable| span.file.text().contains(&*variable.name)) {
             withheld(
                 &problem,

@@ -2,8 +2,10 @@
 //! the values given for its variables. Never calls a provider, and evaluates only what
 //! decides which modules are loaded.
 
+mod actions;
 pub mod address;
 mod adoption;
+mod checks;
 mod config;
 mod decode;
 mod files;
@@ -16,7 +18,9 @@ mod reference;
 mod unsupported;
 mod version;
 
+pub use actions::{ActionEvent, ActionReference, ActionTrigger};
 pub use adoption::{Import, ImportSource, ImportTarget, Removed, RemovedTarget, TargetKey};
+pub use checks::Check;
 pub use config::{Config, PlacedResource};
 pub use files::{Disk, Files, Snapshot};
 pub use given::Given;
@@ -24,9 +28,9 @@ pub use load::{
     Loaded, MAX_MODULE_CALLS, MAX_MODULE_DEPTH, Surroundings, load, load_backend, load_with,
 };
 pub use module::{
-    Backend, Condition, Endpoints, IgnoreChanges, Lifecycle, LocalProvider, Module, ModuleCall,
-    ModuleSource, Moved, Output, PassedProvider, ProviderBlock, ProviderMeta, ProviderReference,
-    Repetition, RequiredProvider, ResourceBlock, Trigger, TriggerStep, Variable,
+    Backend, Condition, Deprecation, Endpoints, IgnoreChanges, Lifecycle, LocalProvider, Module,
+    ModuleCall, ModuleSource, Moved, Output, PassedProvider, ProviderBlock, ProviderMeta,
+    ProviderReference, Repetition, RequiredProvider, ResourceBlock, Trigger, TriggerStep, Variable,
 };
 pub use package::{Package, PackageSource, Packages};
 pub use reference::{Reference, Subject};

@@ -9,7 +9,7 @@ use firma_syntax::{Attribute, Body, Expr, Span, Traversal};
 use firma_value::Value;
 
 use crate::address::{AbsResource, ModuleInstance, ProviderSource, Resource, ResourceInstance};
-use crate::{Constraints, Reference};
+use crate::{ActionTrigger, Check, Constraints, Reference};
 
 /// The declarations of one folder, shared by all the calls of it.
 #[derive(Debug, Default)]
@@ -24,7 +24,9 @@ pub struct Module {
     pub locals: BTreeMap<Arc<str>, Attribute>,
     /// The `output` blocks.
     pub outputs: BTreeMap<Arc<str>, Arc<Output>>,
-    /// The `resource` and `data` blocks.
+    /// The `check` blocks.
+    pub checks: BTreeMap<Arc<str>, Arc<Check>>,
+    /// The `resource`, `data`, `ephemeral` and `action` blocks.
     pub resources: BTreeMap<Resource, Arc<ResourceBlock>>,
     /// The `module` blocks.
     pub calls: BTreeMap<Arc<str>, Arc<ModuleCall>>,
@@ -73,6 +75,10 @@ pub struct Variable {
     pub default: Option<Value>,
     /// Whether its value is hidden.
     pub sensitive: bool,
+    /// Whether its value is never stored.
+    pub ephemeral: bool,
+    /// What to tell those who still set it.
+    pub deprecated: Option<Deprecation>,
     /// Whether null is a value; if not, null stands for the default.
     pub nullable: bool,
     /// Whether its value must be known while the configuration is loaded.
@@ -83,7 +89,23 @@ pub struct Variable {
     pub span: Span,
 }
 
-/// A `validation`, `precondition` or `postcondition` block.
+impl Variable {
+    /// Whether no message may show its value.
+    pub fn is_secret(&self) -> bool {
+        self.sensitive || self.ephemeral
+    }
+}
+
+/// A `deprecated` argument.
+#[derive(Debug)]
+pub struct Deprecation {
+    /// Its value.
+    pub message: Arc<str>,
+    /// Where it is.
+    pub span: Span,
+}
+
+/// A `validation`, `precondition`, `postcondition` or `assert` block.
 #[derive(Clone, Debug)]
 pub struct Condition {
     /// What must be true.
@@ -107,6 +129,10 @@ pub struct Output {
     pub expr: Expr,
     /// Whether its value is hidden.
     pub sensitive: bool,
+    /// Whether its value is never stored.
+    pub ephemeral: bool,
+    /// What to tell those who still use it.
+    pub deprecated: Option<Deprecation>,
     /// What it waits for besides what it refers to.
     pub depends_on: Vec<Reference>,
     /// Its `precondition` blocks.
@@ -136,7 +162,7 @@ impl Repetition {
     }
 }
 
-/// A `resource` or `data` block.
+/// A `resource`, `data`, `ephemeral` or `action` block.
 #[derive(Debug)]
 pub struct ResourceBlock {
     /// Its mode and labels.
@@ -151,6 +177,8 @@ pub struct ResourceBlock {
     pub lifecycle: Lifecycle,
     /// All else, to be decoded against the provider's schema.
     pub body: Body,
+    /// The name of the `check` block that it is in.
+    pub check: Option<Arc<str>>,
     /// Where its first label is.
     pub type_span: Span,
     /// Where it is.
@@ -168,6 +196,8 @@ pub struct Lifecycle {
     pub ignore_changes: IgnoreChanges,
     /// What forces a replacement by changing.
     pub replace_triggered_by: Vec<Trigger>,
+    /// Its `action_trigger` blocks.
+    pub action_triggers: Vec<ActionTrigger>,
     /// Its `precondition` blocks.
     pub preconditions: Vec<Condition>,
     /// Its `postcondition` blocks.
@@ -224,6 +254,8 @@ pub struct ModuleCall {
     pub repetition: Repetition,
     /// What all of the module waits for.
     pub depends_on: Vec<Reference>,
+    /// Whether the use of deprecated values inside the module goes without a warning.
+    pub ignore_nested_deprecations: bool,
     /// Its `providers` map.
     pub providers: Vec<PassedProvider>,
     /// Values for the module's variables. In a loaded [`Config`](crate::Config) each names a

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use firma_syntax::{Diagnostic, Span, StepKind, Traversal};
 
 use crate::address::{InstanceKey, Mode, Resource};
-use crate::{Config, Module, unsupported};
+use crate::{Config, Module};
 
 /// The start of a traversal, understood.
 #[derive(Clone, Debug)]
@@ -27,7 +27,7 @@ pub enum Subject {
     Variable(Arc<str>),
     /// `local.NAME`
     Local(Arc<str>),
-    /// `TYPE.NAME` or `data.TYPE.NAME`
+    /// `TYPE.NAME`, `data.TYPE.NAME` or `ephemeral.TYPE.NAME`
     Resource {
         /// Which.
         resource: Resource,
@@ -58,6 +58,8 @@ pub enum Subject {
     PathCwd,
     /// `terraform.workspace`
     Workspace,
+    /// `terraform.applying`
+    Applying,
     /// `self`
     SelfObject,
 }
@@ -76,9 +78,13 @@ impl Reference {
                 2,
             ),
             "count" | "each" | "path" | "terraform" | "tofu" => (fixed(traversal)?, 1),
-            "ephemeral" | "action" => {
-                let what = format!("References to {} blocks", traversal.root);
-                return Err(unsupported::refusal(&what, &traversal.span));
+            "ephemeral" => (
+                long_resource(traversal, Mode::Ephemeral, "ephemeral.TYPE.NAME")?,
+                2,
+            ),
+            "action" => {
+                let detail = "An action has no value, and only an action_trigger can name it.";
+                return Err(Diagnostic::error("Invalid reference", detail).at(&traversal.span));
             }
             _ => (managed_resource(traversal)?, 1),
         };
@@ -142,6 +148,7 @@ impl fmt::Display for Subject {
             Self::PathRoot => f.write_str("path.root"),
             Self::PathCwd => f.write_str("path.cwd"),
             Self::Workspace => f.write_str("terraform.workspace"),
+            Self::Applying => f.write_str("terraform.applying"),
             Self::SelfObject => f.write_str("self"),
         }
     }
@@ -217,7 +224,7 @@ fn fixed(traversal: &Traversal) -> Result<Subject, Diagnostic> {
         "count" => "count.index",
         "each" => "each.key or each.value",
         "path" => "path.module, path.root or path.cwd",
-        _ => "terraform.workspace",
+        _ => "terraform.workspace or terraform.applying",
     };
     match (root, &*name(traversal, 0, forms)?) {
         ("count", "index") => Ok(Subject::CountIndex),
@@ -227,10 +234,7 @@ fn fixed(traversal: &Traversal) -> Result<Subject, Diagnostic> {
         ("path", "root") => Ok(Subject::PathRoot),
         ("path", "cwd") => Ok(Subject::PathCwd),
         ("terraform" | "tofu", "workspace") => Ok(Subject::Workspace),
-        ("terraform" | "tofu", "applying") => Err(unsupported::refusal(
-            "References to terraform.applying",
-            &traversal.span,
-        )),
+        ("terraform" | "tofu", "applying") => Ok(Subject::Applying),
         (_, attribute) => {
             let detail = format!("{root:?} has no attribute named {attribute:?}.");
             Err(

@@ -6,11 +6,8 @@ use firma_syntax::{Body, Diagnostic, Diagnostics, Expected, Span};
 /// The kinds of body that can hold something unsupported.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Place {
-    File,
     Removed,
     Terraform,
-    Variable,
-    Output,
     Resource,
     Data,
     Lifecycle,
@@ -36,15 +33,6 @@ const TABLE: &[(Form, &str)] = &[
         Block(Place::Removed, "connection", &[]),
         "Connections in \"removed\" blocks",
     ),
-    (Block(Place::File, "check", &["name"]), "\"check\" blocks"),
-    (
-        Block(Place::File, "ephemeral", &["type", "name"]),
-        "Ephemeral resources",
-    ),
-    (
-        Block(Place::File, "action", &["type", "name"]),
-        "\"action\" blocks",
-    ),
     (Block(Place::Terraform, "cloud", &[]), "\"cloud\" blocks"),
     (
         Block(Place::Terraform, "state_store", &["type"]),
@@ -59,26 +47,12 @@ const TABLE: &[(Form, &str)] = &[
         "Language experiments",
     ),
     (
-        Argument(Place::Variable, "ephemeral"),
-        "Ephemeral variables",
-    ),
-    (
-        Argument(Place::Variable, "deprecated"),
-        "Deprecated variables",
-    ),
-    (Argument(Place::Output, "ephemeral"), "Ephemeral outputs"),
-    (Argument(Place::Output, "deprecated"), "Deprecated outputs"),
-    (
         Block(Place::Resource, "provisioner", &["type"]),
         "Provisioners",
     ),
     (
         Block(Place::Resource, "connection", &[]),
         "\"connection\" blocks",
-    ),
-    (
-        Block(Place::Lifecycle, "action_trigger", &[]),
-        "\"action_trigger\" blocks",
     ),
     (
         Argument(Place::Lifecycle, "enabled"),
@@ -91,10 +65,6 @@ const TABLE: &[(Form, &str)] = &[
     (
         Block(Place::Call, "lifecycle", &[]),
         "\"lifecycle\" blocks in module calls",
-    ),
-    (
-        Argument(Place::Call, "ignore_nested_deprecations"),
-        "Deprecation settings",
     ),
 ];
 

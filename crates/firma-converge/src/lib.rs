@@ -24,6 +24,7 @@ mod target;
 mod wait;
 mod wrapper;
 mod write;
+mod write_only;
 
 pub use doubt::ways_out;
 pub use run::{Convergence, Settings};

@@ -13,14 +13,22 @@ use crate::search::{Search, Sighting};
 use crate::target::Target;
 use crate::wait::{READ_BUDGET, Wait};
 use crate::write::journal_failure;
+use crate::write_only;
 
 /// How long to look for a write that has had its whole budget to appear.
 const LEAST_BUDGET: Duration = Duration::from_secs(5);
 
 pub(crate) async fn recover(call: &Call<'_>) -> Reply<Recovered> {
     let mut recovered = Recovered::Nothing;
+    let intents = call.run.journal.unsettled_at(call.operation.address());
+    let values = intents.into_iter().rev().find_map(|(_, it)| it.values);
+    let caveat = values.and_then(|it| write_only::caveat(&it.write_only));
     match settle_all(call, &mut recovered).await {
-        Ok(()) => Reply::ok(recovered),
+        Ok(()) if matches!(recovered, Recovered::Nothing) => Reply::ok(recovered),
+        Ok(()) => Reply {
+            value: Some(recovered),
+            complaints: caveat.into_iter().collect(),
+        },
         Err(complaints) => Reply {
             value: Some(recovered).filter(|it| !matches!(it, Recovered::Nothing)),
             complaints,

@@ -14,7 +14,7 @@ pub(crate) struct Secrets(Vec<String>);
 
 impl Secrets {
     pub(crate) fn of(call: &Call, target: &Target) -> Self {
-        let mut texts = Vec::new();
+        let mut texts = call.operation.ephemeral_texts();
         for value in [&target.object.value, &target.config] {
             let by_schema = call.block().sensitive_paths(value);
             let paths = by_schema.iter().chain(&target.sensitive_paths);
@@ -48,6 +48,11 @@ impl Secrets {
             true => mentions(text, secret),
             false => text.contains(secret),
         })
+    }
+
+    /// Whether `text` is a piece of a secret.
+    pub(crate) fn include(&self, text: &str) -> bool {
+        self.0.iter().any(|secret| secret.contains(text))
     }
 
     /// `text`, or a stand-in for all of it: hiding only the secret would show what surrounds it,

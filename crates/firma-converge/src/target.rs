@@ -11,6 +11,7 @@ use serde_json::value::RawValue;
 
 use crate::call::Call;
 use crate::likeness::known_from;
+use crate::write_only;
 
 #[derive(Clone)]
 pub(crate) struct Target {
@@ -60,6 +61,7 @@ impl Target {
             private: BASE64_STANDARD.encode(&self.object.private),
             identity: identity.transpose()?,
             sensitive_paths: self.sensitive_paths.clone(),
+            write_only: write_only::set_in(block, &self.config),
         })
     }
 
@@ -89,7 +91,7 @@ impl Target {
         };
         Ok(Self {
             object: upgrade(&values.object, identity).await?,
-            config,
+            config: write_only::as_unknown(&config, &values.write_only),
             sensitive_paths: values.sensitive_paths.clone(),
         })
     }

@@ -6,9 +6,9 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use firma_config::address::{Mode, ProviderSource};
 use firma_provider::{
-    Applied, ApplyRequest, Complaint, Complaints, ImportRequest, Imported, MoveRequest, Object,
-    Operation, PlanRequest, Planned, Provider, ProviderSchema, ReadDataRequest, ReadRequest,
-    Recovered, Reply, UpgradeRequest, ValidateRequest,
+    Applied, ApplyRequest, BlockRequest, Complaint, Complaints, ImportRequest, Imported, Lease,
+    MoveRequest, Object, Opened, Operation, PlanRequest, Planned, Provider, ProviderSchema,
+    ReadDataRequest, ReadRequest, Recovered, Refusal, Reply, UpgradeRequest, ValidateRequest,
 };
 use firma_syntax::Diagnostics;
 use firma_value::Value;
@@ -131,6 +131,40 @@ impl Provider for Converging {
         request: ReadDataRequest<'_>,
     ) -> Reply<Value> {
         self.inner.read_data(operation, request).await
+    }
+
+    fn call_function(
+        &self,
+        name: &str,
+        arguments: &[Value],
+        is_interrupted: &dyn Fn() -> bool,
+    ) -> Result<Value, Refusal> {
+        self.inner.call_function(name, arguments, is_interrupted)
+    }
+
+    async fn open_ephemeral(&self, request: BlockRequest<'_>) -> Reply<Opened> {
+        self.inner.open_ephemeral(request).await
+    }
+
+    async fn renew_ephemeral(&self, type_name: &str, lease: &Lease) -> Reply<Lease> {
+        self.inner.renew_ephemeral(type_name, lease).await
+    }
+
+    async fn close_ephemeral(&self, type_name: &str, lease: &Lease) -> Complaints {
+        self.inner.close_ephemeral(type_name, lease).await
+    }
+
+    async fn plan_action(&self, request: BlockRequest<'_>) -> Complaints {
+        self.inner.plan_action(request).await
+    }
+
+    /// No read can tell what an action did, so it is neither confirmed nor sent again.
+    async fn invoke_action(
+        &self,
+        request: BlockRequest<'_>,
+        progress: &dyn Fn(String),
+    ) -> Complaints {
+        self.inner.invoke_action(request, progress).await
     }
 
     async fn stop(&self) -> Complaints {

@@ -20,6 +20,7 @@ use crate::graph::{self, Graph, Outline};
 use crate::inspection::{self, Inspection, Kept};
 use crate::planning::recovery::{self, Doubts, Found, Recovery};
 use crate::providers::Providers;
+use crate::secrets::Secrets;
 use crate::{Applied, Interrupt, Leftover, Observer, Plan, PlanOptions, Recorder, Schemas};
 use crate::{applying, planning, validation, verification};
 
@@ -51,6 +52,8 @@ pub struct Engine {
     pub(crate) generated: RefCell<Option<String>>,
     /// There is one exactly when the values of a walk are kept.
     pub(crate) kept: Option<RefCell<Rc<Kept>>>,
+    /// The ephemeral and write-only values that providers have been given.
+    pub(crate) secrets: Secrets,
     providers: Providers,
     /// The last graph, and the provider configurations that it was built for.
     graph: RefCell<Option<(BTreeSet<ProviderConfig>, Rc<Graph>)>>,
@@ -72,6 +75,7 @@ impl Engine {
             ownership: None,
             generated: RefCell::default(),
             kept: None,
+            secrets: Secrets::default(),
             providers: Providers::new(factory),
             graph: RefCell::default(),
             reported: RefCell::default(),
@@ -291,7 +295,15 @@ impl Engine {
         let importing = self.config.module.blockless_imports().map(|(_, it)| it);
         let importing = importing.filter(|it| it.alias.is_none());
         let declared = self.config.modules().flat_map(of_module);
-        declared.chain(importing).collect()
+        let mut all: BTreeSet<_> = declared.chain(importing).collect();
+        // One that nothing is configured with may still be there for its functions.
+        let modules = self.config.modules();
+        for required in modules.flat_map(|it| it.module.required_providers.values()) {
+            if all.iter().all(|it| it.source != required.source) {
+                all.insert(ProviderConfig::root_default(required.source.clone()));
+            }
+        }
+        all
     }
 
     /// Passes on what is new, in the order of the files: steps end in an order of their own.

@@ -5,6 +5,8 @@ use firma_provider::Notice;
 use firma_state::DeposedKey;
 use firma_value::Value;
 
+use crate::{ActionNews, Invocation};
+
 /// Hears of each step of a run as it happens.
 pub trait Observer {
     /// Called on the run's thread, so it must not block.
@@ -38,6 +40,10 @@ pub enum EventKind<'a> {
     Failed(Activity),
     /// Convergence is waiting for the object, or has repaired it.
     Notice(&'a Notice),
+    /// An ephemeral resource is not opened, since its configuration is not known yet.
+    Deferred,
+    /// Something about an action.
+    Action(&'a Invocation, ActionNews<'a>),
     /// The object is being imported by this id or identity.
     Import(ImportStep, &'a Value),
 }
@@ -68,4 +74,10 @@ pub enum Activity {
     Update,
     /// Deleting an object.
     Delete,
+    /// Opening an ephemeral resource.
+    Open,
+    /// Keeping it open.
+    Renew,
+    /// Closing it.
+    Close,
 }

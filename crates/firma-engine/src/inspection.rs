@@ -8,6 +8,7 @@ use std::sync::Arc;
 use firma_config::address::ModuleInstance;
 use firma_config::inputs::Input;
 use firma_config::{ProviderBlock, Reference};
+use firma_lang::provided::ProviderFunctions;
 use firma_lang::{Evaluator, Memo, Scope};
 use firma_state::State;
 use firma_syntax::{Diagnostic, Diagnostics, Expr, Traversal};
@@ -109,6 +110,10 @@ struct Outside<'a> {
 }
 
 impl Scope for Outside<'_> {
+    fn provider_functions(&self) -> Option<&dyn ProviderFunctions> {
+        Some(&self.place)
+    }
+
     fn resolve(&self, traversal: &Traversal) -> Result<(Value, usize), Diagnostic> {
         (self.names)(traversal).unwrap_or_else(|| {
             Reference::parse(traversal)?.check(&self.place.run.engine.config)?;

@@ -53,6 +53,16 @@ impl Lease for Slot<'_> {
     }
 }
 
+/// For a call that is made outside the steps of a walk.
+pub(crate) struct NoSlot;
+
+#[async_trait(?Send)]
+impl Lease for NoSlot {
+    fn release(&self) {}
+
+    async fn retake(&self) {}
+}
+
 #[derive(Clone)]
 pub(crate) struct Instance<'a> {
     pub(crate) run: &'a Run<'a>,
@@ -190,7 +200,9 @@ impl<'a> Instance<'a> {
     pub(crate) fn heed(&self, complaints: &Complaints) -> Result<(), Diagnostics> {
         let source = self.resource.map(|it| (&it.block.body, &it.block.span));
         let place = |complaint| placed(complaint, source, self.layout()).about(&self.address);
-        self.run.sift(complaints.iter().map(place))
+        let said = complaints.iter().map(place);
+        self.run
+            .sift(said.map(|it| self.run.engine.secrets.hide_in(it)))
     }
 
     /// The result in `reply`, after [`Self::heed`].
@@ -209,6 +221,7 @@ impl<'a> Instance<'a> {
         block: &ResourceBlock,
     ) -> Result<Configuration, Diagnostics> {
         let value = place.decode(&block.body, self.layout())?;
+        self.admit(&value)?;
         Ok(Configuration {
             sensitive: value.marked_paths(Marks::SENSITIVE),
             value: value.unmarked(),
@@ -293,6 +306,10 @@ impl Operation for Instance<'_> {
         self.own_part
             .get()
             .map_or_else(|| object.clone(), |narrow| narrow(object))
+    }
+
+    fn ephemeral_texts(&self) -> Vec<String> {
+        self.run.engine.secrets.texts()
     }
 
     fn sensitive_paths(&self) -> &[Path] {

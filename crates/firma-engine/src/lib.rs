@@ -5,8 +5,11 @@
 //! its evaluation ([`eval`]); they differ only in what they do for a resource instance.
 #![allow(rustdoc::private_intra_doc_links)]
 
+mod actions;
 mod applying;
+mod checks;
 mod engine;
+mod ephemeral;
 mod eval;
 mod event;
 mod exclusions;
@@ -25,6 +28,7 @@ mod proposal;
 mod providers;
 mod reading;
 mod schedule;
+mod secrets;
 mod stored;
 mod targets;
 mod validation;
@@ -32,8 +36,10 @@ mod verification;
 mod violations;
 mod walk;
 
+pub use actions::{ActionNews, Invocation, Trigger};
 pub use applying::{Applied, Recorder};
 pub use engine::{Engine, Settings};
+pub use ephemeral::EphemeralInputs;
 pub use event::{Activity, Event, EventKind, ImportStep, Observer};
 pub use graph::{Outline, Station};
 pub use inspection::{Inspection, Names};

@@ -5,13 +5,13 @@ use std::sync::Arc;
 
 use firma_config::address::{Mode, ModuleInstance, ProviderConfig, ResourceInstance, Target};
 use firma_converge::ownership::Ledger;
-use firma_state::{DeposedKey, State};
+use firma_state::{CheckResult, DeposedKey, State};
 use firma_syntax::Diagnostic;
 use firma_value::{Path, Value};
 use serde::{Deserialize, Serialize};
 
-use crate::Relevant;
 use crate::planning::recovery::Doubts;
+use crate::{EphemeralInputs, Invocation, Relevant};
 
 /// What a plan aims at.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -50,6 +50,15 @@ pub struct Plan {
     pub variables: BTreeMap<Arc<str>, Value>,
     /// The values that were given for them, as they were written.
     pub inputs: BTreeMap<Arc<str>, Value>,
+    /// The ephemeral variables that were set, which neither of those two has.
+    #[serde(default)]
+    pub ephemeral: EphemeralInputs,
+    /// How each condition came out.
+    #[serde(default)]
+    pub checks: Vec<CheckResult>,
+    /// The actions to run.
+    #[serde(default)]
+    pub invocations: Vec<Invocation>,
     /// What `plantimestamp()` returns.
     pub timestamp: String,
     /// Every instance of a child module, each after its parent.
@@ -68,6 +77,7 @@ impl Plan {
     pub fn has_changes(&self) -> bool {
         (self.mode == PlanMode::RefreshOnly && !self.drift.is_empty())
             || self.changes.iter().any(Change::has_effect)
+            || !self.invocations.is_empty()
             || self.outputs.values().any(|o| o.action != Action::NoOp)
     }
 
@@ -92,7 +102,10 @@ impl Plan {
 
     /// How many objects it would add, change and destroy.
     pub fn tally(&self) -> Tally {
-        let mut tally = Tally::default();
+        let mut tally = Tally {
+            invoke: self.invocations.len(),
+            ..Tally::default()
+        };
         for change in &self.changes {
             tally.count(change.address.resource.mode, change.action);
             tally.import += usize::from(change.importing.is_some());
@@ -112,6 +125,8 @@ pub struct Tally {
     pub change: usize,
     /// Objects deleted.
     pub destroy: usize,
+    /// Actions invoked.
+    pub invoke: usize,
 }
 
 impl Tally {
@@ -247,6 +262,8 @@ pub enum Reason {
     ReadBecauseConfigUnknown,
     /// Something that it depends on has changes pending.
     ReadBecauseDependencyPending,
+    /// It is in a `check` block, which looks at it again after the changes.
+    ReadBecauseCheckNested,
 }
 
 /// What happens to one output of the root module.

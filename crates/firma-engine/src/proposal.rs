@@ -43,8 +43,10 @@ impl Instance<'_> {
                 contract::restore_ignored(before, &planned.object.value, ignored);
         }
         let mut requires_replace = std::mem::take(&mut planned.requires_replace);
-        requires_replace
-            .retain(|path| !before.is_null() && differs(before, &planned.object.value, path));
+        // Only the provider can tell whether a write-only value has changed.
+        let changes =
+            |path: &Path| self.is_write_only(path) || differs(before, &planned.object.value, path);
+        requires_replace.retain(|path| !before.is_null() && changes(path));
 
         let replaces = !before.is_null() && (must_replace || !requires_replace.is_empty());
         if replaces {
@@ -124,6 +126,7 @@ impl Instance<'_> {
             return Err(self.error("Provider produced invalid plan", detail).into());
         }
         if !planned.legacy {
+            let config = self.layout().without_write_only(config);
             let config = config.mark_paths(sensitive, Marks::SENSITIVE);
             let differences = contract::check_plan(self.layout(), &prior.value, &config, value);
             self.refuse(Violation::Plan, &differences)?;

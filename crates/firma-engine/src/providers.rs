@@ -10,17 +10,18 @@ use firma_config::address::{Mode, ProviderConfig, ProviderSource, Resource};
 use firma_lang::locate;
 use firma_provider::{Complaint, Complaints, Factory, Provider, ProviderSchema, SchemaError};
 use firma_syntax::{Body, Diagnostic, Diagnostics, Span};
-use firma_value::Value;
 use firma_value::schema::{Block, Schema};
+use firma_value::{Marks, Value};
 use futures_util::future::join_all;
 
-use crate::eval::Place;
+use crate::eval::{Answers, Place};
 
 /// The provider that serves one configuration.
 pub(crate) struct Server {
     pub(crate) address: ProviderConfig,
     pub(crate) provider: Rc<dyn Provider>,
     pub(crate) schema: Arc<ProviderSchema>,
+    pub(crate) answers: Answers,
     /// What it was last configured with.
     configured: RefCell<Option<Value>>,
 }
@@ -46,7 +47,7 @@ impl Server {
     ) -> Result<Value, Diagnostics> {
         let config = self.decode(place, block)?;
         let complaints = self.provider.validate_provider(&config).await;
-        place.run.sift(self.placed(&complaints, block))?;
+        place.run.sift(self.placed(place, &complaints, block))?;
         Ok(config)
     }
 
@@ -61,7 +62,7 @@ impl Server {
         }
         let config = self.check(place, block).await?;
         let complaints = self.provider.configure(&config).await;
-        place.run.sift(self.placed(&complaints, block))?;
+        place.run.sift(self.placed(place, &complaints, block))?;
         self.configured.replace(Some(config));
         Ok(())
     }
@@ -73,7 +74,9 @@ impl Server {
     ) -> Result<Value, Diagnostics> {
         let schema = &self.schema.provider().block;
         if let Some(block) = block {
-            return Ok(place.decode(&block.body, schema)?.unmarked());
+            let config = place.decode(&block.body, schema)?;
+            place.run.engine.secrets.note(&config, Marks::EPHEMERAL);
+            return Ok(config.unmarked());
         }
         let attributes = schema.attributes().iter().filter(|(_, it)| it.required);
         let blocks = schema.blocks().iter().filter(|(_, it)| it.min_items > 0);
@@ -92,23 +95,31 @@ impl Server {
             .into())
     }
 
-    fn placed(&self, complaints: &Complaints, block: Option<&ProviderBlock>) -> Diagnostics {
+    fn placed(
+        &self,
+        place: &Place<'_>,
+        complaints: &Complaints,
+        block: Option<&ProviderBlock>,
+    ) -> Diagnostics {
         let source = block.map(|it| (&it.body, &it.span));
         let schema = &self.schema.provider().block;
-        let place = |complaint| placed(complaint, source, schema).about(&self.address);
-        complaints.iter().map(place).collect()
+        let secrets = &place.run.engine.secrets;
+        let said = complaints.iter().map(|it| placed(it, source, schema));
+        said.map(|it| secrets.hide_in(it).about(&self.address))
+            .collect()
     }
 
     fn unknown_type(&self, resource: &Resource) -> Diagnostic {
         let (name, source) = (&resource.type_name, self.address.source.short());
-        let (kind, other, keyword) = match resource.mode {
-            Mode::Managed => ("resource type", Mode::Data, "data"),
-            Mode::Data => ("data source", Mode::Managed, "resource"),
-        };
+        let kind = resource.mode.type_noun();
+        let mut modes = [Mode::Managed, Mode::Data, Mode::Ephemeral, Mode::Action].into_iter();
         let detail = format!("The provider {source} has no {kind} named {name:?}.");
         let error = Diagnostic::error(format!("Invalid {kind}"), detail);
-        if self.schema.resource(other, name).is_ok() {
-            error.hint(format!("That name is used in a {keyword:?} block."))
+        if let Some(other) = modes.find(|it| self.schema.resource(*it, name).is_ok()) {
+            error.hint(format!(
+                "That name is used in a {:?} block.",
+                other.keyword()
+            ))
         } else {
             error
                 .hint("Check the name, and the version of the provider.")
@@ -177,6 +188,7 @@ impl Providers {
             address: address.clone(),
             provider,
             schema,
+            answers: Answers::default(),
             configured: RefCell::default(),
         });
         self.servers.borrow_mut().insert(address, server.clone());

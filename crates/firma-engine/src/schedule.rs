@@ -87,6 +87,13 @@ impl<T> Schedule<T> {
         id
     }
 
+    /// Adds a step that never becomes ready, and so holds back others until it is finished.
+    pub(crate) fn add_gate(&mut self, task: T) -> StepId {
+        let id = self.add(task);
+        self.steps[id.index()].waits_for = 1;
+        id
+    }
+
     pub(crate) fn task(&self, step: StepId) -> &T {
         &self.steps[step.index()].task
     }

@@ -21,7 +21,10 @@ pub(crate) struct Known {
 }
 
 impl Instance<'_> {
-    pub(crate) fn known(&self, object: Object, sensitive: &[Path]) -> Known {
+    /// All that a plan or a state holds of an object passes here, so this is where the value of a
+    /// write-only argument ends, even if a provider hands it back.
+    pub(crate) fn known(&self, mut object: Object, sensitive: &[Path]) -> Known {
+        object.value = self.layout().without_write_only(&object.value);
         let value = self.marked(&object.value, sensitive);
         Known { object, value }
     }

@@ -52,7 +52,7 @@ impl<'a> Targets<'a> {
     }
 
     /// Whether they can name whole instances of the module at `path`.
-    fn touches_module(&self, path: &ModulePath) -> bool {
+    pub(crate) fn touches_module(&self, path: &ModulePath) -> bool {
         self.modules
             .iter()
             .any(|module| module.touches_module(path))

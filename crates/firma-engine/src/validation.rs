@@ -1,7 +1,9 @@
 //! Checks a configuration with one unknown instance for each block, and no provider configured.
 
+use firma_config::address::Mode;
 use firma_config::{IgnoreChanges, ProviderBlock, Subject};
 use firma_syntax::{Diagnostic, Diagnostics};
+use firma_value::Marks;
 use firma_value::schema::Member;
 
 use crate::Engine;
@@ -43,6 +45,10 @@ impl Phase for Validation {
         let address = block.address(walk.run, 0);
         let instance = Instance::declared(walk.run, resource, address, &slot);
         let (place, value) = (block.place(walk.run, 0), instance.unknown());
+        let value = match resource.address.resource.mode {
+            Mode::Ephemeral => value.with_marks(Marks::EPHEMERAL),
+            _ => value,
+        };
         let lifecycle = &resource.block.lifecycle;
         let after = place.checking(Subject::SelfObject, &value);
         let checks = [

@@ -40,6 +40,7 @@ pub(crate) async fn verify(
 
     let approved: FxHashSet<_> = applied.changes.iter().map(|it| &it.address).collect();
     plan.outputs.clear();
+    plan.invocations.clear();
     plan.changes.retain(|change| {
         let is_managed = change.address.resource.mode == Mode::Managed;
         is_managed && change.action != Action::NoOp && approved.contains(&change.address)

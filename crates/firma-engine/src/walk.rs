@@ -4,7 +4,7 @@ use std::cell::{Cell, RefCell, RefMut};
 use std::collections::VecDeque;
 use std::rc::Rc;
 
-use firma_config::address::{ModuleInstance, ResourceInstance};
+use firma_config::address::{Mode, ModuleInstance, ResourceInstance};
 use firma_config::{Output, ProviderBlock};
 use firma_lang::Memo;
 use firma_syntax::{Diagnostic, Diagnostics};
@@ -28,6 +28,10 @@ const MAX_STEPS: usize = 5_000_000;
 pub(crate) trait Phase: Sized {
     /// Something that calls a provider, and so takes a slot.
     type Work: Clone;
+
+    /// Whether its providers are configured. If so, the walk itself opens ephemeral resources,
+    /// and the phase hears of neither those nor actions.
+    const IS_LIVE: bool = false;
 
     /// Hears that the instances of a resource are decided. Each must get its value before the
     /// resource's end, from this call or from work that the end waits for.
@@ -62,6 +66,23 @@ pub(crate) struct BlockInstance {
 }
 
 impl BlockInstance {
+    /// The block and position of a declared instance whose block has been expanded.
+    pub(crate) fn of(run: &Run<'_>, address: &ResourceInstance) -> Option<(Self, usize)> {
+        let frame = run.frame(&address.module)?;
+        let resource = run.graph.resource_in(frame.module, &address.resource)?;
+        let group = frame.group(run.graph, resource.start)?.clone();
+        let position = group.expansion.position(address.key.as_ref())?;
+        let resource = resource.id;
+        Some((
+            Self {
+                frame,
+                resource,
+                group,
+            },
+            position,
+        ))
+    }
+
     pub(crate) fn address(&self, run: &Run<'_>, position: usize) -> ResourceInstance {
         ResourceInstance {
             module: self.frame.address.clone(),
@@ -82,6 +103,8 @@ pub(crate) enum Task<W> {
     Join,
     Node(Rc<Frame>, NodeId),
     Work(W),
+    /// Opens the instance of an ephemeral resource at a position.
+    Open(BlockInstance, usize),
 }
 
 type Running<'a> = FuturesUnordered<LocalBoxFuture<'a, (StepId, Result<(), Diagnostics>)>>;
@@ -182,7 +205,8 @@ impl<'a, P: Phase> Walk<'a, P> {
                     Kind::Output(_, join) => join,
                     _ => None,
                 };
-                for join in output.into_iter().chain([caller.end]) {
+                let end = Some(caller.end).filter(|_| !graph.only_checks(id));
+                for join in output.into_iter().chain(end) {
                     if self.selection.has(join) {
                         schedule.order(step, parent.step(graph, join), Bond::Required);
                     }
@@ -193,16 +217,36 @@ impl<'a, P: Phase> Walk<'a, P> {
 
     /// Adds work for each instance of `block`, before the end of its resource.
     pub(crate) fn add_members(&self, block: &BlockInstance, work: impl Fn(usize) -> P::Work) {
+        self.add_tasks(block, |position| Task::Work(work(position)));
+    }
+
+    fn add_tasks(&self, block: &BlockInstance, task: impl Fn(usize) -> Task<P::Work>) {
         let (graph, mut schedule) = (self.run.graph, self.schedule());
         let end = block.frame.step(graph, graph.resource(block.resource).end);
         for position in 0..block.group.expansion.len() {
-            let step = schedule.add(Task::Work(work(position)));
+            let step = schedule.add(task(position));
             schedule.order(step, end, Bond::Required);
         }
     }
 
     /// Runs steps until none is ready. A step that fails holds back only what waits for it.
     pub(crate) async fn run(&self, phase: &P) {
+        let renewing = async {
+            loop {
+                if let Err(errors) = self.run.renew_next().await {
+                    self.run.report(errors);
+                    self.halt();
+                }
+            }
+        };
+        tokio::select! {
+            biased;
+            () = self.run_steps(phase) => {}
+            () = renewing => {}
+        }
+    }
+
+    async fn run_steps(&self, phase: &P) {
         let mut running = Running::new();
         let mut queued = VecDeque::new();
         loop {
@@ -212,8 +256,8 @@ impl<'a, P: Phase> Walk<'a, P> {
                 biased;
                 Some((step, result)) = running.next() => self.conclude(step, result),
                 Ok(permit) = self.slots.acquire(), if can_start => {
-                    if !self.is_stopped() && let Some((step, work)) = queued.pop_front() {
-                        let work = phase.work(self, work, Slot::new(&self.slots, permit));
+                    if !self.is_stopped() && let Some((step, task)) = queued.pop_front() {
+                        let work = self.perform(phase, task, Slot::new(&self.slots, permit));
                         running.push(work.map(move |result| (step, result)).boxed_local());
                     }
                 }
@@ -229,6 +273,20 @@ impl<'a, P: Phase> Walk<'a, P> {
         }
     }
 
+    /// Runs a task that calls a provider about one instance.
+    async fn perform(
+        &self,
+        phase: &P,
+        task: Task<P::Work>,
+        slot: Slot<'_>,
+    ) -> Result<(), Diagnostics> {
+        match task {
+            Task::Work(work) => phase.work(self, work, slot).await,
+            Task::Open(block, position) => self.run.open(&block, position, slot).await,
+            Task::Join | Task::Node(..) => Ok(()),
+        }
+    }
+
     pub(crate) fn is_stopped(&self) -> bool {
         self.halted.get() || self.run.engine.settings.interrupt.is_raised()
     }
@@ -237,7 +295,7 @@ impl<'a, P: Phase> Walk<'a, P> {
         &'w self,
         phase: &'w P,
         running: &mut Running<'w>,
-        queued: &mut VecDeque<(StepId, P::Work)>,
+        queued: &mut VecDeque<(StepId, Task<P::Work>)>,
     ) {
         while !self.is_stopped() {
             let Some(step) = self.schedule().take_ready() else {
@@ -246,7 +304,7 @@ impl<'a, P: Phase> Walk<'a, P> {
             let task = self.schedule().task(step).clone();
             match task {
                 Task::Join => self.conclude(step, Ok(())),
-                Task::Work(work) => queued.push_back((step, work)),
+                Task::Work(_) | Task::Open(..) => queued.push_back((step, task)),
                 Task::Node(frame, node) => match &self.run.graph.node(node).kind {
                     Kind::Provider(server, block) => running.push(Box::pin(async move {
                         let memo = Memo::default();
@@ -283,6 +341,8 @@ impl<'a, P: Phase> Walk<'a, P> {
             Kind::ResourceStart(id) => {
                 return self.start_resource(phase, &place, frame, graph.resource(*id));
             }
+            Kind::Check(check) => return place.assert(check),
+            Kind::Triggers(_) => return Ok(()),
             Kind::CallStart(child) => return self.start_call(&place, frame, *child),
             Kind::Provider(..) | Kind::ResourceEnd(_) | Kind::CallOutput(..) | Kind::CallEnd(_) => {
                 return Ok(());
@@ -304,15 +364,19 @@ impl<'a, P: Phase> Walk<'a, P> {
             .map_err(|error| error.at(&resource.block.span))?;
         let group = Rc::new(Group::new(expansion));
         frame.set_group(self.run.graph, resource.start, group.clone());
-        let (frame, resource) = (frame.clone(), resource.id);
-        phase.expanded(
-            self,
-            &BlockInstance {
-                frame,
-                resource,
-                group,
-            },
-        )
+        let block = BlockInstance {
+            frame: frame.clone(),
+            resource: resource.id,
+            group,
+        };
+        match resource.address.resource.mode {
+            Mode::Ephemeral if P::IS_LIVE => {
+                self.add_tasks(&block, |position| Task::Open(block.clone(), position));
+                Ok(())
+            }
+            Mode::Action if P::IS_LIVE => Ok(()),
+            _ => phase.expanded(self, &block),
+        }
     }
 
     fn start_call(

@@ -107,6 +107,9 @@ pub struct Values {
     /// What the configuration makes sensitive.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub sensitive_paths: Vec<Path>,
+    /// The write-only arguments that were set, and that are null in `config`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub write_only: Vec<Path>,
 }
 
 /// What is known of a write whose answer was doubtful.

@@ -56,6 +56,7 @@ fn values(object: &StoredObject) -> Option<Values> {
         private: BASE64_STANDARD.encode(&object.private),
         identity: Some(object.identity_schema_version).zip(identity.and_then(one_line)),
         sensitive_paths: object.sensitive_paths.clone(),
+        write_only: Vec::new(),
     })
 }
 

@@ -4,6 +4,7 @@ use firma_syntax::{Body, Diagnostic, Diagnostics, Expr, Traversal};
 use firma_value::{Value, schema};
 
 use crate::eval::Evaluation;
+use crate::provided::ProviderFunctions;
 use crate::{Functions, Memo};
 
 /// What references stand for.
@@ -13,6 +14,11 @@ pub trait Scope {
     ///
     /// An error is reported wherever the reference stands: `try` does not catch it.
     fn resolve(&self, traversal: &Traversal) -> Result<(Value, usize), Diagnostic>;
+
+    /// The functions of the providers that can be called here, if any can.
+    fn provider_functions(&self) -> Option<&dyn ProviderFunctions> {
+        None
+    }
 }
 
 /// Evaluates expressions and bodies in one scope.

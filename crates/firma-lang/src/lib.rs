@@ -9,6 +9,7 @@ mod decode;
 mod eval;
 mod evaluator;
 pub mod functions;
+pub mod provided;
 
 pub use constraint::TypeConstraint;
 pub use decode::{body_expressions, body_traversals, locate};

@@ -5,11 +5,13 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use firma_config::address::{Mode, ProviderSource};
+use firma_lang::provided::Refusal;
 use firma_syntax::Diagnostics;
 use firma_value::schema::{Attribute, Block, Schema};
 use firma_value::{Path, Type, Value, json};
 
 use crate::remote_state::{self, StateReader};
+use crate::tfvars;
 use crate::{
     Applied, ApplyRequest, Complaint, Complaints, IdentitySchema, ImportKey, ImportRequest,
     Imported, MoveRequest, Object, Operation, PlanRequest, Planned, Provider, ProviderSchema,
@@ -88,6 +90,8 @@ impl Builtin {
                     block: remote_state::schema(),
                 },
             );
+        let functions = tfvars::signatures().into_iter();
+        let schema = functions.fold(schema, |all, (name, it)| all.with_function(name, it));
         Self {
             schema: Arc::new(schema),
             data,
@@ -295,6 +299,15 @@ impl Provider for Builtin {
             Some(reader) => remote_state::read(reader, request.config).await.into(),
             None => Reply::failed(refusal(Mode::Data, request.type_name)),
         }
+    }
+
+    fn call_function(
+        &self,
+        name: &str,
+        arguments: &[Value],
+        _is_interrupted: &dyn Fn() -> bool,
+    ) -> Result<Value, Refusal> {
+        tfvars::call(name, arguments)
     }
 
     async fn stop(&self) -> Complaints {

@@ -8,6 +8,7 @@ mod builtin;
 mod builtin_manual;
 mod complaint;
 pub mod contract;
+mod ephemeral;
 mod factory;
 mod log;
 mod notice;
@@ -18,10 +19,13 @@ mod remote_state;
 mod reply;
 mod request;
 mod schema;
+mod tfvars;
 
 pub use builtin::Builtin;
 pub use complaint::{Complaint, Complaints};
+pub use ephemeral::{Lease, Opened};
 pub use factory::{PluginFactory, PluginSettings};
+pub use firma_lang::provided::Refusal;
 pub use log::{LogFilter, LogLines};
 pub use notice::{Cause, IdSource, Notice, Repair};
 pub use operation::{Operation, Standalone};
@@ -29,7 +33,7 @@ pub use provider::{Factory, Provider};
 pub use remote_state::StateReader;
 pub use reply::{Applied, Imported, Object, Planned, Recovered, Reply, Verdict};
 pub use request::{
-    ApplyRequest, ImportKey, ImportRequest, MoveRequest, PlanRequest, RawAttributes, RawIdentity,
-    ReadDataRequest, ReadRequest, UpgradeRequest, ValidateRequest,
+    ApplyRequest, BlockRequest, ImportKey, ImportRequest, MoveRequest, PlanRequest, RawAttributes,
+    RawIdentity, ReadDataRequest, ReadRequest, UpgradeRequest, ValidateRequest,
 };
 pub use schema::{IdentitySchema, ProviderSchema, SchemaError};

@@ -56,6 +56,11 @@ pub trait Operation {
         &[]
     }
 
+    /// The texts of the ephemeral values that providers have been given, and may repeat.
+    fn ephemeral_texts(&self) -> Vec<String> {
+        Vec::new()
+    }
+
     /// During a write, an object that a read has found, without the members that other blocks
     /// answer for. A repair must not take those for a difference.
     fn own_part(&self, object: &Value) -> Value {

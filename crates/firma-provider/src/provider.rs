@@ -5,13 +5,15 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use firma_config::address::ProviderSource;
+use firma_lang::provided::Refusal;
 use firma_syntax::Diagnostics;
 use firma_value::Value;
 
 use crate::{
-    Applied, ApplyRequest, Complaints, ImportRequest, Imported, LogFilter, LogLines, MoveRequest,
-    Object, Operation, PlanRequest, Planned, ProviderSchema, ReadDataRequest, ReadRequest,
-    Recovered, Reply, UpgradeRequest, ValidateRequest,
+    Applied, ApplyRequest, BlockRequest, Complaint, Complaints, ImportRequest, Imported, Lease,
+    LogFilter, LogLines, MoveRequest, Object, Opened, Operation, PlanRequest, Planned,
+    ProviderSchema, ReadDataRequest, ReadRequest, Recovered, Reply, UpgradeRequest,
+    ValidateRequest,
 };
 
 /// One configuration of one provider.
@@ -31,7 +33,7 @@ pub trait Provider {
     /// Checks the body of a `provider` block, which may hold unknowns.
     async fn validate_provider(&self, config: &Value) -> Complaints;
 
-    /// Checks the body of a `resource` or `data` block. The provider need not be configured.
+    /// Checks the body of a resource or an action. The provider need not be configured.
     async fn validate_resource(&self, request: ValidateRequest<'_>) -> Complaints;
 
     /// Configures the provider, as the calls below require. A later call replaces the
@@ -87,11 +89,58 @@ pub trait Provider {
         request: ReadDataRequest<'_>,
     ) -> Reply<Value>;
 
+    /// Calls a function of the provider, which need not be configured.
+    ///
+    /// Expressions are evaluated in one piece, so this blocks the thread. It must therefore not
+    /// wait for anything that runs on it. It gives up a long wait once `is_interrupted` says so.
+    fn call_function(
+        &self,
+        name: &str,
+        _arguments: &[Value],
+        _is_interrupted: &dyn Fn() -> bool,
+    ) -> Result<Value, Refusal> {
+        Err(Refusal::Unanswered(lacks(name).detail))
+    }
+
+    /// Opens an ephemeral resource.
+    async fn open_ephemeral(&self, request: BlockRequest<'_>) -> Reply<Opened> {
+        Reply::failed(lacks(request.type_name))
+    }
+
+    /// Keeps an ephemeral resource open for longer, and gives the lease that follows `lease`.
+    async fn renew_ephemeral(&self, type_name: &str, _lease: &Lease) -> Reply<Lease> {
+        Reply::failed(lacks(type_name))
+    }
+
+    /// Closes an ephemeral resource.
+    async fn close_ephemeral(&self, type_name: &str, _lease: &Lease) -> Complaints {
+        lacks(type_name).into()
+    }
+
+    /// Lets the provider object to an action.
+    async fn plan_action(&self, request: BlockRequest<'_>) -> Complaints {
+        lacks(request.type_name).into()
+    }
+
+    /// Runs an action, and passes on what it tells meanwhile. It is sent at most once.
+    async fn invoke_action(
+        &self,
+        request: BlockRequest<'_>,
+        _progress: &dyn Fn(String),
+    ) -> Complaints {
+        lacks(request.type_name).into()
+    }
+
     /// Asks the provider to cut short the calls that are under way. They still get their answers.
     async fn stop(&self) -> Complaints;
 
     /// Ends the provider and waits until it is gone. Later calls fail, except for `schema`.
     async fn close(&self);
+}
+
+fn lacks(name: &str) -> Complaint {
+    let detail = format!("The provider does not implement {name}.");
+    Complaint::error("Unsupported plugin method", detail)
 }
 
 /// Makes providers.

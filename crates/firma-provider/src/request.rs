@@ -7,10 +7,10 @@ use firma_value::Value;
 
 use crate::{Complaint, Object};
 
-/// The body of a `resource` or `data` block, to be checked.
+/// The body of a block of any [`Mode`], to be checked.
 #[derive(Clone, Copy)]
 pub struct ValidateRequest<'a> {
-    /// Whether the type is a managed resource or a data source.
+    /// The kind of block.
     pub mode: Mode,
     /// The type, such as `aws_vpc`.
     pub type_name: &'a str,
@@ -135,5 +135,14 @@ pub struct ReadDataRequest<'a> {
     /// The data source's type.
     pub type_name: &'a str,
     /// The configuration, wholly known.
+    pub config: &'a Value,
+}
+
+/// An ephemeral resource to open, or an action to plan or invoke.
+#[derive(Clone, Copy)]
+pub struct BlockRequest<'a> {
+    /// The block's type.
+    pub type_name: &'a str,
+    /// Its configuration. Only that of an action being planned may hold unknowns.
     pub config: &'a Value,
 }

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, LazyLock};
 
 use firma_config::address::{Mode, ProviderSource};
+use firma_lang::provided::Signature;
 use firma_value::Type;
 use firma_value::schema::Schema;
 
@@ -17,8 +18,8 @@ type LazySchema = LazyLock<Decoded, Box<dyn FnOnce() -> Decoded + Send>>;
 pub struct ProviderSchema {
     provider: Arc<Schema>,
     provider_meta: Option<Arc<Schema>>,
-    resources: BTreeMap<String, LazySchema>,
-    data_sources: BTreeMap<String, LazySchema>,
+    types: BTreeMap<Mode, BTreeMap<String, LazySchema>>,
+    functions: BTreeMap<String, Arc<Signature>>,
     identities: BTreeMap<String, IdentitySchema>,
 }
 
@@ -40,12 +41,8 @@ impl SchemaError {
         mode: Mode,
         type_name: &str,
     ) -> Complaint {
-        let summary = match mode {
-            Mode::Managed => "Invalid resource type",
-            Mode::Data => "Invalid data source",
-        };
         Complaint::error(
-            summary,
+            format!("Invalid {}", mode.type_noun()),
             format!("{type_name:?} cannot be used with {source}: {self}."),
         )
     }
@@ -68,8 +65,8 @@ impl ProviderSchema {
         Self {
             provider: Arc::new(provider),
             provider_meta: None,
-            resources: BTreeMap::new(),
-            data_sources: BTreeMap::new(),
+            types: BTreeMap::new(),
+            functions: BTreeMap::new(),
             identities: BTreeMap::new(),
         }
     }
@@ -91,11 +88,7 @@ impl ProviderSchema {
         type_name: String,
         decode: impl FnOnce() -> Result<Schema, String> + Send + 'static,
     ) -> Self {
-        let types = match mode {
-            Mode::Managed => &mut self.resources,
-            Mode::Data => &mut self.data_sources,
-        };
-        types.insert(
+        self.types.entry(mode).or_default().insert(
             type_name,
             LazyLock::new(Box::new(|| decode().map(Arc::new))),
         );
@@ -118,19 +111,19 @@ impl ProviderSchema {
         self.provider_meta.as_ref()
     }
 
-    /// The schema of a resource type or a data source.
+    /// The schema of a type of any mode.
     pub fn resource(&self, mode: Mode, type_name: &str) -> Result<&Arc<Schema>, SchemaError> {
-        let lazy = self
-            .types(mode)
-            .get(type_name)
+        let lazy = (self.types.get(&mode))
+            .and_then(|types| types.get(type_name))
             .ok_or(SchemaError::UnknownType)?;
         lazy.as_ref()
             .map_err(|reason| SchemaError::Malformed(reason.clone()))
     }
 
-    /// The names of all resource types or all data sources, in order.
+    /// The names of all types of one mode, in order.
     pub fn type_names(&self, mode: Mode) -> impl Iterator<Item = &str> {
-        self.types(mode).keys().map(String::as_str)
+        let types = self.types.get(&mode).into_iter();
+        types.flat_map(BTreeMap::keys).map(String::as_str)
     }
 
     /// The identity schema of a resource type, if it has one.
@@ -138,10 +131,14 @@ impl ProviderSchema {
         self.identities.get(type_name)
     }
 
-    fn types(&self, mode: Mode) -> &BTreeMap<String, LazySchema> {
-        match mode {
-            Mode::Managed => &self.resources,
-            Mode::Data => &self.data_sources,
-        }
+    /// Adds a function.
+    pub fn with_function(mut self, name: impl Into<String>, signature: Signature) -> Self {
+        self.functions.insert(name.into(), Arc::new(signature));
+        self
+    }
+
+    /// The provider's functions, by name.
+    pub fn functions(&self) -> &BTreeMap<String, Arc<Signature>> {
+        &self.functions
     }
 }

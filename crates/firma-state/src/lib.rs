@@ -3,6 +3,7 @@
 //! This crate never evaluates anything, and never interprets an object's attributes: only their
 //! provider can.
 
+mod checks;
 mod format;
 mod json_text;
 mod local;
@@ -13,6 +14,7 @@ mod relocation;
 mod state;
 mod store;
 
+pub use checks::{CheckResult, CheckStatus, CheckedKind, CheckedObject};
 pub use format::{FormatError, TERRAFORM_VERSION};
 pub use json_text::JsonText;
 pub use local::LocalStore;

@@ -21,7 +21,7 @@ pub struct State {
     pub resources: BTreeMap<AbsResource, ResourceState>,
     /// The output values of the root module.
     pub outputs: BTreeMap<Arc<str>, Output>,
-    /// The results of conditions and checks, as they were read.
+    /// The results of conditions and checks. See [`Self::checks`].
     pub check_results: Option<JsonText>,
 }
 

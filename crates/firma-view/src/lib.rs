@@ -4,6 +4,7 @@
 //! Plain output is an interface that wrappers parse, so its lines are Terraform's, and so are the
 //! colour codes around them, redundant ones included.
 
+mod actions;
 mod diagnostic;
 mod diff;
 mod drift;

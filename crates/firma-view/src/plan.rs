@@ -5,7 +5,7 @@ use firma_engine::{Action, Change, Plan, PlanMode, Reason, Schemas, Tally};
 
 use crate::diff::{self, Edit, Pair, Printer, Reading};
 use crate::text::quote;
-use crate::{Paint, Style, drift, import};
+use crate::{Paint, Style, actions, drift, import};
 
 /// The actions in the order of the legend.
 const LEGEND: [(Action, &str); 6] = [
@@ -37,7 +37,8 @@ pub fn plan(plan: &Plan, schemas: &Schemas, style: Style) -> String {
         .collect();
     let outputs = output_changes(plan, style);
     let mut drift = drift::note(plan, schemas, style);
-    if changes.is_empty() && outputs.is_empty() {
+    let is_idle = changes.is_empty() && plan.invocations.is_empty();
+    if is_idle && outputs.is_empty() {
         return match plan.mode {
             PlanMode::RefreshOnly if !drift.is_empty() => drift,
             mode => no_changes(mode, style),
@@ -46,18 +47,22 @@ pub fn plan(plan: &Plan, schemas: &Schemas, style: Style) -> String {
     if !drift.is_empty() {
         drift += &format!("\n{}\n", "─".repeat(style.width.saturating_sub(1)));
     }
-    if changes.is_empty() {
+    if is_idle {
         let note = "Applying this plan saves these output values, and changes no infrastructure.";
         return format!("{drift}{outputs}\n{}\n", style.wrap(note));
     }
     let mut printer = Printer::for_plan(style);
     printer.text += &format!("{drift}{}\n{ACTIONS_HEADING}\n", legend(&changes, style));
+    let actions = actions::Listing::new(plan, schemas, style);
     for change in changes {
         print_change(&mut printer, change, schemas, style);
+        if change.deposed.is_none() {
+            printer.text += &actions.around(&change.address);
+        }
     }
     let (label, reset) = (style.paint(Paint::Bold, "Plan:"), style.reset());
     printer.text += &format!("\n{label} {reset}{}\n", counts(plan.tally()));
-    printer.text + &outputs
+    printer.text + &actions.requested() + &outputs
 }
 
 /// What follows `Plan:`.
@@ -67,8 +72,11 @@ pub(crate) fn counts(tally: Tally) -> String {
         count => format!("{count} to import, "),
     };
     format!(
-        "{imports}{} to add, {} to change, {} to destroy.",
-        tally.add, tally.change, tally.destroy
+        "{imports}{} to add, {} to change, {} to destroy.{}",
+        tally.add,
+        tally.change,
+        tally.destroy,
+        actions::counted(tally.invoke, "to invoke")
     )
 }
 
@@ -128,11 +136,7 @@ pub(crate) fn sign(action: Action, style: Style) -> String {
 
 /// `resource "a" "b"`.
 pub(crate) fn block_header(resource: &Resource) -> String {
-    let keyword = if resource.mode == Mode::Managed {
-        "resource"
-    } else {
-        "data"
-    };
+    let keyword = resource.mode.keyword();
     format!(
         "{keyword} {} {}",
         quote(&resource.type_name),
@@ -242,6 +246,9 @@ fn because(change: &Change, reason: Reason) -> Option<String> {
         (Reason::ReadBecauseConfigUnknown, _) => "config refers to values not yet known".to_owned(),
         (Reason::ReadBecauseDependencyPending, _) => {
             "depends on a resource or a module with changes pending".to_owned()
+        }
+        (Reason::ReadBecauseCheckNested, _) => {
+            "config will be reloaded to verify a check block".to_owned()
         }
         (Reason::DeleteBecauseNoResourceConfig, _) => {
             format!("because {} is not in configuration", address.resource)

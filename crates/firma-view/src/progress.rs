@@ -12,7 +12,7 @@ use firma_value::Value;
 
 use crate::notice::{self, Repairs, duration};
 use crate::text::{printable, quote};
-use crate::{Paint, Style};
+use crate::{Paint, Style, actions};
 
 /// How often a call that is under way is told of again.
 pub(crate) const REMINDER: Duration = Duration::from_secs(10);
@@ -168,6 +168,10 @@ impl Observer for Progress {
                     self.style,
                 ));
             }
+            EventKind::Deferred => self.say(&subject, "Configuration unknown, deferring..."),
+            EventKind::Action(invocation, news) => {
+                (self.sink)(&actions::progress(invocation, news, self.style));
+            }
         }
     }
 }
@@ -188,6 +192,9 @@ fn verbs(activity: Activity) -> (&'static str, &'static str) {
         Activity::Create => ("Creating", "Creation"),
         Activity::Update => ("Modifying", "Modifications"),
         Activity::Delete => ("Destroying", "Destruction"),
+        Activity::Open => ("Opening", "Opening"),
+        Activity::Renew => ("Renewing", "Renewal"),
+        Activity::Close => ("Closing", "Closing"),
     }
 }
 
@@ -249,8 +256,11 @@ pub(crate) fn counts(mode: PlanMode, tally: Tally) -> String {
     };
     match mode {
         PlanMode::Normal | PlanMode::RefreshOnly => format!(
-            "Apply complete! Resources: {imports}{} added, {} changed, {} destroyed.",
-            tally.add, tally.change, tally.destroy
+            "Apply complete! Resources: {imports}{} added, {} changed, {} destroyed.{}",
+            tally.add,
+            tally.change,
+            tally.destroy,
+            actions::counted(tally.invoke, "invoked")
         ),
         PlanMode::Destroy => format!("Destroy complete! Resources: {} destroyed.", tally.destroy),
     }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use firma_config::Module;
 use firma_config::inputs::{self, Input, Origin};
-use firma_engine::PlanMode;
+use firma_engine::{Plan, PlanMode};
 use firma_syntax::{Diagnostic, Diagnostics};
 use rustix::termios::{LocalModes, OptionalActions, Termios, tcgetattr, tcsetattr};
 
@@ -24,7 +24,7 @@ pub(crate) async fn missing_variables(
         if variable.default.is_some() || values.contains_key(name) {
             continue;
         }
-        let _quiet = variable.sensitive.then(Silence::begin);
+        let _quiet = variable.is_secret().then(Silence::begin);
         let description = variable.description.as_deref().unwrap_or_default();
         let answer = ask(context, &format!("var.{name}"), description).await;
         let Some(text) = diagnostics.take(answer)? else {
@@ -39,8 +39,13 @@ pub(crate) async fn missing_variables(
 }
 
 /// Whether the user approves of the plan that was just shown.
-pub(crate) async fn approval(context: &Context, mode: PlanMode) -> Result<bool, Diagnostic> {
-    let (question, explanation) = match mode {
+pub(crate) async fn approval(context: &Context, plan: &Plan) -> Result<bool, Diagnostic> {
+    let (question, explanation) = match plan.mode {
+        PlanMode::RefreshOnly if !plan.invocations.is_empty() => (
+            "Would you like to invoke the specified actions?",
+            "firma will invoke the actions described above, and store what it has read.\n\
+             Only 'yes' will be accepted to confirm.",
+        ),
         PlanMode::Normal => (
             "Do you want to perform these actions?",
             "firma will perform the actions described above.\n\

@@ -136,7 +136,7 @@ class Engine:
         """What the commands that only read say of the state."""
         return {
             "show": "\n".join(filter(None, self.output(stage, "show").splitlines())),
-            "show -json": normal.shown_state(normal.parse(self.output(stage, "show", "-json"))),
+            "show -json": normal.parse(self.output(stage, "show", "-json")),
             "output": self.output(stage, "output") if self.state().get("outputs") else "",
         }
 

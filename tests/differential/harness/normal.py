@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from typing import Any
 
 PROGRESS = re.compile(
-    r".*: ((Refreshing state|Reading|Preparing import|Still \w+)\.\.\."
-    r"|Read complete after|Import(ing from| prepared)).*\n"
+    r".*: ((Refreshing state|Reading|Opening|Closing|Configuration unknown, deferring|Preparing import|Still \w+)\.\.\."
+    r"|(Read|Opening|Closing) complete after|Import(ing from| prepared)).*\n"
 )
 # Explanations that each engine words for itself.
 PROSE = re.compile(
@@ -127,7 +127,10 @@ def drop_from_resources(root: Any, name: str) -> None:
 
 def plan(document: Any, destroys: bool) -> Any:
     del document["timestamp"]
-    document.pop("checks", None)
+    # The invocations for one resource are in order, and the resources as chance has it.
+    document.get("action_invocations", []).sort(
+        key=lambda it: it.get("lifecycle_action_trigger", {}).get("triggering_resource_address", it["address"])
+    )
     document.pop("relevant_attributes", None)
     prior = document.pop("prior_state", {}).get("values", {}).get("root_module", {})
     drop_from_resources(prior, "depends_on")
@@ -139,11 +142,6 @@ def plan(document: Any, destroys: bool) -> Any:
         document.pop("output_changes", None)
         return document
     return {**document, "prior_state": prior}
-
-
-def shown_state(document: Any) -> Any:
-    document.pop("checks", None)
-    return document
 
 
 def lines(value: Any, path: str = "") -> Iterator[str]:
@@ -166,4 +164,8 @@ def state(document: Any) -> Any:
         for instance in resource["instances"]:
             instance.get("sensitive_attributes", []).sort(key=json.dumps)
     resources = [resource for resource in document.get("resources", []) if resource["instances"]]
-    return {"resources": resources, "outputs": document.get("outputs", {})}
+    # Terraform lists these as chance has it.
+    checks = sorted(document.get("check_results") or [], key=lambda check: check["config_addr"])
+    for check in checks:
+        (check["objects"] or []).sort(key=lambda it: it["object_addr"])
+    return {"resources": resources, "outputs": document.get("outputs", {}), "checks": checks}

@@ -110,11 +110,9 @@ impl Reader {
 
     pub(super) fn resource(&mut self) -> Parsed<Resource> {
         const FORM: &str = "a resource is written TYPE.NAME, and a data source data.TYPE.NAME";
-        let mode = if self.keyword("data") {
-            Mode::Data
-        } else {
-            Mode::Managed
-        };
+        let mut prefixed = [Mode::Data, Mode::Ephemeral, Mode::Action].into_iter();
+        let mode = prefixed.find(|mode| self.keyword(mode.keyword()));
+        let mode = mode.unwrap_or(Mode::Managed);
         let mut type_name = self.name().ok_or(FORM)?;
         let mut name = self.name().ok_or(FORM)?;
         // `resource.TYPE.NAME` is the long spelling of a managed resource.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::parse::{AddressError, Reader};
 use super::{InstanceKey, ModuleInstance, ModulePath};
 
-/// Which kind of block declares a resource. To serde it is `"data"` or `"managed"`.
+/// Which kind of block declares a resource. To serde it is its name in lower case.
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, serde::Serialize, serde::Deserialize,
 )]
@@ -15,12 +15,44 @@ pub enum Mode {
     Data,
     /// A `resource` block.
     Managed,
+    /// An `ephemeral` block. It has no object in a state, and no change in a plan.
+    Ephemeral,
+    /// An `action` block. It has no object in a state, no change in a plan, and no value.
+    Action,
+}
+
+impl Mode {
+    /// The type of the block.
+    pub fn keyword(self) -> &'static str {
+        match self {
+            Self::Data => "data",
+            Self::Managed => "resource",
+            Self::Ephemeral => "ephemeral",
+            Self::Action => "action",
+        }
+    }
+
+    /// What messages call a type of this mode.
+    pub fn type_noun(self) -> &'static str {
+        match self {
+            Self::Data => "data source",
+            Self::Managed => "resource type",
+            Self::Ephemeral => "ephemeral resource",
+            Self::Action => "action type",
+        }
+    }
+
+    /// The mode of the blocks of type `keyword`.
+    pub fn of_keyword(keyword: &str) -> Option<Self> {
+        let all = [Self::Data, Self::Managed, Self::Ephemeral, Self::Action];
+        all.into_iter().find(|mode| mode.keyword() == keyword)
+    }
 }
 
 /// A resource as its own module names it: `aws_vpc.main`, `data.aws_ami.base`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Resource {
-    /// Managed or data.
+    /// The kind of its block.
     pub mode: Mode,
     /// The block's first label.
     pub type_name: Arc<str>,
@@ -114,8 +146,8 @@ impl ResourceInstance {
 
 impl fmt::Display for Resource {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if self.mode == Mode::Data {
-            f.write_str("data.")?;
+        if self.mode != Mode::Managed {
+            write!(f, "{}.", self.mode.keyword())?;
         }
         write!(f, "{}.{}", self.type_name, self.name)
     }

@@ -2,7 +2,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use super::parse::{AddressError, Reader};
-use super::{AbsResource, ConfigResource, ModuleInstance, ModulePath, ResourceInstance};
+use super::{AbsResource, ConfigResource, Mode, ModuleInstance, ModulePath, ResourceInstance};
 
 /// An address that selects resource instances, as `-target` and `state list` take it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -16,6 +16,15 @@ pub enum Target {
 }
 
 impl Target {
+    /// The mode of the resource that it names, if it does not name a module.
+    pub fn mode(&self) -> Option<Mode> {
+        match self {
+            Self::Module(_) => None,
+            Self::Resource(it) => Some(it.resource.mode),
+            Self::Instance(it) => Some(it.resource.mode),
+        }
+    }
+
     /// The module part of the address.
     pub fn module(&self) -> &ModuleInstance {
         match self {

@@ -4,13 +4,20 @@ use std::collections::HashSet;
 
 use firma_syntax::{Block, Diagnostic, Diagnostics, Expected, Expr};
 
-use super::{escape, meta, provider};
+use super::{constant, escape, meta, provider};
 use crate::unsupported::{self, Place};
 use crate::{ModuleCall, PassedProvider};
 
 const EXPECTED: Expected<'_> = Expected {
     required: &["source"],
-    optional: &["version", "count", "for_each", "depends_on", "providers"],
+    optional: &[
+        "version",
+        "count",
+        "for_each",
+        "depends_on",
+        "providers",
+        "ignore_nested_deprecations",
+    ],
     blocks: &[],
 };
 
@@ -29,6 +36,12 @@ pub(super) fn decode(block: &Block, diagnostics: &mut Diagnostics) -> Option<Mod
         version: content.attribute("version").map(|it| it.expr.clone()),
         repetition,
         depends_on,
+        ignore_nested_deprecations: constant::optional_bool(
+            &content,
+            "ignore_nested_deprecations",
+            diagnostics,
+        )
+        .unwrap_or(false),
         providers: providers.unwrap_or_default(),
         arguments: arguments
             .into_iter()

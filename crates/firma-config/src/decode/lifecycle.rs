@@ -7,7 +7,7 @@ use firma_syntax::{
     StepKind, Traversal,
 };
 
-use super::{constant, meta};
+use super::{action, constant, meta};
 use crate::address::Mode;
 use crate::unsupported::{self, Place};
 use crate::{IgnoreChanges, Lifecycle, Reference, Subject, Trigger, TriggerStep};
@@ -20,16 +20,25 @@ const EXPECTED: Expected<'_> = Expected {
         "ignore_changes",
         "replace_triggered_by",
     ],
-    blocks: &[("precondition", &[]), ("postcondition", &[])],
+    blocks: &[
+        ("precondition", &[]),
+        ("postcondition", &[]),
+        ("action_trigger", &[]),
+    ],
 };
 
 pub(super) fn decode(mode: Mode, block: &Block, diagnostics: &mut Diagnostics) -> Lifecycle {
     let body = unsupported::refuse_in(Place::Lifecycle, &block.body, diagnostics);
     let mut content = body.content(&EXPECTED, diagnostics);
-    if mode == Mode::Data {
+    if mode != Mode::Managed {
+        let summary = |what| format!("Invalid {} resource lifecycle {what}", mode.keyword());
+        diagnostics.extend(content.blocks_of("action_trigger").map(|trigger| {
+            let detail = "Only the change of a managed resource can trigger an action.";
+            Diagnostic::error(summary("nested block"), detail).at(&trigger.span)
+        }));
         diagnostics.extend(content.attributes.drain(..).map(|argument| {
             let detail = format!("{:?} means nothing for what is only read.", argument.name);
-            Diagnostic::error("Invalid data resource lifecycle argument", detail)
+            Diagnostic::error(summary("argument"), detail)
                 .at(&argument.name_span)
                 .hint("Remove it.")
         }));
@@ -42,6 +51,9 @@ pub(super) fn decode(mode: Mode, block: &Block, diagnostics: &mut Diagnostics) -
         replace_triggered_by: meta::list(&content, "replace_triggered_by", diagnostics)
             .iter()
             .filter_map(|expr| diagnostics.take(trigger(expr)))
+            .collect(),
+        action_triggers: (content.blocks_of("action_trigger"))
+            .map(|block| action::trigger(block, diagnostics))
             .collect(),
         preconditions: meta::conditions(&content, "precondition", diagnostics),
         postconditions: meta::conditions(&content, "postcondition", diagnostics),
@@ -107,7 +119,7 @@ fn trigger(written: &Expr) -> Result<Trigger, Diagnostics> {
 }
 
 /// Takes `a.b[count.index].c` apart into the traversal `a.b` and the steps after it.
-fn unwind(mut expr: &Expr) -> Option<(&Traversal, VecDeque<TriggerStep>)> {
+pub(super) fn unwind(mut expr: &Expr) -> Option<(&Traversal, VecDeque<TriggerStep>)> {
     let mut steps = VecDeque::new();
     loop {
         match expr.kind() {
@@ -125,7 +137,7 @@ fn unwind(mut expr: &Expr) -> Option<(&Traversal, VecDeque<TriggerStep>)> {
     }
 }
 
-fn literal_step(step: &Step) -> TriggerStep {
+pub(super) fn literal_step(step: &Step) -> TriggerStep {
     let index = |kind| TriggerStep::Index(Expr::new(kind, step.span.clone()));
     match &step.kind {
         StepKind::Attribute(name) => TriggerStep::Attribute(name.clone()),

@@ -6,7 +6,8 @@ use firma_syntax::{
     Block, Content, Diagnostic, Diagnostics, Expected, Expr, Span, Traversal, is_identifier,
 };
 
-use crate::{Condition, Reference, Repetition, Subject};
+use super::constant;
+use crate::{Condition, Deprecation, Reference, Repetition, Subject};
 
 /// Label number `index` of a block that was read as having it, checked to be a name.
 pub(super) fn label(
@@ -120,7 +121,14 @@ fn whole_object(traversal: &Traversal) -> Result<Reference, Diagnostic> {
     Ok(reference)
 }
 
-/// The blocks of type `kind`: `validation`, `precondition` or `postcondition`.
+pub(super) fn deprecation(content: &Content, diagnostics: &mut Diagnostics) -> Option<Deprecation> {
+    Some(Deprecation {
+        message: constant::optional_string(content, "deprecated", diagnostics)?,
+        span: content.attribute("deprecated")?.span.clone(),
+    })
+}
+
+/// The blocks of type `kind`: `validation`, `precondition`, `postcondition` or `assert`.
 pub(super) fn conditions(
     content: &Content,
     kind: &str,

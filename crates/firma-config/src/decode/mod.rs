@@ -3,7 +3,9 @@
 //! Each kind of block has a file here. A block with errors is kept as far as it can be read, so
 //! that one run reports as much as it can.
 
+mod action;
 mod call;
+mod check;
 mod constant;
 mod escape;
 mod import;
@@ -27,7 +29,6 @@ use firma_syntax::{Attribute, Block, Body, Diagnostic, Diagnostics, Expected, So
 
 use self::overrides::{Overrides, is_override};
 use crate::address::Mode;
-use crate::unsupported::{self, Place};
 use crate::{Module, ModuleCall, Output, ProviderBlock, ProviderMeta, ResourceBlock, Variable};
 
 const FILE: Expected<'_> = Expected {
@@ -40,6 +41,9 @@ const FILE: Expected<'_> = Expected {
         ("module", &["name"]),
         ("resource", &["type", "name"]),
         ("data", &["type", "name"]),
+        ("ephemeral", &["type", "name"]),
+        ("action", &["type", "name"]),
+        ("check", &["name"]),
         ("moved", &[]),
         ("import", &[]),
         ("removed", &[]),
@@ -87,8 +91,7 @@ impl Decoder {
     }
 
     fn blocks_of(&mut self, file: &Body) -> Vec<Block> {
-        let body = unsupported::refuse_in(Place::File, file, &mut self.diagnostics);
-        body.content(&FILE, &mut self.diagnostics).blocks
+        file.content(&FILE, &mut self.diagnostics).blocks
     }
 
     pub(crate) fn finish(mut self) -> (Module, Diagnostics) {
@@ -152,13 +155,12 @@ impl Decoder {
             "moved" => module.moved.extend(moved::decode(block, diagnostics)),
             "import" => module.imports.extend(import::decode(block, diagnostics)),
             "removed" => module.removed.extend(removed::decode(block, diagnostics)),
+            "check" => self.check(block),
             keyword => {
-                let mode = if keyword == "data" {
-                    Mode::Data
-                } else {
-                    Mode::Managed
+                let found = match Mode::of_keyword(keyword).unwrap_or(Mode::Managed) {
+                    Mode::Action => action::decode(block, diagnostics),
+                    mode => resource::decode(mode, block, diagnostics),
                 };
-                let found = resource::decode(mode, block, diagnostics);
                 declare(
                     &mut module.resources,
                     found.address.clone(),
@@ -203,10 +205,7 @@ declarations! {
 
 impl Declaration for Arc<ResourceBlock> {
     fn kind(&self) -> String {
-        let keyword = match self.address.mode {
-            Mode::Managed => "resource",
-            Mode::Data => "data",
-        };
+        let keyword = self.address.mode.keyword();
         format!("{keyword} {:?} configuration", self.address.type_name)
     }
 

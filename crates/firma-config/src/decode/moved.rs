@@ -3,7 +3,7 @@
 use firma_syntax::{Block, Diagnostic, Diagnostics, Expected, Expr, StepKind, Traversal};
 
 use super::meta;
-use crate::address::{InstanceKey, ModuleInstance, Part, Reader, ResourceInstance, Target};
+use crate::address::{InstanceKey, Mode, ModuleInstance, Part, Reader, ResourceInstance, Target};
 use crate::{Endpoints, Moved};
 
 pub(super) fn decode(block: &Block, diagnostics: &mut Diagnostics) -> Option<Moved> {
@@ -29,6 +29,10 @@ pub(super) fn decode(block: &Block, diagnostics: &mut Diagnostics) -> Option<Mov
 pub(super) fn endpoint(expr: &Expr, diagnostics: &mut Diagnostics) -> Option<Target> {
     let traversal = meta::traversal(expr, "aws_vpc.main or module.network", diagnostics)?;
     let target = parts(&traversal).and_then(|parts| Reader::all_of(parts, Target::read));
+    let target = target.and_then(|target| match target.mode() {
+        Some(Mode::Ephemeral | Mode::Action) => Err("a state never holds what it names"),
+        _ => Ok(target),
+    });
     diagnostics.take(target.map_err(|reason| {
         let detail = format!("This is not the address of a resource or a module: {reason}.");
         Diagnostic::error("Invalid address", detail).at(&expr.span)

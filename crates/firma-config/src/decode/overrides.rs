@@ -31,6 +31,10 @@ impl Overrides {
             self.sets_version |= &*block.type_name == "terraform"
                 && !split(&block.body, &VERSION).0.attributes.is_empty();
             self.others.push(block);
+        } else if &*block.type_name == "check" {
+            let detail = "They belong in ordinary files.";
+            let error = Diagnostic::error("Can't override check blocks", detail);
+            diagnostics.push(error.at(&block.span));
         } else {
             refuse_additions(&block.body, diagnostics);
             self.labelled.entry(key(&block)).or_default().push(block);

@@ -17,6 +17,7 @@ pub(super) fn decode(mode: Mode, block: &Block, diagnostics: &mut Diagnostics) -
     let (place, type_kind, name_kind) = match mode {
         Mode::Managed => (Place::Resource, "resource type", "resource"),
         Mode::Data => (Place::Data, "data source", "data resource"),
+        Mode::Ephemeral | Mode::Action => (Place::Data, mode.type_noun(), mode.type_noun()),
     };
     let type_name = meta::label(block, 0, type_kind, diagnostics);
     let address = Resource::new(
@@ -46,6 +47,7 @@ pub(super) fn decode(mode: Mode, block: &Block, diagnostics: &mut Diagnostics) -
         depends_on: meta::depends_on(&content, diagnostics),
         lifecycle,
         body: escape::unescape(&body, diagnostics),
+        check: None,
         type_span,
         span: block.span.clone(),
     }

@@ -5,7 +5,6 @@ use firma_syntax::{Block, Diagnostic, Diagnostics, Expected, Expr, ExprKind};
 use firma_value::Value;
 
 use super::{constant, meta};
-use crate::unsupported::{self, Place};
 use crate::{Condition, Variable};
 
 const EXPECTED: Expected<'_> = Expected {
@@ -17,6 +16,8 @@ const EXPECTED: Expected<'_> = Expected {
         "sensitive",
         "nullable",
         "const",
+        "ephemeral",
+        "deprecated",
     ],
     blocks: &[("validation", &[])],
 };
@@ -45,8 +46,7 @@ pub(super) fn decode(block: &Block, diagnostics: &mut Diagnostics) -> Variable {
                 .hint("Choose another name."),
         );
     }
-    let body = unsupported::refuse_in(Place::Variable, &block.body, diagnostics);
-    let content = body.content(&EXPECTED, diagnostics);
+    let content = block.body.content(&EXPECTED, diagnostics);
     let written_type = content.attribute("type");
     let mut variable = Variable {
         name,
@@ -54,6 +54,8 @@ pub(super) fn decode(block: &Block, diagnostics: &mut Diagnostics) -> Variable {
         constraint: written_type.and_then(|ty| diagnostics.take(constraint(&ty.expr))),
         default: None,
         sensitive: constant::optional_bool(&content, "sensitive", diagnostics).unwrap_or(false),
+        ephemeral: constant::optional_bool(&content, "ephemeral", diagnostics).unwrap_or(false),
+        deprecated: meta::deprecation(&content, diagnostics),
         nullable: constant::optional_bool(&content, "nullable", diagnostics).unwrap_or(true),
         constant: constant::optional_bool(&content, "const", diagnostics).unwrap_or(false),
         validations: meta::conditions(&content, "validation", diagnostics),
@@ -62,9 +64,14 @@ pub(super) fn decode(block: &Block, diagnostics: &mut Diagnostics) -> Variable {
     if let Some(argument) = content.attribute("default") {
         variable.default = diagnostics.take(default(&variable, &argument.expr));
     }
-    if variable.constant && variable.sensitive {
+    if variable.constant && variable.is_secret() {
+        let kind = if variable.sensitive {
+            "sensitive"
+        } else {
+            "ephemeral"
+        };
         let detail = "What is used while loading is shown and stored, so it cannot be a secret.";
-        let error = Diagnostic::error("Const variable cannot be sensitive", detail);
+        let error = Diagnostic::error(format!("Const variable cannot be {kind}"), detail);
         diagnostics.push(error.at(&block.span));
     }
     for validation in &variable.validations {

@@ -226,12 +226,13 @@ fn namesake_data_source(call: &Call, target: &Target) -> Option<Way> {
         .ok()?
         .block;
     let (mut config, mut has_key) = (block.empty_value(), false);
+    let written = call.block().without_write_only(&target.config);
     for (name, attribute) in block.attributes() {
         let is_key = attribute.required || &**name == "name";
         let source = if is_key {
             &target.object.value
         } else {
-            &target.config
+            &written
         };
         let value = source
             .get(name)

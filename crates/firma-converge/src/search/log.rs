@@ -45,6 +45,7 @@ pub(crate) fn logged_ids(
             for id in recipe.log.iter().flat_map(|pattern| pattern.ids(message)) {
                 // A guess can be any word, and goes into the journal.
                 let may_be_secret = secrets.shown_in(id)
+                    || secrets.include(id)
                     || provider_config
                         .as_ref()
                         .is_some_and(|config| holds_text(config, id));

@@ -90,7 +90,9 @@ impl Search<'_> {
             .ok_or(Miss::Absent)?
             .object;
         let mut seed = self.with_computed_from(&object.value);
-        seed.identity = object.identity.or(seed.identity);
+        // The read fills in what an import leaves out, and the SDKs refuse that as a change.
+        let is_complete = |it: &Value| !it.children().iter().any(Value::is_null);
+        seed.identity = object.identity.or(seed.identity).filter(is_complete);
         Ok(seed)
     }
 

@@ -17,6 +17,7 @@ use crate::presumed;
 use crate::recipe::ErrorKind;
 use crate::refresh;
 use crate::wait::{READ_BUDGET, RESEND_BUDGET, SHORT_BUDGET};
+use crate::write_only;
 
 pub(crate) async fn apply(call: &Call<'_>, request: ApplyRequest<'_>) -> Applied {
     let (run, write) = (call.run, kind(request));
@@ -32,14 +33,18 @@ pub(crate) async fn apply(call: &Call<'_>, request: ApplyRequest<'_>) -> Applied
         Ok(sent) => sent,
         Err(unsent) => return *unsent,
     };
-    let intent = sent.intent;
-    let applied = match doubt(call, write, &sent.applied) {
+    let (intent, had_failed) = (sent.intent, sent.applied.complaints.has_errors());
+    let mut applied = match doubt(call, write, &sent.applied) {
         Some(doubt) => confirm::confirm(call, request, sent, doubt).await,
         None if sent.applied.verdict == Verdict::Unanswered && !call.rules.local => {
             cut_off::settle(call, request, sent.applied).await
         }
         None => differs::check(call, request, sent.applied).await,
     };
+    if had_failed && applied.verdict == Verdict::Repaired {
+        let unseen = write_only::set_in(call.block(), request.config);
+        applied.complaints.extend(write_only::caveat(&unseen));
+    }
     note_effect(call, request, &applied);
     match applied.verdict {
         Verdict::InDoubt => {}

@@ -15,15 +15,16 @@ use std::cell::{Cell, RefCell};
 use std::fmt;
 
 use async_trait::async_trait;
-use firma_config::address::{ProviderConfig, ResourceInstance};
+use firma_config::address::{Mode, ProviderConfig, ResourceInstance};
 use firma_config::{Output, ProviderBlock};
 use firma_state::{DeposedKey, InstanceState, State};
 use firma_syntax::{Diagnostic, Diagnostics};
 use firma_value::Value;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::actions::Invoker;
 use crate::eval::{Place, Run, Stage};
-use crate::graph::Graph;
+use crate::graph::{Graph, ResourceNode};
 use crate::instance::{Instance, Slot};
 use crate::providers::Server;
 use crate::stored::Spelling;
@@ -69,9 +70,26 @@ pub(crate) async fn apply(
     recorder: &dyn Recorder,
     diagnostics: &mut Diagnostics,
 ) -> Applied {
-    if plan.mode == PlanMode::RefreshOnly {
-        return Applied::refreshed(plan, diagnostics);
+    if plan.mode != PlanMode::RefreshOnly {
+        return carry_out(engine, graph, plan, recorder, diagnostics).await;
     }
+    let mut applied = Applied::refreshed(plan, diagnostics);
+    applied.state.set_checks(&plan.checks);
+    if !plan.invocations.is_empty() {
+        applied.tally = carry_out(engine, graph, plan, recorder, diagnostics)
+            .await
+            .tally;
+    }
+    applied
+}
+
+async fn carry_out(
+    engine: &Engine,
+    graph: &Graph,
+    plan: &Plan,
+    recorder: &dyn Recorder,
+    diagnostics: &mut Diagnostics,
+) -> Applied {
     let run = Run::after(engine, graph, Stage::Apply, plan);
     let walk = Walk::new(&run, ordering::selection(graph, plan));
     let operations =
@@ -80,11 +98,27 @@ pub(crate) async fn apply(
         return Applied::nothing(plan);
     };
     let applier = Applier::new(plan, operations, recorder);
+    let write_of = |address: &ResourceInstance| applier.operations.write_of(address);
+    let scheduled = applier.invoker.schedule(&walk, Operation::Invoke, write_of);
+    if diagnostics.take(scheduled).is_none() {
+        return Applied::nothing(plan);
+    }
+    let checks = applier.operations.hold_checks(&walk, plan);
     applier.announce_imports(engine);
     walk.run(&applier).await;
     if !walk.is_stopped() {
         run.report(applier.forget_all().await);
     }
+    if !run.has_errors() {
+        walk.schedule().finish(checks);
+        walk.run(&applier).await;
+    }
+    run.close_all().await;
+    run.report(applier.invoker.left_out(|it| applier.has_written(it)));
+    applier
+        .state
+        .borrow_mut()
+        .set_checks(&run.check_results(&plan.checks));
     run.keep(Some(&plan.timestamp));
     if plan.is_partial() {
         let detail = "With -target or -exclude, changes and outputs that the configuration asks \
@@ -96,7 +130,10 @@ pub(crate) async fn apply(
     diagnostics.extend(plan.doubts.values().flatten().cloned());
     Applied {
         state: applier.state.into_inner(),
-        tally: applier.tally.get(),
+        tally: Tally {
+            invoke: applier.invoker.succeeded(),
+            ..applier.tally.get()
+        },
     }
 }
 
@@ -124,6 +161,8 @@ pub(crate) fn expansion_changed(address: &impl fmt::Display) -> Diagnostic {
 enum Operation {
     Write(usize),
     Delete(usize),
+    /// The invocation at an index of the plan.
+    Invoke(usize),
 }
 
 struct Applier<'a> {
@@ -139,6 +178,7 @@ struct Applier<'a> {
     tally: Cell<Tally>,
     sharing: Sharing,
     history: History,
+    invoker: Invoker<'a>,
 }
 
 impl<'a> Applier<'a> {
@@ -159,12 +199,15 @@ impl<'a> Applier<'a> {
             operations,
             recorder,
             spelling: Spelling::of(&state),
-            busy: changes.map(|change| &change.provider).collect(),
+            busy: (changes.map(|change| &change.provider))
+                .chain(plan.invocations.iter().map(|it| &it.provider))
+                .collect(),
             state: RefCell::new(state),
             deposed: RefCell::default(),
             tally: Cell::default(),
             sharing: Sharing::new(plan),
             history: History::default(),
+            invoker: Invoker::new(&plan.invocations),
         }
     }
 
@@ -194,6 +237,13 @@ impl<'a> Applier<'a> {
         recorded.inspect_err(|_| walk.halt())
     }
 
+    /// Whether this apply has stored an object for `address` that needs no replacing.
+    fn has_written(&self, address: &ResourceInstance) -> bool {
+        let state = self.state.borrow();
+        let now = state.current(address).filter(|it| !it.tainted);
+        now.is_some() && now != self.plan.prior_state.current(address)
+    }
+
     fn count(&self, instance: &Instance<'_>, action: Action) {
         let mut tally = self.tally.get();
         tally.count(instance.address.resource.mode, action);
@@ -204,6 +254,8 @@ impl<'a> Applier<'a> {
 impl Phase for Applier<'_> {
     type Work = Operation;
 
+    const IS_LIVE: bool = true;
+
     /// Gives their values to the instances that have no operation.
     fn expanded(&self, walk: &Walk<'_, Self>, block: &BlockInstance) -> Result<(), Diagnostics> {
         for position in 0..block.group.expansion.len() {
@@ -211,7 +263,9 @@ impl Phase for Applier<'_> {
             match self.operations.source_of(&address) {
                 Some(Source::Plan(value)) => block.group.set_member(position, (*value).clone()),
                 Some(Source::Step(_)) => {}
-                None if walk.run.destroying => block.group.set_member(position, Value::dynamic()),
+                None if self.plan.mode != PlanMode::Normal => {
+                    block.group.set_member(position, Value::dynamic())
+                }
                 None => {
                     let span = &walk.run.graph.resource(block.resource).block.span;
                     return Err(expansion_changed(&address).at(span).into());
@@ -227,7 +281,10 @@ impl Phase for Applier<'_> {
         work: Operation,
         slot: Slot<'_>,
     ) -> Result<(), Diagnostics> {
-        let (Operation::Write(index) | Operation::Delete(index)) = work;
+        let index = match work {
+            Operation::Write(index) | Operation::Delete(index) => index,
+            Operation::Invoke(index) => return self.invoker.invoke(walk.run, index, &slot).await,
+        };
         let change = &self.plan.changes[index];
         if self.plan.doubts.contains_key(&change.address) {
             // This holds back what depends on it. The doubt is reported at the end.
@@ -244,7 +301,7 @@ impl Phase for Applier<'_> {
             Instance::stored(walk.run, change.address.clone(), &change.provider, &slot)?;
         match work {
             Operation::Write(_) => self.write(walk, &instance, index).await,
-            Operation::Delete(_) => {
+            _ => {
                 instance.deposed = change.deposed.clone().or(self
                     .deposed
                     .borrow()
@@ -262,7 +319,10 @@ impl Phase for Applier<'_> {
         server: &Server,
         block: Option<&ProviderBlock>,
     ) -> Result<(), Diagnostics> {
-        if !self.busy.contains(&server.address) {
+        let opens = |it: &ResourceNode| {
+            it.address.resource.mode == Mode::Ephemeral && it.server.address == server.address
+        };
+        if !self.busy.contains(&server.address) && !place.run.graph.resources().any(opens) {
             return Ok(());
         }
         server.configure(&place, block).await

@@ -29,6 +29,8 @@ pub(super) fn selection(graph: &Graph, plan: &Plan) -> Selection {
     };
     let written = plan.changes.iter().filter(|it| it.action != Action::Delete);
     let written = written.filter_map(|it| graph.resource_at(&it.address.config()));
+    let invoked = plan.invocations.iter();
+    let written = written.chain(invoked.filter_map(|it| graph.resource_at(&it.address.config())));
     let providers = plan.changes.iter().map(|change| &change.provider);
     selection
         .with(graph, written.map(|it| it.end))
@@ -97,6 +99,29 @@ impl<'a> Operations<'a> {
 
     pub(super) fn source_of(&self, address: &ResourceInstance) -> Option<&Source<'a>> {
         self.sources.get(address)
+    }
+
+    /// The step that creates, updates or reads an instance.
+    pub(super) fn write_of(&self, address: &ResourceInstance) -> Option<StepId> {
+        match self.source_of(address)? {
+            Source::Step(step) => Some(*step),
+            Source::Plan(_) => None,
+        }
+    }
+
+    /// Holds back the data sources of `check` blocks until the step that this returns is finished.
+    pub(super) fn hold_checks(&self, walk: &Walk<'_, Applier<'_>>, plan: &Plan) -> StepId {
+        let mut schedule = walk.schedule();
+        let gate = schedule.add_gate(Task::Join);
+        for change in plan.changes.iter().filter(|it| it.action == Action::Read) {
+            let resource = walk.run.graph.resource_at(&change.address.config());
+            if resource.is_some_and(|it| it.block.check.is_some())
+                && let Some(read) = self.write_of(&change.address)
+            {
+                schedule.order(gate, read, Bond::Required);
+            }
+        }
+        gate
     }
 
     /// A change that does nothing needs a step only to check its conditions, with final values.
@@ -199,7 +224,7 @@ fn foreign(address: &impl fmt::Display) -> Diagnostic {
 fn explain(walk: &Walk<'_, Applier<'_>>, plan: &Plan, cycle: &[StepId]) -> Diagnostic {
     let schedule = walk.schedule();
     let names = cycle.iter().filter_map(|step| match schedule.task(*step) {
-        Task::Join => None,
+        Task::Join | Task::Open(..) | Task::Work(Operation::Invoke(_)) => None,
         Task::Node(_, node) => Some(walk.run.graph.label(*node)?.0),
         Task::Work(Operation::Write(index)) => Some(plan.changes[*index].address.to_string()),
         Task::Work(Operation::Delete(index)) => {

@@ -26,7 +26,8 @@ impl Applier<'_> {
         index: usize,
     ) -> Result<(), Diagnostics> {
         let change = &self.plan.changes[index];
-        let found = locate(instance).ok_or_else(|| expansion_changed(&change.address));
+        let found = BlockInstance::of(walk.run, &change.address)
+            .ok_or_else(|| expansion_changed(&change.address));
         let (block, position) = found?;
         let declared = &walk.run.graph.resource(block.resource).block;
         let place = block.place(walk.run, position);
@@ -63,11 +64,16 @@ impl Applier<'_> {
         instance: &Instance<'_>,
         config: &Configuration,
     ) -> Result<Value, Diagnostics> {
-        let known = instance.read_data(config).await?;
-        let stored = Arc::new(instance.store(&known)?);
-        self.commit(walk, instance, |objects| objects.current = Some(stored))
-            .await?;
-        Ok(known.value)
+        let known = match instance.is_scoped() {
+            true => instance.read_for_check(config).await,
+            false => Some(instance.read_data(config).await?),
+        };
+        let stored = known.as_ref().map(|it| instance.store(it)).transpose()?;
+        self.commit(walk, instance, |objects| {
+            objects.current = stored.map(Arc::new)
+        })
+        .await?;
+        Ok(known.map_or_else(|| instance.unknown(), |it| it.value))
     }
 
     async fn create_or_update(
@@ -136,23 +142,6 @@ impl Applier<'_> {
         });
         Ok(commit.await?)
     }
-}
-
-/// The block and position of a declared instance whose block has been expanded.
-fn locate(instance: &Instance<'_>) -> Option<(BlockInstance, usize)> {
-    let (run, resource) = (instance.run, instance.resource?);
-    let frame = run.frame(&instance.address.module)?;
-    let group = frame.group(run.graph, resource.start)?.clone();
-    let position = group.expansion.position(instance.address.key.as_ref())?;
-    let resource = resource.id;
-    Some((
-        BlockInstance {
-            frame,
-            resource,
-            group,
-        },
-        position,
-    ))
 }
 
 impl Instance<'_> {

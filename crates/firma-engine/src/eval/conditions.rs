@@ -1,28 +1,35 @@
-//! Validations, preconditions and postconditions.
+//! Validations, preconditions, postconditions and assertions.
 
 use firma_config::Condition;
+use firma_state::CheckStatus;
 use firma_syntax::{Diagnostic, Diagnostics, Expr, Severity};
 use firma_value::{Type, Value, convert};
 
-use super::Place;
+use super::{Place, Stage};
+use crate::checks::Outcome;
 
 /// What a condition guards.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Guarded {
     Variable,
     Output,
     ResourceBefore,
     ResourceAfter,
+    /// Nothing: it only warns. `is_unread` is whether the read of its data source has failed.
+    Assertion {
+        is_unread: bool,
+    },
 }
 
 impl Guarded {
-    /// The summary of the error when the condition is false.
+    /// The summary of the diagnostic when the condition is false.
     pub(super) fn summary(self) -> &'static str {
         match self {
             Self::Variable => "Invalid value for variable",
             Self::Output => "Module output value precondition failed",
             Self::ResourceBefore => "Resource precondition failed",
             Self::ResourceAfter => "Resource postcondition failed",
+            Self::Assertion { .. } => "Check block assertion failed",
         }
     }
 }
@@ -34,36 +41,76 @@ impl Place<'_> {
         guarded: Guarded,
         conditions: &[Condition],
     ) -> Result<(), Diagnostics> {
-        let results = conditions.iter().map(|it| self.check_one(guarded, it));
-        let mut errors: Diagnostics = results.filter_map(Result::err).flatten().collect();
-        if self.run.refreshing && !matches!(guarded, Guarded::Variable) {
-            let verdicts = errors
-                .iter_mut()
-                .filter(|it| it.summary == guarded.summary());
-            verdicts.for_each(|it| it.severity = Severity::Warning);
+        let mut found = Diagnostics::new();
+        for rule in conditions {
+            let judged = self.judge(guarded, rule, &mut found);
+            let outcome = found.take(judged).unwrap_or(CheckStatus::Error.into());
+            if self.run.stage != Stage::Validate {
+                self.run.outcomes.note(self, rule, outcome);
+            }
         }
-        self.run.sift(errors)
+        self.run.sift(found)
     }
 
-    fn check_one(&self, guarded: Guarded, rule: &Condition) -> Result<(), Diagnostics> {
+    /// The error is for a rule that cannot be evaluated. What else there is to say goes to `found`.
+    fn judge(
+        &self,
+        guarded: Guarded,
+        rule: &Condition,
+        found: &mut Diagnostics,
+    ) -> Result<Outcome, Diagnostics> {
         let holds = self.typed(&rule.condition, &Type::Bool, "Invalid condition result")?;
-        if holds.as_bool() != Some(false) {
-            return Ok(());
-        }
-        let message = self.typed(&rule.error_message, &Type::String, "Invalid error message")?;
-        let detail = match message.as_str() {
-            _ if message.is_sensitive() => {
-                "The error message has sensitive values, and is not shown."
-            }
-            Some(text) => text.trim(),
-            None => "The error message has values that are not known yet.",
+        let status = match holds.as_bool() {
+            Some(true) => CheckStatus::Pass,
+            Some(false) => CheckStatus::Fail,
+            None => CheckStatus::Unknown,
         };
-        let error = Diagnostic::error(guarded.summary(), detail).at(&rule.condition.span);
-        Err(self.showing(&rule.condition, error).into())
+        // A mistake in the message shows before the day on which it is needed, as in Terraform.
+        if guarded == Guarded::Variable && status != CheckStatus::Fail {
+            return self.evaluate(&rule.error_message).map(|_| status.into());
+        }
+        let written = self.typed(&rule.error_message, &Type::String, "Invalid error message")?;
+        let mut say = |severity, summary, detail: &str| {
+            let said = Diagnostic::new(severity, summary, detail).at(&rule.condition.span);
+            found.push(self.showing(&rule.condition, said));
+        };
+        let severity = match (guarded, status, self.run.stage) {
+            (Guarded::Assertion { is_unread: false }, CheckStatus::Unknown, Stage::Plan) => {
+                let detail = "It rests on values that are not known until apply.";
+                say(
+                    Severity::Warning,
+                    "Check block assertion known after apply",
+                    detail,
+                );
+                return Ok(status.into());
+            }
+            (_, CheckStatus::Pass | CheckStatus::Unknown, _)
+            | (Guarded::Assertion { .. }, _, Stage::Validate) => return Ok(status.into()),
+            (Guarded::Assertion { .. }, ..) => Severity::Warning,
+            _ if self.run.refreshing && guarded != Guarded::Variable => Severity::Warning,
+            _ => Severity::Error,
+        };
+        let message = written
+            .as_str()
+            .filter(|_| !written.is_marked())
+            .map(str::trim);
+        let detail = message.unwrap_or(match written.is_marked() {
+            true => "The error message has sensitive or ephemeral values, and is not shown.",
+            false => "The error message has values that are not known yet.",
+        });
+        say(severity, guarded.summary(), detail);
+        found.extend(withheld(guarded, rule, &written));
+        let message = message.filter(|it| !it.is_empty()).map(String::from);
+        Ok(Outcome { status, message })
     }
 
     /// The value of `expr` as a `ty` that is not null.
-    fn typed(&self, expr: &Expr, ty: &Type, summary: &str) -> Result<Value, Diagnostics> {
+    pub(crate) fn typed(
+        &self,
+        expr: &Expr,
+        ty: &Type,
+        summary: &str,
+    ) -> Result<Value, Diagnostics> {
         let found = match convert(&self.evaluate(expr)?, ty) {
             Ok(value) if !value.is_null() => return Ok(value),
             Ok(_) => "it is null".to_owned(),
@@ -72,5 +119,30 @@ impl Place<'_> {
         let detail = format!("This must be a {ty}, but {found}.");
         let error = Diagnostic::error(summary, detail).at(&expr.span);
         Err(self.showing(expr, error).into())
+    }
+}
+
+/// Points at an error message that cannot be shown.
+fn withheld(guarded: Guarded, rule: &Condition, message: &Value) -> Option<Diagnostic> {
+    let kind = match message.is_sensitive() {
+        true => "sensitive",
+        false => message.is_marked().then_some("ephemeral")?,
+    };
+    let severity = match guarded {
+        Guarded::Variable => Severity::Error,
+        _ => Severity::Warning,
+    };
+    let summary = format!("Error message refers to {kind} values");
+    let said = Diagnostic::new(severity, summary, "So it cannot be shown or stored.");
+    Some(
+        said.at(&rule.error_message.span)
+            .hint("Leave those values out of it."),
+    )
+}
+
+impl From<CheckStatus> for Outcome {
+    fn from(status: CheckStatus) -> Self {
+        let message = None;
+        Self { status, message }
     }
 }

@@ -32,7 +32,22 @@ pub(crate) enum Iteration {
     Each { key: Value, value: Value },
 }
 
+impl Iteration {
+    /// The key of its instance, if that is known.
+    pub(crate) fn key(&self) -> Option<InstanceKey> {
+        match self {
+            Self::None => None,
+            Self::Count { index } => index.as_number()?.to_usize().map(InstanceKey::Int),
+            Self::Each { key, .. } => key.as_shared_str().cloned().map(InstanceKey::Str),
+        }
+    }
+}
+
 impl Expansion {
+    pub(crate) fn keys(&self) -> impl Iterator<Item = Option<InstanceKey>> {
+        (0..self.len()).map(|position| self.key(position))
+    }
+
     pub(crate) fn len(&self) -> usize {
         match self {
             Self::Single | Self::Sample(_) => 1,
@@ -85,7 +100,9 @@ impl Expansion {
             Self::ForEach(entries) => {
                 Value::object(entries.iter().map(|(key, _)| key.clone()).zip(members))
             }
-            Self::Sample(_) | Self::Unknown => Value::dynamic(),
+            Self::Sample(_) | Self::Unknown => {
+                Value::dynamic().with_marks(members.map(|it| it.marks()).collect())
+            }
         }
     }
 }
@@ -137,8 +154,21 @@ impl Place<'_> {
     }
 }
 
+fn refuse_ephemeral(keyword: &str, value: &Value) -> Result<(), Unusable> {
+    if !value.marks().is_ephemeral() {
+        return Ok(());
+    }
+    Err(Unusable::Invalid(
+        format!(
+            "The {keyword} value is ephemeral, and a plan must store which instances there are."
+        ),
+        "Derive it from values that are not ephemeral.",
+    ))
+}
+
 fn count(value: &Value) -> Result<Expansion, Unusable> {
     let invalid = |detail: String| Unusable::Invalid(detail, "Give a whole number, 0 or more.");
+    refuse_ephemeral("count", value)?;
     // A number of instances shows in any plan, so a sensitive count has nothing left to hide.
     let number = convert(&value.unmarked(), &Type::Number).map_err(|error| {
         let detail = format!("The count value is unsuitable: {error}.");
@@ -167,6 +197,7 @@ fn for_each(value: &Value) -> Result<Expansion, Unusable> {
             "Give a map, or a set of strings: toset() makes one of a list.",
         )
     };
+    refuse_ephemeral("for_each", value)?;
     if value.is_sensitive() {
         return Err(Unusable::Invalid(
             "The for_each value is sensitive, and its keys would show in addresses.".into(),

@@ -3,6 +3,7 @@
 mod conditions;
 mod expansion;
 mod frame;
+mod functions;
 mod scope;
 mod values;
 
@@ -16,12 +17,15 @@ use firma_lang::{Environment, Functions};
 use firma_syntax::{Diagnostic, Diagnostics};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::checks::Outcomes;
+use crate::ephemeral::Leases;
 use crate::graph::Graph;
 use crate::{Engine, Plan, PlanMode};
 pub(crate) use conditions::Guarded;
 pub(crate) use expansion::{Expansion, Iteration};
 pub(crate) use firma_config::Given;
 pub(crate) use frame::{Frame, Group};
+pub(crate) use functions::Answers;
 pub(crate) use scope::Place;
 
 /// Why the graph is walked.
@@ -44,6 +48,8 @@ pub(crate) struct Run<'a> {
     pub(crate) inputs: BTreeMap<Arc<str>, Given>,
     /// The resources whose replacements make the new object first, given what is walked.
     pub(crate) creating_first: RefCell<FxHashSet<ConfigResource>>,
+    pub(crate) outcomes: Outcomes,
+    pub(crate) leases: Leases,
     pub(crate) functions: Functions,
     frames: RefCell<FxHashMap<ModuleInstance, Rc<Frame>>>,
     diagnostics: RefCell<Diagnostics>,
@@ -69,6 +75,8 @@ impl<'a> Run<'a> {
                 plan_timestamp,
             }),
             creating_first: RefCell::default(),
+            outcomes: Outcomes::default(),
+            leases: Leases::default(),
             frames: RefCell::default(),
             diagnostics: RefCell::default(),
         }
@@ -79,6 +87,7 @@ impl<'a> Run<'a> {
         let given = plan
             .variables
             .iter()
+            .chain(plan.ephemeral.values())
             .map(|(name, value)| (name.clone(), value.clone().into()));
         Self {
             destroying: plan.mode == PlanMode::Destroy,

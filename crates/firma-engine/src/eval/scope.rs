@@ -4,12 +4,13 @@ use std::sync::Arc;
 
 use firma_config::address::{InstanceKey, Resource};
 use firma_config::{Reference, Subject};
+use firma_lang::provided::ProviderFunctions;
 use firma_lang::{Evaluator, Memo, Scope};
 use firma_syntax::{Body, Diagnostic, Diagnostics, Expr, Traversal};
 use firma_value::schema::Block;
-use firma_value::{Type, Value, convert};
+use firma_value::{Marks, Type, Value, convert};
 
-use super::{Expansion, Frame, Iteration, Run};
+use super::{Expansion, Frame, Iteration, Run, Stage};
 use crate::graph::{ModuleId, Name};
 
 /// A module instance, and the block instance in it whose expressions are evaluated.
@@ -154,6 +155,9 @@ impl<'a> Place<'a> {
             (Subject::PathRoot, _) => Ok(Value::string(".")),
             (Subject::PathCwd, _) => Ok(Value::string(&*settings.original_dir.to_string_lossy())),
             (Subject::Workspace, _) => Ok(Value::string(&*settings.workspace)),
+            (Subject::Applying, _) => {
+                Ok(Value::bool(self.run.stage == Stage::Apply).with_marks(Marks::EPHEMERAL))
+            }
             _ => misplaced("Invalid \"self\" reference", "a resource's postcondition"),
         }
     }
@@ -171,6 +175,10 @@ fn as_collection(instances: Value, expansion: &Expansion) -> Value {
 }
 
 impl Scope for Place<'_> {
+    fn provider_functions(&self) -> Option<&dyn ProviderFunctions> {
+        Some(self)
+    }
+
     fn resolve(&self, traversal: &Traversal) -> Result<(Value, usize), Diagnostic> {
         let reference = Reference::parse(traversal)?;
         let whole = |value| (value, 0);

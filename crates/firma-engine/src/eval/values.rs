@@ -2,7 +2,7 @@
 
 use firma_config::{Given, Output, Subject, Variable};
 use firma_syntax::{Diagnostic, Diagnostics, Span};
-use firma_value::{Marks, Type, Value};
+use firma_value::{Type, Value};
 
 use super::{Guarded, Iteration, Place, Stage};
 
@@ -10,8 +10,12 @@ impl Place<'_> {
     /// The value of a variable of this module instance: converted, marked and validated.
     pub(crate) fn variable(&self, variable: &Variable) -> Result<Value, Diagnostics> {
         let given = self.given_for(variable)?;
-        let marks = variable.marks();
-        let value = variable.accept(given.as_ref())?.with_marks(marks);
+        if let Some(given) = &given {
+            self.run.report(self.deprecation(variable, given));
+        }
+        let value = variable
+            .accept(given.as_ref())?
+            .with_marks(variable.marks());
 
         let checking = self.checking(Subject::Variable(variable.name.clone()), &value);
         let checked = checking.check(Guarded::Variable, &variable.validations);
@@ -20,9 +24,24 @@ impl Place<'_> {
 
         // A module must be valid for any values, not only for those of this call.
         Ok(match self.run.stage {
-            Stage::Validate => any_value(variable).with_marks(marks),
+            Stage::Validate => any_value(variable).with_marks(variable.marks()),
             Stage::Plan | Stage::Apply => value,
         })
+    }
+
+    /// The warning for setting a deprecated variable.
+    fn deprecation(&self, variable: &Variable, given: &Given) -> Option<Diagnostic> {
+        let deprecated = variable
+            .deprecated
+            .as_ref()
+            .filter(|_| !given.value().is_null())?;
+        let span = match (&self.frame.parent, self.run.stage) {
+            (Some(_), _) => given.span()?,
+            (None, Stage::Plan) => &deprecated.span,
+            // There the root's variables have values, whether or not anyone has set them.
+            (None, Stage::Validate | Stage::Apply) => return None,
+        };
+        Some(Diagnostic::warning("Deprecated variable got a value", &*deprecated.message).at(span))
     }
 
     fn given_for(&self, variable: &Variable) -> Result<Option<Given>, Diagnostics> {
@@ -53,10 +72,23 @@ impl Place<'_> {
 
     /// The value of an output of this module instance, marked if it is sensitive.
     pub(crate) fn output(&self, output: &Output) -> Result<Value, Diagnostics> {
+        if self.frame.parent.is_none() {
+            refuse_in_root(output)?;
+        }
         self.check(Guarded::Output, &output.preconditions)?;
         let value = output.accept(self.evaluate(&output.expr)?)?;
+        if !output.ephemeral && value.deep_marks().is_ephemeral() {
+            let detail = "This output holds an ephemeral value, but is not ephemeral itself.";
+            let hint = match self.frame.parent {
+                Some(_) => "Add \"ephemeral = true\" to it, or use ephemeralasnull().",
+                None => "The state holds the outputs of the root module. Use ephemeralasnull().",
+            };
+            let error = Diagnostic::error("Ephemeral value not allowed", detail);
+            return Err(error.at(&output.expr.span).hint(hint).into());
+        }
+        let value = value.with_marks(output.marks());
         if output.sensitive {
-            return Ok(value.with_marks(Marks::SENSITIVE));
+            return Ok(value);
         }
         if self.frame.parent.is_none() && value.deep_marks().is_sensitive() {
             let detail = "This output holds a sensitive value, but does not say so.";
@@ -66,6 +98,18 @@ impl Place<'_> {
         }
         Ok(value)
     }
+}
+
+/// Refuses what only a module that has a caller can say of an output.
+fn refuse_in_root(output: &Output) -> Result<(), Diagnostic> {
+    if output.ephemeral {
+        let detail = "The state holds the outputs of the root module.";
+        return Err(Diagnostic::error("Ephemeral output not allowed", detail).at(&output.span));
+    }
+    output.deprecated.as_ref().map_or(Ok(()), |deprecated| {
+        let detail = "The root module has no caller that could be warned.";
+        Err(Diagnostic::error("Root module output deprecated", detail).at(&deprecated.span))
+    })
 }
 
 fn any_value(variable: &Variable) -> Value {

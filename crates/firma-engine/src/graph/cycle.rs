@@ -70,7 +70,8 @@ impl Graph {
                 let span = &child.caller.as_ref()?.call.span;
                 (format!("all of {}", child.path), Some(span))
             }
-            Kind::ResourceEnd(_) | Kind::CallOutput(..) => return None,
+            Kind::Check(check) => (within("check", &check.name), Some(&check.span)),
+            Kind::ResourceEnd(_) | Kind::Triggers(_) | Kind::CallOutput(..) => return None,
         })
     }
 }

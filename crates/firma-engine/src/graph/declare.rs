@@ -47,6 +47,13 @@ impl<'a> Declarer<'a> {
             path: config.path.clone(),
             module: config.module.clone(),
             caller: caller.clone(),
+            calls_deprecated: (config.children.values()).any(|child| {
+                child
+                    .module
+                    .outputs
+                    .values()
+                    .any(|it| it.deprecated.is_some())
+            }),
             nodes: first..first,
             names: Default::default(),
         });
@@ -66,6 +73,9 @@ impl<'a> Declarer<'a> {
         for placed in config.resources.values() {
             let declared = self.resource(&config.module, placed);
             self.errors.take(declared);
+        }
+        for check in config.module.checks.values() {
+            self.add(Kind::Check(check.clone()));
         }
         for child in config.children.values() {
             self.call(child);
@@ -116,6 +126,8 @@ impl<'a> Declarer<'a> {
             module: self.current(),
             start: self.add(Kind::ResourceStart(id)),
             end: self.add_named(Name::Resource(name.clone()), Kind::ResourceEnd(id)),
+            triggers: (!placed.block.lifecycle.action_triggers.is_empty())
+                .then(|| self.add(Kind::Triggers(id))),
             dependencies: Arc::default(),
             awaits: Vec::new(),
         };

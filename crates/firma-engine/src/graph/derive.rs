@@ -20,12 +20,13 @@ pub(super) fn derive(graph: &mut Graph, sorted: &[NodeId]) {
     for index in 0..graph.resources.len() {
         let resource = &graph.resources[index];
         let mut needed = upstream[resource.start.0].to_vec();
+        needed.retain(|id| graph.resource(*id).address.resource.mode != Mode::Action);
         needed.sort_by_key(|id| &spelled[id.0]);
         let addresses = needed.iter().map(|id| graph.resource(*id).address.clone());
         let dependencies: Arc<[_]> = addresses.collect();
         let awaits = match resource.address.resource.mode {
             Mode::Data => awaited(graph, resource, &upstream),
-            Mode::Managed => Vec::new(),
+            Mode::Managed | Mode::Ephemeral | Mode::Action => Vec::new(),
         };
         graph.resources[index].dependencies = dependencies;
         graph.resources[index].awaits = awaits;

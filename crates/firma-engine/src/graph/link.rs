@@ -2,9 +2,9 @@
 
 use firma_config::address::InstanceKey;
 use firma_config::{Condition, Config, Reference, Repetition, Subject};
-use firma_lang::body_traversals;
-use firma_syntax::{Diagnostic, Diagnostics, Expr, StepKind, Traversal};
-use firma_value::schema::Member;
+use firma_lang::{body_expressions, body_traversals};
+use firma_syntax::{Body, Diagnostic, Diagnostics, Expr, StepKind, Traversal};
+use firma_value::schema::{Block, Member};
 
 use super::{Graph, Kind, ModuleId, Name, Need, NodeId, ResourceNode};
 
@@ -14,6 +14,7 @@ pub(super) fn link(graph: &mut Graph, root: &Config, diagnostics: &mut Diagnosti
             graph,
             root,
             module: graph.node(id).module,
+            own: Some(&graph.node(id).kind),
             needs: Vec::new(),
             diagnostics,
         };
@@ -34,6 +35,7 @@ fn link_imports(graph: &mut Graph, root: &Config, diagnostics: &mut Diagnostics)
             graph,
             root,
             module: ModuleId::ROOT,
+            own: None,
             needs: Vec::new(),
             diagnostics,
         };
@@ -84,6 +86,8 @@ struct Linker<'a> {
     root: &'a Config,
     /// The module in which names are looked up.
     module: ModuleId,
+    /// The node whose needs these are; none for an `import` block.
+    own: Option<&'a Kind>,
     needs: Vec<Need>,
     diagnostics: &'a mut Diagnostics,
 }
@@ -115,9 +119,19 @@ impl Linker<'_> {
                     .iter()
                     .flat_map(|it| body_traversals(&it.body, schema));
                 traversals.for_each(|traversal| self.traversal(&traversal));
+                block
+                    .iter()
+                    .for_each(|it| self.warn_in_body(&it.body, schema));
             }
             Kind::ResourceStart(resource) => self.resource(graph.resource(*resource)),
             Kind::ResourceEnd(resource) => self.need([graph.resource(*resource).start]),
+            Kind::Triggers(resource) => self.triggers(graph.resource(*resource)),
+            Kind::Check(check) => {
+                let data = check.data.iter();
+                let module = self.module;
+                self.need(data.filter_map(|it| Some(graph.resource_in(module, it)?.end)));
+                self.conditions(&check.asserts);
+            }
             Kind::CallStart(child) => {
                 if let Some(caller) = &graph.module(*child).caller {
                     self.expressions(caller.call.repetition.expr());
@@ -134,7 +148,11 @@ impl Linker<'_> {
                 self.need(child.caller.as_ref().map(|caller| caller.start));
                 // A provider is configured only if a resource needs it.
                 let is_provider = |id: &NodeId| matches!(graph.node(*id).kind, Kind::Provider(..));
-                self.need(child.nodes().filter(|id| !is_provider(id)));
+                self.need(
+                    child
+                        .nodes()
+                        .filter(|id| !is_provider(id) && !graph.only_checks(*id)),
+                );
             }
         }
     }
@@ -146,6 +164,13 @@ impl Linker<'_> {
         self.expressions(block.repetition.expr());
         for traversal in body_traversals(&block.body, &resource.schema.block) {
             self.traversal(&traversal);
+        }
+        self.warn_in_body(&block.body, &resource.schema.block);
+        let triggers = block.lifecycle.action_triggers.iter();
+        let earlier = triggers.filter(|it| it.events.iter().any(|event| event.is_before()));
+        for reference in earlier.flat_map(|it| &it.actions) {
+            let action = self.graph.resource_in(self.module, &reference.action);
+            self.need(action.map(|it| it.end));
         }
         self.conditions(&block.lifecycle.preconditions);
         self.conditions(&block.lifecycle.postconditions);
@@ -164,6 +189,56 @@ impl Linker<'_> {
         }
     }
 
+    fn triggers(&mut self, resource: &ResourceNode) {
+        self.need([resource.end]);
+        for trigger in &resource.block.lifecycle.action_triggers {
+            self.expressions(&trigger.condition);
+            for reference in &trigger.actions {
+                self.expressions(&reference.key);
+                let action = self.graph.resource_in(self.module, &reference.action);
+                if action.is_none() {
+                    let summary = "action_trigger actions references non-existent action";
+                    let detail = format!("This module does not declare {}.", reference.action);
+                    (self.diagnostics).push(Diagnostic::error(summary, detail).at(&reference.span));
+                }
+                self.need(action.map(|it| it.end));
+            }
+        }
+    }
+
+    fn warn_in_body(&mut self, body: &Body, schema: &Block) {
+        if self.graph.module(self.module).calls_deprecated {
+            for expr in body_expressions(body, schema, None) {
+                self.warn(self.graph.deprecated_outputs_in(self.module, &expr));
+            }
+        }
+    }
+
+    /// Reports the errors among `found`, and the uses of deprecated values unless they are excused.
+    fn warn(&mut self, found: impl IntoIterator<Item = Diagnostic>) {
+        let (graph, own, module) = (self.graph, self.own, self.module);
+        let counts = |it: &Diagnostic| it.is_error() || !graph.may_use_deprecated(own, module);
+        self.diagnostics.extend(found.into_iter().filter(counts));
+    }
+
+    /// The error for naming the data source of a `check` block anywhere else.
+    fn out_of_scope(&self, reference: &Reference) -> Option<Diagnostic> {
+        let Subject::Resource { resource, .. } = &reference.subject else {
+            return None;
+        };
+        let scope = self
+            .graph
+            .resource_in(self.module, resource)?
+            .block
+            .check
+            .as_ref()?;
+        if matches!(self.own, Some(Kind::Check(it)) if it.name == *scope) {
+            return None;
+        }
+        let detail = format!("Only the assertions of check {scope:?} can refer to {resource}.");
+        Some(Diagnostic::error("Reference to scoped resource", detail).at(&reference.span))
+    }
+
     fn need(&mut self, nodes: impl IntoIterator<Item = NodeId>) {
         let whole = |node| Need { node, key: None };
         self.needs.extend(nodes.into_iter().map(whole));
@@ -176,8 +251,11 @@ impl Linker<'_> {
     }
 
     fn expressions<'e>(&mut self, exprs: impl IntoIterator<Item = &'e Expr>) {
-        for traversal in exprs.into_iter().flat_map(Expr::traversals) {
-            self.traversal(traversal);
+        for expr in exprs {
+            for traversal in expr.traversals() {
+                self.traversal(traversal);
+            }
+            self.warn(self.graph.deprecated_outputs_in(self.module, expr));
         }
     }
 
@@ -189,13 +267,14 @@ impl Linker<'_> {
             && let Some(resource) = self.graph.resource_in(self.module, resource)
         {
             let complaint = misuse(resource, key.as_ref(), traversal, reference.used);
-            self.diagnostics.extend(complaint);
+            self.warn(complaint);
         }
         self.references(&[reference]);
     }
 
     fn references(&mut self, references: &[Reference]) {
         for reference in references {
+            self.diagnostics.extend(self.out_of_scope(reference));
             if let Some(need) = need_of(self.graph, self.module, &reference.subject) {
                 self.needs.push(need);
             } else if let Some(config) = self.root.descendant(&self.graph.module(self.module).path)

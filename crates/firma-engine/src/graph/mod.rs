@@ -5,6 +5,7 @@
 
 mod cycle;
 mod declare;
+mod deprecation;
 mod derive;
 mod link;
 mod outline;
@@ -15,8 +16,12 @@ use std::ops::Range;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use firma_config::address::{ConfigResource, InstanceKey, ModulePath, ProviderConfig, Resource};
-use firma_config::{Config, Module, ModuleCall, Output, ProviderBlock, ResourceBlock, Variable};
+use firma_config::address::{
+    ConfigResource, InstanceKey, ModulePath, ProviderConfig, ProviderSource, Resource,
+};
+use firma_config::{
+    Check, Config, Module, ModuleCall, Output, ProviderBlock, ResourceBlock, Variable,
+};
 use firma_syntax::{Attribute, Diagnostics};
 use firma_value::Value;
 use firma_value::schema::Schema;
@@ -56,6 +61,8 @@ pub(crate) struct ModuleNode {
     pub(crate) path: ModulePath,
     pub(crate) module: Arc<Module>,
     pub(crate) caller: Option<Caller>,
+    /// Whether a module that it calls has a deprecated output.
+    calls_deprecated: bool,
     nodes: Range<usize>,
     names: FxHashMap<Name, NodeId>,
 }
@@ -106,6 +113,9 @@ pub(crate) enum Kind {
     ResourceStart(ResourceId),
     /// Joins all instances of a resource, so that N instances needing M cost N + M edges.
     ResourceEnd(ResourceId),
+    /// Joins all that the `action_trigger` blocks of a resource need.
+    Triggers(ResourceId),
+    Check(Arc<Check>),
     /// Decides which instances a called module has.
     CallStart(ModuleId),
     /// Joins one output of all those instances.
@@ -114,7 +124,7 @@ pub(crate) enum Kind {
     CallEnd(ModuleId),
 }
 
-/// A `resource` or `data` block, with what follows from its place in the graph.
+/// A resource of any mode, or an action, with what follows from its place in the graph.
 pub(crate) struct ResourceNode {
     pub(crate) id: ResourceId,
     pub(crate) address: ConfigResource,
@@ -125,6 +135,8 @@ pub(crate) struct ResourceNode {
     pub(crate) module: ModuleId,
     pub(crate) start: NodeId,
     pub(crate) end: NodeId,
+    /// Its [`Kind::Triggers`], if it has any.
+    pub(crate) triggers: Option<NodeId>,
     /// All the resources that it depends on, directly or not, in the order of a state.
     pub(crate) dependencies: Arc<[ConfigResource]>,
     /// For a data source, the resources whose pending changes put its read off until apply.
@@ -207,7 +219,24 @@ impl Graph {
         })
     }
 
-    fn node_ids(&self) -> impl Iterator<Item = NodeId> + use<> {
+    /// A server of the provider `source`, for what needs no configuration.
+    pub(crate) fn any_server(&self, source: &ProviderSource) -> Option<&Server> {
+        let mut servers = self.providers.values().map(|(_, server)| &**server);
+        servers.find(|it| it.address.source == *source)
+    }
+
+    /// Whether a node is a `check` block or its data source. Nothing else waits for those.
+    pub(crate) fn only_checks(&self, id: NodeId) -> bool {
+        match self.node(id).kind {
+            Kind::Check(_) => true,
+            Kind::ResourceStart(it) | Kind::ResourceEnd(it) => {
+                self.resource(it).block.check.is_some()
+            }
+            _ => false,
+        }
+    }
+
+    pub(crate) fn node_ids(&self) -> impl Iterator<Item = NodeId> + use<> {
         (0..self.nodes.len()).map(NodeId)
     }
 }

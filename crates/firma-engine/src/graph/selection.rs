@@ -33,6 +33,7 @@ impl Selection {
             Kind::Provider(..) => false,
             _ if targets.is_empty() => true,
             Kind::ResourceEnd(resource) => targets.touches(&graph.resource(resource).address),
+            Kind::Check(_) => targets.touches_module(&graph.module(graph.node(*id).module).path),
             _ => false,
         };
         let mut selection = Self::inputs(graph);
@@ -80,6 +81,9 @@ impl Selection {
         while let Some(node) = pending.pop() {
             if !std::mem::replace(&mut self.0[node.0], true) {
                 pending.extend(graph.node(node).needs.iter().map(|need| need.node));
+                if let Kind::ResourceEnd(resource) = graph.node(node).kind {
+                    pending.extend(graph.resource(resource).triggers);
+                }
             }
         }
     }

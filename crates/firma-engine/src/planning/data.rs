@@ -28,6 +28,15 @@ impl Planner<'_> {
             Reason::ReadBecauseConfigUnknown
         } else if resource.awaits.iter().any(|id| self.is_pending(*id, place)) {
             Reason::ReadBecauseDependencyPending
+        } else if instance.is_scoped() {
+            if let Some(known) = instance.read_for_check(&config).await {
+                self.keep(instance, instance.store(&known)?);
+                return Ok(Change {
+                    reason: Some(Reason::ReadBecauseCheckNested),
+                    ..self.change(instance, Action::Read, instance.null(), known.value)
+                });
+            }
+            Reason::ReadBecauseCheckNested
         } else {
             let known = instance.read_data(&config).await?;
             self.keep(instance, instance.store(&known)?);

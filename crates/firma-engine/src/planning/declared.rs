@@ -40,7 +40,7 @@ impl Planner<'_> {
                 None => return Ok(instance.unknown()),
             },
             Mode::Managed => self.plan_managed(instance, resource, &place).await?,
-            Mode::Data => self.plan_data(instance, resource, &place).await?,
+            _ => self.plan_data(instance, resource, &place).await?,
         };
         let value = change.after.clone();
         if let Some(claims) = self.claims {
@@ -227,14 +227,14 @@ impl Planner<'_> {
                 Some(stored) => Some(instance.upgrade(&stored).await?),
                 None => None,
             },
-            (Mode::Data, true) => {
+            (_, true) => {
                 let config = instance.configuration(place, &resource.block)?;
                 match config.value.is_wholly_known() {
                     true => Some(instance.read_data(&config).await?),
                     false => self.last_read(instance),
                 }
             }
-            (Mode::Data, false) => self.last_read(instance),
+            (_, false) => self.last_read(instance),
         };
         let known = found.unwrap_or_else(|| instance.known(Object::new(instance.unknown()), &[]));
         let value = known.value.clone();

@@ -32,7 +32,7 @@ impl Planner<'_> {
             if is_planned || !self.scope.covers(walk, &address) {
                 continue;
             }
-            if address.resource.mode == Mode::Data {
+            if address.resource.mode != Mode::Managed {
                 self.state.borrow_mut().remove_instance(&address);
             } else {
                 walk.schedule()

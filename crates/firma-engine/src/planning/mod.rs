@@ -30,7 +30,7 @@ use firma_config::inputs::Input;
 use firma_config::{Output, ProviderBlock};
 use firma_state::{DeposedKey, State};
 use firma_syntax::{Block, Diagnostic, Diagnostics};
-use firma_value::Value;
+use firma_value::{Marks, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::eval::{Place, Run, Stage};
@@ -40,7 +40,7 @@ use crate::moves::Moves;
 use crate::providers::Server;
 use crate::stored::{Known, Spelling};
 use crate::walk::{BlockInstance, Phase, Walk};
-use crate::{Action, Change, Engine, Identities, Plan, PlanMode};
+use crate::{Action, Change, Engine, EphemeralInputs, Identities, Plan, PlanMode};
 use claims::Claims;
 use drafts::Drafts;
 use importing::Imports;
@@ -60,6 +60,8 @@ pub struct PlanOptions {
     pub targets: Vec<Target>,
     /// Things to leave out, with what depends on them. Not together with `targets`.
     pub excludes: Vec<Target>,
+    /// The action that a refresh-only plan invokes. Only what that depends on is looked at.
+    pub invoke: Option<Target>,
     /// Instances to replace even if nothing about them has changed.
     pub replace: Vec<ResourceInstance>,
     /// Whether stored objects are read again.
@@ -78,7 +80,7 @@ pub struct PlanOptions {
 
 impl PlanOptions {
     fn is_partial(&self) -> bool {
-        !self.targets.is_empty() || !self.excludes.is_empty()
+        !self.targets.is_empty() || !self.excludes.is_empty() || self.invoke.is_some()
     }
 }
 
@@ -158,8 +160,17 @@ async fn plan_in<'a>(
         };
         let planner = Planner::new(graph, state, given);
         let mut plan = planner.run(&run).await;
+        if let Some(plan) = &mut plan {
+            let invocations = match &options.invoke {
+                Some(target) => crate::actions::requested(&run, target).await,
+                None => crate::actions::plan(&run, &plan.changes).await,
+            };
+            plan.invocations = diagnostics.take(invocations).unwrap_or_default();
+        }
+        run.close_all().await;
         run.keep(Some(&options.timestamp));
         diagnostics.extend(run.take_diagnostics());
+        plan.take_if(|_| diagnostics.has_errors());
         drift.extend(plan.iter_mut().flat_map(|it| it.drift.drain(..)));
         rounds += 1;
         match &claims {
@@ -311,7 +322,7 @@ impl<'a> Planner<'a> {
         run.report(
             self.scope
                 .warning()
-                .filter(|_| self.options.import.is_none()),
+                .filter(|_| self.options.import.is_none() && self.options.invoke.is_none()),
         );
         run.report(self.imports_left_out(&walk));
         run.report(self.imports_deleted_elsewhere());
@@ -324,11 +335,27 @@ impl<'a> Planner<'a> {
         let outputs = self.output_changes(run.graph);
         let root = run.frame(&ModuleInstance::root());
         let module = run.graph.module(ModuleId::ROOT);
-        let variables = module.module.variables.keys().filter_map(|name| {
+        let given = run.inputs.iter().map(|(name, it)| (name, it.value()));
+        let ephemeral = EphemeralInputs::among(&module.module, given);
+        let stored = module
+            .module
+            .variables
+            .keys()
+            .filter(|it| !ephemeral.contains(it));
+        let variables = stored.filter_map(|name| {
             let node = module.named(&Name::Variable(name.clone()))?;
-            Some((name.clone(), root.as_ref()?.value(run.graph, node)?.clone()))
+            Some((
+                name.clone(),
+                root.as_ref()?
+                    .value(run.graph, node)?
+                    .without_marks(Marks::EPHEMERAL),
+            ))
         });
-        let inputs = self.options.inputs.iter();
+        let inputs = self
+            .options
+            .inputs
+            .iter()
+            .filter(|(name, _)| !ephemeral.contains(name));
         let bystanders = self.bystanders.into_inner().into_iter();
         Plan {
             mode: self.options.mode,
@@ -343,6 +370,9 @@ impl<'a> Planner<'a> {
             inputs: inputs
                 .map(|(name, it)| (name.clone(), it.value.clone()))
                 .collect(),
+            ephemeral,
+            checks: run.check_results(&[]),
+            invocations: Vec::new(),
             timestamp: self.options.timestamp.clone(),
             module_instances: run.module_instances(),
             claims: None,
@@ -452,6 +482,8 @@ impl<'a> Planner<'a> {
 
 impl Phase for Planner<'_> {
     type Work = Work;
+
+    const IS_LIVE: bool = true;
 
     fn expanded(&self, walk: &Walk<'_, Self>, block: &BlockInstance) -> Result<(), Diagnostics> {
         if !walk.run.refreshing && self.shrinks(walk.run, block) {

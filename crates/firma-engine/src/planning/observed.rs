@@ -61,6 +61,10 @@ impl Planner<'_> {
 
 /// Drops the changes, which do nothing. A move is left as the drift of its object.
 pub(super) fn reduce_to_drift(plan: &mut Plan) {
+    if !plan.invocations.is_empty() {
+        let current = plan.changes.iter().filter(|it| it.deposed.is_none());
+        (plan.bystanders).extend(current.map(|it| (it.address.clone(), it.after.clone())));
+    }
     let moves = plan.changes.drain(..);
     let moves = moves.filter(|it| it.moved_from.is_some() && it.deposed.is_none());
     plan.drift.extend(moves);

@@ -76,6 +76,7 @@ impl Planner<'_> {
                 dependencies,
                 sensitive_paths,
             }) => {
+                instance.run.report(instance.actions_missed());
                 let known = instance.known(object, &sensitive_paths);
                 let mut stored = instance.store(&known)?;
                 stored.dependencies = dependencies.into();

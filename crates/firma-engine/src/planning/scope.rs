@@ -26,7 +26,11 @@ pub(super) struct Scope<'a> {
 
 impl<'a> Scope<'a> {
     pub(super) fn new(graph: &Graph, state: &State, options: &'a PlanOptions) -> Self {
-        let (mode, targets) = (options.mode, Targets::new(&options.targets));
+        let named = match &options.invoke {
+            Some(_) => options.invoke.as_slice(),
+            None => &options.targets,
+        };
+        let (mode, targets) = (options.mode, Targets::new(named));
         let dependents = match mode {
             PlanMode::Destroy if !targets.is_empty() => dependents(graph, state, &targets),
             _ => FxHashSet::default(),

@@ -3,6 +3,9 @@
 //! `name` forces a replacement and `note` changes in place. A write takes `ms` milliseconds, and
 //! fails as `fault` says: `refuse`, `half` (an object and an error), `lose` (neither), `keep` (no
 //! delete), or `busy` (no delete until some update has been made). An unsettled write stays in doubt.
+//! `secret` is write-only.
+//!
+//! An ephemeral `toy` must be renewed every `ms` milliseconds, and a `toy` action takes that long.
 
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
@@ -32,6 +35,13 @@ fn schema() -> Schema {
     let others = [
         ("id", Attribute::computed(Type::String)),
         ("ms", Attribute::optional(Type::Number)),
+        (
+            "secret",
+            Attribute {
+                write_only: true,
+                ..Attribute::optional(Type::String)
+            },
+        ),
     ];
     let block = Block::of_attributes(optional.into_iter().chain(others));
     Schema { version: 0, block }
@@ -39,6 +49,23 @@ fn schema() -> Schema {
 
 fn text<'a>(value: &'a Value, name: &str) -> &'a str {
     value.get(name).and_then(Value::as_str).unwrap_or_default()
+}
+
+fn duration(value: &Value) -> Option<Duration> {
+    let ms = value.get("ms")?.as_number()?.to_i64()?;
+    Some(Duration::from_millis(ms as u64))
+}
+
+fn lease(value: &Value) -> Lease {
+    Lease {
+        private: json::encode(value, value.ty()).unwrap().into_bytes(),
+        renew_at: duration(value).map(|it| tokio::time::Instant::now() + it),
+    }
+}
+
+fn leased(lease: &Lease) -> Value {
+    let text = str::from_utf8(&lease.private).unwrap();
+    json::decode(text, schema().block.implied_type()).unwrap()
 }
 
 impl Toy {
@@ -62,11 +89,7 @@ impl Toy {
         cloud
             .most_at_once
             .set(cloud.most_at_once.get().max(cloud.at_once.get()));
-        let ms = value
-            .get("ms")
-            .and_then(Value::as_number)
-            .and_then(|it| it.to_i64());
-        tokio::time::sleep(Duration::from_millis(ms.unwrap_or(1) as u64)).await;
+        tokio::time::sleep(duration(value).unwrap_or(Duration::from_millis(1))).await;
         cloud.at_once.set(cloud.at_once.get() - 1);
     }
 
@@ -90,7 +113,9 @@ impl Factory for Toy {
 impl Provider for Toy {
     async fn schema(&self) -> Result<Arc<ProviderSchema>, Diagnostics> {
         let all = ProviderSchema::new(schema()).with_resource(Mode::Managed, "toy", schema());
-        Ok(Arc::new(all.with_resource(Mode::Data, "toy", schema())))
+        let modes = [Mode::Data, Mode::Ephemeral, Mode::Action].into_iter();
+        let all = modes.fold(all, |all, mode| all.with_resource(mode, "toy", schema()));
+        Ok(Arc::new(all))
     }
 
     async fn validate_provider(&self, _: &Value) -> Complaints {
@@ -128,7 +153,7 @@ impl Provider for Toy {
     }
 
     async fn plan(&self, _: &dyn Operation, request: PlanRequest<'_>) -> Reply<Planned> {
-        let mut value = request.proposed.clone();
+        let mut value = schema().block.without_write_only(request.proposed);
         if request.prior.value.is_null() {
             value = value
                 .with_attribute("id", Value::unknown(Type::String))
@@ -149,6 +174,9 @@ impl Provider for Toy {
             (_, true) => ("delete", prior),
             _ => ("update", planned),
         };
+        if let Some(secret) = request.config.get("secret").and_then(Value::as_str) {
+            self.0.calls.borrow_mut().push(format!("given {secret}"));
+        }
         self.take_time(subject).await;
         if (verb, text(subject, "fault")) == ("delete", "busy") {
             self.wait_for_an_update(operation).await;
@@ -193,6 +221,39 @@ impl Provider for Toy {
                 .with_attribute("id", Value::string("found"))
                 .unwrap(),
         )
+    }
+
+    async fn open_ephemeral(&self, request: BlockRequest<'_>) -> Reply<Opened> {
+        self.note("open", request.config);
+        let value = self.with_new_id(request.config);
+        let lease = lease(&value);
+        Reply::ok(Opened { value, lease })
+    }
+
+    async fn renew_ephemeral(&self, _: &str, old: &Lease) -> Reply<Lease> {
+        let value = leased(old);
+        self.note("renew", &value);
+        match text(&value, "fault") {
+            "refuse" => Reply::failed(Complaint::error("Expired", "")),
+            _ => Reply::ok(lease(&value)),
+        }
+    }
+
+    async fn close_ephemeral(&self, _: &str, lease: &Lease) -> Complaints {
+        self.note("close", &leased(lease));
+        Complaints::default()
+    }
+
+    async fn plan_action(&self, _: BlockRequest<'_>) -> Complaints {
+        Complaints::default()
+    }
+
+    async fn invoke_action(&self, request: BlockRequest<'_>, _: &dyn Fn(String)) -> Complaints {
+        let config = request.config;
+        self.take_time(config).await;
+        self.note("invoke", config);
+        let error = Complaint::error("Refused", format!("Not with {}.", text(config, "secret")));
+        Complaints::from_iter((text(config, "fault") == "refuse").then_some(error))
     }
 
     async fn stop(&self) -> Complaints {

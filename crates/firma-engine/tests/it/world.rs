@@ -131,8 +131,13 @@ impl World {
 
 /// A `toy` block named `label`. Semicolons in `body` stand for line ends.
 pub(crate) fn toy(label: &str, body: &str) -> String {
+    toy_block("resource", label, body)
+}
+
+/// The same for a block of any type.
+pub(crate) fn toy_block(keyword: &str, label: &str, body: &str) -> String {
     format!(
-        "resource \"toy\" \"{label}\" {{\n{}\n}}\n",
+        "{keyword} \"toy\" \"{label}\" {{\n{}\n}}\n",
         body.replace(';', "\n")
     )
 }

@@ -47,6 +47,9 @@ impl Evaluation<'_> {
             let error = Diagnostic::error("Function calls not allowed", detail);
             return self.refuse(error.at(&expr.span).hint("Write the value itself."));
         };
+        if let Some(path) = call.name.strip_prefix("provider::") {
+            return self.call_provided(path, call, expr);
+        }
         let name = call.name.strip_prefix("core::").unwrap_or(&call.name);
         let function = functions.get(&call.name);
         if function.is_none() && !SPECIAL.contains(&name) {
@@ -74,11 +77,6 @@ impl Evaluation<'_> {
     /// Answers a call of a function that is not built in.
     fn call_foreign(&mut self, call: &Call, functions: &Functions) -> Value {
         let name = &call.name;
-        if name.starts_with("provider::") {
-            let detail = format!("firma cannot call a provider's functions, such as {name}, yet.");
-            let error = Diagnostic::error("Provider functions are not supported", detail);
-            return self.refuse(error.at(&call.name_span));
-        }
         let name = name.strip_prefix("core::").unwrap_or(name);
         let error = if name.contains("::") {
             let detail = format!("{name:?} is in no known namespace.");
@@ -95,7 +93,7 @@ impl Evaluation<'_> {
     }
 
     /// The arguments, if it is known how many there are.
-    fn expand<'e>(&mut self, call: &'e Call) -> Option<Vec<Argument<'e>>> {
+    pub(super) fn expand<'e>(&mut self, call: &'e Call) -> Option<Vec<Argument<'e>>> {
         let written = |expr| Argument {
             expr,
             expanded: None,

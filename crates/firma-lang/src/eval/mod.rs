@@ -11,6 +11,7 @@ mod limits;
 mod loops;
 mod memo;
 mod operators;
+mod provided;
 mod rendering;
 mod template;
 
@@ -20,6 +21,7 @@ use std::sync::Arc;
 use firma_syntax::{Diagnostic, Diagnostics, Expr, ExprKind, ObjectItem, Span};
 use firma_value::{Marks, Number, PathError, Type, Value, convert};
 
+use crate::provided::ProviderFunctions;
 use crate::{Functions, Scope};
 use limits::Budget;
 pub use limits::{MAX_ITERATIONS, MAX_TEXT_BYTES};
@@ -42,6 +44,7 @@ pub(crate) struct Evaluation<'a> {
     scope: &'a dyn Scope,
     /// None where only constants are allowed.
     functions: Option<&'a Functions>,
+    provided: Option<&'a dyn ProviderFunctions>,
     memo: &'a Memo,
     /// Innermost last.
     bindings: Vec<Binding>,
@@ -68,6 +71,7 @@ impl<'a> Evaluation<'a> {
         Self {
             scope,
             functions,
+            provided: scope.provider_functions(),
             memo,
             bindings: Vec::new(),
             reach: Reach::NOTHING,

@@ -114,6 +114,7 @@ impl Evaluation<'_> {
 
         let (scope, memo) = (Variables(entries), Memo::default());
         let mut inner = Evaluation::new(&scope, self.functions, &memo);
+        inner.provided = self.provided;
         (inner.origin, inner.budget, inner.quiet) = (Some(origin), self.budget, self.quiet);
         inner.secret = self.secret || variables.deep_marks() != Marks::NONE;
         let result = inner.value(template);

@@ -55,7 +55,7 @@ fn errors_in_expressions() {
         "substr([], local.unknown.list, 1)",
         "max(local.map...)",
         "try(local.object.z, local.list[7])",
-        "try(provider::aws::arn_parse(\"a\"), 1)",
+        "provider::aws::arn_parse(\"a\")",
         "try(nonesuch.a, 1)",
         "templatefile(\"templates/greeting.tftpl\", { nane = 1 })",
         "templatefile(\"templates/greeting.tftpl\", { name = [] })",

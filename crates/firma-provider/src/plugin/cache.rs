@@ -17,7 +17,7 @@ use sha2::{Digest, Sha256};
 use super::wire::{IdentitySchemasResponse, SchemaResponse};
 
 /// Names the format. It must change whenever the messages in `wire::schema` gain a field.
-const FOLDER: &str = "schemas-v3";
+const FOLDER: &str = "schemas-v4";
 const MAX_ENTRIES: usize = 64;
 
 /// All that a plugin says about its schemas, still encoded.

@@ -176,14 +176,7 @@ impl<'a> Codec<'a> {
     }
 
     fn decode_as(&self, encoded: Option<DynamicValue>, ty: &Type) -> Result<Value, Complaint> {
-        let decoded = match encoded {
-            Some(encoded) if !encoded.msgpack.is_empty() => msgpack::decode(&encoded.msgpack, ty),
-            Some(encoded) if !encoded.json.is_empty() => str::from_utf8(&encoded.json)
-                .map_err(|error| PathError::new(error.to_string()))
-                .and_then(|text| json::decode(text, ty)),
-            _ => Ok(Value::null(ty.clone())),
-        };
-        decoded.map_err(|error| {
+        decode(encoded, ty).map_err(|error| {
             let Self {
                 source, type_name, ..
             } = self;
@@ -204,6 +197,17 @@ impl<'a> Codec<'a> {
             path: Some(error.path).filter(|path| !path.is_empty()),
             ..Complaint::error("Invalid value for provider", detail)
         }
+    }
+}
+
+/// A value that is missing is null.
+pub(crate) fn decode(encoded: Option<DynamicValue>, ty: &Type) -> Result<Value, PathError> {
+    match encoded {
+        Some(encoded) if !encoded.msgpack.is_empty() => msgpack::decode(&encoded.msgpack, ty),
+        Some(encoded) if !encoded.json.is_empty() => str::from_utf8(&encoded.json)
+            .map_err(|error| PathError::new(error.to_string()))
+            .and_then(|text| json::decode(text, ty)),
+        _ => Ok(Value::null(ty.clone())),
     }
 }
 

@@ -85,6 +85,34 @@ impl Connection {
         }
     }
 
+    /// Makes a call whose answer is a stream, and hands on each of its messages.
+    pub(crate) async fn stream<Q, A>(
+        &self,
+        call: Call,
+        request: Q,
+        mut receive: impl FnMut(A),
+    ) -> Result<(), CallError>
+    where
+        Q: Message + 'static,
+        A: Message + Default + 'static,
+    {
+        let path = PathAndQuery::from_static(call.path(self.protocol));
+        let all = async {
+            let mut grpc = self.client.grpc();
+            let response =
+                grpc.server_streaming(Request::new(request), path, ProstCodec::default());
+            let mut stream: Streaming<A> = response.await?.into_inner();
+            while let Some(message) = stream.message().await? {
+                receive(message);
+            }
+            Ok(())
+        };
+        match all.await {
+            Ok(()) => Ok(()),
+            Err(status) => Err(self.explain(status).await),
+        }
+    }
+
     async fn explain(&self, status: Status) -> CallError {
         if status.code() == Code::Unimplemented {
             return CallError::Unimplemented;

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use firma_config::address::Mode;
+use firma_lang::provided::{Parameter, Signature};
 use firma_value::schema::{Attribute, Block, NestedBlock, NestedType, Nesting, Schema};
 use firma_value::{Type, json};
 use prost::Message;
@@ -35,11 +36,23 @@ impl Description {
         for (mode, types) in [
             (Mode::Managed, response.resources),
             (Mode::Data, response.data_sources),
+            (Mode::Ephemeral, response.ephemerals),
         ] {
             for named in types {
                 let decode = move || schema(message(&named.schema)?, protocol);
                 all = all.with_lazy_resource(mode, named.name, decode);
             }
+        }
+        for named in response.actions {
+            let decode = move || {
+                let action: wire::ActionSchema = message(&named.schema)?;
+                schema(action.schema.unwrap_or_default(), protocol)
+            };
+            all = all.with_lazy_resource(Mode::Action, named.name, decode);
+        }
+        for named in response.functions {
+            let signature = signature(&named.name, message(&named.schema)?)?;
+            all = all.with_function(named.name, signature);
         }
         for named in raw.identities.schemas {
             all = all.with_identity(named.name, identity(named.schema.unwrap_or_default())?);
@@ -140,6 +153,23 @@ fn identity(schema: wire::IdentitySchema) -> Result<IdentitySchema, String> {
         version: schema.version,
         ty: Type::object(types),
         required_for_import,
+    })
+}
+
+fn signature(name: &str, function: wire::Function) -> Result<Signature, String> {
+    let parameter = |it: wire::Parameter| -> Result<Parameter, String> {
+        Ok(Parameter {
+            ty: ty(&it.type_json, name)?,
+            name: it.name,
+            takes_null: it.allow_null,
+            takes_unknown: it.allow_unknown,
+        })
+    };
+    let parameters = function.parameters.into_iter().map(parameter);
+    Ok(Signature {
+        parameters: parameters.collect::<Result<_, _>>()?,
+        variadic: function.variadic.map(parameter).transpose()?,
+        result: ty(&function.result.unwrap_or_default().type_json, name)?,
     })
 }
 

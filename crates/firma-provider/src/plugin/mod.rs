@@ -10,6 +10,7 @@ mod connection;
 mod description;
 mod error;
 mod executable;
+mod functions;
 mod handshake;
 mod manual;
 mod output;
@@ -19,6 +20,7 @@ mod session;
 mod spawn;
 mod stderr;
 mod succession;
+mod transient;
 mod wire;
 
 pub(crate) use manual::sparse;

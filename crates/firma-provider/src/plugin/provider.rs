@@ -7,26 +7,31 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use firma_config::Version;
 use firma_config::address::Mode;
+use firma_lang::provided::Refusal;
 use firma_syntax::Diagnostics;
 use firma_value::Value;
 
 use super::codec::{self, Codec};
+use super::functions::Functions;
 use super::session::{Installed, Session, WriteTurn};
 use super::wire::{self, Call};
 use crate::{
-    Applied, ApplyRequest, Complaint, Complaints, ImportKey, ImportRequest, Imported, LogFilter,
-    LogLines, MoveRequest, Object, Operation, PlanRequest, Planned, Provider, ProviderSchema,
-    RawIdentity, ReadDataRequest, ReadRequest, Reply, UpgradeRequest, ValidateRequest, Verdict,
+    Applied, ApplyRequest, BlockRequest, Complaint, Complaints, ImportKey, ImportRequest, Imported,
+    Lease, LogFilter, LogLines, MoveRequest, Object, Opened, Operation, PlanRequest, Planned,
+    Provider, ProviderSchema, RawIdentity, ReadDataRequest, ReadRequest, Reply, UpgradeRequest,
+    ValidateRequest, Verdict,
 };
 
 /// A provider in a process of its own.
 pub(crate) struct Plugin {
-    session: Session,
+    pub(super) session: Session,
+    functions: Functions,
 }
 
 impl Plugin {
     pub(crate) fn new(installed: Rc<Installed>) -> Self {
         Self {
+            functions: Functions::new(installed.clone()),
             session: Session::new(installed),
         }
     }
@@ -39,7 +44,11 @@ impl Plugin {
         ))
     }
 
-    async fn codec<'a>(&'a self, mode: Mode, type_name: &'a str) -> Result<Codec<'a>, Complaint> {
+    pub(super) async fn codec<'a>(
+        &'a self,
+        mode: Mode,
+        type_name: &'a str,
+    ) -> Result<Codec<'a>, Complaint> {
         let description = self.session.description().await?;
         Codec::for_resource(self.session.source(), &description.schema, mode, type_name)
     }
@@ -193,12 +202,17 @@ impl Provider for Plugin {
         let call = match request.mode {
             Mode::Managed => Call::VALIDATE_RESOURCE,
             Mode::Data => Call::VALIDATE_DATA,
+            Mode::Ephemeral => Call::VALIDATE_EPHEMERAL,
+            Mode::Action => Call::VALIDATE_ACTION,
         };
         let reply = self.gather(async |said| {
             let codec = self.codec(request.mode, request.type_name).await?;
             let request = wire::ValidateRequest {
                 type_name: codec.type_name(),
                 config: codec.encode(request.config)?,
+                capabilities: (request.mode == Mode::Managed).then_some(wire::ClientCapabilities {
+                    write_only_attributes_allowed: true,
+                }),
             };
             let response: wire::DiagnosticsResponse = self.session.ask(call, request).await?;
             said.note(&response.diagnostics)
@@ -390,6 +404,44 @@ impl Provider for Plugin {
         .await
     }
 
+    fn call_function(
+        &self,
+        name: &str,
+        arguments: &[Value],
+        is_interrupted: &dyn Fn() -> bool,
+    ) -> Result<Value, Refusal> {
+        self.functions.call(name, arguments, is_interrupted)
+    }
+
+    async fn open_ephemeral(&self, request: BlockRequest<'_>) -> Reply<Opened> {
+        self.gather(async |said| self.open(request, said).await)
+            .await
+    }
+
+    async fn renew_ephemeral(&self, type_name: &str, lease: &Lease) -> Reply<Lease> {
+        self.gather(async |said| self.renew(type_name, lease, said).await)
+            .await
+    }
+
+    async fn close_ephemeral(&self, type_name: &str, lease: &Lease) -> Complaints {
+        let reply = self.gather(async |said| self.release(type_name, lease, said).await);
+        reply.await.complaints
+    }
+
+    async fn plan_action(&self, request: BlockRequest<'_>) -> Complaints {
+        let reply = self.gather(async |said| self.rehearse(request, said).await);
+        reply.await.complaints
+    }
+
+    async fn invoke_action(
+        &self,
+        request: BlockRequest<'_>,
+        progress: &dyn Fn(String),
+    ) -> Complaints {
+        let reply = self.gather(async |said| self.invoke(request, progress, said).await);
+        reply.await.complaints
+    }
+
     async fn stop(&self) -> Complaints {
         match self.session.stop().await {
             Ok(wire::StopResponse { error }) if error.is_empty() => Complaints::default(),
@@ -401,17 +453,17 @@ impl Provider for Plugin {
     }
 
     async fn close(&self) {
-        self.session.close().await;
+        tokio::join!(self.functions.close(), self.session.close());
     }
 }
 
 /// What the provider has said so far in answer to one call of the trait.
 #[derive(Default)]
-struct Said(Complaints);
+pub(super) struct Said(pub(super) Complaints);
 
 impl Said {
     /// Keeps a response's diagnostics. After an error among them, the rest of it means nothing.
-    fn note(&mut self, diagnostics: &[wire::Diagnostic]) -> Result<(), Failure> {
+    pub(super) fn note(&mut self, diagnostics: &[wire::Diagnostic]) -> Result<(), Failure> {
         self.0.extend(codec::complaints(diagnostics));
         if self.0.has_errors() {
             Err(Failure::Refused)
@@ -421,7 +473,7 @@ impl Said {
     }
 }
 
-enum Failure {
+pub(super) enum Failure {
     /// The provider's own errors tell why.
     Refused,
     Broken(Complaint),

@@ -15,8 +15,8 @@ use super::error::CallError;
 use super::stderr::Watch;
 use super::succession::{Life, Succession};
 use super::wire::{
-    ApplyRequest, ApplyResponse, Call, ConfigureRequest, DiagnosticsResponse,
-    IdentitySchemasResponse, SchemaResponse, StopResponse,
+    ActionEvent, ApplyRequest, ApplyResponse, BlockRequest, Call, ConfigureRequest,
+    DiagnosticsResponse, IdentitySchemasResponse, SchemaResponse, StopResponse,
 };
 use crate::{Complaint, Complaints, LogFilter, PluginSettings};
 
@@ -40,6 +40,11 @@ impl Installed {
             settings,
             description: OnceCell::new(),
         }
+    }
+
+    /// Its description, if a session has asked for that.
+    pub(super) fn described(&self) -> Option<&Description> {
+        self.description.get()
     }
 }
 
@@ -68,6 +73,17 @@ impl WriteTurn<'_> {
     /// A write that gets no answer may have had any effect, so it is never sent again.
     pub(crate) async fn send(&self, request: ApplyRequest) -> Result<ApplyResponse, Complaint> {
         self.session.send(&self.life, Call::APPLY, request).await
+    }
+
+    /// An action is a write too.
+    pub(crate) async fn invoke(
+        &self,
+        request: BlockRequest,
+        receive: impl FnMut(ActionEvent),
+    ) -> Result<(), Complaint> {
+        let call = Call::INVOKE_ACTION;
+        let ended = self.life.connection.stream(call, request, receive).await;
+        ended.map_err(|error| self.session.complaint(&self.life, call, error))
     }
 }
 

@@ -148,15 +148,13 @@ async fn identities_travel_in_both_directions() {
 }
 
 #[tokio::test]
-async fn a_provider_is_told_that_write_only_attributes_are_not_supported() {
+async fn a_provider_is_told_that_write_only_attributes_are_supported() {
     let rig = Rig::real("aws", "6.46.0");
     let provider = rig.start().await;
     let resource = Resource::new(&*provider, "aws_ssm_parameter").await;
     assert!(resource.block.attributes()["value_wo"].write_only);
     let arguments = r#"{"name": "a", "type": "String", "value_wo": "b", "value_wo_version": 1}"#;
-    assert!(
-        words(&resource.validate(arguments).await).starts_with("Write-only Attribute Not Allowed")
-    );
+    assert_eq!(words(&resource.validate(arguments).await), "");
 }
 
 #[tokio::test]

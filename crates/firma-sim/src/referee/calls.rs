@@ -37,7 +37,7 @@ impl Observer for Listener {
                 world.tell(format_args!("{address}: {notice:?}"));
                 world.referee.hear(&world.cloud, owner_of(address), notice);
             }
-            EventKind::Finished(..) | EventKind::Failed(_) | EventKind::Import(..) => {}
+            _ => {}
         }
     }
 }

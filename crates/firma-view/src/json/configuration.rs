@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use firma_config::address::ProviderSource;
+use firma_config::address::{Mode, ProviderSource};
 use firma_config::{
     Config, Constraints, LocalProvider, Module, ModuleCall, ModuleSource, Output, PlacedResource,
     Reference, Repetition, Subject, Variable,
@@ -43,7 +43,14 @@ impl Writer<'_> {
         let keys = self.provider_keys(config, callers);
         let outputs = module.outputs.iter().map(|(name, it)| (name, output(it)));
         let variables = (module.variables.iter()).map(|(name, it)| (name, variable(it)));
-        let mut resources = Vec::from_iter(config.resources.values());
+        let of_mode = |mode| {
+            config
+                .resources
+                .values()
+                .filter(move |it| it.block.address.mode == mode)
+        };
+        let actions = Json::filled(of_mode(Mode::Action).map(|it| action(it, &keys)));
+        let mut resources = Vec::from_iter(of_mode(Mode::Managed).chain(of_mode(Mode::Data)));
         resources.sort_by_cached_key(|it| {
             let address = it.block.address.to_string();
             (names::mode(it.block.address.mode) == "data", address)
@@ -58,6 +65,7 @@ impl Writer<'_> {
             .with_some("resources", resources)
             .with_some("module_calls", Object::from_iter(calls).filled())
             .with_some("variables", Object::from_iter(variables).filled())
+            .with_some("actions", actions)
     }
 
     /// Lists the provider configurations that the module does not take from its caller.
@@ -124,6 +132,16 @@ impl Writer<'_> {
             .with_some("depends_on", dependencies(&block.depends_on));
         repeated(entry, &block.repetition)
     }
+}
+
+fn action(PlacedResource { block, .. }: &PlacedResource, keys: &Keys) -> Object {
+    let key = keys.get(&block.provider.local).map(|(key, _)| key.as_str());
+    let entry = Object::new()
+        .with("address", Json::text(&block.address))
+        .with("type", &*block.address.type_name)
+        .with("name", &*block.address.name)
+        .with_some("provider_config_key", key);
+    repeated(entry, &block.repetition)
 }
 
 fn named_providers(module: &Module) -> BTreeSet<LocalProvider> {

@@ -8,7 +8,7 @@ use firma_state::State;
 use firma_syntax::Diagnostic;
 
 use super::document::{Json, Object};
-use super::{names, plan, values};
+use super::{actions, names, plan, values};
 use crate::diagnostic::{distinct, json_entry};
 
 /// The version of firma's own events.
@@ -120,7 +120,8 @@ pub fn planned(plan: &Plan) -> String {
         .filter(|it| it.has_effect())
         .map(planned_change);
     let changes: String = plan.drift.iter().map(drift).chain(changes).collect();
-    changes + &summary(&message, tally, "plan") + &outputs
+    let invocations: String = plan.invocations.iter().map(actions::planned).collect();
+    changes + &invocations + &summary(&message, tally, "plan") + &outputs
 }
 
 /// The end of an apply that succeeded: its counts, the `converged` event, and the outputs.
@@ -181,7 +182,7 @@ fn summary(message: &str, tally: Tally, operation: &str) -> String {
         .with("change", tally.change)
         .with("import", tally.import)
         .with("remove", tally.destroy)
-        .with("action_invocation", 0_usize)
+        .with("action_invocation", tally.invoke)
         .with("operation", operation);
     event("info", "change_summary", message)
         .with("changes", counts)

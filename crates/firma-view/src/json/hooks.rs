@@ -9,6 +9,7 @@ use firma_engine::{Activity, Event, EventKind, Observer};
 use firma_state::DeposedKey;
 use firma_value::Value;
 
+use super::actions;
 use super::document::{Json, Object};
 use super::events::{event, resource};
 use super::notices::Notices;
@@ -58,7 +59,12 @@ impl Hooks {
             }
             let doing = words(call.activity).1.to_lowercase();
             let news = format!("Still {doing}... [{} elapsed]", duration(elapsed));
-            self.say("apply_progress", subject, &news, timed(subject, call));
+            self.say(
+                &kind(call.activity, "progress"),
+                subject,
+                &news,
+                timed(subject, call),
+            );
         }
     }
 
@@ -75,11 +81,14 @@ impl Hooks {
     fn started(&self, subject: Subject, activity: Activity, object: &Value) {
         let (id, Words(action, doing, _)) = (id(object), words(activity));
         let (kind, hook) = match activity {
-            Activity::Refresh => ("refresh_start", hook(&subject)),
-            _ => ("apply_start", hook(&subject).with("action", action)),
+            Activity::Refresh => ("refresh_start".to_owned(), hook(&subject)),
+            _ => (
+                kind(activity, "start"),
+                hook(&subject).with("action", action),
+            ),
         };
         let news = format!("{doing}...{}", bracketed(&id));
-        self.say(kind, &subject, &news, identified(hook, &id));
+        self.say(&kind, &subject, &news, identified(hook, &id));
         let call = Call {
             activity,
             started: Instant::now(),
@@ -102,7 +111,7 @@ impl Hooks {
         let took = duration(call.started.elapsed());
         let news = format!("{noun} complete after {took}{}", bracketed(&id));
         self.say(
-            "apply_complete",
+            &kind(call.activity, "complete"),
             subject,
             &news,
             identified(timed(subject, call), &id),
@@ -113,7 +122,12 @@ impl Hooks {
         if call.activity != Activity::Refresh {
             let took = duration(call.started.elapsed());
             let news = format!("{} errored after {took}", words(call.activity).2);
-            self.say("apply_errored", subject, &news, timed(subject, call));
+            self.say(
+                &kind(call.activity, "errored"),
+                subject,
+                &news,
+                timed(subject, call),
+            );
         }
     }
 }
@@ -136,6 +150,10 @@ impl Observer for Hooks {
             }
             // Terraform has no events for these.
             EventKind::Import(..) => {}
+            EventKind::Deferred => {}
+            EventKind::Action(invocation, news) => {
+                (self.sink)(&actions::progress(invocation, news))
+            }
             EventKind::Notice(notice) => {
                 let mut notices = self.notices.borrow_mut();
                 (self.sink)(&notices.tell(event.address, hook(&subject), notice));
@@ -151,6 +169,17 @@ fn words(activity: Activity) -> Words {
         Activity::Create => Words("create", "Creating", "Creation"),
         Activity::Update => Words("update", "Modifying", "Modifications"),
         Activity::Delete => Words("delete", "Destroying", "Destruction"),
+        Activity::Open => Words("open", "Opening", "Opening"),
+        Activity::Renew => Words("renew", "Renewing", "Renewal"),
+        Activity::Close => Words("close", "Closing", "Closing"),
+    }
+}
+
+/// The type of the event that tells of a `stage` of any activity but a refresh.
+fn kind(activity: Activity, stage: &str) -> String {
+    match activity {
+        Activity::Open | Activity::Renew | Activity::Close => format!("ephemeral_op_{stage}"),
+        _ => format!("apply_{stage}"),
     }
 }
 

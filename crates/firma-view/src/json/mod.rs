@@ -1,5 +1,7 @@
 //! Plans, states and events for programs, in Terraform's documented formats.
 
+mod actions;
+mod checks;
 mod configuration;
 mod document;
 mod events;

@@ -6,7 +6,7 @@ use firma_engine::{Action, Reason};
 pub(super) fn mode(mode: Mode) -> &'static str {
     match mode {
         Mode::Managed => "managed",
-        Mode::Data => "data",
+        other => other.keyword(),
     }
 }
 
@@ -49,6 +49,7 @@ pub(super) fn reason(reason: Reason) -> &'static str {
         Reason::DeleteBecauseNoMoveTarget => "delete_because_no_move_target",
         Reason::ReadBecauseConfigUnknown => "read_because_config_unknown",
         Reason::ReadBecauseDependencyPending => "read_because_dependency_pending",
+        Reason::ReadBecauseCheckNested => "read_because_check_nested",
     }
 }
 

@@ -8,7 +8,7 @@ use firma_value::Value;
 
 use super::document::{Json, Object};
 use super::state::{ModuleTree, identification};
-use super::{configuration, names, state, values};
+use super::{actions, checks, configuration, names, state, values};
 
 /// `plan` with the configuration that it was made from, sensitive values included.
 pub fn plan(plan: &Plan, config: &Config, schemas: &Schemas) -> Result<String, Diagnostics> {
@@ -36,6 +36,11 @@ pub fn plan(plan: &Plan, config: &Config, schemas: &Schemas) -> Result<String, D
             "relevant_attributes",
             Json::filled(relevant_attributes(plan)),
         )
+        .with_some(
+            "action_invocations",
+            Json::filled(plan.invocations.iter().map(actions::in_plan)),
+        )
+        .with_some("checks", checks::list(&plan.checks))
         .with("timestamp", plan.timestamp.as_str())
         .with("applyable", plan.has_changes())
         .with("complete", !plan.is_partial())

@@ -9,7 +9,7 @@ use firma_state::{State, StoredObject};
 use firma_syntax::Diagnostics;
 
 use super::document::{Json, Object};
-use super::{names, values};
+use super::{checks, names, values};
 
 /// Every object and output in `state`, sensitive values included. Fails on objects that do not fit
 /// their schemas.
@@ -55,6 +55,7 @@ pub(super) fn document(state: &State, schemas: &Schemas, errors: &mut Diagnostic
     document
         .with("terraform_version", Json::text(Version::LANGUAGE))
         .with("values", values)
+        .with_some("checks", checks::list(&state.checks()))
 }
 
 fn with_records(entry: Object, object: &StoredObject) -> Object {

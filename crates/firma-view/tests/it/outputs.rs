@@ -33,6 +33,7 @@ fn state() -> State {
 fn an_apply_ends_with_counts_repairs_and_outputs() {
     let tally = Tally {
         import: 0,
+        invoke: 0,
         add: 1,
         change: 2,
         destroy: 3,

@@ -4,12 +4,15 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use firma_config::address::Target;
+use firma_config::address::{Mode, Target};
 use firma_engine::PlanMode;
 use firma_syntax::{Diagnostic, Diagnostics, SourceFile, Span};
 
 use super::Operation;
 use super::values::target;
+
+const INVOKE_ALONE: &str =
+    "-invoke names one action, in a plan that has no other aim and no targets.";
 
 #[derive(Debug, Args)]
 pub(crate) struct Extent {
@@ -25,13 +28,32 @@ pub(crate) struct Extent {
     /// Only bring the state up to date with the objects, and change none of them
     #[arg(long)]
     pub(crate) refresh_only: bool,
+    /// Run this action, and change no object
+    #[arg(long, value_name = "ADDRESS", value_parser = action)]
+    invoke: Vec<Target>,
+}
+
+fn action(text: &str) -> Result<Target, String> {
+    let action = target(text)
+        .ok()
+        .filter(|it| it.mode() == Some(Mode::Action));
+    action.ok_or_else(|| "an action is written action.TYPE.NAME".to_owned())
 }
 
 impl Operation {
+    /// The action to run.
+    pub(crate) fn invoked(&self) -> Option<&Target> {
+        self.extent.invoke.first()
+    }
+
     /// What a plan with these options aims at.
     pub(crate) fn mode(&self, destroy: bool) -> Result<PlanMode, Diagnostic> {
         let (summary, detail) = match (destroy, self.extent.refresh_only) {
-            (false, false) => return Ok(PlanMode::Normal),
+            (false, false) if self.extent.invoke.is_empty() => return Ok(PlanMode::Normal),
+            (false, false) if self.extent.invoke.len() == 1 && self.replace.is_empty() => {
+                return Ok(PlanMode::RefreshOnly);
+            }
+            _ if self.invoked().is_some() => ("Invalid arguments", INVOKE_ALONE),
             (true, true) => (
                 "Incompatible plan mode options",
                 "A plan either destroys or only refreshes.",
@@ -55,7 +77,9 @@ impl Operation {
         let extent = &self.extent;
         let targets = gather(&self.targets, &extent.target_file)?;
         let excludes = gather(&extent.exclude, &extent.exclude_file)?;
-        let error = if !targets.is_empty() && !excludes.is_empty() {
+        let error = if self.invoked().is_some() && targets.len() + excludes.len() > 0 {
+            Diagnostic::error("Invalid arguments", INVOKE_ALONE)
+        } else if !targets.is_empty() && !excludes.is_empty() {
             let detail = "A plan takes either targets or exclusions.";
             Diagnostic::error("Invalid combination of arguments", detail)
         } else if targets.is_empty() && !extent.target_file.is_empty() {

@@ -29,7 +29,7 @@ const OPTIONS: &[(&[&str], &[&str])] = &[
         &["test-directory"],
     ),
     (&["validate"], &["no-tests", "test-directory", "query"]),
-    (OPERATIONS, &["invoke", "backup", "state-out"]),
+    (OPERATIONS, &["backup", "state-out"]),
     (&["import"], &["config", "ignore-remote-version"]),
 ];
 

@@ -12,7 +12,7 @@ use super::verify;
 use super::{Execute, Outcome, Reach};
 use crate::arguments::{Apply, Destroy};
 use crate::backend;
-use crate::context::Context;
+use crate::context::{Context, environment};
 use crate::plan_file::PlanFile;
 use crate::prompt;
 use crate::state_file::APPLYING;
@@ -42,7 +42,7 @@ async fn plan_and_apply(
     let work = async |engine: &Engine, diagnostics: &mut Diagnostics| {
         let plan = run.plan(engine, goal, diagnostics).await?;
         let asks = plan.has_changes() && !arguments.auto_approve;
-        if asks && !diagnostics.take(prompt::approval(context, plan.mode).await)? {
+        if asks && !diagnostics.take(prompt::approval(context, &plan).await)? {
             context.terminal.print(match plan.mode {
                 PlanMode::Normal | PlanMode::RefreshOnly => "Apply cancelled.\n",
                 PlanMode::Destroy => "Destroy cancelled.\n",
@@ -61,7 +61,7 @@ async fn apply_saved(
     diagnostics: &mut Diagnostics,
 ) -> Option<()> {
     let file = PlanFile::read(path).and_then(|file| file.ok_or_else(|| not_a_plan(path)));
-    let file = diagnostics.take(file)?;
+    let mut file = diagnostics.take(file)?;
     diagnostics.take(check_nothing_is_replanned(arguments, &file.plan))?;
     diagnostics.take(file.plan.check_reviewed())?;
     let config = diagnostics.take(file.configuration.load())?;
@@ -71,11 +71,13 @@ async fn apply_saved(
         (&config.module, &file.plan),
         diagnostics,
     )?;
+    let root = config.module.clone();
     let choice = diagnostics.take(backend::workspace(context).and_then(|it| file.choice(&it)))?;
     let run = Run::open_in(choice, context, &arguments.operation, config, APPLYING).await;
     let run = diagnostics.take(run)?;
     diagnostics.take(file.check(&run.basis()))?;
     context.reporter.resumed(&file.plan);
+    give_ephemeral_values(arguments, context, (&root, &mut file.plan), diagnostics)?;
     let work = async |engine: &_, diagnostics: &mut _| {
         carry_out(&run, engine, &file.plan, arguments, diagnostics).await
     };
@@ -122,6 +124,8 @@ fn check_nothing_is_replanned(arguments: &Apply, plan: &Plan) -> Result<(), Diag
         "-destroy"
     } else if !options.replace.is_empty() {
         "-replace"
+    } else if options.invoked().is_some() {
+        "-invoke"
     } else if options.extent.refresh_only && plan.mode != PlanMode::RefreshOnly {
         "-refresh-only"
     } else if targets.iter().any(|it| !plan.targets.contains(it)) {
@@ -138,6 +142,22 @@ fn check_nothing_is_replanned(arguments: &Apply, plan: &Plan) -> Result<(), Diag
         .into())
 }
 
+/// A saved plan lacks the values of ephemeral variables, so they come from where a plan's would.
+fn give_ephemeral_values(
+    arguments: &Apply,
+    context: &Context,
+    (root, plan): (&Module, &mut Plan),
+    diagnostics: &mut Diagnostics,
+) -> Option<()> {
+    if !root.variables.values().any(|it| it.ephemeral) {
+        return Some(());
+    }
+    let (options, mut found) = (&arguments.operation.variables.0, Diagnostics::new());
+    let given = inputs::collect(root, &context.files, environment(), options, &mut found);
+    diagnostics.take(found.into_result(()))?;
+    diagnostics.take(plan.ephemeral.give_again(root, &given))
+}
+
 /// Pipelines pass the same `-var` and `-var-file` to both steps, which is harmless.
 fn check_variables_agree(
     arguments: &Apply,
@@ -147,10 +167,11 @@ fn check_variables_agree(
 ) -> Option<()> {
     let options = &arguments.operation.variables.0;
     for (name, input) in inputs::collect_options(root, &context.files, options, diagnostics) {
-        let constraint = root
-            .variables
-            .get(&name)
-            .and_then(|it| it.constraint.as_ref());
+        let variable = root.variables.get(&name);
+        if variable.is_some_and(|it| it.ephemeral) {
+            continue;
+        }
+        let constraint = variable.and_then(|it| it.constraint.as_ref());
         let converted = constraint.and_then(|it| it.apply(&input.value).ok());
         let is_planned = |given: &Value| {
             let mut planned = [&plan.inputs, &plan.variables]

@@ -50,6 +50,7 @@ pub(super) async fn prepare(
         inputs,
         targets,
         excludes,
+        invoke: options.invoked().cloned(),
         replace: options.replace.clone(),
         refresh: options.refresh,
         ..Goal::default()

@@ -12,7 +12,7 @@ use crate::arguments::Operation;
 use crate::context::Context;
 
 #[derive(Debug, Args)]
-#[command(mut_args = |it| hide(it, &["replace", "refresh", "refresh_only"]))]
+#[command(mut_args = |it| hide(it, &["replace", "refresh", "refresh_only", "invoke"]))]
 pub(crate) struct Refresh {
     #[command(flatten)]
     operation: Operation,
@@ -39,6 +39,7 @@ const NOT_FOR_IMPORT: &[&str] = &[
     "replace",
     "refresh",
     "refresh_only",
+    "invoke",
     "json",
 ];
 

@@ -39,7 +39,7 @@ fn mistakes_exit_with_1_and_say_what_to_do() {
 #[test]
 fn what_terraform_has_and_firma_lacks_is_refused_by_name() {
     let mut project = Project::new(ONE);
-    for line in ["stacks init", "query", "plan -invoke=action.a.b"] {
+    for line in ["stacks init", "query", "validate -query"] {
         project.run(line);
     }
     project.write("main.tf", "terraform {\n  backend \"consul\" {}\n}\n");

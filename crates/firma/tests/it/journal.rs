@@ -37,6 +37,7 @@ fn with_intent(change: impl FnOnce(&mut Intent)) -> Project {
             private: String::new(),
             identity: None,
             sensitive_paths: Vec::new(),
+            write_only: Vec::new(),
         }),
         findings: Findings {
             evidence: vec!["By its id: not found.".into()],

@@ -52,11 +52,14 @@ fn a_run_prints_nothing_but_events_and_no_secret() {
 #[test]
 fn errors_are_events_and_nothing_is_asked() {
     let project = Project::new(MAIN);
-    for line in [
-        "plan -json",
-        "plan -json -var password=zq",
-        "apply -json -var password=zqzq",
+    for (line, events) in [
+        ("plan -json", "version diagnostic"),
+        (
+            "plan -json -var password=zq",
+            "version diagnostic diagnostic",
+        ),
+        ("apply -json -var password=zqzq", "version diagnostic"),
     ] {
-        assert_eq!(stream(&project, line), (false, "version diagnostic".into()));
+        assert_eq!(stream(&project, line), (false, events.into()));
     }
 }

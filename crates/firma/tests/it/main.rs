@@ -2,6 +2,7 @@
 
 mod backends;
 mod command_line;
+mod ephemeral;
 mod exploring;
 mod formatting;
 mod installing;

@@ -17,7 +17,7 @@ impl Protocol {
     }
 }
 
-/// A unary gRPC method of a provider.
+/// A gRPC method of a provider.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Call {
     v5: &'static str,
@@ -55,6 +55,14 @@ impl Call {
     pub(crate) const MOVE: Self = call!("MoveResourceState");
     pub(crate) const GENERATE_CONFIG: Self = call!("GenerateResourceConfig");
     pub(crate) const READ_DATA: Self = call!("ReadDataSource");
+    pub(crate) const FUNCTION: Self = call!("CallFunction");
+    pub(crate) const VALIDATE_EPHEMERAL: Self = call!("ValidateEphemeralResourceConfig");
+    pub(crate) const OPEN_EPHEMERAL: Self = call!("OpenEphemeralResource");
+    pub(crate) const RENEW_EPHEMERAL: Self = call!("RenewEphemeralResource");
+    pub(crate) const CLOSE_EPHEMERAL: Self = call!("CloseEphemeralResource");
+    pub(crate) const VALIDATE_ACTION: Self = call!("ValidateActionConfig");
+    pub(crate) const PLAN_ACTION: Self = call!("PlanAction");
+    pub(crate) const INVOKE_ACTION: Self = call!("InvokeAction");
     pub(crate) const STOP: Self = call!("Stop", "StopProvider");
 
     pub(crate) fn path(self, protocol: Protocol) -> &'static str {

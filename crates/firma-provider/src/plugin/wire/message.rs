@@ -1,7 +1,7 @@
 //! Requests and responses.
 //!
-//! No request has `client_capabilities`: leaving them out claims neither deferral nor write-only
-//! attributes.
+//! Only validation sends `client_capabilities`, to claim write-only attributes. Deferral is never
+//! claimed.
 
 use std::collections::BTreeMap;
 
@@ -93,6 +93,15 @@ pub(crate) struct ValidateRequest {
     pub(crate) type_name: String,
     #[prost(message, optional, tag = "2")]
     pub(crate) config: Option<DynamicValue>,
+    /// For managed resources only.
+    #[prost(message, optional, tag = "3")]
+    pub(crate) capabilities: Option<ClientCapabilities>,
+}
+
+#[derive(Clone, Message)]
+pub(crate) struct ClientCapabilities {
+    #[prost(bool, tag = "2")]
+    pub(crate) write_only_attributes_allowed: bool,
 }
 
 #[derive(Clone, Message)]

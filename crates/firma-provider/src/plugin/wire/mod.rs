@@ -3,11 +3,15 @@
 //! The protocols name their calls differently, but number nearly all fields alike.
 
 mod call;
+mod function;
 mod message;
 mod reshape;
 mod schema;
+mod transient;
 
 pub(crate) use call::{Call, Protocol};
+pub(crate) use function::*;
 pub(crate) use message::*;
 pub(crate) use reshape::*;
 pub(crate) use schema::*;
+pub(crate) use transient::*;

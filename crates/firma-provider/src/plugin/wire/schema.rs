@@ -22,6 +22,14 @@ pub(crate) struct SchemaResponse {
     pub(crate) provider_meta: Option<Schema>,
     #[prost(message, optional, tag = "6")]
     pub(crate) capabilities: Option<ServerCapabilities>,
+    /// Each is a [`Function`](super::Function).
+    #[prost(message, repeated, tag = "7")]
+    pub(crate) functions: Vec<NamedSchema>,
+    #[prost(message, repeated, tag = "8")]
+    pub(crate) ephemerals: Vec<NamedSchema>,
+    /// Each is an [`ActionSchema`](super::ActionSchema).
+    #[prost(message, repeated, tag = "11")]
+    pub(crate) actions: Vec<NamedSchema>,
 }
 
 #[derive(Clone, Message)]

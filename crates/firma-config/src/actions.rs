@@ -1,0 +1,49 @@
+//! `action_trigger` blocks.
+
+use firma_syntax::{Expr, Span};
+use serde::{Deserialize, Serialize};
+
+use crate::address::Resource;
+
+/// An `action_trigger` block.
+#[derive(Debug)]
+pub struct ActionTrigger {
+    /// When it fires.
+    pub events: Vec<ActionEvent>,
+    /// What must also be true.
+    pub condition: Option<Expr>,
+    /// What it invokes, in order.
+    pub actions: Vec<ActionReference>,
+}
+
+/// One element of the `actions` of a trigger.
+#[derive(Debug)]
+pub struct ActionReference {
+    /// An action of the same module.
+    pub action: Resource,
+    /// The index that follows its name.
+    pub key: Option<Expr>,
+    /// The whole element.
+    pub span: Span,
+}
+
+/// A moment in the change of an object.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ActionEvent {
+    /// Before it is created, also as a replacement.
+    BeforeCreate,
+    /// After that.
+    AfterCreate,
+    /// Before it is updated in place.
+    BeforeUpdate,
+    /// After that.
+    AfterUpdate,
+}
+
+impl ActionEvent {
+    /// Whether the change waits for the action.
+    pub fn is_before(self) -> bool {
+        matches!(self, Self::BeforeCreate | Self::BeforeUpdate)
+    }
+}

@@ -1,0 +1,114 @@
+//! `action` and `action_trigger` blocks.
+
+use firma_syntax::{Block, Body, Content, Diagnostic, Diagnostics, Expected, Expr, ExprKind};
+
+use super::{lifecycle, meta, repeated, resource};
+use crate::address::{Mode, Resource};
+use crate::{ActionEvent, ActionReference, ActionTrigger, ResourceBlock, TriggerStep};
+
+const ACTION: Expected<'_> = Expected {
+    required: &[],
+    optional: &["count", "for_each", "provider"],
+    blocks: &[("config", &[])],
+};
+
+const TRIGGER: Expected<'_> = Expected {
+    required: &["events", "actions"],
+    optional: &["condition"],
+    blocks: &[],
+};
+
+/// An action is a resource whose body is its `config` block.
+pub(super) fn decode(block: &Block, diagnostics: &mut Diagnostics) -> ResourceBlock {
+    let mut content = block.body.content(&ACTION, diagnostics);
+    let body = match &std::mem::take(&mut content.blocks)[..] {
+        [] => Body::empty(block.span.clone()),
+        [first, others @ ..] => {
+            let error = |other| repeated("Duplicate config block", other, &first.span);
+            diagnostics.extend(others.iter().map(error));
+            first.body.clone()
+        }
+    };
+    let meta_arguments = Block {
+        body: Body::from_content(content, block.body.span().clone()),
+        ..block.clone()
+    };
+    ResourceBlock {
+        body,
+        ..resource::decode(Mode::Action, &meta_arguments, diagnostics)
+    }
+}
+
+pub(super) fn trigger(block: &Block, diagnostics: &mut Diagnostics) -> ActionTrigger {
+    let content = block.body.content(&TRIGGER, diagnostics);
+    let events = events(&content, diagnostics);
+    let listed = meta::list(&content, "actions", diagnostics);
+    let has_none = |name| {
+        let argument = content.attribute(name);
+        argument.is_some_and(|it| it.expr.as_list().is_some_and(<[_]>::is_empty))
+    };
+    for name in ["actions", "events"].into_iter().filter(|it| has_none(it)) {
+        let detail = format!("An action_trigger needs at least one element in {name}.");
+        diagnostics.push(Diagnostic::error(format!("No {name} specified"), detail).at(&block.span));
+    }
+    let actions = listed.iter().filter_map(|it| diagnostics.take(action(it)));
+    ActionTrigger {
+        events,
+        condition: content.attribute("condition").map(|it| it.expr.clone()),
+        actions: actions.collect(),
+    }
+}
+
+fn events(content: &Content, diagnostics: &mut Diagnostics) -> Vec<ActionEvent> {
+    let mut events = Vec::new();
+    for expr in meta::list(content, "events", diagnostics) {
+        let word = expr.as_keyword().unwrap_or_default();
+        let event = match &*word {
+            "before_create" => ActionEvent::BeforeCreate,
+            "after_create" => ActionEvent::AfterCreate,
+            "before_update" => ActionEvent::BeforeUpdate,
+            "after_update" => ActionEvent::AfterUpdate,
+            _ => {
+                let summary = format!("Invalid \"event\" value {word}");
+                let detail = "The events are before_create, after_create, before_update and \
+                              after_update, without quotes.";
+                diagnostics.push(Diagnostic::error(summary, detail).at(&expr.span));
+                continue;
+            }
+        };
+        if events.contains(&event) {
+            let summary = format!("Duplicate {word:?} event");
+            let error = Diagnostic::error(summary, "This list has it already.");
+            diagnostics.push(error.at(&expr.span));
+        }
+        events.push(event);
+    }
+    events
+}
+
+fn action(written: &Expr) -> Result<ActionReference, Diagnostics> {
+    let expr = match written.kind() {
+        ExprKind::JsonString(string) => string.expression()?,
+        _ => written.clone(),
+    };
+    let read = || {
+        let (traversal, computed) = lifecycle::unwind(&expr)?;
+        let (type_name, name) = traversal.attribute(0).zip(traversal.attribute(1))?;
+        let literal = traversal.steps.iter().skip(2).map(lifecycle::literal_step);
+        let key = match &literal.chain(computed).collect::<Vec<_>>()[..] {
+            [] => None,
+            [TriggerStep::Index(key)] => Some(key.clone()),
+            _ => return None,
+        };
+        (&*traversal.root == "action").then(|| ActionReference {
+            action: Resource::new(Mode::Action, type_name.clone(), name.clone()),
+            key,
+            span: written.span.clone(),
+        })
+    };
+    read().ok_or_else(|| {
+        let detail = "Each element names an action of this module, as action.TYPE.NAME does.";
+        let error = Diagnostic::error("Invalid action argument inside action_triggers", detail);
+        error.at(&written.span).into()
+    })
+}

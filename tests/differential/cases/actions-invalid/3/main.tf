@@ -1,0 +1,5 @@
+action "local_command" "a" {
+  config {
+    comand = "true"
+  }
+}

@@ -1,0 +1,1 @@
+action "local_nothing" "a" {}

@@ -1,0 +1,7 @@
+locals {
+  all = module.child
+}
+
+output "picked" {
+  value = local.all[0].new
+}

@@ -1,0 +1,8 @@
+output "old" {
+  value      = "a"
+  deprecated = "Use new."
+}
+
+output "new" {
+  value = "a"
+}

@@ -1,0 +1,7 @@
+module "child" {
+  source = "../child"
+}
+
+resource "terraform_data" "user" {
+  input = module.child.old
+}

@@ -1,0 +1,4 @@
+module "quiet" {
+  source                     = "./middle"
+  ignore_nested_deprecations = true
+}

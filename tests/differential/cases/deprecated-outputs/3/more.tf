@@ -1,0 +1,3 @@
+output "passed_on" {
+  value = module.child.old
+}

@@ -1,0 +1,4 @@
+variable "old" {
+  default    = 1
+  deprecated = "Leave it out."
+}

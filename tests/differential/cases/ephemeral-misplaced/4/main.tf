@@ -1,0 +1,1 @@
+ephemeral "random_id" "a" {}

@@ -1,0 +1,3 @@
+output "undeclared" {
+  value = provider::terraform::encode_expr(1)
+}
