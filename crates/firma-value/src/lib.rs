@@ -23,4 +23,4 @@ pub use number::{Number, NumberError};
 pub use path::{Path, PathError, Step};
 pub use types::{ObjectType, Type};
 pub use unify::{unify, unify_safely};
-pub use value::{Bound, Entries, Refinements, Value, View};
+pub use value::{Bound, Entries, Extent, Refinements, Value, View};

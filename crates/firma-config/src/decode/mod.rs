@@ -74,6 +74,8 @@ impl Decoder {
     /// Reads all the files of the folder, which are in the order of their names.
     pub(crate) fn files(&mut self, files: &[(Arc<SourceFile>, Body)]) {
         self.module.files = files.iter().map(|(file, _)| file.name().into()).collect();
+        // The base of an override may be in a file that could not be read.
+        let has_all_files = !self.diagnostics.has_errors();
         let mut overrides = Overrides::default();
         for (_, body) in files.iter().filter(|(file, _)| is_override(file.name())) {
             for block in self.blocks_of(body) {
@@ -87,7 +89,9 @@ impl Decoder {
             }
             self.diagnostics[first..].sort_by_key(|it| it.span.as_ref().map(|span| span.start));
         }
-        self.finish_overrides(overrides);
+        if has_all_files {
+            self.finish_overrides(overrides);
+        }
     }
 
     fn blocks_of(&mut self, file: &Body) -> Vec<Block> {

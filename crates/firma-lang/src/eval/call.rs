@@ -1,7 +1,7 @@
 //! Function calls, and the functions that take expressions instead of values.
 
 use firma_syntax::{Call, Diagnostic, Expr};
-use firma_value::{Marks, Type, Value, convert};
+use firma_value::{Extent, Marks, Type, Value, convert};
 
 use super::describe::{a, counted};
 use super::rendering::Origin;
@@ -153,7 +153,8 @@ impl Evaluation<'_> {
                 }
             }
         }
-        (self.errors.len() == before).then_some(values)
+        let extent = (values.iter().map(Value::extent)).fold(Extent::default(), Extent::beside);
+        (self.errors.len() == before && self.admit(extent, &site.expr.span)).then_some(values)
     }
 
     fn call_ordinary(

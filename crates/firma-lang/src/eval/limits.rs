@@ -1,14 +1,22 @@
 //! Bounds on what one expression or body may cost.
 
 use firma_syntax::{Diagnostic, Span};
+use firma_value::Extent;
 
 use super::Evaluation;
 
 /// How many elements the loops, splats and `dynamic` blocks of one evaluation may go through.
 pub const MAX_ITERATIONS: usize = 20_000_000;
 
-/// How many bytes the templates of one evaluation may produce.
+/// How many bytes the templates of one evaluation may produce, and one value may hold.
 pub const MAX_TEXT_BYTES: usize = 512 << 20;
+
+/// How many elements a value may have, at any depth. A few locals that each hold the one before
+/// twice take no memory, but no walk over the last of them would end.
+pub(crate) const MAX_ELEMENTS: usize = 10_000_000;
+
+/// How deep a value may be nested.
+const MAX_VALUE_DEPTH: u16 = 1000;
 
 /// What has been spent.
 #[derive(Clone, Copy, Default)]
@@ -50,6 +58,22 @@ impl Evaluation<'_> {
             self.refuse_cost(detail, "Keep text of this size in a file.", span);
         }
         !self.budget.is_exhausted()
+    }
+
+    /// Whether the expression at `span` may give, or pass to a function, values of this size.
+    pub(super) fn admit(&mut self, extent: Extent, span: &Span) -> bool {
+        let excess = if extent.depth > MAX_VALUE_DEPTH {
+            format!("{MAX_VALUE_DEPTH} levels of nesting")
+        } else if extent.elements as usize > MAX_ELEMENTS {
+            format!("{MAX_ELEMENTS} elements")
+        } else if extent.text_bytes as usize > MAX_TEXT_BYTES {
+            format!("{} MiB of text", MAX_TEXT_BYTES >> 20)
+        } else {
+            return true;
+        };
+        let hint = "Look for a value that is put into another several times over.";
+        self.refuse_cost(format!("Its values have more than {excess}."), hint, span);
+        false
     }
 
     fn refuse_cost(&mut self, detail: String, hint: &str, span: &Span) {

@@ -40,7 +40,8 @@ impl Evaluation<'_> {
         }
         let outer = std::mem::replace(&mut self.reach, Reach::NOTHING);
         let errors = self.errors.len();
-        let value = compute(self);
+        let value = Some(compute(self)).filter(|it| self.admit(it.extent(), &expr.span));
+        let value = value.unwrap_or_else(Value::dynamic);
         let is_constant = self.reach >= Reach::binding(self.bindings.len());
         if is_constant && self.errors.len() == errors && self.refusals.is_empty() {
             self.memo.insert(expr, &value);

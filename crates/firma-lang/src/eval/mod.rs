@@ -24,6 +24,7 @@ use firma_value::{Marks, Number, PathError, Type, Value, convert};
 use crate::provided::ProviderFunctions;
 use crate::{Functions, Scope};
 use limits::Budget;
+pub(crate) use limits::MAX_ELEMENTS;
 pub use limits::{MAX_ITERATIONS, MAX_TEXT_BYTES};
 pub(crate) use loops::elements;
 pub use memo::Memo;

@@ -19,6 +19,7 @@ mod maps;
 mod network;
 mod numbers;
 mod regex;
+mod room;
 mod search;
 mod sets;
 mod signature;

@@ -4,6 +4,7 @@ use firma_value::{Type, Value};
 use unicode_segmentation::UnicodeSegmentation;
 
 use super::call::{Call, failed, invalid};
+use super::room;
 use super::signature::{Function, Outcome, list, number, string, textual};
 
 /// The most spaces that `indent` adds to a string, over all its lines.
@@ -183,6 +184,7 @@ fn join(call: &Call) -> Outcome {
             parts.push(item.as_str().ok_or_else(refusal)?);
         }
     }
+    room::for_text(parts.len().saturating_sub(1) * call.text(0).len())?;
     Ok(parts.join(call.text(0)).into())
 }
 
@@ -192,6 +194,8 @@ fn split(call: &Call) -> Outcome {
     let parts = text
         .split(separator)
         .filter(|part| !separator.is_empty() || !part.is_empty());
+    // There are no more parts than bytes, so a text of any usual size needs no counting.
+    room::for_elements(text.len()).or_else(|_| room::for_elements(parts.clone().count()))?;
     Ok(Value::list(Type::String, parts.map(Value::from)))
 }
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use unicode_normalization::{UnicodeNormalization, is_nfc};
 
-use super::{Container, Refinements, Repr, Value, set};
+use super::{Container, Extent, Refinements, Repr, Value, set};
 use crate::{Marks, Number, ObjectType, PathError, Type};
 
 fn normalize(text: Arc<str>) -> Arc<str> {
@@ -210,7 +210,13 @@ impl Value {
     }
 
     pub(super) fn container(ty: Type, keys: Option<Arc<Vec<Arc<str>>>>, items: Vec<Value>) -> Self {
+        let names = match (&keys, &ty) {
+            (Some(keys), _) => &keys[..],
+            (None, Type::Object(ty)) => &ty.names()[..],
+            _ => &[],
+        };
         Self::bare(Repr::Container(Arc::new(Container {
+            extent: Extent::of_container(names, &items),
             inner_marks: items.iter().map(Value::deep_marks).collect(),
             wholly_known: items.iter().all(Value::is_wholly_known),
             keys,

@@ -2,6 +2,7 @@
 
 mod build;
 mod compare;
+mod extent;
 mod marking;
 mod refine;
 mod set;
@@ -11,6 +12,7 @@ use std::fmt;
 use std::sync::Arc;
 
 pub(crate) use build::sort_entries;
+pub use extent::Extent;
 pub use refine::{Bound, Refinements};
 
 use crate::{Marks, Number, Type};
@@ -43,6 +45,7 @@ struct Container {
     /// The marks of all parts, at any depth.
     inner_marks: Marks,
     wholly_known: bool,
+    extent: Extent,
     /// The sorted keys of a map. An object's are in its type.
     keys: Option<Arc<Vec<Arc<str>>>>,
     items: Vec<Value>,

@@ -4,7 +4,7 @@ mod glob;
 mod path;
 
 use std::fs::File;
-use std::io::{self, ErrorKind};
+use std::io::{self, ErrorKind, Read};
 use std::path::PathBuf;
 
 use firma_value::{Type, Value};
@@ -12,7 +12,9 @@ use firma_value::{Type, Value};
 use super::Environment;
 use super::call::{Call, Failure, failed};
 use super::encoding::to_base64;
+use super::room;
 use super::signature::{Function, Outcome, string, textual};
+use crate::MAX_TEXT_BYTES;
 
 pub(super) fn functions() -> Vec<Function> {
     let of_path = |name, body| textual(name, &["path"], body);
@@ -75,8 +77,10 @@ pub(super) fn copy(
 
 fn read(environment: &Environment, path: &str) -> Outcome<Vec<u8>> {
     let mut bytes = Vec::new();
-    copy(environment, path, &mut bytes).map_err(|failure| failure.blaming(0))?;
-    Ok(bytes)
+    let file = File::open(locate(environment, path).map_err(|it| it.blaming(0))?);
+    file.and_then(|file| file.take(MAX_TEXT_BYTES as u64 + 1).read_to_end(&mut bytes))
+        .map_err(|error| unreadable(&error, path).blaming(0))?;
+    room::for_text(bytes.len()).map(|()| bytes)
 }
 
 pub(super) fn read_text(environment: &Environment, path: &str) -> Outcome<String> {

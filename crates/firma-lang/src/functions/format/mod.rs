@@ -9,6 +9,7 @@ use unicode_segmentation::UnicodeSegmentation;
 use super::call::{Call, convert_to, failed, invalid};
 use super::encoding::to_json;
 use super::lists::has_known_length;
+use super::room;
 use super::signature::{Function, Outcome, any, string, textual};
 use spec::{Piece, Verb};
 
@@ -63,6 +64,7 @@ fn formatlist(call: &Call) -> Outcome {
         return Ok(Value::list(Type::String, []));
     }
     let pieces = parse(call.text(0))?;
+    let mut bytes = 0;
     let lines = (0..rows.unwrap_or(1)).map(|row| {
         let cell = |column: &Value| {
             column
@@ -74,7 +76,9 @@ fn formatlist(call: &Call) -> Outcome {
         if !values.iter().all(Value::is_wholly_known) {
             return Ok(Value::unknown(Type::String).not_null());
         }
-        fill(&pieces, &values)
+        let line = fill(&pieces, &values)?;
+        bytes += line.as_str().map_or(0, str::len);
+        room::for_text(bytes).map(|()| line)
     });
     Ok(Value::list(
         Type::String,
@@ -91,6 +95,7 @@ fn fill(pieces: &[Piece], values: &[Value]) -> Outcome {
             Piece::Verb(verb) => {
                 let missing = || failed("there is no argument for a verb").quoting(verb.text);
                 output.push_str(&print(verb, values.get(verb.value).ok_or_else(missing)?)?);
+                room::for_text(output.len())?;
                 used = used.max(verb.value + 1);
             }
         }
@@ -116,14 +121,9 @@ fn print(verb: &Verb, value: &Value) -> Outcome<String> {
         View::Bool(bool) => Ok(bool.to_string()),
         View::Number(number) => number::print(verb, number),
         View::String(text) => {
-            let most = verb
-                .precision
-                .filter(|most| *most > 0)
-                .unwrap_or(usize::MAX);
-            let text = &text[..text
-                .grapheme_indices(true)
-                .nth(most)
-                .map_or(text.len(), |cut| cut.0)];
+            let most = verb.precision.filter(|most| *most > 0);
+            let end = most.and_then(|most| text.grapheme_indices(true).nth(most));
+            let text = &text[..end.map_or(text.len(), |(at, _)| at)];
             Ok(pad(
                 verb,
                 if verb.letter == 'q' {

@@ -9,6 +9,7 @@ use firma_value::{Type, Value};
 use regex::{Captures, Regex, RegexBuilder};
 
 use super::call::{Call, failed, invalid};
+use super::room;
 use super::signature::{Function, Outcome, string, textual};
 
 /// The cache starts again when it holds this many patterns.
@@ -168,7 +169,10 @@ fn regex(call: &Call) -> Outcome {
 
 fn regexall(call: &Call) -> Outcome {
     let pattern = pattern(call)?;
-    let matches = pattern.regex.captures_iter(call.text(1));
+    let (text, groups) = (call.text(1), pattern.regex.captures_len());
+    let exactly = |_| room::for_elements(pattern.regex.find_iter(text).count() * groups);
+    room::for_elements(text.len() * groups).or_else(exactly)?;
+    let matches = pattern.regex.captures_iter(text);
     Ok(Value::list(
         match_type(call)?,
         matches.map(|captures| pattern.matched(&captures)),
@@ -181,13 +185,17 @@ fn replace(call: &Call) -> Outcome {
         .strip_prefix('/')
         .and_then(|rest| rest.strip_suffix('/'))
     else {
+        room::for_text(text.matches(wanted).count() * replacement.len())?;
         return Ok(text.replace(wanted, replacement).into());
     };
     let pattern = call.functions.patterns.get(pattern)?;
-    let replaced = pattern.regex.replace_all(text, |captures: &Captures| {
-        let mut expansion = String::new();
-        pattern.expand(replacement, captures, &mut expansion);
-        expansion
-    });
-    Ok(Value::string(replaced))
+    let (mut replaced, mut copied) = (String::new(), 0);
+    for captures in pattern.regex.captures_iter(text) {
+        let found = captures.get_match();
+        replaced.push_str(&text[copied..found.start()]);
+        copied = found.end();
+        pattern.expand(replacement, &captures, &mut replaced);
+        room::for_text(replaced.len())?;
+    }
+    Ok(Value::string(replaced + &text[copied..]))
 }
