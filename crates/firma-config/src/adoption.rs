@@ -112,6 +112,8 @@ impl Module {
 pub struct Removed {
     /// Its `from`, relative to the module that has the block.
     pub from: RemovedTarget,
+    /// What runs before each object is deleted.
+    pub provisioning: crate::Provisioning,
     /// Whether the objects are deleted, or only forgotten. If the block does not say, Terraform
     /// deletes them and OpenTofu forgets them.
     pub destroy: Option<bool>,

@@ -14,6 +14,7 @@ pub mod inputs;
 mod load;
 mod module;
 mod package;
+mod provisioner;
 mod reference;
 mod unsupported;
 mod version;
@@ -33,5 +34,6 @@ pub use module::{
     ProviderReference, Repetition, RequiredProvider, ResourceBlock, Trigger, TriggerStep, Variable,
 };
 pub use package::{Package, PackageSource, Packages};
+pub use provisioner::{Moment, Provisioner, ProvisionerKind, Provisioning};
 pub use reference::{Reference, Subject};
 pub use version::{Constraints, Version, VersionError};

@@ -9,7 +9,7 @@ use firma_syntax::{Attribute, Body, Expr, Span, Traversal};
 use firma_value::Value;
 
 use crate::address::{AbsResource, ModuleInstance, ProviderSource, Resource, ResourceInstance};
-use crate::{ActionTrigger, Check, Constraints, Reference};
+use crate::{ActionTrigger, Check, Constraints, Provisioning, Reference};
 
 /// The declarations of one folder, shared by all the calls of it.
 #[derive(Debug, Default)]
@@ -175,6 +175,8 @@ pub struct ResourceBlock {
     pub depends_on: Vec<Reference>,
     /// Its `lifecycle` block.
     pub lifecycle: Lifecycle,
+    /// Its `provisioner` and `connection` blocks.
+    pub provisioning: Provisioning,
     /// All else, to be decoded against the provider's schema.
     pub body: Body,
     /// The name of the `check` block that it is in.

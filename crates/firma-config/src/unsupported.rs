@@ -6,10 +6,7 @@ use firma_syntax::{Body, Diagnostic, Diagnostics, Expected, Span};
 /// The kinds of body that can hold something unsupported.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Place {
-    Removed,
     Terraform,
-    Resource,
-    Data,
     Lifecycle,
     Provider,
     Call,
@@ -25,14 +22,6 @@ use Form::{Argument, Block};
 
 /// Each form, and what it is called in the plural.
 const TABLE: &[(Form, &str)] = &[
-    (
-        Block(Place::Removed, "provisioner", &["type"]),
-        "Provisioners in \"removed\" blocks",
-    ),
-    (
-        Block(Place::Removed, "connection", &[]),
-        "Connections in \"removed\" blocks",
-    ),
     (Block(Place::Terraform, "cloud", &[]), "\"cloud\" blocks"),
     (
         Block(Place::Terraform, "state_store", &["type"]),
@@ -45,14 +34,6 @@ const TABLE: &[(Form, &str)] = &[
     (
         Argument(Place::Terraform, "experiments"),
         "Language experiments",
-    ),
-    (
-        Block(Place::Resource, "provisioner", &["type"]),
-        "Provisioners",
-    ),
-    (
-        Block(Place::Resource, "connection", &[]),
-        "\"connection\" blocks",
     ),
     (
         Argument(Place::Lifecycle, "enabled"),

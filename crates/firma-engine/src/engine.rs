@@ -12,6 +12,7 @@ use firma_config::address::{Mode, ProviderConfig};
 use firma_config::inputs::Input;
 use firma_converge::ownership::Ownership;
 use firma_provider::Factory;
+use firma_provisioner::Runner;
 use firma_state::State;
 use firma_syntax::{Diagnostic, Diagnostics};
 use rustc_hash::FxHashSet;
@@ -54,6 +55,7 @@ pub struct Engine {
     pub(crate) kept: Option<RefCell<Rc<Kept>>>,
     /// The ephemeral and write-only values that providers have been given.
     pub(crate) secrets: Secrets,
+    pub(crate) runner: Option<Rc<dyn Runner>>,
     providers: Providers,
     /// The last graph, and the provider configurations that it was built for.
     graph: RefCell<Option<(BTreeSet<ProviderConfig>, Rc<Graph>)>>,
@@ -73,6 +75,7 @@ impl Engine {
             settings,
             observer,
             ownership: None,
+            runner: None,
             generated: RefCell::default(),
             kept: None,
             secrets: Secrets::default(),
@@ -87,6 +90,12 @@ impl Engine {
     pub fn converging(self, ownership: impl Into<Rc<Ownership>>) -> Self {
         let ownership = Some(ownership.into());
         Self { ownership, ..self }
+    }
+
+    /// Gives it the means to run provisioners.
+    pub fn provisioning(self, runner: Rc<dyn Runner>) -> Self {
+        let runner = Some(runner);
+        Self { runner, ..self }
     }
 
     /// Checks the configuration for any values of its variables. No provider is configured.

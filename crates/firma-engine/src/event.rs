@@ -1,11 +1,12 @@
 //! What the engine tells while it works.
 
+use firma_config::ProvisionerKind;
 use firma_config::address::ResourceInstance;
 use firma_provider::Notice;
 use firma_state::DeposedKey;
 use firma_value::Value;
 
-use crate::{ActionNews, Invocation};
+use crate::{ActionNews, Invocation, ProvisionerNews};
 
 /// Hears of each step of a run as it happens.
 pub trait Observer {
@@ -42,6 +43,8 @@ pub enum EventKind<'a> {
     Notice(&'a Notice),
     /// An ephemeral resource is not opened, since its configuration is not known yet.
     Deferred,
+    /// Something about one of the object's provisioners.
+    Provisioner(ProvisionerKind, ProvisionerNews<'a>),
     /// Something about an action.
     Action(&'a Invocation, ActionNews<'a>),
     /// The object is being imported by this id or identity.

@@ -26,6 +26,7 @@ mod plan;
 mod planning;
 mod proposal;
 mod providers;
+mod provisioning;
 mod reading;
 mod schedule;
 mod secrets;
@@ -50,4 +51,5 @@ pub use plan::{
 pub use planning::recovery::Found;
 pub use planning::{PlanOptions, Relevant};
 pub use providers::Schemas;
+pub use provisioning::ProvisionerNews;
 pub use verification::Leftover;

@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use crate::order;
 
 /// A step of a [`Schedule`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct StepId(u32);
 
 impl StepId {

@@ -51,6 +51,7 @@ impl Phase for Validation {
         };
         let lifecycle = &resource.block.lifecycle;
         let after = place.checking(Subject::SelfObject, &value);
+        block.group.set_member(0, value);
         let checks = [
             place.check(Guarded::ResourceBefore, &lifecycle.preconditions),
             match instance.configuration(&place, &resource.block) {
@@ -58,11 +59,11 @@ impl Phase for Validation {
                 Err(errors) => Err(errors),
             },
             after.check(Guarded::ResourceAfter, &lifecycle.postconditions),
+            instance.validate_provisioners(&after),
         ];
         walk.run
             .report(checks.into_iter().filter_map(Result::err).flatten());
         walk.run.report(ignored_in_vain(resource));
-        block.group.set_member(0, value);
         Ok(())
     }
 

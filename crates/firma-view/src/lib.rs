@@ -15,6 +15,7 @@ mod notice;
 mod output;
 mod plan;
 mod progress;
+mod provisioner;
 mod state;
 mod style;
 mod text;

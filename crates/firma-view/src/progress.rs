@@ -168,6 +168,11 @@ impl Observer for Progress {
                     self.style,
                 ));
             }
+            EventKind::Provisioner(kind, news) => {
+                if let Some(line) = crate::provisioner::line(&subject, kind, news, self.style) {
+                    (self.sink)(&line);
+                }
+            }
             EventKind::Deferred => self.say(&subject, "Configuration unknown, deferring..."),
             EventKind::Action(invocation, news) => {
                 (self.sink)(&actions::progress(invocation, news, self.style));

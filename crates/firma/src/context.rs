@@ -156,7 +156,8 @@ impl Context {
     ) -> Option<T> {
         let settings = diagnostics.take(self.settings(parallelism))?;
         let Providers { factory, ownership } = providers.into();
-        let mut engine = Engine::new(config, factory, self.reporter.observer(), settings);
+        let mut engine = Engine::new(config, factory, self.reporter.observer(), settings)
+.provisioning(Rc::new(firma_provisioner::System));
         if let Some(ownership) = ownership {
             engine = engine.converging(ownership);
         }

@@ -28,6 +28,8 @@ class Stage:
     settles: bool = True
     # Who firma is compared with: "terraform", or "tofu" for what only OpenTofu has. Only the first stage is asked.
     peer: str = "terraform"
+    # Whether the variable `ssh` tells of an SSH server on loopback. Only the first stage is asked.
+    sshd: bool = False
     # Aspects in which firma differs on purpose, each with the reason.
     differs: dict[str, str] = field(default_factory=dict)
 

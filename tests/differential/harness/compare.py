@@ -7,6 +7,7 @@ from pathlib import Path
 from .case import Case, Stage
 from .engine import Engine, Record
 from .server import serve
+from .ssh import ssh_variables
 from .tofu import BesideTofu
 
 # Every case runs in a folder whose name is hard on careless quoting.
@@ -17,11 +18,13 @@ MOST_LINES = 20
 def differences(case: Case, firma: str, scratch: Path) -> list[str]:
     """Stops where the states part, since later stages would only repeat it."""
     report = []
-    with serve() as their_url, serve() as our_url:
+    with serve() as their_url, serve() as our_url, ssh_variables(case) as variables:
         peer = case.stages[0].peer
         engine = BesideTofu if peer == "tofu" else Engine
         theirs = engine(peer, scratch / "terraform" / FOLDER, their_url)
         ours = engine(firma, scratch / "firma" / FOLDER, our_url)
+        for side in (theirs, ours):
+            side.env |= variables
         for number, stage in enumerate(case.stages, 1):
             wanted, found = theirs.play(stage, number), ours.play(stage, number)
             if number == len(case.stages) and not wanted.failed and not found.failed:

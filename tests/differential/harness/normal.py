@@ -25,6 +25,8 @@ ERROR = re.compile(r"^Error: (.*)\n(?:\n(?:  with .*\n)?  on (.*?) line (\d+))?"
 INIT_PREAMBLE = "Terraform encountered problems during initialisation"
 PLACED_BY_FIRMA_ALONE = {
     "Cyclic dependency in move statements",
+    "Invalid remote-exec provisioner configuration",
+    "Must provide one of 'source' or 'content'",
     "Provider configuration not present",
     "Unreadable module directory",
 }

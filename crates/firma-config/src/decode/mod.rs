@@ -16,6 +16,7 @@ mod output;
 mod overrides;
 mod provider;
 mod removed;
+mod provisioner;
 mod resource;
 mod settings;
 mod variable;

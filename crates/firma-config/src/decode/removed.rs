@@ -2,10 +2,9 @@
 
 use firma_syntax::{Block, Diagnostic, Diagnostics, Expected, Expr};
 
-use super::{constant, moved, repeated};
+use super::{constant, moved, provisioner, repeated};
 use crate::address::{Mode, Target};
-use crate::unsupported::{self, Place};
-use crate::{Removed, RemovedTarget};
+use crate::{Moment, Provisioning, Removed, RemovedTarget};
 
 const EXPECTED: Expected<'_> = Expected {
     required: &["from"],
@@ -14,7 +13,7 @@ const EXPECTED: Expected<'_> = Expected {
 };
 
 pub(super) fn decode(block: &Block, diagnostics: &mut Diagnostics) -> Option<Removed> {
-    let body = unsupported::refuse_in(Place::Removed, &block.body, diagnostics);
+    let (provisioning, body) = provisioner::extract(&block.body, diagnostics);
     let content = body.content(&EXPECTED, diagnostics);
     let mut lifecycles = content.blocks_of("lifecycle");
     let destroy = lifecycles.next().and_then(|first| {
@@ -26,11 +25,27 @@ pub(super) fn decode(block: &Block, diagnostics: &mut Diagnostics) -> Option<Rem
     let named = moved::endpoint(from, diagnostics)?;
     let file = block.span.file.name();
     let is_for_opentofu = file.ends_with(".tofu") || file.ends_with(".tofu.json");
+    let from = diagnostics.take(target(named, from))?;
+    diagnostics.extend(misplaced(&provisioning, &from));
     Some(Removed {
-        from: diagnostics.take(target(named, from))?,
+        from,
+        provisioning,
         destroy: destroy.or(is_for_opentofu.then_some(false)),
         span: block.span.clone(),
     })
+}
+
+/// The errors for provisioners that could never run.
+fn misplaced(provisioning: &Provisioning, from: &RemovedTarget) -> Vec<Diagnostic> {
+    let errors = provisioning.provisioners.iter().filter_map(|it| {
+        let detail = match (from, it.when) {
+            (RemovedTarget::Module(_), _) => "This block must name a resource to have provisioners.",
+            (_, Moment::Create) => "In a removed block, a provisioner needs when = destroy.",
+            (_, Moment::Destroy) => return None,
+        };
+        Some(Diagnostic::error("Invalid provisioner block", detail).at(&it.span))
+    });
+    errors.collect()
 }
 
 fn destroy(lifecycle: &Block, diagnostics: &mut Diagnostics) -> Option<bool> {

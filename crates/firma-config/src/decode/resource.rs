@@ -2,9 +2,8 @@
 
 use firma_syntax::{Block, Diagnostics, Expected, Span};
 
-use super::{escape, lifecycle, meta, provider, repeated};
+use super::{escape, lifecycle, meta, provider, provisioner, repeated};
 use crate::address::{Mode, Resource};
-use crate::unsupported::{self, Place};
 use crate::{Lifecycle, LocalProvider, ProviderReference, ResourceBlock};
 
 const EXPECTED: Expected<'_> = Expected {
@@ -14,10 +13,10 @@ const EXPECTED: Expected<'_> = Expected {
 };
 
 pub(super) fn decode(mode: Mode, block: &Block, diagnostics: &mut Diagnostics) -> ResourceBlock {
-    let (place, type_kind, name_kind) = match mode {
-        Mode::Managed => (Place::Resource, "resource type", "resource"),
-        Mode::Data => (Place::Data, "data source", "data resource"),
-        Mode::Ephemeral | Mode::Action => (Place::Data, mode.type_noun(), mode.type_noun()),
+    let (type_kind, name_kind) = match mode {
+        Mode::Managed => ("resource type", "resource"),
+        Mode::Data => ("data source", "data resource"),
+        Mode::Ephemeral | Mode::Action => (mode.type_noun(), mode.type_noun()),
     };
     let type_name = meta::label(block, 0, type_kind, diagnostics);
     let address = Resource::new(
@@ -26,8 +25,11 @@ pub(super) fn decode(mode: Mode, block: &Block, diagnostics: &mut Diagnostics) -
         meta::label(block, 1, name_kind, diagnostics),
     );
     let type_span = block.labels[0].span.clone();
-    let body = unsupported::refuse_in(place, &block.body, diagnostics);
-    let (content, body) = body.partial_content(&EXPECTED, diagnostics);
+    let (content, body) = block.body.partial_content(&EXPECTED, diagnostics);
+    let (provisioning, body) = match mode {
+        Mode::Managed => provisioner::extract(&body, diagnostics),
+        _ => (Default::default(), body),
+    };
     let provider = content
         .attribute("provider")
         .and_then(|argument| provider::reference(&argument.expr, diagnostics))
@@ -46,6 +48,7 @@ pub(super) fn decode(mode: Mode, block: &Block, diagnostics: &mut Diagnostics) -
         provider,
         depends_on: meta::depends_on(&content, diagnostics),
         lifecycle,
+        provisioning,
         body: escape::unescape(&body, diagnostics),
         check: None,
         type_span,

@@ -88,6 +88,7 @@ impl Applier<'_> {
             }
             Err(errors)
         };
+        let delete = self.deprovisioned(walk, instance, (stored, &prior.value), delete);
         instance.announced(Activity::Delete, &prior, delete).await?;
         self.count(instance, Action::Delete);
         Ok(())

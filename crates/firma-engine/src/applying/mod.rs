@@ -7,6 +7,7 @@ mod delete;
 mod final_plan;
 mod mentions;
 mod ordering;
+mod provision;
 mod sharing;
 mod teams;
 mod write;

@@ -102,19 +102,23 @@ impl Applier<'_> {
             return Ok(prior.value);
         }
 
+        let is_provisioned = action == Action::Create && instance.is_provisioned();
         let write = async {
             let (result, mut errors) = self
                 .sharing
                 .write(instance, &prior, config, &proposal)
                 .await;
             if !result.value.is_null() {
-                // An object whose creation failed half-way must be made anew.
-                let tainted = action == Action::Create && errors.has_errors();
+                // An object whose creation has not been seen through must be made anew.
+                let tainted = is_provisioned || (action == Action::Create && errors.has_errors());
                 let stored = StoredObject {
                     tainted,
                     ..instance.store(&result)?
                 };
                 errors.take(self.keep(walk, instance, index, stored).await);
+            }
+            if is_provisioned && !errors.has_errors() {
+                errors.take(self.provision(walk, instance, place, &result.value).await);
             }
             errors.into_result(result)
         };

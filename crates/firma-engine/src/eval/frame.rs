@@ -49,6 +49,11 @@ impl Frame {
         }
     }
 
+    /// A module instance outside any walk, in which nothing that is declared has a value.
+    pub(crate) fn detached(graph: &Graph, module: ModuleId, address: ModuleInstance) -> Self {
+        Self::new(graph, module, address, None, StepId::default())
+    }
+
     /// This frame and those above it, upwards.
     pub(crate) fn lineage(&self) -> impl Iterator<Item = &Frame> {
         std::iter::successors(Some(self), |frame| frame.parent.as_deref())

@@ -161,6 +161,9 @@ impl Linker<'_> {
         let block = &resource.block;
         let provider = self.graph.provider(&resource.server.address);
         self.need(provider.map(|(node, _)| *node));
+        // A provisioner may name its own resource, whose instance exists by then.
+        self.expressions(&block.provisioning.expressions().collect::<Vec<_>>());
+        self.needs.retain(|need| need.node != resource.end);
         self.expressions(block.repetition.expr());
         for traversal in body_traversals(&block.body, &resource.schema.block) {
             self.traversal(&traversal);

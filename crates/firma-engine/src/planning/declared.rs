@@ -49,6 +49,9 @@ impl Planner<'_> {
         if change.action != Action::NoOp && !walk.run.refreshing {
             self.mark_pending(block);
         }
+        if change.action == Action::Create || change.action.is_replace() {
+            instance.foresee_provisioners(&place)?;
+        }
         self.add(instance, change)?;
         let after = place.checking(Subject::SelfObject, &value);
         after.check(Guarded::ResourceAfter, &lifecycle.postconditions)?;
@@ -181,6 +184,7 @@ impl Planner<'_> {
         config: &Configuration,
     ) {
         if !self.options.refresh
+            || instance.has_provisioners()
             || !instance
                 .propose(&prior.known, config, false)
                 .await

@@ -80,6 +80,8 @@ impl Planner<'_> {
                 let known = instance.known(object, &sensitive_paths);
                 let mut stored = instance.store(&known)?;
                 stored.dependencies = dependencies.into();
+                // Nothing shows that its provisioners have run.
+                stored.tainted = instance.is_provisioned();
                 self.recovery.found.borrow_mut().push(Found {
                     address: written_as,
                     provider: self.spelling.spell(&provider),

@@ -127,6 +127,7 @@ impl Writer<'_> {
             .with("type", &*block.address.type_name)
             .with("name", &*block.address.name)
             .with_some("provider_config_key", key)
+            .with_some("provisioners", Json::filled(block.provisioning.provisioners.iter().map(provisioner)))
             .with_some("expressions", arguments)
             .with_some("schema_version", schema.map(|schema| schema.version))
             .with_some("depends_on", dependencies(&block.depends_on));
@@ -142,6 +143,14 @@ fn action(PlacedResource { block, .. }: &PlacedResource, keys: &Keys) -> Object 
         .with("name", &*block.address.name)
         .with_some("provider_config_key", key);
     repeated(entry, &block.repetition)
+}
+
+fn provisioner(block: &firma_config::Provisioner) -> Object {
+    let arguments = block.body.just_attributes(&mut Diagnostics::new());
+    let arguments = arguments.iter().map(|it| (&it.name, expression(&it.expr)));
+    Object::new()
+        .with("type", block.kind.name())
+        .with_some("expressions", Object::from_iter(arguments).filled())
 }
 
 fn named_providers(module: &Module) -> BTreeSet<LocalProvider> {

@@ -4,8 +4,9 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
+use firma_config::ProvisionerKind;
 use firma_config::address::ResourceInstance;
-use firma_engine::{Activity, Event, EventKind, Observer};
+use firma_engine::{Activity, Event, EventKind, Observer, ProvisionerNews};
 use firma_state::DeposedKey;
 use firma_value::Value;
 
@@ -118,6 +119,22 @@ impl Hooks {
         );
     }
 
+    fn provisioned(&self, subject: &Subject, name: ProvisionerKind, news: ProvisionerNews<'_>) {
+        let mut hook = hook(subject).with("provisioner", name.name());
+        let (kind, news) = match news {
+            ProvisionerNews::Started => ("start", format!("Provisioning with '{name}'...")),
+            ProvisionerNews::Output(line) => {
+                hook = hook.with("output", line.trim_end());
+                ("progress", format!("({name}): {}", line.trim_end()))
+            }
+            ProvisionerNews::Finished => ("complete", format!("({name}) Provisioning complete")),
+            ProvisionerNews::Failed | ProvisionerNews::Excused => {
+                ("errored", format!("({name}) Provisioning errored"))
+            }
+        };
+        self.say(&format!("provision_{kind}"), subject, &news, hook);
+    }
+
     fn failed(&self, subject: &Subject, call: &Call) {
         if call.activity != Activity::Refresh {
             let took = duration(call.started.elapsed());
@@ -150,6 +167,7 @@ impl Observer for Hooks {
             }
             // Terraform has no events for these.
             EventKind::Import(..) => {}
+            EventKind::Provisioner(kind, news) => self.provisioned(&subject, kind, news),
             EventKind::Deferred => {}
             EventKind::Action(invocation, news) => {
                 (self.sink)(&actions::progress(invocation, news))

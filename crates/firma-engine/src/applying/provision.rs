@@ -1,0 +1,71 @@
+//! Ties provisioners to the state, so that a run which dies neither skips nor repeats one.
+//!
+//! A taint says both things that a later run must know: that a new object is not ready, and that
+//! an old one has already been taken out of service.
+
+use std::sync::Arc;
+
+use firma_state::StoredObject;
+use firma_syntax::Diagnostics;
+use firma_value::Value;
+
+use super::Applier;
+use crate::eval::Place;
+use crate::instance::Instance;
+use crate::walk::{BlockInstance, Walk};
+
+impl Applier<'_> {
+    /// Provisions a new object, which is stored as tainted, and lifts the taint if that succeeds.
+    pub(super) async fn provision(
+        &self,
+        walk: &Walk<'_, Self>,
+        instance: &Instance<'_>,
+        place: &Place<'_>,
+        object: &Value,
+    ) -> Result<(), Diagnostics> {
+        // A provisioner may call its own instance by name.
+        if let Some((block, position)) = BlockInstance::of(walk.run, &instance.address) {
+            block.group.set_member(position, object.clone());
+        }
+        instance.provision(place, object).await?;
+        self.set_taint(walk, instance, false).await
+    }
+
+    /// Runs `delete` after the provisioners that precede it. As in Terraform, a tainted or deposed
+    /// object has none, and they run again after a deletion that has failed.
+    pub(super) async fn deprovisioned<T>(
+        &self,
+        walk: &Walk<'_, Self>,
+        instance: &Instance<'_>,
+        (stored, object): (&StoredObject, &Value),
+        delete: impl Future<Output = Result<T, Diagnostics>>,
+    ) -> Result<T, Diagnostics> {
+        let is_in_service = !stored.tainted && instance.deposed.is_none();
+        let Some(farewell) = instance.farewell().filter(|_| is_in_service) else {
+            return delete.await;
+        };
+        instance.deprovision(&farewell, object).await?;
+        self.set_taint(walk, instance, true).await?;
+        match delete.await {
+            Ok(remains) => Ok(remains),
+            Err(mut errors) => {
+                errors.take(self.set_taint(walk, instance, false).await);
+                Err(errors)
+            }
+        }
+    }
+
+    async fn set_taint(
+        &self,
+        walk: &Walk<'_, Self>,
+        instance: &Instance<'_>,
+        tainted: bool,
+    ) -> Result<(), Diagnostics> {
+        let commit = self.commit(walk, instance, |objects| {
+            if let Some(current) = &mut objects.current {
+                Arc::make_mut(current).tainted = tainted;
+            }
+        });
+        Ok(commit.await?)
+    }
+}

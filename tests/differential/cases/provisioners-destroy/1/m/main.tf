@@ -1,0 +1,7 @@
+resource "terraform_data" "keyed" {
+  for_each = toset(["k"])
+  provisioner "local-exec" {
+    when    = destroy
+    command = "echo ${each.key} in ${path.module}"
+  }
+}

@@ -1,0 +1,2 @@
+find . -mindepth 1 -printf '%p %m\n' | sort
+cat 'with space'
