@@ -36,6 +36,17 @@ pub struct PlacedResource {
     /// Who manages it. If [`Config::provider_block`] has no block for this, it is a root
     /// configuration that is implied, and empty.
     pub provider: ProviderConfig,
+    /// Which instance of it, if its block has `for_each`.
+    pub selector: Option<Selector>,
+}
+
+/// The key that picks an instance of a provider.
+#[derive(Clone, Debug)]
+pub struct Selector {
+    /// What stands in the brackets.
+    pub key: firma_syntax::Expr,
+    /// The module in whose call it stands; `None` if it stands in the resource's own block.
+    pub call: Option<ModulePath>,
 }
 
 impl Config {

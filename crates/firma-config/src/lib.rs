@@ -22,7 +22,7 @@ mod version;
 pub use actions::{ActionEvent, ActionReference, ActionTrigger};
 pub use adoption::{Import, ImportSource, ImportTarget, Removed, RemovedTarget, TargetKey};
 pub use checks::Check;
-pub use config::{Config, PlacedResource};
+pub use config::{Config, PlacedResource, Selector};
 pub use files::{Disk, Files, Snapshot};
 pub use given::Given;
 pub use load::{

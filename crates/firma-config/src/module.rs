@@ -150,14 +150,21 @@ pub enum Repetition {
     Count(Expr),
     /// One for each element of `for_each`.
     ForEach(Expr),
+    /// One with no key if `enabled` is true, and else none.
+    Enabled(Expr),
 }
 
 impl Repetition {
-    /// The value of `count` or `for_each`.
+    /// Whether the instances have keys.
+    pub fn has_keys(&self) -> bool {
+        matches!(self, Self::Count(_) | Self::ForEach(_))
+    }
+
+    /// The value of `count`, `for_each` or `enabled`.
     pub fn expr(&self) -> Option<&Expr> {
         match self {
             Self::Single => None,
-            Self::Count(expr) | Self::ForEach(expr) => Some(expr),
+            Self::Count(expr) | Self::ForEach(expr) | Self::Enabled(expr) => Some(expr),
         }
     }
 }
@@ -308,6 +315,8 @@ impl fmt::Display for LocalProvider {
 pub struct ProviderReference {
     /// What is mentioned.
     pub local: LocalProvider,
+    /// Which of its instances.
+    pub key: Option<Expr>,
     /// The mention.
     pub span: Span,
 }
@@ -317,12 +326,21 @@ pub struct ProviderReference {
 pub struct ProviderBlock {
     /// Its label and alias.
     pub local: LocalProvider,
+    /// Its `for_each`.
+    pub repetition: Repetition,
     /// Its legacy `version` argument.
     pub version: Constraints,
     /// All else, to be decoded against the provider's schema.
     pub body: Body,
     /// Where it is.
     pub span: Span,
+}
+
+impl ProviderBlock {
+    /// Whether it only declares its name.
+    pub fn is_empty(&self) -> bool {
+        self.body.is_empty() && !self.repetition.has_keys()
+    }
 }
 
 /// One entry of `required_providers`.

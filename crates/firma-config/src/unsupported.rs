@@ -7,9 +7,6 @@ use firma_syntax::{Body, Diagnostic, Diagnostics, Expected, Span};
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Place {
     Terraform,
-    Lifecycle,
-    Provider,
-    Call,
 }
 
 enum Form {
@@ -34,18 +31,6 @@ const TABLE: &[(Form, &str)] = &[
     (
         Argument(Place::Terraform, "experiments"),
         "Language experiments",
-    ),
-    (
-        Argument(Place::Lifecycle, "enabled"),
-        "OpenTofu's \"enabled\" arguments",
-    ),
-    (
-        Argument(Place::Provider, "for_each"),
-        "Providers with \"for_each\"",
-    ),
-    (
-        Block(Place::Call, "lifecycle", &[]),
-        "\"lifecycle\" blocks in module calls",
     ),
 ];
 

@@ -56,7 +56,7 @@ pub struct Engine {
     /// The ephemeral and write-only values that providers have been given.
     pub(crate) secrets: Secrets,
     pub(crate) runner: Option<Rc<dyn Runner>>,
-    providers: Providers,
+    pub(crate) providers: Providers,
     /// The last graph, and the provider configurations that it was built for.
     graph: RefCell<Option<(BTreeSet<ProviderConfig>, Rc<Graph>)>>,
     reported: RefCell<FxHashSet<Diagnostic>>,

@@ -68,7 +68,7 @@ pub(crate) struct Instance<'a> {
     pub(crate) run: &'a Run<'a>,
     pub(crate) address: ResourceInstance,
     pub(crate) deposed: Option<DeposedKey>,
-    pub(crate) server: &'a Server,
+    pub(crate) server: Rc<Server>,
     pub(crate) schema: Arc<Schema>,
     /// Its block, if the configuration still has one.
     pub(crate) resource: Option<&'a ResourceNode>,
@@ -94,9 +94,9 @@ impl<'a> Instance<'a> {
     ) -> Self {
         Self {
             run,
+            server: resource.server_of(run, &address),
             address,
             deposed: None,
-            server: &resource.server,
             schema: resource.schema.clone(),
             resource: Some(resource),
             slot,
@@ -114,17 +114,12 @@ impl<'a> Instance<'a> {
         slot: &'a dyn Lease,
     ) -> Result<Self, Diagnostic> {
         if let Some(resource) = run.graph.resource_at(&address.config()) {
-            return Ok(Self::declared(run, resource, address, slot));
+            return Ok(Self {
+                server: run.graph.server_for(&address, &resource.manager(provider))?,
+                ..Self::declared(run, resource, address, slot)
+            });
         }
-        let Some((_, server)) = run.graph.provider(&provider.canonical()) else {
-            let detail = format!(
-                "{} is in the state, and only {provider} can read or delete it, \
-                 but that configuration has been removed.",
-                address.abs_resource()
-            );
-            let hint = "Put the provider block back until the resource has been destroyed.";
-            return Err(Diagnostic::error("Provider configuration not present", detail).hint(hint));
-        };
+        let server = run.graph.server_for(&address, provider)?;
         let schema = server.schema_of(&address.resource);
         Ok(Self {
             run,

@@ -25,6 +25,7 @@ mod parties;
 mod plan;
 mod planning;
 mod proposal;
+mod provider_instances;
 mod providers;
 mod provisioning;
 mod reading;

@@ -74,7 +74,22 @@ impl<'a> Moves<'a> {
             unused.remove(index);
             address = next;
         }
-        (self.statements.len() - unused.len(), self.implied(address))
+        (self.statements.len() - unused.len(), self.implied(self.switched(address)))
+    }
+
+    /// A module call whose `count` has given way to `enabled` keeps the objects of `[0]`.
+    fn switched(&self, address: ResourceInstance) -> ResourceInstance {
+        let mut config = Some(self.config);
+        let steps = address.module.steps().iter().cloned().map(|mut step| {
+            config = config.and_then(|it| it.children.get(&step.name));
+            let repetition = config.and_then(|it| Some(&it.call.as_ref()?.repetition));
+            if let (Some(Repetition::Enabled(_)), Some(InstanceKey::Int(0))) = (repetition, &step.key) {
+                step.key = None;
+            }
+            step
+        });
+        let module = steps.collect();
+        ResourceInstance { module, ..address }
     }
 
     /// Adding `count` to a block keeps its object as `[0]`, and removing it does the reverse.
@@ -90,7 +105,7 @@ impl<'a> Moves<'a> {
         let placed = self.config.resource(&address.config());
         let key = match placed.map(|placed| &placed.block.repetition) {
             Some(Repetition::Count(_)) => Some(InstanceKey::Int(0)),
-            Some(Repetition::Single) => None,
+            Some(Repetition::Single | Repetition::Enabled(_)) => None,
             Some(Repetition::ForEach(_)) | None => return address,
         };
         ResourceInstance { key, ..address }

@@ -1,7 +1,7 @@
 //! Resources and instances as parties to collections that several blocks may manage.
 
 use firma_config::IgnoreChanges;
-use firma_config::address::{Mode, ResourceInstance};
+use firma_config::address::{Mode, ProviderConfig, ResourceInstance};
 use firma_converge::ownership::{Ownership, Party};
 
 use crate::graph::ResourceNode;
@@ -16,11 +16,11 @@ impl ResourceNode {
     }
 
     /// One of its instances as a party.
-    pub(crate) fn party(&self, ownership: &Ownership, address: &ResourceInstance) -> Option<Party> {
+    pub(crate) fn party(&self, ownership: &Ownership, address: &ResourceInstance, provider: &ProviderConfig) -> Option<Party> {
         if address.resource.mode != Mode::Managed {
             return None;
         }
-        let party = ownership.party(address, &self.server.address, &self.schema.block)?;
+        let party = ownership.party(address, provider, &self.schema.block)?;
         Some(match &self.block.lifecycle.ignore_changes {
             IgnoreChanges::All => party.ignoring(|_| true),
             IgnoreChanges::Paths(paths) if paths.is_empty() => party,
@@ -36,7 +36,7 @@ impl Instance<'_> {
     pub(crate) fn party(&self) -> Option<Party> {
         let ownership = self.run.engine.ownership.as_deref()?;
         match self.resource {
-            Some(resource) => resource.party(ownership, &self.address),
+            Some(resource) => resource.party(ownership, &self.address, &self.server.address),
             None => ownership.party(&self.address, &self.server.address, self.layout()),
         }
     }

@@ -256,6 +256,8 @@ pub enum Reason {
     DeleteBecauseCountIndex,
     /// Its key is not in `for_each`.
     DeleteBecauseEachKey,
+    /// Its block has `enabled = false`.
+    DeleteBecauseEnabledFalse,
     /// It was moved to an address that has no block.
     DeleteBecauseNoMoveTarget,
     /// Its configuration has values that are not known yet.

@@ -22,6 +22,8 @@ pub(crate) struct Server {
     pub(crate) provider: Rc<dyn Provider>,
     pub(crate) schema: Arc<ProviderSchema>,
     pub(crate) answers: Answers,
+    /// The servers of its instances, once the `for_each` of its block has been evaluated.
+    pub(crate) instances: RefCell<Option<BTreeMap<ProviderConfig, Rc<Server>>>>,
     /// What it was last configured with.
     configured: RefCell<Option<Value>>,
 }
@@ -189,6 +191,7 @@ impl Providers {
             provider,
             schema,
             answers: Answers::default(),
+            instances: RefCell::default(),
             configured: RefCell::default(),
         });
         self.servers.borrow_mut().insert(address, server.clone());

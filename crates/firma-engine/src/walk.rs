@@ -17,6 +17,7 @@ use tokio::sync::{Notify, Semaphore};
 use crate::eval::{Frame, Group, Place, Run, Stage};
 use crate::graph::{Kind, ModuleId, Need, NodeId, ResourceId, ResourceNode, Selection};
 use crate::instance::Slot;
+use crate::provider_instances::attend;
 use crate::providers::Server;
 use crate::schedule::{Bond, Schedule, StepId};
 
@@ -309,7 +310,7 @@ impl<'a, P: Phase> Walk<'a, P> {
                     Kind::Provider(server, block) => running.push(Box::pin(async move {
                         let memo = Memo::default();
                         let place = Place::new(self.run, &frame, &memo);
-                        (step, phase.provider(place, server, block.as_deref()).await)
+                        (step, attend(phase, place, server, block.as_deref()).await)
                     })),
                     _ => self.conclude(step, self.evaluate(phase, &frame, node)),
                 },
@@ -369,6 +370,7 @@ impl<'a, P: Phase> Walk<'a, P> {
             resource: resource.id,
             group,
         };
+        block.choose_servers(self.run)?;
         match resource.address.resource.mode {
             Mode::Ephemeral if P::IS_LIVE => {
                 self.add_tasks(&block, |position| Task::Open(block.clone(), position));

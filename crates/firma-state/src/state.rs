@@ -32,6 +32,50 @@ pub struct ResourceState {
     pub provider: ProviderConfig,
     /// The instances, by their `count` or `for_each` key.
     pub instances: BTreeMap<Option<InstanceKey>, InstanceState>,
+    /// For each that an instance of a provider with `for_each` manages, that instance.
+    pub instance_providers: BTreeMap<Option<InstanceKey>, ProviderConfig>,
+}
+
+impl ResourceState {
+    pub(crate) fn new(provider: &ProviderConfig) -> Self {
+        Self {
+            provider: provider.with_key(None),
+            instances: BTreeMap::new(),
+            instance_providers: BTreeMap::new(),
+        }
+    }
+
+    /// What last managed the instance with `key`.
+    pub fn provider_of(&self, key: &Option<InstanceKey>) -> &ProviderConfig {
+        self.instance_providers.get(key).unwrap_or(&self.provider)
+    }
+
+    /// The instance with `key`, which `provider` manages from now on.
+    pub(crate) fn entry(&mut self, key: &Option<InstanceKey>, provider: &ProviderConfig) -> &mut InstanceState {
+        self.instances.entry(key.clone()).or_default();
+        if provider.key.is_none() {
+            self.instance_providers.remove(key);
+            self.provider.clone_from(provider);
+        } else {
+            self.instance_providers.insert(key.clone(), provider.clone());
+            self.settle_provider();
+        }
+        self.instances.entry(key.clone()).or_default()
+    }
+
+    /// Once no instance is left to it, `provider` is what a file would give when it is read.
+    fn settle_provider(&mut self) {
+        let first = self.instance_providers.values().next();
+        if let Some(first) = first.filter(|_| self.instance_providers.len() == self.instances.len()) {
+            self.provider = first.with_key(None);
+        }
+    }
+
+    fn remove(&mut self, key: &Option<InstanceKey>) {
+        self.instances.remove(key);
+        self.instance_providers.remove(key);
+        self.settle_provider();
+    }
 }
 
 /// The objects of one resource instance.
@@ -92,7 +136,7 @@ impl State {
     ) -> impl Iterator<Item = (ResourceInstance, &ProviderConfig, &InstanceState)> {
         self.resources.iter().flat_map(|(address, resource)| {
             let instances = resource.instances.iter();
-            instances.map(|(key, state)| (address.instance(key.clone()), &resource.provider, state))
+            instances.map(|(key, state)| (address.instance(key.clone()), resource.provider_of(key), state))
         })
     }
 
@@ -104,9 +148,9 @@ impl State {
             .get(&address.key)
     }
 
-    /// The provider configuration that last managed an instance's resource.
+    /// The provider configuration that last managed an instance, or else its resource.
     pub fn provider(&self, address: &ResourceInstance) -> Option<&ProviderConfig> {
-        Some(&self.resources.get(&address.abs_resource())?.provider)
+        Some(self.resources.get(&address.abs_resource())?.provider_of(&address.key))
     }
 
     /// The current object of an instance.
@@ -201,7 +245,8 @@ impl State {
     /// Gives an instance another address. Answers false, and changes nothing, if there is none at
     /// `from` or there is one at `to`. A resource that exists at `to` keeps its provider.
     pub fn move_instance(&mut self, from: &ResourceInstance, to: &ResourceInstance) -> bool {
-        let provider = self.provider(to).or(self.provider(from)).cloned();
+        let own = self.provider(from).filter(|it| it.key.is_some());
+        let provider = own.or(self.provider(to)).or(self.provider(from)).cloned();
         if self.instance(to).is_none()
             && let Some(provider) = provider
             && let Some(instance) = self.remove_instance(from)
@@ -227,13 +272,9 @@ impl State {
         address: &ResourceInstance,
         provider: &ProviderConfig,
     ) -> &mut InstanceState {
-        let resource = (self.resources.entry(address.abs_resource()))
-            .and_modify(|resource| resource.provider.clone_from(provider))
-            .or_insert_with(|| ResourceState {
-                provider: provider.clone(),
-                instances: BTreeMap::new(),
-            });
-        resource.instances.entry(address.key.clone()).or_default()
+        let resource = self.resources.entry(address.abs_resource());
+        let resource = resource.or_insert_with(|| ResourceState::new(provider));
+        resource.entry(&address.key, provider)
     }
 
     /// Changes an instance if it exists, and drops what that leaves empty.
@@ -243,13 +284,13 @@ impl State {
         change: impl FnOnce(&mut InstanceState) -> Option<T>,
     ) -> Option<T> {
         let resource_address = address.abs_resource();
-        let instances = &mut self.resources.get_mut(&resource_address)?.instances;
-        let instance = instances.get_mut(&address.key)?;
+        let resource = self.resources.get_mut(&resource_address)?;
+        let instance = resource.instances.get_mut(&address.key)?;
         let answer = change(instance);
         if instance.is_empty() {
-            instances.remove(&address.key);
+            resource.remove(&address.key);
         }
-        if instances.is_empty() {
+        if resource.instances.is_empty() {
             self.resources.remove(&resource_address);
         }
         answer

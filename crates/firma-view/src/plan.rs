@@ -268,6 +268,7 @@ fn because(change: &Change, reason: Reason) -> Option<String> {
         (Reason::DeleteBecauseCountIndex, Some(InstanceKey::Int(index))) => {
             format!("because index [{index}] is out of range for count")
         }
+        (Reason::DeleteBecauseEnabledFalse, _) => "because enabled is false".to_owned(),
         (Reason::DeleteBecauseEachKey, Some(InstanceKey::Str(key))) => {
             format!("because key [{}] is not in for_each map", quote(key))
         }

@@ -140,6 +140,8 @@ pub struct ProviderConfig {
     pub source: ProviderSource,
     /// The block's `alias`.
     pub alias: Option<Arc<str>>,
+    /// Which instance, if the block has `for_each` and one of them is meant.
+    pub key: Option<InstanceKey>,
 }
 
 impl ProviderConfig {
@@ -149,7 +151,13 @@ impl ProviderConfig {
             module: ModulePath::root(),
             source,
             alias: None,
+            key: None,
         }
+    }
+
+    /// An instance of the same block or, with no key, the block itself.
+    pub fn with_key(&self, key: Option<InstanceKey>) -> Self {
+        Self { key, ..self.clone() }
     }
 
     /// The same configuration, with [`ProviderSource::canonical`].
@@ -167,7 +175,8 @@ impl fmt::Display for ProviderConfig {
         write!(f, "{}{dot}provider[\"{}\"]", self.module, self.source)?;
         self.alias
             .iter()
-            .try_for_each(|alias| write!(f, ".{alias}"))
+            .try_for_each(|alias| write!(f, ".{alias}"))?;
+        self.key.iter().try_for_each(|key| key.fmt(f))
     }
 }
 
@@ -191,6 +200,7 @@ impl FromStr for ProviderConfig {
                 module,
                 source,
                 alias: reader.name(),
+                key: reader.key(),
             })
         })
     }

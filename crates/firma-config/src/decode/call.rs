@@ -4,8 +4,7 @@ use std::collections::HashSet;
 
 use firma_syntax::{Block, Diagnostic, Diagnostics, Expected, Expr};
 
-use super::{constant, escape, meta, provider};
-use crate::unsupported::{self, Place};
+use super::{constant, enabled, escape, meta, provider};
 use crate::{ModuleCall, PassedProvider};
 
 const EXPECTED: Expected<'_> = Expected {
@@ -18,15 +17,17 @@ const EXPECTED: Expected<'_> = Expected {
         "providers",
         "ignore_nested_deprecations",
     ],
-    blocks: &[],
+    blocks: &[("lifecycle", &[])],
 };
 
 pub(super) fn decode(block: &Block, diagnostics: &mut Diagnostics) -> Option<ModuleCall> {
     let name = meta::label(block, 0, "module instance", diagnostics);
-    let body = unsupported::refuse_in(Place::Call, &block.body, diagnostics);
-    let (content, rest) = body.partial_content(&EXPECTED, diagnostics);
+    let (content, rest) = block.body.partial_content(&EXPECTED, diagnostics);
     let arguments = escape::unescape(&rest, diagnostics).just_attributes(diagnostics);
-    let repetition = meta::repetition(&content, diagnostics);
+    let (repetition, lifecycle) = enabled::repetition(&content, diagnostics);
+    if let Some(rest) = lifecycle {
+        rest.body.content(&Expected::NOTHING, diagnostics);
+    }
     let depends_on = meta::depends_on(&content, diagnostics);
     let providers = content.attribute("providers");
     let providers = providers.map(|argument| passed_providers(&argument.expr, diagnostics));
@@ -65,7 +66,7 @@ fn passed_providers(expr: &Expr, diagnostics: &mut Diagnostics) -> Vec<PassedPro
     let mut passed = Vec::new();
     for item in items {
         let in_child = provider::reference(&item.key, diagnostics);
-        let in_parent = provider::reference(&item.value, diagnostics);
+        let in_parent = provider::selection(&item.value, diagnostics);
         let (Some(in_child), Some(in_parent)) = (in_child, in_parent) else {
             continue;
         };

@@ -9,7 +9,6 @@ use firma_syntax::{
 
 use super::{action, constant, meta};
 use crate::address::Mode;
-use crate::unsupported::{self, Place};
 use crate::{IgnoreChanges, Lifecycle, Reference, Subject, Trigger, TriggerStep};
 
 const EXPECTED: Expected<'_> = Expected {
@@ -28,8 +27,7 @@ const EXPECTED: Expected<'_> = Expected {
 };
 
 pub(super) fn decode(mode: Mode, block: &Block, diagnostics: &mut Diagnostics) -> Lifecycle {
-    let body = unsupported::refuse_in(Place::Lifecycle, &block.body, diagnostics);
-    let mut content = body.content(&EXPECTED, diagnostics);
+    let mut content = block.body.content(&EXPECTED, diagnostics);
     if mode != Mode::Managed {
         let summary = |what| format!("Invalid {} resource lifecycle {what}", mode.keyword());
         diagnostics.extend(content.blocks_of("action_trigger").map(|trigger| {

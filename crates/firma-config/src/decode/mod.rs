@@ -7,6 +7,7 @@ mod action;
 mod call;
 mod check;
 mod constant;
+mod enabled;
 mod escape;
 mod import;
 mod lifecycle;

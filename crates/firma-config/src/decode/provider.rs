@@ -3,11 +3,10 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use firma_syntax::{Attribute, Block, Diagnostic, Diagnostics, Expected, Expr, ObjectItem, Span};
+use firma_syntax::{AccessorKind, Attribute, Block, Diagnostic, Diagnostics, Expected, Expr, ExprKind, ObjectItem, Span, StepKind};
 
 use super::{constant, escape, meta};
 use crate::address::ProviderSource;
-use crate::unsupported::{self, Place};
 use crate::{
     Constraints, LocalProvider, Module, ProviderBlock, ProviderReference, RequiredProvider,
 };
@@ -17,8 +16,7 @@ const RESERVED: &[&str] = &["count", "depends_on", "source"];
 pub(super) fn decode(block: &Block, diagnostics: &mut Diagnostics) -> Option<ProviderBlock> {
     let label = &block.labels[0];
     diagnostics.take(check_local_name(&label.text, &label.span))?;
-    let body = unsupported::refuse_in(Place::Provider, &block.body, diagnostics);
-    let (reserved, body) = body.partial_content(
+    let (reserved, body) = block.body.partial_content(
         &Expected {
             optional: RESERVED,
             ..Expected::NOTHING
@@ -27,13 +25,18 @@ pub(super) fn decode(block: &Block, diagnostics: &mut Diagnostics) -> Option<Pro
     );
     diagnostics.extend(reserved.attributes.iter().map(reserved_argument));
     let expected = Expected {
-        optional: &["alias", "version"],
+        optional: &["alias", "version", "for_each"],
         ..Expected::NOTHING
     };
     let (content, body) = body.partial_content(&expected, diagnostics);
     let alias = constant::optional_string(&content, "alias", diagnostics);
     if let Some(alias) = &alias {
         meta::check_name("provider alias", alias, &block.span, diagnostics);
+    }
+    if let (None, Some(for_each)) = (&alias, content.attribute("for_each")) {
+        let detail = "A default configuration is chosen without a key, so there is only one.";
+        let error = Diagnostic::error("Alias required when using \"for_each\"", detail);
+        diagnostics.push(error.at(&for_each.name_span));
     }
     let version = content.attribute("version");
     let version = version.and_then(|argument| legacy_version(argument, diagnostics));
@@ -42,6 +45,7 @@ pub(super) fn decode(block: &Block, diagnostics: &mut Diagnostics) -> Option<Pro
             name: label.text.clone(),
             alias,
         },
+        repetition: meta::repetition(&content, diagnostics),
         version: version.unwrap_or_default(),
         body: escape::unescape(&body, diagnostics),
         span: block.span.clone(),
@@ -85,6 +89,40 @@ pub(super) fn check_local_name(name: &str, span: &Span) -> Result<(), Diagnostic
     .hint("Use lower-case letters and digits, joined by single dashes."))
 }
 
+/// Reads a [`reference`] that may end in a key: `aws.regional[each.key]`.
+pub(super) fn selection(written: &Expr, diagnostics: &mut Diagnostics) -> Option<ProviderReference> {
+    let Some((name, key)) = split_key(written) else {
+        return reference(written, diagnostics);
+    };
+    Some(ProviderReference {
+        key: Some(key),
+        span: written.span.clone(),
+        ..reference(&name, diagnostics)?
+    })
+}
+
+fn split_key(expr: &Expr) -> Option<(Expr, Expr)> {
+    match expr.kind() {
+        ExprKind::JsonString(string) => split_key(&string.expression().ok()?),
+        ExprKind::Access { source, accessor } => match &accessor.kind {
+            AccessorKind::Index(key) => Some((source.clone(), key.clone())),
+            _ => None,
+        },
+        ExprKind::Traversal(traversal) => {
+            let mut name = traversal.clone();
+            let last = name.steps.pop()?;
+            let key = match last.kind {
+                StepKind::Key(text) => ExprKind::String(text),
+                StepKind::Index(number) => ExprKind::Number(number),
+                StepKind::Attribute(_) => return None,
+            };
+            let name = Expr::new(ExprKind::Traversal(name), expr.span.clone());
+            Some((name, Expr::new(key, last.span)))
+        }
+        _ => None,
+    }
+}
+
 /// Reads `aws` or `aws.west`.
 pub(super) fn reference(expr: &Expr, diagnostics: &mut Diagnostics) -> Option<ProviderReference> {
     let traversal = meta::traversal(expr, "aws or aws.west", diagnostics)?;
@@ -102,6 +140,7 @@ pub(super) fn reference(expr: &Expr, diagnostics: &mut Diagnostics) -> Option<Pr
     };
     Some(ProviderReference {
         local,
+        key: None,
         span: expr.span.clone(),
     })
 }

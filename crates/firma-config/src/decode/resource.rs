@@ -2,9 +2,9 @@
 
 use firma_syntax::{Block, Diagnostics, Expected, Span};
 
-use super::{escape, lifecycle, meta, provider, provisioner, repeated};
+use super::{enabled, escape, lifecycle, meta, provider, provisioner};
 use crate::address::{Mode, Resource};
-use crate::{Lifecycle, LocalProvider, ProviderReference, ResourceBlock};
+use crate::{LocalProvider, ProviderReference, ResourceBlock};
 
 const EXPECTED: Expected<'_> = Expected {
     required: &[],
@@ -32,22 +32,16 @@ pub(super) fn decode(mode: Mode, block: &Block, diagnostics: &mut Diagnostics) -
     };
     let provider = content
         .attribute("provider")
-        .and_then(|argument| provider::reference(&argument.expr, diagnostics))
+        .and_then(|argument| provider::selection(&argument.expr, diagnostics))
         .unwrap_or_else(|| implied_provider(&address, &type_span));
-    let lifecycle = match &content.blocks[..] {
-        [] => Lifecycle::default(),
-        [first, others @ ..] => {
-            let error = |other| repeated("Duplicate lifecycle block", other, &first.span);
-            diagnostics.extend(others.iter().map(error));
-            lifecycle::decode(mode, first, diagnostics)
-        }
-    };
+    let (repetition, lifecycle) = enabled::repetition(&content, diagnostics);
+    let lifecycle = lifecycle.map(|it| lifecycle::decode(mode, &it, diagnostics));
     ResourceBlock {
         address,
-        repetition: meta::repetition(&content, diagnostics),
+        repetition,
         provider,
         depends_on: meta::depends_on(&content, diagnostics),
-        lifecycle,
+        lifecycle: lifecycle.unwrap_or_default(),
         provisioning,
         body: escape::unescape(&body, diagnostics),
         check: None,
@@ -63,6 +57,7 @@ fn implied_provider(address: &Resource, type_span: &Span) -> ProviderReference {
     };
     ProviderReference {
         local,
+        key: None,
         span: type_span.clone(),
     }
 }

@@ -12,17 +12,20 @@ use firma_syntax::{Diagnostic, Diagnostics};
 use crate::address::{ConfigResource, ModulePath, ProviderConfig, ProviderSource, Resource};
 use crate::{
     LocalProvider, Module, ModuleCall, PassedProvider, PlacedResource, ProviderBlock,
-    ProviderReference,
+    ProviderReference, Repetition, Selector,
 };
 
 type Key = (ProviderSource, Option<Arc<str>>);
+
+/// A configuration, and what picks an instance of it.
+type Choice = (ProviderConfig, Option<Selector>);
 
 /// The provider configurations that one module can name.
 pub(super) struct Scope<'a> {
     parent: Option<&'a Scope<'a>>,
     path: ModulePath,
     module: &'a Module,
-    passed: HashMap<Key, ProviderConfig>,
+    passed: HashMap<Key, Choice>,
     has_all_that_is_passed: bool,
     own: BTreeMap<ProviderConfig, Arc<ProviderBlock>>,
     /// The nearest call above that has `count`, `for_each` or `depends_on`.
@@ -67,7 +70,8 @@ impl<'a> Scope<'a> {
         };
         let mut errors = Diagnostics::new();
         for passed in &call.providers {
-            if let Some(config) = errors.take(self.pass(passed, child)) {
+            if let Some(config) = errors.take(self.pass(passed, child, &scope.path)) {
+                diagnostics.extend(self.lockstep(&passed.in_parent, &call.repetition, "module"));
                 scope
                     .passed
                     .insert(scope.key(&passed.in_child.local), config);
@@ -102,7 +106,8 @@ impl<'a> Scope<'a> {
     ) -> BTreeMap<Resource, PlacedResource> {
         let mut placed = BTreeMap::new();
         for (resource, block) in &self.module.resources {
-            if let Some(provider) = diagnostics.take(self.resolve(&block.provider)) {
+            diagnostics.extend(self.lockstep(&block.provider, &block.repetition, "resource"));
+            if let Some((provider, selector)) = diagnostics.take(self.choose(&block.provider, None)) {
                 let address = ConfigResource {
                     module: self.path.clone(),
                     resource: resource.clone(),
@@ -114,6 +119,7 @@ impl<'a> Scope<'a> {
                         address,
                         block,
                         provider,
+                        selector,
                     },
                 );
             }
@@ -133,23 +139,55 @@ impl<'a> Scope<'a> {
             module: self.path.clone(),
             source,
             alias,
+            key: None,
         }
     }
 
-    fn find(&self, key: &Key) -> Option<ProviderConfig> {
+    fn find(&self, key: &Key) -> Option<Choice> {
         let own = self.address(key.clone());
         if self.own.contains_key(&own) {
-            return Some(own);
+            return Some((own, None));
         }
         match (self.passed.get(key), &own.alias, self.parent) {
             (Some(passed), _, _) => Some(passed.clone()),
             (None, Some(_), _) => None,
             (None, None, Some(parent)) => parent.find(key),
-            (None, None, None) => Some(own),
+            (None, None, None) => Some((own, None)),
         }
     }
 
-    fn resolve(&self, reference: &ProviderReference) -> Result<ProviderConfig, Diagnostic> {
+    /// The `for_each` of the module's own block that `reference` names.
+    fn for_each(&self, reference: &ProviderReference) -> Option<&firma_syntax::Expr> {
+        let block = self.own.get(&self.address(self.key(&reference.local)))?;
+        block.repetition.expr()
+    }
+
+    /// What `reference` stands for, in a resource or else in the block that calls `call`.
+    fn choose(&self, reference: &ProviderReference, call: Option<&ModulePath>) -> Result<Choice, Diagnostic> {
+        let (config, inherited) = self.resolve(reference)?;
+        let (local, place) = (&reference.local, if call.is_some() { "module" } else { "resource" });
+        let (detail, hint) = match (reference.key.clone(), self.for_each(reference)) {
+            (None, None) => return Ok((config, inherited)),
+            (Some(key), Some(_)) => return Ok((config, Some(Selector { key, call: call.cloned() }))),
+            (Some(_), None) => (format!("{local} has no for_each in this module."), "Remove the key.".to_owned()),
+            (None, Some(_)) => (format!("{local} has for_each."), format!("Say which instance, as in {local}[each.key].")),
+        };
+        let error = Diagnostic::error(format!("Invalid {place} provider configuration"), detail);
+        Err(error.at(&reference.span).hint(hint))
+    }
+
+    /// Warns if a block and its provider lose their instances together.
+    fn lockstep(&self, reference: &ProviderReference, own: &Repetition, place: &str) -> Option<Diagnostic> {
+        let (theirs, ours) = (self.for_each(reference)?, own.expr()?);
+        let is_same = ours.span.text() == theirs.span.text() && !ours.traversals().is_empty();
+        let detail = "An object is deleted by the instance of the provider that made it, so \
+                      removing a key from both at once fails.";
+        let summary = format!("Provider configuration for_each matches {place}");
+        let hint = format!("Give the {place} a part of the provider's keys.");
+        is_same.then(|| Diagnostic::warning(summary, detail).at(&ours.span).hint(hint))
+    }
+
+    fn resolve(&self, reference: &ProviderReference) -> Result<Choice, Diagnostic> {
         let local = &reference.local;
         self.find(&self.key(local)).ok_or_else(|| {
             let (place, hint) = if self.path.is_root() {
@@ -176,8 +214,8 @@ impl<'a> Scope<'a> {
     }
 
     /// The configuration that one entry of a `providers` map hands to `child`.
-    fn pass(&self, passed: &PassedProvider, child: &Module) -> Result<ProviderConfig, Diagnostic> {
-        let config = self.resolve(&passed.in_parent)?;
+    fn pass(&self, passed: &PassedProvider, child: &Module, path: &ModulePath) -> Result<Choice, Diagnostic> {
+        let (config, selector) = self.choose(&passed.in_parent, Some(path))?;
         let name = &passed.in_child.local;
         let wanted = child.provider_source(&name.name);
         if wanted != config.source {
@@ -196,7 +234,7 @@ impl<'a> Scope<'a> {
         if let Some(block) = child
             .providers
             .get(name)
-            .filter(|block| !block.body.is_empty())
+            .filter(|block| !block.is_empty())
         {
             let detail = format!("The module configures {name} itself, at {}.", block.span);
             return Err(
@@ -205,14 +243,14 @@ impl<'a> Scope<'a> {
                     .hint("Remove that provider block, or this entry."),
             );
         }
-        Ok(config)
+        Ok((config, selector))
     }
 
     /// An empty block whose name the caller passes only declares that name.
     fn add_own_blocks(&mut self) {
         for block in self.module.providers.values() {
             let key = self.key(&block.local);
-            if !(block.body.is_empty() && self.passed.contains_key(&key)) {
+            if !(block.is_empty() && self.passed.contains_key(&key)) {
                 self.own.insert(self.address(key), block.clone());
             }
         }
@@ -248,7 +286,7 @@ impl<'a> Scope<'a> {
     /// A configuration has one instance, and no dependencies but its own.
     fn check_own_blocks(&self, diagnostics: &mut Diagnostics) {
         let mut blocks = self.own.values();
-        let configured = blocks.find(|block| !block.body.is_empty() || !block.version.is_empty());
+        let configured = blocks.find(|block| !block.is_empty() || !block.version.is_empty());
         if let (Some(call), Some(block)) = (self.restricted_by, configured) {
             let summary = "Module is incompatible with count, for_each, and depends_on";
             let detail = format!(

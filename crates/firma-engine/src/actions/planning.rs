@@ -193,7 +193,7 @@ async fn invocation(
     instance.heed(&instance.client().plan_action(request).await)?;
     Ok(Invocation {
         config: instance.storable(&config),
-        provider: action.server.address.clone(),
+        provider: instance.server.address.clone(),
         address: instance.address,
         trigger,
     })

@@ -15,6 +15,8 @@ const MAX_COUNT: usize = 1_000_000;
 /// The instances of a block, each at a position.
 pub(crate) enum Expansion {
     Single,
+    /// None, by `enabled = false`.
+    Disabled,
     Count(usize),
     /// Keys and values, sorted by key.
     ForEach(Vec<(Arc<str>, Value)>),
@@ -53,7 +55,7 @@ impl Expansion {
             Self::Single | Self::Sample(_) => 1,
             Self::Count(count) => *count,
             Self::ForEach(entries) => entries.len(),
-            Self::Unknown => 0,
+            Self::Disabled | Self::Unknown => 0,
         }
     }
 
@@ -61,7 +63,7 @@ impl Expansion {
         match self {
             Self::Count(_) => Some(InstanceKey::Int(position)),
             Self::ForEach(entries) => Some(InstanceKey::Str(entries[position].0.clone())),
-            Self::Single | Self::Sample(_) | Self::Unknown => None,
+            Self::Single | Self::Disabled | Self::Sample(_) | Self::Unknown => None,
         }
     }
 
@@ -80,7 +82,7 @@ impl Expansion {
 
     pub(crate) fn iteration(&self, position: usize) -> Iteration {
         match self {
-            Self::Single | Self::Unknown => Iteration::None,
+            Self::Single | Self::Disabled | Self::Unknown => Iteration::None,
             Self::Count(_) => Iteration::Count {
                 index: Value::number(position),
             },
@@ -96,6 +98,7 @@ impl Expansion {
     pub(super) fn gather(&self, mut members: impl Iterator<Item = Value>) -> Value {
         match self {
             Self::Single => members.next().unwrap_or_else(Value::dynamic),
+            Self::Disabled => Value::null(Type::Dynamic),
             Self::Count(_) => Value::tuple(members),
             Self::ForEach(entries) => {
                 Value::object(entries.iter().map(|(key, _)| key.clone()).zip(members))
@@ -120,6 +123,10 @@ impl Place<'_> {
     pub(crate) fn expand(&self, repetition: &Repetition) -> Result<Expansion, Diagnostics> {
         let (keyword, expr, found, sample) = match repetition {
             Repetition::Single => return Ok(Expansion::Single),
+            Repetition::Enabled(expr) => {
+                let value = self.typed(expr, &Type::Bool, "Invalid enabled argument")?;
+                ("enabled", expr, enabled(&value), Iteration::None)
+            }
             Repetition::Count(expr) => {
                 let index = Value::unknown(Type::Number);
                 let found = count(&self.evaluate(expr)?);
@@ -164,6 +171,19 @@ fn refuse_ephemeral(keyword: &str, value: &Value) -> Result<(), Unusable> {
         ),
         "Derive it from values that are not ephemeral.",
     ))
+}
+
+fn enabled(value: &Value) -> Result<Expansion, Unusable> {
+    refuse_ephemeral("enabled", value)?;
+    match value.as_bool() {
+        _ if value.is_sensitive() => Err(Unusable::Invalid(
+            "The enabled value is sensitive, and any plan would show it.".into(),
+            "If that does no harm, pass it through nonsensitive().",
+        )),
+        Some(true) => Ok(Expansion::Single),
+        Some(false) => Ok(Expansion::Disabled),
+        None => Err(Unusable::Unknown),
+    }
 }
 
 fn count(value: &Value) -> Result<Expansion, Unusable> {

@@ -9,6 +9,7 @@ use firma_value::Value;
 
 use super::{Expansion, Iteration};
 use crate::graph::{Graph, ModuleId, NodeId};
+use crate::providers::Server;
 use crate::schedule::StepId;
 
 /// One instance of a module. It has a step and a place for a value for each of the module's nodes.
@@ -102,6 +103,8 @@ pub(crate) struct Group {
     pub(crate) expansion: Expansion,
     /// Holds what is the same in the expressions of all instances.
     pub(crate) memo: Memo,
+    /// The provider of each instance, where a key picks it.
+    pub(crate) servers: OnceCell<Vec<Rc<Server>>>,
     members: RefCell<Vec<Option<Value>>>,
     missing: Cell<usize>,
     whole: OnceCell<Value>,
@@ -111,6 +114,7 @@ impl Group {
     pub(crate) fn new(expansion: Expansion) -> Self {
         Self {
             memo: Memo::default(),
+            servers: OnceCell::new(),
             members: RefCell::new(vec![None; expansion.len()]),
             missing: Cell::new(expansion.len()),
             whole: OnceCell::new(),

@@ -97,7 +97,7 @@ impl<'a> Declarer<'a> {
     fn providers(&mut self, config: &Config) {
         for (address, server) in self.servers {
             let block = self.root.provider_block(address).cloned();
-            let is_here = match block.as_ref().is_some_and(|it| !it.body.is_empty()) {
+            let is_here = match block.as_ref().is_some_and(|it| !it.is_empty()) {
                 true => address.module == config.path,
                 false => config.path.is_root(),
             };
@@ -122,6 +122,7 @@ impl<'a> Declarer<'a> {
             block: placed.block.clone(),
             provider_meta: provider_meta(module, &server)?,
             server,
+            selector: placed.selector.clone(),
             schema,
             module: self.current(),
             start: self.add(Kind::ResourceStart(id)),

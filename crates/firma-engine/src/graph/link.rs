@@ -70,7 +70,7 @@ pub(super) fn need_of(graph: &Graph, module: ModuleId, subject: &Subject) -> Opt
         }
         Subject::Module { call, key, output } => {
             let block = graph.module(module).module.calls.get(call)?;
-            let names_instance = key.is_some() == block.repetition.expr().is_some();
+            let names_instance = key.is_some() == block.repetition.has_keys();
             let output = output.clone().filter(|_| names_instance);
             let join = output.and_then(|output| named(Name::CallOutput(call.clone(), output)));
             (join.or_else(|| named(Name::Call(call.clone())))?, None)
@@ -114,6 +114,7 @@ impl Linker<'_> {
                 self.references(&output.depends_on);
             }
             Kind::Provider(server, block) => {
+                self.expressions(block.iter().filter_map(|it| it.repetition.expr()));
                 let schema = &server.schema.provider().block;
                 let traversals = block
                     .iter()
@@ -136,6 +137,7 @@ impl Linker<'_> {
                 if let Some(caller) = &graph.module(*child).caller {
                     self.expressions(caller.call.repetition.expr());
                     self.references(&caller.call.depends_on);
+                    self.expressions(caller.call.providers.iter().flat_map(|it| &it.in_parent.key));
                 }
             }
             Kind::CallOutput(child, output) => {
@@ -165,6 +167,7 @@ impl Linker<'_> {
         self.expressions(&block.provisioning.expressions().collect::<Vec<_>>());
         self.needs.retain(|need| need.node != resource.end);
         self.expressions(block.repetition.expr());
+        self.expressions(&block.provider.key);
         for traversal in body_traversals(&block.body, &resource.schema.block) {
             self.traversal(&traversal);
         }
@@ -302,7 +305,7 @@ fn misuse(
     let (keyword, index) = match (&resource.block.repetition, &next.kind) {
         (Repetition::Count(_), StepKind::Attribute(_)) => ("count", "count.index"),
         (Repetition::ForEach(_), StepKind::Attribute(_)) => ("for_each", "each.key"),
-        (Repetition::Single, StepKind::Index(_) | StepKind::Key(_)) => {
+        (Repetition::Single | Repetition::Enabled(_), StepKind::Index(_) | StepKind::Key(_)) => {
             let detail = format!("{name} has neither count nor for_each, and so has no keys.");
             let error = Diagnostic::error("Unexpected resource instance key", detail);
             return Some(

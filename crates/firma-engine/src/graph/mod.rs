@@ -130,6 +130,8 @@ pub(crate) struct ResourceNode {
     pub(crate) address: ConfigResource,
     pub(crate) block: Arc<ResourceBlock>,
     pub(crate) server: Rc<Server>,
+    /// What picks an instance of that provider, if it has `for_each`.
+    pub(crate) selector: Option<firma_config::Selector>,
     pub(crate) schema: Arc<Schema>,
     pub(crate) provider_meta: Option<Value>,
     pub(crate) module: ModuleId,
@@ -207,7 +209,7 @@ impl Graph {
 
     /// The node and the server of a provider configuration, whose source is canonical.
     pub(crate) fn provider(&self, address: &ProviderConfig) -> Option<&(NodeId, Rc<Server>)> {
-        self.providers.get(address)
+        self.providers.get(&address.with_key(None))
     }
 
     /// The outputs of the root module, each with all the resources that it depends on.

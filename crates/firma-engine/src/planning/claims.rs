@@ -93,13 +93,13 @@ impl<'a> Claims<'a> {
         provider: &ProviderConfig,
     ) -> Option<Party> {
         if let Some(resource) = graph.resource_at(&address.config()) {
-            return resource.party(self.ownership, address);
+            return resource.party(self.ownership, address, &resource.manager(provider));
         }
         let (_, server) = graph.provider(&provider.canonical())?;
         let schema = server.schema_of(&address.resource).ok();
         let schema = schema.filter(|_| address.resource.mode == Mode::Managed)?;
         self.ownership
-            .party(address, &server.address, &schema.block)
+            .party(address, &provider.canonical(), &schema.block)
     }
 
     fn record(&self, party: &Party, address: &ResourceInstance, standing: Standing<'_>) {

@@ -90,7 +90,7 @@ impl Planner<'_> {
         sensitive: &[Path],
     ) -> Result<Option<Prior>, Diagnostics> {
         let (address, imports) = (&instance.address, self.imports);
-        let wishes = imports.wishes(instance.run, &address.config(), instance.server)?;
+        let wishes = imports.wishes(instance.run, &address.config(), &instance.server)?;
         let wish = wishes.as_ref().and_then(|it| it.get(address));
         let Some(wish) = wish.filter(|_| !imports.was_stored(address)) else {
             return Ok(None);

@@ -115,6 +115,7 @@ impl Planner<'_> {
             _ if instance.run.frame(&address.module).is_none() => Reason::DeleteBecauseNoModule,
             (Repetition::Count(_), Some(InstanceKey::Int(_))) => Reason::DeleteBecauseCountIndex,
             (Repetition::ForEach(_), Some(InstanceKey::Str(_))) => Reason::DeleteBecauseEachKey,
+            (Repetition::Enabled(_), None) => Reason::DeleteBecauseEnabledFalse,
             _ => Reason::DeleteBecauseWrongRepetition,
         })
     }

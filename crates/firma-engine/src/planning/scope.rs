@@ -62,7 +62,7 @@ impl<'a> Scope<'a> {
         let providers =
             named.map(
                 |(address, provider)| match graph.resource_at(&address.config()) {
-                    Some(resource) => resource.server.address.clone(),
+                    Some(resource) => resource.manager(provider),
                     None => provider.canonical(),
                 },
             );

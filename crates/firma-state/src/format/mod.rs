@@ -77,6 +77,8 @@ struct ResourceRecord<Object> {
     #[serde(rename = "type")]
     type_name: Arc<str>,
     name: Arc<str>,
+    /// Left out where each object names its own, as OpenTofu does for a provider with `for_each`.
+    #[serde(skip_serializing_if = "Option::is_none")]
     provider: Option<String>,
     instances: Option<Vec<Object>>,
 }
@@ -89,6 +91,8 @@ struct ObjectRecord<'a> {
     status: Option<Status>,
     #[serde(skip_serializing_if = "Option::is_none")]
     deposed: Option<DeposedKey>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    provider: Option<String>,
     #[serde(default)]
     schema_version: u64,
     #[serde(borrow, skip_serializing_if = "Option::is_none")]

@@ -5,7 +5,7 @@ use std::fmt::Display;
 use std::sync::Arc;
 
 use firma_config::address::{
-    AbsResource, ConfigResource, ModuleInstance, Resource, ResourceInstance,
+    AbsResource, ConfigResource, ModuleInstance, ProviderConfig, Resource, ResourceInstance,
 };
 use firma_value::json;
 use serde::Deserialize;
@@ -165,37 +165,36 @@ impl<'a> Reader<'a> {
         };
         let resource = Resource::new(record.mode, record.type_name, record.name);
         let address = AbsResource { module, resource };
-        let provider = record.provider.ok_or_else(|| {
-            let reason =
-                "names no provider (one for each instance, as OpenTofu has, is not supported)";
-            self.damaged(part, format!("{address} {reason}"))
-        })?;
-        let provider = provider
-            .parse()
-            .map_err(|error| self.damaged(part, error))?;
-        let resource = state
-            .resources
-            .entry(address.clone())
-            .or_insert_with(|| ResourceState {
-                provider: Clone::clone(&provider),
-                instances: BTreeMap::new(),
-            });
-        if resource.provider != provider {
-            return Err(self.damaged(part, format!("{address} is listed with two providers")));
+        let shared = record.provider.map(|text| self.provider(part, &text)).transpose()?;
+        if let Some(provider) = &shared {
+            let resource = state.resources.entry(address.clone());
+            if resource.or_insert_with(|| ResourceState::new(provider)).provider != *provider {
+                return Err(self.damaged(part, format!("{address} is listed with two providers")));
+            }
         }
         let mut objects = record.instances.into_iter().flatten();
-        objects.try_for_each(|raw| self.add_object(raw.get(), &address, resource))
+        objects.try_for_each(|raw| self.add_object(raw.get(), &address, shared.as_ref(), state))
+    }
+
+    fn provider(&self, part: &str, text: &str) -> Read<ProviderConfig> {
+        text.parse().map_err(|error| self.damaged(part, error))
     }
 
     fn add_object(
         &mut self,
         part: &'a str,
         address: &AbsResource,
-        resource: &mut ResourceState,
+        shared: Option<&ProviderConfig>,
+        state: &mut State,
     ) -> Read<()> {
         let mut record: ObjectRecord<'a> = self.parse(part)?;
         let (key, deposed) = (record.index_key.take(), record.deposed.take());
-        let instance = resource.instances.entry(key.clone()).or_default();
+        let own = record.provider.take().map(|text| self.provider(part, &text)).transpose()?;
+        let Some(provider) = own.as_ref().or(shared) else {
+            return Err(self.damaged(part, format!("{address} names no provider")));
+        };
+        let resource = state.resources.entry(address.clone());
+        let instance = resource.or_insert_with(|| ResourceState::new(provider)).entry(&key, provider);
         if instance.object(deposed.as_ref()).is_some() {
             let which = deposed
                 .map(|key| format!(" (deposed object {key})"))

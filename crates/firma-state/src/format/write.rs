@@ -94,16 +94,19 @@ fn resource_record<'a>(
     resource: &'a ResourceState,
     lists: &'a DependencyLists,
 ) -> ResourceRecord<ObjectRecord<'a>> {
+    let is_shared = resource.instance_providers.is_empty();
     let objects = resource.instances.iter().flat_map(|(key, instance)| {
         let objects = instance.objects();
-        objects.map(|(deposed, object)| object_record(key.as_ref(), deposed, object, lists))
+        objects.map(move |(deposed, object)| ObjectRecord {
+ provider: (!is_shared).then(|| resource.provider_of(key).to_string()),
+ ..object_record(key.as_ref(), deposed, object, lists)})
     });
     ResourceRecord {
         module: address.module.to_string(),
         mode: address.resource.mode,
         type_name: address.resource.type_name.clone(),
         name: address.resource.name.clone(),
-        provider: Some(resource.provider.to_string()),
+        provider: is_shared.then(|| resource.provider.to_string()),
         instances: Some(objects.collect()),
     }
 }
@@ -122,6 +125,7 @@ fn object_record<'a>(
         index_key: key.cloned(),
         status: object.tainted.then_some(Status::Tainted),
         deposed: deposed.cloned(),
+        provider: None,
         schema_version: object.schema_version,
         attributes,
         attributes_flat,

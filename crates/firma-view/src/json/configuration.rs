@@ -237,7 +237,7 @@ fn variable(variable: &Variable) -> Object {
 
 fn repeated(entry: Object, repetition: &Repetition) -> Object {
     match repetition {
-        Repetition::Single => entry,
+        Repetition::Single | Repetition::Enabled(_) => entry,
         Repetition::Count(expr) => entry.with_some("count_expression", expression(expr).filled()),
         Repetition::ForEach(expr) => {
             entry.with_some("for_each_expression", expression(expr).filled())

@@ -45,6 +45,7 @@ pub(super) fn reason(reason: Reason) -> &'static str {
         Reason::DeleteBecauseNoModule => "delete_because_no_module",
         Reason::DeleteBecauseWrongRepetition => "delete_because_wrong_repetition",
         Reason::DeleteBecauseCountIndex => "delete_because_count_index",
+        Reason::DeleteBecauseEnabledFalse => "delete_because_enabled_false",
         Reason::DeleteBecauseEachKey => "delete_because_each_key",
         Reason::DeleteBecauseNoMoveTarget => "delete_because_no_move_target",
         Reason::ReadBecauseConfigUnknown => "read_because_config_unknown",

@@ -1,0 +1,4 @@
+output "wrong" {
+  type  = number
+  value = "many"
+}

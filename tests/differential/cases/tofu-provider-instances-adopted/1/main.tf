@@ -1,0 +1,9 @@
+provider "random" {
+  alias = "one"
+}
+
+resource "random_id" "a" {
+  for_each    = toset(["x", "y"])
+  provider    = random.one
+  byte_length = 4
+}

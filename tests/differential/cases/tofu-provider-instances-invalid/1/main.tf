@@ -1,0 +1,3 @@
+provider "random" {
+  for_each = toset(["x"])
+}
