@@ -95,7 +95,9 @@ fn misfit(root: &Config, import: &Import) -> Option<Diagnostic> {
         (Repetition::ForEach(_), None | Some(TargetKey::Literal(InstanceKey::Int(_)))) => {
             "has for_each, so its address needs a string as key"
         }
-        (Repetition::Single | Repetition::Enabled(_), Some(_)) => "has neither count nor for_each, and so has no keys",
+        (Repetition::Single | Repetition::Enabled(_), Some(_)) => {
+            "has neither count nor for_each, and so has no keys"
+        }
         _ => return None,
     };
     let summary = "Invalid import 'to' expression";

@@ -115,7 +115,9 @@ impl<'a> Instance<'a> {
     ) -> Result<Self, Diagnostic> {
         if let Some(resource) = run.graph.resource_at(&address.config()) {
             return Ok(Self {
-                server: run.graph.server_for(&address, &resource.manager(provider))?,
+                server: run
+                    .graph
+                    .server_for(&address, &resource.manager(provider))?,
                 ..Self::declared(run, resource, address, slot)
             });
         }

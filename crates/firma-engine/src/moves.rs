@@ -74,7 +74,10 @@ impl<'a> Moves<'a> {
             unused.remove(index);
             address = next;
         }
-        (self.statements.len() - unused.len(), self.implied(self.switched(address)))
+        (
+            self.statements.len() - unused.len(),
+            self.implied(self.switched(address)),
+        )
     }
 
     /// A module call whose `count` has given way to `enabled` keeps the objects of `[0]`.
@@ -83,7 +86,9 @@ impl<'a> Moves<'a> {
         let steps = address.module.steps().iter().cloned().map(|mut step| {
             config = config.and_then(|it| it.children.get(&step.name));
             let repetition = config.and_then(|it| Some(&it.call.as_ref()?.repetition));
-            if let (Some(Repetition::Enabled(_)), Some(InstanceKey::Int(0))) = (repetition, &step.key) {
+            if let (Some(Repetition::Enabled(_)), Some(InstanceKey::Int(0))) =
+                (repetition, &step.key)
+            {
                 step.key = None;
             }
             step

@@ -16,7 +16,12 @@ impl ResourceNode {
     }
 
     /// One of its instances as a party.
-    pub(crate) fn party(&self, ownership: &Ownership, address: &ResourceInstance, provider: &ProviderConfig) -> Option<Party> {
+    pub(crate) fn party(
+        &self,
+        ownership: &Ownership,
+        address: &ResourceInstance,
+        provider: &ProviderConfig,
+    ) -> Option<Party> {
         if address.resource.mode != Mode::Managed {
             return None;
         }

@@ -37,12 +37,18 @@ pub(crate) async fn attend(
         return phase.provider(place_of(0), server, block).await;
     }
     if expansion.len() > MAX_INSTANCES {
-        let detail = format!("Each is a process, and firma's limit is {MAX_INSTANCES} for one block.");
+        let detail =
+            format!("Each is a process, and firma's limit is {MAX_INSTANCES} for one block.");
         let error = Diagnostic::error("Too many provider instances", detail);
         return Err(error.at(&repeated.span).into());
     }
     let addresses = expansion.keys().map(|key| server.address.with_key(key));
-    let instances = place.run.engine.providers.serve(addresses.collect()).await?;
+    let instances = place
+        .run
+        .engine
+        .providers
+        .serve(addresses.collect())
+        .await?;
     let attended = instances.values().filter_map(|instance| {
         let position = expansion.position(instance.address.key.as_ref())?;
         Some(phase.provider(place_of(position), instance, block))
@@ -78,7 +84,8 @@ impl ResourceNode {
     /// The server of one of its declared instances.
     pub(crate) fn server_of(&self, run: &Run<'_>, address: &ResourceInstance) -> Rc<Server> {
         let found = (self.selector.as_ref()).and_then(|_| BlockInstance::of(run, address));
-        let chosen = found.and_then(|(block, position)| block.group.servers.get()?.get(position).cloned());
+        let chosen =
+            found.and_then(|(block, position)| block.group.servers.get()?.get(position).cloned());
         chosen.unwrap_or_else(|| self.server.clone())
     }
 }
@@ -105,10 +112,13 @@ impl Graph {
         let has_keys = matches!(&self.node(*node).kind,
             crate::graph::Kind::Provider(_, Some(block)) if block.repetition.has_keys());
         let instance = server.instance(provider.key.clone());
-        instance.filter(|_| has_keys == provider.key.is_some()).ok_or_else(|| {
-            let hint = "Keep that instance of the provider until the object has been destroyed.";
-            absent("Provider instance not present", address.to_string(), hint)
-        })
+        instance
+            .filter(|_| has_keys == provider.key.is_some())
+            .ok_or_else(|| {
+                let hint =
+                    "Keep that instance of the provider until the object has been destroyed.";
+                absent("Provider instance not present", address.to_string(), hint)
+            })
     }
 }
 
@@ -143,7 +153,11 @@ fn place_of_call<'a>(
     Some(Place::new(run, called.parent.as_deref()?, memo).within(iteration))
 }
 
-fn choose(place: &Place<'_>, selector: &Selector, server: &Rc<Server>) -> Result<Rc<Server>, Diagnostics> {
+fn choose(
+    place: &Place<'_>,
+    selector: &Selector,
+    server: &Rc<Server>,
+) -> Result<Rc<Server>, Diagnostics> {
     const INVALID: &str = "Invalid provider instance key";
     let error = |summary: &str, detail: String| {
         let error = Diagnostic::error(summary, detail).at(&selector.key.span);
@@ -152,7 +166,10 @@ fn choose(place: &Place<'_>, selector: &Selector, server: &Rc<Server>) -> Result
     let value = place.typed(&selector.key, &Type::String, INVALID)?;
     let key: Arc<str> = match value.as_shared_str() {
         _ if value.is_marked() => {
-            return error(INVALID, "It is stored, so it cannot be sensitive or ephemeral.".into());
+            return error(
+                INVALID,
+                "It is stored, so it cannot be sensitive or ephemeral.".into(),
+            );
         }
         _ if place.run.stage == Stage::Validate => return Ok(server.clone()),
         None => return error(INVALID, "It is not known until apply.".into()),

@@ -90,7 +90,11 @@ impl<'a> Instance<'a> {
     }
 
     /// Runs those that follow the creation of `object`, until one fails that may not.
-    pub(crate) async fn provision(&self, place: &Place<'_>, object: &Value) -> Result<(), Diagnostics> {
+    pub(crate) async fn provision(
+        &self,
+        place: &Place<'_>,
+        object: &Value,
+    ) -> Result<(), Diagnostics> {
         let place = place.checking(Subject::SelfObject, object);
         for block in self.provisioners().filter(|it| it.when == Moment::Create) {
             self.run_provisioner(&place, block).await?;
@@ -119,7 +123,10 @@ impl<'a> Instance<'a> {
             Some((&blocks.last()?.provisioning, nearest))
         };
         let (provisioning, module) = own.or_else(removed)?;
-        (provisioning.runs_at(Moment::Destroy)).then_some(Farewell { provisioning, module })
+        (provisioning.runs_at(Moment::Destroy)).then_some(Farewell {
+            provisioning,
+            module,
+        })
     }
 
     /// Runs those that precede the deletion of `object`, until one fails that may not.
@@ -149,9 +156,14 @@ impl<'a> Instance<'a> {
         Ok(())
     }
 
-    async fn run_provisioner(&self, place: &Place<'_>, block: &Provisioner) -> Result<(), Diagnostics> {
+    async fn run_provisioner(
+        &self,
+        place: &Place<'_>,
+        block: &Provisioner,
+    ) -> Result<(), Diagnostics> {
         let engine = self.run.engine;
-        let error = |summary: &str, detail: &str| self.about(block, Diagnostic::error(summary, detail));
+        let error =
+            |summary: &str, detail: &str| self.about(block, Diagnostic::error(summary, detail));
         if engine.settings.interrupt.is_raised() {
             let detail = "The run was interrupted before this provisioner had started.";
             return Err(error("Provisioning cancelled", detail).into());
@@ -164,7 +176,9 @@ impl<'a> Instance<'a> {
         if !values.all(Value::is_wholly_known) {
             let detail = "It refers to an instance that does not exist yet.";
             let error = error("Configuration contains unknown value", detail);
-            return Err(error.hint("For this resource's own instance, write self.").into());
+            return Err(error
+                .hint("For this resource's own instance, write self.")
+                .into());
         }
 
         let audience = Audience(self, block);
@@ -187,7 +201,8 @@ impl<'a> Instance<'a> {
         let mut errors = Diagnostics::new();
         let config = errors.take(place.decode(&block.body, &schema(block.kind)));
         let connection = block.connection.as_ref();
-        let connection = connection.and_then(|it| errors.take(place.decode(it, &connection_schema())));
+        let connection =
+            connection.and_then(|it| errors.take(place.decode(it, &connection_schema())));
         errors.take(self.check_supported(block, connection.as_ref()));
         match config {
             Some(config) => errors.into_result(Evaluated { config, connection }),
@@ -195,9 +210,14 @@ impl<'a> Instance<'a> {
         }
     }
 
-    fn check_supported(&self, block: &Provisioner, connection: Option<&Value>) -> Result<(), Diagnostic> {
+    fn check_supported(
+        &self,
+        block: &Provisioner,
+        connection: Option<&Value>,
+    ) -> Result<(), Diagnostic> {
         let used = connection.filter(|_| block.kind.connects());
-        used.map_or(Ok(()), refuse_unsupported).map_err(|error| error.at(&block.span))
+        used.map_or(Ok(()), refuse_unsupported)
+            .map_err(|error| error.at(&block.span))
     }
 
     fn about(&self, block: &Provisioner, error: Diagnostic) -> Diagnostic {

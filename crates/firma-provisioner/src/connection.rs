@@ -234,7 +234,11 @@ fn account(
 
 fn proxy(arguments: Arguments<'_>) -> Result<Option<Proxy>, String> {
     let is_socks = choice(arguments, "proxy_scheme", &["http", "socks5"])? == "socks5";
-    let endpoint = endpoint(arguments, "proxy_", (if is_socks { 1080 } else { 80 }, false))?;
+    let endpoint = endpoint(
+        arguments,
+        "proxy_",
+        (if is_socks { 1080 } else { 80 }, false),
+    )?;
     let password = arguments.text("proxy_user_password").map(|it| it.text);
     let user = arguments.filled("proxy_user_name");
     Ok(endpoint.map(|endpoint| Proxy {
@@ -247,7 +251,9 @@ fn proxy(arguments: Arguments<'_>) -> Result<Option<Proxy>, String> {
 fn agent(arguments: Arguments<'_>) -> Result<Option<Agent>, String> {
     let socket = std::env::var_os("SSH_AUTH_SOCK").filter(|it| !it.is_empty());
     match (arguments.flag("agent"), socket) {
-        (Some(true), None) => Err("The connection has agent = true, but SSH_AUTH_SOCK is not set.".into()),
+        (Some(true), None) => {
+            Err("The connection has agent = true, but SSH_AUTH_SOCK is not set.".into())
+        }
         (Some(false), _) | (None, None) => Ok(None),
         (_, Some(socket)) => Ok(Some(Agent {
             socket: socket.into(),

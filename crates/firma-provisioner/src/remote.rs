@@ -35,7 +35,9 @@ async fn scripts(arguments: Arguments<'_>) -> Result<Vec<Vec<u8>>, String> {
         item.ok_or_else(|| format!("{name:?} holds a null or an empty string."))
     };
     if let Some(lines) = arguments.texts("inline") {
-        let lines = lines.into_iter().map(|it| Ok(filled("inline", it)?.text + "\n"));
+        let lines = lines
+            .into_iter()
+            .map(|it| Ok(filled("inline", it)?.text + "\n"));
         return Ok(vec![lines.collect::<Result<String, String>>()?.into()]);
     }
     let (name, paths) = match arguments.texts("scripts") {
@@ -78,7 +80,11 @@ async fn run_script(
 /// A script as `exec` takes it, however an editor has saved it.
 fn for_unix(script: Vec<u8>) -> Vec<u8> {
     let script = script.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&script);
-    let shebang: &[u8] = if script.starts_with(b"#!") { b"" } else { b"#!/bin/sh\n" };
+    let shebang: &[u8] = if script.starts_with(b"#!") {
+        b""
+    } else {
+        b"#!/bin/sh\n"
+    };
     let lines = || script.split_inclusive(|byte| *byte == b'\n');
     // A single bare line feed shows that the carriage returns are meant, as in an archive.
     if lines().any(|line| line.ends_with(b"\n") && !line.ends_with(b"\r\n")) {
@@ -113,7 +119,10 @@ pub(crate) async fn copy(request: Request<'_>, output: &Output<'_>) -> Result<()
             client.put(&destination, FILE_MODE, upload).await
         }
         None => {
-            let content = arguments.text("content").map(|it| it.text).unwrap_or_default();
+            let content = arguments
+                .text("content")
+                .map(|it| it.text)
+                .unwrap_or_default();
             let upload = Upload::Bytes(content.as_bytes());
             client.put(&destination, FILE_MODE, upload).await
         }

@@ -51,13 +51,18 @@ impl ResourceState {
     }
 
     /// The instance with `key`, which `provider` manages from now on.
-    pub(crate) fn entry(&mut self, key: &Option<InstanceKey>, provider: &ProviderConfig) -> &mut InstanceState {
+    pub(crate) fn entry(
+        &mut self,
+        key: &Option<InstanceKey>,
+        provider: &ProviderConfig,
+    ) -> &mut InstanceState {
         self.instances.entry(key.clone()).or_default();
         if provider.key.is_none() {
             self.instance_providers.remove(key);
             self.provider.clone_from(provider);
         } else {
-            self.instance_providers.insert(key.clone(), provider.clone());
+            self.instance_providers
+                .insert(key.clone(), provider.clone());
             self.settle_provider();
         }
         self.instances.entry(key.clone()).or_default()
@@ -66,7 +71,8 @@ impl ResourceState {
     /// Once no instance is left to it, `provider` is what a file would give when it is read.
     fn settle_provider(&mut self) {
         let first = self.instance_providers.values().next();
-        if let Some(first) = first.filter(|_| self.instance_providers.len() == self.instances.len()) {
+        if let Some(first) = first.filter(|_| self.instance_providers.len() == self.instances.len())
+        {
             self.provider = first.with_key(None);
         }
     }
@@ -136,7 +142,13 @@ impl State {
     ) -> impl Iterator<Item = (ResourceInstance, &ProviderConfig, &InstanceState)> {
         self.resources.iter().flat_map(|(address, resource)| {
             let instances = resource.instances.iter();
-            instances.map(|(key, state)| (address.instance(key.clone()), resource.provider_of(key), state))
+            instances.map(|(key, state)| {
+                (
+                    address.instance(key.clone()),
+                    resource.provider_of(key),
+                    state,
+                )
+            })
         })
     }
 
@@ -150,7 +162,11 @@ impl State {
 
     /// The provider configuration that last managed an instance, or else its resource.
     pub fn provider(&self, address: &ResourceInstance) -> Option<&ProviderConfig> {
-        Some(self.resources.get(&address.abs_resource())?.provider_of(&address.key))
+        Some(
+            self.resources
+                .get(&address.abs_resource())?
+                .provider_of(&address.key),
+        )
     }
 
     /// The current object of an instance.

@@ -34,7 +34,8 @@ impl SourceFile {
     pub fn from_bytes(name: impl Into<Arc<str>>, bytes: Vec<u8>) -> Result<Arc<Self>, Diagnostic> {
         let name = name.into();
         // Without its mark, it shows in the zero that goes with the first character.
-        if let [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [1..=255, 0, ..] | [0, 1..=255, ..] = bytes[..] {
+        if let [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [1..=255, 0, ..] | [0, 1..=255, ..] = bytes[..]
+        {
             let error = not_utf8(format!("{name} is saved as UTF-16."));
             return Err(error.hint("Save it as UTF-8. In PowerShell, pass -Encoding utf8."));
         }

@@ -33,10 +33,14 @@ fn as_text(output: &str, style: Style) -> String {
     let (mut shown, mut rest, mut is_coloured) = (String::new(), output, false);
     while let Some((before, after)) = rest.split_once("\x1b[") {
         shown += &printable(before);
-        let end = after.find(|c| !matches!(c, ' '..='?')).unwrap_or(after.len());
+        let end = after
+            .find(|c| !matches!(c, ' '..='?'))
+            .unwrap_or(after.len());
         let (parameters, mut tail) = (&after[..end], after[end..].chars());
         let is_colour = tail.next() == Some('m')
-            && parameters.chars().all(|c| matches!(c, '0'..='9' | ';' | ':'));
+            && parameters
+                .chars()
+                .all(|c| matches!(c, '0'..='9' | ';' | ':'));
         if is_colour && !style.reset().is_empty() {
             shown += &format!("\x1b[{parameters}m");
             is_coloured = true;

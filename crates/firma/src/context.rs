@@ -157,7 +157,7 @@ impl Context {
         let settings = diagnostics.take(self.settings(parallelism))?;
         let Providers { factory, ownership } = providers.into();
         let mut engine = Engine::new(config, factory, self.reporter.observer(), settings)
-.provisioning(Rc::new(firma_provisioner::System));
+            .provisioning(Rc::new(firma_provisioner::System));
         if let Some(ownership) = ownership {
             engine = engine.converging(ownership);
         }

@@ -28,6 +28,7 @@ PLACED_BY_FIRMA_ALONE = {
     "Invalid remote-exec provisioner configuration",
     "Must provide one of 'source' or 'content'",
     "Provider configuration not present",
+    "Provider instance not present",
     "Unreadable module directory",
 }
 # Advice that only one of the engines gives.

@@ -157,7 +157,10 @@ impl ProviderConfig {
 
     /// An instance of the same block or, with no key, the block itself.
     pub fn with_key(&self, key: Option<InstanceKey>) -> Self {
-        Self { key, ..self.clone() }
+        Self {
+            key,
+            ..self.clone()
+        }
     }
 
     /// The same configuration, with [`ProviderSource::canonical`].

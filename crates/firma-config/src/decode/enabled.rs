@@ -11,7 +11,10 @@ const ENABLED: Expected<'_> = Expected {
 };
 
 /// How many instances the block with `content` has, and the rest of its `lifecycle` block.
-pub(super) fn repetition(content: &Content, diagnostics: &mut Diagnostics) -> (Repetition, Option<Block>) {
+pub(super) fn repetition(
+    content: &Content,
+    diagnostics: &mut Diagnostics,
+) -> (Repetition, Option<Block>) {
     let repetition = meta::repetition(content, diagnostics);
     let mut blocks = content.blocks_of("lifecycle");
     let Some(mut lifecycle) = blocks.next().cloned() else {

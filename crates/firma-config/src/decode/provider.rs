@@ -3,7 +3,10 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use firma_syntax::{AccessorKind, Attribute, Block, Diagnostic, Diagnostics, Expected, Expr, ExprKind, ObjectItem, Span, StepKind};
+use firma_syntax::{
+    AccessorKind, Attribute, Block, Diagnostic, Diagnostics, Expected, Expr, ExprKind, ObjectItem,
+    Span, StepKind,
+};
 
 use super::{constant, escape, meta};
 use crate::address::ProviderSource;
@@ -90,7 +93,10 @@ pub(super) fn check_local_name(name: &str, span: &Span) -> Result<(), Diagnostic
 }
 
 /// Reads a [`reference`] that may end in a key: `aws.regional[each.key]`.
-pub(super) fn selection(written: &Expr, diagnostics: &mut Diagnostics) -> Option<ProviderReference> {
+pub(super) fn selection(
+    written: &Expr,
+    diagnostics: &mut Diagnostics,
+) -> Option<ProviderReference> {
     let Some((name, key)) = split_key(written) else {
         return reference(written, diagnostics);
     };

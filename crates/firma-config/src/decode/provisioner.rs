@@ -1,8 +1,6 @@
 //! `provisioner` and `connection` blocks.
 
-use firma_syntax::{
-    Block, Body, Content, Diagnostic, Diagnostics, Expected, Label, Traversal,
-};
+use firma_syntax::{Block, Body, Content, Diagnostic, Diagnostics, Expected, Label, Traversal};
 
 use super::{escape, repeated};
 use crate::provisioner::arguments;
@@ -35,7 +33,11 @@ pub(super) fn extract(body: &Body, diagnostics: &mut Diagnostics) -> (Provisioni
     (provisioning, rest)
 }
 
-fn decode(block: &Block, shared: Option<&Body>, diagnostics: &mut Diagnostics) -> Option<Provisioner> {
+fn decode(
+    block: &Block,
+    shared: Option<&Body>,
+    diagnostics: &mut Diagnostics,
+) -> Option<Provisioner> {
     let kind = diagnostics.take(kind(&block.labels[0]))?;
     let (content, body) = block.body.partial_content(&INNER, diagnostics);
     let body = escape::unescape(&body, diagnostics);
@@ -69,7 +71,8 @@ fn kind(label: &Label) -> Result<ProvisionerKind, Diagnostic> {
             }
             _ => format!("Unknown provisioner {name:?}"),
         };
-        let detail = "firma has local-exec, remote-exec and file, and loads no provisioner plugins.";
+        let detail =
+            "firma has local-exec, remote-exec and file, and loads no provisioner plugins.";
         let error = Diagnostic::error(summary, detail).at(&label.span);
         error.suggesting(name, all.map(ProvisionerKind::name))
     })

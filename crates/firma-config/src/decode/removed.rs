@@ -39,7 +39,9 @@ pub(super) fn decode(block: &Block, diagnostics: &mut Diagnostics) -> Option<Rem
 fn misplaced(provisioning: &Provisioning, from: &RemovedTarget) -> Vec<Diagnostic> {
     let errors = provisioning.provisioners.iter().filter_map(|it| {
         let detail = match (from, it.when) {
-            (RemovedTarget::Module(_), _) => "This block must name a resource to have provisioners.",
+            (RemovedTarget::Module(_), _) => {
+                "This block must name a resource to have provisioners."
+            }
             (_, Moment::Create) => "In a removed block, a provisioner needs when = destroy.",
             (_, Moment::Destroy) => return None,
         };

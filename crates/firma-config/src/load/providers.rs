@@ -107,7 +107,8 @@ impl<'a> Scope<'a> {
         let mut placed = BTreeMap::new();
         for (resource, block) in &self.module.resources {
             diagnostics.extend(self.lockstep(&block.provider, &block.repetition, "resource"));
-            if let Some((provider, selector)) = diagnostics.take(self.choose(&block.provider, None)) {
+            if let Some((provider, selector)) = diagnostics.take(self.choose(&block.provider, None))
+            {
                 let address = ConfigResource {
                     module: self.path.clone(),
                     resource: resource.clone(),
@@ -163,28 +164,58 @@ impl<'a> Scope<'a> {
     }
 
     /// What `reference` stands for, in a resource or else in the block that calls `call`.
-    fn choose(&self, reference: &ProviderReference, call: Option<&ModulePath>) -> Result<Choice, Diagnostic> {
+    fn choose(
+        &self,
+        reference: &ProviderReference,
+        call: Option<&ModulePath>,
+    ) -> Result<Choice, Diagnostic> {
         let (config, inherited) = self.resolve(reference)?;
-        let (local, place) = (&reference.local, if call.is_some() { "module" } else { "resource" });
+        let (local, place) = (
+            &reference.local,
+            if call.is_some() { "module" } else { "resource" },
+        );
         let (detail, hint) = match (reference.key.clone(), self.for_each(reference)) {
             (None, None) => return Ok((config, inherited)),
-            (Some(key), Some(_)) => return Ok((config, Some(Selector { key, call: call.cloned() }))),
-            (Some(_), None) => (format!("{local} has no for_each in this module."), "Remove the key.".to_owned()),
-            (None, Some(_)) => (format!("{local} has for_each."), format!("Say which instance, as in {local}[each.key].")),
+            (Some(key), Some(_)) => {
+                return Ok((
+                    config,
+                    Some(Selector {
+                        key,
+                        call: call.cloned(),
+                    }),
+                ));
+            }
+            (Some(_), None) => (
+                format!("{local} has no for_each in this module."),
+                "Remove the key.".to_owned(),
+            ),
+            (None, Some(_)) => (
+                format!("{local} has for_each."),
+                format!("Say which instance, as in {local}[each.key]."),
+            ),
         };
         let error = Diagnostic::error(format!("Invalid {place} provider configuration"), detail);
         Err(error.at(&reference.span).hint(hint))
     }
 
     /// Warns if a block and its provider lose their instances together.
-    fn lockstep(&self, reference: &ProviderReference, own: &Repetition, place: &str) -> Option<Diagnostic> {
+    fn lockstep(
+        &self,
+        reference: &ProviderReference,
+        own: &Repetition,
+        place: &str,
+    ) -> Option<Diagnostic> {
         let (theirs, ours) = (self.for_each(reference)?, own.expr()?);
         let is_same = ours.span.text() == theirs.span.text() && !ours.traversals().is_empty();
         let detail = "An object is deleted by the instance of the provider that made it, so \
                       removing a key from both at once fails.";
         let summary = format!("Provider configuration for_each matches {place}");
         let hint = format!("Give the {place} a part of the provider's keys.");
-        is_same.then(|| Diagnostic::warning(summary, detail).at(&ours.span).hint(hint))
+        is_same.then(|| {
+            Diagnostic::warning(summary, detail)
+                .at(&ours.span)
+                .hint(hint)
+        })
     }
 
     fn resolve(&self, reference: &ProviderReference) -> Result<Choice, Diagnostic> {
@@ -214,7 +245,12 @@ impl<'a> Scope<'a> {
     }
 
     /// The configuration that one entry of a `providers` map hands to `child`.
-    fn pass(&self, passed: &PassedProvider, child: &Module, path: &ModulePath) -> Result<Choice, Diagnostic> {
+    fn pass(
+        &self,
+        passed: &PassedProvider,
+        child: &Module,
+        path: &ModulePath,
+    ) -> Result<Choice, Diagnostic> {
         let (config, selector) = self.choose(&passed.in_parent, Some(path))?;
         let name = &passed.in_child.local;
         let wanted = child.provider_source(&name.name);
@@ -231,11 +267,7 @@ impl<'a> Scope<'a> {
                 .at(&passed.in_child.span)
                 .hint("Give the provider the same source in both modules' required_providers."));
         }
-        if let Some(block) = child
-            .providers
-            .get(name)
-            .filter(|block| !block.is_empty())
-        {
+        if let Some(block) = child.providers.get(name).filter(|block| !block.is_empty()) {
             let detail = format!("The module configures {name} itself, at {}.", block.span);
             return Err(
                 Diagnostic::error("Cannot override provider configuration", detail)

@@ -321,7 +321,8 @@ impl Phase for Applier<'_> {
         block: Option<&ProviderBlock>,
     ) -> Result<(), Diagnostics> {
         let opens = |it: &ResourceNode| {
-            it.address.resource.mode == Mode::Ephemeral && it.server.address == server.address.with_key(None)
+            it.address.resource.mode == Mode::Ephemeral
+                && it.server.address == server.address.with_key(None)
         };
         if !self.busy.contains(&server.address) && !place.run.graph.resources().any(opens) {
             return Ok(());

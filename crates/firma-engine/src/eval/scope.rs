@@ -158,7 +158,10 @@ impl<'a> Place<'a> {
             (Subject::Applying, _) => {
                 Ok(Value::bool(self.run.stage == Stage::Apply).with_marks(Marks::EPHEMERAL))
             }
-            _ => misplaced("Invalid \"self\" reference", "a resource's postconditions, provisioners and connections"),
+            _ => misplaced(
+                "Invalid \"self\" reference",
+                "a resource's postconditions, provisioners and connections",
+            ),
         }
     }
 }

@@ -137,7 +137,13 @@ impl Linker<'_> {
                 if let Some(caller) = &graph.module(*child).caller {
                     self.expressions(caller.call.repetition.expr());
                     self.references(&caller.call.depends_on);
-                    self.expressions(caller.call.providers.iter().flat_map(|it| &it.in_parent.key));
+                    self.expressions(
+                        caller
+                            .call
+                            .providers
+                            .iter()
+                            .flat_map(|it| &it.in_parent.key),
+                    );
                 }
             }
             Kind::CallOutput(child, output) => {

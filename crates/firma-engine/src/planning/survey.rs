@@ -62,7 +62,8 @@ impl Phase for Survey<'_> {
                 .group
                 .set_member(position, value.unwrap_or_else(unknown));
             if let Some(provider) = stored.and(self.state.provider(&address))
- && let Some(party) = resource.party(self.ownership, &address, &resource.manager(provider))
+                && let Some(party) =
+                    resource.party(self.ownership, &address, &resource.manager(provider))
                 && let Ok(config) = block
                     .place(walk.run, position)
                     .decode(&resource.block.body, layout)

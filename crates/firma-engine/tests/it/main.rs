@@ -9,5 +9,6 @@ mod final_plans;
 mod lifecycle;
 mod ordering;
 mod ownership;
+mod provisioning;
 mod toy;
 mod world;

@@ -2,7 +2,8 @@
 //!
 //! `name` forces a replacement and `note` changes in place. A write takes `ms` milliseconds, and
 //! fails as `fault` says: `refuse`, `half` (an object and an error), `lose` (neither), `keep` (no
-//! delete), or `busy` (no delete until some update has been made). An unsettled write stays in doubt.
+//! delete), or `busy` (no delete until some update has been made). An unsettled write stays in doubt,
+//! but for that of `toy.found`.
 //! `secret` is write-only.
 //!
 //! An ephemeral `toy` must be renewed every `ms` milliseconds, and a `toy` action takes that long.
@@ -149,7 +150,19 @@ impl Provider for Toy {
     async fn recover(&self, operation: &dyn Operation) -> Reply<Recovered> {
         let address = operation.address().to_string();
         self.0.recovered.borrow_mut().push(address);
-        Reply::failed(Complaint::error("In doubt", ""))
+        if &*operation.address().resource.name != "found" {
+            return Reply::failed(Complaint::error("In doubt", ""));
+        }
+        let named = schema()
+            .block
+            .empty_value()
+            .with_attribute("name", "a".into());
+        let value = named.unwrap().with_attribute("id", "lost".into()).unwrap();
+        Reply::ok(Recovered::Created {
+            object: Object::new(value),
+            dependencies: Vec::new(),
+            sensitive_paths: Vec::new(),
+        })
     }
 
     async fn plan(&self, _: &dyn Operation, request: PlanRequest<'_>) -> Reply<Planned> {

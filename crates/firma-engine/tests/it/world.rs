@@ -125,7 +125,13 @@ impl World {
         let files = Snapshot::from_iter([("main.tf", config), ("child/main.tf", self.child)]);
         let config = Arc::new(files.load().unwrap());
         let factory = Rc::new(Toy(self.cloud.clone()));
-        Engine::new(config, factory, Rc::new(Deaf), self.settings.clone())
+        Engine::new(
+            config,
+            factory.clone(),
+            Rc::new(Deaf),
+            self.settings.clone(),
+        )
+        .provisioning(factory)
     }
 }
 

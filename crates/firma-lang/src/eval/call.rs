@@ -82,6 +82,10 @@ impl Evaluation<'_> {
             let detail = format!("{name:?} is in no known namespace.");
             Diagnostic::error("Unknown provider function", detail)
                 .hint("A namespace is either core:: or provider::NAME::.")
+        } else if matches!(name, "list" | "map") {
+            let detail = format!("The function {name} was removed in Terraform 0.15.");
+            Diagnostic::error("Error in function call", detail)
+                .hint("Write tolist([...]) or tomap({...}).")
         } else {
             Diagnostic::error(
                 "Call to unknown function",

@@ -11,7 +11,9 @@ pub(super) fn for_text(bytes: usize) -> Outcome<()> {
         return Ok(());
     }
     let limit = MAX_TEXT_BYTES >> 20;
-    Err(failed(format!("the result would pass the limit of {limit} MiB of text")))
+    Err(failed(format!(
+        "the result would pass the limit of {limit} MiB of text"
+    )))
 }
 
 /// Fails if a result with this many elements would be too large.
@@ -19,5 +21,7 @@ pub(super) fn for_elements(count: usize) -> Outcome<()> {
     if count <= MAX_ELEMENTS {
         return Ok(());
     }
-    Err(failed(format!("the result would pass the limit of {MAX_ELEMENTS} elements")))
+    Err(failed(format!(
+        "the result would pass the limit of {MAX_ELEMENTS} elements"
+    )))
 }

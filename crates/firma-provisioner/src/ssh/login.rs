@@ -33,7 +33,8 @@ pub(super) struct Identity<'a> {
 impl<'a> Identity<'a> {
     pub(super) fn new(account: &'a Account, agent: Option<&'a Agent>) -> Result<Self, String> {
         // A parser's own words could repeat a part of the key.
-        let invalid = |name: &str, flaw: &str| format!("The connection's {}{name} {flaw}.", account.prefix);
+        let invalid =
+            |name: &str, flaw: &str| format!("The connection's {}{name} {flaw}.", account.prefix);
         let key = account.private_key.as_deref().map(|text| {
             let key = private_key(text).map_err(|flaw| invalid("private_key", flaw));
             key.map(Arc::new)
@@ -134,16 +135,24 @@ async fn with_password(
     user: &str,
     password: &str,
 ) -> Result<bool, russh::Error> {
-    if session.authenticate_password(user, password).await?.success() {
+    if session
+        .authenticate_password(user, password)
+        .await?
+        .success()
+    {
         return Ok(true);
     }
-    let mut turn = session.authenticate_keyboard_interactive_start(user, None).await?;
+    let mut turn = session
+        .authenticate_keyboard_interactive_start(user, None)
+        .await?;
     for _ in 0..MOST_QUESTIONS {
         let Dialogue::InfoRequest { prompts, .. } = turn else {
             break;
         };
         let answers = vec![password.to_owned(); prompts.len()];
-        turn = session.authenticate_keyboard_interactive_respond(answers).await?;
+        turn = session
+            .authenticate_keyboard_interactive_respond(answers)
+            .await?;
     }
     Ok(matches!(turn, Dialogue::Success))
 }
@@ -165,7 +174,10 @@ async fn with_agent(
         };
         identities.sort_by_key(|it| {
             let comment = it.comment();
-            (!has_key(it) && comment != wanted, !comment.ends_with(wanted))
+            (
+                !has_key(it) && comment != wanted,
+                !comment.ends_with(wanted),
+            )
         });
     }
     for identity in identities {
@@ -175,7 +187,8 @@ async fn with_agent(
                 (session.authenticate_publickey_with(user, key, hash, &mut signer)).await?
             }
             AgentIdentity::Certificate { certificate, .. } => {
-                (session.authenticate_certificate_with(user, certificate, hash, &mut signer)).await?
+                (session.authenticate_certificate_with(user, certificate, hash, &mut signer))
+                    .await?
             }
         };
         if answer.success() {

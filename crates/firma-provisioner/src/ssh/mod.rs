@@ -65,7 +65,11 @@ impl<'a> Client<'a> {
     }
 
     /// Runs the file at `path` once. The error completes a sentence about it.
-    pub(crate) async fn run_script(&mut self, path: &str, output: &Output<'_>) -> Result<(), String> {
+    pub(crate) async fn run_script(
+        &mut self,
+        path: &str,
+        output: &Output<'_>,
+    ) -> Result<(), String> {
         let started = self.start_script(path).await;
         let mut channel = started.map_err(|cause| format!("was not started: {cause}"))?;
         let (mut out, mut err) = (output.lines(), output.lines());
@@ -101,9 +105,13 @@ impl<'a> Client<'a> {
             }
             // Scripts that were written for Terraform count on a terminal, as sudo can.
             let modes = [(Pty::ECHO, 0)];
-            channel.request_pty(false, "xterm", 80, 40, 0, 0, &modes).await?;
+            channel
+                .request_pty(false, "xterm", 80, 40, 0, 0, &modes)
+                .await?;
             // scp leaves the mode of a file that existed before.
-            channel.exec(true, format!("chmod u+x {word} && exec {word}")).await
+            channel
+                .exec(true, format!("chmod u+x {word} && exec {word}"))
+                .await
         };
         start.await.map_err(|error| error.to_string())?;
         Ok(channel)
@@ -177,7 +185,9 @@ impl Dialer<'_> {
         };
         let waited = humantime::format_duration(Duration::from_secs(started.elapsed().as_secs()));
         let target = &self.connection.target.endpoint;
-        Err(format!("{outcome} after {waited} of trying to reach {target}: {last}."))
+        Err(format!(
+            "{outcome} after {waited} of trying to reach {target}: {last}."
+        ))
     }
 
     async fn attempt(&self) -> Result<Link, String> {
@@ -188,7 +198,11 @@ impl Dialer<'_> {
             return Ok(Link { target, bastion });
         };
         let endpoint = &bastion.account.endpoint;
-        let entered = async { bastion.log_in(route::dial(proxy, endpoint).await?, false).await };
+        let entered = async {
+            bastion
+                .log_in(route::dial(proxy, endpoint).await?, false)
+                .await
+        };
         let entered = entered.await;
         let bastion = entered.map_err(|cause| format!("at the bastion {endpoint}, {cause}"))?;
         let stream = route::tunnel(&bastion, &target.endpoint).await?;

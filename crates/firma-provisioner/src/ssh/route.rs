@@ -45,7 +45,9 @@ pub(super) async fn tunnel(
     let opened = bastion.channel_open_direct_tcpip(&to.host.text, to.port.into(), "0.0.0.0", 0);
     match timeout(DIAL_TIMEOUT, opened).await {
         Ok(Ok(channel)) => Ok(channel.into_stream()),
-        Ok(Err(error)) => Err(format!("the bastion did not pass the connection on: {error}")),
+        Ok(Err(error)) => Err(format!(
+            "the bastion did not pass the connection on: {error}"
+        )),
         Err(_) => Err("the bastion got no answer".to_owned()),
     }
 }
@@ -70,7 +72,9 @@ async fn socks(stream: TcpStream, proxy: &Proxy, to: &Endpoint) -> tokio_socks::
 async fn http(mut stream: TcpStream, proxy: &Proxy, to: &Endpoint) -> io::Result<TcpStream> {
     let authority = to.authority();
     if !authority.bytes().all(|byte| byte.is_ascii_graphic()) {
-        return Err(io::Error::other("the host's name cannot stand in a request"));
+        return Err(io::Error::other(
+            "the host's name cannot stand in a request",
+        ));
     }
     let mut request = format!("CONNECT {authority} HTTP/1.1\r\nHost: {authority}\r\n");
     if let Some((user, password)) = &proxy.login {
@@ -90,7 +94,9 @@ async fn http(mut stream: TcpStream, proxy: &Proxy, to: &Endpoint) -> io::Result
     let head = String::from_utf8_lossy(&head);
     match head.split_whitespace().nth(1).map(str::parse::<u16>) {
         Some(Ok(200..300)) => Ok(stream),
-        Some(Ok(status)) => Err(io::Error::other(format!("the answer has the status {status}"))),
+        Some(Ok(status)) => Err(io::Error::other(format!(
+            "the answer has the status {status}"
+        ))),
         _ => Err(io::Error::other("the answer is not HTTP")),
     }
 }

@@ -27,12 +27,18 @@ pub(crate) enum Upload<'a> {
 
 impl Client<'_> {
     /// Writes the file `to`. `mode` is in octal, and counts only for a new file.
-    pub(crate) async fn put(&mut self, to: &Text, mode: &str, upload: Upload<'_>) -> Result<(), String> {
+    pub(crate) async fn put(
+        &mut self,
+        to: &Text,
+        mode: &str,
+        upload: Upload<'_>,
+    ) -> Result<(), String> {
         let (folder, name) = split(&to.text, self.dialer.connection.is_windows);
         let mut sink = self.sink("-d", folder, to.is_secret).await?;
         match upload {
             Upload::Bytes(bytes) => {
-                sink.send(name.as_ref(), mode, bytes.len() as u64, bytes).await?;
+                sink.send(name.as_ref(), mode, bytes.len() as u64, bytes)
+                    .await?;
             }
             Upload::File(source, path) => sink.send_file(name.as_ref(), mode, source, path).await?,
         }
@@ -40,8 +46,15 @@ impl Client<'_> {
     }
 
     /// Copies the folder at `path` into `to` or, if `source` ends in a slash, only what is in it.
-    pub(crate) async fn put_folder(&mut self, to: &Text, source: &Text, path: &Path) -> Result<(), String> {
-        let mut sink = self.sink("-r", &to.text, to.is_secret || source.is_secret).await?;
+    pub(crate) async fn put_folder(
+        &mut self,
+        to: &Text,
+        source: &Text,
+        path: &Path,
+    ) -> Result<(), String> {
+        let mut sink = self
+            .sink("-r", &to.text, to.is_secret || source.is_secret)
+            .await?;
         let is_itself = !source.text.ends_with('/') && !source.text.ends_with("/.");
         match path.file_name().filter(|_| is_itself) {
             Some(name) => sink.send_folder(name, source, path).await?,
@@ -101,17 +114,30 @@ impl Sink {
         self.tell(b"\0").await
     }
 
-    async fn send_file(&mut self, name: &OsStr, mode: &str, source: &Text, path: &Path) -> Result<(), String> {
+    async fn send_file(
+        &mut self,
+        name: &OsStr,
+        mode: &str,
+        source: &Text,
+        path: &Path,
+    ) -> Result<(), String> {
         let unreadable = |error| unreadable(source, path, &error);
         let metadata = fs::metadata(path).await.map_err(unreadable)?;
         if !metadata.is_file() {
-            return Err(unreadable(io::Error::other("it is neither a file nor a folder")));
+            return Err(unreadable(io::Error::other(
+                "it is neither a file nor a folder",
+            )));
         }
         let file = File::open(path).await.map_err(unreadable)?;
         self.send(name, mode, metadata.len(), file).await
     }
 
-    async fn send_folder(&mut self, name: &OsStr, source: &Text, path: &Path) -> Result<(), String> {
+    async fn send_folder(
+        &mut self,
+        name: &OsStr,
+        source: &Text,
+        path: &Path,
+    ) -> Result<(), String> {
         self.announce("D0755 0", name).await?;
         Box::pin(self.send_entries(source, path)).await?;
         self.tell(b"E\n").await
@@ -136,7 +162,8 @@ impl Sink {
         if name.contains(&b'\n') || name.contains(&0) {
             return Err("scp cannot carry a name with a line break or a null in it".to_owned());
         }
-        self.tell(&[head.as_bytes(), b" ", name, b"\n"].concat()).await
+        self.tell(&[head.as_bytes(), b" ", name, b"\n"].concat())
+            .await
     }
 
     async fn tell(&mut self, message: &[u8]) -> Result<(), String> {
@@ -196,13 +223,19 @@ impl Sink {
     fn reported(&self, complaint: &[u8]) -> String {
         match self.is_secret {
             true => "the server's complaint is not shown, since the path is sensitive".to_owned(),
-            false => format!("the server says {:?}", String::from_utf8_lossy(complaint).trim()),
+            false => format!(
+                "the server says {:?}",
+                String::from_utf8_lossy(complaint).trim()
+            ),
         }
     }
 }
 
 fn unreadable(source: &Text, path: &Path, error: &io::Error) -> String {
-    format!("cannot read {}: {error}", source.derived(path.to_string_lossy()))
+    format!(
+        "cannot read {}: {error}",
+        source.derived(path.to_string_lossy())
+    )
 }
 
 fn lost(error: russh::Error) -> String {

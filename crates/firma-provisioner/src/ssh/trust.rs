@@ -33,7 +33,9 @@ impl Server {
 
     fn is_certified(&self, certificate: &Certificate, authority: &PublicKey) -> bool {
         let hosts = certificate.valid_principals();
-        certificate.validate([&authority.fingerprint(HashAlg::Sha256)]).is_ok()
+        certificate
+            .validate([&authority.fingerprint(HashAlg::Sha256)])
+            .is_ok()
             && certificate.cert_type().is_host()
             && certificate.critical_options().is_empty()
             && (hosts.is_empty() || hosts.iter().any(|it| it.eq_ignore_ascii_case(&self.host)))
@@ -43,7 +45,10 @@ impl Server {
 impl Handler for Server {
     type Error = russh::Error;
 
-    async fn check_server_key(&mut self, shown: &PublicKeyOrCertificate) -> Result<bool, Self::Error> {
+    async fn check_server_key(
+        &mut self,
+        shown: &PublicKeyOrCertificate,
+    ) -> Result<bool, Self::Error> {
         let Some(known) = &self.key else {
             return Ok(true);
         };

@@ -1,6 +1,6 @@
 //! Reading a state, with the line of whatever is wrong.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap};
 use std::fmt::Display;
 use std::sync::Arc;
 
@@ -165,10 +165,17 @@ impl<'a> Reader<'a> {
         };
         let resource = Resource::new(record.mode, record.type_name, record.name);
         let address = AbsResource { module, resource };
-        let shared = record.provider.map(|text| self.provider(part, &text)).transpose()?;
+        let shared = record
+            .provider
+            .map(|text| self.provider(part, &text))
+            .transpose()?;
         if let Some(provider) = &shared {
             let resource = state.resources.entry(address.clone());
-            if resource.or_insert_with(|| ResourceState::new(provider)).provider != *provider {
+            if resource
+                .or_insert_with(|| ResourceState::new(provider))
+                .provider
+                != *provider
+            {
                 return Err(self.damaged(part, format!("{address} is listed with two providers")));
             }
         }
@@ -189,12 +196,18 @@ impl<'a> Reader<'a> {
     ) -> Read<()> {
         let mut record: ObjectRecord<'a> = self.parse(part)?;
         let (key, deposed) = (record.index_key.take(), record.deposed.take());
-        let own = record.provider.take().map(|text| self.provider(part, &text)).transpose()?;
+        let own = record
+            .provider
+            .take()
+            .map(|text| self.provider(part, &text))
+            .transpose()?;
         let Some(provider) = own.as_ref().or(shared) else {
             return Err(self.damaged(part, format!("{address} names no provider")));
         };
         let resource = state.resources.entry(address.clone());
-        let instance = resource.or_insert_with(|| ResourceState::new(provider)).entry(&key, provider);
+        let instance = resource
+            .or_insert_with(|| ResourceState::new(provider))
+            .entry(&key, provider);
         if instance.object(deposed.as_ref()).is_some() {
             let which = deposed
                 .map(|key| format!(" (deposed object {key})"))

@@ -98,8 +98,9 @@ fn resource_record<'a>(
     let objects = resource.instances.iter().flat_map(|(key, instance)| {
         let objects = instance.objects();
         objects.map(move |(deposed, object)| ObjectRecord {
- provider: (!is_shared).then(|| resource.provider_of(key).to_string()),
- ..object_record(key.as_ref(), deposed, object, lists)})
+            provider: (!is_shared).then(|| resource.provider_of(key).to_string()),
+            ..object_record(key.as_ref(), deposed, object, lists)
+        })
     });
     ResourceRecord {
         module: address.module.to_string(),

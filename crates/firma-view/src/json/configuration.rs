@@ -127,7 +127,10 @@ impl Writer<'_> {
             .with("type", &*block.address.type_name)
             .with("name", &*block.address.name)
             .with_some("provider_config_key", key)
-            .with_some("provisioners", Json::filled(block.provisioning.provisioners.iter().map(provisioner)))
+            .with_some(
+                "provisioners",
+                Json::filled(block.provisioning.provisioners.iter().map(provisioner)),
+            )
             .with_some("expressions", arguments)
             .with_some("schema_version", schema.map(|schema| schema.version))
             .with_some("depends_on", dependencies(&block.depends_on));

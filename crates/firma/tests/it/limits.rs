@@ -6,21 +6,35 @@ use crate::project::Project;
 
 /// Locals `l0` to `lN`, each made of the one before, which `step` calls `@`.
 fn chain(first: &str, step: &str, length: usize) -> String {
-    let local = |it: usize| format!("l{} = {}\n", it + 1, step.replace('@', &format!("local.l{it}")));
+    let local = |it: usize| {
+        format!(
+            "l{} = {}\n",
+            it + 1,
+            step.replace('@', &format!("local.l{it}"))
+        )
+    };
     let locals: String = (0..length).map(local).collect();
-    format!("locals {{\nl0 = {first}\n{locals}}}\noutput \"last\" {{ value = length(local.l{length}) }}\n")
+    format!(
+        "locals {{\nl0 = {first}\n{locals}}}\noutput \"last\" {{ value = length(local.l{length}) }}\n"
+    )
 }
 
 fn output(expression: &str) -> String {
     let kilo = r#"format("%1000s", "")"#;
     let mega = r#"format("%1000000s", "")"#;
-    format!("locals {{\nkilo = {kilo}\nmega = {mega}\n}}\noutput \"it\" {{ value = {expression} }}\n")
+    format!(
+        "locals {{\nkilo = {kilo}\nmega = {mega}\n}}\noutput \"it\" {{ value = {expression} }}\n"
+    )
 }
 
 #[track_caller]
 fn assert_refused(project: &Project, limit: &str) {
     let ended = project.start("plan").wait();
-    let said = ended.stderr.split_whitespace().collect::<Vec<_>>().join(" ");
+    let said = ended
+        .stderr
+        .split_whitespace()
+        .collect::<Vec<_>>()
+        .join(" ");
     assert_eq!(ended.code, Some(1), "{limit}: {said:.2000}");
     assert!(said.contains(limit), "{limit}: {said:.2000}");
     assert!(said.len() < 5000, "{said:.2000}");
@@ -51,8 +65,18 @@ fn values_that_grow_from_one_local_to_the_next_are_refused() {
     for (first, step, length, limit) in [
         ("[]", "[@]", 5000, "more than 1000 levels"),
         ("[]", "[@, @]", 100, "more than 10000000 elements"),
-        ("{}", "{ for key in [1, 2] : key => @ }", 100, "more than 10000000 elements"),
-        (r#"[format("%1000000s", "")]"#, "concat(@, @)", 100, "more than 512 MiB"),
+        (
+            "{}",
+            "{ for key in [1, 2] : key => @ }",
+            100,
+            "more than 10000000 elements",
+        ),
+        (
+            r#"[format("%1000000s", "")]"#,
+            "concat(@, @)",
+            100,
+            "more than 512 MiB",
+        ),
     ] {
         assert_refused(&Project::new(&chain(first, step, length)), limit);
     }
@@ -63,13 +87,31 @@ fn functions_refuse_a_result_before_they_build_it() {
     let thousand = "range(1000)";
     for (expression, limit) in [
         ("range(1e15)".to_owned(), "1024"),
-        (format!("setproduct({thousand}, {thousand}, {thousand})"), "1000000"),
+        (
+            format!("setproduct({thousand}, {thousand}, {thousand})"),
+            "1000000",
+        ),
         (format!("join(local.mega, {thousand})"), "512 MiB"),
-        (r#"replace(local.mega, " ", local.mega)"#.to_owned(), "512 MiB"),
-        (r#"replace(local.kilo, "/ /", local.mega)"#.to_owned(), "512 MiB"),
-        (r#"format(replace(local.kilo, " ", "%[1]s"), local.mega)"#.to_owned(), "512 MiB"),
-        (format!(r#"formatlist("%s%s", local.mega, {thousand})"#), "512 MiB"),
-        (r#"split("", join(local.mega, range(12)))"#.to_owned(), "10000000 elements"),
+        (
+            r#"replace(local.mega, " ", local.mega)"#.to_owned(),
+            "512 MiB",
+        ),
+        (
+            r#"replace(local.kilo, "/ /", local.mega)"#.to_owned(),
+            "512 MiB",
+        ),
+        (
+            r#"format(replace(local.kilo, " ", "%[1]s"), local.mega)"#.to_owned(),
+            "512 MiB",
+        ),
+        (
+            format!(r#"formatlist("%s%s", local.mega, {thousand})"#),
+            "512 MiB",
+        ),
+        (
+            r#"split("", join(local.mega, range(12)))"#.to_owned(),
+            "10000000 elements",
+        ),
         (r#"file("/dev/zero")"#.to_owned(), "512 MiB"),
     ] {
         assert_refused(&Project::new(&output(&expression)), limit);
@@ -80,6 +122,17 @@ fn functions_refuse_a_result_before_they_build_it() {
 fn instances_and_modules_past_their_limits_are_refused() {
     let counted = Project::new("resource \"terraform_data\" \"a\" { count = 1e12 }");
     assert_refused(&counted, "limit of 1000000 instances");
+
+    let providers = Project::new(
+        r#"
+provider "terraform" {
+  alias    = "many"
+  for_each = toset(formatlist("%d", range(501)))
+}
+resource "terraform_data" "a" { provider = terraform.many["0"] }
+"#,
+    );
+    assert_refused(&providers, "limit is 500");
 
     let call = |count: &str| format!("module \"m\" {{\nsource = \"./m\"\n{count}\n}}\n");
     let wide = Project::new(&call("count = 1000000"));

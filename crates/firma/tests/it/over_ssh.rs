@@ -29,7 +29,10 @@ impl Server {
     /// `options` are settings of sshd, in which `%` stands for the folder of keys.
     fn start(options: &[&str]) -> Self {
         let mut command = Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/../../lab/sshd"));
-        command.args(options).stdin(Stdio::piped()).stdout(Stdio::piped());
+        command
+            .args(options)
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped());
         let (mut process, mut line) = (command.spawn().unwrap(), String::new());
         let mut stdout = BufReader::new(process.stdout.take().unwrap());
         stdout.read_line(&mut line).unwrap();
@@ -59,10 +62,17 @@ impl Server {
 "#
         );
         for (name, own, provisioners) in resources {
-            let defaults = ["host = \"127.0.0.1\"", "user = \"tester\"", "port = local.port"];
+            let defaults = [
+                "host = \"127.0.0.1\"",
+                "user = \"tester\"",
+                "port = local.port",
+            ];
             let own: Vec<_> = own.split("; ").collect();
             let is_set = |it: &&str| own.iter().any(|line| line.starts_with(&it[..5]));
-            let lines = defaults.into_iter().filter(|it| !is_set(it)).chain(own.clone());
+            let lines = defaults
+                .into_iter()
+                .filter(|it| !is_set(it))
+                .chain(own.clone());
             let connection = lines.collect::<Vec<_>>().join("\n");
             main += &format!(
                 "resource \"terraform_data\" \"{name}\" {{\nconnection {{\n{connection}\n}}\n{provisioners}\n}}\n"
@@ -77,29 +87,41 @@ impl Server {
         let touch = |name| format!("provisioner \"remote-exec\" {{ inline = [\"touch {name}\"] }}");
         let scripts: Vec<_> = resources.iter().map(|(name, _)| touch(name)).collect();
         let entries = resources.iter().zip(&scripts);
-        let entries: Vec<_> = entries.map(|(it, script)| (it.0, it.1, script.as_str())).collect();
+        let entries: Vec<_> = entries
+            .map(|(it, script)| (it.0, it.1, script.as_str()))
+            .collect();
         let project = self.project(&entries);
         let failed = errors(&project.start("apply -auto-approve -json").wait());
         for (name, _) in resources {
             let has_failed = failed.iter().any(|it| it.starts_with(&format!("{name}: ")));
-            assert_ne!(self.path("home").join(name).exists(), has_failed, "{name} {failed:?}");
+            assert_ne!(
+                self.path("home").join(name).exists(),
+                has_failed,
+                "{name} {failed:?}"
+            );
         }
         failed
     }
 }
 
 /// The details of the errors in a stream of events, each after the name of its resource.
-    fn errors(ended: &Ended) -> Vec<String> {
-        let events = ended.stdout.lines().map(|it| serde_json::from_str(it).unwrap());
-        let varying = regex::Regex::new(r"after \d+s|127\.0\.0\.1:\d+|_\d+\.sh").unwrap();
-        let told = events.filter_map(|event: serde_json::Value| {
-            let said = event.get("diagnostic")?;
-            let address = said["address"].as_str().unwrap_or_default();
-            let name = address.trim_start_matches("terraform_data.");
-            Some(format!("{name}: {}", varying.replace_all(said["detail"].as_str()?, "_")))
-        });
-        told.collect()
-    }
+fn errors(ended: &Ended) -> Vec<String> {
+    let events = ended
+        .stdout
+        .lines()
+        .map(|it| serde_json::from_str(it).unwrap());
+    let varying = regex::Regex::new(r"after \d+s|127\.0\.0\.1:\d+|_\d+\.sh").unwrap();
+    let told = events.filter_map(|event: serde_json::Value| {
+        let said = event.get("diagnostic")?;
+        let address = said["address"].as_str().unwrap_or_default();
+        let name = address.trim_start_matches("terraform_data.");
+        Some(format!(
+            "{name}: {}",
+            varying.replace_all(said["detail"].as_str()?, "_")
+        ))
+    });
+    told.collect()
+}
 
 impl Drop for Server {
     fn drop(&mut self) {
@@ -137,23 +159,32 @@ fn every_kind_of_credential_logs_in() {
 #[test]
 fn each_failure_to_log_in_names_its_cause() {
     let server = Server::start(&["HostCertificate=%/host-cert.pub"]);
-    let signed_by = |host: &str, key: &str| {
-        format!(r#"{KEY}; timeout = "5s"; host = "{host}"; host_key = local.key["{key}.pub"]"#)
+    let signed_by = |host: &str, key: &str, timeout: &str| {
+        format!(
+            r#"{KEY}; timeout = "{timeout}"; host = "{host}"; host_key = local.key["{key}.pub"]"#
+        )
     };
-    let failed = server.log_in(
-        &[
-            ("signed", &signed_by("127.0.0.1", "authority")),
-            ("pinned", &signed_by("127.0.0.1", "host")),
-            ("impostor", &signed_by("127.0.0.1", "stranger")),
-            ("signed_for_another", &signed_by("localhost", "authority")),
-            ("unknown_key", r#"private_key = local.key.stranger; timeout = "5s""#),
-            ("secret_user", r#"user = sensitive("bob"); password = "wrong"; timeout = "9s""#),
-            ("locked", "private_key = local.key.locked"),
-            ("path_for_key", r#"private_key = "~/.ssh/id_rsa""#),
-            ("no_agent", "agent = true"),
-            ("no_port", "port = 70000"),
-        ],
-    );
+    let failed = server.log_in(&[
+        ("signed", &signed_by("127.0.0.1", "authority", "5m")),
+        ("pinned", &signed_by("127.0.0.1", "host", "5m")),
+        ("impostor", &signed_by("127.0.0.1", "stranger", "9s")),
+        (
+            "signed_for_another",
+            &signed_by("localhost", "authority", "9s"),
+        ),
+        (
+            "unknown_key",
+            r#"private_key = local.key.stranger; timeout = "9s""#,
+        ),
+        (
+            "secret_user",
+            r#"user = sensitive("bob"); password = "wrong"; timeout = "9s""#,
+        ),
+        ("locked", "private_key = local.key.locked"),
+        ("path_for_key", r#"private_key = "~/.ssh/id_rsa""#),
+        ("no_agent", "agent = true"),
+        ("no_port", "port = 70000"),
+    ]);
     let port = format!(":{}", server.facts.port);
     insta::assert_snapshot!(failed.join("\n").replace(&port, ""));
 }
@@ -238,17 +269,27 @@ fn a_bastion_or_a_proxy_carries_the_connection() {
         r#"{KEY}; bastion_host = "127.0.0.1"; bastion_port = {}; bastion_password = "{}""#,
         bastion.facts.port, bastion.facts.password
     );
-    let failed = server.log_in(
-        &[
-            ("http", &format!("{proxy}; proxy_port = {http_port}; {login}")),
-            ("socks", &format!(r#"{proxy}; proxy_port = {socks_port}; proxy_scheme = "socks5""#)),
-            ("bastion", &jump),
-        ],
-    );
+    let failed = server.log_in(&[
+        (
+            "http",
+            &format!("{proxy}; proxy_port = {http_port}; {login}"),
+        ),
+        (
+            "socks",
+            &format!(r#"{proxy}; proxy_port = {socks_port}; proxy_scheme = "socks5""#),
+        ),
+        ("bastion", &jump),
+    ]);
     assert_eq!(failed, [""; 0]);
     let head = http.join().unwrap();
-    assert!(head.starts_with(&format!("CONNECT 127.0.0.1:{port} HTTP/1.1\r\n")), "{head}");
-    assert!(head.contains("Proxy-Authorization: Basic bWU6cHc=\r\n"), "{head}");
+    assert!(
+        head.starts_with(&format!("CONNECT 127.0.0.1:{port} HTTP/1.1\r\n")),
+        "{head}"
+    );
+    assert!(
+        head.contains("Proxy-Authorization: Basic bWU6cHc=\r\n"),
+        "{head}"
+    );
     let [high, low] = port.to_be_bytes();
     assert_eq!(socks.join().unwrap(), [5, 1, 0, 1, 127, 0, 0, 1, high, low]);
     let log = fs::read_to_string(bastion.path("log")).unwrap();
@@ -303,16 +344,32 @@ fn scripts_run_once_each_and_their_failures_are_told() {
     let copy = |from: &str, to: &str| {
         format!("provisioner \"file\" {{\nsource = \"{from}\"\ndestination = {to}\n}}")
     };
-    let scripts = r#"provisioner "remote-exec" { scripts = ["windows.sh", "hang-up.sh", "windows.sh"] }"#;
+    let scripts =
+        r#"provisioner "remote-exec" { scripts = ["windows.sh", "hang-up.sh", "windows.sh"] }"#;
     let project = server.project(&[
         ("several", &at("several_%RAND%.sh"), scripts),
-        ("failing", &at("failing"), &inline(r#""echo why", "exit 7""#)),
-        ("secret", &at("secret"), &inline(r#"sensitive("echo hunter2; false")"#)),
+        (
+            "failing",
+            &at("failing"),
+            &inline(r#""echo why", "exit 7""#),
+        ),
+        (
+            "secret",
+            &at("secret"),
+            &inline(r#"sensitive("echo hunter${1 + 1}; false")"#),
+        ),
         ("no_source", KEY, &copy("absent", r#""x""#)),
         ("no_folder", KEY, &copy("main.tf", r#""absent/x""#)),
-        ("secret_folder", KEY, &copy("main.tf", r#"sensitive("hunter2/x")"#)),
+        (
+            "secret_folder",
+            KEY,
+            &copy("main.tf", r#"sensitive("hunter${1 + 1}/x")"#),
+        ),
     ]);
-    project.write("windows.sh", "\u{feff}#!/bin/sh\r\ntest -t 1 && echo windows >> log\r\n");
+    project.write(
+        "windows.sh",
+        "\u{feff}#!/bin/sh\r\ntest -t 1 && echo windows >> log\r\n",
+    );
     project.write("hang-up.sh", "echo hang-up >> log\nkill -KILL $PPID\n");
     let ended = project.start("apply -auto-approve -json").wait();
     insta::assert_snapshot!(errors(&ended).join("\n"));

@@ -112,7 +112,10 @@ fn an_object_whose_run_dies_while_it_is_provisioned_comes_back_tainted() {
 
     project.write("go", "");
     let applied = project.succeed("apply -auto-approve");
-    assert!(applied.contains("1 added, 0 changed, 1 destroyed"), "{applied}");
+    assert!(
+        applied.contains("1 added, 0 changed, 1 destroyed"),
+        "{applied}"
+    );
     assert_eq!(read(&project, "log"), "first\nfirst\nsecond\n");
     assert!(project.succeed("plan").contains("No changes"));
 }
@@ -161,7 +164,11 @@ resource "time_sleep" "a" {
     eventually(|| read(&project, "terraform.tfstate.journal").contains(r#""write":"delete""#));
     kill_process(project.lock_holder(), Signal::KILL).unwrap();
     destroy.wait();
-    assert!(project.succeed("destroy -auto-approve").contains("1 destroyed"));
+    assert!(
+        project
+            .succeed("destroy -auto-approve")
+            .contains("1 destroyed")
+    );
     assert_eq!(read(&project, "log"), "drained\n");
 }
 

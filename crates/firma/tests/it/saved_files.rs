@@ -52,12 +52,24 @@ locals {
 }
 "#,
     ),
-    ("módulo uno/main.tf", "variable \"valor\" {}\noutput \"salida\" {\n  value = var.valor\n}\n"),
-    ("more.tf.json", "{\n  \"locals\": {\n    \"json\": \"ü\"\n  }\n}\n"),
-    ("my override_override.tf", "locals {\n  overridden = \"yes\"\n}\n"),
+    (
+        "módulo uno/main.tf",
+        "variable \"valor\" {}\noutput \"salida\" {\n  value = var.valor\n}\n",
+    ),
+    (
+        "more.tf.json",
+        "{\n  \"locals\": {\n    \"json\": \"ü\"\n  }\n}\n",
+    ),
+    (
+        "my override_override.tf",
+        "locals {\n  overridden = \"yes\"\n}\n",
+    ),
     ("terraform.tfvars", "größe = 3\nliste = [\n  \"é\",\n]\n"),
     ("ü.auto.tfvars.json", "{\n  \"名前\": \"値\"\n}\n"),
-    ("my values.tfvars", "# only a comment before\nextra = \"x\"\n"),
+    (
+        "my values.tfvars",
+        "# only a comment before\nextra = \"x\"\n",
+    ),
 ];
 
 fn project(save: impl Fn(&str, &str) -> Vec<u8>) -> Project {
@@ -102,16 +114,35 @@ fn line_endings_marks_and_tabs_change_nothing() {
 #[test]
 fn a_file_in_utf_16_is_named_as_such() {
     for (victim, _) in FILES {
-        for (mark, is_little) in [("\u{feff}", true), ("\u{feff}", false), ("", true), ("", false)] {
-            let bytes = if is_little { u16::to_le_bytes } else { u16::to_be_bytes };
+        for (mark, is_little) in [
+            ("\u{feff}", true),
+            ("\u{feff}", false),
+            ("", true),
+            ("", false),
+        ] {
+            let bytes = if is_little {
+                u16::to_le_bytes
+            } else {
+                u16::to_be_bytes
+            };
             let project = project(|name, text| match name == *victim {
-                true => format!("{mark}{text}").encode_utf16().flat_map(bytes).collect(),
+                true => format!("{mark}{text}")
+                    .encode_utf16()
+                    .flat_map(bytes)
+                    .collect(),
                 false => text.into(),
             });
             let ended = project.start(&line(PLAN)).wait();
-            let said = ended.stderr.split_whitespace().collect::<Vec<_>>().join(" ");
+            let said = ended
+                .stderr
+                .split_whitespace()
+                .collect::<Vec<_>>()
+                .join(" ");
             assert_eq!(ended.code, Some(1), "{victim}");
-            assert!(said.contains(&format!("{victim} is saved as UTF-16")), "{said}");
+            assert!(
+                said.contains(&format!("{victim} is saved as UTF-16")),
+                "{said}"
+            );
             assert_eq!(said.matches("Error: ").count(), 1, "{said}");
         }
     }
@@ -120,7 +151,10 @@ fn a_file_in_utf_16_is_named_as_such() {
 #[test]
 fn an_error_has_the_same_line_and_column_however_the_file_is_saved() {
     let text = "locals {\n\tgröße = \"é\"\n\tfalsch = \"é${nichts}\"\n}\n";
-    for text in [text.to_owned(), format!("\u{feff}{}", text.replace('\n', "\r\n"))] {
+    for text in [
+        text.to_owned(),
+        format!("\u{feff}{}", text.replace('\n', "\r\n")),
+    ] {
         let ended = Project::new(&text).start("validate -json").wait();
         let report: serde_json::Value = serde_json::from_str(&ended.stdout).unwrap();
         let start = &report["diagnostics"][0]["range"]["start"];

@@ -48,7 +48,10 @@ impl ReplaceProvider {
         let mut changed = Vec::new();
         for (address, resource) in &mut state.resources {
             if resource.provider.source == self.from {
-                resource.provider.source = self.to.clone();
+                let own = resource.instance_providers.values_mut();
+                for provider in own.chain([&mut resource.provider]) {
+                    provider.source = self.to.clone();
+                }
                 changed.push(address.clone());
             }
         }

@@ -5,5 +5,5 @@ provider "random" {
 resource "random_id" "a" {
   for_each    = toset(["x", "y"])
   provider    = random.one
-  byte_length = 4
+  byte_length = 16
 }

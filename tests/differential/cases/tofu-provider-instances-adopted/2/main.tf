@@ -10,5 +10,5 @@ provider "random" {
 resource "random_id" "a" {
   for_each    = local.keys
   provider    = random.many[each.key]
-  byte_length = 4
+  byte_length = 16
 }

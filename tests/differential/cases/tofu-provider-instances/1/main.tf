@@ -7,6 +7,7 @@ terraform {
 variable "server" {}
 
 variable "regions" {
+  type    = map(bool)
   default = { east = true, west = true }
 }
 
