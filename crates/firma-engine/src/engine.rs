@@ -150,7 +150,10 @@ impl Engine {
             .await;
         let mut plan = None;
         if let Some(graph) = graph {
-            found.extend(validation::validate(self, &graph).await);
+            // People import an object first, and then copy its arguments into the block.
+            if options.import.is_none() {
+                found.extend(validation::validate(self, &graph).await);
+            }
             if !found.has_errors() {
                 plan = planning::plan(self, &graph, state, options, &recovery, &mut found).await;
             }

@@ -186,6 +186,8 @@ impl Change {
 pub struct Importing {
     /// A string, which may be sensitive; none for an import by identity.
     pub id: Option<Value>,
+    /// Otherwise the identity, as it was written.
+    pub(crate) identity: Option<Value>,
     pub(crate) generated_config: Option<String>,
 }
 

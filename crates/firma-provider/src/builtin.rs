@@ -130,10 +130,20 @@ impl Builtin {
     fn convert_null_resource(&self, request: MoveRequest<'_>) -> Result<Object, Complaint> {
         supported(Mode::Managed, request.type_name)?;
         let (source, stored) = (request.source, request.stored);
-        let is_null_resource = (&*source.namespace, &*source.name) == ("hashicorp", "null")
-            && (stored.type_name, stored.schema_version) == ("null_resource", 0);
-        let (true, RawAttributes::Json(text)) = (is_null_resource, stored.attributes) else {
-            return Err(request.unsupported());
+        let refusal = |summary| {
+            Complaint::error(
+                summary,
+                "terraform_data takes only a null_resource of hashicorp/null.",
+            )
+        };
+        if (&*source.namespace, &*source.name) != ("hashicorp", "null") {
+            return Err(refusal("Unsupported source provider for move operation"));
+        }
+        let ("null_resource", RawAttributes::Json(text)) = (stored.type_name, stored.attributes)
+        else {
+            return Err(refusal(
+                "Unsupported source resource type for move operation",
+            ));
         };
         let ty = Type::object([("id", Type::String), ("triggers", Type::map(Type::String))]);
         let old = json::decode(text, &ty).map_err(|error| {

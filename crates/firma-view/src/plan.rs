@@ -148,11 +148,8 @@ fn print_change(printer: &mut Printer, change: &Change, schemas: &Schemas, style
     let (resource, reset) = (&change.address.resource, style.reset());
     printer.text += &format!("\n{}\n", headline(change, style));
     for remark in remarks(change) {
-        let indent = if change.action == Action::Forget {
-            " "
-        } else {
-            "  "
-        };
+        let is_outdented = change.action == Action::Forget && !remark.starts_with("moved from");
+        let indent = if is_outdented { " " } else { "  " };
         printer.text += &format!("{indent}# ({remark})\n");
     }
     if change.action != Action::NoOp {

@@ -1,5 +1,7 @@
 //! Opens a state, wherever it is: its lock, and its journal.
 
+mod redirection;
+
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
@@ -12,6 +14,7 @@ use firma_keeper::{Keeper, Places};
 use firma_state::{LockInfo, Store, StoreError};
 use firma_syntax::Diagnostic;
 
+pub(crate) use self::redirection::Redirection;
 use crate::arguments::values::duration;
 use crate::context::{Context, providers_of};
 

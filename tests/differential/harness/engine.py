@@ -96,7 +96,7 @@ class Engine:
             "exit code": result.returncode,
             "errors": normal.errors(result.stderr),
             "warnings": normal.warnings(result.stdout),
-            "progress": normal.plan_progress(result.stdout),
+            "progress": [] if result.returncode else normal.plan_progress(result.stdout),
             "state": normal.state(self.state()),
         }
 

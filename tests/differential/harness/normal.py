@@ -19,25 +19,31 @@ PROSE = re.compile(
     r"|The plan below|Terraform has checked|This is a refresh-only)(.+\n)+",
     re.MULTILINE,
 )
-CLOSING = re.compile(r"^(Warning: |─+\n\n(Saved the plan|Note: ))", re.MULTILINE)
+CLOSING = re.compile(r"^(Warning: |Note: The generated|─+\n\n(Saved the plan|Note: ))", re.MULTILINE)
 WARNING = re.compile(r"^Warning: (.*)", re.MULTILINE)
 ERROR = re.compile(r"^Error: (.*)\n(?:\n(?:  with .*\n)?  on (.*?) line (\d+))?", re.MULTILINE)
 INIT_PREAMBLE = "Terraform encountered problems during initialisation"
 PLACED_BY_FIRMA_ALONE = {
+    "Configuration for import target does not exist",
     "Cyclic dependency in move statements",
     "Invalid remote-exec provisioner configuration",
     "Must provide one of 'source' or 'content'",
     "Provider configuration not present",
     "Provider instance not present",
+    "Resource already managed by Terraform",
+    "Unable to Move Resource State",
     "Unreadable module directory",
+    "Unsupported source provider for move operation",
 }
 # Advice that only one of the engines gives.
 ADVICE = {
     "A destroy does not heed removed blocks",
     "A removed block does not say whether to destroy",
     "A tainted object reads back whole",
+    "Config generation is experimental",
     "Redundant empty provider block",
     "Reference to undefined provider",
+    "This trigger never fires",
 }
 
 

@@ -41,7 +41,15 @@ impl Applier<'_> {
                 continue;
             };
             tally.import += 1;
-            if let Some(key) = importing.id.as_ref().or(change.identities.before.as_ref()) {
+            // The provider's identity is the more complete, but does not tell what is sensitive.
+            let identity = importing
+                .identity
+                .as_ref()
+                .map(|given| match given.is_marked() {
+                    true => given,
+                    false => change.identities.before.as_ref().unwrap_or(given),
+                });
+            if let Some(key) = importing.id.as_ref().or(identity) {
                 engine.observer.observe(Event {
                     address: &change.address,
                     deposed: None,

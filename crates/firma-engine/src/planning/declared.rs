@@ -37,7 +37,7 @@ impl Planner<'_> {
         let change = match resource.address.resource.mode {
             _ if walk.run.refreshing => match self.observe(instance, resource, &place).await? {
                 Some(change) => change,
-                None => return Ok(instance.unknown()),
+                None => return Ok(Value::dynamic()),
             },
             Mode::Managed => self.plan_managed(instance, resource, &place).await?,
             _ => self.plan_data(instance, resource, &place).await?,

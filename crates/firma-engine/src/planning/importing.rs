@@ -107,6 +107,7 @@ impl Planner<'_> {
         };
         let importing = Importing {
             id: Some(wish.key.clone()).filter(|key| key.as_str().is_some()),
+            identity: Some(wish.key.clone()).filter(|key| key.as_str().is_none()),
             generated_config: None,
         };
         // The user has named the object that a create in doubt was for.
@@ -227,13 +228,16 @@ fn at_import(mut diagnostic: Diagnostic, instance: &Instance<'_>, wish: &Wish) -
     diagnostic.about(&instance.address)
 }
 
-/// Providers like to quote an id that they refuse.
+/// Providers like to quote an id that they refuse, or any part of it.
 fn hidden(mut diagnostic: Diagnostic, wish: &Wish) -> Diagnostic {
-    let parts = wish.key.children().iter().chain([&wish.key]);
-    let secrets = parts.filter_map(|it| it.as_str());
-    for secret in secrets.filter(|it| wish.key.is_sensitive() && !it.is_empty()) {
-        diagnostic.summary = diagnostic.summary.replace(secret, "(sensitive value)");
-        diagnostic.detail = diagnostic.detail.replace(secret, "(sensitive value)");
+    if wish.key.is_sensitive() {
+        diagnostic.summary = match diagnostic.is_error() {
+            true => "The provider refused an import".into(),
+            false => "The provider warned of an import".into(),
+        };
+        diagnostic.detail = "Its words are not shown, since they may quote the id or identity, \
+                             which is sensitive. To see them, put that in nonsensitive()."
+            .into();
     }
     diagnostic
 }

@@ -14,7 +14,7 @@ use rustc_hash::FxHashSet;
 
 use crate::graph::Graph;
 use crate::proposal::step_of;
-use crate::{Action, Plan};
+use crate::{Action, Plan, PlanMode};
 
 /// By instance, the parts that are referred to. The empty path stands for all of it. As in
 /// Terraform, a splat or a computed key gives an address with no key, which names no instance.
@@ -40,6 +40,14 @@ pub(super) fn relevant(root: &Config, graph: &Graph, plan: &Plan) -> Relevant {
         .filter(|(_, it)| it.action != Action::NoOp);
     let outputs = outputs.filter_map(|(name, _)| root.module.outputs.get(name));
     search.add(&ModuleInstance::root(), outputs.map(|it| &it.expr));
+    // No state keeps the outputs of child modules, so Terraform takes them all to change.
+    let children = plan.module_instances.iter().filter(|it| !it.is_root());
+    for module in children.filter(|_| plan.mode != PlanMode::Destroy) {
+        let outputs = root
+            .descendant(&module.path())
+            .map(|it| it.module.outputs.values());
+        search.add(module, outputs.into_iter().flatten().map(|it| &it.expr));
+    }
     while let Some((module, traversal)) = search.pending.pop() {
         search.follow(module, &traversal);
     }

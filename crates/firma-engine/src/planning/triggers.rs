@@ -3,7 +3,7 @@
 use firma_config::address::{AbsResource, InstanceKey};
 use firma_config::{Trigger, TriggerStep};
 use firma_syntax::{Diagnostic, Diagnostics, Expr};
-use firma_value::{Path, Step};
+use firma_value::{Path, Step, Type, Value};
 
 use super::Planner;
 use crate::Action;
@@ -41,7 +41,9 @@ impl Planner<'_> {
         let address = resource.instance(key);
         let changes = self.changes.borrow();
         let Some(change) = changes.get(&(address.clone(), None)) else {
-            if self.bystanders.borrow().contains_key(&address) {
+            // An instance that is on its way out fires nothing.
+            let is_stored = self.state.borrow().instance(&address).is_some();
+            if is_stored || self.bystanders.borrow().contains_key(&address) {
                 return Ok(false);
             }
             let detail = format!("The configuration declares no instance {address}.");
@@ -51,9 +53,42 @@ impl Planner<'_> {
             return Ok(false);
         }
         let path = path(trigger, place)?;
+        check_attribute(trigger, &change.before)?;
         let (before, after) = (change.before.unmarked(), change.after.unmarked());
-        Ok(path.is_empty() || before.at(&path) != after.at(&path))
+        if path.is_empty() || exactly_at(&before, &path) != exactly_at(&after, &path) {
+            return Ok(true);
+        }
+        if before.at(&path) != after.at(&path) {
+            let detail = "What it seems to name changes. But here, as in Terraform, only brackets \
+                          reach into a map, and only a dot into an object.";
+            let warning = Diagnostic::warning("This trigger never fires", detail);
+            place.run.report([warning.at(&trigger.span)]);
+        }
+        Ok(false)
     }
+}
+
+fn check_attribute(trigger: &Trigger, object: &Value) -> Result<(), Diagnostic> {
+    match (trigger.path.first(), object.entries()) {
+        (Some(TriggerStep::Attribute(name)), Some(all)) if all.get(name).is_none() => {
+            let type_name = &trigger.resource.type_name;
+            let detail = format!("{type_name} has no argument, block or attribute {name:?}.");
+            Err(Diagnostic::error("Unsupported attribute", detail)
+                .at(&trigger.span)
+                .suggesting(name, all.keys()))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// The part at `path`, if each step is written as its container takes it.
+fn exactly_at<'a>(value: &'a Value, path: &Path) -> Option<&'a Value> {
+    path.steps()
+        .iter()
+        .try_fold(value, |outer, step| match (outer.ty(), step) {
+            (Type::Object(_), Step::Key(_)) | (Type::Map(_), Step::Attribute(_)) => None,
+            _ => outer.child(step),
+        })
 }
 
 fn path(trigger: &Trigger, place: &Place<'_>) -> Result<Path, Diagnostics> {

@@ -19,6 +19,7 @@ use replace::Replacement;
 /// change, the state as first read is copied to `PATH.backup`. Dropping the store unlocks it.
 pub struct LocalStore {
     path: PathBuf,
+    backup_path: Option<PathBuf>,
     session: RefCell<Session>,
 }
 
@@ -42,9 +43,19 @@ enum Backup {
 impl LocalStore {
     /// The store of the file at `path`, which need not exist.
     pub fn new(path: impl Into<PathBuf>) -> Self {
+        let path = path.into();
         Self {
-            path: path.into(),
+            backup_path: Some(path.with_added_extension("backup")),
+            path,
             session: RefCell::default(),
+        }
+    }
+
+    /// Puts the backup elsewhere, or makes none.
+    pub fn backing_up_to(self, backup_path: Option<PathBuf>) -> Self {
+        Self {
+            backup_path,
+            ..self
         }
     }
 
@@ -70,11 +81,10 @@ impl LocalStore {
     }
 
     fn back_up(&self, session: &mut Session) -> Result<(), StoreError> {
-        if let Backup::Due(bytes) = &session.backup {
-            let path = self.path.with_added_extension("backup");
-            Replacement::prepare(&path, bytes, &self.path)
+        if let (Backup::Due(bytes), Some(path)) = (&session.backup, &self.backup_path) {
+            Replacement::prepare(path, bytes, &self.path)
                 .and_then(|replacement| replacement.commit(|_| ()))
-                .map_err(failed("write", &path))?;
+                .map_err(failed("write", path))?;
         }
         session.backup = Backup::Settled;
         Ok(())

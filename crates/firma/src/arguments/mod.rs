@@ -113,6 +113,17 @@ pub(crate) struct Taint {
     /// The state file, instead of the backend's
     #[arg(long, value_name = "FILE")]
     pub(crate) state: Option<PathBuf>,
+    #[command(flatten)]
+    pub(crate) redirection: crate::state_file::Redirection,
+    /// Accepted for scripts: no backend checks a version
+    #[arg(long)]
+    ignore_remote_version: bool,
+    /// Accepted for scripts: no variable is needed
+    #[arg(long, value_name = "NAME=VALUE")]
+    var: Vec<String>,
+    /// Accepted for scripts: no variable is needed
+    #[arg(long, value_name = "FILE")]
+    var_file: Vec<PathBuf>,
 }
 
 #[derive(Debug, Args)]
@@ -125,6 +136,8 @@ pub(crate) struct Validate {
 }
 
 #[derive(Debug, Args)]
+// Like Terraform's, it takes these two and writes no state.
+#[command(mut_arg("state_out", |it| it.hide(true)), mut_arg("backup", |it| it.hide(true)))]
 pub(crate) struct Plan {
     /// Plan to destroy every object in the state
     #[arg(long)]
@@ -203,6 +216,8 @@ pub(crate) struct Operation {
     /// The state file, instead of the backend's
     #[arg(long, value_name = "FILE")]
     pub(crate) state: Option<PathBuf>,
+    #[command(flatten)]
+    pub(crate) redirection: crate::state_file::Redirection,
 }
 
 #[derive(Debug, Args)]

@@ -29,8 +29,7 @@ const OPTIONS: &[(&[&str], &[&str])] = &[
         &["test-directory"],
     ),
     (&["validate"], &["no-tests", "test-directory", "query"]),
-    (OPERATIONS, &["backup", "state-out"]),
-    (&["import"], &["config", "ignore-remote-version"]),
+    (&["import"], &["config"]),
 ];
 
 /// The error for the command `name`, if it is one of Terraform's.

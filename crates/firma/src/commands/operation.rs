@@ -104,7 +104,8 @@ impl<'a> Run<'a> {
         });
         let keeper = match locking {
             None if operation == PLANNING => state_file::look(context, &path).await?,
-            _ => state_file::open(context, &path, locking).await?,
+            _ if operation == PLANNING => state_file::open(context, &path, locking).await?,
+            _ => options.redirection.open(context, &path, locking).await?,
         };
         let plugins = context.plugins(&config, state_file::providers(&keeper))?;
         Ok(Self {

@@ -27,6 +27,9 @@ pub(crate) struct Import {
     /// The object's id, in the form that its resource type documents
     #[arg(value_name = "ID", value_parser = clap::builder::NonEmptyStringValueParser::new())]
     id: String,
+    /// Accepted for scripts: no backend checks a version
+    #[arg(long)]
+    ignore_remote_version: bool,
     #[command(flatten)]
     operation: Operation,
 }
@@ -92,6 +95,7 @@ impl Execute for Import {
             address,
             id,
             operation: mut options,
+            ..
         } = self;
         options.extent.refresh_only = true;
         let (config, _, mut goal) = prepare(context, &options, false, diagnostics).await?;

@@ -6,7 +6,7 @@ use firma_syntax::{Diagnostic, Diagnostics, Severity};
 use super::{Execute, Outcome};
 use crate::arguments::Taint;
 use crate::context::Context;
-use crate::state_file::{self, Locking};
+use crate::state_file::Locking;
 
 async fn run(
     arguments: &Taint,
@@ -19,7 +19,7 @@ async fn run(
         operation: if tainted { "taint" } else { "untaint" },
         patience: arguments.lock_timeout,
     });
-    let keeper = diagnostics.take(state_file::open(context, &path, locking).await)?;
+    let keeper = diagnostics.take(arguments.redirection.open(context, &path, locking).await)?;
     let (address, mut state) = (&arguments.address, keeper.state());
     let found = state.current(address).cloned();
     let Some((object, provider)) = found.zip(state.provider(address).cloned()) else {

@@ -10,6 +10,7 @@ mod journal;
 mod json;
 mod killing;
 mod limits;
+mod lifecycle;
 mod on_a_terminal;
 mod over_ssh;
 mod project;

@@ -1,0 +1,4 @@
+resource "restapi_object" "a" {
+  path = "/things"
+  data = jsonencode({ id = "kept" })
+}

@@ -1,0 +1,6 @@
+removed {
+  from = restapi_object.a
+  lifecycle {
+    destroy = false
+  }
+}

@@ -1,0 +1,8 @@
+import {
+  to = terraform_data.a
+  id = "x"
+}
+import {
+  to = terraform_data.a
+  id = "y"
+}

@@ -1,0 +1,4 @@
+variable "value" {}
+resource "terraform_data" "inner" {
+  input = var.value
+}
