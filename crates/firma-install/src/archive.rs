@@ -14,7 +14,7 @@ use crate::files;
 
 /// The most that one archive may hold, packed or not.
 pub(crate) const MAX_BYTES: u64 = 4 << 30;
-const MAX_ENTRIES: usize = 100_000;
+pub(crate) const MAX_ENTRIES: usize = 100_000;
 const MAX_LINK_BYTES: u64 = 4096;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -107,7 +107,8 @@ fn unzip(file: BufReader<File>, target: &mut Target<'_>) -> io::Result<()> {
 }
 
 fn untar(stream: impl Read, target: &mut Target<'_>) -> io::Result<()> {
-    for entry in tar::Archive::new(stream.take(MAX_BYTES)).entries()? {
+    let mut archive = tar::Archive::new(stream.take(MAX_BYTES));
+    for entry in archive.entries()? {
         let mut entry = entry?;
         let name = entry.path()?.into_owned();
         let to = entry.link_name()?.unwrap_or_default().into_owned();
@@ -126,7 +127,13 @@ fn untar(stream: impl Read, target: &mut Target<'_>) -> io::Result<()> {
             _ => return Err(refusal(&name, "is not a file, a folder or a link")),
         }
     }
-    Ok(())
+    // The compression's own checksum comes after the last entry.
+    let mut rest = archive.into_inner();
+    io::copy(&mut rest, &mut io::sink())?;
+    match rest.limit() {
+        0 => Err(too_large()),
+        _ => Ok(()),
+    }
 }
 
 struct Target<'a> {
@@ -210,7 +217,7 @@ impl Write for Bounded {
     }
 }
 
-fn too_large() -> io::Error {
+pub(crate) fn too_large() -> io::Error {
     io::Error::other(format!("it holds more than {} GiB", MAX_BYTES >> 30))
 }
 
@@ -220,4 +227,37 @@ fn escapes(name: &Path) -> io::Error {
 
 fn refusal(name: &Path, what: &str) -> io::Error {
     io::Error::other(format!("its entry {name:?} {what}"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_compression_is_read_and_a_cut_archive_is_refused() {
+        let mut tar = tar::Builder::new(Vec::new());
+        let mut header = tar::Header::new_gnu();
+        header.set_size(4);
+        tar.append_data(&mut header, "./é/main.tf", &b"text"[..])
+            .unwrap();
+        let tar = tar.into_inner().unwrap();
+        let (mut gzip, mut bzip2, mut xz) = (Vec::new(), Vec::new(), Vec::new());
+        flate2::read::GzEncoder::new(&*tar, Default::default())
+            .read_to_end(&mut gzip)
+            .unwrap();
+        bzip2::read::BzEncoder::new(&*tar, Default::default())
+            .read_to_end(&mut bzip2)
+            .unwrap();
+        lzma_rs::xz_compress(&mut &*tar, &mut xz).unwrap();
+        let folder = tempfile::tempdir().unwrap();
+        for (name, bytes) in [("a.tgz", gzip), ("a.tar.bz2", bzip2), ("a.tar.xz", xz)] {
+            let (archive, format) = (folder.path().join(name), Format::of_file(name).unwrap());
+            let target = folder.path().join(format!("{name}.out"));
+            fs::write(&archive, &bytes).unwrap();
+            unpack(&archive, format, &target, Links::Within).unwrap();
+            assert_eq!(fs::read(target.join("é/main.tf")).unwrap(), b"text");
+            fs::write(&archive, &bytes[..bytes.len() - 4]).unwrap();
+            unpack(&archive, format, &target.join("cut"), Links::Within).unwrap_err();
+        }
+    }
 }

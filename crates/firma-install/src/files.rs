@@ -4,6 +4,7 @@ use std::fs;
 use std::io::{self, ErrorKind, Write};
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::Path;
+use std::time::Duration;
 
 /// `None` in place of the error that a path does not exist.
 pub(crate) fn if_present<T>(result: io::Result<T>) -> io::Result<Option<T>> {
@@ -42,10 +43,21 @@ pub(crate) fn replace_with_mode(path: &Path, contents: &str, mode: u32) -> io::R
     Ok(())
 }
 
-/// A new folder in `parent`, which is removed with all in it when it is dropped.
+/// A new folder in `parent`, which is removed with all in it when it is dropped. Those that
+/// killed runs left there long ago are removed now.
 pub(crate) fn scratch_in(parent: &Path) -> io::Result<tempfile::TempDir> {
+    const PREFIX: &str = ".firma-scratch-";
+    const ABANDONED_AFTER: Duration = Duration::from_secs(24 * 60 * 60);
     fs::create_dir_all(parent)?;
-    tempfile::tempdir_in(parent)
+    for name in names_in(parent)?.iter().filter(|it| it.starts_with(PREFIX)) {
+        let path = parent.join(name);
+        let modified = fs::metadata(&path).and_then(|it| it.modified());
+        if modified.is_ok_and(|it| it.elapsed().is_ok_and(|age| age > ABANDONED_AFTER)) {
+            // Another run may be removing it too.
+            let _ = fs::remove_dir_all(path);
+        }
+    }
+    tempfile::Builder::new().prefix(PREFIX).tempdir_in(parent)
 }
 
 /// Moves `new` to `target`, and whatever was there into `scratch`.
@@ -59,7 +71,7 @@ pub(crate) fn swap_in(new: &Path, target: &Path, scratch: &Path) -> io::Result<(
 pub(crate) enum Copying {
     /// By hard link where the file system allows. Symbolic links to files are followed.
     Shared,
-    /// All but `.git`.
+    /// Everything, with the files in a `.git` folder shared: git replaces them, and never edits.
     Sources,
     /// All but names that start with a dot.
     Visible,
@@ -76,7 +88,9 @@ pub(crate) fn copy_tree(from: &Path, to: &Path, how: Copying) -> io::Result<()> 
             let (name, kind) = (entry.file_name(), entry.file_type()?);
             let (from, to) = (entry.path(), to.join(&name));
             match how {
-                Copying::Sources if name == ".git" => {}
+                Copying::Sources if name == ".git" && kind.is_dir() => {
+                    copy_tree(&from, &to, Copying::Shared)?;
+                }
                 Copying::Visible if name.as_encoded_bytes().starts_with(b".") => {}
                 _ if kind.is_dir() => folders.push((from, to)),
                 Copying::Shared if kind.is_file() && fs::hard_link(&from, &to).is_ok() => {}

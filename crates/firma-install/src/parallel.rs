@@ -53,3 +53,27 @@ pub(crate) fn map<T: Sync, R: Send>(
         results
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Barrier;
+
+    use super::*;
+
+    #[test]
+    fn work_overlaps_and_is_told_in_order() {
+        let (items, barrier) = (Vec::from_iter(0..2 * WORKERS), Barrier::new(WORKERS));
+        let event = |item: &usize| Event::Module {
+            key: item.to_string(),
+            dir: String::new(),
+        };
+        let mut heard = Vec::new();
+        let results = map(&items, &mut |it| heard.push(it), |item, tell| {
+            barrier.wait();
+            tell(event(item));
+            *item
+        });
+        assert_eq!(results, items);
+        assert_eq!(heard, Vec::from_iter(items.iter().map(event)));
+    }
+}

@@ -130,6 +130,11 @@ impl Session {
         self.endpoint_in(service, &self.region)
     }
 
+    /// Its client, which trusts `AWS_CA_BUNDLE`.
+    pub fn client(&self) -> &Client {
+        &self.client
+    }
+
     /// Adds the headers that prove who sends `request`. Nothing may be added afterwards.
     pub fn sign(&self, service: &str, request: Request) -> io::Result<Request> {
         let (keys, now) = (self.keys()?, Timestamp::now());

@@ -12,8 +12,9 @@ use sha2::digest::DynDigest;
 use tempfile::TempDir;
 
 use super::address::{Address, redact_source};
+use super::buckets::Stored;
 use super::manifest::clean;
-use super::{buckets, git, registry, web};
+use super::{git, registry, web};
 use crate::archive::{self, Format, Links};
 use crate::event::Tell;
 use crate::files;
@@ -96,13 +97,16 @@ impl Fetcher<'_> {
 
     /// Gives `path`, once the file is saved there, or the path of a file on this machine.
     fn get_file(&self, address: Address<'_>, path: PathBuf) -> Result<PathBuf, String> {
-        let request = match address.kind {
+        match address.kind {
             "file" => return local_path(&address),
-            "http" | "https" => self.remote.file_request(address.url()?)?,
-            "s3" | "gcs" => buckets::object(self.remote, address)?,
+            "http" | "https" => {
+                (self.remote).download(address.url()?, &path, self.name, self.tell)?
+            }
+            "s3" | "gcs" => Stored::new(self, address)
+                .and_then(|stored| stored.save(&path))
+                .map_err(|error| error.to_string())?,
             other => return Err(unsupported(other)),
-        };
-        self.remote.download(request, &path, self.name, self.tell)?;
+        }
         Ok(path)
     }
 
@@ -115,7 +119,9 @@ impl Fetcher<'_> {
         match address.kind {
             "file" => symlink(local_path(&address)?, target).map_err(|error| error.to_string()),
             "git" => git::clone(self.remote.locations, address, target),
-            "s3" | "gcs" => buckets::folder(self, address, target),
+            "s3" | "gcs" => Stored::new(self, address)
+                .and_then(|stored| stored.save_all(target))
+                .map_err(|error| error.to_string()),
             "http" | "https" if referrals >= MAX_REFERRALS => {
                 Err(format!("it refers onward more than {MAX_REFERRALS} times"))
             }
@@ -190,10 +196,17 @@ fn find_folder(root: &Path, pattern: &str) -> Result<String, String> {
     }
     found.retain(|folder| root.join(folder).is_dir());
     match &found[..] {
-        [folder] => Ok(folder.clone()),
+        [folder] if is_within(&root.join(folder), root) => Ok(folder.clone()),
+        [_] => Err(format!(
+            "its folder {pattern} is a link that leads outside it"
+        )),
         [] => Err(format!("it has no folder {pattern}")),
         _ => Err(format!("it has several folders that match {pattern}")),
     }
+}
+
+fn is_within(path: &Path, root: &Path) -> bool {
+    matches!((path.canonicalize(), root.canonicalize()), (Ok(path), Ok(root)) if path.starts_with(root))
 }
 
 fn matches(pattern: &str, name: &str) -> bool {

@@ -143,8 +143,8 @@ impl<'a> Fetcher<'a> {
         let scratch = files::scratch_in(self.dir);
         let scratch = scratch.map_err(|error| format!("{}: {error}", self.dir.display()))?;
         let archive = scratch.path().join(ARCHIVE);
-        let request = self.remote.file_request(release.url.clone())?;
-        self.remote.download(request, &archive, name, tell)?;
+        self.remote
+            .download(release.url.clone(), &archive, name, tell)?;
         let checksum = self.checksums.of_archive(&archive);
         let checksum = checksum.map_err(|error| error.to_string())?;
         let mismatch = || {

@@ -42,7 +42,8 @@ pub fn install_providers(
     let Some(remote) = diagnostics.take(Remote::new(locations)) else {
         return;
     };
-    let outcome = Installer::new(&remote, options).and_then(|it| it.run(requirements, observer));
+    let outcome = LockFile::read(&locations.working_dir)
+        .and_then(|before| Installer::new(&remote, &before, options)?.run(requirements, observer));
     diagnostics.extend(remote.into_warnings());
     diagnostics.extend(override_warning(locations));
     diagnostics.take(outcome);
@@ -57,18 +58,22 @@ struct Installer<'a> {
     options: &'a Options,
     sources: Sources<'a>,
     fetcher: Fetcher<'a>,
-    before: LockFile,
+    before: &'a LockFile,
 }
 
 impl<'a> Installer<'a> {
-    fn new(remote: &'a Remote<'a>, options: &'a Options) -> Result<Self, Diagnostics> {
+    fn new(
+        remote: &'a Remote<'a>,
+        before: &'a LockFile,
+        options: &'a Options,
+    ) -> Result<Self, Diagnostics> {
         if options.upgrade && options.lock_file_readonly {
             return Err(errors::upgrade_while_readonly().into());
         }
         let locations = remote.locations;
         Ok(Self {
-            before: LockFile::read(&locations.working_dir)?,
-            sources: Sources::new(remote, &options.plugin_dirs)?,
+            before,
+            sources: Sources::new(remote, before, &options.plugin_dirs)?,
             fetcher: Fetcher::new(remote, &locations.data_dir, true),
             remote,
             locations,
@@ -94,7 +99,7 @@ impl<'a> Installer<'a> {
         }
         failures.into_result(())?;
         after.locks.retain(|name, _| requirements.contains(name));
-        if after == self.before {
+        if after == *self.before {
             return Ok(());
         }
         if self.options.lock_file_readonly {
@@ -109,7 +114,7 @@ impl<'a> Installer<'a> {
     }
 
     fn check_unchanged(&self, after: &LockFile, needed: &Requirements) -> Result<(), Diagnostic> {
-        let before = &self.before;
+        let before = self.before;
         let dropped = before.locks.keys().filter(|name| !needed.contains(name));
         let added = (after.locks.keys()).filter(|name| before.version_of(name).is_none());
         errors::check_unchanged(dropped.chain(added).collect())

@@ -65,9 +65,8 @@ fn lock(
     };
     let before = LockFile::read(&locations.working_dir)?;
     let survey = Survey {
-        sources: Sources::only(remote, kind),
+        sources: Sources::only(remote, &before, kind),
         fetcher: Fetcher::new(remote, &locations.data_dir, options.uses_cache),
-        lock_file: &before,
         platforms: &options.platforms,
     };
     let chosen = selected(requirements, &options.providers)?;
@@ -100,12 +99,10 @@ pub(super) fn selected<'a>(
     Ok(requirements.iter().filter(is_chosen).collect())
 }
 
-/// Fetches one version of each provider for several platforms.
+/// Fetches one version of each provider for several platforms: the locked one, if any.
 pub(super) struct Survey<'a> {
     pub(super) sources: Sources<'a>,
     pub(super) fetcher: Fetcher<'a>,
-    /// Its versions are kept.
-    pub(super) lock_file: &'a LockFile,
     pub(super) platforms: &'a [Platform],
 }
 
@@ -152,7 +149,11 @@ impl Survey<'_> {
         requirement: &'w Requirement,
         platforms: impl Iterator<Item = &'w str>,
     ) -> Result<Vec<(Wanted<'w>, Vec<Offer>)>, Diagnostic> {
-        let mut version = self.lock_file.version_of(&requirement.source).cloned();
+        let mut version = self
+            .sources
+            .lock_file
+            .version_of(&requirement.source)
+            .cloned();
         if let Some(locked) = version.as_ref().filter(|it| !requirement.keeps(it)) {
             return Err(errors::locked_outside(requirement, locked));
         }

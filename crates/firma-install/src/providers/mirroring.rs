@@ -64,9 +64,8 @@ fn mirror(
     }
     let root = working_dir.join(&options.folder);
     let survey = Survey {
-        sources: Sources::only(remote, Kind::Direct),
+        sources: Sources::only(remote, &lock_file, Kind::Direct),
         fetcher: Fetcher::new(remote, &root, false),
-        lock_file: &lock_file,
         platforms: &options.platforms,
     };
     let packages = survey.run(&chosen, observer, |wanted, offer, fetched| {

@@ -38,3 +38,22 @@ fn signed(key: &SignedPublicKey, signature: &DetachedSignature, document: &[u8])
         && (signature.verify(&key.primary_key, document).is_ok()
             || key.public_subkeys.iter().any(by_subkey))
 }
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+
+    use super::signer;
+
+    #[test]
+    fn a_subkey_vouches_after_it_has_expired_but_not_once_it_is_revoked() {
+        let path = |name| format!("{}/tests/signatures/{name}", env!("CARGO_MANIFEST_DIR"));
+        let text = |name| fs::read_to_string(path(name)).unwrap();
+        let signature = fs::read(path("sums.sig")).unwrap();
+        let check = |sums: &str, key| signer(sums.as_bytes(), &signature, &["junk", &text(key)]);
+        assert_eq!(check(&text("sums"), "expired.asc"), Ok(text("id")));
+        check("other checksums", "expired.asc").unwrap_err();
+        check(&text("sums"), "revoked-subkey.asc").unwrap_err();
+        check(&text("sums"), "revoked.asc").unwrap_err();
+    }
+}

@@ -8,6 +8,7 @@ use firma_config::address::ProviderSource;
 use firma_config::{Constraints, Version};
 use firma_syntax::Diagnostic;
 
+use super::lock_file::LockFile;
 use super::offer::{Offer, Place};
 use super::requirements::twin;
 use super::{errors, mirror, network_mirror, registry};
@@ -23,10 +24,11 @@ const REBUILT_NAMESPACE: &str = "hashicorp";
 /// The places that one command takes providers from.
 pub(super) struct Sources<'a> {
     remote: &'a Remote<'a>,
+    pub(super) lock_file: &'a LockFile,
     methods: Vec<Method>,
     /// Whether no method was configured. A provider in a local mirror is then never downloaded.
     are_implied: bool,
-    /// The `-plugin-dir` of an earlier `init`, tried when the local `methods` have nothing that fits.
+    /// The `-plugin-dir` of an earlier `init`, which is a last resort, or saves a download.
     remembered: Vec<Method>,
 }
 
@@ -50,10 +52,14 @@ pub(super) struct Searched {
 impl<'a> Sources<'a> {
     /// The places of `init`. `plugin_dirs` replace all others, and are remembered. An empty one
     /// forgets them.
-    pub(super) fn new(remote: &'a Remote<'a>, plugin_dirs: &[PathBuf]) -> Result<Self, Diagnostic> {
+    pub(super) fn new(
+        remote: &'a Remote<'a>,
+        lock_file: &'a LockFile,
+        plugin_dirs: &[PathBuf],
+    ) -> Result<Self, Diagnostic> {
         let locations = remote.locations;
         let remembered = folders(remember(locations, plugin_dirs)?);
-        let mut sources = Self::only(remote, Kind::Direct);
+        let mut sources = Self::only(remote, lock_file, Kind::Direct);
         match &remote.config.installation {
             _ if !plugin_dirs.is_empty() && !remembered.is_empty() => sources.methods.clear(),
             Some(installation) => sources.methods = installation.methods.clone(),
@@ -68,9 +74,10 @@ impl<'a> Sources<'a> {
         Ok(sources)
     }
 
-    pub(super) fn only(remote: &'a Remote<'a>, kind: Kind) -> Self {
+    pub(super) fn only(remote: &'a Remote<'a>, lock_file: &'a LockFile, kind: Kind) -> Self {
         Self {
             remote,
+            lock_file,
             methods: vec![Method::unfiltered(kind)],
             are_implied: false,
             remembered: Vec::new(),
@@ -92,53 +99,61 @@ impl<'a> Sources<'a> {
         names
     }
 
-    /// The name of the build that a registry has for `source`.
+    /// The name whose entry in the lock file speaks for the build that a registry has of `source`.
     fn built_as(&self, source: &ProviderSource) -> ProviderSource {
-        let host = match &*source.namespace {
-            REBUILT_NAMESPACE => self.remote.registry_for(&source.host).into(),
-            _ => source.host.clone(),
-        };
-        ProviderSource {
-            host,
+        let there = ProviderSource {
+            host: self.remote.registry_for(&source.host).into(),
             ..source.clone()
+        };
+        let is_locked = |name| self.lock_file.locks.contains_key(name);
+        match &*source.namespace == REBUILT_NAMESPACE || is_locked(&there) && !is_locked(source) {
+            true => there,
+            false => source.clone(),
         }
     }
 
-    /// Every offer of the version that is wanted, in the order of the methods. A provider's name
-    /// in the other registry is tried only if there is none under its own.
+    /// Every offer of the version that is wanted, in the order of the methods.
     pub(super) fn choose(&self, wanted: Wanted<'_>) -> Result<Vec<Offer>, Diagnostic> {
         let mut searched = Searched::default();
-        let (local, remote): (Vec<_>, Vec<_>) =
-            (self.methods.iter()).partition(|method| matches!(method.kind, Kind::Folder(_)));
-        let names = [Some(wanted.source.clone()), twin(wanted.source)];
-        let everywhere = self.methods.iter().collect();
-        let remembered = self.remembered.iter().collect();
         // The network is left alone if it could only give the same version again.
-        let prefers_local = self.are_implied || wanted.pinned.is_some();
-        let stages: [(Vec<&Method>, bool); 3] = match prefers_local {
-            true => [
-                (local, false),
-                (remembered, false),
-                (remote, self.are_implied),
-            ],
-            false => [
-                (everywhere, false),
-                (remembered, false),
-                (Vec::new(), false),
-            ],
-        };
-        for (methods, only_if_unseen) in stages {
-            if only_if_unseen && !searched.versions.is_empty() {
-                break;
-            }
-            for name in names.iter().flatten() {
-                let offers = self.best(&methods, name, wanted, &mut searched)?;
-                if !offers.is_empty() {
-                    return Ok(offers);
-                }
+        let prefers_folders = self.are_implied || wanted.pinned.is_some();
+        let (first, mut rest): (Vec<_>, Vec<_>) = (self.methods.iter())
+            .partition(|method| prefers_folders && matches!(method.kind, Kind::Folder(_)));
+        if let Some(offers) = self.among(&first, wanted, &mut searched)? {
+            return Ok(offers);
+        }
+        if self.are_implied && !searched.versions.is_empty() {
+            rest.clear();
+        }
+        let remembered: Vec<_> = self.remembered.iter().collect();
+        let last_resort = self.among(&remembered, wanted, &mut searched)?;
+        if let (Some(offers), Some(_)) = (&last_resort, wanted.pinned) {
+            return Ok(offers.clone());
+        }
+        match (self.among(&rest, wanted, &mut searched), last_resort) {
+            (Ok(Some(offers)), _) | (_, Some(offers)) => Ok(offers),
+            (Ok(None), None) => Err(errors::not_found(wanted, &searched)),
+            (Err(error), None) => Err(error),
+        }
+    }
+
+    /// A provider's name in the other registry is tried only if its own has nothing that fits.
+    fn among(
+        &self,
+        methods: &[&Method],
+        wanted: Wanted<'_>,
+        searched: &mut Searched,
+    ) -> Result<Option<Vec<Offer>>, Diagnostic> {
+        for name in [wanted.source.clone()]
+            .into_iter()
+            .chain(twin(wanted.source))
+        {
+            let offers = self.best(methods, &name, wanted, searched)?;
+            if !offers.is_empty() {
+                return Ok(Some(offers));
             }
         }
-        Err(errors::not_found(wanted, &searched))
+        Ok(None)
     }
 
     fn best(

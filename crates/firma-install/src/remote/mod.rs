@@ -131,7 +131,7 @@ impl<'a> Remote<'a> {
     }
 
     /// A request for a file, which carries no token.
-    pub(crate) fn file_request(&self, url: Url) -> Result<Request, String> {
+    fn file_request(&self, url: Url) -> Result<Request, String> {
         let login = match (url.username(), url.password()) {
             ("", None) => netrc::login(self.locations, &url)?,
             _ => None,
@@ -150,20 +150,19 @@ impl<'a> Remote<'a> {
     /// Saves a package at `path`, and tells of the progress under `name`.
     pub(crate) fn download(
         &self,
-        request: Request,
+        url: Url,
         path: &Path,
         name: &str,
         tell: Tell<'_>,
     ) -> Result<(), String> {
-        let client = self.client()?;
-        let mut file =
-            File::create(path).map_err(|error| format!("{}: {error}", path.display()))?;
-        let transfer = |state| tell(Event::Transfer(name.to_owned(), state));
-        let mut progress = |done, total| transfer(Transfer::At(done, total));
-        let response =
-            client.download(&request.limit(archive::MAX_BYTES), &mut file, &mut progress);
-        transfer(Transfer::Ended);
-        successful(response.map_err(|error| error.to_string())?).map(drop)
+        successful(save(
+            self.client()?,
+            self.file_request(url)?,
+            path,
+            name,
+            tell,
+        )?)
+        .map(drop)
     }
 
     fn token(&self, host: &str) -> Result<Option<String>, String> {
@@ -171,6 +170,22 @@ impl<'a> Remote<'a> {
             credentials::token(self.locations, &self.config, host)
         })
     }
+}
+
+/// Like [`Remote::download`], but for any request, and an answer of any status is no error.
+pub(crate) fn save(
+    client: &Client,
+    request: Request,
+    path: &Path,
+    name: &str,
+    tell: Tell<'_>,
+) -> Result<Response, String> {
+    let mut file = File::create(path).map_err(|error| format!("{}: {error}", path.display()))?;
+    let transfer = |state| tell(Event::Transfer(name.to_owned(), state));
+    let mut progress = |done, total| transfer(Transfer::At(done, total));
+    let response = client.download(&request.limit(archive::MAX_BYTES), &mut file, &mut progress);
+    transfer(Transfer::Ended);
+    response.map_err(|error| error.to_string())
 }
 
 fn remember<T: Clone>(

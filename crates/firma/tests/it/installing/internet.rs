@@ -15,14 +15,13 @@ use tempfile::TempDir;
 
 use crate::project::Project;
 
-const HOSTS: [&str; 8] = [
+const HOSTS: [&str; 7] = [
     "reg.test",
     "api.reg.test",
     "cdn.test",
     "registry.opentofu.org",
     "registry.terraform.io",
     "s3.eu-west-1.amazonaws.com",
-    "bucket.s3.eu-west-1.amazonaws.com",
     "storage.googleapis.com",
 ];
 
@@ -148,6 +147,7 @@ impl Internet {
             ("XDG_DATA_DIRS", home("data")),
             ("FIRMA_OFFLINE", "0".into()),
             ("AWS_EC2_METADATA_DISABLED", "true".into()),
+            ("GCE_METADATA_HOST", self.proxy.replace("http://", "")),
             ("CHECKPOINT_DISABLE", "1".into()),
             ("TF_IN_AUTOMATION", "1".into()),
             ("GIT_CONFIG_NOSYSTEM", "1".into()),

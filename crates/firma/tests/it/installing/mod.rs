@@ -1,6 +1,7 @@
 //! Installing from registries, mirrors and repositories of the tests' own, beside Terraform.
 
 mod accounts;
+mod buckets;
 mod internet;
 mod modules;
 mod providers;

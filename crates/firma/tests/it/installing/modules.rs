@@ -10,14 +10,14 @@ use crate::project::Project;
 
 const MANIFEST: &str = ".terraform/modules/modules.json";
 
-fn call(name: &str, source: &str, more: &str) -> String {
+pub(super) fn call(name: &str, source: &str, more: &str) -> String {
     format!(
         "module {name:?} {{\n  source = {source:?}\n  {more}\n}}\n\
          output {name:?} {{ value = module.{name}.v }}\n"
     )
 }
 
-fn package(value: &str) -> Reply {
+pub(super) fn package(value: &str) -> Reply {
     Reply::bytes(zip(&[("main.tf", module(value).as_bytes())]))
 }
 
@@ -41,7 +41,7 @@ fn tar(entries: &[(&str, tar::EntryType, &str)]) -> Vec<u8> {
     archive.into_inner().unwrap()
 }
 
-fn value(project: &Project, name: &str) -> String {
+pub(super) fn value(project: &Project, name: &str) -> String {
     project.succeed("apply -auto-approve");
     project.succeed(&format!("output -raw {name}"))
 }
@@ -254,6 +254,10 @@ fn a_source_cannot_pass_options_to_git() {
             "no tag, branch or commit \"v9\"",
         ),
         ("github.com/acme/net//none".into(), "it has no folder none"),
+        (
+            "github.com/acme/net//away".into(),
+            "is a link that leads outside",
+        ),
         ("github.com/acme/other".into(), "git failed: fatal:"),
         (
             "hg::https://reg.test/net".into(),
@@ -294,6 +298,7 @@ fn a_clone_in_a_git_hook_leaves_the_users_repository_alone() {
     let (folder, index) = (project.path("own.git"), project.path("index"));
     project.succeed(&format!("GIT_DIR={folder:?} GIT_INDEX_FILE={index:?} get"));
     assert!(!folder.exists() && !index.exists());
+    assert!(project.path(".terraform/modules/a/.git/shallow").exists());
     assert_eq!(value(&project, "a"), "v1 .terraform/modules/a/sub");
 }
 

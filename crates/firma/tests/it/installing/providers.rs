@@ -362,3 +362,76 @@ fn mistakes_say_what_to_do() {
     let timestamp = regex::Regex::new(r#""@timestamp":"[^"]*","#).unwrap();
     insta::assert_snapshot!(timestamp.replace_all(&project.transcript(), ""));
 }
+
+#[test]
+fn opentofus_own_lock_entry_is_checked_and_needs_no_other() {
+    let internet = Internet::new();
+    let source = "registry.opentofu.org/acme/demo";
+    internet.publish_provider(source, &["1.0.0"], b"demo");
+    let download = format!(
+        "registry.opentofu.org/p/acme/demo/1.0.0/download/{}",
+        platforms()[0].replace('_', "/")
+    );
+    internet.edit_json(&download, |it| {
+        it["signing_keys"] = json!({"gpg_public_keys": null})
+    });
+    let project = internet.project(&requiring(source, "1.0.0"));
+    assert!(project.succeed("init").contains("Provider is not signed"));
+    let locked = entries(&project);
+    project.write("main.tf", &requiring("acme/demo", "1.0.0"));
+    let start_over = || {
+        fs::remove_dir_all(project.path(".terraform")).unwrap();
+        fs::remove_dir_all(internet.home("cache")).unwrap();
+    };
+    start_over();
+    project.succeed("init");
+    assert_eq!(entries(&project), locked);
+    start_over();
+    internet.publish_provider(source, &["1.0.0"], b"replaced");
+    assert_fails(&project, "init", "is not among those");
+}
+
+#[test]
+fn a_local_mirror_keeps_a_provider_off_the_network_and_an_earlier_plugin_dir_does_not() {
+    let internet = with_demo();
+    let project = internet.project(&requiring(DEMO, ">= 1"));
+    let vendored = program(DEMO, "1.0.0").replace(".terraform/providers", "vendor");
+    project.write(&vendored, "vendored");
+    project.succeed("init -plugin-dir=vendor");
+    assert!(
+        project
+            .succeed("FIRMA_OFFLINE=1 init -upgrade")
+            .contains("v1.0.0")
+    );
+    assert_eq!(internet.count(""), 0);
+    assert!(project.succeed("init -upgrade").contains("v2.0.0"));
+
+    project.write(&vendored.replace("vendor", "terraform.d/plugins"), "local");
+    project.write("main.tf", &requiring(DEMO, "1.1.0"));
+    internet.seen();
+    assert_fails(&project, "init -upgrade", "Versions found: 1.0.0.");
+    assert_eq!(internet.count(""), 0);
+}
+
+#[test]
+fn an_overriding_build_runs_with_no_init_and_is_pointed_out() {
+    let (lab, internet) = (std::env::var("FIRMA_LAB").unwrap(), Internet::new());
+    let build = format!(
+        "{lab}/mirror/registry.terraform.io/hashicorp/null/3.3.0/{}",
+        platforms()[0]
+    );
+    let overrides = format!("dev_overrides {{ \"hashicorp/null\" = {build:?} }}");
+    internet.write_home(
+        ".terraformrc",
+        &format!("provider_installation {{ {overrides} }}"),
+    );
+    let project = internet.project("resource \"null_resource\" \"a\" {}");
+    for line in ["validate", "apply -auto-approve", "init"] {
+        assert!(
+            project.succeed(line).contains("overrides are in effect"),
+            "{line}"
+        );
+    }
+    assert_eq!(project.saved(), ["a"]);
+    assert!(project.succeed("show -json").starts_with('{'));
+}

@@ -141,6 +141,8 @@ impl Internet {
                     .current_dir(self.home("git/net.git")),
             )
         };
+        self.write_home("git/net.git/README", "");
+        std::os::unix::fs::symlink(self.home("git"), self.home("git/net.git/away")).unwrap();
         for (value, mark) in [
             ("v1", "tag v1"),
             ("fix", "branch fix/x"),
