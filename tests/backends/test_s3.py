@@ -101,6 +101,28 @@ class S3(unittest.TestCase):
             self.assertNotIn("Warning", folder.run(f"{APPLY} -var n={n}"))
         self.assertEqual(aws().objects(backend)[backend.arguments["key"] + ".journal"], b"")
 
+    def test_an_imitation_that_refuses_to_compare_versions_will_do(self):
+        for refusal in (error(501, "NotImplemented"), error(412, "PreconditionFailed")):
+            self.front.fault = lambda request, refusal=refusal: refusal if request.headers["If-Match"] else None
+            folder = self.initialized(aws().backend(use_lockfile=True))
+            for n in (1, 2):
+                folder.run(f"{APPLY} -var n={n}")
+            self.assertEqual(len(folder.state()["outputs"]["ids"]["value"]), 2)
+
+    def test_a_write_that_is_overtaken_at_the_last_moment_is_refused(self):
+        backend = aws().backend(use_lockfile=True)
+        folder, place = self.initialized(backend), {name.title(): backend.arguments[name] for name in ("bucket", "key")}
+        folder.run(APPLY)
+        newer = json.dumps(folder.state() | {"serial": 100}).encode()
+
+        def overtake(request):
+            if uploads_state(request):
+                aws().client("s3").put_object(**place, Body=newer)
+
+        self.front.fault = overtake
+        self.assertIn("has been changed since", folder.fail(f"{APPLY} -var n=2"))
+        self.assertEqual(aws().objects(backend)[place["Key"]], newer)
+
     def test_every_object_is_encrypted_as_asked(self):
         prefix = "x-amz-server-side-encryption"
         for arguments, header, value in [

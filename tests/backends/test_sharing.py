@@ -53,6 +53,14 @@ resource "aws_vpc" "this" {
 resource "aws_iam_user" "first" { name = "%(name)s-${aws_vpc.this.id}" }
 resource "aws_iam_user" "second" { name = "${aws_iam_user.first.name}-second" }
 """
+# Holds an apply up, after its changes, until this address answers.
+PAUSE = """
+data "terraform_remote_state" "pause" {
+  backend    = "http"
+  config     = { address = "%s" }
+  depends_on = [terraform_data.item]
+}
+"""
 APPLY = "apply -auto-approve"
 QUESTION = "Enter a value"
 
@@ -143,6 +151,29 @@ class Sharing:
             run.wait_for(QUESTION)
         self.folder.copy().run(f"{APPLY} -lock-timeout=10s")
 
+    def test_a_run_whose_command_was_killed_is_waited_for(self):
+        asked, go_on = threading.Event(), threading.Event()
+
+        def pause(_):
+            asked.set()
+            go_on.wait(PATIENCE)
+            return as_json({"version": 4})
+
+        self.folder.run("init")
+        other = self.folder.copy()
+        with closing(Front(pause)) as server:
+            self.folder.write("pause.tf", PAUSE % server.url)
+            with self.folder.start(APPLY) as killed:
+                self.assertTrue(asked.wait(PATIENCE))
+                killed.process.kill()
+                killed.process.wait()
+                with other.start(APPLY) as run:
+                    try:
+                        run.wait_for("Waiting for a killed run")
+                    finally:
+                        go_on.set()
+                    self.assertIn("0 added", run.finish())
+
     def test_an_interrupt_releases_the_lock(self):
         self.folder.run("init")
         with self.folder.start("apply") as run:
@@ -181,8 +212,7 @@ class Sharing:
             return as_json(newer)
 
         with closing(Front(pause)) as server:
-            source = f'backend = "http"\nconfig = {{ address = "{server.url}" }}\ndepends_on = [terraform_data.item]'
-            self.folder.write("pause.tf", f'data "terraform_remote_state" "pause" {{\n{source}\n}}')
+            self.folder.write("pause.tf", PAUSE % server.url)
             output = self.folder.fail(f"{APPLY} -lock=false -var n=2")
         self.assertIn("has been changed since this run read it", output)
         self.assertIn("is newer", self.folder.fail("state push errored.tfstate"))

@@ -22,15 +22,18 @@ pub(crate) const KIND: Kind = Kind {
         block([
             optional(Type::String, strings),
             optional(Type::Number, "retry_max retry_wait_min retry_wait_max"),
+            optional(Type::map(Type::String), "headers"),
             optional(Type::Bool, "skip_cert_verification"),
         ])
     },
+    of_opentofu: &["headers"],
     prepare: |arguments| Ok(Holder::Remote(Arc::new(Http::new(arguments)?))),
 };
 
 struct Http {
     client: Client,
     user: Option<(String, String)>,
+    headers: Vec<(String, String)>,
     update: Route,
     lock: Option<Route>,
     unlock: Option<Route>,
@@ -93,7 +96,22 @@ impl Http {
         };
         let update = route("address", "update_method", "POST")?;
         let password = text(arguments, "password").unwrap_or_default();
+        let headers = arguments.pairs("headers");
+        let has = |wanted| {
+            headers
+                .iter()
+                .any(|(name, _)| name.eq_ignore_ascii_case(wanted))
+        };
+        if has("content-type") || has("content-md5") {
+            return Err(wrong("headers must not have Content-Type or Content-MD5"));
+        }
+        if has("authorization") && text(arguments, "username").is_some() {
+            return Err(wrong(
+                "username and the header Authorization exclude each other",
+            ));
+        }
         Ok(Self {
+            headers,
             client: Client::new(options(arguments)?).map_err(io::Error::other)?,
             user: text(arguments, "username").map(|name| (name, password)),
             update: update.ok_or_else(|| wrong("neither address nor TF_HTTP_ADDRESS is set"))?,
@@ -103,6 +121,7 @@ impl Http {
     }
 
     fn send(&self, mut request: Request) -> io::Result<Response> {
+        request.headers.extend(self.headers.clone());
         if let Some((name, password)) = &self.user {
             request = request.basic_auth(name, password);
         }

@@ -31,8 +31,10 @@ const KINDS: &[&Kind] = &[
 
 pub(crate) struct Kind {
     pub(crate) name: &'static str,
-    /// Exactly Terraform's arguments, since the recorded checksum covers the unset ones too.
+    /// All of Terraform's arguments, since the recorded checksum covers the unset ones too.
     pub(crate) schema: fn() -> Block,
+    /// Those in the schema that Terraform lacks.
+    pub(crate) of_opentofu: &'static [&'static str],
     /// Checks the arguments, but reaches no server.
     pub(crate) prepare: fn(Arguments<'_>) -> io::Result<Holder>,
 }

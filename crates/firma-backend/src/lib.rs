@@ -21,4 +21,4 @@ pub use backend::{Backend, DEFAULT_WORKSPACE, check_workspace_name};
 pub use outputs::OutputReader;
 pub use place::{Opened, Place, Tell};
 pub use record::Record;
-pub use settings::Settings;
+pub use settings::{Computed, Settings};

@@ -1,11 +1,12 @@
 //! A type of backend with the values of its arguments, from wherever they come.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use firma_lang::evaluate_constant;
 use firma_syntax::{Body, Diagnostic, Diagnostics, Expected, Expr, SourceFile};
 use firma_value::schema::{Attribute, Block};
-use firma_value::{Value, convert, json};
+use firma_value::{Type, Value, convert, json};
 use serde::{Deserialize, Serialize};
 
 use crate::arguments::Arguments;
@@ -21,6 +22,9 @@ pub struct Settings {
     schema: Block,
     values: Value,
 }
+
+/// Values of arguments, by name.
+pub type Computed = BTreeMap<Arc<str>, Value>;
 
 /// The form that `.terraform/terraform.tfstate` has.
 #[derive(Serialize, Deserialize)]
@@ -41,13 +45,16 @@ impl Settings {
         }
     }
 
-    /// What a `backend` block says.
-    pub fn of_block(block: &firma_config::Backend) -> Result<Self, Diagnostics> {
+    /// What a `backend` block says, given the values of the arguments that are not constants.
+    pub fn of_block(
+        block: &firma_config::Backend,
+        computed: &Computed,
+    ) -> Result<Self, Diagnostics> {
         let kind = kind::named(&block.type_name).map_err(|reason| {
             Diagnostic::error("Unsupported backend type", reason).at(&block.span)
         })?;
         let mut settings = Self::unset(kind);
-        settings.set_all(&block.body)?;
+        settings.set_body(&block.body, computed)?;
         Ok(settings)
     }
 
@@ -68,6 +75,10 @@ impl Settings {
 
     /// Sets the arguments in `body`, as of a file of `-backend-config`.
     pub fn set_all(&mut self, body: &Body) -> Result<(), Diagnostics> {
+        self.set_body(body, &Computed::new())
+    }
+
+    fn set_body(&mut self, body: &Body, computed: &Computed) -> Result<(), Diagnostics> {
         let mut diagnostics = Diagnostics::new();
         let names: Vec<&str> = self.schema.attributes().keys().map(|it| &**it).collect();
         let expected = Expected {
@@ -75,7 +86,7 @@ impl Settings {
             ..Expected::NOTHING
         };
         for argument in body.content(&expected, &mut diagnostics).attributes {
-            diagnostics.take(self.set_expression(&argument.name, &argument.expr));
+            diagnostics.take(self.set_expression(&argument.name, &argument.expr, computed));
         }
         diagnostics.into_result(())
     }
@@ -102,8 +113,14 @@ impl Settings {
         })
     }
 
-    fn set_expression(&mut self, name: &str, expr: &Expr) -> Result<(), Diagnostics> {
-        let value = evaluate_constant(&expr.literally())?;
+    fn set_expression(
+        &mut self,
+        name: &str,
+        expr: &Expr,
+        computed: &Computed,
+    ) -> Result<(), Diagnostics> {
+        let value = computed.get(name).cloned();
+        let value = value.map_or_else(|| evaluate_constant(&expr.literally()), Ok)?;
         let set = self.set(name, &value);
         set.map_err(|reason| invalid(reason).at(&expr.span).into())
     }
@@ -139,8 +156,28 @@ impl Settings {
 
     /// The checksum by which Terraform notices that a `backend` block has changed.
     pub fn checksum(&self) -> u64 {
-        let whole = Value::tuple([Value::string(self.kind.name), self.values.clone()]);
+        let whole = Value::tuple([Value::string(self.kind.name), self.shared_values()]);
         crc32fast::hash(whole.spelling().as_bytes()).into()
+    }
+
+    /// What these settings have for the computed arguments of `block`.
+    pub fn values_for(&self, block: &firma_config::Backend) -> Computed {
+        let names = block.computed().into_iter().map(|argument| argument.name);
+        let value = |name: &str| {
+            self.values
+                .get(name)
+                .cloned()
+                .unwrap_or(Value::null(Type::Dynamic))
+        };
+        names.map(|name| (name.clone(), value(&name))).collect()
+    }
+
+    /// The values, less the unset arguments that Terraform does not know.
+    fn shared_values(&self) -> Value {
+        let entries = self.values.entries().into_iter().flatten();
+        let kept = entries
+            .filter(|(name, it)| !it.is_null() || !self.kind.of_opentofu.contains(&&***name));
+        Value::object(kept.map(|(name, it)| (name.clone(), it.clone())))
     }
 
     pub(crate) fn prepare(&self) -> std::io::Result<Holder> {
@@ -188,7 +225,7 @@ impl TryFrom<Stored> for Settings {
 
 impl From<Settings> for Stored {
     fn from(settings: Settings) -> Self {
-        let text = json::encode_plain(&settings.values).ok();
+        let text = json::encode_plain(&settings.shared_values()).ok();
         Self {
             type_name: settings.kind.name.into(),
             // Constants have no unknown and no mark, and so always encode.

@@ -26,7 +26,8 @@ pub use config::{Config, PlacedResource, Selector};
 pub use files::{Disk, Files, Snapshot};
 pub use given::Given;
 pub use load::{
-    Loaded, MAX_MODULE_CALLS, MAX_MODULE_DEPTH, Surroundings, load, load_backend, load_with,
+    Loaded, MAX_MODULE_CALLS, MAX_MODULE_DEPTH, Surroundings, evaluate_backend, load, load_backend,
+    load_with,
 };
 pub use module::{
     Backend, Condition, Deprecation, Endpoints, IgnoreChanges, Lifecycle, LocalProvider, Module,

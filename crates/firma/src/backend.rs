@@ -8,11 +8,13 @@ use std::io::ErrorKind;
 use std::path::PathBuf;
 
 use firma_backend::{Backend, DEFAULT_WORKSPACE, Place, Record, Settings, check_workspace_name};
+use firma_config::{Module, Surroundings};
 use firma_syntax::{Diagnostic, Diagnostics};
 use serde::{Deserialize, Serialize};
 
+use crate::arguments::values::Variables;
 use crate::arguments::variable;
-use crate::context::Context;
+use crate::context::{Context, environment};
 
 /// A backend, and one workspace of it.
 #[derive(Clone, Serialize, Deserialize)]
@@ -22,13 +24,15 @@ pub(crate) struct Choice {
 }
 
 impl Choice {
-    /// What the working directory uses, given the root module's `backend` block.
+    /// What the working directory uses, which must be what `root` asks for with these variables.
     pub(crate) fn current(
         context: &Context,
-        block: Option<&firma_config::Backend>,
+        root: &Module,
+        variables: &Variables,
     ) -> Result<Self, Diagnostics> {
+        let configured = configured(context, root, variables)?;
         Ok(Self {
-            backend: initialized(context, block)?,
+            backend: initialized(configured, Record::read(&context.locations.data_dir)?)?,
             workspace: workspace(context)?,
         })
     }
@@ -38,10 +42,37 @@ impl Choice {
     }
 }
 
-/// The working directory's backend, for a command that does not load the whole configuration.
+/// What the root module's `backend` block says.
+pub(crate) fn configured(
+    context: &Context,
+    root: &Module,
+    variables: &Variables,
+) -> Result<Option<Settings>, Diagnostics> {
+    let Some(block) = &root.backend else {
+        return Ok(None);
+    };
+    let surroundings = Surroundings {
+        environment: &environment(),
+        arguments: &variables.0,
+        working_dir: context.locations.working_dir.clone(),
+        original_dir: context.original_dir.clone(),
+        ..Surroundings::default()
+    };
+    let computed = firma_config::evaluate_backend(root, &context.files, &surroundings)?;
+    Settings::of_block(block, &computed).map(Some)
+}
+
+/// The working directory's backend, for a command that has no variables and does not load the
+/// whole configuration. Computed arguments stay as they were at the last `init`.
 pub(crate) fn current(context: &Context) -> Result<Backend, Diagnostics> {
     let block = firma_config::load_backend(&context.files)?;
-    Ok(connect(context, &initialized(context, block.as_ref())?)?)
+    let record = Record::read(&context.locations.data_dir)?;
+    let recorded = record.clone().map(|it| it.settings).unwrap_or_default();
+    let configured = block.map(|block| Settings::of_block(&block, &recorded.values_for(&block)));
+    Ok(connect(
+        context,
+        &initialized(configured.transpose()?, record)?,
+    )?)
 }
 
 pub(crate) fn connect(context: &Context, settings: &Settings) -> Result<Backend, Diagnostic> {
@@ -49,11 +80,10 @@ pub(crate) fn connect(context: &Context, settings: &Settings) -> Result<Backend,
 }
 
 fn initialized(
-    context: &Context,
-    block: Option<&firma_config::Backend>,
+    configured: Option<Settings>,
+    record: Option<Record>,
 ) -> Result<Settings, Diagnostics> {
-    let configured = block.map(Settings::of_block).transpose()?;
-    let (detail, hint) = match (configured, Record::read(&context.locations.data_dir)?) {
+    let (detail, hint) = match (configured, record) {
         (None, None) => return Ok(Settings::default()),
         (Some(configured), Some(record)) if record.stands_for(&configured) => {
             return Ok(record.settings);
@@ -66,7 +96,7 @@ fn initialized(
             "Run \"firma init\".",
         ),
         (Some(_), Some(_)) => (
-            "The backend block has changed since the last init.".into(),
+            "The backend block, or a variable in it, has changed since the last init.".into(),
             MIGRATE_OR_RECONFIGURE,
         ),
         (None, Some(record)) => (

@@ -40,7 +40,7 @@ pub(crate) struct Context {
     pub(crate) files: Disk,
     pub(crate) convergence: Convergence,
     pub(crate) stops: Stops,
-    original_dir: PathBuf,
+    pub(crate) original_dir: PathBuf,
 }
 
 impl Context {

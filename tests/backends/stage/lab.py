@@ -15,6 +15,7 @@ LAB = Path(os.environ["FIRMA_LAB"])
 SERVERS = LAB / "servers"
 FIRMA = os.environ["FIRMA"]
 TERRAFORM = str(LAB / "bin" / "terraform")
+TOFU = str(LAB / "bin" / "tofu")
 PATIENCE = 300
 
 CLEANUP = ExitStack()

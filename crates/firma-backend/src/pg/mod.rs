@@ -24,10 +24,11 @@ pub(crate) const KIND: Kind = Kind {
     schema: || {
         let switches = "skip_schema_creation skip_table_creation skip_index_creation";
         block([
-            optional(Type::String, "conn_str schema_name"),
+            optional(Type::String, "conn_str schema_name table_name index_name"),
             optional(Type::Bool, switches),
         ])
     },
+    of_opentofu: &["table_name", "index_name"],
     prepare: |arguments| Ok(Holder::Remote(Arc::new(Pg::new(arguments)?))),
 };
 
@@ -39,8 +40,10 @@ const SETUP_LOCK: i64 = -0x66_69_72_6d_61;
 struct Pg {
     server: Server,
     schema_name: String,
-    /// Quoted for SQL, as are the tables.
+    table_name: String,
+    /// Quoted for SQL, as are the index and the tables.
     schema: String,
+    index: String,
     states: String,
     journals: String,
     creates_schema: bool,
@@ -55,12 +58,18 @@ impl Pg {
             skips.map(|it| it != Some(true))
         };
         let address = arguments.text_or("conn_str", &["PG_CONN_STR"]);
-        let schema_name = arguments.text_or("schema_name", &["PG_SCHEMA_NAME"]);
-        let schema_name = schema_name.unwrap_or("terraform_remote_state".into());
-        let schema = format!("\"{}\"", schema_name.replace('"', "\"\""));
+        let name = |name: &str, default: &str| {
+            let given = arguments.text_or(name, &[&format!("PG_{}", name.to_uppercase())]);
+            given.unwrap_or(default.into())
+        };
+        let quoted = |name: &str| format!("\"{}\"", name.replace('"', "\"\""));
+        let schema_name = name("schema_name", "terraform_remote_state");
+        let (schema, table_name) = (quoted(&schema_name), name("table_name", "states"));
         Ok(Self {
             server: Server::new(&address.unwrap_or_default())?,
-            states: format!("{schema}.states"),
+            index: quoted(&name("index_name", "states_by_name")),
+            states: format!("{schema}.{}", quoted(&table_name)),
+            table_name,
             journals: format!("{schema}.firma_journals"),
             schema,
             schema_name,
@@ -68,6 +77,14 @@ impl Pg {
             creates_tables: creates("skip_table_creation")?,
             creates_index: creates("skip_index_creation")?,
         })
+    }
+
+    /// No workspace has a slash in its name.
+    fn row_beside(&self, workspace: &str, what: &str) -> String {
+        match self.table_name.as_str() {
+            "states" => format!("{workspace}/{what}"),
+            table => format!("{table}/{workspace}/{what}"),
+        }
     }
 
     fn connect(&self) -> io::Result<Client> {
@@ -81,10 +98,11 @@ impl Pg {
                 self.states
             );
             if self.creates_index {
-                let index = "CREATE UNIQUE INDEX IF NOT EXISTS states_by_name";
-                statements += &format!("{index} ON {} (name);", self.states);
+                let (index, table) = (&self.index, &self.states);
+                statements +=
+                    &format!("CREATE UNIQUE INDEX IF NOT EXISTS {index} ON {table} (name);");
             }
-            self.create(&mut client, "states", &statements)?;
+            self.create(&mut client, &self.table_name, &statements)?;
         }
         Ok(client)
     }
@@ -131,15 +149,14 @@ impl Service for Pg {
     }
 
     fn location(&self, workspace: &str) -> String {
-        format!(
-            "{}/{}.states/{workspace}",
-            self.server.name, self.schema_name
-        )
+        let (server, schema) = (&self.server.name, &self.schema_name);
+        format!("{server}/{schema}.{}/{workspace}", self.table_name)
     }
 
     fn journal_location(&self, workspace: &str) -> Option<String> {
         let (server, schema) = (&self.server.name, &self.schema_name);
-        Some(format!("{server}/{schema}.firma_journals/{workspace}"))
+        let row = self.row_beside(workspace, "journal");
+        Some(format!("{server}/{schema}.firma_journals/{row}"))
     }
 
     fn slot(self: Arc<Self>, workspace: &str) -> Box<dyn Slot> {
@@ -173,7 +190,7 @@ impl PgSlot {
         self.client()?.query_opt(sql, values).map_err(failed)
     }
 
-    /// The table of an item, and the name of its row. No workspace has a slash in its name.
+    /// The table of an item, and the name of its row.
     fn address(&self, item: Item) -> (String, String) {
         match item {
             Item::State => (self.pg.states.clone(), self.workspace.clone()),
@@ -184,7 +201,7 @@ impl PgSlot {
     fn beside(&self, what: &str) -> (String, String) {
         (
             self.pg.journals.clone(),
-            format!("{}/{what}", self.workspace),
+            self.pg.row_beside(&self.workspace, what),
         )
     }
 

@@ -50,7 +50,7 @@ impl Bucket {
         let request = self.request("HEAD", key, &self.read_headers)?;
         let response = self.aws.send("s3", request)?;
         match response.status {
-            200 => Ok(Some(unquoted(&header(&response, "ETag")?))),
+            200 => version(&response).map(Some),
             404 => Ok(None),
             _ => Err(refusal(&response)),
         }
@@ -115,13 +115,14 @@ impl Bucket {
 
 pub(super) fn stored(response: Response) -> io::Result<Stored> {
     Ok(Stored {
-        version: unquoted(&header(&response, "ETag")?),
+        version: version(&response)?,
         bytes: response.body,
     })
 }
 
-pub(super) fn unquoted(tag: &str) -> String {
-    tag.trim_start_matches("W/").trim_matches('"').into()
+/// A proxy may have marked the tag as weak.
+pub(super) fn version(response: &Response) -> io::Result<String> {
+    Ok(header(response, "ETag")?.trim_start_matches("W/").into())
 }
 
 fn refusal(response: &Response) -> io::Error {

@@ -4,11 +4,13 @@ mod bucket;
 mod settings;
 mod table;
 
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 use std::{io, thread};
 
 use firma_cloud::aws;
+use firma_http::Response;
 use firma_state::LockInfo;
 
 use self::bucket::{Bucket, Condition};
@@ -17,17 +19,19 @@ use crate::DEFAULT_WORKSPACE;
 use crate::arguments::{clean_path, wrong};
 use crate::backend::Holder;
 use crate::kind::Kind;
-use crate::remote::{Attempt, Item, Service, Slot, Stored, header, md5};
+use crate::remote::{Attempt, Item, Service, Slot, Stored, md5};
 
 pub(crate) const KIND: Kind = Kind {
     name: "s3",
     schema: settings::schema,
+    of_opentofu: &["state_tags", "lock_tags"],
     prepare: |arguments| Ok(Holder::Remote(Arc::new(settings::read(arguments)?))),
 };
 
 const DEFAULT_PREFIX: &str = "env:";
 /// On a state: the digest that DynamoDB had when it was written.
 const REPLACES: &str = "x-amz-meta-firma-replaces";
+const TAGS: &str = "x-amz-tagging";
 
 struct S3 {
     aws: Arc<aws::Session>,
@@ -35,9 +39,12 @@ struct S3 {
     table: Option<Table>,
     key: String,
     workspace_prefix: String,
+    /// The values of the header that sets them. The journal has those of the state.
+    state_tags: Option<String>,
+    lock_tags: Option<String>,
     has_lock_file: bool,
     /// Whether the server is known to take conditions on writes. Not all imitations of S3 do.
-    takes_conditions: bool,
+    takes_conditions: AtomicBool,
     allowed_accounts: Vec<String>,
     forbidden_accounts: Vec<String>,
     account: OnceLock<String>,
@@ -49,6 +56,31 @@ impl S3 {
             DEFAULT_WORKSPACE => self.key.clone(),
             _ => clean_path(&[&self.workspace_prefix, workspace, &self.key]),
         }
+    }
+
+    /// `None` if the object is not the version `over`.
+    fn put_over(
+        &self,
+        key: &str,
+        bytes: &[u8],
+        over: Option<&str>,
+        headers: &[(&str, &str)],
+    ) -> io::Result<Option<Response>> {
+        if self.takes_conditions.load(Relaxed) {
+            let condition = over.map_or(Condition::Absent, Condition::Version);
+            let outcome = self.bucket.put(key, bytes, condition, headers);
+            // Terraform never names a version, so an imitation that serves it may refuse that.
+            let is_final = over.is_none() || !self.aws.has_custom_endpoint("s3");
+            if is_final || matches!(outcome, Ok(Some(_))) {
+                return outcome;
+            }
+        }
+        if self.bucket.version(key)?.as_deref() != over {
+            return Ok(None);
+        }
+        let response = self.bucket.put(key, bytes, Condition::None, headers)?;
+        self.takes_conditions.store(false, Relaxed);
+        Ok(response)
     }
 
     fn check_account(&self) -> io::Result<()> {
@@ -174,7 +206,8 @@ impl S3Slot {
 
     fn lock_file(&self, info: &LockInfo) -> io::Result<Attempt> {
         let (key, text) = (self.lock_key(), serde_json::to_vec(info)?);
-        let headers = [("Content-Type", "application/json")];
+        let mut headers = vec![("Content-Type", "application/json")];
+        headers.extend(self.s3.lock_tags.as_deref().map(|it| (TAGS, it)));
         Ok(
             match self
                 .s3
@@ -209,23 +242,18 @@ impl Slot for S3Slot {
 
     fn put(&mut self, item: Item, bytes: &[u8], over: Option<&str>) -> io::Result<Option<String>> {
         let (s3, key) = (self.s3.clone(), self.key.clone() + item.suffix());
-        let condition = match over {
-            Some(version) if s3.takes_conditions => Condition::Version(version),
-            None if s3.takes_conditions => Condition::Absent,
-            _ if s3.bucket.version(&key)?.as_deref() == over => Condition::None,
-            _ => return Ok(None),
-        };
         let table = s3.table.as_ref().filter(|_| item == Item::State);
         let mut headers = vec![("Content-Type", item.content_type())];
         headers.extend(table.and(self.digest.as_deref()).map(|it| (REPLACES, it)));
+        headers.extend(s3.state_tags.as_deref().map(|it| (TAGS, it)));
         self.is_writer = true;
-        let Some(response) = s3.bucket.put(&key, bytes, condition, &headers)? else {
+        let Some(response) = s3.put_over(&key, bytes, over, &headers)? else {
             return Ok(None);
         };
         if let Some(table) = table {
             self.record_digest(table, hex::encode(md5(bytes)))?;
         }
-        header(&response, "ETag").map(|it| Some(bucket::unquoted(&it)))
+        bucket::version(&response).map(Some)
     }
 
     fn delete(&mut self, item: Item) -> io::Result<()> {

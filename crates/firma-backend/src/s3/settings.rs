@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use firma_cloud::aws::{Config, Keys, Role, Session, WebIdentity};
-use firma_cloud::variable;
+use firma_cloud::{encode, variable};
 use firma_http::Options;
 use firma_value::Type;
 use firma_value::schema::{Attribute, Block, NestedType, Nesting};
@@ -49,6 +49,7 @@ pub(super) fn schema() -> Block {
         optional(Type::Bool, SWITCHES),
         optional(set(), SETS),
         optional(Type::Number, "max_retries"),
+        optional(Type::map(Type::String), "state_tags lock_tags"),
         nested(
             "endpoints",
             block([optional(Type::String, "dynamodb iam s3 sso sts")]),
@@ -86,13 +87,21 @@ pub(super) fn read(arguments: Arguments<'_>) -> io::Result<S3> {
         }),
         key,
         workspace_prefix: prefix.into(),
+        state_tags: tags(arguments, "state_tags"),
+        lock_tags: tags(arguments, "lock_tags"),
         has_lock_file,
-        takes_conditions: has_lock_file || !aws.has_custom_endpoint("s3"),
+        takes_conditions: (has_lock_file || !aws.has_custom_endpoint("s3")).into(),
         allowed_accounts: arguments.texts("allowed_account_ids"),
         forbidden_accounts: arguments.texts("forbidden_account_ids"),
         account: OnceLock::new(),
         aws,
     })
+}
+
+fn tags(arguments: Arguments<'_>, name: &str) -> Option<String> {
+    let pairs = arguments.pairs(name).into_iter();
+    let pairs = pairs.map(|(key, value)| format!("{}={}", encode(&key), encode(&value)));
+    pairs.reduce(|all, pair| format!("{all}&{pair}"))
 }
 
 fn bucket(arguments: Arguments<'_>, aws: &Arc<Session>) -> io::Result<Bucket> {

@@ -1,6 +1,7 @@
 //! Builds the tree of modules: reads each folder once, and follows the calls.
 
 mod arguments;
+mod backend;
 mod computed;
 mod names;
 mod providers;
@@ -13,6 +14,7 @@ use std::sync::Arc;
 
 use firma_syntax::{Body, Diagnostic, Diagnostics, Expr, ExprKind, SourceFile, parse_file};
 
+pub use self::backend::evaluate_backend;
 use self::computed::Text;
 use self::providers::Scope;
 pub use self::statics::Surroundings;

@@ -11,8 +11,8 @@ use crate::context::Context;
 async fn run(arguments: &Init, context: &Context, diagnostics: &mut Diagnostics) -> Option<()> {
     let (terminal, installing) = (&context.terminal, &arguments.installing);
     let config = installing.modules(context, &arguments.variables, diagnostics)?;
-    let block = config.module.backend.as_ref();
-    let stored = init_backend::run(&arguments.backend, block, context, diagnostics).await?;
+    let root = (&*config.module, &arguments.variables);
+    let stored = init_backend::run(&arguments.backend, root, context, diagnostics).await?;
     if config.module.files.is_empty() && stored.is_empty() {
         let text = "\nfirma initialized in an empty directory! It has no .tf file yet.";
         terminal.announce("output_init_empty_message", text);

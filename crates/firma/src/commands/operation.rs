@@ -76,7 +76,7 @@ impl<'a> Run<'a> {
         config: Config,
         operation: &'static str,
     ) -> Result<Self, Diagnostics> {
-        let choice = Choice::current(context, config.module.backend.as_ref())?;
+        let choice = Choice::current(context, &config.module, &options.variables)?;
         Self::open_in(choice, context, options, config, operation).await
     }
 

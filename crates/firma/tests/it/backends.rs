@@ -94,3 +94,27 @@ fn a_push_cannot_lose_a_newer_or_a_foreign_state() {
     assert_eq!(project.succeed("output -raw name"), "other");
     insta::assert_snapshot!(project.transcript());
 }
+
+#[test]
+fn variables_cannot_lead_to_another_backend_than_that_of_init() {
+    let variables = r#"
+variable "stage" { default = "dev" }
+variable "secret" {
+  default   = "a"
+  sensitive = true
+}
+locals { file = "${lower(var.stage)}.tfstate" }
+"#;
+    let mut project = Project::new(&format!("{NAMED}{variables}"));
+    project.write("backend.tf", &backend("path = local.file"));
+    project.succeed("init -var stage=PROD");
+    project.run("plan");
+    project.succeed("TF_VAR_stage=prod apply -auto-approve");
+    assert!(project.path("prod.tfstate").exists());
+    assert_eq!(project.succeed("state list"), "terraform_data.a\n");
+    for value in ["var.secret", "terraform_data.a.id", "terraform.workspace"] {
+        project.write("backend.tf", &backend(&format!("path = {value}")));
+        project.run("init -reconfigure");
+    }
+    insta::assert_snapshot!(project.transcript());
+}

@@ -5,12 +5,14 @@ mod migration;
 use std::fs;
 
 use firma_backend::{Backend, DEFAULT_WORKSPACE, Record, Settings};
+use firma_config::Module;
 use firma_config::address::ProviderSource;
-use firma_syntax::{Diagnostic, Diagnostics, SourceFile};
+use firma_syntax::{Diagnostic, Diagnostics, SourceFile, Span};
 use firma_view::Paint;
 
 use self::migration::Migration;
 use crate::arguments::environment_allows_input;
+use crate::arguments::values::Variables;
 use crate::backend::{self, MIGRATE_OR_RECONFIGURE};
 use crate::context::Context;
 use crate::prompt;
@@ -46,10 +48,10 @@ impl BackendOptions {
     }
 }
 
-/// Initializes the backend of the root module's `block`, and tells the providers of its state.
+/// Initializes the backend of the `root` module, and tells the providers of its state.
 pub(super) async fn run(
     options: &BackendOptions,
-    block: Option<&firma_config::Backend>,
+    (root, variables): (&Module, &Variables),
     context: &Context,
     diagnostics: &mut Diagnostics,
 ) -> Option<Vec<ProviderSource>> {
@@ -62,6 +64,8 @@ pub(super) async fn run(
         &terminal.bold("Initializing the backend..."),
     );
     terminal.flush();
+    let configured = diagnostics.take(backend::configured(context, root, variables))?;
+    let block = configured.zip(root.backend.as_ref().map(|block| &block.span));
     if block.is_none() && !options.backend_config.is_empty() {
         let detail = "The configuration has no backend block, so -backend-config has no effect.";
         let warning = Diagnostic::warning("Missing backend configuration", detail);
@@ -77,7 +81,7 @@ pub(super) async fn run(
 /// Records the backend, once the state has followed it if it is to.
 async fn choose(
     options: &BackendOptions,
-    block: Option<&firma_config::Backend>,
+    block: Option<(Settings, &Span)>,
     context: &Context,
 ) -> Result<Backend, Diagnostics> {
     let data_dir = &context.locations.data_dir;
@@ -89,6 +93,7 @@ async fn choose(
         true => None,
         false => Record::read(data_dir)?,
     };
+    let has_block = block.is_some();
     let record = match block {
         Some(block) => Some(gather(options, block, earlier.as_ref(), context).await?),
         None => None,
@@ -116,18 +121,17 @@ async fn choose(
         backend.workspaces().await?;
         Record::write(data_dir, record)?;
     }
-    announce(context, (earlier.is_some(), block.is_some()), &old, &new);
+    announce(context, (earlier.is_some(), has_block), &old, &new);
     Ok(backend)
 }
 
 /// The settings of the block, of `-backend-config`, and of the user's answers.
 async fn gather(
     options: &BackendOptions,
-    block: &firma_config::Backend,
+    (mut settings, span): (Settings, &Span),
     earlier: Option<&Record>,
     context: &Context,
 ) -> Result<Record, Diagnostics> {
-    let mut settings = Settings::of_block(block)?;
     let hash = settings.checksum();
     if let Some(earlier) = earlier
         && options.backend_config.is_empty()
@@ -152,7 +156,7 @@ async fn gather(
         let answer = answer.filter(|it| !it.is_empty()).ok_or_else(|| {
             let detail = format!("The backend {:?} needs {name:?}.", settings.type_name());
             Diagnostic::error("Missing required argument", detail)
-                .at(&block.span)
+                .at(span)
                 .hint(format!(
                     "Set it there, or pass -backend-config={name}=VALUE."
                 ))
@@ -181,7 +185,7 @@ fn announce(context: &Context, blocks: (bool, bool), old: &Settings, new: &Setti
         _ => return,
     };
     let text = context.terminal.style.paint(Paint::Green, &text);
-    context.terminal.print(&format!("\n{text}\n\n"));
+    (context.terminal).announce("backend_configured_success", &format!("\n{text}\n"));
 }
 
 /// The current workspace. One that was selected in another backend may not be in this one.

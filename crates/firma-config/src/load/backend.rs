@@ -1,0 +1,53 @@
+//! Arguments of a `backend` block that use variables, locals or functions, as OpenTofu allows.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use firma_lang::evaluate_constant;
+use firma_syntax::{Attribute, Diagnostic, Diagnostics};
+use firma_value::Value;
+
+use super::statics::{Outside, Statics, Surroundings, references};
+use crate::{Backend, Files, Module, Subject};
+
+impl Backend {
+    /// The arguments that are not constants.
+    pub fn computed(&self) -> Vec<Attribute> {
+        // Whoever decodes the block reports its mistakes.
+        let mut arguments = self.body.just_attributes(&mut Diagnostics::new());
+        arguments.retain(|Attribute { expr, .. }| {
+            // Any other string in JSON is plain text, as it is to Terraform.
+            let mut subjects = references(expr).into_iter().map(|it| it.subject);
+            subjects.any(|it| matches!(it, Subject::Variable(_) | Subject::Local(_)))
+                || evaluate_constant(&expr.literally()).is_err()
+        });
+        arguments
+    }
+}
+
+/// The values of the [computed](Backend::computed) arguments of the root module's backend.
+pub fn evaluate_backend(
+    root: &Module,
+    files: &dyn Files,
+    surroundings: &Surroundings<'_>,
+) -> Result<BTreeMap<Arc<str>, Value>, Diagnostics> {
+    let mut values = BTreeMap::new();
+    for Attribute { name, expr, .. } in root.backend.iter().flat_map(Backend::computed) {
+        let outside = Outside::new(files, surroundings);
+        let value = Statics::root(&outside, root).evaluate(&expr)?;
+        let flaw = if !value.is_wholly_known() {
+            "is not known before there is a state"
+        } else if value.contains_marks() {
+            "is sensitive or ephemeral, and would be written to files"
+        } else {
+            values.insert(name, value);
+            continue;
+        };
+        let detail = format!("The value of {name:?} {flaw}.");
+        let error = Diagnostic::error("Invalid backend configuration", detail).at(&expr.span);
+        return Err(error
+            .hint("Use -backend-config, or the backend's environment variables.")
+            .into());
+    }
+    Ok(values)
+}
