@@ -1,0 +1,1 @@
+"""Runs public modules through firma and Terraform."""
