@@ -79,6 +79,16 @@ pub fn evaluate_constant(expr: &Expr) -> Result<Value, Diagnostics> {
     evaluation.finish(value)
 }
 
+/// As much of an expression as can be known without references and functions.
+pub fn evaluate_alone(expr: &Expr) -> Value {
+    Evaluation::new(&NoReferences, None, &Memo::default()).value(expr)
+}
+
+/// As much of a body as can be known without references and functions.
+pub fn decode_alone(body: &Body, schema: &schema::Block) -> Value {
+    Evaluation::new(&NoReferences, None, &Memo::default()).decode(body, schema)
+}
+
 struct NoReferences;
 
 impl Scope for NoReferences {

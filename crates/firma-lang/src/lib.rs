@@ -14,5 +14,5 @@ pub mod provided;
 pub use constraint::TypeConstraint;
 pub use decode::{body_expressions, body_traversals, locate};
 pub use eval::{MAX_ITERATIONS, MAX_TEXT_BYTES, Memo};
-pub use evaluator::{Evaluator, Scope, evaluate_constant};
+pub use evaluator::{Evaluator, Scope, decode_alone, evaluate_alone, evaluate_constant};
 pub use functions::{Environment, Functions};

@@ -73,7 +73,7 @@ pub fn output_json(output: &Output) -> String {
 pub fn output_raw(name: &str, output: &Output) -> Result<String, Diagnostic> {
     let found = match output.value().view() {
         View::String(text) => return Ok(text.to_owned()),
-        View::Number(number) => return Ok(number.to_string()),
+        View::Number(number) => return Ok(number.without_minus_zero().to_string()),
         View::Bool(bool) => return Ok(bool.to_string()),
         View::Null => "null".to_owned(),
         _ => format!("of type {}", output.value().ty().keyword()),
@@ -89,7 +89,7 @@ fn write_value(text: &mut String, value: &Value, depth: usize) {
         _ if value.is_marked() => *text += "(ephemeral value)",
         View::Null => *text += &null(value.ty()),
         View::Bool(bool) => *text += &bool.to_string(),
-        View::Number(number) => *text += &number.to_string(),
+        View::Number(number) => *text += &number.without_minus_zero().to_string(),
         View::String(string) if string.contains('\n') => write_heredoc(text, string, depth),
         View::String(string) => *text += &quote(string),
         View::Tuple(_) => write_members(text, value, ["[", "]"], depth),

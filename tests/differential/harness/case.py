@@ -20,6 +20,8 @@ class Stage:
     taint: list[str] = field(default_factory=list)
     # Commands that each engine runs between init and the plan, such as ["import", "a.b", "id"]. They may fail.
     commands: list[list[str]] = field(default_factory=list)
+    # Whether the stage's files call for another init.
+    init: bool = True
     # Where Terraform fails: "plan" (or init) or "apply". With "anywhere", it may also succeed.
     fails: str | None = None
     # Whether dependencies fix the whole order of the writes.

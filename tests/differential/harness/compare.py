@@ -6,6 +6,7 @@ from pathlib import Path
 
 from .case import Case, Stage
 from .engine import Engine, Record
+from .memo import Remembered
 from .server import serve
 from .ssh import ssh_variables
 from .tofu import BesideTofu
@@ -15,13 +16,14 @@ FOLDER = "my prøject"
 MOST_LINES = 20
 
 
-def differences(case: Case, firma: str, scratch: Path) -> list[str]:
+def differences(case: Case, firma: str, scratch: Path, memory: Path | None = None) -> list[str]:
     """Stops where the states part, since later stages would only repeat it."""
     report = []
     with serve() as their_url, serve() as our_url, ssh_variables(case) as variables:
         peer = case.stages[0].peer
         engine = BesideTofu if peer == "tofu" else Engine
-        theirs = engine(peer, scratch / "terraform" / FOLDER, their_url)
+        reference = (peer, scratch / "terraform" / FOLDER, their_url)
+        theirs = Remembered(*reference, memory / case.name) if memory else engine(*reference)
         ours = engine(firma, scratch / "firma" / FOLDER, our_url)
         for side in (theirs, ours):
             side.env |= variables

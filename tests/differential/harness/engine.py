@@ -76,7 +76,7 @@ class Engine:
             (self.folder / name).write_bytes(content)
         for address in stage.taint:
             self.taint(address)
-        self.initialized &= not stage.files
+        self.initialized &= not (stage.files and stage.init)
 
     def taint(self, address: str) -> None:
         command = ["terraform", "taint", address]

@@ -69,12 +69,15 @@ def stages(seed: int) -> list[Stage]:
         add_block(module, chance)
     root.outputs = {"first": chance.getrandbits(32)}
     result = []
+    installed: set[str] = set()
     for number in range(3):
         for _ in range(chance.randint(1, 4) if number else 0):
             edit(chance.choice([root, root, root, child]), chance)
         files = {"main.tf": write_module(root).encode(), "child/main.tf": write_module(child).encode()}
         args = options(root, chance) if number else []
-        result.append(Stage(files, args, fails="anywhere", settles=False))
+        calls = {block.name for block in root.blocks if block.is_call}
+        result.append(Stage(files, args, init=not calls <= installed, fails="anywhere", settles=False))
+        installed = installed if calls <= installed else calls
     return result
 
 

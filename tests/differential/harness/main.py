@@ -7,6 +7,8 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import tomllib
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -14,6 +16,7 @@ from . import case, generate
 from .compare import differences
 
 CASES = Path(__file__).resolve().parent.parent / "cases"
+KEPT = CASES.with_name("kept.toml")
 GENERATED = "generated-"
 SAMPLE = range(12)
 
@@ -27,6 +30,7 @@ def arguments() -> argparse.Namespace:
     parser.add_argument("--seeds", nargs=2, type=int, metavar=("FIRST", "LAST"), help="run these generated cases")
     parser.add_argument("--jobs", type=int, default=os.cpu_count(), help="how many cases run at once")
     parser.add_argument("--keep", type=Path, metavar="DIR", help="keep the folders of failed cases here")
+    parser.add_argument("--cache", type=Path, metavar="DIR", help="keep Terraform's answers to generated cases here")
     return parser.parse_intermixed_args()
 
 
@@ -50,19 +54,25 @@ def main() -> int:
     if "FIRMA_LAB" not in os.environ or not shutil.which("terraform"):
         sys.exit('These tests need the lab. Use "./test differential", or first: eval "$(lab/setup)"')
 
-    def run(one: case.Case) -> bool:
+    kept = {f"{GENERATED}{seed}": why for why, seeds in tomllib.loads(KEPT.read_text()).items() for seed in seeds}
+
+    def run(one: case.Case) -> str:
+        memory = options.cache if one.name.startswith(GENERATED) else None
         with tempfile.TemporaryDirectory() as scratch:
             try:
-                problems = differences(one, str(options.firma.resolve()), Path(scratch).resolve())
+                problems = differences(one, str(options.firma.resolve()), Path(scratch).resolve(), memory)
             except (RuntimeError, ValueError, OSError, subprocess.SubprocessError) as error:
                 problems = [f"{type(error).__name__}: {error}"]
             if problems and options.keep:
                 shutil.rmtree(options.keep / one.name, ignore_errors=True)
                 shutil.copytree(scratch, options.keep / one.name, symlinks=True)
-        print("\n  ".join([f"{'FAIL' if problems else 'PASS'} {one.name}", *problems]) + "\n", end="", flush=True)
-        return not problems
+        verdict = "PASS" if not problems else "KEPT" if one.name in kept else "FAIL"
+        title = f"{verdict} {one.name}" + (f": {kept[one.name]}" if verdict == "KEPT" else "")
+        print("\n  ".join([title, *problems]) + "\n", end="", flush=True)
+        return verdict
 
     with ThreadPoolExecutor(options.jobs) as pool:
-        results = list(pool.map(run, select(options.names, options.seeds)))
-    print(f"{results.count(True)} passed, {results.count(False)} failed")
-    return 0 if all(results) else 1
+        results = Counter(pool.map(run, select(options.names, options.seeds)))
+    met = f", {results['KEPT']} met a difference that is kept" if results["KEPT"] else ""
+    print(f"{results['PASS']} passed, {results['FAIL']} failed{met}")
+    return 1 if results["FAIL"] else 0

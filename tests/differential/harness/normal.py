@@ -111,8 +111,6 @@ def stream_events(stream: list[Any]) -> dict[str, list[Any]]:
         details = event.get("hook") or event.get("change") or {}
         details.pop("elapsed_seconds", None)
         details.pop("deposed", None)
-        if details.get("action") == "create":
-            details.pop("reason", None)
         found.setdefault(event["@message"], []).append(event)
     return {message: sorted(same, key=lambda it: json.dumps(it, sort_keys=True)) for message, same in found.items()}
 
@@ -140,13 +138,9 @@ def plan(document: Any, destroys: bool) -> Any:
     document.get("action_invocations", []).sort(
         key=lambda it: it.get("lifecycle_action_trigger", {}).get("triggering_resource_address", it["address"])
     )
-    document.pop("relevant_attributes", None)
-    prior = document.pop("prior_state", {}).get("values", {}).get("root_module", {})
-    drop_from_resources(prior, "depends_on")
-    drop_from_resources(document["planned_values"]["root_module"], "sensitive_values")
-    for change in document.get("resource_changes", []):
-        if change["change"]["actions"] == ["create"]:
-            change.pop("action_reason", None)
+    document.get("relevant_attributes", []).sort(key=json.dumps)
+    prior = document.pop("prior_state", {}).get("values", {})
+    drop_from_resources(prior.setdefault("root_module", {}), "depends_on")
     if destroys:
         document.pop("output_changes", None)
         return document

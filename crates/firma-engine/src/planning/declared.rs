@@ -101,8 +101,14 @@ impl Planner<'_> {
         prior: Option<Prior>,
         config: &Configuration,
     ) -> Result<Change, Diagnostics> {
+        let is_triggered = self.is_triggered(resource, place)?;
+        let triggered = is_triggered.then_some(Reason::ReplaceByTriggers);
         let Some(prior) = prior else {
-            return self.plan_new(instance, config).await;
+            // Terraform gives this reason even where there is nothing to replace.
+            return Ok(Change {
+                reason: triggered,
+                ..self.plan_new(instance, config).await?
+            });
         };
         let change = if prior.stored.tainted {
             self.remark_if_whole(instance, &prior, config).await;
@@ -113,12 +119,13 @@ impl Planner<'_> {
                     ..new.identities
                 },
                 action: instance.replacement(),
-                reason: Some(Reason::ReplaceBecauseTainted),
+                reason: triggered.or(Some(Reason::ReplaceBecauseTainted)),
                 before: prior.known.value.clone(),
                 ..new
             }
         } else {
-            let forced = self.forced_replacement(instance, resource, place)?;
+            let is_requested = self.options.replace.contains(&instance.address);
+            let forced = triggered.or(is_requested.then_some(Reason::ReplaceByRequest));
             self.plan_existing(instance, &prior, config, forced).await?
         };
 
@@ -202,20 +209,6 @@ impl Planner<'_> {
             "If only the read after its creation failed, keep it: firma untaint '{instance}'"
         );
         instance.run.report([warning.hint(hint)]);
-    }
-
-    fn forced_replacement(
-        &self,
-        instance: &Instance<'_>,
-        resource: &ResourceNode,
-        place: &Place<'_>,
-    ) -> Result<Option<Reason>, Diagnostics> {
-        let is_triggered = self.is_triggered(resource, place)?;
-        let is_requested = self.options.replace.contains(&instance.address);
-        let by_request = is_requested.then_some(Reason::ReplaceByRequest);
-        Ok(is_triggered
-            .then_some(Reason::ReplaceByTriggers)
-            .or(by_request))
     }
 
     /// Finds the present value of an instance that gets no change here; unknown if it has none.

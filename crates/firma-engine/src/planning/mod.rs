@@ -190,7 +190,6 @@ async fn plan_in<'a>(
             .into_iter()
             .chain(removals.doubts(&plan)),
     );
-    plan.relevant = relevance::relevant(&engine.config, graph, &plan);
     diagnostics.extend(claims.into_iter().flat_map(|it| it.close(graph, &mut plan)));
     if plan.check_reviewed().is_ok() {
         diagnostics.take(crate::applying::rehearse(engine, graph, &plan))?;
@@ -328,7 +327,9 @@ impl<'a> Planner<'a> {
         run.report(self.imports_deleted_elsewhere());
         run.report(self.moves_left_out(&walk));
         run.report(self.replacements_left_out());
-        (!run.has_errors()).then(|| self.finish(run))
+        let mut plan = (!run.has_errors()).then(|| self.finish(run))?;
+        plan.relevant = relevance::relevant(run, &plan);
+        Some(plan)
     }
 
     fn finish(self, run: &Run<'_>) -> Plan {

@@ -12,9 +12,10 @@ use firma_syntax::{Expr, Traversal};
 use firma_value::{Path, Step};
 use rustc_hash::FxHashSet;
 
-use crate::graph::Graph;
+use crate::eval::Run;
+use crate::graph::{Graph, Name};
 use crate::proposal::step_of;
-use crate::{Action, Plan, PlanMode};
+use crate::{Action, Plan};
 
 /// By instance, the parts that are referred to. The empty path stands for all of it. As in
 /// Terraform, a splat or a computed key gives an address with no key, which names no instance.
@@ -22,7 +23,8 @@ pub type Relevant = BTreeMap<ResourceInstance, BTreeSet<Path>>;
 
 /// What the changing resources and outputs of `plan` refer to, through any variables, locals,
 /// outputs and arguments of other resources.
-pub(super) fn relevant(root: &Config, graph: &Graph, plan: &Plan) -> Relevant {
+pub(super) fn relevant(run: &Run<'_>, plan: &Plan) -> Relevant {
+    let (root, graph) = (&*run.engine.config, run.graph);
     let mut search = Search {
         root,
         graph,
@@ -40,13 +42,15 @@ pub(super) fn relevant(root: &Config, graph: &Graph, plan: &Plan) -> Relevant {
         .filter(|(_, it)| it.action != Action::NoOp);
     let outputs = outputs.filter_map(|(name, _)| root.module.outputs.get(name));
     search.add(&ModuleInstance::root(), outputs.map(|it| &it.expr));
-    // No state keeps the outputs of child modules, so Terraform takes them all to change.
-    let children = plan.module_instances.iter().filter(|it| !it.is_root());
-    for module in children.filter(|_| plan.mode != PlanMode::Destroy) {
-        let outputs = root
-            .descendant(&module.path())
-            .map(|it| it.module.outputs.values());
-        search.add(module, outputs.into_iter().flatten().map(|it| &it.expr));
+    // The outputs of child modules are not stored, so Terraform takes all but null ones as changing.
+    for frame in plan.module_instances.iter().filter_map(|it| run.frame(it)) {
+        let module = graph.module(frame.module);
+        let filled = module.module.outputs.values().filter(|output| {
+            let node = module.named(&Name::Output(output.name.clone()));
+            let value = node.and_then(|node| frame.value(graph, node));
+            value.is_some_and(|value| !value.is_null())
+        });
+        search.add(&frame.address, filled.map(|it| &it.expr));
     }
     while let Some((module, traversal)) = search.pending.pop() {
         search.follow(module, &traversal);

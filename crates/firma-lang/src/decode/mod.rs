@@ -6,7 +6,7 @@ mod nesting;
 
 use std::sync::Arc;
 
-use firma_syntax::{Attribute, Body, Diagnostic, Diagnostics, Expr, Span};
+use firma_syntax::{Attribute, Body, Diagnostic, Diagnostics, Expr};
 use firma_value::schema::{self, Member};
 use firma_value::{Marks, Type, Value, convert};
 
@@ -52,14 +52,12 @@ impl Evaluation<'_> {
                 (Member::Attribute(attribute), Some(written)) => {
                     self.setting(written, attribute, inherited)
                 }
-                (Member::Attribute(attribute), None) => match blocks.first() {
-                    Some(first) => {
-                        let value = self.attribute_from_blocks(&blocks, schema, inherited);
-                        self.check_settable(name, attribute, &value, &first.span);
-                        value
-                    }
-                    None => Value::null(attribute.ty.clone()),
-                },
+                (Member::Attribute(attribute), None) if blocks.is_empty() => {
+                    Value::null(attribute.ty.clone())
+                }
+                (Member::Attribute(_), None) => {
+                    self.attribute_from_blocks(&blocks, schema, inherited)
+                }
                 (Member::Block(nested), _) => {
                     let instances = self.instances(&blocks, &nested.block, inherited);
                     nesting::gather(name, nested, instances, body).unwrap_or_else(|error| {
@@ -72,6 +70,8 @@ impl Evaluation<'_> {
         schema.object(items.collect())
     }
 
+    /// Whether the attribute may be set at all is for its provider to say. Modules rely on that: they
+    /// give a read-only attribute a variable that is null, and so unknown during validation.
     fn setting(
         &mut self,
         written: &Attribute,
@@ -83,7 +83,6 @@ impl Evaluation<'_> {
         } else {
             self.value(&written.expr)
         };
-        self.check_settable(&written.name, schema, &value, &written.name_span);
         convert(&value.with_marks(inherited.marks), &schema.constraint()).unwrap_or_else(|error| {
             let problem = self.conversion_problem(&error);
             let detail = format!(
@@ -96,20 +95,6 @@ impl Evaluation<'_> {
             );
             Value::unknown(schema.ty.clone())
         })
-    }
-
-    fn check_settable(
-        &mut self,
-        name: &str,
-        schema: &schema::Attribute,
-        value: &Value,
-        span: &Span,
-    ) {
-        if schema.computed && !schema.optional && !value.is_null() {
-            let detail = format!("{name:?} is read-only: the provider decides its value.");
-            let error = Diagnostic::error("Value for unconfigurable attribute", detail);
-            self.fail_with([error.at(span).hint("Remove it.")]);
-        }
     }
 
     /// As in Terraform, an unknown `for_each` here gives one element with unknown attributes.

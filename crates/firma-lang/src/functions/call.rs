@@ -166,11 +166,11 @@ fn apply(functions: &Functions, function: &Function, mut arguments: Vec<Value>) 
             continue;
         }
         let accepted = accept(parameter, argument).map_err(|failure| failure.blaming(index))?;
-        after_untyped |= accepted.is_unknown()
-            && *accepted.ty() == Type::Dynamic
-            && !matches!(parameter.needs, Needs::Nothing);
+        let is_untyped = accepted.is_unknown() && *accepted.ty() == Type::Dynamic;
+        after_untyped |= is_untyped && !matches!(parameter.needs, Needs::Nothing);
         runs &= match parameter.needs {
             Needs::Nothing => true,
+            Needs::Type => !is_untyped,
             Needs::Shape => accepted.is_known(),
             Needs::Everything => accepted.is_wholly_known(),
         };

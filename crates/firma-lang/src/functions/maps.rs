@@ -11,7 +11,7 @@ use super::signature::{Function, Outcome, any, list, string, typed};
 const NOT_A_MAP: &str = "a map or an object is required";
 
 pub(super) fn functions() -> Vec<Function> {
-    let map = || any("inputMap").or_unknown().inner_marks();
+    let map = || any("inputMap").or_typed_unknown().inner_marks();
     let groups = || Type::map(Type::list(Type::String));
     let columns = [
         list("keys", Type::String).marked(),
@@ -21,15 +21,14 @@ pub(super) fn functions() -> Vec<Function> {
         Function::new("keys", [map()], Type::Dynamic, keys),
         Function::new(
             "lookup",
-            [map(), string("key").or_unknown()],
+            [map(), string("key").or_unknown().inner_marks()],
             Type::Dynamic,
             lookup,
         )
         .and_many(any("default").or_null().or_unknown().marked())
         .nullable(),
         Function::new("merge", [], Type::Dynamic, merge)
-            .and_many(any("maps").or_null().marked())
-            .typed_by(merge_type),
+            .and_many(any("maps").or_null().or_unknown().marked()),
         Function::new(
             "transpose",
             [typed("values", groups()).wholly_known()],
@@ -53,7 +52,6 @@ fn keys(call: &Call) -> Outcome {
         (Type::Object(object), _) => Ok(Value::tuple(strings(object.names()))),
         (Type::Map(_), Some(entries)) => Ok(Value::list(Type::String, strings(entries.keys()))),
         (Type::Map(_), None) => Ok(Value::unknown(Type::list(Type::String))),
-        (Type::Dynamic, _) => Ok(Value::dynamic()),
         _ => Err(invalid(0, NOT_A_MAP)),
     }
 }
@@ -77,7 +75,7 @@ fn lookup(call: &Call) -> Outcome {
             (ty.cloned().map(Value::unknown), None)
         }
         (Type::Object(_), Some(key)) => (map.get(key).cloned(), call.get(2).cloned()),
-        (Type::Object(_) | Type::Dynamic, _) => return Ok(Value::dynamic()),
+        (Type::Object(_), None) => return Ok(Value::dynamic()),
         _ => return Err(invalid(0, NOT_A_MAP)),
     };
     found.or(default).ok_or_else(|| {
@@ -98,6 +96,7 @@ fn shared_map_type<'a>(call: &'a Call) -> Outcome<Option<&'a Type>> {
         let is_empty = argument.is_null() || argument.elements().is_some_and(<[_]>::is_empty);
         match argument.ty() {
             Type::Map(_) | Type::Object(_) => {}
+            Type::Dynamic if argument.is_unknown() => return Ok(None),
             Type::Dynamic => after_bare_null = true,
             _ if after_bare_null && is_empty => {}
             other => {
@@ -113,6 +112,9 @@ fn shared_map_type<'a>(call: &'a Call) -> Outcome<Option<&'a Type>> {
 }
 
 fn merge(call: &Call) -> Outcome {
+    if call.iter().any(Value::is_unknown) {
+        return merge_type(call).map(Value::unknown);
+    }
     let entries = call.iter().filter_map(Value::entries).flatten();
     let entries = entries.map(|(key, value)| (key.clone(), value.clone()));
     let merged = match shared_map_type(call)? {

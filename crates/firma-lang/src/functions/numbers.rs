@@ -11,7 +11,9 @@ const MAX_RANGE: usize = 1024;
 pub(super) fn functions() -> Vec<Function> {
     let unary = |name, body| Function::new(name, [number("num")], Type::Number, body);
     vec![
-        unary("abs", |call| Ok(call.number(0).abs().into())),
+        Function::new("abs", [number("num").inner_marks()], Type::Number, |call| {
+            Ok(call.number(0).abs().into())
+        }),
         unary("ceil", |call| Ok(call.number(0).ceil().into())),
         unary("floor", |call| Ok(call.number(0).floor().into())),
         unary("signum", |call| Ok(call.integer(0)?.signum().into())),
@@ -50,7 +52,7 @@ fn extreme(number: Option<&Number>) -> Outcome {
 }
 
 fn from_float(float: f64) -> Outcome {
-    if float.fract() == 0.0 && float.abs() < i64::MAX as f64 {
+    if float.fract() == 0.0 && (1.0..i64::MAX as f64).contains(&float.abs()) {
         return Ok((float as i64).into());
     }
     let number =
@@ -122,7 +124,7 @@ fn parseint(call: &Call) -> Outcome {
     }
     let total = total.ok_or_else(refusal)?;
     Ok(if text.starts_with('-') {
-        total.neg()
+        Number::ZERO.sub(&total)?
     } else {
         total
     }
@@ -157,7 +159,8 @@ fn range(call: &Call) -> Outcome {
 
 fn sum(call: &Call) -> Outcome {
     let refusal = || invalid(0, "a list, set or tuple of one or more numbers is required");
-    let mut total = Number::ZERO;
+    // Only -0 leaves every number as it is, itself included.
+    let mut total = Number::ZERO.neg();
     for item in call[0]
         .elements()
         .filter(|items| !items.is_empty())

@@ -62,8 +62,8 @@ fn coalesce(call: &Call) -> Outcome {
     let ty = unify(call.iter().map(Value::ty));
     let ty =
         ty.ok_or_else(|| failed("there must be arguments, and they must convert to one type"))?;
-    for candidate in call.iter() {
-        let candidate = convert_to(candidate, &ty)?;
+    // Terraform passes over an argument that does not convert.
+    for candidate in call.iter().filter_map(|it| convert_to(it, &ty).ok()) {
         if candidate.is_unknown() {
             return Ok(Value::unknown(ty));
         }

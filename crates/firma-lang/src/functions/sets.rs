@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use firma_value::{Type, Value, unify};
+use firma_value::{Refinements, Type, Value, unify};
 
 use super::call::{Call, convert_to, failed, invalid};
 use super::lists::has_known_length;
@@ -25,8 +25,7 @@ pub(super) fn functions() -> Vec<Function> {
         .and_many(known("other_sets"))
         .typed_by(shared_type),
         Function::new("setproduct", [], Type::Dynamic, setproduct)
-            .and_many(any("sets").inner_marks())
-            .typed_by(product_type),
+            .and_many(any("sets").or_typed_unknown().inner_marks()),
         Function::new(
             "setsubtract",
             [known("a"), known("b")],
@@ -115,10 +114,27 @@ fn product_type(call: &Call) -> Outcome<Type> {
     })
 }
 
+/// Terraform bounds the length only while it is small, and not for a set with unknown elements.
+fn product_length(factors: &[Value]) -> Refinements {
+    if factors.iter().any(|it| it.is_known() && !has_known_length(it)) {
+        return Refinements::default();
+    }
+    let bounds = || factors.iter().map(Value::length_bounds);
+    let max_length = bounds().try_fold(1, |product, (_, most)| {
+        Some(product * most.filter(|most| *most <= 1024)?).filter(|product| *product <= 2048)
+    });
+    let is_filled = max_length.is_some() && bounds().all(|(least, _)| least > 0);
+    Refinements {
+        min_length: usize::from(is_filled),
+        max_length,
+        ..Refinements::default()
+    }
+}
+
 fn setproduct(call: &Call) -> Outcome {
     let (ty, types) = (product_type(call)?, factor_types(call)?);
-    if !call.iter().all(has_known_length) {
-        return Ok(Value::unknown(ty));
+    if !call.iter().all(|it| it.is_known() && has_known_length(it)) {
+        return Ok(Value::unknown(ty).refine(product_length(call)));
     }
     let count = call
         .iter()
@@ -130,7 +146,7 @@ fn setproduct(call: &Call) -> Outcome {
         )));
     }
     let mut factors = Vec::new();
-    for (index, (factor, element)) in call.iter().zip(&types).enumerate() {
+    for (index, (factor, element)) in call.iter().zip(&types).enumerate().filter(|_| count > 0) {
         let list = convert_to(factor, &Type::list(element.clone()));
         factors.push(list.map_err(|failure| failure.blaming(index))?);
     }

@@ -110,6 +110,7 @@ pub struct Parameter {
 #[derive(Clone, Copy)]
 pub(super) enum Needs {
     Nothing,
+    Type,
     Shape,
     Everything,
 }
@@ -146,6 +147,12 @@ impl Parameter {
     /// The body runs even if the argument is unknown.
     pub(super) fn or_unknown(mut self) -> Self {
         self.needs = Needs::Nothing;
+        self
+    }
+
+    /// The body runs even if the argument is unknown, as long as its type is known.
+    pub(super) fn or_typed_unknown(mut self) -> Self {
+        self.needs = Needs::Type;
         self
     }
 

@@ -252,9 +252,15 @@ fn json_bodies() {
 }
 
 #[test]
+fn a_read_only_attribute_is_left_to_its_provider() {
+    let read_only = Block::of_attributes([("a", Attribute::computed(Type::String))]);
+    let text = dynamic("local.unknown.list", "null");
+    check(&with_b(Nesting::List, read_only), &text, "unknown(list(T))");
+}
+
+#[test]
 fn all_mistakes_of_a_body_are_told_once() {
     let attributes = [
-        ("arn", Attribute::computed(Type::String)),
         ("name", Attribute::required(Type::String)),
         ("ports", Attribute::optional(Type::list(Type::Number))),
     ];
@@ -265,7 +271,6 @@ fn all_mistakes_of_a_body_are_told_once() {
     let schema = Block::of_attributes(attributes).with_block("rule", rule);
     let text = r#"
         nane  = "a"
-        arn   = "a"
         ports = local.list
         dynamic "rules" {}
         dynamic "rule" { for_each = [] }

@@ -31,7 +31,7 @@ impl Inputs {
             functions: Functions::new(Environment {
                 base_dir: tests_folder().join("oracle"),
                 pure_only: true,
-                plan_timestamp: None,
+                plan_timestamp: Some("2020-01-02T03:04:05Z".to_owned()),
             }),
         };
         let file = SourceFile::new("inputs.tf", include_str!("../oracle/inputs.tf"));

@@ -4,7 +4,7 @@
     record.py FILE...
 
 A case is an expression on one line, followed by `  => RESULT`. Lines that start with `#` are comments.
-All the cases of a file share two runs of `terraform plan`: one finds the errors, one the values.
+A batch of cases shares two runs of `terraform plan`: one finds the errors, one the values.
 """
 
 import json
@@ -17,6 +17,8 @@ from pathlib import Path
 from planfile import planned_inputs
 
 RESULT = "  => "
+# Terraform's time grows faster than the number of cases in a run.
+BATCH = 1000
 
 
 class NoAnswer(Exception):
@@ -80,7 +82,10 @@ def record(path: Path) -> None:
         shutil.copytree(Path(__file__).with_name("templates"), folder / "templates")
         # Raises if Terraform cannot plan at all, which would otherwise be recorded as a crash of every case.
         plan(folder, {0: "0"})
-        results = evaluate(folder, expressions)
+        cases = list(expressions.items())
+        results: dict[int, str] = {}
+        for start in range(0, len(cases), BATCH):
+            results |= evaluate(folder, dict(cases[start : start + BATCH]))
     text = "".join(f"{line}\n{RESULT}{results[i]}\n" if i in results else f"{line}\n" for i, line in enumerate(lines))
     path.write_text(text, encoding="utf-8")
 

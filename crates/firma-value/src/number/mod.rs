@@ -22,16 +22,18 @@ const EXACT: Context<HalfEven> = Context::new(0);
 const MAX_DECIMAL_EXPONENT: isize = 10_000;
 const MAX_BINARY_EXPONENT: isize = 33_220;
 
-/// A number of the language: finite or infinite, and never NaN. Zero has no sign.
+/// A number of the language: finite or infinite, and never NaN. As in Terraform there is a `-0`,
+/// which equals zero but is written with its sign.
 ///
 /// `Display` gives the shortest decimal that reads back as the same number, with no exponent.
-#[derive(Clone, PartialEq, Eq)]
+#[derive(Clone, Eq)]
 pub struct Number(Repr);
 
-/// Each number has one representation.
+/// Each number but zero has one representation.
 #[derive(Clone, PartialEq, Eq)]
 enum Repr {
     Small(i64),
+    MinusZero,
     /// Finite, and not an `i64`.
     Big(Arc<Float>),
     Infinite {
@@ -64,6 +66,9 @@ impl Number {
     /// The number that the float's shortest decimal spells, so that `0.1_f64` equals `0.1` in a
     /// configuration. NaN has none.
     pub fn from_f64(float: f64) -> Option<Self> {
+        if float == 0.0 {
+            return Some(Self::zero(float.is_sign_negative()));
+        }
         if float.fract() == 0.0 && float.abs() < 9e15 {
             return Some(Self::from(float as i64));
         }
@@ -128,6 +133,7 @@ impl Number {
     fn float(&self) -> Float {
         match &self.0 {
             Repr::Small(small) => Float::new(IBig::from(*small), 0),
+            Repr::MinusZero => Self::ZERO.float(),
             Repr::Big(float) => Float::clone(float),
             Repr::Infinite { negative: false } => Float::infinity(),
             Repr::Infinite { negative: true } => Float::neg_infinity(),
@@ -138,14 +144,28 @@ impl Number {
         Self(Repr::Infinite { negative })
     }
 
-    /// Whether the number is zero.
+    fn zero(minus: bool) -> Self {
+        Self(if minus { Repr::MinusZero } else { Repr::Small(0) })
+    }
+
+    /// Whether the number is zero, of either sign.
     pub fn is_zero(&self) -> bool {
-        matches!(self.0, Repr::Small(0))
+        matches!(self.0, Repr::Small(0) | Repr::MinusZero)
     }
 
     /// Whether the number is less than zero.
     pub fn is_negative(&self) -> bool {
         *self < Self::ZERO
+    }
+
+    /// Whether the number is written with a minus sign: it is negative, or `-0`.
+    pub fn has_minus(&self) -> bool {
+        self.0 == Repr::MinusZero || self.is_negative()
+    }
+
+    /// The same number, but zero in place of `-0`.
+    pub fn without_minus_zero(&self) -> &Self {
+        if self.is_zero() { &Self::ZERO } else { self }
     }
 
     /// Whether the number is one of the two infinities.
@@ -156,7 +176,7 @@ impl Number {
     /// Whether the number is finite and whole.
     pub fn is_integer(&self) -> bool {
         match &self.0 {
-            Repr::Small(_) => true,
+            Repr::Small(_) | Repr::MinusZero => true,
             Repr::Big(float) => float.exponent() >= 0,
             Repr::Infinite { .. } => false,
         }
@@ -166,6 +186,7 @@ impl Number {
     pub fn to_i64(&self) -> Option<i64> {
         match self.0 {
             Repr::Small(small) => Some(small),
+            Repr::MinusZero => Some(0),
             _ => None,
         }
     }
@@ -179,6 +200,7 @@ impl Number {
     pub fn to_f64(&self) -> f64 {
         match &self.0 {
             Repr::Small(small) => *small as f64,
+            Repr::MinusZero => -0.0,
             _ => self.float().to_f64().value(),
         }
     }
@@ -195,6 +217,7 @@ impl Number {
     pub fn add(&self, other: &Self) -> Result<Self, NumberError> {
         match (&self.0, &other.0) {
             (Repr::Small(a), Repr::Small(b)) => Ok(Self::from(i128::from(*a) + i128::from(*b))),
+            (Repr::MinusZero, _) => Ok(other.clone()),
             (Repr::Infinite { .. }, Repr::Infinite { .. }) if self != other => {
                 Err(NumberError::Undefined("add infinities of opposite signs"))
             }
@@ -214,29 +237,28 @@ impl Number {
 
     /// The product.
     pub fn mul(&self, other: &Self) -> Result<Self, NumberError> {
-        if let (Repr::Small(a), Repr::Small(b)) = (&self.0, &other.0) {
-            return Ok(Self::from(i128::from(*a) * i128::from(*b)));
+        let minus = || self.has_minus() != other.has_minus();
+        let is_zero = self.is_zero() || other.is_zero();
+        let is_infinite = self.is_infinite() || other.is_infinite();
+        match (&self.0, &other.0) {
+            _ if is_zero && is_infinite => Err(NumberError::Undefined("multiply zero by infinity")),
+            _ if is_zero => Ok(Self::zero(minus())),
+            _ if is_infinite => Ok(Self::infinity(minus())),
+            (Repr::Small(a), Repr::Small(b)) => Ok(Self::from(i128::from(*a) * i128::from(*b))),
+            _ => Self::rounded(EXACT.mul(&self.float(), &other.float())),
         }
-        if !self.is_infinite() && !other.is_infinite() {
-            return Self::rounded(EXACT.mul(&self.float(), &other.float()));
-        }
-        if self.is_zero() || other.is_zero() {
-            return Err(NumberError::Undefined("multiply zero by infinity"));
-        }
-        Ok(Self::infinity(self.is_negative() != other.is_negative()))
     }
 
     /// The quotient. Any number but zero, divided by zero, is infinite.
     pub fn div(&self, other: &Self) -> Result<Self, NumberError> {
+        let minus = || self.has_minus() != other.has_minus();
         match (&self.0, &other.0) {
-            (Repr::Small(0), Repr::Small(0)) => Err(NumberError::Undefined("divide zero by zero")),
+            _ if self.is_zero() && other.is_zero() => Err(NumberError::Undefined("divide zero by zero")),
             (Repr::Infinite { .. }, Repr::Infinite { .. }) => {
                 Err(NumberError::Undefined("divide infinity by infinity"))
             }
-            (Repr::Infinite { .. }, _) | (_, Repr::Small(0)) => {
-                Ok(Self::infinity(self.is_negative() != other.is_negative()))
-            }
-            (Repr::Small(0), _) | (_, Repr::Infinite { .. }) => Ok(Self::ZERO),
+            _ if self.is_infinite() || other.is_zero() => Ok(Self::infinity(minus())),
+            _ if self.is_zero() || other.is_infinite() => Ok(Self::zero(minus())),
             (Repr::Small(a), Repr::Small(b)) if a.checked_rem(*b) == Some(0) => {
                 Ok(Self::from(a / b))
             }
@@ -254,7 +276,7 @@ impl Number {
             (Repr::Infinite { .. }, _) | (_, Repr::Infinite { .. }) => {
                 Err(NumberError::Undefined("take a remainder with infinity"))
             }
-            (_, Repr::Small(0)) => Ok(self.clone()),
+            _ if other.is_zero() => Ok(self.clone()),
             (Repr::Small(a), Repr::Small(b)) => Ok(Self::from(a.wrapping_rem(*b))),
             _ => self.sub(&other.mul(&self.div(other)?.trunc())?),
         }
@@ -263,6 +285,7 @@ impl Number {
     /// The number with the other sign.
     pub fn neg(&self) -> Self {
         match &self.0 {
+            Repr::Small(0) | Repr::MinusZero => Self::zero(!self.has_minus()),
             Repr::Small(small) => Self::from(-i128::from(*small)),
             // 2^63 is not an `i64`, but its negation is.
             Repr::Big(float) if float.exponent() == 63 => {
@@ -275,7 +298,7 @@ impl Number {
 
     /// The absolute value.
     pub fn abs(&self) -> Self {
-        if self.is_negative() {
+        if self.has_minus() {
             self.neg()
         } else {
             self.clone()
@@ -288,13 +311,13 @@ impl Number {
             Repr::Big(float) if float.exponent() < 0 => {
                 Self::from_integer(float.significand() >> float.exponent().unsigned_abs())
             }
-            _ => self.clone(),
+            _ => self.without_minus_zero().clone(),
         }
     }
 
     /// The nearest whole number above, or the number itself if it is whole or infinite.
     pub fn ceil(&self) -> Self {
-        self.neg().floor().neg()
+        self.neg().floor().neg().without_minus_zero().clone()
     }
 
     /// The number without its fraction.
@@ -337,6 +360,12 @@ impl From<usize> for Number {
     }
 }
 
+impl PartialEq for Number {
+    fn eq(&self, other: &Self) -> bool {
+        self.0 == other.0 || (self.is_zero() && other.is_zero())
+    }
+}
+
 impl Ord for Number {
     fn cmp(&self, other: &Self) -> Ordering {
         match (&self.0, &other.0) {
@@ -356,6 +385,7 @@ impl Hash for Number {
     fn hash<H: Hasher>(&self, state: &mut H) {
         match &self.0 {
             Repr::Small(small) => small.hash(state),
+            Repr::MinusZero => Self::ZERO.hash(state),
             Repr::Big(float) => (float.significand(), float.exponent()).hash(state),
             Repr::Infinite { negative } => negative.hash(state),
         }

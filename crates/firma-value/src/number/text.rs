@@ -152,7 +152,9 @@ impl FromStr for Number {
     type Err = NumberError;
 
     fn from_str(text: &str) -> Result<Self, NumberError> {
-        if let Ok(small) = text.parse::<i64>() {
+        if let Ok(small) = text.parse::<i64>()
+            && small != 0
+        {
             return Ok(Self::from(small));
         }
         let magnitude = parse_magnitude(text.strip_prefix(['+', '-']).unwrap_or(text))?;
@@ -193,6 +195,7 @@ impl fmt::Display for Number {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.0 {
             Repr::Small(small) => write!(f, "{small}"),
+            Repr::MinusZero => f.write_str("-0"),
             Repr::Infinite { negative } => f.write_str(if *negative { "-Inf" } else { "+Inf" }),
             Repr::Big(_) => {
                 let sign = if self.is_negative() { "-" } else { "" };

@@ -22,7 +22,12 @@ impl Value {
     pub fn known_equal(&self, other: &Value) -> Option<bool> {
         match (self.view(), other.view()) {
             (View::Unknown(_), View::Unknown(_)) => None,
-            (View::Unknown(_), _) => (!self.may_become(other)).then_some(false),
+            (View::Unknown(_), _) => {
+                // The dynamic parts in the type of a wholly known value, such as `tomap({})`, stay.
+                let has_final_type = other.is_wholly_known() && !other.is_null();
+                let differs = has_final_type && !other.ty().conforms_to(self.ty());
+                (differs || !self.may_become(other)).then_some(false)
+            }
             (_, View::Unknown(_)) => other.known_equal(self),
             (View::Null, _) | (_, View::Null) => Some(self.is_null() && other.is_null()),
             _ if self.has_unknown_type() || other.has_unknown_type() => {

@@ -204,7 +204,7 @@ impl Value {
         };
         match other.view() {
             View::Null => !known.not_null,
-            _ if !other.ty().conforms_to(self.ty()) && !other.ty().has_dynamic() => false,
+            _ if !may_coincide(other.ty(), self.ty()) => false,
             View::Unknown(_) => true,
             View::String(text) => known.prefix.as_deref().is_none_or(|p| text.starts_with(p)),
             View::Number(number) => known.admit_number(number),
@@ -215,4 +215,12 @@ impl Value {
             }
         }
     }
+}
+
+/// Whether the types can prove to be the same once their dynamic parts are known.
+fn may_coincide(a: &Type, b: &Type) -> bool {
+    let mut children = a.children().iter().zip(b.children());
+    *a == Type::Dynamic
+        || *b == Type::Dynamic
+        || (a.same_shape(b) && children.all(|(a, b)| may_coincide(a, b)))
 }

@@ -121,7 +121,7 @@ fn primitive(pair: Pair<'_>, reading: Reading) -> Diff {
     }
     let text = match set.sides().next().map(Value::view) {
         Some(View::Bool(bool)) => bool.to_string(),
-        Some(View::Number(number)) => number.to_string(),
+        Some(View::Number(number)) => number.without_minus_zero().to_string(),
         Some(View::String(text)) => quote(text),
         _ => return pair.diff(false, Shape::Null),
     };

@@ -1,6 +1,7 @@
 //! The `configuration` of a plan: each block, with the constants and references of its arguments.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use firma_config::address::{Mode, ProviderSource};
 use firma_config::{
@@ -8,9 +9,10 @@ use firma_config::{
     Reference, Repetition, Subject, Variable,
 };
 use firma_engine::Schemas;
-use firma_lang::evaluate_constant;
+use firma_lang::{body_traversals, decode_alone, evaluate_alone};
 use firma_syntax::{Body, Diagnostics, Expected, Expr, Traversal};
-use firma_value::schema::{Block, Nesting};
+use firma_value::Value;
+use firma_value::schema::{Attribute, Block, Nesting};
 
 use super::document::{Json, Object};
 use super::{names, values};
@@ -294,15 +296,42 @@ fn expressions(body: &Body, schema: &Block) -> Object {
         };
         Some((name, gathered))
     });
-    attributes.chain(blocks).collect()
+    let written_as_blocks = (schema.attributes().iter())
+        .filter_map(|(name, it)| Some((name, attribute_in_blocks(body, name, it)?.into())));
+    attributes.chain(written_as_blocks).chain(blocks).collect()
+}
+
+/// An attribute that is written as blocks, which all together count as one expression.
+fn attribute_in_blocks(body: &Body, name: &Arc<str>, attribute: &Attribute) -> Option<Object> {
+    if !body.has_block(name) {
+        return None;
+    }
+    let expected = Expected {
+        blocks: &[(name, &[])],
+        ..Expected::NOTHING
+    };
+    let (content, _) = body.partial_content(&expected, &mut Diagnostics::new());
+    let span = content.blocks.first()?.span.clone();
+    let body = Body::from_content(content, span);
+    let schema = Block::new([(name.clone(), attribute.clone())].into(), BTreeMap::new());
+    let value = decode_alone(&body, &schema);
+    let traversals = body_traversals(&body, &schema);
+    Some(described(value.get(name)?, traversals.iter()))
 }
 
 fn expression(expr: &Expr) -> Object {
-    let constant = evaluate_constant(&expr.literally()).ok();
-    let references = expr.traversals().into_iter().flat_map(prefixes);
+    let value = evaluate_alone(&expr.literally());
+    described(&value, expr.traversals().into_iter())
+}
+
+fn described<'a>(
+    value: &Value,
+    traversals: impl Iterator<Item = &'a Traversal>,
+) -> Object {
+    let constant = Some(value).filter(|it| it.is_wholly_known());
     Object::new()
-        .with_some("constant_value", constant.as_ref().map(values::known))
-        .with_some("references", Json::filled(references))
+        .with_some("constant_value", constant.map(values::known))
+        .with_some("references", Json::filled(traversals.flat_map(prefixes)))
 }
 
 /// A reference, and then each shorter one down to what it names.

@@ -3,6 +3,7 @@
 use firma_config::address::Mode;
 use firma_config::{Config, Version};
 use firma_engine::{Action, Change, OutputChange, Plan, Schemas};
+use firma_state::{Output, State};
 use firma_syntax::Diagnostics;
 use firma_value::Value;
 
@@ -20,8 +21,9 @@ pub fn plan(plan: &Plan, config: &Config, schemas: &Schemas) -> Result<String, D
     let drift = plan.drift.iter().map(resource_change);
     let changes = listed(plan).map(resource_change);
     let outputs = (plan.outputs.iter()).map(|(name, change)| (name, output_change(change)));
-    let prior_state = (!plan.prior_state.is_empty())
-        .then(|| state::document(&plan.prior_state, schemas, &mut errors));
+    let prior_state = Some(with_known_outputs(plan))
+        .filter(|state| !state.is_empty())
+        .map(|state| state::document(&state, schemas, &mut errors));
     let document = Object::new()
         .with("format_version", "1.2")
         .with("terraform_version", Json::text(Version::LANGUAGE))
@@ -46,6 +48,22 @@ pub fn plan(plan: &Plan, config: &Config, schemas: &Schemas) -> Result<String, D
         .with("complete", !plan.is_partial())
         .with("errored", false);
     errors.into_result(document.line())
+}
+
+/// The state before the changes. As in Terraform, each output that is known has its planned value.
+fn with_known_outputs(plan: &Plan) -> State {
+    let mut state = plan.prior_state.clone();
+    for (name, OutputChange { action, after, .. }) in &plan.outputs {
+        if *action == Action::Delete || !after.is_wholly_known() {
+            continue;
+        }
+        if after.is_null() {
+            state.outputs.remove(name);
+        } else if let Ok(output) = Output::new(after, after.is_sensitive()) {
+            state.outputs.insert(name.clone(), output);
+        }
+    }
+    state
 }
 
 /// The changes that the formats list: of data sources, only reads that wait for apply.

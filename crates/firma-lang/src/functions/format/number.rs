@@ -10,7 +10,8 @@ use crate::functions::signature::Outcome;
 const DEFAULT_PRECISION: usize = 6;
 
 pub(super) fn print(verb: &Verb, number: &Number) -> Outcome<String> {
-    let sign = if number.is_negative() {
+    let is_integer_verb = matches!(verb.letter, 'b' | 'd' | 'o' | 'x' | 'X');
+    let sign = if number.is_negative() || (number.has_minus() && !is_integer_verb) {
         "-"
     } else if verb.has_flag('+') {
         "+"
@@ -23,7 +24,7 @@ pub(super) fn print(verb: &Verb, number: &Number) -> Outcome<String> {
     };
     let precision = verb.precision.unwrap_or(DEFAULT_PRECISION);
     let digits = match verb.letter {
-        'b' | 'd' | 'o' | 'x' | 'X' => return integer(verb, sign, number),
+        _ if is_integer_verb => return integer(verb, sign, number),
         _ if number.is_infinite() => return Ok(pad(verb, sign, "Inf", false)),
         'f' => fixed(number, precision),
         'e' | 'E' => Decimal::of(number, Some(precision + 1)).scientific(precision),
@@ -36,7 +37,7 @@ pub(super) fn print(verb: &Verb, number: &Number) -> Outcome<String> {
 pub(super) fn general(number: &Number) -> String {
     match number {
         _ if number.is_infinite() => number.to_string(),
-        _ if number.is_negative() => format!("-{}", compact(number, None)),
+        _ if number.has_minus() => format!("-{}", compact(number, None)),
         _ => compact(number, None),
     }
 }

@@ -37,7 +37,7 @@ fn block(call: &Call) -> Outcome<Block> {
 }
 
 fn unsigned(number: &Number) -> Option<u128> {
-    number.to_string().parse().ok()
+    number.without_minus_zero().to_string().parse().ok()
 }
 
 fn cidrhost(call: &Call) -> Outcome {

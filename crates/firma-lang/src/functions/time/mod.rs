@@ -14,7 +14,7 @@ pub(super) fn functions() -> Vec<Function> {
     vec![
         textual("formatdate", &["format", "time"], formatdate),
         textual("plantimestamp", &[], plantimestamp),
-        textual("timeadd", &["timestamp", "duration"], timeadd),
+        textual("timeadd", &["timestamp", "duration"], timeadd).nullable(),
         Function::new(
             "timecmp",
             ["timestamp_a", "timestamp_b"].map(string),
