@@ -143,6 +143,7 @@ def plan(document: Any, destroys: bool) -> Any:
     drop_from_resources(prior.setdefault("root_module", {}), "depends_on")
     if destroys:
         document.pop("output_changes", None)
+        document.pop("relevant_attributes", None)
         return document
     return {**document, "prior_state": prior}
 
