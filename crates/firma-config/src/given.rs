@@ -56,6 +56,23 @@ impl From<&Input> for Given {
 }
 
 impl Variable {
+    /// What an empty block declares.
+    pub fn untyped(name: std::sync::Arc<str>, span: Span) -> Self {
+        Self {
+            name,
+            description: None,
+            constraint: None,
+            default: None,
+            sensitive: false,
+            ephemeral: false,
+            deprecated: None,
+            nullable: true,
+            constant: false,
+            validations: Vec::new(),
+            span,
+        }
+    }
+
     /// Applies the variable's default and type.
     pub fn accept(&self, given: Option<&Given>) -> Result<Value, Diagnostic> {
         let name = &self.name;

@@ -22,6 +22,7 @@ use crate::files::read_source;
 use crate::{Files, Module, Variable};
 
 const ENVIRONMENT_PREFIX: &str = "TF_VAR_";
+const UNDECLARED: &str = "Value for undeclared variable";
 /// Shared files set many variables that one module does not have.
 const UNDECLARED_SHOWN: usize = 2;
 
@@ -101,6 +102,30 @@ pub fn collect_options(
     let mut collector = Collector::new(root, files, diagnostics);
     collector.arguments(arguments);
     collector.finish()
+}
+
+/// Like [`collect`], for `variables` alone: values for any others are no mistake.
+pub fn collect_some(
+    variables: &BTreeMap<Arc<str>, Arc<Variable>>,
+    files: &dyn Files,
+    environment: &[(String, String)],
+    arguments: &[Argument],
+) -> Result<BTreeMap<Arc<str>, Input>, Diagnostics> {
+    let root = Module {
+        variables: variables.clone(),
+        ..Module::default()
+    };
+    let mut found = Diagnostics::new();
+    let inputs = collect(&root, files, environment.to_vec(), arguments, &mut found);
+    let others = found.into_iter().filter(|it| it.summary != UNDECLARED);
+    others.collect::<Diagnostics>().into_result(inputs)
+}
+
+/// The files among `names` that are read without being named, in the order of their reading.
+pub fn automatic(names: &[String]) -> impl Iterator<Item = &String> {
+    let stem = |name: &'_ String| name.strip_suffix(".json").unwrap_or(name).to_owned();
+    let main = names.iter().filter(move |name| stem(name) == "terraform.tfvars");
+    main.chain(names.iter().filter(move |name| stem(name).ends_with(".auto.tfvars")))
 }
 
 /// Reads `text` as a value for `variable`: as a string if it has no type or a primitive one, and
@@ -212,12 +237,7 @@ impl<'a> Collector<'a> {
             Diagnostic::error("Failed to read variables file", detail)
         });
         let names = self.diagnostics.take(names).unwrap_or_default();
-        let stem = |name: &'_ String| name.strip_suffix(".json").unwrap_or(name).to_owned();
-        let main = names.iter().filter(|name| stem(name) == "terraform.tfvars");
-        let automatic = names
-            .iter()
-            .filter(|name| stem(name).ends_with(".auto.tfvars"));
-        main.chain(automatic).for_each(|name| self.file(name));
+        automatic(&names).for_each(|name| self.file(name));
     }
 
     fn option(&mut self, assignment: &str) {
@@ -295,10 +315,9 @@ impl<'a> Collector<'a> {
 
     fn undeclared(&self, name: &str, origin: &Origin) -> Diagnostic {
         let detail = format!("The root module has no variable {name:?}, which is set by {origin}.");
-        let summary = "Value for undeclared variable";
         let diagnostic = match origin {
-            Origin::CommandLine => Diagnostic::error(summary, detail),
-            _ => Diagnostic::warning(summary, detail),
+            Origin::CommandLine => Diagnostic::error(UNDECLARED, detail),
+            _ => Diagnostic::warning(UNDECLARED, detail),
         };
         diagnostic
             .hint("Declare it with a variable block, or remove the value.")

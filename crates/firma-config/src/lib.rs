@@ -16,6 +16,7 @@ mod module;
 mod package;
 mod provisioner;
 mod reference;
+pub mod testing;
 mod unsupported;
 mod version;
 
@@ -26,7 +27,7 @@ pub use config::{Config, PlacedResource, Selector};
 pub use files::{Disk, Files, Snapshot};
 pub use given::Given;
 pub use load::{
-    Loaded, MAX_MODULE_CALLS, MAX_MODULE_DEPTH, Surroundings, evaluate_backend, load, load_backend,
+    Entry, Loaded, MAX_MODULE_CALLS, MAX_MODULE_DEPTH, Surroundings, evaluate_backend, load, load_backend,
     load_with,
 };
 pub use module::{

@@ -22,7 +22,7 @@ use crate::inspection::{self, Inspection, Kept};
 use crate::planning::recovery::{self, Doubts, Found, Recovery};
 use crate::providers::Providers;
 use crate::secrets::Secrets;
-use crate::{Applied, Interrupt, Leftover, Observer, Plan, PlanOptions, Recorder, Schemas};
+use crate::{Applied, Harness, Interrupt, Leftover, Observer, Plan, PlanOptions, Recorder, Schemas};
 use crate::{applying, planning, validation, verification};
 
 /// What a run needs to know of its surroundings.
@@ -56,6 +56,8 @@ pub struct Engine {
     /// The ephemeral and write-only values that providers have been given.
     pub(crate) secrets: Secrets,
     pub(crate) runner: Option<Rc<dyn Runner>>,
+    /// There is one exactly when a test is run.
+    pub(crate) harness: Option<Rc<dyn Harness>>,
     pub(crate) providers: Providers,
     /// The last graph, and the provider configurations that it was built for.
     graph: RefCell<Option<(BTreeSet<ProviderConfig>, Rc<Graph>)>>,
@@ -78,6 +80,7 @@ impl Engine {
             runner: None,
             generated: RefCell::default(),
             kept: None,
+            harness: None,
             secrets: Secrets::default(),
             providers: Providers::new(factory),
             graph: RefCell::default(),
@@ -242,6 +245,13 @@ impl Engine {
     pub fn keeping_values(self) -> Self {
         let kept = Some(RefCell::default());
         Self { kept, ..self }
+    }
+
+    /// Lets a test take part in the run.
+    pub fn in_harness(mut self, harness: Rc<dyn Harness>) -> Self {
+        self.providers.harness = Some(harness.clone());
+        self.harness = Some(harness);
+        self
     }
 
     /// Evaluates the configuration against `state`, for [`Self::inspect`]. Nothing is read again.

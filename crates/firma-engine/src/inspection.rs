@@ -62,36 +62,23 @@ impl<'a> Inspection<'a> {
         })
     }
 
-    /// The value of `expr`. `names` come before those of the configuration.
-    pub fn evaluate(&self, expr: &Expr, names: Names<'_>) -> Result<Value, Diagnostics> {
-        self.with_evaluator(names, |evaluator| evaluator.evaluate(expr))
-    }
-
-    /// A line for each value that `expr` refers to, as far as it may be shown.
-    pub fn describe(&self, expr: &Expr, names: Names<'_>) -> Vec<String> {
-        self.with_evaluator(names, |evaluator| evaluator.describe(expr))
-    }
-
-    /// The value of one of the root module's variables.
-    pub fn variable(&self, name: &Arc<str>) -> Option<Value> {
-        self.named(&Name::Variable(name.clone()))
+    /// The value of `expr`.
+    pub fn evaluate(&self, expr: &Expr) -> Result<Value, Diagnostics> {
+        self.with_evaluator(&|_| None, |evaluator| evaluator.evaluate(expr))
     }
 
     /// The value of one of the root module's outputs.
     pub fn output(&self, name: &Arc<str>) -> Option<Value> {
-        self.named(&Name::Output(name.clone()))
+        let node = self.graph.module(ModuleId::ROOT).named(&Name::Output(name.clone()))?;
+        self.root().value(&self.graph, node).cloned()
     }
 
     fn root(&self) -> &Frame {
         &self.kept.frames[self.kept.frames.len() - 1]
     }
 
-    fn named(&self, name: &Name) -> Option<Value> {
-        let node = self.graph.module(ModuleId::ROOT).named(name)?;
-        self.root().value(&self.graph, node).cloned()
-    }
-
-    fn with_evaluator<T>(&self, names: Names<'_>, work: impl FnOnce(Evaluator<'_>) -> T) -> T {
+    /// Does `work` in the root module. `names` come before those of the configuration.
+    pub fn with_evaluator<T>(&self, names: Names<'_>, work: impl FnOnce(Evaluator<'_>) -> T) -> T {
         let timestamp = self.kept.timestamp.clone();
         let run = Run::new(self.engine, &self.graph, Stage::Apply, timestamp);
         for frame in &self.kept.frames {

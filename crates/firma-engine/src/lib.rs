@@ -15,6 +15,7 @@ mod event;
 mod exclusions;
 mod generation;
 mod graph;
+mod harness;
 mod imports;
 mod inspection;
 mod instance;
@@ -44,6 +45,7 @@ pub use engine::{Engine, Settings};
 pub use ephemeral::EphemeralInputs;
 pub use event::{Activity, Event, EventKind, ImportStep, Observer};
 pub use graph::{Outline, Station};
+pub use harness::Harness;
 pub use inspection::{Inspection, Names};
 pub use interrupt::Interrupt;
 pub use plan::{

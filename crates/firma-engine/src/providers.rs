@@ -75,8 +75,9 @@ impl Server {
         block: Option<&ProviderBlock>,
     ) -> Result<Value, Diagnostics> {
         let schema = &self.schema.provider().block;
-        if let Some(block) = block {
-            let config = place.decode(&block.body, schema)?;
+        let given = (place.run.engine.harness.as_ref()).and_then(|it| it.configuration(&self.address, schema));
+        if let Some(config) = given.or_else(|| Some(place.decode(&block?.body, schema))) {
+            let config = config?;
             place.run.engine.secrets.note(&config, Marks::EPHEMERAL);
             return Ok(config.unmarked());
         }
@@ -151,13 +152,14 @@ pub(crate) fn placed(
 /// Starts providers, and keeps them until the run ends.
 pub(crate) struct Providers {
     factory: Rc<dyn Factory>,
+    pub(crate) harness: Option<Rc<dyn crate::Harness>>,
     servers: RefCell<BTreeMap<ProviderConfig, Rc<Server>>>,
 }
 
 impl Providers {
     pub(crate) fn new(factory: Rc<dyn Factory>) -> Self {
         let servers = RefCell::default();
-        Self { factory, servers }
+        Self { factory, harness: None, servers }
     }
 
     /// A server for each of `wanted`, whose sources are canonical.
@@ -178,7 +180,10 @@ impl Providers {
         if let Some(server) = self.servers.borrow().get(&address) {
             return Ok(server.clone());
         }
-        let provider = self.factory.start(&address.source).await?;
+        let mut provider = self.factory.start(&address.source).await?;
+        if let Some(harness) = &self.harness {
+            provider = harness.provider(&address, provider);
+        }
         let schema = match provider.schema().await {
             Ok(schema) => schema,
             Err(errors) => {

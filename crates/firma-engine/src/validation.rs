@@ -21,6 +21,10 @@ pub(crate) async fn validate(engine: &Engine, graph: &Graph) -> Diagnostics {
     walk.add_root();
     walk.run(&Validation).await;
     crate::imports::validate(&run);
+    // A test may expect a condition to fail this early, and still look at the module.
+    if engine.harness.is_some() {
+        run.keep(None);
+    }
     run.take_diagnostics()
 }
 

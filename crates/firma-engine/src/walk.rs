@@ -171,8 +171,9 @@ impl<'a, P: Phase> Walk<'a, P> {
             parent,
             schedule.next_id(),
         ));
+        let is_run = !self.run.overrides(&frame);
         for node in graph.module(module).nodes() {
-            schedule.add(match self.selection.has(node) {
+            schedule.add(match is_run && self.selection.has(node) {
                 true => Task::Node(frame.clone(), node),
                 false => Task::Join,
             });
@@ -334,7 +335,7 @@ impl<'a, P: Phase> Walk<'a, P> {
             Kind::Local(local) => place.evaluate(&local.expr)?,
             Kind::Output(output, _) => {
                 let value = place.output(output)?;
-                if frame.parent.is_none() {
+                if frame.parent.is_none() && !output.ephemeral {
                     phase.root_output(output, &value)?;
                 }
                 value

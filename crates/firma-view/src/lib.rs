@@ -18,6 +18,7 @@ mod progress;
 mod provisioner;
 mod state;
 mod style;
+pub mod testing;
 mod text;
 mod tree;
 

@@ -10,7 +10,7 @@ use std::{env, io};
 
 use firma_backend::{OutputReader, Place};
 use firma_config::address::ProviderSource;
-use firma_config::{Config, Disk, Loaded, Packages, Surroundings};
+use firma_config::{Config, Disk, Entry, Loaded, Packages, Surroundings};
 use firma_engine::{Engine, Settings};
 use firma_install::{Installed, InstalledModules, Locations, Requirements};
 use firma_provider::{Factory, PluginFactory, PluginSettings};
@@ -75,13 +75,24 @@ impl Context {
         variables: &Variables,
         diagnostics: &mut Diagnostics,
     ) -> Option<Loaded> {
-        let packages = InstalledModules::read(&self.locations);
-        self.load_from(&packages, variables, diagnostics)
+        self.load_entry(Entry::Root, variables, diagnostics)
     }
 
-    /// Like [`Self::load`], with the modules that are not local where `packages` has them.
+    /// Like [`Self::load`], from any `entry`.
+    pub(crate) fn load_entry(
+        &self,
+        entry: Entry<'_>,
+        variables: &Variables,
+        diagnostics: &mut Diagnostics,
+    ) -> Option<Loaded> {
+        let packages = InstalledModules::below(&self.locations, entry.key());
+        self.load_from(entry, &packages, variables, diagnostics)
+    }
+
+    /// Like [`Self::load_entry`], with the modules that are not local where `packages` has them.
     pub(crate) fn load_from(
         &self,
+        entry: Entry<'_>,
         packages: &dyn Packages,
         variables: &Variables,
         diagnostics: &mut Diagnostics,
@@ -94,6 +105,7 @@ impl Context {
             working_dir: self.locations.working_dir.clone(),
             original_dir: self.original_dir.clone(),
             packages: Some(packages),
+            entry,
         };
         firma_config::load_with(&self.files, &surroundings, diagnostics)
     }

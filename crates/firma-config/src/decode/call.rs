@@ -52,7 +52,7 @@ pub(super) fn decode(block: &Block, diagnostics: &mut Diagnostics) -> Option<Mod
     })
 }
 
-fn passed_providers(expr: &Expr, diagnostics: &mut Diagnostics) -> Vec<PassedProvider> {
+pub(super) fn passed_providers(expr: &Expr, diagnostics: &mut Diagnostics) -> Vec<PassedProvider> {
     let Some(items) = expr.as_map() else {
         let detail = "\"providers\" is read before evaluation, so it cannot be computed.";
         diagnostics.push(

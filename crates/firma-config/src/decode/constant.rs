@@ -34,7 +34,7 @@ pub(super) fn optional_bool(
 }
 
 /// The value of the argument `name` as a string.
-pub(super) fn string(name: &str, expr: &Expr) -> Result<Arc<str>, Diagnostics> {
+pub(crate) fn string(name: &str, expr: &Expr) -> Result<Arc<str>, Diagnostics> {
     read(name, expr, &Type::String, "a string", |value| {
         value.as_shared_str().cloned()
     })

@@ -6,7 +6,7 @@
 mod action;
 mod call;
 mod check;
-mod constant;
+pub(crate) mod constant;
 mod enabled;
 mod escape;
 mod import;
@@ -20,6 +20,7 @@ mod provisioner;
 mod removed;
 mod resource;
 mod settings;
+pub(crate) mod testing;
 mod variable;
 
 use std::collections::BTreeMap;

@@ -3,6 +3,7 @@
 mod arguments;
 mod backend;
 mod computed;
+mod entry;
 mod names;
 mod providers;
 mod source;
@@ -16,6 +17,7 @@ use firma_syntax::{Body, Diagnostic, Diagnostics, Expr, ExprKind, SourceFile, pa
 
 pub use self::backend::evaluate_backend;
 use self::computed::Text;
+pub use self::entry::Entry;
 use self::providers::Scope;
 pub use self::statics::Surroundings;
 use self::statics::{Outside, Statics};
@@ -74,7 +76,7 @@ fn load_tree(
         snapshot: Snapshot::default(),
         diagnostics: Diagnostics::new(),
     };
-    let config = loader.root(&Outside::new(files, surroundings));
+    let config = loader.root(surroundings.entry, &Outside::new(files, surroundings));
     let failed = loader.diagnostics.has_errors();
     // A module that is called many times would repeat itself.
     let mut seen = HashSet::new();
@@ -132,12 +134,13 @@ struct Loader<'a> {
 }
 
 impl Loader<'_> {
-    fn root(&mut self, outside: &Outside<'_>) -> Option<Config> {
-        let folder = self.folder(".");
-        let folder = self.diagnostics.take(folder)?;
-        let scope = Scope::root(&folder.module);
+    fn root(&mut self, entry: Entry<'_>, outside: &Outside<'_>) -> Option<Config> {
+        let first = self.first_folder(entry);
+        let (folder, source) = self.diagnostics.take(first)?;
+        let scope = Scope::root(&folder.module, self.diagnostics.take(entry.granted())?);
         let statics = Statics::root(outside, &folder.module);
-        Some(self.place(&folder, None, &scope, &statics, folder.complete))
+        let config = self.place(&folder, None, &scope, &statics, folder.complete);
+        Some(Config { source, ..config })
     }
 
     /// The node for `folder` in `scope`. Links between modules are checked only if `complete`.

@@ -9,6 +9,7 @@ use std::sync::Arc;
 
 use firma_syntax::{Diagnostic, Diagnostics};
 
+use super::entry::Granted;
 use crate::address::{ConfigResource, ModulePath, ProviderConfig, ProviderSource, Resource};
 use crate::{
     LocalProvider, Module, ModuleCall, PassedProvider, PlacedResource, ProviderBlock,
@@ -30,10 +31,11 @@ pub(super) struct Scope<'a> {
     own: BTreeMap<ProviderConfig, Arc<ProviderBlock>>,
     /// The nearest call above that has `count`, `for_each` or `depends_on`.
     restricted_by: Option<&'a ModuleCall>,
+    granted: Granted,
 }
 
 impl<'a> Scope<'a> {
-    pub(super) fn root(module: &'a Module) -> Self {
+    pub(super) fn root(module: &'a Module, granted: Granted) -> Self {
         let mut scope = Self {
             parent: None,
             path: ModulePath::root(),
@@ -42,6 +44,7 @@ impl<'a> Scope<'a> {
             has_all_that_is_passed: true,
             own: BTreeMap::new(),
             restricted_by: None,
+            granted,
         };
         scope.add_own_blocks();
         scope
@@ -62,6 +65,7 @@ impl<'a> Scope<'a> {
             passed: HashMap::new(),
             has_all_that_is_passed: true,
             own: BTreeMap::new(),
+            granted: Granted::Only(Vec::new()),
             restricted_by: if restricts {
                 Some(call)
             } else {
@@ -151,9 +155,9 @@ impl<'a> Scope<'a> {
         }
         match (self.passed.get(key), &own.alias, self.parent) {
             (Some(passed), _, _) => Some(passed.clone()),
-            (None, Some(_), _) => None,
-            (None, None, Some(parent)) => parent.find(key),
-            (None, None, None) => Some((own, None)),
+            (None, Some(_), _) if !self.is_granted(key) => None,
+            (None, _, Some(parent)) => parent.find(key),
+            (None, _, None) => Some((own, None)),
         }
     }
 
@@ -235,6 +239,13 @@ impl<'a> Scope<'a> {
                 .hint(hint)
                 .suggesting(&local.to_string(), self.aliased_names())
         })
+    }
+
+    fn is_granted(&self, key: &Key) -> bool {
+        match &self.granted {
+            Granted::Any => true,
+            Granted::Only(names) => names.iter().any(|name| self.key(name) == *key),
+        }
     }
 
     fn aliased_names(&self) -> impl Iterator<Item = String> {

@@ -29,6 +29,8 @@ pub struct Surroundings<'a> {
     pub working_dir: PathBuf,
     /// The value of `path.cwd`.
     pub original_dir: PathBuf,
+    /// Which module is the root.
+    pub entry: crate::Entry<'a>,
     /// Where the modules that are not local are. Without it, none is installed.
     pub packages: Option<&'a dyn crate::Packages>,
 }

@@ -53,9 +53,8 @@ impl Applier<'_> {
         };
         self.history.note(instance, change, &value);
         let after = place.checking(Subject::SelfObject, &value);
-        after.check(Guarded::ResourceAfter, &declared.lifecycle.postconditions)?;
         block.group.set_member(position, value);
-        Ok(())
+        after.check(Guarded::ResourceAfter, &declared.lifecycle.postconditions)
     }
 
     async fn read(

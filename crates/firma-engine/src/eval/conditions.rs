@@ -43,7 +43,14 @@ impl Place<'_> {
     ) -> Result<(), Diagnostics> {
         let mut found = Diagnostics::new();
         for rule in conditions {
+            let first = found.len();
             let judged = self.judge(guarded, rule, &mut found);
+            if let Some(harness) = self.run.engine.harness.as_ref()
+                && judged.is_ok()
+                && found.len() > first
+            {
+                harness.hear_failure(rule, self.iteration.key(), &mut found[first..]);
+            }
             let outcome = found.take(judged).unwrap_or(CheckStatus::Error.into());
             if self.run.stage != Stage::Validate {
                 self.run.outcomes.note(self, rule, outcome);

@@ -72,7 +72,7 @@ impl Place<'_> {
 
     /// The value of an output of this module instance, marked if it is sensitive.
     pub(crate) fn output(&self, output: &Output) -> Result<Value, Diagnostics> {
-        if self.frame.parent.is_none() {
+        if self.frame.parent.is_none() && self.run.engine.harness.is_none() {
             refuse_in_root(output)?;
         }
         self.check(Guarded::Output, &output.preconditions)?;

@@ -54,6 +54,8 @@ impl Planner<'_> {
         }
         self.add(instance, change)?;
         let after = place.checking(Subject::SelfObject, &value);
+        // A test that expects these to fail can still look at the value.
+        block.group.set_member(position, value.clone());
         after.check(Guarded::ResourceAfter, &lifecycle.postconditions)?;
         Ok(value)
     }

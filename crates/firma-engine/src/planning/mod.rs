@@ -418,7 +418,8 @@ impl<'a> Planner<'a> {
         let is_protected = instance
             .resource
             .is_some_and(|it| it.block.lifecycle.prevent_destroy);
-        if change.action.deletes() && is_protected && change.deposed.is_none() {
+        let cleans_up = instance.run.destroying && instance.run.engine.harness.is_some();
+        if change.action.deletes() && is_protected && !cleans_up && change.deposed.is_none() {
             let verb = if change.action.is_replace() {
                 "replace"
             } else {

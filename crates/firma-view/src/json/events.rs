@@ -70,20 +70,17 @@ pub fn init_output(code: &str, text: &str) -> String {
 /// One event for each warning, and then for each error.
 pub fn diagnostics(diagnostics: &[Diagnostic]) -> String {
     let (errors, warnings): (Vec<_>, Vec<_>) = distinct(diagnostics).partition(|it| it.is_error());
-    let line = |diagnostic: &Diagnostic| {
-        let (level, label) = match diagnostic.is_error() {
-            true => ("error", "Error"),
-            false => ("warn", "Warning"),
-        };
-        event(
-            level,
-            "diagnostic",
-            &format!("{label}: {}", diagnostic.summary),
-        )
-        .with("diagnostic", Json(json_entry(diagnostic)))
-        .line()
-    };
+    let line = |it| diagnostic(it).line();
     warnings.into_iter().chain(errors).map(line).collect()
+}
+
+pub(super) fn diagnostic(diagnostic: &Diagnostic) -> Object {
+    let (level, label) = match diagnostic.is_error() {
+        true => ("error", "Error"),
+        false => ("warn", "Warning"),
+    };
+    let message = format!("{label}: {}", diagnostic.summary);
+    event(level, "diagnostic", &message).with("diagnostic", Json(json_entry(diagnostic)))
 }
 
 /// What a saved plan is about to do to objects.

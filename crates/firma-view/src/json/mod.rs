@@ -11,6 +11,7 @@ mod names;
 mod notices;
 mod plan;
 mod state;
+mod testing;
 mod values;
 
 pub use events::{
@@ -20,3 +21,4 @@ pub use functions::functions;
 pub use hooks::Hooks;
 pub use plan::plan;
 pub use state::state;
+pub use testing::{test_abstract, test_news, test_summary};

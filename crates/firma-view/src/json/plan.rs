@@ -115,7 +115,7 @@ fn planned_values(plan: &Plan, schemas: &Schemas) -> Object {
         .with("root_module", tree.finish())
 }
 
-fn resource_change(change: &Change) -> Object {
+pub(super) fn resource_change(change: &Change) -> Object {
     let Change { before, after, .. } = change;
     let unknown = match after.is_wholly_known() {
         true => Object::new().into(),
@@ -162,7 +162,7 @@ fn importing(change: &Change) -> Option<Object> {
     })
 }
 
-fn output_change(change: &OutputChange) -> Object {
+pub(super) fn output_change(change: &OutputChange) -> Object {
     let OutputChange { before, after, .. } = change;
     let unknown = match after.is_wholly_known() {
         true => false.into(),

@@ -130,6 +130,11 @@ pub(crate) struct Taint {
 pub(crate) struct Validate {
     #[command(flatten)]
     pub(crate) variables: Variables,
+    #[command(flatten)]
+    pub(crate) tests: crate::commands::TestFolder,
+    /// Leave out the test files, and the modules that they run
+    #[arg(long)]
+    pub(crate) no_tests: bool,
     /// Print the result as JSON
     #[arg(long)]
     pub(crate) json: bool,

@@ -2,8 +2,6 @@
 
 use firma_syntax::Diagnostic;
 
-const COMMANDS: &[&str] = &["providers schema", "test"];
-
 /// The commands that are left out for good, each with the way round.
 const LEFT_OUT: &[(&str, &str)] = &[
     (
@@ -18,29 +16,20 @@ const LEFT_OUT: &[(&str, &str)] = &[
     ),
 ];
 
-const OPERATIONS: &[&str] = &["plan", "apply", "destroy", "refresh", "import"];
-
 /// Commands, and the options that each of them lacks.
 const OPTIONS: &[(&[&str], &[&str])] = &[
     (&[""], &["install-autocomplete", "uninstall-autocomplete"]),
     (&["init"], &["ignore-remote-version"]),
-    (
-        &["init", "get", "providers", "providers lock"],
-        &["test-directory"],
-    ),
-    (&["validate"], &["no-tests", "test-directory", "query"]),
+    (&["test"], &["cloud-run"]),
+    (&["validate"], &["query"]),
     (&["import"], &["config"]),
 ];
 
 /// The error for the command `name`, if it is one of Terraform's.
 pub(super) fn command(name: &str) -> Option<Diagnostic> {
-    if let Some((_, way_round)) = LEFT_OUT.iter().find(|(command, _)| *command == name) {
-        let detail = format!("firma does not have the command {name:?}.");
-        return Some(Diagnostic::error("Not supported", detail).hint(*way_round));
-    }
-    COMMANDS
-        .contains(&name)
-        .then(|| refusal(&format!("The command {name:?}")))
+    let (_, way_round) = LEFT_OUT.iter().find(|(command, _)| *command == name)?;
+    let detail = format!("firma does not have the command {name:?}.");
+    Some(Diagnostic::error("Not supported", detail).hint(*way_round))
 }
 
 /// The error for an option of `command`, if it is one of Terraform's.

@@ -10,15 +10,15 @@ use crate::context::Context;
 
 async fn run(arguments: &Init, context: &Context, diagnostics: &mut Diagnostics) -> Option<()> {
     let (terminal, installing) = (&context.terminal, &arguments.installing);
-    let config = installing.modules(context, &arguments.variables, diagnostics)?;
+    let (config, tests) = installing.modules(context, &arguments.variables, diagnostics)?;
     let root = (&*config.module, &arguments.variables);
     let stored = init_backend::run(&arguments.backend, root, context, diagnostics).await?;
-    if config.module.files.is_empty() && stored.is_empty() {
+    if config.module.files.is_empty() && tests.is_empty() && stored.is_empty() {
         let text = "\nfirma initialized in an empty directory! It has no .tf file yet.";
         terminal.announce("output_init_empty_message", text);
         return Some(());
     }
-    installing.providers(context, &config, stored, diagnostics)?;
+    installing.providers(context, tests.iter().chain([&config]), stored, diagnostics)?;
     terminal.report(diagnostics);
     let success = terminal
         .style

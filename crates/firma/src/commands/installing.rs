@@ -4,11 +4,11 @@ use std::path::PathBuf;
 
 use clap::Args;
 use firma_config::address::ProviderSource;
-use firma_config::{Config, Packages};
+use firma_config::{Config, Entry, Packages};
 use firma_install::{Options, Requirements};
 use firma_syntax::Diagnostics;
 
-use super::{Execute, Outcome};
+use super::{Execute, Outcome, TestFolder};
 use crate::arguments::values::Variables;
 use crate::context::Context;
 use crate::downloads::Downloads;
@@ -30,16 +30,18 @@ pub(crate) struct Installing {
     /// With "readonly", fail rather than change the lock file
     #[arg(long, value_name = "MODE", value_parser = ["readonly"])]
     lockfile: Option<String>,
+    #[command(flatten)]
+    tests: TestFolder,
 }
 
 impl Installing {
-    /// Installs the modules, and gives the configuration.
+    /// Installs the modules, and gives the configuration and the modules of its tests.
     pub(super) fn modules(
         &self,
         context: &Context,
         variables: &Variables,
         diagnostics: &mut Diagnostics,
-    ) -> Option<Config> {
+    ) -> Option<(Config, Vec<Config>)> {
         let terminal = &context.terminal;
         if let Some(source) = self.from_module.as_ref().filter(|it| !it.is_empty()) {
             let shown = firma_install::redact_source(source);
@@ -54,7 +56,8 @@ impl Installing {
             ))?;
         }
         if !self.get {
-            return Some(context.load(variables, diagnostics)?.config);
+            let config = context.load_entry(Entry::Module, variables, diagnostics)?.config;
+            return Some((config, self.tests.modules(context, variables, diagnostics)?));
         }
         let (code, text) = match self.upgrade {
             true => ("upgrading_modules_message", "Upgrading modules..."),
@@ -63,25 +66,29 @@ impl Installing {
         // Only loading shows whether there are any modules to speak of.
         let mut heading = Some(terminal.bold(text));
         let mut begin = || drop(heading.take().inspect(|text| terminal.announce(code, text)));
-        let config = get(context, variables, self.upgrade, &mut begin, diagnostics)?;
+        let mut install = |entry: Entry<'_>, diagnostics: &mut Diagnostics| {
+            get(context, entry, variables, self.upgrade, &mut begin, diagnostics)
+        };
+        let config = install(Entry::Module, diagnostics)?;
+        let tests = self.tests.modules_by(context, diagnostics, install)?;
         if !config.children.is_empty() {
             begin();
         }
-        Some(config)
+        Some((config, tests))
     }
 
-    /// Installs the providers that the configuration and the `stored` objects need.
-    pub(super) fn providers(
+    /// Installs the providers that `configs` and the `stored` objects need.
+    pub(super) fn providers<'a>(
         &self,
         context: &Context,
-        config: &Config,
+        configs: impl Iterator<Item = &'a Config>,
         stored: Vec<ProviderSource>,
         diagnostics: &mut Diagnostics,
     ) -> Option<()> {
         let terminal = &context.terminal;
         let heading = terminal.bold("Initializing provider plugins...");
         terminal.announce("initializing_provider_plugin_from_config_message", &heading);
-        let requirements = Requirements::new(config.provider_requirements(), stored);
+        let requirements = Requirements::new(configs.flat_map(Config::provider_requirements), stored);
         let options = Options {
             upgrade: self.upgrade,
             plugin_dirs: self.plugin_dir.iter().map(PathBuf::from).collect(),
@@ -102,17 +109,17 @@ pub(crate) struct Get {
     /// Download installed modules again, in the newest versions that fit
     #[arg(long)]
     update: bool,
+    #[command(flatten)]
+    tests: TestFolder,
 }
 
 impl Execute for Get {
     async fn execute(self, context: &Context, diagnostics: &mut Diagnostics) -> Option<Outcome> {
-        get(
-            context,
-            &self.variables,
-            self.update,
-            &mut || (),
-            diagnostics,
-        )?;
+        let install = |entry: Entry<'_>, diagnostics: &mut Diagnostics| {
+            get(context, entry, &self.variables, self.update, &mut || (), diagnostics)
+        };
+        install(Entry::Module, diagnostics)?;
+        self.tests.modules_by(context, diagnostics, install)?;
         Some(Outcome::Done)
     }
 }
@@ -120,13 +127,14 @@ impl Execute for Get {
 /// `begin` is called before each thing that is told.
 fn get(
     context: &Context,
+    entry: Entry<'_>,
     variables: &Variables,
     upgrade: bool,
     begin: &mut dyn FnMut(),
     diagnostics: &mut Diagnostics,
 ) -> Option<Config> {
     let load = &|packages: &dyn Packages, diagnostics: &mut Diagnostics| {
-        context.load_from(packages, variables, diagnostics)
+        context.load_from(entry, packages, variables, diagnostics)
     };
     let mut downloads = Downloads::new(&context.terminal);
     let observer = &mut |event| {
@@ -135,6 +143,6 @@ fn get(
     };
     let locations = &context.locations;
     let loaded =
-        firma_install::install_modules(locations, load, "", upgrade, observer, diagnostics);
+        firma_install::install_modules(locations, load, entry.key(), upgrade, observer, diagnostics);
     Some(loaded?.config)
 }

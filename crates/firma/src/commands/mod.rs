@@ -21,6 +21,7 @@ mod show;
 mod state;
 mod table;
 mod taint;
+mod test;
 mod validate;
 mod verify;
 mod version;
@@ -29,6 +30,7 @@ mod workspace;
 pub(crate) use self::init_backend::BackendOptions;
 pub(crate) use self::installing::Installing;
 use self::table::command_table;
+pub(crate) use self::test::suite::Folder as TestFolder;
 pub(crate) use self::table::{Execute, Outcome, Reach};
 use crate::arguments;
 
@@ -60,6 +62,8 @@ command_table! {
         Workspace(workspace::Workspace),
         /// Remove the lock that a dead run has left on a remote state
         ForceUnlock(force_unlock::ForceUnlock),
+        /// Run the test files of the configuration
+        Test(test::Test),
         /// Lay out configuration files in the canonical style
         Fmt(fmt::Fmt),
         /// Evaluate expressions against the configuration and its state

@@ -1,7 +1,9 @@
 //! `firma validate`.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use firma_config::Config;
 use firma_engine::Engine;
 use firma_syntax::Diagnostics;
 use firma_view::Paint;
@@ -38,8 +40,21 @@ async fn check(
     context: &Context,
     diagnostics: &mut Diagnostics,
 ) -> Option<()> {
-    let config = Arc::new(context.load(&arguments.variables, diagnostics)?.config);
-    diagnostics.extend(firma_install::override_warning(&context.locations));
+    let root = context.load(&arguments.variables, diagnostics)?.config;
+    let mut modules = BTreeMap::from([(root.module.dir.clone(), root)]);
+    if !arguments.no_tests {
+        let found = arguments.tests.modules(context, &arguments.variables, diagnostics);
+        for module in found.into_iter().flatten() {
+            modules.entry(module.module.dir.clone()).or_insert(module);
+        }
+    }
+    for config in modules.into_values() {
+        check_module(Arc::new(config), context, diagnostics).await?;
+    }
+    Some(())
+}
+
+async fn check_module(config: Arc<Config>, context: &Context, diagnostics: &mut Diagnostics) -> Option<()> {
     let factory = context.factory(&diagnostics.take(context.plugins(&config, []))?);
     let work = async |engine: &Engine, diagnostics: &mut _| {
         engine.validate(diagnostics).await;

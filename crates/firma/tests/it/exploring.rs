@@ -102,3 +102,22 @@ fn functions_have_terraforms_signatures() {
     let [ours, theirs] = documents(&Twins::new(""), "metadata functions -json");
     assert_eq!(differences("", &ours, &theirs, &["description"]), [""; 0]);
 }
+
+/// Takes a few small providers, or those that `FIRMA_SCHEMAS` names, such as `aws google`.
+#[test]
+fn providers_have_terraforms_schemas() {
+    let names = std::env::var("FIRMA_SCHEMAS").unwrap_or("local tls time helm".into());
+    let blocks = names.split(' ').map(|it| format!("provider \"{it}\" {{}}\n"));
+    let twins = Twins::new("");
+    assert_eq!(twins.agree("providers schema -json"), 0);
+    twins.write("main.tf", &String::from_iter(blocks));
+    twins.prepare("init");
+    let [ours, theirs] = documents(&twins, "providers schema -json");
+    assert_eq!(ours["provider_schemas"].as_object().unwrap().len(), names.split(' ').count());
+    assert_eq!(differences("", &ours, &theirs, &[]), [""; 0]);
+
+    let twins = Twins::new("resource \"terraform_data\" \"a\" {}");
+    let [ours, theirs] = documents(&twins, "providers schema -json");
+    let ignored = ["description", "description_kind", "summary"];
+    assert_eq!(differences("", &ours, &theirs, &ignored), [""; 0]);
+}

@@ -110,7 +110,7 @@ async fn converse(context: &Context, inspection: &Inspection<'_>) -> Result<(), 
 
 fn answer(inspection: &Inspection<'_>, entry: &str) -> Result<String, Diagnostics> {
     let expr = parse_expression(&SourceFile::new("<console-input>", entry))?;
-    let evaluate = |expr: &Expr| inspection.evaluate(expr, &|_| None);
+    let evaluate = |expr: &Expr| inspection.evaluate(expr);
     Ok(match expr.kind() {
         ExprKind::Call(call) if &*call.name == "type" => match &call.arguments[..] {
             [argument] if !call.expand_last => firma_view::type_of(&evaluate(argument)?),

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 use firma_config::address::ProviderSource;
-use firma_install::{LockOptions, Platform, Requirements};
+use firma_install::{LockOptions, Platform};
 use firma_syntax::Diagnostics;
 use firma_view::Paint;
 
@@ -20,6 +20,8 @@ pub(crate) struct Lock {
     providers: Vec<ProviderSource>,
     #[command(flatten)]
     variables: Variables,
+    #[command(flatten)]
+    tests: crate::commands::TestFolder,
     /// Lock this platform instead of this machine's; may be repeated
     #[arg(long = "platform", value_name = "OS_ARCH")]
     platforms: Vec<Platform>,
@@ -37,8 +39,7 @@ pub(crate) struct Lock {
 impl Execute for Lock {
     async fn execute(self, context: &Context, diagnostics: &mut Diagnostics) -> Option<Outcome> {
         let (terminal, locations) = (&context.terminal, &context.locations);
-        let config = context.load(&self.variables, diagnostics)?.config;
-        let requirements = Requirements::new(config.provider_requirements(), []);
+        let requirements = self.tests.requirements(context, &self.variables, diagnostics)?;
         let options = LockOptions {
             providers: self.providers,
             platforms: self.platforms,

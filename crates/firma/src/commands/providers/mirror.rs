@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use firma_install::{MirrorOptions, Platform, Requirements};
+use firma_install::{MirrorOptions, Platform};
 use firma_syntax::Diagnostics;
 
 use crate::arguments::values::Variables;
@@ -18,6 +18,8 @@ pub(crate) struct Mirror {
     folder: PathBuf,
     #[command(flatten)]
     variables: Variables,
+    #[command(flatten)]
+    tests: crate::commands::TestFolder,
     /// Mirror this platform instead of this machine's; may be repeated
     #[arg(long = "platform", value_name = "OS_ARCH")]
     platforms: Vec<Platform>,
@@ -28,8 +30,7 @@ pub(crate) struct Mirror {
 
 impl Execute for Mirror {
     async fn execute(self, context: &Context, diagnostics: &mut Diagnostics) -> Option<Outcome> {
-        let config = context.load(&self.variables, diagnostics)?.config;
-        let requirements = Requirements::new(config.provider_requirements(), []);
+        let requirements = self.tests.requirements(context, &self.variables, diagnostics)?;
         let options = MirrorOptions {
             folder: self.folder,
             platforms: self.platforms,

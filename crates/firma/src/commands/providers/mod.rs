@@ -2,11 +2,12 @@
 
 mod lock;
 mod mirror;
+mod schema;
 
 use std::collections::BTreeSet;
 
 use clap::Args;
-use firma_config::Config;
+use firma_config::{Config, Entry};
 use firma_syntax::{Diagnostic, Diagnostics};
 use firma_view::Tree;
 
@@ -19,6 +20,8 @@ use crate::context::{Context, providers_of};
 pub(crate) struct Providers {
     #[command(flatten)]
     variables: Variables,
+    #[command(flatten)]
+    tests: super::TestFolder,
     #[command(subcommand)]
     command: Option<Subcommand>,
 }
@@ -29,6 +32,8 @@ command_table! {
         Lock(lock::Lock),
         /// Download the providers into a folder that serves as a mirror
         Mirror(mirror::Mirror),
+        /// Print the schemas of the providers
+        Schema(schema::Schema),
     }
 }
 
@@ -41,14 +46,20 @@ impl Execute for Providers {
         if let Some(command) = self.command {
             return command.execute(context, diagnostics).await;
         }
-        let root = context.load(&self.variables, diagnostics)?.config;
+        let root = context.load_entry(Entry::Module, &self.variables, diagnostics)?.config;
         if root.module.files.is_empty() {
             let detail = "The working directory has no .tf file.";
             diagnostics.push(Diagnostic::error("No configuration files", detail));
             return None;
         }
         let state = diagnostics.take(context.read_state(None).await)?;
-        let tree = tree(".".into(), &root);
+        let mut tests = Vec::new();
+        self.tests.modules_by(context, diagnostics, |entry, diagnostics| {
+            let module = context.load_entry(entry, &self.variables, diagnostics)?.config;
+            tests.push(tree(entry.key().into(), &module, Vec::new()));
+            Some(module)
+        })?;
+        let tree = tree(".".into(), &root, tests);
         let mut text = format!("\nProviders required by configuration:\n{tree}\n");
         let stored: BTreeSet<_> = providers_of(&state).map(|it| it.to_string()).collect();
         if !stored.is_empty() {
@@ -60,7 +71,7 @@ impl Execute for Providers {
     }
 }
 
-fn tree(label: String, config: &Config) -> Tree {
+fn tree(label: String, config: &Config, tests: Vec<Tree>) -> Tree {
     let providers = config.own_provider_requirements().into_iter();
     let providers = providers.map(|(source, constraints)| {
         Tree::new(
@@ -70,6 +81,6 @@ fn tree(label: String, config: &Config) -> Tree {
             [],
         )
     });
-    let children = (config.children.iter()).map(|(name, it)| tree(format!("module.{name}"), it));
-    Tree::new(label, providers.chain(children))
+    let children = (config.children.iter()).map(|(name, it)| tree(format!("module.{name}"), it, Vec::new()));
+    Tree::new(label, providers.chain(tests).chain(children))
 }

@@ -1,0 +1,159 @@
+//! The folder in which one test of one file keeps its states, until their objects are destroyed.
+//!
+//! It is made before the first apply and locked from then on. One that is found unlocked was left
+//! by a test that was killed or could not clean up.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs::{self, File};
+use std::hash::{BuildHasher, RandomState};
+use std::io::{self, ErrorKind};
+use std::os::unix::fs::DirBuilderExt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use firma_journal::FileStorage;
+use firma_keeper::{Keeper, Places};
+use firma_state::LocalStore;
+use firma_syntax::{Diagnostic, Diagnostics};
+use firma_value::Value;
+use serde::{Deserialize, Serialize};
+
+const FORMAT: u32 = 1;
+const RECORD: &str = "record.json";
+
+/// All that destroying the states needs, besides the test file.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Record {
+    format: u32,
+    pub(crate) file: Arc<str>,
+    /// In the order of their first use. The position of each names its file.
+    pub(crate) states: Vec<Entry>,
+    /// The runs that have applied, in order, each with the position of its state.
+    pub(crate) writers: Vec<(Arc<str>, usize)>,
+    /// What `run.NAME` stands for, without the ephemeral parts.
+    pub(crate) outputs: BTreeMap<Arc<str>, Value>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Entry {
+    pub(crate) key: Arc<str>,
+    /// The keys of the states whose outputs went into this one.
+    pub(crate) uses: BTreeSet<Arc<str>>,
+}
+
+pub(crate) struct Remains {
+    pub(crate) folder: PathBuf,
+    pub(crate) record: Record,
+    /// The folder, while it is locked.
+    lock: Option<File>,
+}
+
+impl Remains {
+    /// For the test file at `path`. Nothing is written yet.
+    pub(crate) fn new(parent: &Path, path: &Arc<str>) -> Self {
+        Self {
+            folder: parent.join(format!("{:016x}", RandomState::new().hash_one(()))),
+            record: Record {
+                format: FORMAT,
+                file: path.clone(),
+                states: Vec::new(),
+                writers: Vec::new(),
+                outputs: BTreeMap::new(),
+            },
+            lock: None,
+        }
+    }
+
+    /// The folders in `parent` that no test is using, locked.
+    pub(crate) fn abandoned(parent: &Path, diagnostics: &mut Diagnostics) -> Vec<Self> {
+        let folders = fs::read_dir(parent).into_iter().flatten().flatten();
+        let adopt = |entry: fs::DirEntry| {
+            let folder = entry.path();
+            Self::adopt(&folder).unwrap_or_else(|error| {
+                let detail = format!(
+                    "The states in {} may hold objects, but their record cannot be read: {error}.",
+                    folder.display()
+                );
+                let warning = Diagnostic::warning("An earlier test has left states", detail);
+                diagnostics.push(warning.hint(BY_HAND));
+                None
+            })
+        };
+        folders.filter_map(adopt).collect()
+    }
+
+    fn adopt(folder: &Path) -> io::Result<Option<Self>> {
+        // The record comes after the lock, so a folder without one may be about to be locked.
+        if !folder.join(RECORD).exists() {
+            return Ok(None);
+        }
+        let lock = File::open(folder)?;
+        if lock.try_lock().is_err() {
+            return Ok(None);
+        }
+        let record: Record = match fs::read(folder.join(RECORD)) {
+            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
+            bytes => serde_json::from_slice(&bytes?)?,
+        };
+        let is_whole = record.writers.iter().all(|(_, state)| *state < record.states.len());
+        if record.format != FORMAT || !is_whole {
+            return Err(io::Error::other("another version of firma wrote it"));
+        }
+        let (folder, lock) = (folder.to_owned(), Some(lock));
+        Ok(Some(Self { folder, record, lock }))
+    }
+
+    /// The position of the state `key`.
+    pub(crate) fn position(&mut self, key: &Arc<str>) -> usize {
+        let states = &mut self.record.states;
+        states.iter().position(|it| it.key == *key).unwrap_or_else(|| {
+            let (key, uses) = (key.clone(), BTreeSet::new());
+            states.push(Entry { key, uses });
+            states.len() - 1
+        })
+    }
+
+    pub(crate) fn state_file(&self, position: usize) -> PathBuf {
+        self.folder.join(format!("{position}.tfstate"))
+    }
+
+    pub(crate) async fn open(&self, position: usize) -> Result<Keeper, Diagnostic> {
+        let path = self.state_file(position);
+        Keeper::open(Places {
+            journal_location: format!("{}.journal", path.display()),
+            storage: Box::new(FileStorage::beside(&path)),
+            store: Box::new(LocalStore::new(path)),
+            rescue: |_| None,
+        })
+        .await
+    }
+
+    /// Puts the record on stable storage.
+    pub(crate) fn save(&mut self) -> Result<(), Diagnostic> {
+        self.write().map_err(|error| {
+            let detail = format!("Cannot write to {}: {error}. Nothing was applied.", self.folder.display());
+            Diagnostic::error("Failed to keep the test's state", detail)
+                .hint("TF_DATA_DIR can name another place.")
+        })
+    }
+
+    fn write(&mut self) -> io::Result<()> {
+        if self.lock.is_none() {
+            self.folder.parent().map_or(Ok(()), fs::create_dir_all)?;
+            fs::DirBuilder::new().mode(0o700).create(&self.folder)?;
+            self.lock.insert(File::open(&self.folder)?).lock()?;
+        }
+        let mut file = tempfile::NamedTempFile::new_in(&self.folder)?;
+        io::Write::write_all(&mut file, &serde_json::to_vec(&self.record)?)?;
+        file.as_file().sync_all()?;
+        file.persist(self.folder.join(RECORD))?;
+        self.lock.iter().try_for_each(File::sync_all)
+    }
+
+    /// Deletes the folder, whose states are empty. If that fails, the next test finds them so.
+    pub(crate) fn discard(self) {
+        let _ = fs::remove_dir_all(&self.folder);
+    }
+}
+
+pub(crate) const BY_HAND: &str = "If you delete those objects yourself, delete that folder too.";

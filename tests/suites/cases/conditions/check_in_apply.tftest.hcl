@@ -1,0 +1,9 @@
+run "a" {
+  variables {
+    v = "check"
+  }
+}
+
+run "b" {
+  command = plan
+}

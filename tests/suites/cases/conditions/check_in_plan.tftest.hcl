@@ -1,0 +1,11 @@
+run "a" {
+  command = plan
+
+  variables {
+    v = "check"
+  }
+}
+
+run "b" {
+  command = plan
+}

@@ -1,0 +1,9 @@
+run "a" {
+  expect_failures = [var.v]
+
+  variables {
+    v = "variable"
+  }
+}
+
+run "b" {}

@@ -1,0 +1,7 @@
+mock_data "tls_certificate" {
+  defaults = { id = "shared" }
+}
+
+mock_resource "tls_self_signed_cert" {
+  defaults = { id = "shared" }
+}

@@ -1,0 +1,5 @@
+mock_provider "tls" {}
+
+run "a" {
+  command = plan
+}

@@ -1,0 +1,6 @@
+run "both" {
+  variables {
+    a = var.none
+    n = run.none.n
+  }
+}
