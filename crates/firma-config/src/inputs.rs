@@ -124,8 +124,14 @@ pub fn collect_some(
 /// The files among `names` that are read without being named, in the order of their reading.
 pub fn automatic(names: &[String]) -> impl Iterator<Item = &String> {
     let stem = |name: &'_ String| name.strip_suffix(".json").unwrap_or(name).to_owned();
-    let main = names.iter().filter(move |name| stem(name) == "terraform.tfvars");
-    main.chain(names.iter().filter(move |name| stem(name).ends_with(".auto.tfvars")))
+    let main = names
+        .iter()
+        .filter(move |name| stem(name) == "terraform.tfvars");
+    main.chain(
+        names
+            .iter()
+            .filter(move |name| stem(name).ends_with(".auto.tfvars")),
+    )
 }
 
 /// Reads `text` as a value for `variable`: as a string if it has no type or a primitive one, and

@@ -22,7 +22,9 @@ use crate::inspection::{self, Inspection, Kept};
 use crate::planning::recovery::{self, Doubts, Found, Recovery};
 use crate::providers::Providers;
 use crate::secrets::Secrets;
-use crate::{Applied, Harness, Interrupt, Leftover, Observer, Plan, PlanOptions, Recorder, Schemas};
+use crate::{
+    Applied, Harness, Interrupt, Leftover, Observer, Plan, PlanOptions, Recorder, Schemas,
+};
 use crate::{applying, planning, validation, verification};
 
 /// What a run needs to know of its surroundings.

@@ -36,7 +36,11 @@ pub trait Harness {
 impl Run<'_> {
     /// Gives `frame` its outputs if a test overrides it, and says whether one does.
     pub(crate) fn overrides(&self, frame: &Frame) -> bool {
-        let harness = self.engine.harness.as_ref().filter(|_| self.stage != Stage::Validate);
+        let harness = self
+            .engine
+            .harness
+            .as_ref()
+            .filter(|_| self.stage != Stage::Validate);
         let Some(outputs) = harness.and_then(|it| it.outputs(&frame.address)) else {
             return false;
         };

@@ -69,7 +69,10 @@ impl<'a> Inspection<'a> {
 
     /// The value of one of the root module's outputs.
     pub fn output(&self, name: &Arc<str>) -> Option<Value> {
-        let node = self.graph.module(ModuleId::ROOT).named(&Name::Output(name.clone()))?;
+        let node = self
+            .graph
+            .module(ModuleId::ROOT)
+            .named(&Name::Output(name.clone()))?;
         self.root().value(&self.graph, node).cloned()
     }
 

@@ -75,7 +75,8 @@ impl Server {
         block: Option<&ProviderBlock>,
     ) -> Result<Value, Diagnostics> {
         let schema = &self.schema.provider().block;
-        let given = (place.run.engine.harness.as_ref()).and_then(|it| it.configuration(&self.address, schema));
+        let given = (place.run.engine.harness.as_ref())
+            .and_then(|it| it.configuration(&self.address, schema));
         if let Some(config) = given.or_else(|| Some(place.decode(&block?.body, schema))) {
             let config = config?;
             place.run.engine.secrets.note(&config, Marks::EPHEMERAL);
@@ -159,7 +160,11 @@ pub(crate) struct Providers {
 impl Providers {
     pub(crate) fn new(factory: Rc<dyn Factory>) -> Self {
         let servers = RefCell::default();
-        Self { factory, harness: None, servers }
+        Self {
+            factory,
+            harness: None,
+            servers,
+        }
     }
 
     /// A server for each of `wanted`, whose sources are canonical.

@@ -33,7 +33,9 @@ impl Keeper {
     pub fn unwatched(&self, engine: &Engine) -> Option<Diagnostic> {
         let watched = self.instances_with(|intent| intent.findings.presumed_gone);
         let looked_for = self.to_look_for(engine);
-        let left_out = watched.iter().filter(|it| looked_for.binary_search(it).is_err());
+        let left_out = watched
+            .iter()
+            .filter(|it| looked_for.binary_search(it).is_err());
         let names: String = left_out.map(|(it, _)| format!("\n  {it}")).collect();
         let detail = format!(
             "Reads missed an object of each of these soon after it was written. It may only have \

@@ -26,21 +26,29 @@ impl Evidence<'_> {
     pub(crate) fn judge(&self, asserts: &[Condition], diagnostics: &mut Diagnostics) -> Status {
         let names = |traversal: &Traversal| self.resolve(traversal);
         self.inspection.with_evaluator(&names, |evaluator| {
-            let statuses = asserts.iter().map(|rule| match diagnostics.take(check(evaluator, rule)) {
-                Some(None) => Status::Pass,
-                Some(Some(failure)) => {
-                    diagnostics.push(failure);
-                    Status::Fail
-                }
-                None => Status::Error,
-            });
+            let statuses =
+                asserts
+                    .iter()
+                    .map(|rule| match diagnostics.take(check(evaluator, rule)) {
+                        Some(None) => Status::Pass,
+                        Some(Some(failure)) => {
+                            diagnostics.push(failure);
+                            Status::Fail
+                        }
+                        None => Status::Error,
+                    });
             statuses.fold(Status::Pass, Status::max)
         })
     }
 
     /// What later runs see as `run.NAME`.
     pub(crate) fn outputs(&self) -> Value {
-        Value::object(self.module.outputs.keys().map(|name| (name.clone(), self.output(name))))
+        Value::object(
+            self.module
+                .outputs
+                .keys()
+                .map(|name| (name.clone(), self.output(name))),
+        )
     }
 
     fn output(&self, name: &Arc<str>) -> Value {
@@ -54,7 +62,9 @@ impl Evidence<'_> {
             "output" => {
                 let detail = format!("The module under test has no output {name:?}.");
                 let error = Diagnostic::error("Reference to undeclared output value", detail);
-                Err(error.at(&traversal.span).suggesting(name, self.module.outputs.keys()))
+                Err(error
+                    .at(&traversal.span)
+                    .suggesting(name, self.module.outputs.keys()))
             }
             "var" => match self.variable(name) {
                 Some(value) => value,
@@ -72,7 +82,11 @@ impl Evidence<'_> {
             return self.inputs.others.get(name).cloned().map(Ok);
         };
         let given = self.inputs.declared.get(name).map(Given::from);
-        Some(variable.accept(given.as_ref()).map(|it| it.with_marks(variable.marks())))
+        Some(
+            variable
+                .accept(given.as_ref())
+                .map(|it| it.with_marks(variable.marks())),
+        )
     }
 }
 
@@ -85,7 +99,8 @@ fn check(evaluator: Evaluator<'_>, rule: &Condition) -> Result<Option<Diagnostic
     };
     let value = evaluator.evaluate(&rule.condition)?;
     let holds = convert(&value, &Type::Bool).ok().filter(|it| !it.is_null());
-    let holds = holds.ok_or_else(|| about("Invalid condition result", "It must be true or false."))?;
+    let holds =
+        holds.ok_or_else(|| about("Invalid condition result", "It must be true or false."))?;
     // As in Terraform, a mistake in the message shows even while the assertion holds.
     let message = evaluator.evaluate(&rule.error_message)?;
     match holds.as_bool() {
@@ -96,7 +111,10 @@ fn check(evaluator: Evaluator<'_>, rule: &Condition) -> Result<Option<Diagnostic
             Ok(Some(failure))
         }
         None => {
-            let error = about("Unknown condition value", "The plan does not know this yet.");
+            let error = about(
+                "Unknown condition value",
+                "The plan does not know this yet.",
+            );
             let hint = "Let the run apply, or give the value with \"override_during = plan\".";
             Err(error.hint(hint).into())
         }
@@ -115,17 +133,26 @@ fn wording(message: &Value) -> String {
 
 /// What the two sides of a failed `==` come to, unless both show in the message already.
 fn sides(evaluator: Evaluator<'_>, condition: &Expr) -> Option<String> {
-    let ExprKind::Binary { op: BinaryOp::Equal, left, right } = condition.kind() else {
+    let ExprKind::Binary {
+        op: BinaryOp::Equal,
+        left,
+        right,
+    } = condition.kind()
+    else {
         return None;
     };
     let side = |expr: &Expr| {
-        let value = evaluator.evaluate(expr).ok().filter(|it| !it.contains_marks())?;
+        let value = evaluator
+            .evaluate(expr)
+            .ok()
+            .filter(|it| !it.contains_marks())?;
         let is_plain = expr.as_traversal().is_some() || expr.traversals().is_empty();
         let text = json::encode(&value, value.ty()).ok()?;
         let is_plain = is_plain && value.children().is_empty();
         Some((text, value.ty().clone(), is_plain))
     };
-    let ((left, left_type, left_is_plain), (right, right_type, right_is_plain)) = (side(left)?, side(right)?);
+    let ((left, left_type, left_is_plain), (right, right_type, right_is_plain)) =
+        (side(left)?, side(right)?);
     if left == right {
         return Some(format!(
             "The sides differ only in type: {left_type} and {right_type}. Convert one of them."
@@ -135,5 +162,6 @@ fn sides(evaluator: Evaluator<'_>, condition: &Expr) -> Option<String> {
         Some((end, _)) => format!("{}...", &text[..end]),
         None => text,
     });
-    (!left_is_plain || !right_is_plain).then(|| format!("The sides of == are:\n  {left}\n  {right}"))
+    (!left_is_plain || !right_is_plain)
+        .then(|| format!("The sides of == are:\n  {left}\n  {right}"))
 }

@@ -49,7 +49,11 @@ pub(crate) struct Values {
 pub(crate) struct Overrides(Vec<(Target, Values)>);
 
 impl Cast {
-    pub(crate) fn new(scope: &Rc<FileScope>, run: &TestRun, config: &Config) -> Result<Self, Diagnostics> {
+    pub(crate) fn new(
+        scope: &Rc<FileScope>,
+        run: &TestRun,
+        config: &Config,
+    ) -> Result<Self, Diagnostics> {
         let (mut bodies, mut mocks) = (BTreeMap::new(), BTreeMap::new());
         for (name, provider) in scope.file.providers_for(run)? {
             let address = ProviderConfig {
@@ -58,14 +62,19 @@ impl Cast {
             };
             match provider {
                 TestProvider::Real(block) => drop(bodies.insert(address, block.body.clone())),
-                TestProvider::Mock(mock) => drop(mocks.insert(address, Rc::new(script(scope, mock)?))),
+                TestProvider::Mock(mock) => {
+                    drop(mocks.insert(address, Rc::new(script(scope, mock)?)))
+                }
             }
         }
         Ok(Self {
             scope: scope.clone(),
             bodies,
             mocks,
-            overrides: Rc::new(Overrides::new(scope, run.overrides.iter().chain(&scope.file.overrides))?),
+            overrides: Rc::new(Overrides::new(
+                scope,
+                run.overrides.iter().chain(&scope.file.overrides),
+            )?),
             seed: RandomState::new().hash_one(()),
             failures: Failures::new(run, &config.module),
         })
@@ -87,7 +96,11 @@ impl Harness for Cast {
         Rc::new(StandIn::new(real, mock, self.overrides.clone(), self.seed))
     }
 
-    fn configuration(&self, address: &ProviderConfig, schema: &Block) -> Option<Result<Value, Diagnostics>> {
+    fn configuration(
+        &self,
+        address: &ProviderConfig,
+        schema: &Block,
+    ) -> Option<Result<Value, Diagnostics>> {
         if self.is_mock(address) {
             return Some(Ok(schema.empty_value()));
         }
@@ -95,8 +108,15 @@ impl Harness for Cast {
     }
 
     fn outputs(&self, module: &ModuleInstance) -> Option<Value> {
-        let values = self.overrides.best(|target| matches!(target, Target::Module(it) if covers(it, module)))?;
-        Some(values.given.as_ref().map_or_else(Value::empty_object, |(value, _)| value.clone()))
+        let values = self
+            .overrides
+            .best(|target| matches!(target, Target::Module(it) if covers(it, module)))?;
+        Some(
+            values
+                .given
+                .as_ref()
+                .map_or_else(Value::empty_object, |(value, _)| value.clone()),
+        )
     }
 
     fn hear_failure(&self, rule: &Condition, key: Option<InstanceKey>, said: &mut [Diagnostic]) {
@@ -105,9 +125,15 @@ impl Harness for Cast {
 }
 
 impl Overrides {
-    fn new<'a>(scope: &FileScope, all: impl IntoIterator<Item = &'a Override>) -> Result<Self, Diagnostics> {
+    fn new<'a>(
+        scope: &FileScope,
+        all: impl IntoIterator<Item = &'a Override>,
+    ) -> Result<Self, Diagnostics> {
         let evaluate = |it: &Override| Ok((it.target.clone(), values(scope, &it.canned)?));
-        all.into_iter().map(evaluate).collect::<Result<_, Diagnostics>>().map(Self)
+        all.into_iter()
+            .map(evaluate)
+            .collect::<Result<_, Diagnostics>>()
+            .map(Self)
     }
 
     pub(crate) fn of(&self, address: &ResourceInstance) -> Option<&Values> {
@@ -131,7 +157,9 @@ impl Overrides {
             keyed.count() + usize::from(matches!(target, Target::Instance(_)))
         };
         let fitting = self.0.iter().rev().filter(|(target, _)| fits(target));
-        fitting.max_by_key(|(target, _)| keys(target)).map(|(_, values)| values)
+        fitting
+            .max_by_key(|(target, _)| keys(target))
+            .map(|(_, values)| values)
     }
 }
 
@@ -148,7 +176,9 @@ fn covers(pattern: &ModuleInstance, module: &ModuleInstance) -> bool {
     let (pattern, steps) = (pattern.steps(), module.steps());
     let mut pairs = pattern.iter().zip(steps);
     pattern.len() == steps.len()
-        && pairs.all(|(wanted, it)| wanted.name == it.name && (wanted.key.is_none() || wanted.key == it.key))
+        && pairs.all(|(wanted, it)| {
+            wanted.name == it.name && (wanted.key.is_none() || wanted.key == it.key)
+        })
 }
 
 fn script(scope: &FileScope, mock: &Mock) -> Result<Script, Diagnostics> {
@@ -165,8 +195,13 @@ fn values(scope: &FileScope, canned: &Canned) -> Result<Values, Diagnostics> {
     if let Some(expr) = &canned.expr {
         let value = scope.evaluate(expr)?;
         if value.entries().is_none() && !value.is_null() {
-            let detail = format!("These must be an object, and not a value of type {}.", value.ty());
-            return Err(Diagnostic::error("Invalid mock values", detail).at(&expr.span).into());
+            let detail = format!(
+                "These must be an object, and not a value of type {}.",
+                value.ty()
+            );
+            return Err(Diagnostic::error("Invalid mock values", detail)
+                .at(&expr.span)
+                .into());
         }
         given = Some((value, expr.span.clone()));
     }
@@ -175,12 +210,17 @@ fn values(scope: &FileScope, canned: &Canned) -> Result<Values, Diagnostics> {
 }
 
 /// A warning for each of `overrides` whose target none of `configs` has.
-pub(crate) fn stray<'a>(overrides: impl IntoIterator<Item = &'a Override>, configs: &[Arc<Config>]) -> Diagnostics {
+pub(crate) fn stray<'a>(
+    overrides: impl IntoIterator<Item = &'a Override>,
+    configs: &[Arc<Config>],
+) -> Diagnostics {
     let has = |config: &Config, target: &Target| {
         let module = config.descendant(&target.module().path());
         module.is_some_and(|it| resource(target).is_none_or(|name| it.resources.contains_key(name)))
     };
-    let strays = overrides.into_iter().filter(|it| !configs.iter().any(|config| has(config, &it.target)));
+    let strays = overrides
+        .into_iter()
+        .filter(|it| !configs.iter().any(|config| has(config, &it.target)));
     let warnings = strays.map(|it| {
         let detail = format!("The configuration under test has no {}.", it.target);
         Diagnostic::warning("Invalid override target", detail).at(&it.span)

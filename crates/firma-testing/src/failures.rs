@@ -34,7 +34,12 @@ impl Failures {
         }
     }
 
-    pub(crate) fn hear(&self, rule: &Condition, key: Option<&InstanceKey>, said: &mut [Diagnostic]) {
+    pub(crate) fn hear(
+        &self,
+        rule: &Condition,
+        key: Option<&InstanceKey>,
+        said: &mut [Diagnostic],
+    ) {
         let awaited = self.awaited.iter();
         let fitting = awaited.filter(|(span, wanted, _)| {
             *span == rule.span && (wanted.is_none() || wanted.as_ref() == key)
@@ -45,7 +50,8 @@ impl Failures {
             return self.surprises.borrow_mut().extend(verdict);
         }
         self.met.borrow_mut().extend(positions);
-        said.iter_mut().for_each(|it| it.summary.insert_str(0, EXPECTED));
+        said.iter_mut()
+            .for_each(|it| it.summary.insert_str(0, EXPECTED));
     }
 
     /// `found` without what was expected. A check that fails is an error in a test.
@@ -68,9 +74,14 @@ impl Failures {
             let summary = it.summary.strip_prefix(EXPECTED).map(String::from);
             match summary {
                 Some(summary) if it.is_error() => {
-                    let detail = "The run expects this failure, but cannot apply a plan that failed.";
+                    let detail =
+                        "The run expects this failure, but cannot apply a plan that failed.";
                     let warning = Diagnostic::warning("Expected failure while planning", detail);
-                    told.push(warning.at(&run.span).hint("Add \"command = plan\" to the run."));
+                    told.push(
+                        warning
+                            .at(&run.span)
+                            .hint("Add \"command = plan\" to the run."),
+                    );
                     it.summary = summary;
                     told.push(it);
                 }
@@ -86,7 +97,11 @@ impl Failures {
     /// An error for each failure that was expected in vain.
     pub(crate) fn missing(&self, run: &TestRun) -> Diagnostics {
         let met = self.met.borrow();
-        let missing = run.expected.iter().enumerate().filter(|(at, _)| !met.contains(at));
+        let missing = run
+            .expected
+            .iter()
+            .enumerate()
+            .filter(|(at, _)| !met.contains(at));
         let errors = missing.map(|(_, expected)| {
             let detail = format!("No condition of {} has failed.", expected.span.text());
             Diagnostic::error("Missing expected failure", detail).at(&expected.span)
@@ -96,7 +111,10 @@ impl Failures {
 
     fn is_surprise(&self, it: &Diagnostic) -> bool {
         let surprises = self.surprises.borrow();
-        !it.is_error() && surprises.iter().any(|own| own.summary == it.summary && own.span == it.span)
+        !it.is_error()
+            && surprises
+                .iter()
+                .any(|own| own.summary == it.summary && own.span == it.span)
     }
 }
 
@@ -109,7 +127,9 @@ fn conditions<'a>(module: &'a Module, block: &str) -> Vec<&'a Condition> {
         _ => {
             let found = block.parse().ok().and_then(|it| module.resources.get(&it));
             let lifecycles = found.into_iter().map(|it| &it.lifecycle);
-            return lifecycles.flat_map(|it| it.preconditions.iter().chain(&it.postconditions)).collect();
+            return lifecycles
+                .flat_map(|it| it.preconditions.iter().chain(&it.postconditions))
+                .collect();
         }
     };
     rules.into_iter().flatten().collect()

@@ -30,7 +30,12 @@ pub trait Host {
     fn load(&self, file: &TestFile, run: &TestRun) -> Result<Config, Diagnostics>;
 
     /// An engine with the installed providers, for the state in `keeper`.
-    fn engine(&self, config: Arc<Config>, keeper: &Keeper, purpose: Purpose) -> Result<Engine, Diagnostics>;
+    fn engine(
+        &self,
+        config: Arc<Config>,
+        keeper: &Keeper,
+        purpose: Purpose,
+    ) -> Result<Engine, Diagnostics>;
 
     /// Hears of something that has happened in `file`.
     fn tell(&self, file: &TestFile, news: News<'_>);
@@ -61,16 +66,23 @@ pub(crate) struct Trial<'a> {
 
 impl Runner<'_> {
     /// Tests each of `files`. `diagnostics` gets what belongs to none of them.
-    pub async fn run(&self, files: &[Arc<TestFile>], diagnostics: &mut Diagnostics) -> Vec<FileReport> {
+    pub async fn run(
+        &self,
+        files: &[Arc<TestFile>],
+        diagnostics: &mut Diagnostics,
+    ) -> Vec<FileReport> {
         let mut abandoned = Remains::abandoned(&self.states_dir, diagnostics);
         let mut reports = Vec::new();
         for file in files {
-            let own = abandoned.extract_if(.., |it| it.record.file == file.path).collect();
+            let own = abandoned
+                .extract_if(.., |it| it.record.file == file.path)
+                .collect();
             reports.push(self.file(file, own).await);
         }
         diagnostics.extend(abandoned.iter().map(|Remains { record, folder, .. }| {
             let (file, folder) = (&record.file, folder.display());
-            let detail = format!("{file} did not clean up. Testing it again destroys what is in {folder}.");
+            let detail =
+                format!("{file} did not clean up. Testing it again destroys what is in {folder}.");
             Diagnostic::warning("An earlier test has left states", detail).hint(BY_HAND)
         }));
         reports
@@ -91,7 +103,10 @@ impl Runner<'_> {
         let tell = |news: News<'_>| self.host.tell(file, news);
         tell(News::Starting);
         let mut left = Vec::new();
-        for remains in abandoned.into_iter().filter(|_| !self.interrupt.is_raised()) {
+        for remains in abandoned
+            .into_iter()
+            .filter(|_| !self.interrupt.is_raised())
+        {
             left.extend(self.trial(file, remains).recover().await);
         }
         let mut trial = self.trial(file, Remains::new(&self.states_dir, &file.path));
@@ -104,14 +119,21 @@ impl Runner<'_> {
             is_stopped = skips || report.status == Status::Error;
             runs.push(report);
         }
-        let diagnostics = if is_stopped { Diagnostics::new() } else { trial.review() };
+        let diagnostics = if is_stopped {
+            Diagnostics::new()
+        } else {
+            trial.review()
+        };
         if !runs.is_empty() {
             tell(News::TearingDown);
         }
         left.extend(trial.tear_down().await);
 
         let has_errors = diagnostics.has_errors() || left.iter().any(Left::is_failure);
-        let status = runs.iter().map(|it| it.status).chain(has_errors.then_some(Status::Error));
+        let status = runs
+            .iter()
+            .map(|it| it.status)
+            .chain(has_errors.then_some(Status::Error));
         let report = FileReport {
             path: file.path.clone(),
             status: status.max().unwrap_or(Status::Pass),
@@ -157,7 +179,11 @@ impl Trial<'_> {
         });
         // A folder of mock data serves many configurations.
         let of_mocks = of_mocks.filter(|it| it.span.file.name() == &*file.path);
-        let overrides = file.overrides.iter().chain(of_mocks).filter(|_| !self.configs.is_empty());
+        let overrides = file
+            .overrides
+            .iter()
+            .chain(of_mocks)
+            .filter(|_| !self.configs.is_empty());
         let mut found = cast::stray(overrides, &self.configs);
         found.extend(self.scope.check_variables());
         found

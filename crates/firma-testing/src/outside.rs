@@ -40,13 +40,22 @@ impl Outside {
     }
 
     /// The value for a name that nothing declares. Text is read as an expression, if it is one.
-    pub(crate) fn undeclared(&self, name: &Arc<str>, span: &Span) -> Result<Option<Value>, Diagnostics> {
+    pub(crate) fn undeclared(
+        &self,
+        name: &Arc<str>,
+        span: &Span,
+    ) -> Result<Option<Value>, Diagnostics> {
         let variable = Arc::new(firma_config::Variable::untyped(name.clone(), span.clone()));
-        let input = self.values(&[(name.clone(), variable)].into())?.remove(name);
+        let input = self
+            .values(&[(name.clone(), variable)].into())?
+            .remove(name);
         Ok(input.map(|Input { value, origin, .. }| {
-            let text = value.as_str().filter(|_| !matches!(origin, Origin::File { .. }));
+            let text = value
+                .as_str()
+                .filter(|_| !matches!(origin, Origin::File { .. }));
             let expr = text.and_then(|text| parse_expression(&SourceFile::new("", text)).ok());
-            expr.and_then(|it| evaluate_constant(&it).ok()).unwrap_or(value)
+            expr.and_then(|it| evaluate_constant(&it).ok())
+                .unwrap_or(value)
         }))
     }
 }

@@ -95,22 +95,32 @@ impl Remains {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
             bytes => serde_json::from_slice(&bytes?)?,
         };
-        let is_whole = record.writers.iter().all(|(_, state)| *state < record.states.len());
+        let is_whole = record
+            .writers
+            .iter()
+            .all(|(_, state)| *state < record.states.len());
         if record.format != FORMAT || !is_whole {
             return Err(io::Error::other("another version of firma wrote it"));
         }
         let (folder, lock) = (folder.to_owned(), Some(lock));
-        Ok(Some(Self { folder, record, lock }))
+        Ok(Some(Self {
+            folder,
+            record,
+            lock,
+        }))
     }
 
     /// The position of the state `key`.
     pub(crate) fn position(&mut self, key: &Arc<str>) -> usize {
         let states = &mut self.record.states;
-        states.iter().position(|it| it.key == *key).unwrap_or_else(|| {
-            let (key, uses) = (key.clone(), BTreeSet::new());
-            states.push(Entry { key, uses });
-            states.len() - 1
-        })
+        states
+            .iter()
+            .position(|it| it.key == *key)
+            .unwrap_or_else(|| {
+                let (key, uses) = (key.clone(), BTreeSet::new());
+                states.push(Entry { key, uses });
+                states.len() - 1
+            })
     }
 
     pub(crate) fn state_file(&self, position: usize) -> PathBuf {
@@ -131,7 +141,10 @@ impl Remains {
     /// Puts the record on stable storage.
     pub(crate) fn save(&mut self) -> Result<(), Diagnostic> {
         self.write().map_err(|error| {
-            let detail = format!("Cannot write to {}: {error}. Nothing was applied.", self.folder.display());
+            let detail = format!(
+                "Cannot write to {}: {error}. Nothing was applied.",
+                self.folder.display()
+            );
             Diagnostic::error("Failed to keep the test's state", detail)
                 .hint("TF_DATA_DIR can name another place.")
         })

@@ -108,7 +108,10 @@ impl Tally {
         let runs = || files.iter().flat_map(|file| &file.runs);
         let count = |status| runs().filter(|run| run.status == status).count();
         Self {
-            status: files.iter().map(|it| it.status).fold(Status::Pass, Status::max),
+            status: files
+                .iter()
+                .map(|it| it.status)
+                .fold(Status::Pass, Status::max),
             passed: count(Status::Pass),
             failed: count(Status::Fail),
             errored: count(Status::Error),

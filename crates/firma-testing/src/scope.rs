@@ -89,7 +89,9 @@ impl FileScope {
                 continue;
             };
             match module.variables.get(name) {
-                Some(variable) => drop(declared.insert(name.clone(), input(variable, value, &entry.expr.span))),
+                Some(variable) => {
+                    drop(declared.insert(name.clone(), input(variable, value, &entry.expr.span)))
+                }
                 None => {
                     diagnostics.extend(unused(run, entry));
                     others.insert(name.clone(), value);
@@ -132,7 +134,9 @@ impl FileScope {
         }
         if self.chain.borrow().len() == MAX_CHAIN {
             let detail = format!("More than {MAX_CHAIN} variables each need the next.");
-            return Err(Diagnostic::error("Variables nested too deeply", detail).at(span).into());
+            return Err(Diagnostic::error("Variables nested too deeply", detail)
+                .at(span)
+                .into());
         }
         let before = self.used.take();
         self.chain.borrow_mut().push(name.clone());
@@ -144,21 +148,30 @@ impl FileScope {
         self.chain.borrow_mut().pop();
         let runs = self.used.replace(before);
         self.used.borrow_mut().extend(runs.iter().cloned());
-        self.values.borrow_mut().insert(name.clone(), (value.clone()?, runs));
+        self.values
+            .borrow_mut()
+            .insert(name.clone(), (value.clone()?, runs));
         value
     }
 
     fn declared(&self, variable: &Arc<Variable>) -> Result<Value, Diagnostics> {
-        let inputs = self.outside.values(&[(variable.name.clone(), variable.clone())].into())?;
+        let inputs = self
+            .outside
+            .values(&[(variable.name.clone(), variable.clone())].into())?;
         let given = inputs.get(&variable.name).map(Given::from);
-        Ok(variable.accept(given.as_ref())?.with_marks(variable.marks()))
+        Ok(variable
+            .accept(given.as_ref())?
+            .with_marks(variable.marks()))
     }
 
     fn given_outside(&self, name: &Arc<str>, span: &Span) -> Result<Value, Diagnostics> {
         self.outside.undeclared(name, span)?.ok_or_else(|| {
-            let detail = format!("Neither the test file nor anything outside gives var.{name} a value.");
+            let detail =
+                format!("Neither the test file nor anything outside gives var.{name} a value.");
             let error = Diagnostic::error("Reference to unavailable variable", detail).at(span);
-            error.suggesting(name, self.file.variables.keys().filter(|it| *it != name)).into()
+            error
+                .suggesting(name, self.file.variables.keys().filter(|it| *it != name))
+                .into()
         })
     }
 
@@ -183,7 +196,9 @@ impl Scope for FileScope {
     fn resolve(&self, traversal: &Traversal) -> Result<(Value, usize), Diagnostic> {
         let span = &traversal.span;
         let value = match (&*traversal.root, traversal.attribute(0)) {
-            ("var", Some(name)) => self.variable(name, span).map_err(|errors| errors[0].clone())?,
+            ("var", Some(name)) => self
+                .variable(name, span)
+                .map_err(|errors| errors[0].clone())?,
             ("run", Some(name)) => self.run(name, span)?,
             _ => {
                 let detail = "Outside an assertion, a test file has only var.NAME and run.NAME.";
@@ -200,7 +215,9 @@ fn known(value: Value, span: &Span) -> Result<Value, Diagnostics> {
     }
     let detail = "This uses an output of a run that only plans, and that plan does not know it.";
     let error = Diagnostic::error("Reference to unknown value", detail).at(span);
-    Err(error.hint("Let that run apply, or override what it rests on during the plan.").into())
+    Err(error
+        .hint("Let that run apply, or override what it rests on during the plan.")
+        .into())
 }
 
 fn input(variable: &Variable, value: Value, span: &Span) -> Input {
@@ -216,9 +233,13 @@ fn input(variable: &Variable, value: Value, span: &Span) -> Input {
 
 /// The warning for a value that the module has no variable for, unless an assertion uses it.
 fn unused(run: &TestRun, entry: &Attribute) -> Option<Diagnostic> {
-    let exprs = run.asserts.iter().flat_map(|it| [&it.condition, &it.error_message]);
+    let exprs = run
+        .asserts
+        .iter()
+        .flat_map(|it| [&it.condition, &it.error_message]);
     let mut references = exprs.flat_map(Expr::traversals);
     let is_used = references.any(|it| &*it.root == "var" && it.attribute(0) == Some(&entry.name));
     let detail = format!("The module under test has no variable {:?}.", entry.name);
-    (!is_used).then(|| Diagnostic::warning("Value for undeclared variable", detail).at(&entry.name_span))
+    (!is_used)
+        .then(|| Diagnostic::warning("Value for undeclared variable", detail).at(&entry.name_span))
 }

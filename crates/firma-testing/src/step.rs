@@ -38,25 +38,58 @@ impl Setup<'_> {
 }
 
 impl Trial<'_> {
-    pub(crate) fn set_up<'r>(&self, run: &'r TestRun, diagnostics: &mut Diagnostics) -> Option<Setup<'r>> {
+    pub(crate) fn set_up<'r>(
+        &self,
+        run: &'r TestRun,
+        diagnostics: &mut Diagnostics,
+    ) -> Option<Setup<'r>> {
         let config = Arc::new(diagnostics.take(self.host.load(&self.scope.file, run))?);
         let inputs = self.scope.inputs(run, &config.module, diagnostics)?;
         let cast = Rc::new(diagnostics.take(Cast::new(&self.scope, run, &config))?);
-        Some(Setup { run, config, inputs, cast })
+        Some(Setup {
+            run,
+            config,
+            inputs,
+            cast,
+        })
     }
 
-    pub(crate) fn engine(&self, setup: &Setup<'_>, keeper: &Keeper, cleans_up: bool) -> Result<Engine, Diagnostics> {
+    pub(crate) fn engine(
+        &self,
+        setup: &Setup<'_>,
+        keeper: &Keeper,
+        cleans_up: bool,
+    ) -> Result<Engine, Diagnostics> {
         let is_all_real = setup.cast.is_all_real();
-        let engine = self.host.engine(setup.config.clone(), keeper, Purpose { cleans_up, is_all_real })?;
+        let engine = self.host.engine(
+            setup.config.clone(),
+            keeper,
+            Purpose {
+                cleans_up,
+                is_all_real,
+            },
+        )?;
         Ok(engine.keeping_values().in_harness(setup.cast.clone()))
     }
 
     /// `None` stands for an error.
-    pub(crate) async fn perform(&mut self, run: &TestRun, seen: &mut Option<Seen>, diagnostics: &mut Diagnostics) -> Option<Status> {
+    pub(crate) async fn perform(
+        &mut self,
+        run: &TestRun,
+        seen: &mut Option<Seen>,
+        diagnostics: &mut Diagnostics,
+    ) -> Option<Status> {
         self.scope.used.take();
         let setup = self.set_up(run, diagnostics)?;
-        diagnostics.extend(cast::stray(&run.overrides, std::slice::from_ref(&setup.config)));
-        if self.configs.iter().all(|it| it.module.dir != setup.config.module.dir) {
+        diagnostics.extend(cast::stray(
+            &run.overrides,
+            std::slice::from_ref(&setup.config),
+        ));
+        if self
+            .configs
+            .iter()
+            .all(|it| it.module.dir != setup.config.module.dir)
+        {
             self.configs.push(setup.config.clone());
         }
         let position = self.remains.position(&run.state_key);
@@ -69,9 +102,19 @@ impl Trial<'_> {
     }
 
     /// Plans, and applies if the run asks for it. Only what was not expected is reported.
-    async fn operate(&mut self, setup: &Setup<'_>, engine: &Engine, keeper: &Keeper, diagnostics: &mut Diagnostics) -> Option<Seen> {
+    async fn operate(
+        &mut self,
+        setup: &Setup<'_>,
+        engine: &Engine,
+        keeper: &Keeper,
+        diagnostics: &mut Diagnostics,
+    ) -> Option<Seen> {
         let (run, failures) = (setup.run, &setup.cast.failures);
-        let mode = if run.options.refresh_only { PlanMode::RefreshOnly } else { PlanMode::Normal };
+        let mode = if run.options.refresh_only {
+            PlanMode::RefreshOnly
+        } else {
+            PlanMode::Normal
+        };
         let options = PlanOptions {
             targets: run.options.targets.clone(),
             replace: run.options.replace.clone(),
@@ -104,14 +147,29 @@ impl Trial<'_> {
         let position = self.remains.position(&run.state_key);
         let (record, used) = (&mut self.remains.record, self.scope.used.borrow());
         record.writers.push((run.name.clone(), position));
-        let sources = self.scope.file.runs.iter().filter(|it| used.contains(&it.name));
-        record.states[position].uses.extend(sources.map(|it| it.state_key.clone()));
+        let sources = self
+            .scope
+            .file
+            .runs
+            .iter()
+            .filter(|it| used.contains(&it.name));
+        record.states[position]
+            .uses
+            .extend(sources.map(|it| it.state_key.clone()));
         for (name, outputs) in self.scope.outputs.borrow().iter() {
-            record.outputs.entry(name.clone()).or_insert_with(|| without_ephemeral(outputs));
+            record
+                .outputs
+                .entry(name.clone())
+                .or_insert_with(|| without_ephemeral(outputs));
         }
     }
 
-    fn conclude(&self, setup: &Setup<'_>, engine: &Engine, diagnostics: &mut Diagnostics) -> Option<Status> {
+    fn conclude(
+        &self,
+        setup: &Setup<'_>,
+        engine: &Engine,
+        diagnostics: &mut Diagnostics,
+    ) -> Option<Status> {
         let missing = setup.cast.failures.missing(setup.run);
         if diagnostics.has_errors() {
             // An apply that has stopped early may not have come to the conditions.
@@ -131,7 +189,10 @@ impl Trial<'_> {
             inspection: engine.inspect()?,
         };
         let status = status.max(evidence.judge(&setup.run.asserts, diagnostics));
-        self.scope.outputs.borrow_mut().insert(setup.run.name.clone(), evidence.outputs());
+        self.scope
+            .outputs
+            .borrow_mut()
+            .insert(setup.run.name.clone(), evidence.outputs());
         Some(status)
     }
 }

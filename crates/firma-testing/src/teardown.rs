@@ -15,7 +15,10 @@ use crate::step::Setup;
 use crate::{Left, News};
 
 /// An object that exists or may, and its provider unless it is made up.
-type Holding = ((ResourceInstance, Option<DeposedKey>), Option<ProviderConfig>);
+type Holding = (
+    (ResourceInstance, Option<DeposedKey>),
+    Option<ProviderConfig>,
+);
 
 impl Left {
     pub(crate) fn is_failure(&self) -> bool {
@@ -61,16 +64,30 @@ impl Trial<'_> {
             self.destroy(keeper, position, &mut diagnostics).await;
         }
         let held = keeper.as_ref().map(holdings);
-        let is_kept = held.as_ref().is_none_or(|it| it.iter().any(|(_, real)| real.is_some()));
+        let is_kept = held
+            .as_ref()
+            .is_none_or(|it| it.iter().any(|(_, real)| real.is_some()));
         Left {
             run,
-            objects: held.into_iter().flatten().map(|(object, _)| object).collect(),
+            objects: held
+                .into_iter()
+                .flatten()
+                .map(|(object, _)| object)
+                .collect(),
             state: is_kept.then(|| self.remains.state_file(position).display().to_string()),
-            diagnostics: diagnostics.into_iter().filter(Diagnostic::is_error).collect(),
+            diagnostics: diagnostics
+                .into_iter()
+                .filter(Diagnostic::is_error)
+                .collect(),
         }
     }
 
-    async fn destroy(&self, keeper: &Keeper, position: usize, diagnostics: &mut Diagnostics) -> Option<()> {
+    async fn destroy(
+        &self,
+        keeper: &Keeper,
+        position: usize,
+        diagnostics: &mut Diagnostics,
+    ) -> Option<()> {
         let setup = diagnostics.take(self.last_setup(keeper, position))?;
         let engine = diagnostics.take(self.engine(&setup, keeper, true))?;
         let options = setup.options(PlanMode::Destroy, keeper, &engine);
@@ -84,15 +101,27 @@ impl Trial<'_> {
 
     /// The last run that changed the state, of those in which no mock has a real object.
     fn last_setup(&self, keeper: &Keeper, position: usize) -> Result<Setup<'_>, Diagnostics> {
-        let real: Vec<_> = holdings(keeper).into_iter().filter_map(|(_, it)| it).collect();
+        let real: Vec<_> = holdings(keeper)
+            .into_iter()
+            .filter_map(|(_, it)| it)
+            .collect();
         let record = &self.remains.record;
-        let writers = record.writers.iter().rev().filter(|(_, it)| *it == position);
+        let writers = record
+            .writers
+            .iter()
+            .rev()
+            .filter(|(_, it)| *it == position);
         let mut errors = Diagnostics::new();
         for (name, _) in writers {
             let run = self.scope.file.runs.iter().find(|it| it.name == *name);
             let Some(run) = run.filter(|it| it.state_key == record.states[position].key) else {
-                let detail = format!("The run {name:?}, which has changed this state, is gone from the file.");
-                errors.push(Diagnostic::error("Cannot clean up", detail).hint("Put it back for one more test."));
+                let detail = format!(
+                    "The run {name:?}, which has changed this state, is gone from the file."
+                );
+                errors.push(
+                    Diagnostic::error("Cannot clean up", detail)
+                        .hint("Put it back for one more test."),
+                );
                 continue;
             };
             match self.set_up(run, &mut errors) {
@@ -111,13 +140,19 @@ impl Trial<'_> {
 fn holdings(keeper: &Keeper) -> Vec<Holding> {
     let state = keeper.state();
     let mut all = Vec::new();
-    for (address, provider, instance) in state.instances().filter(|it| it.0.resource.mode == Mode::Managed) {
+    for (address, provider, instance) in state
+        .instances()
+        .filter(|it| it.0.resource.mode == Mode::Managed)
+    {
         for (deposed, object) in instance.objects() {
             let real = (object.private != MADE_UP).then(|| provider.clone());
             all.push(((address.clone(), deposed.cloned()), real));
         }
     }
-    let in_doubt = keeper.unsettled().into_iter().filter(|(it, _)| state.current(it).is_none());
+    let in_doubt = keeper
+        .unsettled()
+        .into_iter()
+        .filter(|(it, _)| state.current(it).is_none());
     all.extend(in_doubt.map(|(address, provider)| ((address, None), Some(provider))));
     all
 }
@@ -135,7 +170,11 @@ fn order(record: &Record) -> Vec<(Arc<str>, usize)> {
     while !waiting.is_empty() {
         let is_free = |(_, position): &(_, usize)| {
             let mut others = waiting.iter().filter(|(_, other)| other != position);
-            !others.any(|(_, other)| record.states[*other].uses.contains(&record.states[*position].key))
+            !others.any(|(_, other)| {
+                record.states[*other]
+                    .uses
+                    .contains(&record.states[*position].key)
+            })
         };
         let next = waiting.iter().position(is_free).unwrap_or(0);
         order.push(waiting.remove(next));

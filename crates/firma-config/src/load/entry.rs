@@ -70,7 +70,10 @@ impl Loader<'_> {
             constant::string(name, expr).map(|text| Text { text, span })
         };
         let version = module.version.as_ref().map(|it| text("version", it));
-        let source = source::parse(&text("source", &module.source)?, version.transpose()?.as_ref())?;
+        let source = source::parse(
+            &text("source", &module.source)?,
+            version.transpose()?.as_ref(),
+        )?;
         let caller = Module {
             dir: ".".into(),
             ..Module::default()

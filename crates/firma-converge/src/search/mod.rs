@@ -159,7 +159,8 @@ impl<'a> Search<'a> {
     /// What each id that is made of the arguments last gave.
     fn under_its_name(&self) -> impl Iterator<Item = &Setback> {
         let leads = self.leads.iter();
-        let named = leads.filter(|(it, _)| matches!(it.source, IdSource::Plan | IdSource::Template));
+        let named =
+            leads.filter(|(it, _)| matches!(it.source, IdSource::Plan | IdSource::Template));
         named.filter_map(|(_, last)| last.as_ref())
     }
 

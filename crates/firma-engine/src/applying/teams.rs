@@ -117,9 +117,9 @@ impl Teams {
             let used = team.stored.iter().flat_map(|list| list.iter());
             pairs.extend(used.filter(|it| *it != block).map(|it| (block, it)));
         }
-        let mutual = pairs.iter().filter(|(user, used)| {
-            pairs.contains(&(*used, *user)) || declares(walk, used, user)
-        });
+        let mutual = pairs
+            .iter()
+            .filter(|(user, used)| pairs.contains(&(*used, *user)) || declares(walk, used, user));
         mutual.flat_map(|(user, used)| [*user, *used]).collect()
     }
 

@@ -43,7 +43,11 @@ impl Instance<'_> {
         for error in errors.iter_mut() {
             error.severity = Severity::Warning;
         }
-        let block = self.run.engine.config.descendant(&self.address.module.path());
+        let block = self
+            .run
+            .engine
+            .config
+            .descendant(&self.address.module.path());
         let rule = block.and_then(|it| it.module.checks.get(check)?.asserts.first());
         if let Some((harness, rule)) = self.run.engine.harness.as_ref().zip(rule) {
             harness.hear_failure(rule, None, &mut errors);

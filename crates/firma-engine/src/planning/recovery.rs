@@ -59,7 +59,10 @@ impl Planner<'_> {
         let reply = earlier.client().recover(&earlier).await;
         if let Err(errors) = instance.heed(&reply.complaints) {
             let mut doubts = self.recovery.doubts.borrow_mut();
-            doubts.entry(instance.address.clone()).or_default().extend(errors);
+            doubts
+                .entry(instance.address.clone())
+                .or_default()
+                .extend(errors);
         }
         let (known, stored) = match reply.value {
             None | Some(Recovered::Nothing) => return Ok(None),

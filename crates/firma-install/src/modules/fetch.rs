@@ -206,7 +206,7 @@ fn find_folder(root: &Path, pattern: &str) -> Result<String, String> {
 }
 
 fn is_within(path: &Path, root: &Path) -> bool {
-    matches!((path.canonicalize(), root.canonicalize()), (Ok(path), Ok(root)) if path.starts_with(root))
+    matches!((path.canonicalize(), root.canonicalize()), (Ok(path), Ok(root)) if path.starts_with(&root))
 }
 
 fn matches(pattern: &str, name: &str) -> bool {

@@ -116,7 +116,10 @@ fn product_type(call: &Call) -> Outcome<Type> {
 
 /// Terraform bounds the length only while it is small, and not for a set with unknown elements.
 fn product_length(factors: &[Value]) -> Refinements {
-    if factors.iter().any(|it| it.is_known() && !has_known_length(it)) {
+    if factors
+        .iter()
+        .any(|it| it.is_known() && !has_known_length(it))
+    {
         return Refinements::default();
     }
     let bounds = || factors.iter().map(Value::length_bounds);

@@ -39,17 +39,29 @@ impl Inventor {
     }
 
     /// `object` with its computed attributes filled in, from `values` where they have one.
-    pub(super) fn fill(&self, schema: &Block, object: &Value, values: &Values) -> Result<Value, Complaint> {
+    pub(super) fn fill(
+        &self,
+        schema: &Block,
+        object: &Value,
+        values: &Values,
+    ) -> Result<Value, Complaint> {
         let given = values.given.as_ref().map(|(value, _)| value.unmarked());
-        self.block(schema, object, given.as_ref()).map_err(|(name, reason)| {
-            let place = values.given.as_ref().map(|(_, span)| format!(" at {span}"));
-            let place = place.unwrap_or_default();
-            let detail = format!("The value for {name} that is given{place} does not fit: {reason}.");
-            Complaint::error("Failed to compute attribute", detail)
-        })
+        self.block(schema, object, given.as_ref())
+            .map_err(|(name, reason)| {
+                let place = values.given.as_ref().map(|(_, span)| format!(" at {span}"));
+                let place = place.unwrap_or_default();
+                let detail =
+                    format!("The value for {name} that is given{place} does not fit: {reason}.");
+                Complaint::error("Failed to compute attribute", detail)
+            })
     }
 
-    fn block(&self, schema: &Block, object: &Value, given: Option<&Value>) -> Result<Value, Misfit> {
+    fn block(
+        &self,
+        schema: &Block,
+        object: &Value,
+        given: Option<&Value>,
+    ) -> Result<Value, Misfit> {
         let Some(entries) = object.entries() else {
             return Ok(object.clone());
         };
@@ -64,12 +76,19 @@ impl Inventor {
         Ok(object.with_children(members.collect::<Result<_, Misfit>>()?))
     }
 
-    fn member(&self, member: Member<'_>, value: &Value, given: Option<&Value>) -> Result<Value, Misfit> {
+    fn member(
+        &self,
+        member: Member<'_>,
+        value: &Value,
+        given: Option<&Value>,
+    ) -> Result<Value, Misfit> {
         if let Member::Attribute(attribute) = member
             && attribute.computed
         {
             match self.filling {
-                Filling::Defer if value.is_null() => return Ok(Value::unknown(attribute.ty.clone())),
+                Filling::Defer if value.is_null() => {
+                    return Ok(Value::unknown(attribute.ty.clone()));
+                }
                 Filling::Nulls if value.is_null() => return self.value(&attribute.ty, given),
                 Filling::Unknowns if value.is_unknown() => return self.value(&attribute.ty, given),
                 _ => {}
@@ -80,7 +99,8 @@ impl Inventor {
             Some((_, schema)) if !value.children().is_empty() => {
                 // One object serves all the elements, and a list has one for each.
                 let elements = value.children().iter().enumerate().map(|(at, element)| {
-                    let own = given.and_then(|it| it.elements().map_or(Some(it), |all| all.get(at)));
+                    let own =
+                        given.and_then(|it| it.elements().map_or(Some(it), |all| all.get(at)));
                     self.block(schema, element, own)
                 });
                 Ok(value.with_children(elements.collect::<Result<_, Misfit>>()?))
@@ -94,17 +114,25 @@ impl Inventor {
         let Some(given) = given else {
             return Ok(self.any(ty));
         };
-        let completed = match (ty.as_object(), ty.element(), given.entries(), given.elements()) {
+        let completed = match (
+            ty.as_object(),
+            ty.element(),
+            given.entries(),
+            given.elements(),
+        ) {
             (Some(object), _, Some(entries), _) => {
                 let attributes = object.iter().map(|(name, ty)| {
                     let value = self.value(ty, entries.get(name));
-                    let value = value.map_err(|(inner, reason)| (format!(".{name}{inner}"), reason));
+                    let value =
+                        value.map_err(|(inner, reason)| (format!(".{name}{inner}"), reason));
                     Ok((name.clone(), value?))
                 });
                 Value::object(attributes.collect::<Result<Vec<_>, Misfit>>()?)
             }
             (_, Some(element), Some(entries), _) if matches!(ty, Type::Map(_)) => {
-                let entries = entries.iter().map(|(key, it)| Ok((key.clone(), self.value(element, Some(it))?)));
+                let entries = entries
+                    .iter()
+                    .map(|(key, it)| Ok((key.clone(), self.value(element, Some(it))?)));
                 Value::object(entries.collect::<Result<Vec<_>, Misfit>>()?)
             }
             (_, Some(element), _, Some(elements)) => {
@@ -113,7 +141,8 @@ impl Inventor {
             }
             _ => given.clone(),
         };
-        convert(&completed, ty).map_err(|_| (String::new(), format!("{} required", ty.constraint_name())))
+        convert(&completed, ty)
+            .map_err(|_| (String::new(), format!("{} required", ty.constraint_name())))
     }
 
     /// Terraform's choices: a random string, and otherwise zero, false or empty.
@@ -134,8 +163,15 @@ impl Inventor {
 
     fn string(&self) -> String {
         self.state.set(hash(self.state.get()));
-        let bytes = self.state.get().to_le_bytes().into_iter().take(STRING_LENGTH);
-        bytes.map(|byte| char::from(ALPHABET[usize::from(byte) % ALPHABET.len()])).collect()
+        let bytes = self
+            .state
+            .get()
+            .to_le_bytes()
+            .into_iter()
+            .take(STRING_LENGTH);
+        bytes
+            .map(|byte| char::from(ALPHABET[usize::from(byte) % ALPHABET.len()]))
+            .collect()
     }
 }
 

@@ -47,13 +47,27 @@ fn is_made_up(object: &Object) -> bool {
 
 fn made_up(value: Value) -> Object {
     let private = MADE_UP.to_vec();
-    Object { private, ..Object::new(value) }
+    Object {
+        private,
+        ..Object::new(value)
+    }
 }
 
 impl StandIn {
-    pub(crate) fn new(real: Rc<dyn Provider>, mock: Option<Rc<Script>>, overrides: Rc<Overrides>, seed: u64) -> Self {
+    pub(crate) fn new(
+        real: Rc<dyn Provider>,
+        mock: Option<Rc<Script>>,
+        overrides: Rc<Overrides>,
+        seed: u64,
+    ) -> Self {
         let imports = RefCell::default();
-        Self { real, mock, overrides, seed, imports }
+        Self {
+            real,
+            mock,
+            overrides,
+            seed,
+            imports,
+        }
     }
 
     fn overridden(&self, address: &ResourceInstance) -> Option<&Values> {
@@ -64,12 +78,26 @@ impl StandIn {
     /// What to make up for `address`, unless it is the real provider's.
     fn values(&self, address: &ResourceInstance) -> Option<Values> {
         let kind = (address.resource.mode, address.resource.type_name.clone());
-        let defaults = || Some(self.mock.as_ref()?.defaults.get(&kind).cloned().unwrap_or_default());
+        let defaults = || {
+            Some(
+                self.mock
+                    .as_ref()?
+                    .defaults
+                    .get(&kind)
+                    .cloned()
+                    .unwrap_or_default(),
+            )
+        };
         self.overridden(address).cloned().or_else(defaults)
     }
 
     /// Like [`Self::values`], for a change from `prior` to `wanted`. Who made an object deletes it.
-    fn values_for_change(&self, address: &ResourceInstance, prior: &Object, wanted: &Value) -> Option<Values> {
+    fn values_for_change(
+        &self,
+        address: &ResourceInstance,
+        prior: &Object,
+        wanted: &Value,
+    ) -> Option<Values> {
         match (is_made_up(prior), wanted.is_null() && self.mock.is_none()) {
             (true, _) if !prior.value.is_null() => Some(self.values(address).unwrap_or_default()),
             (false, true) => None,
@@ -79,10 +107,11 @@ impl StandIn {
 
     async fn schema_of(&self, mode: Mode, type_name: &str) -> Result<Arc<Schema>, Complaint> {
         let all = self.real.schema().await.ok();
-        all.and_then(|it| it.resource(mode, type_name).ok().cloned()).ok_or_else(|| {
-            let detail = format!("The provider has no schema for {type_name}.");
-            Complaint::error("Invalid resource type", detail)
-        })
+        all.and_then(|it| it.resource(mode, type_name).ok().cloned())
+            .ok_or_else(|| {
+                let detail = format!("The provider has no schema for {type_name}.");
+                Complaint::error("Invalid resource type", detail)
+            })
     }
 
     async fn invent(
@@ -92,35 +121,69 @@ impl StandIn {
         object: &Value,
         values: &Values,
     ) -> Result<Value, Complaint> {
-        let schema = self.schema_of(address.resource.mode, &address.resource.type_name).await?;
-        let filled = Inventor::new(filling, (self.seed, address)).fill(&schema.block, object, values)?;
+        let schema = self
+            .schema_of(address.resource.mode, &address.resource.type_name)
+            .await?;
+        let filled =
+            Inventor::new(filling, (self.seed, address)).fill(&schema.block, object, values)?;
         Ok(schema.block.without_write_only(&filled))
     }
 
     /// An update changes what the configuration says, and nothing that is computed.
-    async fn make_plan(&self, address: &ResourceInstance, request: PlanRequest<'_>, values: &Values) -> Result<Object, Complaint> {
+    async fn make_plan(
+        &self,
+        address: &ResourceInstance,
+        request: PlanRequest<'_>,
+        values: &Values,
+    ) -> Result<Object, Complaint> {
         if !request.prior.value.is_null() {
             let schema = self.schema_of(Mode::Managed, request.type_name).await?;
             let value = schema.block.without_write_only(request.proposed);
-            return Ok(Object { value, ..request.prior.clone() });
+            return Ok(Object {
+                value,
+                ..request.prior.clone()
+            });
         }
-        let filling = if values.during_plan { Filling::Nulls } else { Filling::Defer };
-        self.invent(address, filling, request.proposed, values).await.map(made_up)
+        let filling = if values.during_plan {
+            Filling::Nulls
+        } else {
+            Filling::Defer
+        };
+        self.invent(address, filling, request.proposed, values)
+            .await
+            .map(made_up)
     }
 
-    async fn make_change(&self, address: &ResourceInstance, request: ApplyRequest<'_>, values: &Values) -> Result<Object, Complaint> {
+    async fn make_change(
+        &self,
+        address: &ResourceInstance,
+        request: ApplyRequest<'_>,
+        values: &Values,
+    ) -> Result<Object, Complaint> {
         if request.planned.value.is_null() && !is_made_up(request.prior) {
-            let detail = format!("An earlier run really created {address}, and a mock cannot delete it.");
-            return Err(Complaint::error("Real object under a mock provider", detail));
+            let detail =
+                format!("An earlier run really created {address}, and a mock cannot delete it.");
+            return Err(Complaint::error(
+                "Real object under a mock provider",
+                detail,
+            ));
         }
-        let value = self.invent(address, Filling::Unknowns, &request.planned.value, values).await?;
-        Ok(Object { value, ..request.planned.clone() })
+        let value = self
+            .invent(address, Filling::Unknowns, &request.planned.value, values)
+            .await?;
+        Ok(Object {
+            value,
+            ..request.planned.clone()
+        })
     }
 
     async fn decode(&self, request: UpgradeRequest<'_>) -> Result<Object, Complaint> {
         let schema = self.schema_of(Mode::Managed, request.type_name).await?;
         let unreadable = |reason: String| {
-            let detail = format!("The mock of {} cannot be read: {reason}.", request.type_name);
+            let detail = format!(
+                "The mock of {} cannot be read: {reason}.",
+                request.type_name
+            );
             Complaint::error("Invalid resource state", detail)
         };
         let RawAttributes::Json(text) = request.attributes else {
@@ -129,28 +192,49 @@ impl StandIn {
         let value = json::decode(text, schema.block.implied_type());
         let value = value.map_err(|error| unreadable(error.to_string()))?;
         let private = request.private.to_vec();
-        Ok(Object { private, ..Object::new(value) })
+        Ok(Object {
+            private,
+            ..Object::new(value)
+        })
     }
 
     /// Ends an import that has waited to learn whether its instance is overridden.
-    async fn finish_import(&self, operation: &dyn Operation, request: ReadRequest<'_>, key: Result<String, Value>) -> Reply<Object> {
+    async fn finish_import(
+        &self,
+        operation: &dyn Operation,
+        request: ReadRequest<'_>,
+        key: Result<String, Value>,
+    ) -> Reply<Object> {
         let (address, type_name) = (operation.address(), request.type_name);
         if let Some(values) = self.overridden(address) {
-            let value = self.invent(address, Filling::Nulls, &request.current.value, values).await;
+            let value = self
+                .invent(address, Filling::Nulls, &request.current.value, values)
+                .await;
             return value.map(made_up).into();
         }
         if self.mock.is_some() {
-            let detail = format!("A mock has nothing to import. Add an override_resource for {address}.");
+            let detail =
+                format!("A mock has nothing to import. Add an override_resource for {address}.");
             return Reply::failed(Complaint::error("Invalid import request", detail));
         }
-        let key = key.as_ref().map_or_else(ImportKey::Identity, |id| ImportKey::Id(id));
+        let key = key
+            .as_ref()
+            .map_or_else(ImportKey::Identity, |id| ImportKey::Id(id));
         let Reply { value, complaints } = self.real.import(ImportRequest { type_name, key }).await;
         let Some(found) = value else {
             return Reply::failed(complaints);
         };
         match found.iter().find(|it| it.type_name == type_name) {
             Some(Imported { object, .. }) => {
-                self.real.read(operation, ReadRequest { type_name, current: object }).await
+                self.real
+                    .read(
+                        operation,
+                        ReadRequest {
+                            type_name,
+                            current: object,
+                        },
+                    )
+                    .await
             }
             None => Reply::ok(gone(request.current)),
         }
@@ -158,7 +242,10 @@ impl StandIn {
 
     fn waiting_import(&self, object: &Object) -> Option<Result<String, Value>> {
         let position = str::from_utf8(object.private.strip_prefix(IMPORTING)?).ok()?;
-        self.imports.borrow().get(position.parse::<usize>().ok()?).cloned()
+        self.imports
+            .borrow()
+            .get(position.parse::<usize>().ok()?)
+            .cloned()
     }
 }
 
@@ -201,7 +288,10 @@ impl Provider for StandIn {
         if let Some(key) = self.waiting_import(request.current) {
             return self.finish_import(operation, request, key).await;
         }
-        match (self.values(operation.address()), is_made_up(request.current)) {
+        match (
+            self.values(operation.address()),
+            is_made_up(request.current),
+        ) {
             (Some(_), _) => Reply::ok(request.current.clone()),
             (None, true) => Reply::ok(gone(request.current)),
             (None, false) => self.real.read(operation, request).await,
@@ -218,25 +308,41 @@ impl Provider for StandIn {
             requires_replace: Vec::new(),
             legacy: true,
         };
-        self.make_plan(address, request, &values).await.map(planned).into()
+        self.make_plan(address, request, &values)
+            .await
+            .map(planned)
+            .into()
     }
 
     async fn apply(&self, operation: &dyn Operation, request: ApplyRequest<'_>) -> Applied {
         let address = operation.address();
-        let Some(values) = self.values_for_change(address, request.prior, &request.planned.value) else {
+        let Some(values) = self.values_for_change(address, request.prior, &request.planned.value)
+        else {
             return self.real.apply(operation, request).await;
         };
-        let (object, complaints, verdict) = match self.make_change(address, request, &values).await {
+        let (object, complaints, verdict) = match self.make_change(address, request, &values).await
+        {
             Ok(object) => (object, Complaints::default(), Verdict::Answered),
             Err(error) => (request.prior.clone(), error.into(), Verdict::Unsent),
         };
-        Applied { object, complaints, legacy: true, verdict }
+        Applied {
+            object,
+            complaints,
+            legacy: true,
+            verdict,
+        }
     }
 
     async fn recover(&self, operation: &dyn Operation) -> Reply<Recovered> {
         if self.mock.is_some() {
-            let detail = format!("A real write to {} is in doubt, and a mock cannot settle it.", operation.address());
-            return Reply::failed(Complaint::error("Real object under a mock provider", detail));
+            let detail = format!(
+                "A real write to {} is in doubt, and a mock cannot settle it.",
+                operation.address()
+            );
+            return Reply::failed(Complaint::error(
+                "Real object under a mock provider",
+                detail,
+            ));
         }
         self.real.recover(operation).await
     }
@@ -254,7 +360,10 @@ impl Provider for StandIn {
         });
         let waiting = |schema: Arc<Schema>| Imported {
             type_name: request.type_name.to_owned(),
-            object: Object { private, ..Object::new(schema.block.empty_value()) },
+            object: Object {
+                private,
+                ..Object::new(schema.block.empty_value())
+            },
         };
         schema.map(|it| vec![waiting(it)]).into()
     }
@@ -263,21 +372,39 @@ impl Provider for StandIn {
         if request.stored.private != MADE_UP {
             return self.real.move_object(request).await;
         }
-        let stored = UpgradeRequest { private: &[], ..request.stored };
-        let mut reply = self.real.move_object(MoveRequest { stored, ..request }).await;
+        let stored = UpgradeRequest {
+            private: &[],
+            ..request.stored
+        };
+        let mut reply = self
+            .real
+            .move_object(MoveRequest { stored, ..request })
+            .await;
         reply.value = reply.value.map(|it| made_up(it.value));
         reply
     }
 
-    async fn read_data(&self, operation: &dyn Operation, request: ReadDataRequest<'_>) -> Reply<Value> {
+    async fn read_data(
+        &self,
+        operation: &dyn Operation,
+        request: ReadDataRequest<'_>,
+    ) -> Reply<Value> {
         let address = operation.address();
         match self.values(address) {
-            Some(values) => self.invent(address, Filling::Nulls, request.config, &values).await.into(),
+            Some(values) => self
+                .invent(address, Filling::Nulls, request.config, &values)
+                .await
+                .into(),
             None => self.real.read_data(operation, request).await,
         }
     }
 
-    fn call_function(&self, name: &str, arguments: &[Value], is_interrupted: &dyn Fn() -> bool) -> Result<Value, Refusal> {
+    fn call_function(
+        &self,
+        name: &str,
+        arguments: &[Value],
+        is_interrupted: &dyn Fn() -> bool,
+    ) -> Result<Value, Refusal> {
         self.real.call_function(name, arguments, is_interrupted)
     }
 
@@ -287,8 +414,14 @@ impl Provider for StandIn {
         }
         let inventor = Inventor::new(Filling::Nulls, (self.seed, request.type_name));
         let schema = self.schema_of(Mode::Ephemeral, request.type_name).await;
-        let value = schema.and_then(|it| inventor.fill(&it.block, request.config, &Values::default()));
-        value.map(|value| Opened { value, lease: Lease::default() }).into()
+        let value =
+            schema.and_then(|it| inventor.fill(&it.block, request.config, &Values::default()));
+        value
+            .map(|value| Opened {
+                value,
+                lease: Lease::default(),
+            })
+            .into()
     }
 
     async fn renew_ephemeral(&self, type_name: &str, lease: &Lease) -> Reply<Lease> {
@@ -309,7 +442,11 @@ impl Provider for StandIn {
         }
     }
 
-    async fn invoke_action(&self, request: BlockRequest<'_>, progress: &dyn Fn(String)) -> Complaints {
+    async fn invoke_action(
+        &self,
+        request: BlockRequest<'_>,
+        progress: &dyn Fn(String),
+    ) -> Complaints {
         match self.mock {
             Some(_) => Complaints::default(),
             None => self.real.invoke_action(request, progress).await,

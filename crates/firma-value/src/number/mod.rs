@@ -145,7 +145,11 @@ impl Number {
     }
 
     fn zero(minus: bool) -> Self {
-        Self(if minus { Repr::MinusZero } else { Repr::Small(0) })
+        Self(if minus {
+            Repr::MinusZero
+        } else {
+            Repr::Small(0)
+        })
     }
 
     /// Whether the number is zero, of either sign.
@@ -253,7 +257,9 @@ impl Number {
     pub fn div(&self, other: &Self) -> Result<Self, NumberError> {
         let minus = || self.has_minus() != other.has_minus();
         match (&self.0, &other.0) {
-            _ if self.is_zero() && other.is_zero() => Err(NumberError::Undefined("divide zero by zero")),
+            _ if self.is_zero() && other.is_zero() => {
+                Err(NumberError::Undefined("divide zero by zero"))
+            }
             (Repr::Infinite { .. }, Repr::Infinite { .. }) => {
                 Err(NumberError::Undefined("divide infinity by infinity"))
             }

@@ -212,7 +212,7 @@ impl Value {
     pub(super) fn container(ty: Type, keys: Option<Arc<Vec<Arc<str>>>>, items: Vec<Value>) -> Self {
         let names = match (&keys, &ty) {
             (Some(keys), _) => &keys[..],
-            (None, Type::Object(ty)) => &ty.names()[..],
+            (None, Type::Object(ty)) => ty.names(),
             _ => &[],
         };
         Self::bare(Repr::Container(Arc::new(Container {

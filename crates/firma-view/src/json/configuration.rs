@@ -324,10 +324,7 @@ fn expression(expr: &Expr) -> Object {
     described(&value, expr.traversals().into_iter())
 }
 
-fn described<'a>(
-    value: &Value,
-    traversals: impl Iterator<Item = &'a Traversal>,
-) -> Object {
+fn described<'a>(value: &Value, traversals: impl Iterator<Item = &'a Traversal>) -> Object {
     let constant = Some(value).filter(|it| it.is_wholly_known());
     Object::new()
         .with_some("constant_value", constant.map(values::known))

@@ -21,9 +21,20 @@ use crate::text::counted;
 /// The files and runs that are about to be tested.
 pub fn test_abstract(files: &[Arc<TestFile>]) -> String {
     let runs = files.iter().map(|it| it.runs.len()).sum();
-    let message = format!("Found {} and {}", counted(files.len(), "file"), counted(runs, "run block"));
-    let names = files.iter().map(|file| (&file.path, Json::array(file.runs.iter().map(|it| &*it.name))));
-    event("info", "test_abstract", &message).with("test_abstract", Object::from_iter(names)).line()
+    let message = format!(
+        "Found {} and {}",
+        counted(files.len(), "file"),
+        counted(runs, "run block")
+    );
+    let names = files.iter().map(|file| {
+        (
+            &file.path,
+            Json::array(file.runs.iter().map(|it| &*it.name)),
+        )
+    });
+    event("info", "test_abstract", &message)
+        .with("test_abstract", Object::from_iter(names))
+        .line()
 }
 
 /// The closing event.
@@ -35,7 +46,9 @@ pub fn test_summary(tally: Tally) -> String {
         .with("errored", tally.errored)
         .with("skipped", tally.skipped);
     let message = crate::testing::summary(tally, Style::PLAIN);
-    event("info", "test_summary", &message).with("test_summary", counts).line()
+    event("info", "test_summary", &message)
+        .with("test_summary", counts)
+        .line()
 }
 
 /// What has happened in the test file at `path`. `is_verbose` adds plans and states.
@@ -51,11 +64,15 @@ pub fn test_news(path: &str, news: &News<'_>, is_verbose: bool) -> String {
         News::Ran(report, seen) => {
             let run = file.of(&report.name);
             let seen = seen.filter(|_| is_verbose).map(|it| run.seen(it));
-            run.result(report.status) + &seen.unwrap_or_default() + &run.diagnostics(&report.diagnostics)
+            run.result(report.status)
+                + &seen.unwrap_or_default()
+                + &run.diagnostics(&report.diagnostics)
         }
         News::TearingDown => file.progress("teardown", "tearing down", None),
         News::Destroying(name) => file.of(name).progress("teardown", "tearing down", None),
-        News::Left(left) => file.of(&left.run).left(left) + &file.of(&left.run).diagnostics(&left.diagnostics),
+        News::Left(left) => {
+            file.of(&left.run).left(left) + &file.of(&left.run).diagnostics(&left.diagnostics)
+        }
         News::Ended(report) => file.result(report.status) + &file.diagnostics(&report.diagnostics),
     }
 }
@@ -67,11 +84,17 @@ struct About<'a> {
 
 impl About<'_> {
     fn of<'a>(&'a self, run: &'a str) -> About<'a> {
-        About { path: self.path, run: Some(run) }
+        About {
+            path: self.path,
+            run: Some(run),
+        }
     }
 
     fn line(&self, event: Object) -> String {
-        event.with("@testfile", self.path).with_some("@testrun", self.run).line()
+        event
+            .with("@testfile", self.path)
+            .with_some("@testrun", self.run)
+            .line()
     }
 
     fn result(&self, status: Status) -> String {
@@ -87,7 +110,10 @@ impl About<'_> {
             .with("path", self.path)
             .with_some("run", self.run)
             .with("progress", progress)
-            .with_some("elapsed", self.run.filter(|_| status.is_none()).map(|_| 0_usize))
+            .with_some(
+                "elapsed",
+                self.run.filter(|_| status.is_none()).map(|_| 0_usize),
+            )
             .with_some("status", status.map(name));
         self.line(event("info", kind, &message).with(kind, details))
     }
@@ -111,7 +137,9 @@ impl About<'_> {
     fn seen(&self, seen: &Seen) -> String {
         let (kind, message, details) = match seen {
             Seen::Plan(plan, _) => ("test_plan", "The run's plan", changes(plan)),
-            Seen::State(state, schemas) => ("test_state", "The run's state", objects(state, schemas)),
+            Seen::State(state, schemas) => {
+                ("test_state", "The run's state", objects(state, schemas))
+            }
         };
         self.line(event("info", kind, message).with(kind, details))
     }
@@ -142,8 +170,16 @@ fn changes(plan: &Plan) -> Object {
     });
     let outputs = plan.outputs.iter().map(|(name, it)| {
         let marks = it.before.marks() | it.after.marks();
-        let [before, after] = [&it.before, &it.after].map(|it| hidden(&it.clone().with_marks(marks)));
-        (name, plan::output_change(&OutputChange { before, after, ..it.clone() }))
+        let [before, after] =
+            [&it.before, &it.after].map(|it| hidden(&it.clone().with_marks(marks)));
+        (
+            name,
+            plan::output_change(&OutputChange {
+                before,
+                after,
+                ..it.clone()
+            }),
+        )
     });
     Object::new()
         .with("plan_format_version", "1.2")
@@ -160,7 +196,10 @@ fn objects(state: &State, schemas: &Schemas) -> Object {
             let entry = identification(&address, provider)
                 .with("schema_version", object.schema_version)
                 .with_some("values", value.as_ref().map(values::known))
-                .with_some("sensitive_values", value.as_ref().map(values::sensitive_mask))
+                .with_some(
+                    "sensitive_values",
+                    value.as_ref().map(values::sensitive_mask),
+                )
                 .with_some("deposed_key", deposed.map(Json::text));
             tree.add(&address, entry);
         }
@@ -169,7 +208,10 @@ fn objects(state: &State, schemas: &Schemas) -> Object {
         let entry = Object::new()
             .with("sensitive", output.is_sensitive())
             .with("value", values::known(&hidden(&output.marked_value())))
-            .with_some("type", (!output.is_sensitive()).then(|| values::type_of(output.value())));
+            .with_some(
+                "type",
+                (!output.is_sensitive()).then(|| values::type_of(output.value())),
+            );
         (name, entry)
     });
     Object::new()

@@ -36,7 +36,10 @@ fn case(path: &str, run: &RunReport) -> String {
     let (name, path) = (escaped(&run.name), escaped(path));
     let mut text = format!("    <testcase name=\"{name}\" classname=\"{path}\"");
     if let Some((start, took)) = run.time {
-        text += &format!(" time=\"{:.3}\" timestamp=\"{start:.0}\"", took.as_secs_f64());
+        text += &format!(
+            " time=\"{:.3}\" timestamp=\"{start:.0}\"",
+            took.as_secs_f64()
+        );
     }
     text += ">\n";
     let (errors, warnings): (Vec<_>, Vec<_>) = run.diagnostics.iter().partition(|it| it.is_error());
@@ -58,7 +61,9 @@ fn case(path: &str, run: &RunReport) -> String {
 }
 
 fn shown<'a>(diagnostics: impl IntoIterator<Item = &'a Diagnostic>) -> String {
-    let texts = diagnostics.into_iter().map(|it| crate::diagnostic(it, Style::PLAIN));
+    let texts = diagnostics
+        .into_iter()
+        .map(|it| crate::diagnostic(it, Style::PLAIN));
     escaped(&texts.collect::<String>())
 }
 

@@ -10,7 +10,11 @@ use crate::{Paint, Style};
 
 /// The line that says where the test file at `path` stands.
 pub fn file_stage(path: &str, stage: &str, style: Style) -> String {
-    format!("{}... {}\n", printable(path), style.paint(Paint::Gray, stage))
+    format!(
+        "{}... {}\n",
+        printable(path),
+        style.paint(Paint::Gray, stage)
+    )
 }
 
 /// The line that ends the test file at `path`.
@@ -33,13 +37,21 @@ pub(crate) fn verdict(status: Status, style: Style) -> String {
 
 /// What the clean-up of the test file at `path` could not destroy, and what comes next.
 pub fn left(path: &str, left: &Left) -> String {
-    let mut text = format!("\nThe clean-up after {}/{} failed.", printable(path), left.run);
+    let mut text = format!(
+        "\nThe clean-up after {}/{} failed.",
+        printable(path),
+        left.run
+    );
     if !left.objects.is_empty() {
         text += " These are left:";
     }
     for (address, deposed) in &left.objects {
         text += &format!("\n  - {address}");
-        text.extend(deposed.as_ref().map(|key| format!(" (deposed object {key})")));
+        text.extend(
+            deposed
+                .as_ref()
+                .map(|key| format!(" (deposed object {key})")),
+        );
     }
     match &left.state {
         Some(state) => format!(
@@ -61,5 +73,8 @@ pub fn summary(tally: Tally, style: Style) -> String {
         0 => String::new(),
         count => format!(", {count} skipped"),
     };
-    format!("{word}{} {passed} passed, {failed} failed{skipped}.", style.reset())
+    format!(
+        "{word}{} {passed} passed, {failed} failed{skipped}.",
+        style.reset()
+    )
 }

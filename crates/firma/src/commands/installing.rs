@@ -56,7 +56,9 @@ impl Installing {
             ))?;
         }
         if !self.get {
-            let config = context.load_entry(Entry::Module, variables, diagnostics)?.config;
+            let config = context
+                .load_entry(Entry::Module, variables, diagnostics)?
+                .config;
             return Some((config, self.tests.modules(context, variables, diagnostics)?));
         }
         let (code, text) = match self.upgrade {
@@ -67,7 +69,14 @@ impl Installing {
         let mut heading = Some(terminal.bold(text));
         let mut begin = || drop(heading.take().inspect(|text| terminal.announce(code, text)));
         let mut install = |entry: Entry<'_>, diagnostics: &mut Diagnostics| {
-            get(context, entry, variables, self.upgrade, &mut begin, diagnostics)
+            get(
+                context,
+                entry,
+                variables,
+                self.upgrade,
+                &mut begin,
+                diagnostics,
+            )
         };
         let config = install(Entry::Module, diagnostics)?;
         let tests = self.tests.modules_by(context, diagnostics, install)?;
@@ -88,7 +97,8 @@ impl Installing {
         let terminal = &context.terminal;
         let heading = terminal.bold("Initializing provider plugins...");
         terminal.announce("initializing_provider_plugin_from_config_message", &heading);
-        let requirements = Requirements::new(configs.flat_map(Config::provider_requirements), stored);
+        let requirements =
+            Requirements::new(configs.flat_map(Config::provider_requirements), stored);
         let options = Options {
             upgrade: self.upgrade,
             plugin_dirs: self.plugin_dir.iter().map(PathBuf::from).collect(),
@@ -116,7 +126,14 @@ pub(crate) struct Get {
 impl Execute for Get {
     async fn execute(self, context: &Context, diagnostics: &mut Diagnostics) -> Option<Outcome> {
         let install = |entry: Entry<'_>, diagnostics: &mut Diagnostics| {
-            get(context, entry, &self.variables, self.update, &mut || (), diagnostics)
+            get(
+                context,
+                entry,
+                &self.variables,
+                self.update,
+                &mut || (),
+                diagnostics,
+            )
         };
         install(Entry::Module, diagnostics)?;
         self.tests.modules_by(context, diagnostics, install)?;
@@ -142,7 +159,13 @@ fn get(
         downloads.tell(event);
     };
     let locations = &context.locations;
-    let loaded =
-        firma_install::install_modules(locations, load, entry.key(), upgrade, observer, diagnostics);
+    let loaded = firma_install::install_modules(
+        locations,
+        load,
+        entry.key(),
+        upgrade,
+        observer,
+        diagnostics,
+    );
     Some(loaded?.config)
 }

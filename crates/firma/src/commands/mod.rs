@@ -30,8 +30,8 @@ mod workspace;
 pub(crate) use self::init_backend::BackendOptions;
 pub(crate) use self::installing::Installing;
 use self::table::command_table;
-pub(crate) use self::test::suite::Folder as TestFolder;
 pub(crate) use self::table::{Execute, Outcome, Reach};
+pub(crate) use self::test::suite::Folder as TestFolder;
 use crate::arguments;
 
 command_table! {

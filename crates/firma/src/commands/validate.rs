@@ -43,7 +43,9 @@ async fn check(
     let root = context.load(&arguments.variables, diagnostics)?.config;
     let mut modules = BTreeMap::from([(root.module.dir.clone(), root)]);
     if !arguments.no_tests {
-        let found = arguments.tests.modules(context, &arguments.variables, diagnostics);
+        let found = arguments
+            .tests
+            .modules(context, &arguments.variables, diagnostics);
         for module in found.into_iter().flatten() {
             modules.entry(module.module.dir.clone()).or_insert(module);
         }
@@ -54,7 +56,11 @@ async fn check(
     Some(())
 }
 
-async fn check_module(config: Arc<Config>, context: &Context, diagnostics: &mut Diagnostics) -> Option<()> {
+async fn check_module(
+    config: Arc<Config>,
+    context: &Context,
+    diagnostics: &mut Diagnostics,
+) -> Option<()> {
     let factory = context.factory(&diagnostics.take(context.plugins(&config, []))?);
     let work = async |engine: &Engine, diagnostics: &mut _| {
         engine.validate(diagnostics).await;

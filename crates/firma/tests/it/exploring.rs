@@ -107,13 +107,18 @@ fn functions_have_terraforms_signatures() {
 #[test]
 fn providers_have_terraforms_schemas() {
     let names = std::env::var("FIRMA_SCHEMAS").unwrap_or("local tls time helm".into());
-    let blocks = names.split(' ').map(|it| format!("provider \"{it}\" {{}}\n"));
+    let blocks = names
+        .split(' ')
+        .map(|it| format!("provider \"{it}\" {{}}\n"));
     let twins = Twins::new("");
     assert_eq!(twins.agree("providers schema -json"), 0);
     twins.write("main.tf", &String::from_iter(blocks));
     twins.prepare("init");
     let [ours, theirs] = documents(&twins, "providers schema -json");
-    assert_eq!(ours["provider_schemas"].as_object().unwrap().len(), names.split(' ').count());
+    assert_eq!(
+        ours["provider_schemas"].as_object().unwrap().len(),
+        names.split(' ').count()
+    );
     assert_eq!(differences("", &ours, &theirs, &[]), [""; 0]);
 
     let twins = Twins::new("resource \"terraform_data\" \"a\" {}");

@@ -60,15 +60,22 @@ fn steady(text: &str) -> String {
 }
 
 fn kept_folders(project: &Project) -> usize {
-    fs::read_dir(project.path(".terraform/test-states")).unwrap().count()
+    fs::read_dir(project.path(".terraform/test-states"))
+        .unwrap()
+        .count()
 }
 
 #[test]
 fn results_are_told_to_people_and_as_junit() {
     let mut project = Project::new(MODULE);
-    project.write("tests/a&b.tftest.hcl", &format!("\u{feff}{}", VERDICTS.replace('\n', "\r\n")));
+    project.write(
+        "tests/a&b.tftest.hcl",
+        &format!("\u{feff}{}", VERDICTS.replace('\n', "\r\n")),
+    );
     project.write("other.tftest.hcl", "run \"left_out\" {}");
-    project.run("test -verbose -filter=./tests/a&b.tftest.hcl -filter=othre.tftest.hcl -junit-xml=report");
+    project.run(
+        "test -verbose -filter=./tests/a&b.tftest.hcl -filter=othre.tftest.hcl -junit-xml=report",
+    );
     let report = fs::read_to_string(project.path("report")).unwrap();
     insta::assert_snapshot!(steady(&(project.transcript() + &report)));
     assert_eq!(kept_folders(&project), 0);
@@ -124,7 +131,10 @@ fn states_are_destroyed_before_those_that_they_use() {
     );
     let events = project.succeed("test -json");
     let teardown = Regex::new(r#""run":"(\w+)","progress":"teardown""#).unwrap();
-    let order: Vec<_> = teardown.captures_iter(&events).map(|it| it[1].to_owned()).collect();
+    let order: Vec<_> = teardown
+        .captures_iter(&events)
+        .map(|it| it[1].to_owned())
+        .collect();
     assert_eq!(order, ["apart", "on_base", "base_again"]);
 }
 
@@ -139,8 +149,17 @@ run "c" {}
 /// A test that has made its file, and is held in its second run until the pipe is dropped.
 fn paused(project: &Project) -> (Running, File) {
     project.write("a.tftest.hcl", PAUSING);
-    project.write("pause/main.tf", r#"data "local_file" "p" { filename = "pipe" }"#);
-    assert!(Command::new("mkfifo").arg(project.path("pipe")).status().unwrap().success());
+    project.write(
+        "pause/main.tf",
+        r#"data "local_file" "p" { filename = "pipe" }"#,
+    );
+    assert!(
+        Command::new("mkfifo")
+            .arg(project.path("pipe"))
+            .status()
+            .unwrap()
+            .success()
+    );
     project.succeed("init");
     let mut running = project.start("test");
     running.expect("run \"a\"... pass");
@@ -165,7 +184,10 @@ fn what_cannot_be_destroyed_is_kept_for_the_next_test() {
     fs::create_dir(project.path("made")).unwrap();
     drop(pipe);
     let ended = running.wait();
-    assert!(ended.code == Some(1) && ended.stderr.contains("- local_file.f"), "{ended:?}");
+    assert!(
+        ended.code == Some(1) && ended.stderr.contains("- local_file.f"),
+        "{ended:?}"
+    );
     project.run("test -filter=a.tftest.hcl");
     project.run("test -filter=b.tftest.hcl");
     assert_eq!(kept_folders(&project), 1);
@@ -187,7 +209,10 @@ fn an_interrupt_skips_the_rest_and_cleans_up() {
     running.expect("Stopping");
     drop(pipe);
     let ended = running.wait();
-    assert!(ended.code == Some(1) && ended.stdout.contains("run \"c\"... skip"), "{ended:?}");
+    assert!(
+        ended.code == Some(1) && ended.stdout.contains("run \"c\"... skip"),
+        "{ended:?}"
+    );
     assert!(!project.path("made").exists());
     assert_eq!(kept_folders(&project), 0);
 }
@@ -201,7 +226,11 @@ fn a_killed_test_is_cleaned_up_by_the_next_but_a_live_one_is_left_alone() {
 
     let front = running.id().as_raw_nonzero();
     let child = fs::read_to_string(format!("/proc/{front}/task/{front}/children")).unwrap();
-    kill_process(Pid::from_raw(child.trim().parse().unwrap()).unwrap(), Signal::KILL).unwrap();
+    kill_process(
+        Pid::from_raw(child.trim().parse().unwrap()).unwrap(),
+        Signal::KILL,
+    )
+    .unwrap();
     drop(pipe);
     running.wait();
 
@@ -209,7 +238,11 @@ fn a_killed_test_is_cleaned_up_by_the_next_but_a_live_one_is_left_alone() {
     assert!(gone.stderr.contains("is gone from the file"), "{gone:?}");
     assert!(project.path("made").exists());
     project.write("a.tftest.hcl", "run \"a\" { command = plan }");
-    assert!(project.succeed("test").contains("cleaning up after an earlier test"));
+    assert!(
+        project
+            .succeed("test")
+            .contains("cleaning up after an earlier test")
+    );
     assert!(!project.path("made").exists());
 }
 
@@ -240,7 +273,10 @@ fn a_real_object_is_really_deleted_and_a_mock_is_not() {
     project.succeed("init");
     project.succeed("test");
     assert!(!project.path("real").exists());
-    assert_eq!(fs::read_to_string(project.path("precious")).unwrap(), "mine");
+    assert_eq!(
+        fs::read_to_string(project.path("precious")).unwrap(),
+        "mine"
+    );
 }
 
 #[test]

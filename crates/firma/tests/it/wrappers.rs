@@ -18,7 +18,8 @@ output "s" {
 #[test]
 fn the_coloured_lines_of_a_workflow_are_terraforms() {
     let twins = Twins::new(MAIN);
-    let parsed = Regex::new("Plan:|complete!|No changes\\.|Refreshing state|[-+~]\x1b.* resource ").unwrap();
+    let parsed =
+        Regex::new("Plan:|complete!|No changes\\.|Refreshing state|[-+~]\x1b.* resource ").unwrap();
     for line in [
         "plan -input=false -refresh -out saved",
         "apply saved",
@@ -26,11 +27,16 @@ fn the_coloured_lines_of_a_workflow_are_terraforms() {
         "apply -auto-approve -var v=y",
         "destroy -auto-approve",
     ] {
-        let [ours, theirs] = twins.run(&format!("NO_COLOR= TF_CLI_ARGS= {line}"), "").map(|it| {
-            let lines = it.stdout.lines().filter(|it| parsed.is_match(it));
-            lines.map(steady).collect::<Vec<_>>()
-        });
-        assert!(ours == theirs && ours.concat().contains('\x1b'), "{line}\n{ours:#?}\n{theirs:#?}");
+        let [ours, theirs] = twins
+            .run(&format!("NO_COLOR= TF_CLI_ARGS= {line}"), "")
+            .map(|it| {
+                let lines = it.stdout.lines().filter(|it| parsed.is_match(it));
+                lines.map(steady).collect::<Vec<_>>()
+            });
+        assert!(
+            ours == theirs && ours.concat().contains('\x1b'),
+            "{line}\n{ours:#?}\n{theirs:#?}"
+        );
     }
     let [ours, _] = twins.run("apply saved", "");
     assert!(ours.stderr.contains("Saved plan is stale"), "{ours:?}");
@@ -42,13 +48,27 @@ fn the_documents_are_terraforms() {
     twins.write("more.tf", "resource \"random_pet\" \"p\" {}");
     twins.prepare("init");
     twins.prepare("apply -auto-approve");
-    for line in ["validate -json", "output -json", "output -json o", "output -raw s"] {
+    for line in [
+        "validate -json",
+        "output -json",
+        "output -json o",
+        "output -raw s",
+    ] {
         assert_eq!(twins.agree(line), 0);
     }
-    let documents = |line| twins.run(line, "").map(|it| serde_json::from_str::<Value>(&it.stdout).unwrap());
+    let documents = |line| {
+        twins
+            .run(line, "")
+            .map(|it| serde_json::from_str::<Value>(&it.stdout).unwrap())
+    };
     let [mut ours, theirs] = documents("TF_CLI_ARGS= version -json");
-    ours.as_object_mut().unwrap().remove("firma_version").unwrap();
+    ours.as_object_mut()
+        .unwrap()
+        .remove("firma_version")
+        .unwrap();
     assert_eq!(ours, theirs);
-    let [ours, theirs] = twins.run("TF_CLI_ARGS= --version", "").map(|it| steady(&it.stdout));
+    let [ours, theirs] = twins
+        .run("TF_CLI_ARGS= --version", "")
+        .map(|it| steady(&it.stdout));
     assert!(ours.starts_with(&theirs), "{ours}\n{theirs}");
 }

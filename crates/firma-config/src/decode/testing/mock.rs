@@ -67,7 +67,11 @@ fn from_folder(
         let start = if folder.starts_with('/') { "/" } else { "." };
         if is_data
             && !name.starts_with('.')
-            && let Some(body) = parse(files, &join(start, &format!("{folder}/{name}")), diagnostics)
+            && let Some(body) = parse(
+                files,
+                &join(start, &format!("{folder}/{name}")),
+                diagnostics,
+            )
         {
             let content = body.content(&DATA, diagnostics);
             let during_plan = is_during_plan(&content, diagnostics).unwrap_or(during_plan);
@@ -78,14 +82,18 @@ fn from_folder(
 }
 
 fn add(mock: &mut Mock, content: &Content, during_plan: bool, diagnostics: &mut Diagnostics) {
-    mock.overrides.extend(overrides(content, during_plan, diagnostics));
+    mock.overrides
+        .extend(overrides(content, during_plan, diagnostics));
     let expected = Expected {
         optional: &["defaults", "override_during"],
         ..Expected::NOTHING
     };
     for (kind, mode) in [("mock_resource", Mode::Managed), ("mock_data", Mode::Data)] {
         for block in content.blocks_of(kind) {
-            let (name, content) = (&block.labels[0].text, block.body.content(&expected, diagnostics));
+            let (name, content) = (
+                &block.labels[0].text,
+                block.body.content(&expected, diagnostics),
+            );
             let canned = canned(&content, "defaults", during_plan, diagnostics);
             if mock.defaults.insert((mode, name.clone()), canned).is_some() {
                 let detail = format!("This mock already has defaults for {name}.");
@@ -103,7 +111,11 @@ pub(super) fn overrides(
     diagnostics: &mut Diagnostics,
 ) -> Vec<Override> {
     let mut all: Vec<Override> = Vec::new();
-    for block in content.blocks.iter().filter(|it| it.type_name.starts_with("override_")) {
+    for block in content
+        .blocks
+        .iter()
+        .filter(|it| it.type_name.starts_with("override_"))
+    {
         let Some(found) = one_override(block, during_plan, diagnostics) else {
             continue;
         };
@@ -117,7 +129,11 @@ pub(super) fn overrides(
     all
 }
 
-fn one_override(block: &Block, during_plan: bool, diagnostics: &mut Diagnostics) -> Option<Override> {
+fn one_override(
+    block: &Block,
+    during_plan: bool,
+    diagnostics: &mut Diagnostics,
+) -> Option<Override> {
     let (values, mode, what) = match &*block.type_name {
         "override_resource" => ("values", Some(Mode::Managed), "a managed resource"),
         "override_data" => ("values", Some(Mode::Data), "a data source"),
@@ -142,10 +158,19 @@ fn one_override(block: &Block, during_plan: bool, diagnostics: &mut Diagnostics)
         diagnostics.push(Diagnostic::error("Invalid override target", detail).at(&span));
         return None;
     }
-    Some(Override { target, canned, span })
+    Some(Override {
+        target,
+        canned,
+        span,
+    })
 }
 
-fn canned(content: &Content, name: &str, during_plan: bool, diagnostics: &mut Diagnostics) -> Canned {
+fn canned(
+    content: &Content,
+    name: &str,
+    during_plan: bool,
+    diagnostics: &mut Diagnostics,
+) -> Canned {
     Canned {
         expr: content.attribute(name).map(|it| it.expr.clone()),
         during_plan: is_during_plan(content, diagnostics).unwrap_or(during_plan),

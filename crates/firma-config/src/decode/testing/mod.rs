@@ -68,10 +68,20 @@ fn add_variable(file: &mut TestFile, block: &Block, diagnostics: &mut Diagnostic
         let error = Diagnostic::error("Duplicate \"variable\" block names", detail);
         diagnostics.push(error.at(&block.span));
     }
-    declare(&mut file.declared, found.name.clone(), found.into(), diagnostics);
+    declare(
+        &mut file.declared,
+        found.name.clone(),
+        found.into(),
+        diagnostics,
+    );
 }
 
-fn add_provider(file: &mut TestFile, files: &dyn Files, block: &Block, diagnostics: &mut Diagnostics) {
+fn add_provider(
+    file: &mut TestFile,
+    files: &dyn Files,
+    block: &Block,
+    diagnostics: &mut Diagnostics,
+) {
     let found = match &*block.type_name {
         "provider" => provider::decode(block, diagnostics)
             .map(|it| (it.local.clone(), TestProvider::Real(it))),
@@ -91,7 +101,8 @@ fn add_run(file: &mut TestFile, block: &Block, diagnostics: &mut Diagnostics) {
     let found = run::decode(&file.path, block, diagnostics);
     if let Some(first) = file.runs.iter().find(|it| it.name == found.name) {
         let detail = format!("There is already a run of this name at {}.", first.span);
-        diagnostics.push(Diagnostic::error("Duplicate \"run\" block names", detail).at(&block.span));
+        diagnostics
+            .push(Diagnostic::error("Duplicate \"run\" block names", detail).at(&block.span));
     }
     file.runs.push(found);
 }
@@ -104,7 +115,11 @@ fn parse(files: &dyn Files, path: &str, diagnostics: &mut Diagnostics) -> Option
 }
 
 /// The block of a kind of which there may be only one.
-fn single<'a>(content: &'a Content, kind: &'a str, diagnostics: &mut Diagnostics) -> Option<&'a Block> {
+fn single<'a>(
+    content: &'a Content,
+    kind: &'a str,
+    diagnostics: &mut Diagnostics,
+) -> Option<&'a Block> {
     let mut blocks = content.blocks_of(kind);
     let first = blocks.next()?;
     let summary = format!("Multiple {kind:?} blocks");
@@ -127,7 +142,9 @@ fn choice(
     diagnostics: &mut Diagnostics,
 ) -> Option<bool> {
     let expr: &Expr = &content.attribute(name)?.expr;
-    let keyword = expr.as_keyword().filter(|it| [usual, other].contains(&&**it));
+    let keyword = expr
+        .as_keyword()
+        .filter(|it| [usual, other].contains(&&**it));
     diagnostics.take(keyword.map(|it| &*it == other).ok_or_else(|| {
         let detail = format!("It must be {usual} or {other}, without quotes.");
         Diagnostic::error(format!("Invalid {name:?} keyword"), detail).at(&expr.span)

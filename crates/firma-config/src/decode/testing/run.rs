@@ -11,7 +11,13 @@ use crate::testing::{ExpectedFailure, RunModule, RunOptions, TestRun};
 
 const RUN: Expected<'_> = Expected {
     required: &[],
-    optional: &["command", "providers", "expect_failures", "state_key", "parallel"],
+    optional: &[
+        "command",
+        "providers",
+        "expect_failures",
+        "state_key",
+        "parallel",
+    ],
     blocks: &[
         ("plan_options", &[]),
         ("variables", &[]),
@@ -35,12 +41,16 @@ pub(super) fn decode(path: &str, block: &Block, diagnostics: &mut Diagnostics) -
     let providers = content.attribute("providers");
     let providers = providers.map(|it| call::passed_providers(&it.expr, diagnostics));
     let expected = meta::list(&content, "expect_failures", diagnostics).iter();
-    let expected = expected.filter_map(|it| expected_failure(it, diagnostics)).collect();
+    let expected = expected
+        .filter_map(|it| expected_failure(it, diagnostics))
+        .collect();
     let state_key = constant::optional_string(&content, "state_key", diagnostics);
     TestRun {
         name,
         applies: choice(&content, "command", ["apply", "plan"], diagnostics) != Some(true),
-        options: options.map(|it| plan_options(it, diagnostics)).unwrap_or_default(),
+        options: options
+            .map(|it| plan_options(it, diagnostics))
+            .unwrap_or_default(),
         variables: variables(&content, diagnostics),
         module,
         state_key: state_key.or(source).unwrap_or_default(),
@@ -88,8 +98,11 @@ fn plan_options(block: &Block, diagnostics: &mut Diagnostics) -> RunOptions {
     let content = block.body.content(&expected, diagnostics);
     let targets = meta::list(&content, "target", diagnostics).iter();
     let options = RunOptions {
-        targets: targets.filter_map(|it| moved::endpoint(it, diagnostics)).collect(),
-        refresh_only: choice(&content, "mode", ["normal", "refresh-only"], diagnostics) == Some(true),
+        targets: targets
+            .filter_map(|it| moved::endpoint(it, diagnostics))
+            .collect(),
+        refresh_only: choice(&content, "mode", ["normal", "refresh-only"], diagnostics)
+            == Some(true),
         skips_refresh: constant::optional_bool(&content, "refresh", diagnostics) == Some(false),
         replace: replacements(&content, diagnostics),
     };
@@ -104,10 +117,14 @@ fn replacements(content: &Content, diagnostics: &mut Diagnostics) -> Vec<Resourc
     let elements = meta::list(content, "replace", diagnostics);
     let read = |expr: &Expr| {
         let instance = instance(moved::endpoint(expr, diagnostics)?);
-        diagnostics.take(instance.filter(|it| it.resource.mode == Mode::Managed).ok_or_else(|| {
-            let detail = "Only an instance of a managed resource can be replaced.";
-            Diagnostic::error("Invalid address", detail).at(&expr.span)
-        }))
+        diagnostics.take(
+            instance
+                .filter(|it| it.resource.mode == Mode::Managed)
+                .ok_or_else(|| {
+                    let detail = "Only an instance of a managed resource can be replaced.";
+                    Diagnostic::error("Invalid address", detail).at(&expr.span)
+                }),
+        )
     };
     elements.iter().filter_map(read).collect()
 }
@@ -124,9 +141,9 @@ fn instance(target: Target) -> Option<ResourceInstance> {
 fn expected_failure(expr: &Expr, diagnostics: &mut Diagnostics) -> Option<ExpectedFailure> {
     let mut traversal = meta::traversal(expr, "var.name or aws_vpc.main", diagnostics)?;
     let named = match &*traversal.root {
-        "var" | "output" | "check" => traversal.attribute(0).map(|name| {
-            (format!("{}.{name}", traversal.root), None)
-        }),
+        "var" | "output" | "check" => traversal
+            .attribute(0)
+            .map(|name| (format!("{}.{name}", traversal.root), None)),
         "local" | "module" | "run" | "path" | "terraform" => None,
         _ => {
             // An attribute may follow the address.

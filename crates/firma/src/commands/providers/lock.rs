@@ -39,7 +39,9 @@ pub(crate) struct Lock {
 impl Execute for Lock {
     async fn execute(self, context: &Context, diagnostics: &mut Diagnostics) -> Option<Outcome> {
         let (terminal, locations) = (&context.terminal, &context.locations);
-        let requirements = self.tests.requirements(context, &self.variables, diagnostics)?;
+        let requirements = self
+            .tests
+            .requirements(context, &self.variables, diagnostics)?;
         let options = LockOptions {
             providers: self.providers,
             platforms: self.platforms,

@@ -30,7 +30,9 @@ pub(crate) struct Mirror {
 
 impl Execute for Mirror {
     async fn execute(self, context: &Context, diagnostics: &mut Diagnostics) -> Option<Outcome> {
-        let requirements = self.tests.requirements(context, &self.variables, diagnostics)?;
+        let requirements = self
+            .tests
+            .requirements(context, &self.variables, diagnostics)?;
         let options = MirrorOptions {
             folder: self.folder,
             platforms: self.platforms,

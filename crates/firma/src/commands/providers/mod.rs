@@ -46,7 +46,9 @@ impl Execute for Providers {
         if let Some(command) = self.command {
             return command.execute(context, diagnostics).await;
         }
-        let root = context.load_entry(Entry::Module, &self.variables, diagnostics)?.config;
+        let root = context
+            .load_entry(Entry::Module, &self.variables, diagnostics)?
+            .config;
         if root.module.files.is_empty() {
             let detail = "The working directory has no .tf file.";
             diagnostics.push(Diagnostic::error("No configuration files", detail));
@@ -54,11 +56,14 @@ impl Execute for Providers {
         }
         let state = diagnostics.take(context.read_state(None).await)?;
         let mut tests = Vec::new();
-        self.tests.modules_by(context, diagnostics, |entry, diagnostics| {
-            let module = context.load_entry(entry, &self.variables, diagnostics)?.config;
-            tests.push(tree(entry.key().into(), &module, Vec::new()));
-            Some(module)
-        })?;
+        self.tests
+            .modules_by(context, diagnostics, |entry, diagnostics| {
+                let module = context
+                    .load_entry(entry, &self.variables, diagnostics)?
+                    .config;
+                tests.push(tree(entry.key().into(), &module, Vec::new()));
+                Some(module)
+            })?;
         let tree = tree(".".into(), &root, tests);
         let mut text = format!("\nProviders required by configuration:\n{tree}\n");
         let stored: BTreeSet<_> = providers_of(&state).map(|it| it.to_string()).collect();
@@ -81,6 +86,7 @@ fn tree(label: String, config: &Config, tests: Vec<Tree>) -> Tree {
             [],
         )
     });
-    let children = (config.children.iter()).map(|(name, it)| tree(format!("module.{name}"), it, Vec::new()));
+    let children =
+        (config.children.iter()).map(|(name, it)| tree(format!("module.{name}"), it, Vec::new()));
     Tree::new(label, providers.chain(tests).chain(children))
 }

@@ -33,7 +33,9 @@ impl Execute for Schema {
         let state = diagnostics.take(context.read_state(None).await)?;
         let plugins = diagnostics.take(context.plugins(&config, providers_of(&state)))?;
         let resources = config.modules().flat_map(|it| it.resources.values());
-        let mut used = resources.map(|it| it.provider.source.clone()).chain(providers_of(&state));
+        let mut used = resources
+            .map(|it| it.provider.source.clone())
+            .chain(providers_of(&state));
         let mut sources: BTreeSet<_> = plugins.keys().cloned().collect();
         sources.extend(used.find(ProviderSource::is_builtin));
 

@@ -25,11 +25,18 @@ impl Host for TestHost<'_> {
     /// The root module's warnings were shown at the start.
     fn load(&self, file: &TestFile, run: &TestRun) -> Result<Config, Diagnostics> {
         let mut found = Diagnostics::new();
-        let loaded = self.context.load_entry(Entry::Run(file, run), &self.test.variables, &mut found);
+        let loaded =
+            self.context
+                .load_entry(Entry::Run(file, run), &self.test.variables, &mut found);
         loaded.map(|it| it.config).ok_or(found)
     }
 
-    fn engine(&self, config: Arc<Config>, keeper: &Keeper, purpose: Purpose) -> Result<Engine, Diagnostics> {
+    fn engine(
+        &self,
+        config: Arc<Config>,
+        keeper: &Keeper,
+        purpose: Purpose,
+    ) -> Result<Engine, Diagnostics> {
         let context = self.context;
         let plugins = context.plugins(&config, state_file::providers(keeper))?;
         let Providers { factory, ownership } = converge::factory(context, keeper, &plugins)?;
@@ -66,12 +73,14 @@ impl TestHost<'_> {
             News::Ran(report, seen) => {
                 terminal.print(&testing::run_result(&report.name, report.status, style));
                 let mut diagnostics = report.diagnostics.clone();
-                let shown = seen.filter(|_| self.test.verbose).and_then(|seen| match seen {
-                    Seen::Plan(plan, schemas) => Some(firma_view::plan(plan, schemas, style)),
-                    Seen::State(state, schemas) => {
-                        diagnostics.take(firma_view::state(state, schemas, style)).map(|it| format!("\n{it}"))
-                    }
-                });
+                let shown = seen
+                    .filter(|_| self.test.verbose)
+                    .and_then(|seen| match seen {
+                        Seen::Plan(plan, schemas) => Some(firma_view::plan(plan, schemas, style)),
+                        Seen::State(state, schemas) => diagnostics
+                            .take(firma_view::state(state, schemas, style))
+                            .map(|it| format!("\n{it}")),
+                    });
                 terminal.print(&shown.map(|it| it + "\n").unwrap_or_default());
                 self.report(diagnostics);
             }

@@ -72,7 +72,10 @@ impl Execute for Test {
 
         let mut tally = Tally::of(&reports);
         if context.stops.graceful.is_raised() {
-            diagnostics.push(Diagnostic::error("Interrupted", "Not every run was carried out."));
+            diagnostics.push(Diagnostic::error(
+                "Interrupted",
+                "Not every run was carried out.",
+            ));
             tally.status = Status::Error;
         }
         terminal.report(diagnostics);
@@ -89,7 +92,12 @@ impl Execute for Test {
 
 impl Test {
     /// The files to test, if all that they share is in order.
-    fn prepare(&self, context: &Context, outside: &Outside, diagnostics: &mut Diagnostics) -> Option<Vec<Arc<TestFile>>> {
+    fn prepare(
+        &self,
+        context: &Context,
+        outside: &Outside,
+        diagnostics: &mut Diagnostics,
+    ) -> Option<Vec<Arc<TestFile>>> {
         let root = context.load_entry(Entry::Module, &self.variables, diagnostics);
         let mut files = self.folder.read(context, diagnostics)?;
         let root = root?.config;
@@ -99,11 +107,17 @@ impl Test {
             let names = |filter: &PathBuf, file: &TestFile| {
                 filter.strip_prefix(".").unwrap_or(filter) == Path::new(&*file.path)
             };
-            let strays = self.filter.iter().filter(|it| !files.iter().any(|file| names(it, file)));
+            let strays = self
+                .filter
+                .iter()
+                .filter(|it| !files.iter().any(|file| names(it, file)));
             diagnostics.extend(strays.map(|filter| {
                 let filter = filter.to_string_lossy();
-                Diagnostic::warning("Unknown test file", format!("There is no test file {filter}."))
-                    .suggesting(&filter, files.iter().map(|it| &it.path))
+                Diagnostic::warning(
+                    "Unknown test file",
+                    format!("There is no test file {filter}."),
+                )
+                .suggesting(&filter, files.iter().map(|it| &it.path))
             }));
             files.retain(|file| self.filter.iter().any(|it| names(it, file)));
         }
@@ -111,12 +125,23 @@ impl Test {
     }
 
     /// A second signal drops the work where it stands.
-    async fn run(&self, context: &Context, outside: Outside, files: &[Arc<TestFile>], diagnostics: &mut Diagnostics) -> Option<Vec<FileReport>> {
+    async fn run(
+        &self,
+        context: &Context,
+        outside: Outside,
+        files: &[Arc<TestFile>],
+        diagnostics: &mut Diagnostics,
+    ) -> Option<Vec<FileReport>> {
         let (stops, locations) = (&context.stops, &context.locations);
         let states_dir = locations.data_dir.join("test-states");
-        let states_dir = states_dir.strip_prefix(&locations.working_dir).unwrap_or(&states_dir);
+        let states_dir = states_dir
+            .strip_prefix(&locations.working_dir)
+            .unwrap_or(&states_dir);
         let runner = Runner {
-            host: &TestHost { context, test: self },
+            host: &TestHost {
+                context,
+                test: self,
+            },
             outside,
             working_dir: locations.working_dir.clone(),
             states_dir: states_dir.to_owned(),
@@ -124,11 +149,15 @@ impl Test {
         };
         let abandoned = async {
             stops.graceful.raised().await;
-            context.terminal.print("\nStopping. Waiting for the calls under way, and then cleaning up.\n\n");
+            context
+                .terminal
+                .print("\nStopping. Waiting for the calls under way, and then cleaning up.\n\n");
             context.terminal.flush();
             stops.forced.raised().await;
             let states_dir = states_dir.display();
-            stops.abandonment().hint(format!("They are in {states_dir}. The next test destroys them."))
+            stops.abandonment().hint(format!(
+                "They are in {states_dir}. The next test destroys them."
+            ))
         };
         let result = tokio::select! {
             biased;

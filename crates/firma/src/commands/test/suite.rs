@@ -27,9 +27,15 @@ fn below(text: &str) -> Result<String, String> {
 
 impl Folder {
     /// All test files, unless one has errors.
-    pub(crate) fn read(&self, context: &Context, diagnostics: &mut Diagnostics) -> Option<Vec<TestFile>> {
+    pub(crate) fn read(
+        &self,
+        context: &Context,
+        diagnostics: &mut Diagnostics,
+    ) -> Option<Vec<TestFile>> {
         let paths = testing::find(&context.files, &self.test_directory, diagnostics);
-        let files = paths.iter().map(|path| TestFile::read(&context.files, path, diagnostics));
+        let files = paths
+            .iter()
+            .map(|path| TestFile::read(&context.files, path, diagnostics));
         files.collect::<Vec<_>>().into_iter().collect()
     }
 
@@ -41,22 +47,42 @@ impl Folder {
         mut load: impl FnMut(Entry<'_>, &mut Diagnostics) -> Option<Config>,
     ) -> Option<Vec<Config>> {
         let files = self.read(context, diagnostics)?;
-        let modules = files.iter().flat_map(|file| &file.runs).flat_map(|run| &run.module);
-        modules.map(|it| load(Entry::Helper(it), diagnostics)).collect()
+        let modules = files
+            .iter()
+            .flat_map(|file| &file.runs)
+            .flat_map(|run| &run.module);
+        modules
+            .map(|it| load(Entry::Helper(it), diagnostics))
+            .collect()
     }
 
     /// Those modules, as they are installed.
-    pub(crate) fn modules(&self, context: &Context, variables: &Variables, diagnostics: &mut Diagnostics) -> Option<Vec<Config>> {
+    pub(crate) fn modules(
+        &self,
+        context: &Context,
+        variables: &Variables,
+        diagnostics: &mut Diagnostics,
+    ) -> Option<Vec<Config>> {
         self.modules_by(context, diagnostics, |entry, diagnostics| {
             Some(context.load_entry(entry, variables, diagnostics)?.config)
         })
     }
 
     /// The providers that the root module and its tests need.
-    pub(crate) fn requirements(&self, context: &Context, variables: &Variables, diagnostics: &mut Diagnostics) -> Option<Requirements> {
-        let root = context.load_entry(Entry::Module, variables, diagnostics)?.config;
+    pub(crate) fn requirements(
+        &self,
+        context: &Context,
+        variables: &Variables,
+        diagnostics: &mut Diagnostics,
+    ) -> Option<Requirements> {
+        let root = context
+            .load_entry(Entry::Module, variables, diagnostics)?
+            .config;
         let modules = self.modules(context, variables, diagnostics)?;
         let all = modules.iter().chain([&root]);
-        Some(Requirements::new(all.flat_map(Config::provider_requirements), []))
+        Some(Requirements::new(
+            all.flat_map(Config::provider_requirements),
+            [],
+        ))
     }
 }
