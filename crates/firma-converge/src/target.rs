@@ -32,9 +32,10 @@ impl Target {
             .identity
             .iter()
             .chain(&request.prior.identity);
+        let value = known_from(&request.planned.value, &request.prior.value);
         Self {
             object: Object {
-                value: known_from(&request.planned.value, &request.prior.value),
+                value: write_only::flagged(call.block(), request.config, value),
                 private: request.planned.private.clone(),
                 identity: identity.into_iter().find(|i| i.is_wholly_known()).cloned(),
             },

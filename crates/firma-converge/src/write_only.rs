@@ -2,7 +2,9 @@
 
 use firma_provider::Complaint;
 use firma_value::schema::Block;
-use firma_value::{Path, Value};
+use firma_value::{Path, Step, Type, Value};
+
+use crate::likeness::is_zero;
 
 /// The write-only arguments that `config` sets.
 pub(crate) fn set_in(block: &Block, config: &Value) -> Vec<Path> {
@@ -24,6 +26,42 @@ pub(crate) fn as_unknown(stored: &Value, paths: &[Path]) -> Value {
         true => Value::unknown(part.ty().clone()),
         false => part,
     })
+}
+
+/// `object` with the flag `has_x` raised for each write-only argument `x` that `config` sets, as the
+/// end of a write would have left it. Without it, the AWS provider reads the value into the state.
+pub(crate) fn flagged(block: &Block, config: &Value, object: Value) -> Value {
+    let flags = set_in(block, config).into_iter();
+    let flags: Vec<_> = flags
+        .filter_map(|path| sibling(&path, |name| Some(format!("has_{name}"))))
+        .filter(|flag| (block.attribute_at(flag)).is_some_and(|it| it.computed && !it.optional))
+        .collect();
+    if flags.is_empty() {
+        return object;
+    }
+    object.transform(
+        &mut |path, part| match flags.contains(path) && *part.ty() == Type::Bool {
+            true => Value::from(true),
+            false => part,
+        },
+    )
+}
+
+/// Whether `found` holds, as `x`, what `config` gave only as the write-only `x_wo`.
+pub(crate) fn is_disclosed(block: &Block, config: &Value, found: &Value) -> bool {
+    let is_filled = |value: &Value, path: &Path| value.at(path).is_some_and(|it| !is_zero(&it));
+    let paths = set_in(block, config).into_iter();
+    paths
+        .filter_map(|path| sibling(&path, |name| name.strip_suffix("_wo").map(str::to_owned)))
+        .any(|plain| is_filled(found, &plain) && !is_filled(config, &plain))
+}
+
+fn sibling(path: &Path, rename: impl Fn(&str) -> Option<String>) -> Option<Path> {
+    let mut parent = path.clone();
+    match parent.pop()? {
+        Step::Attribute(name) => Some(parent.join(Step::Attribute(rename(&name)?.into()))),
+        _ => None,
+    }
 }
 
 /// The warning for a write that only reads have confirmed, if it had such arguments.

@@ -19,6 +19,7 @@ use crate::likeness::{alike, echoes, holds_text};
 use crate::secrets::Secrets;
 use crate::target::Target;
 use crate::wait::Wait;
+use crate::write_only;
 
 pub(crate) use self::log::{log_filter, logged_ids};
 
@@ -66,6 +67,7 @@ enum Setback {
     SiblingUnderWay,
     NoId,
     Differs,
+    Discloses,
     Echo,
 }
 
@@ -256,6 +258,10 @@ impl<'a> Search<'a> {
     /// Plans the object again, and claims it if it is ours.
     async fn verify(&self, trust: Trust, found: Found) -> Result<Sighting, Setback> {
         let (call, value) = (self.call, &found.object.value);
+        let discloses = write_only::is_disclosed(call.block(), &self.target.config, value);
+        if discloses && found.source != IdSource::User {
+            return Err(Setback::Discloses);
+        }
         let replan = async |provider: &dyn Provider| {
             call.replan(provider, &found.object, &self.target.config)
                 .await
@@ -340,6 +346,9 @@ fn describe(lead: &Lead, setback: &Setback, secrets: &Secrets) -> String {
         Setback::SiblingUnderWay => "found an object that another create may still claim".into(),
         Setback::NoId => "it exists, but the read does not tell its id".into(),
         Setback::Differs => "found an object that differs from the plan".into(),
+        Setback::Discloses => {
+            "found an object, but the read would put its write-only value into the state".into()
+        }
         Setback::Echo => "the read returns whatever it is given, which proves nothing".into(),
     }
 }

@@ -106,6 +106,8 @@ pub(crate) fn block() -> Block {
         ("size", Attribute::optional(Type::Number)),
         ("password", secret(false)),
         ("token", secret(true)),
+        ("pin", Attribute::optional_computed(Type::String)),
+        ("pin_wo", secret(true)),
     ])
 }
 
@@ -182,7 +184,8 @@ impl Cloud {
         if matches!(answer, Answer::HalfMade(_)) {
             object = set(&object, "size", Value::null(Type::Number));
         }
-        self.write(&id, Some(object.clone()));
+        let kept = request.config.get("pin_wo").unwrap().clone();
+        self.write(&id, Some(set(&object, "pin", kept)));
         let line = self.script().log.map(|line| line.replace("{id}", &id));
         self.log
             .borrow_mut()

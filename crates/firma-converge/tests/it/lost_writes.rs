@@ -369,6 +369,22 @@ async fn secrets_stay_out_of_the_error_and_write_only_values_out_of_the_journal(
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_read_that_returns_a_write_only_value_is_not_stored() {
+    let script = Script {
+        named_ids: true,
+        ..lost()
+    };
+    let world = World::with_recipes(script, "[[id]]\ntypes = ['cloud_box']\ntemplate = '{name}'");
+    let config = set(&config("a"), "pin_wo", Value::string("ephemeral-1"));
+    let run = world.start().await;
+    let error = in_doubt(&run.write(&instance("a"), &nothing(), &config).await);
+    assert!(error.contains("would put its write-only value"), "{error}");
+
+    let journal = String::from_utf8(world.storage.read(Part::Log).await.unwrap().unwrap()).unwrap();
+    assert!(!(journal + &error).contains("ephemeral-1"));
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_template_may_give_a_held_id_only_for_an_object_that_matches_wholly() {
     let script = Script {
         named_ids: true,
