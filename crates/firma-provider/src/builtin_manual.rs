@@ -1,12 +1,13 @@
 //! The built-in provider's schemas, in the form of `providers schema -json`.
 
 use firma_config::address::Mode;
+use firma_lang::provided::{Parameter, Signature};
 use firma_value::Type;
 use firma_value::schema::Schema;
 use serde_json::{Map, Value as Json, json};
 
 use crate::plugin::sparse;
-use crate::{IdentitySchema, ProviderSchema};
+use crate::{IdentitySchema, ProviderSchema, tfvars};
 
 pub(crate) fn manual(all: &ProviderSchema) -> Json {
     let schemas = |mode| -> Map<_, _> {
@@ -20,7 +21,15 @@ pub(crate) fn manual(all: &ProviderSchema) -> Json {
         "resource_schemas": schemas(Mode::Managed),
         "data_source_schemas": schemas(Mode::Data),
         "resource_identity_schemas": identities,
+        "functions": Map::from_iter(tfvars::signatures().map(function)),
     })
+}
+
+fn function((name, signature): (&str, Signature)) -> (String, Json) {
+    let parameter = |it: &Parameter| json!({ "name": it.name, "type": ty(&it.ty) });
+    let parameters: Vec<_> = signature.parameters.iter().map(parameter).collect();
+    let function = json!({ "parameters": parameters, "return_type": ty(&signature.result) });
+    (name.to_owned(), function)
 }
 
 /// None of these has nested blocks.

@@ -141,6 +141,12 @@ def plan(document: Any, destroys: bool) -> Any:
     document.get("relevant_attributes", []).sort(key=json.dumps)
     prior = document.pop("prior_state", {}).get("values", {})
     drop_from_resources(prior.setdefault("root_module", {}), "depends_on")
+    changes = document.get("resource_changes", [])
+    remarked = {it["address"] for it in changes if len(it["change"]["actions"]) > 1 or it["mode"] == "data"}
+    for module in modules(document["planned_values"]["root_module"]):
+        for resource in module.get("resources", []):
+            if resource["address"] in remarked:
+                del resource["sensitive_values"]
     if destroys:
         document.pop("output_changes", None)
         document.pop("relevant_attributes", None)

@@ -101,6 +101,10 @@ impl<'a> Statics<'a> {
         }
     }
 
+    fn outermost(&self) -> &Module {
+        self.caller.map_or(self.module, |(it, _)| it.outermost())
+    }
+
     /// The value of `expr`, once the variables that it rests on have passed their validations.
     pub(super) fn evaluate(&self, expr: &Expr) -> Result<Value, Diagnostics> {
         let value = self.value(expr)?;
@@ -235,7 +239,7 @@ impl Scope for Statics<'_> {
         let surroundings = self.outside.surroundings;
         let value = match &reference.subject {
             Subject::PathModule => Some(Value::string(self.module.dir.clone())),
-            Subject::PathRoot => Some(Value::string(".")),
+            Subject::PathRoot => Some(Value::string(self.outermost().dir.clone())),
             Subject::PathCwd => Some(Value::string(&*surroundings.original_dir.to_string_lossy())),
             Subject::Workspace => surroundings.workspace.map(Value::string),
             other => self.values.borrow().get(other).cloned(),

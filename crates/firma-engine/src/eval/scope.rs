@@ -152,7 +152,7 @@ impl<'a> Place<'a> {
                 let module = &self.run.graph.module(self.frame.module).module;
                 Ok(Value::string(module.dir.clone()))
             }
-            (Subject::PathRoot, _) => Ok(Value::string(".")),
+            (Subject::PathRoot, _) => Ok(Value::string(self.run.engine.config.module.dir.clone())),
             (Subject::PathCwd, _) => Ok(Value::string(&*settings.original_dir.to_string_lossy())),
             (Subject::Workspace, _) => Ok(Value::string(&*settings.workspace)),
             (Subject::Applying, _) => {

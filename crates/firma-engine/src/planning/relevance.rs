@@ -9,7 +9,7 @@ use firma_config::address::{
 use firma_config::{Config, Reference, Subject};
 use firma_lang::{body_expressions, body_traversals};
 use firma_syntax::{Expr, Traversal};
-use firma_value::{Path, Step};
+use firma_value::{Path, Step, Type};
 use rustc_hash::FxHashSet;
 
 use crate::eval::Run;
@@ -48,7 +48,7 @@ pub(super) fn relevant(run: &Run<'_>, plan: &Plan) -> Relevant {
         let filled = module.module.outputs.values().filter(|output| {
             let node = module.named(&Name::Output(output.name.clone()));
             let value = node.and_then(|node| frame.value(graph, node));
-            value.is_some_and(|value| !value.is_null())
+            !output.ephemeral && value.is_some_and(|value| !value.is_null())
         });
         search.add(&frame.address, filled.map(|it| &it.expr));
     }
@@ -145,6 +145,14 @@ impl Search<'_> {
             Some(Step::Attribute(name) | Step::Key(name)) => Some(name.clone()),
             _ => None,
         };
+        // What lies within an attribute of no fixed type counts as all of it.
+        let node = self.graph.resource_at(&resource.config());
+        let is_dynamic = |name: &&Arc<str>| {
+            let attribute = node.and_then(|it| it.schema.block.attributes().get(*name));
+            attribute.is_some_and(|it| it.ty == Type::Dynamic)
+        };
+        let whole = argument.as_ref().filter(is_dynamic);
+        let path = whole.map_or(path, |name| Path::attribute(name.clone()));
         self.found
             .entry(resource.instance(key))
             .or_default()

@@ -67,6 +67,12 @@ fn what_opentofu_installed_is_used_with_no_mirror() {
     site.init_with(&needs(DEMO, ""), &plugin_dirs(&[""]))
         .unwrap();
     assert_eq!(site.program().unwrap(), "vendor 1.0.0");
+    assert!(!site.read(LOCK_FILE).contains(DEMO));
+
+    site.write("empty/.keep", "");
+    site.init_with(&needs(DEMO, ""), &plugin_dirs(&["empty"]))
+        .unwrap();
+    assert_eq!(site.program().unwrap(), "vendor 1.0.0");
     let locked = site.read(LOCK_FILE);
     assert!(locked.contains(DEMO) && locked.contains(TOFU_DEMO));
 }

@@ -154,7 +154,8 @@ async fn a_provider_is_told_that_write_only_attributes_are_supported() {
     let resource = Resource::new(&*provider, "aws_ssm_parameter").await;
     assert!(resource.block.attributes()["value_wo"].write_only);
     let arguments = r#"{"name": "a", "type": "String", "value_wo": "b", "value_wo_version": 1}"#;
-    assert_eq!(words(&resource.validate(arguments).await), "");
+    let complaints = resource.validate(arguments).await;
+    assert!(complaints.is_empty(), "{complaints:?}");
 }
 
 #[tokio::test]

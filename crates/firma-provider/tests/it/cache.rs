@@ -48,8 +48,15 @@ async fn a_provider_works_from_a_cached_schema() {
 async fn a_damaged_entry_is_replaced() {
     let rig = Rig::real("null", "3.3.0");
     assert!(schema_takes_a_process(&rig).await);
-    let mut entries = fs::read_dir(rig.folder.path().join("cache/schemas-v1")).unwrap();
-    let entry = entries.next().unwrap().unwrap().path();
+    let first = |folder| {
+        fs::read_dir(folder)
+            .unwrap()
+            .next()
+            .unwrap()
+            .unwrap()
+            .path()
+    };
+    let entry = first(first(rig.folder.path().join("cache")));
     let whole = fs::read(&entry).unwrap();
     let mut renamed = whole.clone();
     renamed[whole

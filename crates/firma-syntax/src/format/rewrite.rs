@@ -77,6 +77,11 @@ impl Rewriter<'_, '_> {
                     made(Kind::CloseQuote, "\""),
                 ];
                 self.edits.push((range, quoted.into()));
+            } else if label.text.contains('\t') {
+                let pieces = self.pieces[range.clone()]
+                    .iter()
+                    .flat_map(with_escaped_tabs);
+                self.edits.push((range, pieces.collect()));
             }
         }
     }
@@ -94,6 +99,11 @@ fn made(kind: Kind, text: &str) -> Piece<'_> {
         start: 0,
         spaces: 0,
     }
+}
+
+fn with_escaped_tabs<'a>(piece: &Piece<'a>) -> impl Iterator<Item = Piece<'a>> {
+    let texts = piece.text.split('\t').flat_map(|part| ["\\t", part]);
+    texts.skip(1).map(|text| Piece { text, ..*piece })
 }
 
 fn in_parentheses<'a>(pieces: &[Piece<'a>]) -> Vec<Piece<'a>> {

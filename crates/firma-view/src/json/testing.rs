@@ -29,7 +29,7 @@ pub fn test_abstract(files: &[Arc<TestFile>]) -> String {
     let names = files.iter().map(|file| {
         (
             &file.path,
-            Json::array(file.runs.iter().map(|it| &*it.name)),
+            Json::from(Json::filled(file.runs.iter().map(|it| &*it.name))),
         )
     });
     event("info", "test_abstract", &message)

@@ -41,6 +41,7 @@ async fn check(
     diagnostics: &mut Diagnostics,
 ) -> Option<()> {
     let root = context.load(&arguments.variables, diagnostics)?.config;
+    diagnostics.extend(firma_install::override_warning(&context.locations));
     let mut modules = BTreeMap::from([(root.module.dir.clone(), root)]);
     if !arguments.no_tests {
         let found = arguments

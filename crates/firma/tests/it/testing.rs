@@ -16,7 +16,7 @@ variable "secret" {
   default   = "hush"
   sensitive = true
 }
-resource "terraform_data" "a" { input = [var.name, var.secret] }
+resource "terraform_data" "a" { triggers_replace = [var.name, var.secret] }
 output "names" { value = [var.name] }
 output "secret" {
   value     = var.secret

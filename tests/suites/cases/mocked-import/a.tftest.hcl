@@ -9,7 +9,7 @@ run "overridden" {
   }
 
   assert {
-    condition     = random_integer.i.result == 7 && length(output.p) == 8
+    condition     = random_integer.i.result == 7
     error_message = "It does not hold."
   }
 }

@@ -11,7 +11,7 @@ mock_provider "random" {
 
   override_resource {
     target = random_pet.other
-    values = { id = "provider" }
+    values = { id = "provider", separator = "-" }
   }
 }
 

@@ -15,8 +15,12 @@ output "prefixed" {
   value = "id-${terraform_data.a.id}"
 }
 
+locals {
+  prefixed = "id-${terraform_data.a.id}"
+}
+
 output "decided" {
-  value = "id-${terraform_data.a.id}" != ""
+  value = local.prefixed != ""
 }
 
 output "is_null" {

@@ -8,7 +8,7 @@ run "setup" {
   }
 
   assert {
-    condition     = output.where == ["setup", ".", "default"] && output.pass == "x"
+    condition     = output.where == ["setup", "setup", "default"] && output.pass == "x"
     error_message = "It does not hold."
   }
 }
