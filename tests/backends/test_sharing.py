@@ -98,6 +98,21 @@ class Sharing:
                 self.assertIn("1 added, 0 changed, 0 destroyed", run.finish("yes\n"))
             folders[other].run(f"plan -detailed-exitcode -var n={n}", other)
 
+    def test_doctor_needs_no_init_and_no_lock_and_only_reads(self):
+        self.folder.run("init")
+        self.folder.run(APPLY)
+        with self.folder.start("apply -var n=2") as run:
+            run.wait_for(QUESTION)
+            if front := self.backend.front:
+                front.reset()
+            output = Folder(self.backend, ITEMS).run(f"doctor -compare={TERRAFORM}")
+            self.assertRegex(output, r"(?s): 1 instance.*0 to add.*plans the same")
+            if front:
+                # DynamoDB's reads are POSTs too.
+                others = (each for each in front.requests if each.method not in ("GET", "HEAD"))
+                self.assertLessEqual({each.headers["X-Amz-Target"] for each in others}, {"DynamoDB_20120810.GetItem"})
+            run.finish("yes\n")
+
     def test_twenty_racing_runs_lose_no_update(self):
         self.folder.write("main.tf", 'resource "terraform_data" "item" { count = 20 }')
         self.folder.run("init")
@@ -337,6 +352,12 @@ class Gcs(OverHttp, unittest.TestCase):
 class Pg(Sharing, unittest.TestCase):
     def place(self):
         return postgres().backend()
+
+    def test_doctor_creates_no_table(self):
+        tables = "SELECT count(*) FROM pg_tables"
+        before = postgres().sql(tables)
+        self.assertIn("The state was not read", self.folder.run("doctor"))
+        self.assertEqual(postgres().sql(tables), before)
 
     def clear_the_lock_of_another_machine(self, folder):
         self.assertIn("ends with its holder's connection", folder.fail("force-unlock -force 1"))

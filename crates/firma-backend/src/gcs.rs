@@ -29,6 +29,7 @@ pub(crate) const KIND: Kind = Kind {
             ),
         ])
     },
+    names_state: "prefix",
     of_opentofu: &[],
     prepare: |arguments| Ok(Holder::Remote(Arc::new(Gcs::new(arguments)?))),
 };

@@ -26,6 +26,7 @@ pub(crate) const KIND: Kind = Kind {
             optional(Type::Bool, "skip_cert_verification"),
         ])
     },
+    names_state: "address",
     of_opentofu: &["headers"],
     prepare: |arguments| Ok(Holder::Remote(Arc::new(Http::new(arguments)?))),
 };

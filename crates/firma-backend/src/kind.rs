@@ -33,6 +33,8 @@ pub(crate) struct Kind {
     pub(crate) name: &'static str,
     /// All of Terraform's arguments, since the recorded checksum covers the unset ones too.
     pub(crate) schema: fn() -> Block,
+    /// The argument that tells one state from the others in the same place.
+    pub(crate) names_state: &'static str,
     /// Those in the schema that Terraform lacks.
     pub(crate) of_opentofu: &'static [&'static str],
     /// Checks the arguments, but reaches no server.

@@ -17,6 +17,7 @@ const FOLDER: &str = "terraform.tfstate.d";
 pub(crate) const KIND: Kind = Kind {
     name: "local",
     schema: || block([optional(Type::String, "path workspace_dir")]),
+    names_state: "path",
     of_opentofu: &[],
     prepare: |arguments| Ok(Holder::Local(Local::new(arguments))),
 };

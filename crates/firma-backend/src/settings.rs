@@ -154,6 +154,20 @@ impl Settings {
         missing.cloned().collect()
     }
 
+    /// The argument that says which state is meant, if it has no value. People often leave it to
+    /// `-backend-config`, so its default may be the wrong state.
+    pub fn unnamed_state(&self) -> Option<&'static str> {
+        Some(self.kind.names_state).filter(|name| self.arguments().text(name).is_none())
+    }
+
+    /// These settings for a run that must not even create what holds the states.
+    #[must_use]
+    pub fn creating_nothing(mut self) -> Self {
+        // The backends that lack this argument create nothing when they connect.
+        let _ = self.set("skip_table_creation", &Value::bool(true));
+        self
+    }
+
     /// The checksum by which Terraform notices that a `backend` block has changed.
     pub fn checksum(&self) -> u64 {
         let whole = Value::tuple([Value::string(self.kind.name), self.shared_values()]);

@@ -124,12 +124,47 @@ impl Reference {
         };
         let wanted = self.subject.to_string();
         let detail = format!("{place} does not declare {wanted}.");
-        Err(
-            Diagnostic::error(format!("Reference to undeclared {kind}"), detail)
-                .at(&self.span)
-                .hint("Declare it, or correct the name.")
-                .suggesting(&wanted, declared),
-        )
+        let error = Diagnostic::error(format!("Reference to undeclared {kind}"), detail);
+        let error = error.at(&self.span);
+        Err(match self.under_another_word(module) {
+            Some(meant) => error.hint(format!("Did you mean \"{meant}\"?")),
+            None => (error.hint("Declare it, or correct the name.")).suggesting(&wanted, declared),
+        })
+    }
+
+    /// What is declared with this name, if only the word before the name is wrong: `locals.a` for
+    /// `local.a`, or a data source without its `data`.
+    fn under_another_word(&self, module: &Module) -> Option<Subject> {
+        let variable = |name| module.variables.get_key_value(name);
+        let variable = |name| variable(name).map(|(name, _)| Subject::Variable(name.clone()));
+        let local = |name| module.locals.get_key_value(name);
+        let local = |name| local(name).map(|(name, _)| Subject::Local(name.clone()));
+        let resource = match &self.subject {
+            Subject::Variable(name) => return local(name),
+            Subject::Local(name) => return variable(name),
+            Subject::Resource { resource, .. } => resource,
+            _ => return None,
+        };
+        let (word, name) = (&*resource.type_name, &resource.name);
+        let resembles = |meant| word == meant || firma_syntax::suggest(word, [meant]).is_some();
+        let modes = [Mode::Managed, Mode::Data, Mode::Ephemeral].into_iter();
+        let mut twins = modes.map(|mode| Resource::new(mode, word, name.clone()));
+        if let Some(resource) = twins.find(|it| module.resources.contains_key(it)) {
+            Some(Subject::Resource {
+                resource,
+                key: None,
+            })
+        } else if resembles("var") || resembles("variable") {
+            variable(name)
+        } else if resembles("local") {
+            local(name)
+        } else {
+            (resembles("module") && module.calls.contains_key(name)).then(|| Subject::Module {
+                call: name.clone(),
+                key: None,
+                output: None,
+            })
+        }
     }
 }
 

@@ -270,6 +270,21 @@ impl Engine {
         self.publish(found, diagnostics);
     }
 
+    /// Finds the blocks that overlap, and warns of them, with no provider configured.
+    pub async fn review(
+        &self,
+        ownership: &Ownership,
+        state: &State,
+        inputs: &BTreeMap<Arc<str>, Input>,
+        diagnostics: &mut Diagnostics,
+    ) -> Option<crate::Review> {
+        let graph = self.graph([], diagnostics).await?;
+        let (review, warnings) =
+            crate::review::review(self, &graph, ownership, state, inputs).await;
+        self.publish(warnings, diagnostics);
+        Some(review)
+    }
+
     /// The values that have been kept, if a walk got as far as having any.
     pub fn inspect(&self) -> Option<Inspection<'_>> {
         let (_, graph) = self.graph.borrow().clone()?;

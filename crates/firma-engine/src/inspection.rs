@@ -119,6 +119,20 @@ pub(crate) async fn recall(
     state: &State,
     inputs: &BTreeMap<Arc<str>, Input>,
 ) -> Diagnostics {
+    let run = tolerant_run(engine, graph, inputs);
+    let walk = Walk::new(&run, Selection::all(graph));
+    walk.add_root();
+    walk.run(&Recollection(state)).await;
+    run.keep(None);
+    run.take_diagnostics()
+}
+
+/// A run in which a variable that has no value is unknown.
+pub(crate) fn tolerant_run<'a>(
+    engine: &'a Engine,
+    graph: &'a Graph,
+    inputs: &BTreeMap<Arc<str>, Input>,
+) -> Run<'a> {
     let mut run = Run::new(engine, graph, Stage::Plan, None);
     // As in a destroy, what does not exist is unknown, and so may be the instances of a block.
     run.destroying = true;
@@ -127,11 +141,7 @@ pub(crate) async fn recall(
         let given = inputs.get(name).map(Into::into).or_else(unknown);
         run.inputs.extend(given.map(|given| (name.clone(), given)));
     }
-    let walk = Walk::new(&run, Selection::all(graph));
-    walk.add_root();
-    walk.run(&Recollection(state)).await;
-    run.keep(None);
-    run.take_diagnostics()
+    run
 }
 
 struct Recollection<'a>(&'a State);

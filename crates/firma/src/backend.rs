@@ -107,9 +107,14 @@ fn initialized(
             MIGRATE_OR_RECONFIGURE,
         ),
     };
+    Err(needs_init(detail).hint(hint).into())
+}
+
+pub(crate) fn needs_init(detail: String) -> Diagnostic {
     // Wrappers look for these words, and then run init.
-    let summary = "Backend initialization required, please run \"firma init\"";
-    Err(Diagnostic::error(summary, detail).hint(hint).into())
+    let program = crate::name::program();
+    let summary = format!("Backend initialization required, please run \"{program} init\"");
+    Diagnostic::error(summary, detail)
 }
 
 pub(crate) const MIGRATE_OR_RECONFIGURE: &str = "Run \"firma init -migrate-state\" to take the \
@@ -147,6 +152,6 @@ pub(crate) fn select_workspace(context: &Context, name: &str) -> Result<(), Diag
         })
 }
 
-fn selection(context: &Context) -> PathBuf {
+pub(crate) fn selection(context: &Context) -> PathBuf {
     context.locations.data_dir.join("environment")
 }

@@ -97,6 +97,18 @@ impl Context {
         variables: &Variables,
         diagnostics: &mut Diagnostics,
     ) -> Option<Loaded> {
+        self.load_files(&self.files, entry, packages, variables, diagnostics)
+    }
+
+    /// Like [`Self::load_from`], reading through `files`.
+    pub(crate) fn load_files(
+        &self,
+        files: &dyn firma_config::Files,
+        entry: Entry<'_>,
+        packages: &dyn Packages,
+        variables: &Variables,
+        diagnostics: &mut Diagnostics,
+    ) -> Option<Loaded> {
         let workspace = diagnostics.take(backend::workspace(self))?;
         let surroundings = Surroundings {
             environment: &environment(),
@@ -107,7 +119,7 @@ impl Context {
             packages: Some(packages),
             entry,
         };
-        firma_config::load_with(&self.files, &surroundings, diagnostics)
+        firma_config::load_with(files, &surroundings, diagnostics)
     }
 
     /// The state, for a command that only looks at it and so takes no lock.

@@ -41,8 +41,7 @@ pub(crate) fn factory(
     if !context.convergence.is_on() {
         return check_nothing_is_in_doubt(keeper).map(|()| factory.into());
     }
-    let recipes =
-        recipes().map_err(|error| Diagnostic::error("Invalid recipe", error.to_string()))?;
+    let recipes = recipes()?;
     let versions = plugins
         .iter()
         .map(|(source, it)| (source.clone(), it.version.clone()));
@@ -92,7 +91,12 @@ fn check_nothing_is_in_doubt(keeper: &Keeper) -> Result<(), Diagnostics> {
     errors.collect::<Diagnostics>().into_result(())
 }
 
-fn recipes() -> Result<Recipes, RecipeError> {
+/// The built-in recipes, and the user's.
+pub(crate) fn recipes() -> Result<Recipes, Diagnostic> {
+    read_recipes().map_err(|error| Diagnostic::error("Invalid recipe", error.to_string()))
+}
+
+fn read_recipes() -> Result<Recipes, RecipeError> {
     let mut recipes = Recipes::built_in()?;
     let local = Some(PathBuf::from(".firma/recipes")).filter(|folder| folder.exists());
     let listed = env::var_os("FIRMA_RECIPES").unwrap_or_default();

@@ -6,12 +6,14 @@
 mod arguments;
 mod backend;
 mod commands;
+mod completion;
 mod context;
 mod converge;
 mod downloads;
 mod front;
 mod generated_file;
 mod logging;
+mod name;
 mod plan_file;
 mod prompt;
 mod reporter;
@@ -41,6 +43,9 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 const STACK_BYTES: usize = 256 << 20;
 
 fn main() -> ExitCode {
+    if let Some(candidates) = completion::answer() {
+        return explain(NotRun::Help(candidates));
+    }
     match arguments::parse(env::args_os().skip(1).collect()) {
         Ok(invocation) => start(invocation).unwrap_or_else(|error| cannot_start(&error)),
         Err(not_run) => explain(not_run),

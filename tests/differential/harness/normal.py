@@ -40,6 +40,7 @@ ADVICE = {
     "A destroy does not heed removed blocks",
     "A removed block does not say whether to destroy",
     "A tainted object reads back whole",
+    "An address names nothing",
     "Config generation is experimental",
     "Redundant empty provider block",
     "Reference to undefined provider",

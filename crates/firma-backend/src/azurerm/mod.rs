@@ -34,6 +34,7 @@ pub(crate) const KIND: Kind = Kind {
             optional(Type::Bool, switches),
         ])
     },
+    names_state: "key",
     of_opentofu: &[],
     prepare: |arguments| Ok(Holder::Remote(Arc::new(Azure::new(arguments)?))),
 };

@@ -28,6 +28,7 @@ pub(crate) const KIND: Kind = Kind {
             optional(Type::Bool, switches),
         ])
     },
+    names_state: "schema_name",
     of_opentofu: &["table_name", "index_name"],
     prepare: |arguments| Ok(Holder::Remote(Arc::new(Pg::new(arguments)?))),
 };

@@ -24,6 +24,7 @@ use crate::remote::{Attempt, Item, Service, Slot, Stored, md5};
 pub(crate) const KIND: Kind = Kind {
     name: "s3",
     schema: settings::schema,
+    names_state: "key",
     of_opentofu: &["state_tags", "lock_tags"],
     prepare: |arguments| Ok(Holder::Remote(Arc::new(settings::read(arguments)?))),
 };

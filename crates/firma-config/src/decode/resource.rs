@@ -43,7 +43,7 @@ pub(super) fn decode(mode: Mode, block: &Block, diagnostics: &mut Diagnostics) -
         depends_on: meta::depends_on(&content, diagnostics),
         lifecycle: lifecycle.unwrap_or_default(),
         provisioning,
-        body: escape::unescape(&body, diagnostics),
+        body: escape::unescape(&body, diagnostics).rest_after(&EXPECTED),
         check: None,
         type_span,
         span: block.span.clone(),

@@ -13,6 +13,10 @@ pub(super) fn check(call: &ModuleCall, child: &Module, diagnostics: &mut Diagnos
                 Diagnostic::error("Unsupported argument", detail)
                     .at(&argument.name_span)
                     .hint("Remove the argument, or declare the variable in that module.")
+                    .suggesting(
+                        name,
+                        ["version", "for_each", "depends_on", "providers", "count"],
+                    )
                     .suggesting(name, child.variables.keys()),
             );
         }

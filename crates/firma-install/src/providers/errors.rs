@@ -112,6 +112,18 @@ pub(super) fn other_build_while_readonly(offer: &Offer) -> Diagnostic {
     )
 }
 
+pub(super) fn other_build_unasked(offer: &Offer) -> Diagnostic {
+    let detail = format!(
+        "{LOCK_FILE} has no entry for the build of {} from {}.",
+        offer.source.canonical().short(),
+        offer.place
+    );
+    Diagnostic::error("Inconsistent dependency lock file", detail).hint(
+        "Run \"firma init\" to add one. To download the builds that Terraform locked instead, set \
+         FIRMA_REGISTRY=registry.terraform.io.",
+    )
+}
+
 pub(super) fn checksum_not_recorded(source: &ProviderSource, platform: &str) -> Diagnostic {
     let detail = format!(
         "{LOCK_FILE} is read-only, and lacks the h1: checksum of {} for {platform}, without \

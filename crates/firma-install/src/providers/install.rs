@@ -27,6 +27,8 @@ pub struct Options {
     pub plugin_dirs: Vec<PathBuf>,
     /// `-lockfile=readonly`: fail rather than change which providers or versions are locked.
     pub lock_file_readonly: bool,
+    /// Nobody has asked for `init`, so a lock file that exists may gain checksums and nothing else.
+    pub unasked: bool,
 }
 
 /// Installs every required provider, and records it in the lock file.
@@ -98,7 +100,7 @@ impl<'a> Installer<'a> {
             }
         }
         failures.into_result(())?;
-        after.locks.retain(|name, _| requirements.contains(name));
+        (after.locks).retain(|name, _| self.options.unasked || requirements.contains(name));
         if after == *self.before {
             return Ok(());
         }
@@ -132,6 +134,9 @@ impl<'a> Installer<'a> {
         tell(match pinned {
             Some(version) if requirement.keeps(version) => Event::Reusing(source.clone()),
             Some(version) => return Err(errors::locked_outside(requirement, version)),
+            None if self.options.unasked && self.before.exists() => {
+                return Err(errors::not_locked(source));
+            }
             None => Event::Finding(source.clone(), constraints.clone()),
         });
         let wanted = Wanted {
@@ -250,7 +255,7 @@ impl<'a> Installer<'a> {
             (Some(own), _) if own.vouches_for(staged) => source,
             _ if is_downloaded => &offer.source,
             (Some(_), Some(_)) => &offer.source,
-            (None, Some(_)) if is_readonly => &offer.source,
+            (None, Some(_)) if is_readonly || self.options.unasked => &offer.source,
             _ => source,
         };
         match lock_of(name).or(lock_of(&offer.source)) {
@@ -259,6 +264,9 @@ impl<'a> Installer<'a> {
             }
             None if is_readonly && lock_of(source).is_some() => {
                 Err(errors::other_build_while_readonly(offer))
+            }
+            None if self.options.unasked && lock_of(source).is_some() => {
+                Err(errors::other_build_unasked(offer))
             }
             _ => Ok(name),
         }

@@ -92,12 +92,12 @@ fn reject_duplicate_keys(value: &Expr, diagnostics: &mut Diagnostics) {
 
 pub(super) fn reject_all(
     rest: &[ObjectItem],
-    expected: &Expected<'_>,
+    expected: [&Expected<'_>; 2],
     diagnostics: &mut Diagnostics,
 ) {
     diagnostics.extend(named(rest).map(|(name, property)| {
         let detail = format!("There is no argument or block type named {name:?} here.");
-        let known = expected.attribute_names().chain(expected.block_types());
+        let known = (expected.iter()).flat_map(|it| it.attribute_names().chain(it.block_types()));
         Diagnostic::error("Extraneous JSON object property", detail)
             .at(&property.key.span)
             .suggesting(name, known)

@@ -16,6 +16,8 @@ use crate::{Diagnostic, Diagnostics, Expr, ObjectItem, Span};
 pub struct Body {
     items: Items,
     span: Span,
+    /// What an earlier reading has taken out of it, and a stray name may also be a slip for.
+    taken: &'static Expected<'static>,
 }
 
 #[derive(Clone, Debug)]
@@ -154,6 +156,7 @@ impl Body {
         Self {
             items: Items::Native(Arc::new(content)),
             span,
+            taken: &Expected::NOTHING,
         }
     }
 
@@ -161,7 +164,14 @@ impl Body {
         Self {
             items: Items::Json(properties.into()),
             span,
+            taken: &Expected::NOTHING,
         }
+    }
+
+    /// This body as the rest of one that could also hold `taken`, which is then suggested too.
+    #[must_use]
+    pub fn rest_after(self, taken: &'static Expected<'static>) -> Self {
+        Self { taken, ..self }
     }
 
     /// The whole body, with its braces.
@@ -178,7 +188,7 @@ impl Body {
     /// Reads what is expected, and reports all else.
     pub fn content(&self, expected: &Expected<'_>, diagnostics: &mut Diagnostics) -> Content {
         let (content, rest) = self.partial_content(expected, diagnostics);
-        rest.reject_all(expected, diagnostics);
+        rest.reject_all([expected, self.taken], diagnostics);
         content
     }
 
@@ -259,6 +269,7 @@ impl Body {
         Body {
             items: Items::Layers(earlier.iter().chain([later]).cloned().collect()),
             span: self.span.clone(),
+            taken: self.taken,
         }
     }
 
@@ -283,11 +294,11 @@ impl Body {
                 (merged, items)
             }
         };
-        let span = self.span.clone();
-        (content, Body { items, span })
+        let (span, taken) = (self.span.clone(), self.taken);
+        (content, Body { items, span, taken })
     }
 
-    fn reject_all(&self, expected: &Expected<'_>, diagnostics: &mut Diagnostics) {
+    fn reject_all(&self, expected: [&Expected<'_>; 2], diagnostics: &mut Diagnostics) {
         match &self.items {
             Items::Native(content) => native::reject_all(content, expected, diagnostics),
             Items::Json(properties) => json::reject_all(properties, expected, diagnostics),

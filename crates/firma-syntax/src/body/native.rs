@@ -51,16 +51,23 @@ fn wrong_labels(block: &Block, names: &[&str]) -> Diagnostic {
     error.hint(format!("Start the block with: {type_name}{labels} {{"))
 }
 
-pub(super) fn reject_all(rest: &Content, expected: &Expected<'_>, diagnostics: &mut Diagnostics) {
+pub(super) fn reject_all(
+    rest: &Content,
+    [expected, taken]: [&Expected<'_>; 2],
+    diagnostics: &mut Diagnostics,
+) {
     for Attribute {
         name, name_span, ..
     } in &rest.attributes
     {
         let detail = format!("There is no argument named {name:?} here.");
         let error = Diagnostic::error("Unsupported argument", detail).at(name_span);
-        diagnostics.push(match expected.labels_of(name) {
+        diagnostics.push(match expected.labels_of(name).or(taken.labels_of(name)) {
             Some(_) => error.hint(format!("{name:?} is a block: write it without \"=\".")),
-            None => error.suggesting(name, expected.attribute_names()),
+            None => error.suggesting(
+                name,
+                expected.attribute_names().chain(taken.attribute_names()),
+            ),
         });
     }
     for block in &rest.blocks {
@@ -70,7 +77,7 @@ pub(super) fn reject_all(rest: &Content, expected: &Expected<'_>, diagnostics: &
         diagnostics.push(if expected.has_attribute(name) {
             error.hint(format!("{name:?} is an argument: write \"=\" after it."))
         } else {
-            error.suggesting(name, expected.block_types())
+            error.suggesting(name, expected.block_types().chain(taken.block_types()))
         });
     }
 }

@@ -3,16 +3,17 @@
 use std::collections::VecDeque;
 use std::ffi::OsString;
 
-use clap::{Arg, Command};
+use clap::Command;
 use firma_syntax::Diagnostic;
 
-use super::{refused, variable};
+use super::{guesses, refused, variable};
 
 /// A command line for clap.
 pub(super) struct Line {
     pub(super) words: Vec<String>,
     /// The command and its subcommand, as far as they are known.
-    path: Vec<String>,
+    pub(super) path: Vec<String>,
+    pub(super) asks_for_help: bool,
 }
 
 impl Line {
@@ -24,14 +25,20 @@ impl Line {
         Diagnostic::error("Invalid command line", detail).hint(format!("Run \"{help}\"."))
     }
 
+    fn error_with(&self, detail: String, guess: Option<String>) -> Diagnostic {
+        let mut error = self.error(detail);
+        error.hint = guess.or(error.hint.take());
+        error
+    }
+
     fn enter<'a>(&mut self, command: &'a Command, word: String) -> Result<&'a Command, Diagnostic> {
         let Some(subcommand) = command.find_subcommand(&word) else {
             let name = [&self.path[..], std::slice::from_ref(&word)]
                 .concat()
                 .join(" ");
             return Err(refused::command(&name).unwrap_or_else(|| {
-                self.error(format!("firma has no command named {name:?}."))
-                    .suggesting(&word, command.get_subcommands().map(Command::get_name))
+                let detail = format!("firma has no command named {name:?}.");
+                self.error_with(detail, guesses::command(command, &word))
             }));
         };
         self.path.push(word.clone());
@@ -41,7 +48,7 @@ impl Line {
 
     fn option(
         &mut self,
-        command: &Command,
+        (grammar, command): (&Command, &Command),
         word: &str,
         rest: &mut VecDeque<String>,
     ) -> Result<(), Diagnostic> {
@@ -49,11 +56,10 @@ impl Line {
         let (name, value) = word
             .split_once('=')
             .map_or((word, None), |(n, v)| (n, Some(v)));
-        let name = if name == "h" { "help" } else { name };
         let option = command
             .get_arguments()
             .find(|option| option.get_long() == Some(name));
-        let option = option.ok_or_else(|| self.unknown_option(command, name))?;
+        let option = option.ok_or_else(|| self.unknown_option((grammar, command), name))?;
         let needs_value = option
             .get_num_args()
             .is_some_and(|range| range.min_values() > 0);
@@ -71,14 +77,10 @@ impl Line {
         Ok(())
     }
 
-    fn unknown_option(&self, command: &Command, name: &str) -> Diagnostic {
+    fn unknown_option(&self, (grammar, command): (&Command, &Command), name: &str) -> Diagnostic {
         refused::option(&self.path.join(" "), name).unwrap_or_else(|| {
-            let error = self.error(format!("{} has no option -{name}.", command.get_name()));
-            if name == "chdir" {
-                return error.hint("Put -chdir before the command.");
-            }
-            let known = command.get_arguments().filter_map(Arg::get_long);
-            error.suggesting(&format!("-{name}"), known.map(|name| format!("-{name}")))
+            let detail = format!("{} has no option -{name}.", command.get_name());
+            self.error_with(detail, guesses::option(grammar, command, name))
         })
     }
 
@@ -106,6 +108,7 @@ pub(super) fn translate(grammar: &Command, words: Vec<OsString>) -> Result<Line,
     let mut line = Line {
         words: vec!["firma".into()],
         path: Vec::new(),
+        asks_for_help: false,
     };
     let words = words
         .into_iter()
@@ -119,14 +122,28 @@ pub(super) fn translate(grammar: &Command, words: Vec<OsString>) -> Result<Line,
             "-v" | "-version" | "--version" if line.path.is_empty() => {
                 rest.push_front("version".into());
             }
+            "-h" | "-help" | "--help" => line.asks_for_help = true,
+            "help" if command.has_subcommands() => line.asks_for_help = true,
+            "-install-autocomplete" | "-uninstall-autocomplete" if line.path.is_empty() => {
+                rest.push_front(word.replace("-autocomplete", ""));
+                rest.push_front("completions".into());
+            }
             _ if word.len() > 1 && word.starts_with('-') => {
-                line.option(command, &word, &mut rest)?
+                line.option((grammar, command), &word, &mut rest)?
+            }
+            // Word processors and chat programs make these of a hyphen.
+            _ if word
+                .strip_prefix(['–', '—'])
+                .is_some_and(|it| has_option(command, it)) =>
+            {
+                let detail = format!("{word:?} starts with a long dash.");
+                return Err(line.error(detail).hint("Type a hyphen in its place."));
             }
             _ if command.has_subcommands() => {
                 command = line.enter(command, word)?;
                 let stands_alone = !command.is_subcommand_required_set()
                     && rest.front().is_none_or(|next| next.starts_with('-'));
-                if (stands_alone || !command.has_subcommands()) && line.path[0] != "help" {
+                if (stands_alone || !command.has_subcommands()) && !line.asks_for_help {
                     line.add_environment(&mut rest)?;
                 }
             }
@@ -136,11 +153,12 @@ pub(super) fn translate(grammar: &Command, words: Vec<OsString>) -> Result<Line,
     Ok(line)
 }
 
-/// clap's text, with options as firma spells them.
+fn has_option(command: &Command, word: &str) -> bool {
+    let name = word.split('=').next();
+    command.get_arguments().any(|it| it.get_long() == name)
+}
+
+/// clap's errors, with options as firma spells them.
 pub(super) fn single_dashes(text: &str) -> String {
-    text.replace("-h, --help", "    --help")
-        .replace("      --", "  -")
-        .replace("'--", "'-")
-        .replace("[=<BOOL>]'", "'")
-        .replace("[=<BOOL>]", "         ")
+    text.replace("'--", "'-").replace("[=<BOOL>]'", "'")
 }

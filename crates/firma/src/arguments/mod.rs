@@ -2,6 +2,8 @@
 
 mod extent;
 mod go_style;
+mod guesses;
+mod help;
 mod refused;
 pub(crate) mod values;
 
@@ -11,7 +13,7 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use clap::error::ErrorKind;
+use clap::error::{ContextKind, ContextValue, ErrorKind};
 use clap::{Args, CommandFactory, FromArgMatches, Parser};
 use firma_config::address::{ResourceInstance, Target};
 use firma_syntax::Diagnostic;
@@ -24,8 +26,7 @@ pub(crate) const DEFAULT_PARALLELISM: NonZeroUsize = NonZeroUsize::new(10).unwra
 /// An infrastructure-as-code engine for Terraform configurations, whose apply converges.
 #[derive(Debug, Parser)]
 #[command(name = "firma", bin_name = "firma", args_override_self = true)]
-#[command(override_usage = "firma [-chdir=DIR] COMMAND [OPTIONS]")]
-#[command(after_help = "Run \"firma COMMAND -help\" for the options of a command.")]
+#[command(disable_help_flag = true, disable_help_subcommand = true)]
 pub(crate) struct Invocation {
     /// Run as if started in this folder
     #[arg(long, value_name = "DIR")]
@@ -271,15 +272,24 @@ impl From<Diagnostic> for NotRun {
     }
 }
 
-/// Reads the words after the program's name, and the environment variables that stand for words.
-pub(crate) fn parse(words: Vec<OsString>) -> Result<Invocation, NotRun> {
+/// Every command and option.
+pub(crate) fn grammar() -> clap::Command {
     let mut grammar = switches(Invocation::command());
     grammar.build();
+    grammar
+}
+
+/// Reads the words after the program's name, and the environment variables that stand for words.
+pub(crate) fn parse(words: Vec<OsString>) -> Result<Invocation, NotRun> {
+    let mut grammar = grammar();
     let line = go_style::translate(&grammar, words)?;
+    if line.asks_for_help {
+        return Err(NotRun::Help(help::page(&grammar, &line.path)));
+    }
     let mut invocation = grammar
-        .try_get_matches_from(&line.words)
+        .try_get_matches_from_mut(&line.words)
         .and_then(|matches| Invocation::from_arg_matches(&matches))
-        .map_err(|error| explain(&error, &line))?;
+        .map_err(|error| explain(&error, &line, &grammar))?;
     let Convergence { enabled, timeout } = &mut invocation.convergence;
     fall_back(enabled, "FIRMA_CONVERGE", on_or_off)?;
     fall_back(timeout, "FIRMA_CONVERGE_TIMEOUT", duration)?;
@@ -319,18 +329,24 @@ fn fall_back<T>(
     Ok(())
 }
 
-fn explain(error: &clap::Error, line: &go_style::Line) -> NotRun {
-    let text = go_style::single_dashes(&error.to_string());
-    match error.kind() {
-        ErrorKind::DisplayHelp => NotRun::Help(text),
-        ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand => NotRun::Incomplete(text),
-        _ => {
-            let first = text.split("\n\n").next().unwrap_or_default();
-            line.error(format!(
-                "{}.",
-                first.trim_start_matches("error: ").trim_end()
-            ))
-            .into()
-        }
+fn explain(error: &clap::Error, line: &go_style::Line, grammar: &clap::Command) -> NotRun {
+    if let ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand | ErrorKind::MissingSubcommand =
+        error.kind()
+    {
+        return NotRun::Incomplete(help::page(grammar, &line.path));
     }
+    let text = go_style::single_dashes(&error.to_string());
+    let first = text.split("\n\n").next().unwrap_or_default();
+    let invalid = line.error(format!(
+        "{}.",
+        first.trim_start_matches("error: ").trim_end()
+    ));
+    let context = [ContextKind::InvalidValue, ContextKind::ValidValue];
+    NotRun::Invalid(match context.map(|kind| error.get(kind)) {
+        [
+            Some(ContextValue::String(given)),
+            Some(ContextValue::Strings(valid)),
+        ] => invalid.suggesting(given, valid),
+        _ => invalid,
+    })
 }

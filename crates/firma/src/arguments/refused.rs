@@ -18,7 +18,6 @@ const LEFT_OUT: &[(&str, &str)] = &[
 
 /// Commands, and the options that each of them lacks.
 const OPTIONS: &[(&[&str], &[&str])] = &[
-    (&[""], &["install-autocomplete", "uninstall-autocomplete"]),
     (&["init"], &["ignore-remote-version"]),
     (&["test"], &["cloud-run"]),
     (&["validate"], &["query"]),
@@ -37,10 +36,7 @@ pub(super) fn option(command: &str, name: &str) -> Option<Diagnostic> {
     let lacks = |(commands, names): &(&[&str], &[&str])| {
         commands.contains(&command) && names.contains(&name)
     };
-    let what = format!(
-        "The option \"{}\"",
-        format!("{command} -{name}").trim_start()
-    );
+    let what = format!("The option \"{command} -{name}\"");
     OPTIONS.iter().any(lacks).then(|| refusal(&what))
 }
 

@@ -7,6 +7,7 @@ use super::init_backend;
 use super::{Execute, Outcome};
 use crate::arguments::{Init, variable};
 use crate::context::Context;
+use crate::name;
 
 async fn run(arguments: &Init, context: &Context, diagnostics: &mut Diagnostics) -> Option<()> {
     let (terminal, installing) = (&context.terminal, &arguments.installing);
@@ -20,9 +21,8 @@ async fn run(arguments: &Init, context: &Context, diagnostics: &mut Diagnostics)
     }
     installing.providers(context, tests.iter().chain([&config]), stored, diagnostics)?;
     terminal.report(diagnostics);
-    let success = terminal
-        .style
-        .paint(Paint::Green, "firma has been successfully initialized!");
+    let success = format!("{} has been successfully initialized!", name::product());
+    let success = terminal.style.paint(Paint::Green, &success);
     terminal.announce("output_init_success_message", &format!("\n{success}"));
     if variable("TF_IN_AUTOMATION").is_none() {
         let advice = "\nRun \"firma plan\" to see what the configuration would change.";

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 use firma_config::address::ProviderSource;
-use firma_config::{Config, Entry, Packages};
+use firma_config::{Config, Entry, Loaded, Packages};
 use firma_install::{Options, Requirements};
 use firma_syntax::Diagnostics;
 
@@ -77,6 +77,7 @@ impl Installing {
                 &mut begin,
                 diagnostics,
             )
+            .map(|loaded| loaded.config)
         };
         let config = install(Entry::Module, diagnostics)?;
         let tests = self.tests.modules_by(context, diagnostics, install)?;
@@ -103,6 +104,7 @@ impl Installing {
             upgrade: self.upgrade,
             plugin_dirs: self.plugin_dir.iter().map(PathBuf::from).collect(),
             lock_file_readonly: self.lockfile.is_some(),
+            unasked: false,
         };
         let mut downloads = Downloads::new(terminal);
         let observer = &mut |event| downloads.tell(event);
@@ -134,6 +136,7 @@ impl Execute for Get {
                 &mut || (),
                 diagnostics,
             )
+            .map(|loaded| loaded.config)
         };
         install(Entry::Module, diagnostics)?;
         self.tests.modules_by(context, diagnostics, install)?;
@@ -142,14 +145,14 @@ impl Execute for Get {
 }
 
 /// `begin` is called before each thing that is told.
-fn get(
+pub(super) fn get(
     context: &Context,
     entry: Entry<'_>,
     variables: &Variables,
     upgrade: bool,
     begin: &mut dyn FnMut(),
     diagnostics: &mut Diagnostics,
-) -> Option<Config> {
+) -> Option<Loaded> {
     let load = &|packages: &dyn Packages, diagnostics: &mut Diagnostics| {
         context.load_from(entry, packages, variables, diagnostics)
     };
@@ -159,13 +162,5 @@ fn get(
         downloads.tell(event);
     };
     let locations = &context.locations;
-    let loaded = firma_install::install_modules(
-        locations,
-        load,
-        entry.key(),
-        upgrade,
-        observer,
-        diagnostics,
-    );
-    Some(loaded?.config)
+    firma_install::install_modules(locations, load, entry.key(), upgrade, observer, diagnostics)
 }

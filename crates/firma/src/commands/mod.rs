@@ -1,7 +1,10 @@
 //! The commands, one to a file. Each is a struct of arguments that implements [`Execute`].
 
 mod apply;
+mod completions;
 mod console;
+mod doctor;
+mod first_init;
 mod fmt;
 mod force_unlock;
 mod graph;
@@ -11,6 +14,7 @@ mod installing;
 mod journal;
 mod login;
 mod metadata;
+mod misspelling;
 mod modules;
 mod operation;
 mod output;
@@ -38,6 +42,8 @@ command_table! {
     enum Command {
         /// Install the modules and providers that the configuration and its state need
         Init(arguments::Init),
+        /// Tell whether firma can run this folder, and what it would do differently
+        Doctor(doctor::Doctor),
         /// Check the configuration, without reading the state or any remote object
         Validate(arguments::Validate),
         /// Show the changes that the configuration calls for
@@ -89,6 +95,8 @@ command_table! {
         Login(login::Login),
         /// Forget that token
         Logout(login::Logout),
+        /// Have a shell complete commands, options and addresses
+        Completions(completions::Completions),
         /// Show the versions of firma and of the locked providers
         Version(arguments::Version),
     }

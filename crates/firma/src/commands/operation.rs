@@ -9,6 +9,7 @@ use firma_engine::{Engine, Plan, PlanOptions};
 use firma_keeper::Keeper;
 use firma_syntax::{Diagnostic, Diagnostics};
 
+use super::{first_init, misspelling};
 use crate::arguments::{Operation, environment_allows_input};
 use crate::backend::Choice;
 use crate::context::{Context, Plugins, environment};
@@ -26,7 +27,7 @@ pub(super) async fn prepare(
     destroy: bool,
     diagnostics: &mut Diagnostics,
 ) -> Option<(Config, Snapshot, Goal)> {
-    let Loaded { config, snapshot } = context.load(&options.variables, diagnostics)?;
+    let Loaded { config, snapshot } = first_init::load(context, options, diagnostics).await?;
     let root = &config.module;
     if root.files.is_empty() && !destroy {
         let detail = "This folder has no .tf file, so a plan would destroy all in its state.";
@@ -159,6 +160,11 @@ impl<'a> Run<'a> {
     ) -> Option<Plan> {
         let options = self.complete(goal, engine);
         diagnostics.extend(self.keeper.unwatched(engine));
+        diagnostics.extend(misspelling::of_options(
+            &options,
+            &self.config,
+            &self.keeper,
+        ));
         let plan = match self.operation {
             APPLYING => {
                 self.keeper

@@ -3,7 +3,7 @@
 use firma_state::StoredObject;
 use firma_syntax::{Diagnostic, Diagnostics, Severity};
 
-use super::{Execute, Outcome};
+use super::{Execute, Outcome, misspelling};
 use crate::arguments::Taint;
 use crate::context::Context;
 use crate::state_file::Locking;
@@ -30,7 +30,7 @@ async fn run(
         };
         let detail = format!("The state has no object for {address}.");
         let missing = Diagnostic::new(severity, "No such resource instance", detail);
-        diagnostics.push(missing.hint("\"firma state list\" shows all that it has."));
+        diagnostics.push(missing.hint(misspelling::hint(address, &state)));
         return arguments.allow_missing.then_some(());
     };
     if !tainted && !object.tainted {

@@ -34,7 +34,8 @@ fn run(arguments: &Version, context: &Context) {
         });
         return terminal.print(&format!("{document:#}\n"));
     }
-    terminal.print(&format!("firma v{language}\non {platform}\n"));
+    let product = crate::name::product();
+    terminal.print(&format!("{product} v{language}\non {platform}\n"));
     for (source, version) in &locked {
         terminal.print(&format!("+ provider {source} v{version}\n"));
     }

@@ -111,7 +111,9 @@ impl Execute for Select {
             };
             diagnostics.take(new.create(context, &backend).await)?;
         } else {
-            diagnostics.push(absent(&name).hint("Pass -or-create to create it."));
+            let error = absent(&name).hint("Pass -or-create to create it.");
+            let others = backend.workspaces().await.unwrap_or_default();
+            diagnostics.push(error.suggesting(&name, others));
             return None;
         }
         Some(Outcome::Done)

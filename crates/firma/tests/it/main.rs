@@ -2,8 +2,10 @@
 
 mod backends;
 mod command_line;
+mod doctor;
 mod ephemeral;
 mod exploring;
+mod first_contact;
 mod formatting;
 mod installing;
 mod journal;
@@ -11,6 +13,7 @@ mod json;
 mod killing;
 mod lifecycle;
 mod limits;
+mod manual;
 mod on_a_terminal;
 mod over_ssh;
 mod project;

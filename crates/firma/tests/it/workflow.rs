@@ -22,7 +22,7 @@ resource "local_file" "this" {
 output "file" { value = local_file.this.filename }
 "#,
     );
-    project.run("plan");
+    project.run("FIRMA_AUTO_INIT=off plan");
     project.run("init");
     project.run("validate");
     project.answer("apply", "no\n");

@@ -140,13 +140,7 @@ async fn gather(
         let settings = earlier.settings.clone();
         return Ok(Record { settings, hash });
     }
-    // An empty one only drops those of the last init.
-    for word in options.backend_config.iter().filter(|it| !it.is_empty()) {
-        match word.split_once('=') {
-            Some((name, text)) => settings.set_text(name.trim(), text)?,
-            None => settings.set_all(&read_arguments(word)?)?,
-        }
-    }
+    set_from_options(&mut settings, &options.backend_config)?;
     for name in settings.missing() {
         let explanation = format!("The backend {:?} needs this.", settings.type_name());
         let answer = match options.may_ask(context) {
@@ -164,6 +158,20 @@ async fn gather(
         settings.set_text(&name, &answer)?;
     }
     Ok(Record { settings, hash })
+}
+
+/// Sets what each `-backend-config` says. An empty one only drops those of the last init.
+pub(super) fn set_from_options(
+    settings: &mut Settings,
+    words: &[String],
+) -> Result<(), Diagnostics> {
+    for word in words.iter().filter(|it| !it.is_empty()) {
+        match word.split_once('=') {
+            Some((name, text)) => settings.set_text(name.trim(), text)?,
+            None => settings.set_all(&read_arguments(word)?)?,
+        }
+    }
+    Ok(())
 }
 
 fn read_arguments(path: &str) -> Result<firma_syntax::Body, Diagnostics> {

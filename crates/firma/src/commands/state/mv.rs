@@ -3,12 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use firma_config::address::Target;
-use firma_state::{Relocation, RelocationError};
+use firma_state::{Relocation, RelocationError, State};
 use firma_syntax::{Diagnostic, Diagnostics};
 
 use super::editing::{Edited, Editing};
-use super::selecting::{self, LIST_HINT};
+use super::selecting;
 use crate::arguments::values::target;
+use crate::commands::misspelling;
 use crate::commands::{Execute, Outcome};
 use crate::context::Context;
 
@@ -53,7 +54,7 @@ impl Move {
         let mut new = destination.keeper.state();
         new.prune();
         let relocation = Relocation::new((&old, &self.from), (&new, &self.to));
-        let relocation = relocation.map_err(|error| self.explain(&error))?;
+        let relocation = relocation.map_err(|error| self.explain(&error, &old))?;
 
         let verb = if self.dry_run { "Would move" } else { "Move" };
         for (from, to) in &relocation.units {
@@ -102,12 +103,11 @@ impl Move {
         opened.await.map(Some)
     }
 
-    fn explain(&self, error: &RelocationError) -> Diagnostic {
+    fn explain(&self, error: &RelocationError, state: &State) -> Diagnostic {
         let detail = format!("Cannot move {} to {}: {error}.", self.from, self.to);
         match error {
-            RelocationError::Missing => {
-                Diagnostic::error("Invalid source address", detail).hint(LIST_HINT)
-            }
+            RelocationError::Missing => Diagnostic::error("Invalid source address", detail)
+                .hint(misspelling::hint(&self.from, state)),
             RelocationError::Type => Diagnostic::error("Invalid state move request", detail),
             RelocationError::Kind(_) | RelocationError::Taken(_) => {
                 Diagnostic::error("Invalid target address", detail)

@@ -4,8 +4,9 @@ use firma_config::address::Target;
 use firma_syntax::{Diagnostic, Diagnostics};
 
 use super::editing::Editing;
-use super::selecting::{self, LIST_HINT};
+use super::selecting;
 use crate::arguments::values::target;
+use crate::commands::misspelling;
 use crate::commands::{Execute, Outcome};
 use crate::context::Context;
 
@@ -47,7 +48,9 @@ impl Remove {
             (false, 0) => {
                 let error =
                     Diagnostic::error("Invalid target address", "No matching objects found.");
-                return Err(error.hint(LIST_HINT).into());
+                return Err(error
+                    .hint(misspelling::hint(&self.addresses[0], &state))
+                    .into());
             }
             (false, count) => {
                 edited.save(&state).await?;

@@ -9,10 +9,9 @@ use firma_state::State;
 use firma_syntax::{Diagnostic, Diagnostics};
 
 use crate::arguments::values::target;
+use crate::commands::misspelling;
 use crate::context::Context;
 use crate::state_file;
-
-pub(super) const LIST_HINT: &str = "\"firma state list\" shows all that it has.";
 
 #[derive(Debug, clap::Args)]
 pub(super) struct Selection {
@@ -40,7 +39,7 @@ impl Selection {
         }
         for target in &self.addresses {
             let found = matching(&state, target);
-            errors.extend(found.is_empty().then(|| unknown(target)));
+            errors.extend(found.is_empty().then(|| unknown(target, &state)));
             instances.extend(found);
         }
         if let Some(id) = self.id.as_ref().filter(|id| !id.is_empty()) {
@@ -87,11 +86,12 @@ pub(super) fn creates_in_doubt(keeper: &Keeper) -> Vec<ResourceInstance> {
     creates.map(|(_, intent)| intent.address).collect()
 }
 
-fn unknown(target: &Target) -> Diagnostic {
+fn unknown(target: &Target, state: &State) -> Diagnostic {
     let summary = match target {
         Target::Module(_) => "Unknown module",
         Target::Resource(_) => "Unknown resource",
         Target::Instance(_) => "Unknown resource instance",
     };
-    Diagnostic::error(summary, format!("The state has nothing at {target}.")).hint(LIST_HINT)
+    let error = Diagnostic::error(summary, format!("The state has nothing at {target}."));
+    error.hint(misspelling::hint(target, state))
 }

@@ -8,7 +8,8 @@ use firma_config::address::ResourceInstance;
 use firma_state::State;
 use firma_syntax::{Diagnostic, Diagnostics};
 
-use super::selecting::{self, LIST_HINT};
+use super::selecting;
+use crate::commands::misspelling;
 use crate::commands::show::schemas;
 use crate::commands::{Execute, Outcome, Reach};
 use crate::context::Context;
@@ -39,7 +40,8 @@ impl Execute for Show {
         let found = state.current(address).zip(state.provider(address));
         let (object, provider) = diagnostics.take(found.ok_or_else(|| {
             let detail = format!("The state has no object for {address}.");
-            Diagnostic::error("No instance found for the given address", detail).hint(LIST_HINT)
+            Diagnostic::error("No instance found for the given address", detail)
+                .hint(misspelling::hint(address, &state))
         }))?;
         let mut alone = State::default();
         alone.set_current(address, provider, object.clone());

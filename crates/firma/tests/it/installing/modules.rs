@@ -88,7 +88,7 @@ fn every_kind_of_source_is_installed_where_terraform_installs_it() {
         internet.project(&main.concat()),
         internet.project(&main.concat()),
     );
-    assert_fails(&ours, "plan", "Module not installed");
+    assert_fails(&ours, "validate", "Module not installed");
     ours.succeed("init");
     internet.terraform(&theirs, "init");
     let manifest = |project: &Project| -> Value {

@@ -263,6 +263,11 @@ fn public_names_go_to_opentofu_and_its_own_builds_get_their_own_entry() {
     let (locked, _) = (entries(&project), internet.seen());
     fs::remove_dir_all(project.path(".terraform")).unwrap();
 
+    // A plan's own init does not admit another build.
+    assert_fails(&project, "plan", "has no entry for the build");
+    assert_eq!(entries(&project), locked);
+    fs::remove_dir_all(project.path(".terraform")).unwrap();
+
     project.run("init -lockfile=readonly");
     project.run("init");
     assert_eq!(internet.count(terraform), 0);

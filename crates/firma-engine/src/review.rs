@@ -1,0 +1,198 @@
+//! Finds the blocks that overlap without a plan, and so without credentials.
+//!
+//! Each instance is taken to be what its block says, with the rest from the state. What neither
+//! tells is unknown, as in a plan, so two references to one new object still match.
+
+use std::cell::RefCell;
+use std::collections::{BTreeMap, BTreeSet};
+use std::convert::Infallible;
+use std::sync::Arc;
+
+use firma_config::ProviderBlock;
+use firma_config::address::{ConfigResource, ModuleInstance};
+use firma_config::inputs::Input;
+use firma_converge::ownership::{Ledger, Origins, Ownership, Standing};
+use firma_state::State;
+use firma_syntax::Diagnostics;
+use firma_value::Value;
+use firma_value::schema::{Block, Member};
+
+use crate::Engine;
+use crate::eval::{Expansion, Place, Run};
+use crate::graph::{Graph, Kind, Selection};
+use crate::inspection::tolerant_run;
+use crate::instance::Slot;
+use crate::providers::Server;
+use crate::walk::{BlockInstance, Phase, Walk};
+
+/// What [`Engine::review`] has learned of the blocks, besides its warnings.
+#[derive(Default)]
+pub struct Review {
+    /// The blocks that have an instance, or may have one.
+    pub in_use: BTreeSet<ConfigResource>,
+    /// Those of them that could overlap with others, and that only a plan can evaluate.
+    pub unexamined: BTreeSet<ConfigResource>,
+}
+
+pub(crate) async fn review(
+    engine: &Engine,
+    graph: &Graph,
+    ownership: &Ownership,
+    state: &State,
+    inputs: &BTreeMap<Arc<str>, Input>,
+) -> (Review, Diagnostics) {
+    // The errors of this run are dropped: they may come of what it cannot know.
+    let run = tolerant_run(engine, graph, inputs);
+    let phase = Reviewer {
+        ownership,
+        state,
+        ledger: RefCell::default(),
+        origins: RefCell::default(),
+        review: RefCell::default(),
+    };
+    let walk = Walk::new(&run, Selection::all(graph));
+    walk.add_root();
+    walk.run(&phase).await;
+
+    let mut review = phase.review.take();
+    for block in undecided(&run) {
+        if graph
+            .resource_at(&block)
+            .is_some_and(|it| it.is_party(ownership))
+        {
+            review.unexamined.insert(block.clone());
+        }
+        review.in_use.insert(block);
+    }
+    let overlaps = phase.ledger.take().overlaps().into_iter();
+    let warnings = overlaps.map(|overlap| {
+        let mut warning = overlap.warning();
+        let resource = graph.resource_at(&overlap.owner().config());
+        warning.span = resource.map(|it| it.block.span.clone());
+        warning
+    });
+    (review, warnings.collect())
+}
+
+/// The blocks of which the walk could not tell all instances.
+fn undecided(run: &Run<'_>) -> BTreeSet<ConfigResource> {
+    let graph = run.graph;
+    let (mut blocks, mut calls) = (BTreeSet::new(), BTreeSet::new());
+    let mut instances = run.module_instances();
+    instances.push(ModuleInstance::root());
+    for frame in instances.iter().filter_map(|it| run.frame(it)) {
+        for node in graph.module(frame.module).nodes() {
+            let is_open = || {
+                let group = frame.group(graph, node);
+                group.is_none_or(|it| matches!(it.expansion, Expansion::Unknown))
+            };
+            match graph.node(node).kind {
+                Kind::ResourceStart(id) if is_open() => {
+                    blocks.insert(graph.resource(id).address.clone());
+                }
+                Kind::CallStart(id) if is_open() => {
+                    calls.insert(&graph.module(id).path);
+                }
+                _ => {}
+            }
+        }
+    }
+    let called = calls
+        .iter()
+        .filter_map(|it| run.engine.config.descendant(it));
+    let below = called
+        .flat_map(|it| it.modules())
+        .flat_map(|it| it.resources.values());
+    blocks.extend(below.map(|it| it.address.clone()));
+    blocks
+}
+
+struct Reviewer<'a> {
+    ownership: &'a Ownership,
+    state: &'a State,
+    ledger: RefCell<Ledger>,
+    origins: RefCell<Origins>,
+    review: RefCell<Review>,
+}
+
+/// The object that `config` would lead to, as far as that can be told without its provider.
+fn foresee(layout: &Block, config: Option<&Value>, stored: Option<&Value>) -> Value {
+    let items = layout.members().map(|(name, member)| {
+        let written = config.and_then(|it| it.get(name));
+        let kept = stored.and_then(|it| it.get(name));
+        let (ty, is_open) = match member {
+            Member::Attribute(it) => (
+                it.ty.clone(),
+                it.computed && written.is_some_and(Value::is_null),
+            ),
+            // The provider may fill in blocks, and their attributes.
+            Member::Block(it) => {
+                let is_empty = written.is_some_and(|it| it.children().is_empty());
+                (it.implied_type(), is_empty || kept.is_some())
+            }
+        };
+        let chosen = match written.filter(|_| !is_open) {
+            Some(written) if written.is_wholly_known() => Some(written),
+            written => kept.or(written),
+        };
+        chosen.cloned().unwrap_or_else(|| Value::unknown(ty))
+    });
+    layout.mark_sensitive(&layout.object(items.collect()))
+}
+
+impl Phase for Reviewer<'_> {
+    type Work = Infallible;
+
+    fn expanded(&self, walk: &Walk<'_, Self>, block: &BlockInstance) -> Result<(), Diagnostics> {
+        let resource = walk.run.graph.resource(block.resource);
+        let (layout, provider) = (&resource.schema.block, &resource.server.address);
+        let named_by =
+            (self.ownership).named_by(&provider.source, &resource.address.resource.type_name);
+        let (mut origins, mut review) = (self.origins.borrow_mut(), self.review.borrow_mut());
+        for position in 0..block.group.expansion.len() {
+            let address = block.address(walk.run, position);
+            let place = block.place(walk.run, position);
+            let config = place.decode(&resource.block.body, layout).ok();
+            let stored = self.state.current(&address);
+            let stored = stored.and_then(|it| it.decode(&resource.schema).ok());
+            let value = foresee(layout, config.as_ref(), stored.as_ref());
+            origins.note(&address, &value, named_by);
+            review.in_use.insert(resource.address.clone());
+            // Which instance of a provider it would get is for a plan to say.
+            let config = config.filter(|_| resource.selector.is_none());
+            match (resource.party(self.ownership, &address, provider), config) {
+                (Some(party), Some(config)) => {
+                    let (config, planned) = (config.unmarked(), value.unmarked());
+                    let standing = Standing {
+                        config: Some(&config),
+                        planned: Some(&planned),
+                        ..Standing::default()
+                    };
+                    self.ledger.borrow_mut().record(&party, &origins, standing);
+                }
+                (Some(_), None) => drop(review.unexamined.insert(resource.address.clone())),
+                (None, _) => {}
+            }
+            block.group.set_member(position, value);
+        }
+        Ok(())
+    }
+
+    async fn work(
+        &self,
+        _: &Walk<'_, Self>,
+        work: Infallible,
+        _: Slot<'_>,
+    ) -> Result<(), Diagnostics> {
+        match work {}
+    }
+
+    async fn provider(
+        &self,
+        _: Place<'_>,
+        _: &Server,
+        _: Option<&ProviderBlock>,
+    ) -> Result<(), Diagnostics> {
+        Ok(())
+    }
+}

@@ -1,0 +1,23 @@
+//! The name that firma was started under. Linked as `terraform`, it serves tools that run only that.
+
+use std::env;
+use std::ffi::OsStr;
+use std::path::PathBuf;
+
+/// The command that the user types.
+pub(crate) fn program() -> &'static str {
+    let path = PathBuf::from(env::args_os().next().unwrap_or_default());
+    let is_used = |name: &&str| path.file_name() == Some(OsStr::new(name));
+    ["terraform", "tofu"]
+        .into_iter()
+        .find(is_used)
+        .unwrap_or("firma")
+}
+
+/// The name in the lines that wrappers parse.
+pub(crate) fn product() -> &'static str {
+    match program() {
+        "terraform" => "Terraform",
+        _ => "firma",
+    }
+}
