@@ -38,7 +38,7 @@ def state() -> Iterator[bytes]:
     text = (ROOT / "crates/firma-state/tests/it/full-state.json").read_bytes()
     yield text
     whole = json.loads(text)
-    parts = [{"resources": [resource]} for resource in whole["resources"]]
+    parts: list[dict[str, object]] = [{"resources": [resource]} for resource in whole["resources"]]
     parts += [{"outputs": {name: output}} for name, output in whole["outputs"].items()]
     yield from (json.dumps({"version": 4, **part}, separators=(",", ":")).encode() for part in parts)
 

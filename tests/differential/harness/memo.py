@@ -25,9 +25,9 @@ class Remembered(Engine):
     def run(self, stage: Stage, command: str, *args: str) -> subprocess.CompletedProcess[str]:
         before = self.files()
         entry = self.memory / hashlib.sha256(repr((command, args, stage.env, before)).encode()).hexdigest()
-        result: subprocess.CompletedProcess[str]
         if entry.exists():
-            result, written = pickle.loads(entry.read_bytes())
+            remembered: tuple[subprocess.CompletedProcess[str], dict[str, bytes]] = pickle.loads(entry.read_bytes())
+            result, written = remembered
             for name, content in written.items():
                 (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
                 (self.folder / name).write_bytes(content)
