@@ -5,13 +5,24 @@ use firma_config::address::ResourceInstance;
 use firma_provider::Notice;
 use firma_state::DeposedKey;
 use firma_value::Value;
+use firma_value::schema::Block;
 
-use crate::{ActionNews, Invocation, ProvisionerNews};
+use crate::{ActionNews, AgendaStep, Invocation, ProvisionerNews, StepNews};
 
 /// Hears of each step of a run as it happens.
 pub trait Observer {
     /// Called on the run's thread, so it must not block.
     fn observe(&self, event: Event<'_>);
+
+    /// An apply is about to start. Its agenda costs nothing unless it is drawn up.
+    fn agenda(&self, _draw_up: &dyn Fn() -> Vec<AgendaStep>) {}
+
+    /// News of the step at a position in that agenda. One past its end was added on the way.
+    fn step(&self, _position: usize, _news: StepNews) {}
+
+    /// A value has been evaluated, whose secret parts an error may come to repeat. They are the
+    /// marked ones, and those that the schema calls sensitive.
+    fn confide(&self, _value: &Value, _schema: Option<&Block>) {}
 }
 
 /// Hears nothing.

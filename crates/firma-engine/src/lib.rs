@@ -41,6 +41,7 @@ mod violations;
 mod walk;
 
 pub use actions::{ActionNews, Invocation, Trigger};
+pub use applying::agenda::{AgendaStep, StepNews, Work};
 pub use applying::{Applied, Recorder};
 pub use engine::{Engine, Settings};
 pub use ephemeral::EphemeralInputs;

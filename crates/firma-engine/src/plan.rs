@@ -100,6 +100,12 @@ impl Plan {
             .hint("Review the generated file, and then make a new plan."))
     }
 
+    /// The warnings about blocks that manage one collection. They hold no attribute's value.
+    pub fn overlaps(&self) -> Vec<Diagnostic> {
+        let overlaps = self.claims.iter().flat_map(Ledger::overlaps);
+        overlaps.map(|overlap| overlap.warning()).collect()
+    }
+
     /// How many objects it would add, change and destroy.
     pub fn tally(&self) -> Tally {
         let mut tally = Tally {

@@ -80,6 +80,7 @@ impl Server {
         if let Some(config) = given.or_else(|| Some(place.decode(&block?.body, schema))) {
             let config = config?;
             place.run.engine.secrets.note(&config, Marks::EPHEMERAL);
+            place.run.engine.observer.confide(&config, Some(schema));
             return Ok(config.unmarked());
         }
         let attributes = schema.attributes().iter().filter(|(_, it)| it.required);

@@ -18,7 +18,7 @@ impl StepId {
         Self(u32::try_from(index).expect("the limit on instances keeps steps far below 2^32"))
     }
 
-    fn index(self) -> usize {
+    pub(crate) fn index(self) -> usize {
         self.0 as usize
     }
 }
@@ -96,6 +96,14 @@ impl<T> Schedule<T> {
 
     pub(crate) fn task(&self, step: StepId) -> &T {
         &self.steps[step.index()].task
+    }
+
+    /// Each step's task, with the positions of the steps that wait for it.
+    pub(crate) fn steps(&self) -> impl Iterator<Item = (&T, Vec<usize>)> {
+        self.steps.iter().map(|step| {
+            let dependents = step.dependents.iter().map(|(then, _)| then.index());
+            (&step.task, dependents.collect())
+        })
     }
 
     /// Makes `then`, which is not ready yet, wait for `first`.

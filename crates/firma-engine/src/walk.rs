@@ -14,6 +14,7 @@ use futures_util::stream::FuturesUnordered;
 use futures_util::{FutureExt, StreamExt};
 use tokio::sync::{Notify, Semaphore};
 
+use crate::StepNews;
 use crate::eval::{Frame, Group, Place, Run, Stage};
 use crate::graph::{Kind, ModuleId, Need, NodeId, ResourceId, ResourceNode, Selection};
 use crate::instance::Slot;
@@ -139,6 +140,13 @@ impl<'a, P: Phase> Walk<'a, P> {
         self.schedule.borrow_mut()
     }
 
+    /// Only an apply has an agenda, by which an observer knows the steps.
+    pub(crate) fn tell(&self, step: StepId, news: StepNews) {
+        if self.run.stage == Stage::Apply {
+            self.run.engine.observer.step(step.index(), news);
+        }
+    }
+
     /// Starts no further step. Those that are running finish.
     pub(crate) fn halt(&self) {
         self.halted.set(true);
@@ -259,6 +267,7 @@ impl<'a, P: Phase> Walk<'a, P> {
                 Some((step, result)) = running.next() => self.conclude(step, result),
                 Ok(permit) = self.slots.acquire(), if can_start => {
                     if !self.is_stopped() && let Some((step, task)) = queued.pop_front() {
+                        self.tell(step, StepNews::Begun);
                         let work = self.perform(phase, task, Slot::new(&self.slots, permit));
                         running.push(work.map(move |result| (step, result)).boxed_local());
                     }
@@ -306,9 +315,13 @@ impl<'a, P: Phase> Walk<'a, P> {
             let task = self.schedule().task(step).clone();
             match task {
                 Task::Join => self.conclude(step, Ok(())),
-                Task::Work(_) | Task::Open(..) => queued.push_back((step, task)),
+                Task::Work(_) | Task::Open(..) => {
+                    self.tell(step, StepNews::Queued);
+                    queued.push_back((step, task));
+                }
                 Task::Node(frame, node) => match &self.run.graph.node(node).kind {
                     Kind::Provider(server, block) => running.push(Box::pin(async move {
+                        self.tell(step, StepNews::Begun);
                         let memo = Memo::default();
                         let place = Place::new(self.run, &frame, &memo);
                         (step, attend(phase, place, server, block.as_deref()).await)
@@ -321,8 +334,14 @@ impl<'a, P: Phase> Walk<'a, P> {
 
     fn conclude(&self, step: StepId, result: Result<(), Diagnostics>) {
         match result {
-            Ok(()) => self.schedule().finish(step),
-            Err(errors) => self.run.report(errors),
+            Ok(()) => {
+                self.tell(step, StepNews::Done);
+                self.schedule().finish(step);
+            }
+            Err(errors) => {
+                self.tell(step, StepNews::Failed);
+                self.run.report(errors);
+            }
         }
     }
 
@@ -350,6 +369,7 @@ impl<'a, P: Phase> Walk<'a, P> {
                 return Ok(());
             }
         };
+        self.run.engine.observer.confide(&value, None);
         frame.set_value(graph, node, value);
         Ok(())
     }

@@ -27,7 +27,7 @@ impl Default for Retry {
 
 impl Retry {
     /// The wait before the next attempt, after `retried` retries, or `None` if there is to be none.
-    pub(crate) fn wait(
+    pub fn wait(
         &self,
         retried: u32,
         repeatable: bool,

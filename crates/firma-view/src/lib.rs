@@ -11,25 +11,35 @@ mod drift;
 mod graph;
 mod import;
 pub mod json;
+mod live;
+mod markdown;
 mod notice;
 mod output;
 mod plan;
 mod progress;
 mod provisioner;
+mod report;
+mod spans;
 mod state;
 mod style;
 pub mod testing;
 mod text;
+mod timeline;
 mod tree;
 
 pub use diagnostic::{compact_warnings, consolidate, diagnostic, validation_json};
 pub use graph::{full_graph, resource_graph};
 pub use import::import_success;
+pub use live::Viewport;
+pub use markdown::markdown;
 pub use output::{
     identities_json, output, output_json, output_raw, outputs, outputs_json, type_of, value,
 };
 pub use plan::plan;
 pub use progress::{Progress, closing_outputs, completion};
+pub use report::{Ending, Verdict};
+pub use spans::{Attribute, Span};
 pub use state::state;
 pub use style::{Paint, Style};
+pub use timeline::{Stage, Timeline};
 pub use tree::Tree;

@@ -80,7 +80,7 @@ pub(crate) fn counts(tally: Tally) -> String {
     )
 }
 
-fn is_shown(change: &Change) -> bool {
+pub(crate) fn is_shown(change: &Change) -> bool {
     match change.action {
         Action::NoOp => change.has_effect(),
         Action::Delete => change.address.resource.mode == Mode::Managed,
@@ -144,7 +144,12 @@ pub(crate) fn block_header(resource: &Resource) -> String {
     )
 }
 
-fn print_change(printer: &mut Printer, change: &Change, schemas: &Schemas, style: Style) {
+pub(crate) fn print_change(
+    printer: &mut Printer,
+    change: &Change,
+    schemas: &Schemas,
+    style: Style,
+) {
     let (resource, reset) = (&change.address.resource, style.reset());
     printer.text += &format!("\n{}\n", headline(change, style));
     for remark in remarks(change) {
@@ -215,7 +220,7 @@ fn is_forgotten(change: &Change, subject: &str, style: Style) -> String {
     )
 }
 
-fn remarks(change: &Change) -> Vec<String> {
+pub(crate) fn remarks(change: &Change) -> Vec<String> {
     let reason = change.reason.filter(|_| change.action != Action::Forget);
     let mut remarks = Vec::from_iter(reason.and_then(|reason| because(change, reason)));
     if change.action == Action::NoOp && change.generated_config().is_some() {
@@ -274,7 +279,7 @@ fn because(change: &Change, reason: Reason) -> Option<String> {
 }
 
 /// The section on outputs, or nothing if none changes.
-fn output_changes(plan: &Plan, style: Style) -> String {
+pub(crate) fn output_changes(plan: &Plan, style: Style) -> String {
     let widths = plan.outputs.keys().map(|name| name.len());
     let width = widths.max().unwrap_or(0);
     let mut printer = Printer::for_plan(style);

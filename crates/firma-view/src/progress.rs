@@ -190,7 +190,7 @@ pub(crate) fn subject(address: &ResourceInstance, deposed: Option<&DeposedKey>) 
 }
 
 /// The words for an activity that is under way, and for one that is over.
-fn verbs(activity: Activity) -> (&'static str, &'static str) {
+pub(crate) fn verbs(activity: Activity) -> (&'static str, &'static str) {
     match activity {
         Activity::Refresh => ("Refreshing state", "Refresh"),
         Activity::Read => ("Reading", "Read"),

@@ -33,6 +33,18 @@ pub(crate) fn printable(text: &str) -> String {
     shown
 }
 
+/// `text` on one line, with all that is not visible escaped.
+pub(crate) fn one_line(text: &str) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for character in text.chars() {
+        match character.is_control() || is_invisible(character) {
+            true => shown += &escape(character),
+            false => shown.push(character),
+        }
+    }
+    shown
+}
+
 /// `1 element`, `2 elements`.
 pub(crate) fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })

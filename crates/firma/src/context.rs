@@ -26,6 +26,7 @@ use crate::reporter::Reporter;
 use crate::signals::Stops;
 use crate::state_file;
 use crate::terminal::Terminal;
+use crate::watch::Watch;
 
 /// How long a line of progress may wait to be written.
 const FLUSH_INTERVAL: Duration = Duration::from_millis(100);
@@ -36,6 +37,7 @@ pub(crate) type Plugins = BTreeMap<ProviderSource, Installed>;
 pub(crate) struct Context {
     pub(crate) terminal: Rc<Terminal>,
     pub(crate) reporter: Reporter,
+    pub(crate) watch: Watch,
     pub(crate) locations: Locations,
     pub(crate) files: Disk,
     pub(crate) convergence: Convergence,
@@ -60,6 +62,7 @@ impl Context {
         env::set_current_dir(dir).map_err(unusable)?;
         Ok(Self {
             reporter: Reporter::new(terminal.clone()),
+            watch: Watch::new(terminal.clone(), stops.clone()),
             terminal,
             files: Disk::new(&locations.working_dir),
             locations,
@@ -180,7 +183,8 @@ impl Context {
     ) -> Option<T> {
         let settings = diagnostics.take(self.settings(parallelism))?;
         let Providers { factory, ownership } = providers.into();
-        let mut engine = Engine::new(config, factory, self.reporter.observer(), settings)
+        let observer = self.watch.beside(self.reporter.observer());
+        let mut engine = Engine::new(config, factory, observer, settings)
             .provisioning(Rc::new(firma_provisioner::System));
         if let Some(ownership) = ownership {
             engine = engine.converging(ownership);
@@ -218,7 +222,7 @@ impl Context {
         let mut stopping = false;
         loop {
             tokio::select! {
-                _ = flushes.tick() => self.terminal.flush(),
+                _ = flushes.tick() => self.watch.refresh(),
                 _ = ticks.tick() => self.reporter.tick(),
                 () = self.stops.graceful.raised(), if !stopping => {
                     stopping = true;

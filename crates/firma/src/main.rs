@@ -16,10 +16,13 @@ mod logging;
 mod name;
 mod plan_file;
 mod prompt;
+mod report_file;
 mod reporter;
+mod screen;
 mod signals;
 mod state_file;
 mod terminal;
+mod watch;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -99,24 +102,29 @@ fn supervise(invocation: Invocation, front: Option<Front>) -> io::Result<ExitCod
 
 async fn run(invocation: Invocation, stops: Stops) -> ExitCode {
     let mut terminal = Terminal::new(invocation.no_color, invocation.compact_warnings);
-    if invocation.command.streams_events() {
-        terminal.start_events();
-    }
-    let terminal = Rc::new(terminal);
     let mut diagnostics = Diagnostics::new();
     diagnostics.extend(logging::start().err());
-    let context = Context::enter(&invocation, terminal.clone(), stops);
-    let outcome = match diagnostics.take(context) {
-        Some(context) => invocation.command.execute(&context, &mut diagnostics).await,
+    let reach = invocation.command.reach();
+    if invocation.command.streams_events() {
+        terminal.start_events();
+    } else if reach != Reach::Files && !invocation.no_color && invocation.live != Some(false) {
+        terminal.open_screen(reach == Reach::Writes);
+    }
+    let terminal = Rc::new(terminal);
+    let context = diagnostics.take(Context::enter(&invocation, terminal.clone(), stops));
+    let outcome = match &context {
+        Some(context) => invocation.command.execute(context, &mut diagnostics).await,
         None => None,
     };
     terminal.report(&mut diagnostics);
-    match (outcome, terminal.close()) {
-        (Some(Outcome::Done), true) => ExitCode::SUCCESS,
-        (Some(Outcome::HasChanges), true) => ExitCode::from(2),
-        (Some(Outcome::Code(code)), _) => ExitCode::from(code),
-        (None, _) | (_, false) => ExitCode::FAILURE,
-    }
+    let code = match (outcome, terminal.close()) {
+        (Some(Outcome::Done), true) => 0,
+        (Some(Outcome::HasChanges), true) => 2,
+        (Some(Outcome::Code(code)), _) => code,
+        (None, _) | (_, false) => 1,
+    };
+    context.inspect(|it| it.watch.end(code));
+    ExitCode::from(code)
 }
 
 /// A usage error exits with 1, because 2 means that a plan has changes.

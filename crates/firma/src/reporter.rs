@@ -37,9 +37,10 @@ impl Reporter {
         }
     }
 
-    /// Tells of the calls that take long. Call it once a second.
+    /// Tells of the calls that take long, unless the live view does. Call it once a second.
     pub(crate) fn tick(&self) {
         match &self.form {
+            Form::Text(_) if self.terminal.is_live() => {}
             Form::Text(progress) => progress.tick(),
             Form::Events(hooks) => hooks.tick(),
         }
@@ -47,6 +48,9 @@ impl Reporter {
 
     /// Shows a plan that was just made.
     pub(crate) fn planned(&self, plan: &Plan, schemas: &Schemas) {
+        if self.terminal.is_reserved() {
+            return (self.terminal).write_document(&firma_view::markdown(plan, schemas));
+        }
         self.terminal.write(&match self.form {
             Form::Text(_) => firma_view::plan(plan, schemas, self.terminal.style),
             Form::Events(_) => json::planned(plan),

@@ -4,9 +4,10 @@ use std::cell::{Cell, RefCell};
 use std::io::{self, ErrorKind, Write};
 
 use firma_syntax::{Diagnostic, Diagnostics};
-use firma_view::{Paint, Style, json};
+use firma_view::{Paint, Style, Viewport, json};
 
 use crate::arguments::variable;
+use crate::screen::Screen;
 
 /// Output is written when this much has gathered, and otherwise by [`Terminal::flush`].
 const BUFFER_BYTES: usize = 32 << 10;
@@ -16,6 +17,9 @@ pub(crate) struct Terminal {
     compact_warnings: bool,
     /// Whether standard output takes nothing but the events of `-json`.
     events: bool,
+    /// Whether it is kept for one document.
+    reserved: Cell<bool>,
+    screen: Option<Screen>,
     pending: RefCell<String>,
     /// Why standard output takes no more.
     broken: RefCell<Option<io::Error>>,
@@ -36,6 +40,8 @@ impl Terminal {
             },
             compact_warnings,
             events: false,
+            reserved: Cell::new(false),
+            screen: None,
             pending: RefCell::default(),
             broken: RefCell::default(),
             failed: Cell::new(false),
@@ -54,6 +60,34 @@ impl Terminal {
 
     pub(crate) fn streams_events(&self) -> bool {
         self.events
+    }
+
+    /// From now on, all but [`Self::write_document`] goes to standard error.
+    pub(crate) fn reserve(&self) {
+        self.flush();
+        self.reserved.set(true);
+    }
+
+    pub(crate) fn is_reserved(&self) -> bool {
+        self.reserved.get()
+    }
+
+    /// Makes room for the live view, if this is the place for one.
+    pub(crate) fn open_screen(&mut self, has_front: bool) {
+        self.screen = Screen::open(has_front);
+    }
+
+    fn screen(&self) -> Option<&Screen> {
+        self.screen.as_ref().filter(|_| !self.is_reserved())
+    }
+
+    pub(crate) fn has_screen(&self) -> bool {
+        self.screen().is_some()
+    }
+
+    /// Whether the live view is on the screen now.
+    pub(crate) fn is_live(&self) -> bool {
+        self.screen().is_some_and(Screen::is_drawn)
     }
 
     /// Prints text for people.
@@ -86,8 +120,31 @@ impl Terminal {
         self.print(&format!("\n{}\n", self.style.wrap(text).trim_end()));
     }
 
+    /// Writes what has gathered, and takes the live view off the screen.
     pub(crate) fn flush(&self) {
+        self.flush_above(|_| Vec::new());
+    }
+
+    /// Writes what has gathered. On a screen, the lines of `frame` then stand below it.
+    pub(crate) fn flush_above(&self, frame: impl FnOnce(Viewport) -> Vec<String>) {
         let text = self.pending.take();
+        match self.screen() {
+            Some(screen) => {
+                let lines = screen.viewport(self.style).map(frame);
+                self.send(&screen.update(&text, lines.unwrap_or_default()));
+            }
+            None if self.is_reserved() => _ = io::stderr().write_all(text.as_bytes()),
+            None => self.send(&text),
+        }
+    }
+
+    /// Writes what standard output is reserved for.
+    pub(crate) fn write_document(&self, text: &str) {
+        self.flush();
+        self.send(text);
+    }
+
+    fn send(&self, text: &str) {
         if !text.is_empty() && self.broken.borrow().is_none() {
             let mut stdout = io::stdout().lock();
             let written = stdout

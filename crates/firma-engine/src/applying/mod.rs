@@ -1,6 +1,7 @@
 //! Applies a plan: evaluates the configuration again, now with real values, and makes the
 //! approved changes in an order that respects both the configuration and the stored dependencies.
 
+pub(crate) mod agenda;
 mod bookkeeping;
 mod cause;
 mod delete;
@@ -30,7 +31,7 @@ use crate::instance::{Instance, Slot};
 use crate::providers::Server;
 use crate::stored::Spelling;
 use crate::walk::{BlockInstance, Phase, Walk};
-use crate::{Action, Engine, Plan, PlanMode, Tally};
+use crate::{Action, Engine, Plan, PlanMode, StepNews, Tally};
 use cause::History;
 use ordering::{Operations, Source};
 use sharing::Sharing;
@@ -105,12 +106,14 @@ async fn carry_out(
         return Applied::nothing(plan);
     }
     let checks = applier.operations.hold_checks(&walk, plan);
+    engine.observer.agenda(&|| agenda::draw_up(&walk, plan));
     applier.announce_imports(engine);
     walk.run(&applier).await;
     if !walk.is_stopped() {
         run.report(applier.forget_all().await);
     }
     if !run.has_errors() {
+        walk.tell(checks, StepNews::Released);
         walk.schedule().finish(checks);
         walk.run(&applier).await;
     }

@@ -18,6 +18,7 @@ impl Instance<'_> {
     pub(crate) fn admit(&self, config: &Value) -> Result<(), Diagnostics> {
         let secrets = &self.run.engine.secrets;
         secrets.note(config, Marks::EPHEMERAL);
+        (self.run.engine.observer).confide(config, Some(self.layout()));
         if self.address.resource.mode == Mode::Ephemeral {
             return Ok(());
         }

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use firma_config::address::ResourceInstance;
-use firma_provider::{Cause, IdSource, Notice, Repair};
+use firma_provider::{Cause, Notice, Repair};
 
 use super::document::{Json, Object};
 use super::events::event;
@@ -101,42 +101,12 @@ fn seconds(duration: Duration) -> Json {
 }
 
 fn caused(hook: Object, cause: &Cause) -> Object {
-    let (name, dependency) = match cause {
-        Cause::LostWrite => ("lost_write", None),
-        Cause::FailedReadBack => ("failed_read_back", None),
-        Cause::Unanswered => ("unanswered", None),
-        Cause::EarlierRun => ("earlier_run", None),
-        Cause::DependencyNotVisible(dependency) => ("dependency_not_visible", Some(dependency)),
-        Cause::ResultDiffers => ("result_differs", None),
-        Cause::StaleRefresh => ("stale_refresh", None),
-        Cause::PresumedGone => ("presumed_gone", None),
-        Cause::DeleteBlocked => ("delete_blocked", None),
-    };
+    let (name, dependency) = notice::cause_name(cause);
     hook.with("cause", name)
         .with_some("dependency", dependency.map(Json::text))
 }
 
 fn repaired(hook: Object, repair: Repair) -> Object {
-    let (name, source) = match repair {
-        Repair::Confirmed(source) => ("confirmed", Some(source)),
-        Repair::Updated(source) => ("updated", Some(source)),
-        Repair::SentAgain => ("sent_again", None),
-        Repair::Absent => ("absent", None),
-    };
-    hook.with("repair", name)
-        .with_some("id_source", source.map(id_source))
-}
-
-fn id_source(source: IdSource) -> &'static str {
-    match source {
-        IdSource::Provider => "provider",
-        IdSource::Plan => "plan",
-        IdSource::Template => "template",
-        IdSource::DataSource => "data_source",
-        IdSource::Log => "log",
-        IdSource::Argument => "argument",
-        IdSource::Import => "import",
-        IdSource::Read => "read",
-        IdSource::User => "user",
-    }
+    let (name, source) = notice::repair_name(repair);
+    hook.with("repair", name).with_some("id_source", source)
 }

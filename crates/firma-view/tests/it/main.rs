@@ -5,6 +5,7 @@ mod events;
 mod outputs;
 mod plans;
 mod progress;
+mod timeline;
 
 use firma_view::Style;
 

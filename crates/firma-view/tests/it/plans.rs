@@ -42,7 +42,7 @@ fn change(address: &str, action: Action, reason: Option<Reason>) -> Change {
     serde_json::from_str(&fields.to_string()).unwrap()
 }
 
-fn plan_of(mode: PlanMode, changes: &[Change]) -> Plan {
+pub(crate) fn plan_of(mode: PlanMode, changes: &[Change]) -> Plan {
     let fields = json!({
         "mode": mode, "changes": changes, "outputs": {}, "prior_state": State::default(),
         "targets": [], "variables": {}, "inputs": {}, "drift": [], "relevant": {},

@@ -31,7 +31,7 @@ pub(crate) struct Invocation {
     /// Run as if started in this folder
     #[arg(long, value_name = "DIR")]
     pub(crate) chdir: Option<PathBuf>,
-    /// Leave out colours, as NO_COLOR does
+    /// Leave out colours, as NO_COLOR does, and the live view
     #[arg(long, global = true, display_order = 100)]
     pub(crate) no_color: bool,
     /// Show only the summaries of warnings, unless there are errors too
@@ -41,6 +41,8 @@ pub(crate) struct Invocation {
     pub(crate) convergence: Convergence,
     #[arg(skip)]
     pub(crate) finish_timeout: Option<Duration>,
+    #[arg(skip)]
+    pub(crate) live: Option<bool>,
     #[command(subcommand)]
     pub(crate) command: Command,
 }
@@ -157,6 +159,9 @@ pub(crate) struct Plan {
     /// Exit with 2 if there are changes
     #[arg(long)]
     pub(crate) detailed_exitcode: bool,
+    /// Print a summary for a pull request, and all else to standard error
+    #[arg(long)]
+    pub(crate) markdown: bool,
     #[command(flatten)]
     pub(crate) operation: Operation,
 }
@@ -169,6 +174,9 @@ pub(crate) struct Apply {
     /// Afterwards, plan again what was written, and fail if it still differs
     #[arg(long)]
     pub(crate) verify: bool,
+    /// Write an HTML page on where the time went, even if the run fails
+    #[arg(long, value_name = "FILE")]
+    pub(crate) report: Option<PathBuf>,
     /// Destroy every object in the state
     #[arg(long)]
     pub(crate) destroy: bool,
@@ -181,6 +189,9 @@ pub(crate) struct Apply {
 
 #[derive(Debug, Args)]
 pub(crate) struct Destroy {
+    /// Write an HTML page on where the time went, even if the run fails
+    #[arg(long, value_name = "FILE")]
+    pub(crate) report: Option<PathBuf>,
     /// Do not ask for approval
     #[arg(long)]
     pub(crate) auto_approve: bool,
@@ -245,6 +256,9 @@ pub(crate) struct Output {
 pub(crate) struct Show {
     /// A saved plan or a state file, instead of the backend's state
     pub(crate) file: Option<PathBuf>,
+    /// Print a saved plan's summary for a pull request
+    #[arg(long)]
+    pub(crate) markdown: bool,
     /// Print JSON, with sensitive values
     #[arg(long)]
     pub(crate) json: bool,
@@ -291,6 +305,7 @@ pub(crate) fn parse(words: Vec<OsString>) -> Result<Invocation, NotRun> {
         .and_then(|matches| Invocation::from_arg_matches(&matches))
         .map_err(|error| explain(&error, &line, &grammar))?;
     let Convergence { enabled, timeout } = &mut invocation.convergence;
+    fall_back(&mut invocation.live, "FIRMA_LIVE", on_or_off)?;
     fall_back(enabled, "FIRMA_CONVERGE", on_or_off)?;
     fall_back(timeout, "FIRMA_CONVERGE_TIMEOUT", duration)?;
     fall_back(

@@ -6,6 +6,7 @@ use firma_config::{Module, inputs};
 use firma_engine::{Engine, Plan, PlanMode};
 use firma_syntax::{Diagnostic, Diagnostics};
 use firma_value::Value;
+use firma_view::Stage;
 
 use super::operation::{Run, prepare};
 use super::verify;
@@ -15,13 +16,26 @@ use crate::backend;
 use crate::context::{Context, environment};
 use crate::plan_file::PlanFile;
 use crate::prompt;
+use crate::report_file::ReportFile;
 use crate::state_file::APPLYING;
 
 async fn run(arguments: &Apply, context: &Context, diagnostics: &mut Diagnostics) -> Option<()> {
-    match &arguments.saved_plan {
+    let (command, title) = match arguments.destroy {
+        true => ("destroy", "Destroy"),
+        false => ("apply", "Apply"),
+    };
+    context.watch.begin(command);
+    let report = arguments.report.as_deref();
+    let report = diagnostics.take(report.map(|it| ReportFile::create(it, context)).transpose())?;
+    let result = match &arguments.saved_plan {
         Some(path) => apply_saved(path, arguments, context, diagnostics).await,
         None => plan_and_apply(arguments, context, diagnostics).await,
+    };
+    if let Some(report) = report {
+        let written = report.write(context, title, result.is_some(), diagnostics);
+        diagnostics.take(written)?;
     }
+    result
 }
 
 async fn plan_and_apply(
@@ -76,6 +90,7 @@ async fn apply_saved(
     let run = Run::open_in(choice, context, &arguments.operation, config, APPLYING).await;
     let run = diagnostics.take(run)?;
     diagnostics.take(file.check(&run.basis()))?;
+    context.watch.planned(&file.plan);
     context.reporter.resumed(&file.plan);
     give_ephemeral_values(arguments, context, (&root, &mut file.plan), diagnostics)?;
     let work = async |engine: &_, diagnostics: &mut _| {
@@ -93,7 +108,9 @@ async fn carry_out(
     arguments: &Apply,
     diagnostics: &mut Diagnostics,
 ) -> Option<()> {
+    let stage = context.watch.enter(Stage::Apply);
     let applied = keeper.apply(engine, plan, diagnostics).await?;
+    drop(stage);
     if diagnostics.has_errors() {
         context.reporter.failed();
         return None;
@@ -221,6 +238,7 @@ impl Execute for Destroy {
             saved_plan: None,
             destroy: true,
             verify: false,
+            report: self.report,
             auto_approve: self.auto_approve,
             operation: self.operation,
         };

@@ -8,6 +8,7 @@ use firma_config::{Config, Loaded, Snapshot};
 use firma_engine::{Engine, Plan, PlanOptions};
 use firma_keeper::Keeper;
 use firma_syntax::{Diagnostic, Diagnostics};
+use firma_view::Stage;
 
 use super::{first_init, misspelling};
 use crate::arguments::{Operation, environment_allows_input};
@@ -165,6 +166,7 @@ impl<'a> Run<'a> {
             &self.config,
             &self.keeper,
         ));
+        let stage = self.context.watch.enter(Stage::Plan);
         let plan = match self.operation {
             APPLYING => {
                 self.keeper
@@ -178,9 +180,11 @@ impl<'a> Run<'a> {
             }
         };
         let schemas = engine.schemas(&plan.prior_state, diagnostics).await;
+        drop(stage);
         if diagnostics.has_errors() {
             return None;
         }
+        self.context.watch.planned(&plan);
         self.context.reporter.planned(&plan, &schemas);
         self.context.terminal.report(diagnostics);
         Some(plan)

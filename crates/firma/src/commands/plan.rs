@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use firma_engine::Engine;
-use firma_syntax::Diagnostics;
+use firma_syntax::{Diagnostic, Diagnostics};
 
 use super::operation::{Run, prepare};
 use super::{Execute, Outcome, Reach};
@@ -20,6 +20,11 @@ async fn run(
     diagnostics: &mut Diagnostics,
 ) -> Option<Outcome> {
     let options = &arguments.operation;
+    if arguments.markdown {
+        diagnostics.take(check_one_format(options.json))?;
+        context.terminal.reserve();
+    }
+    context.watch.begin("plan");
     let generated = arguments.generate_config_out.as_deref();
     diagnostics
         .take(generated.map_or(Ok(()), |it| generated_file::check(it, arguments.destroy)))?;
@@ -44,7 +49,8 @@ async fn run(
     if let Some((path, basis)) = saving {
         diagnostics.take(PlanFile::new(basis, snapshot, plan).write(path))?;
     }
-    if has_changes && !options.json && variable("TF_IN_AUTOMATION").is_none() {
+    let is_plain = !options.json && !arguments.markdown;
+    if has_changes && is_plain && variable("TF_IN_AUTOMATION").is_none() {
         next_step(&context.terminal, arguments.out.as_deref());
     }
     Some(if has_changes && arguments.detailed_exitcode {
@@ -52,6 +58,16 @@ async fn run(
     } else {
         Outcome::Done
     })
+}
+
+/// For a command that was given `-markdown`.
+pub(super) fn check_one_format(json: bool) -> Result<(), Diagnostic> {
+    let detail = "-markdown and -json cannot share standard output.";
+    let hint = "Save the plan with -out, and give each of them to \"firma show\".";
+    match json {
+        true => Err(Diagnostic::error("Invalid command line", detail).hint(hint)),
+        false => Ok(()),
+    }
 }
 
 fn next_step(terminal: &Terminal, saved_at: Option<&Path>) {

@@ -69,6 +69,7 @@ impl Execute for Refresh {
     }
 
     async fn execute(self, context: &Context, diagnostics: &mut Diagnostics) -> Option<Outcome> {
+        context.watch.begin("refresh");
         let mut options = self.operation;
         options.extent.refresh_only = true;
         let (config, _, goal) = prepare(context, &options, false, diagnostics).await?;
@@ -97,6 +98,7 @@ impl Execute for Import {
             operation: mut options,
             ..
         } = self;
+        context.watch.begin("import");
         options.extent.refresh_only = true;
         let (config, _, mut goal) = prepare(context, &options, false, diagnostics).await?;
         if options.json || !goal.targets.is_empty() || !goal.excludes.is_empty() {
@@ -135,6 +137,7 @@ fn undeclared(address: &ResourceInstance) -> Diagnostic {
 async fn save_findings(run: &Run<'_>, goal: Goal, diagnostics: &mut Diagnostics) -> Option<State> {
     run.keeper.take_over_unsaved();
     let work = async |engine: &Engine, diagnostics: &mut Diagnostics| {
+        let _stage = run.context.watch.enter(firma_view::Stage::Plan);
         let options = run.complete(goal, engine);
         let mut plan = run
             .keeper

@@ -5,9 +5,10 @@ use std::sync::Arc;
 use firma_config::{Config, Snapshot};
 use firma_engine::{Engine, Schemas};
 use firma_state::State;
-use firma_syntax::Diagnostics;
+use firma_syntax::{Diagnostic, Diagnostics};
 use firma_view::json;
 
+use super::plan::check_one_format;
 use super::{Execute, Outcome, Reach};
 use crate::arguments::{DEFAULT_PARALLELISM, Show};
 use crate::context::{Context, providers_of};
@@ -16,6 +17,10 @@ use crate::plan_file::PlanFile;
 async fn run(arguments: &Show, context: &Context, diagnostics: &mut Diagnostics) -> Option<()> {
     let terminal = &context.terminal;
     let path = arguments.file.as_deref();
+    if arguments.markdown {
+        diagnostics.take(check_one_format(arguments.json))?;
+        terminal.reserve();
+    }
     let text = match diagnostics.take(path.map_or(Ok(None), PlanFile::read))? {
         Some(PlanFile {
             configuration,
@@ -26,8 +31,14 @@ async fn run(arguments: &Show, context: &Context, diagnostics: &mut Diagnostics)
             let schemas = schemas(context, config.clone(), &plan.prior_state, diagnostics).await?;
             match arguments.json {
                 true => diagnostics.take(json::plan(&plan, &config, &schemas))?,
+                false if arguments.markdown => firma_view::markdown(&plan, &schemas),
                 false => firma_view::plan(&plan, &schemas, terminal.style),
             }
+        }
+        None if arguments.markdown => {
+            let detail = "-markdown needs a plan that was saved with \"firma plan -out\".";
+            diagnostics.push(Diagnostic::error("Invalid command line", detail));
+            return None;
         }
         None => {
             let state = diagnostics.take(context.read_state(path).await)?;
@@ -39,7 +50,7 @@ async fn run(arguments: &Show, context: &Context, diagnostics: &mut Diagnostics)
             })?
         }
     };
-    terminal.print(&text);
+    terminal.write_document(&text);
     Some(())
 }
 

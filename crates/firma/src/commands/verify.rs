@@ -5,6 +5,7 @@ use std::time::Duration;
 use firma_engine::{Engine, Plan};
 use firma_state::State;
 use firma_syntax::Diagnostics;
+use firma_view::Stage;
 use tokio::time::{Instant, sleep};
 
 use crate::context::Context;
@@ -23,6 +24,7 @@ pub(super) async fn run(
 ) -> Option<()> {
     let terminal = &context.terminal;
     terminal.print("\nVerifying what was written...\n");
+    let _stage = context.watch.enter(Stage::Verify);
     let deadline = Instant::now() + context.convergence.timeout.unwrap_or(PATIENCE);
     let mut pause = FIRST_PAUSE;
     while let Some(leftover) = engine.verify(plan, state, diagnostics).await {

@@ -14,7 +14,8 @@ use std::process::{ExitCode, ExitStatus};
 use libc::{SIGCHLD, SIGHUP, SIGINT, SIGTERM, SIGTSTP, SIGTTOU, SIGXFSZ, c_int, pid_t};
 
 use self::job::Job;
-use self::signal_set::{SignalSet, set_disposition, suffer};
+pub(crate) use self::signal_set::suffer;
+use self::signal_set::{SignalSet, set_disposition};
 
 /// Which process [`split`] has returned in.
 pub(crate) enum Side {

@@ -54,7 +54,7 @@ pub(super) fn set_disposition(signal: c_int, disposition: libc::sighandler_t) {
 }
 
 /// Lets `signal` stop or end this process now, even if it is blocked.
-pub(super) fn suffer(signal: c_int) {
+pub(crate) fn suffer(signal: c_int) {
     // SAFETY: `raise` touches no memory.
     unsafe { libc::raise(signal) };
     SignalSet::of(&[signal]).mask(libc::SIG_UNBLOCK).restore();

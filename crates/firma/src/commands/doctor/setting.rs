@@ -18,6 +18,7 @@ use crate::commands::init_backend::set_from_options;
 use crate::context::{Context, Plugins};
 use crate::downloads::Downloads;
 use crate::reporter::Reporter;
+use crate::watch::Watch;
 use crate::{backend, state_file};
 
 pub(super) const LOCK_FILE: &str = ".terraform.lock.hcl";
@@ -55,6 +56,7 @@ pub(super) fn enter(real: &Context, shadow: &Shadow, copies: bool) -> io::Result
     Ok(Context {
         terminal: real.terminal.clone(),
         reporter: Reporter::new(real.terminal.clone()),
+        watch: Watch::new(real.terminal.clone(), real.stops.clone()),
         files: Disk::new(&working_dir),
         locations: Locations {
             working_dir,
