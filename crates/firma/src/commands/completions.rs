@@ -37,12 +37,12 @@ impl Shell {
             Self::Bash => "complete -o default -C NAME NAME",
             Self::Zsh => {
                 "_NAME() { local found=(${(f)\"$(COMP_LINE=\"${words[1,CURRENT]}\" NAME)\"}); \
-                 compadd -a found || _files }; \
+                 compadd -a found || { compset -P '-*='; _files } }; \
                  (( $+functions[compdef] )) || { autoload -Uz compinit; compinit -i }; \
                  compdef _NAME NAME"
             }
             Self::Fish => {
-                "complete -c NAME -f -a '(COMP_LINE=(commandline -cp) NAME | string match \"?*\"; \
+                "complete -c NAME -f -a '(COMP_LINE=(commandline -cp) NAME | string match -r .+; \
                  or __fish_complete_path (commandline -ct))'"
             }
         };

@@ -120,17 +120,27 @@ fn deed(entry: Option<Entry<'_>>) -> String {
 struct Part<'a> {
     value: Option<&'a Value>,
     unknown: Option<&'a Value>,
-    sensitive: Option<&'a Value>,
+    /// What is sensitive on one side of a change is hidden on both.
+    sensitive: [Option<&'a Value>; 2],
 }
 
 impl<'a> Part<'a> {
-    fn of(Entry { change, .. }: Entry<'a>) -> Self {
+    fn after(Entry { change, .. }: Entry<'a>) -> Self {
+        let sensitive = change
+            .get("after_sensitive")
+            .or(change.get("config_sensitive"));
         Self {
             value: change.get("after").or(change.get("config_values")),
             unknown: change.get("after_unknown").or(change.get("config_unknown")),
-            sensitive: change
-                .get("after_sensitive")
-                .or(change.get("config_sensitive")),
+            sensitive: [sensitive, change.get("before_sensitive")],
+        }
+    }
+
+    fn before(entry: Entry<'a>) -> Self {
+        Self {
+            value: entry.change.get("before"),
+            unknown: None,
+            ..Self::after(entry)
         }
     }
 
@@ -138,12 +148,15 @@ impl<'a> Part<'a> {
         Self {
             value: self.value.and_then(&pick),
             unknown: self.unknown.and_then(&pick),
-            sensitive: self.sensitive.and_then(&pick),
+            sensitive: self.sensitive.map(|it| it.and_then(&pick)),
         }
     }
 
     fn is_sensitive(self) -> bool {
-        self.sensitive.and_then(Value::as_bool) == Some(true)
+        self.sensitive
+            .iter()
+            .flatten()
+            .any(|it| it.as_bool() == Some(true))
     }
 
     /// The names of its parts, if it is an object. An unknown part is only in the mask.
@@ -185,7 +198,15 @@ impl Comparison<'_> {
                 .push(format!("firma: {}; {}: {}", deeds[0], self.peer, deeds[1]));
         }
         if let Some((ours, theirs)) = ours.zip(theirs) {
-            self.parts("", Part::of(ours), Part::of(theirs));
+            // Two updates that end alike can still start from other objects, and remove other things.
+            if deeds.iter().any(|it| it != "no-op") {
+                let start = self.lines.len();
+                self.parts("", Part::before(ours), Part::before(theirs));
+                self.lines[start..]
+                    .iter_mut()
+                    .for_each(|it| it.insert_str(0, "before the change, "));
+            }
+            self.parts("", Part::after(ours), Part::after(theirs));
         }
     }
 
@@ -302,6 +323,21 @@ mod tests {
             ]
         );
         assert!(!compare(marked, open).concat().contains("hush"));
+    }
+
+    #[test]
+    fn what_only_one_would_remove_is_shown_unless_it_is_sensitive_on_any_side() {
+        let change = |rules, key| {
+            let before = json!({ "rules": rules, "key": key });
+            json!({ "before": before, "after": { "rules": [1] }, "after_sensitive": { "key": true } })
+        };
+        assert_eq!(
+            compare(change(json!([1]), "a"), change(json!([1, 2]), "b")),
+            [
+                "before the change, key: the sensitive values differ",
+                "before the change, rules: firma: a list of 1; tofu: a list of 2",
+            ]
+        );
     }
 
     #[test]
