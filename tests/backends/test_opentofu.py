@@ -31,6 +31,7 @@ class OpenTofu(unittest.TestCase):
 
     def test_s3(self):
         backend = aws().backend(use_lockfile=True, state_tags={"for": "${var.name}"}, lock_tags={"a": "1", "b": "2"})
+        del backend.arguments["endpoints"]["sso"]  # OpenTofu has none, and leaves it out of its record.
         aws().front.reset()
         self.take_turns(backend)
         puts = [each for each in aws().front.requests if each.method == "PUT" and "firma" in each.headers["User-Agent"]]
