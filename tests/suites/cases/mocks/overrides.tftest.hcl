@@ -46,7 +46,7 @@ run "apply" {
   }
 
   override_resource {
-    target = module.m.random_pet.p
+    target = module.m["b"].random_pet.p
     values = { id = "inner" }
   }
 
