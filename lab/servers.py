@@ -55,3 +55,5 @@ def main(lab: Path) -> None:
 
 if __name__ == "__main__":
     main(Path(sys.argv[1]))
+    # rattler's threads outlive their work, and on a busy machine crash an interpreter that shuts down.
+    os._exit(0)
