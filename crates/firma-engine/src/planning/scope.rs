@@ -32,7 +32,7 @@ impl<'a> Scope<'a> {
         };
         let (mode, targets) = (options.mode, Targets::new(named));
         let dependents = match mode {
-            PlanMode::Destroy if !targets.is_empty() => dependents(graph, state, &targets),
+            PlanMode::Destroy if !targets.is_empty() => dependents(state, &targets),
             _ => FxHashSet::default(),
         };
         let exclusions = match mode {
@@ -116,8 +116,9 @@ impl<'a> Scope<'a> {
     }
 }
 
-/// The stored resources that depend on a targeted instance, by the state or by the configuration.
-fn dependents(graph: &Graph, state: &State, targets: &Targets<'_>) -> FxHashSet<AbsResource> {
+/// The stored resources that depend on a targeted instance. A reference that no apply has carried
+/// out yet does not count.
+fn dependents(state: &State, targets: &Targets<'_>) -> FxHashSet<AbsResource> {
     // Within one module, only the same instance of that module is meant.
     type Dependency = (ConfigResource, Option<ModuleInstance>);
     let mut users = FxHashMap::<Dependency, FxHashSet<&AbsResource>>::default();
@@ -125,11 +126,7 @@ fn dependents(graph: &Graph, state: &State, targets: &Targets<'_>) -> FxHashSet<
         let block = user.config();
         let objects = resource.instances.values().flat_map(|it| it.objects());
         let stored = objects.flat_map(|(_, object)| object.dependencies.iter());
-        let declared = graph
-            .resource_at(&block)
-            .into_iter()
-            .flat_map(|it| it.dependencies.iter());
-        for dependency in stored.chain(declared).collect::<FxHashSet<_>>() {
+        for dependency in stored.collect::<FxHashSet<_>>() {
             let module = (dependency.module == block.module).then(|| user.module.clone());
             users
                 .entry((dependency.clone(), module))
