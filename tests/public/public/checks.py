@@ -17,6 +17,8 @@ from .engines import OVERRIDE_NOTICE, Engine
 STATE = "terraform.tfstate"
 Verdict = tuple[list[str], str]
 
+UNSHARED = {OVERRIDE_NOTICE, "Deprecated value used"}
+
 
 @dataclass(frozen=True)
 class Checks:
@@ -82,7 +84,7 @@ def objects(folder: Path) -> dict[str, list[str]]:
 def plan_differences(label: str, wanted: dict[str, str], found: dict[str, str]) -> list[str]:
     documents = [normal.plan(normal.parse(it["json"]), destroys=False) for it in (wanted, found)]
     texts = [normal.plan_text(without_notice(it["text"]), destroys=False).splitlines() for it in (wanted, found)]
-    warnings = [[name for name in normal.warnings(it["text"]) if name != OVERRIDE_NOTICE] for it in (wanted, found)]
+    warnings = [[name for name in normal.warnings(it["text"]) if name not in UNSHARED] for it in (wanted, found)]
     return [
         *differences(label, *documents),
         *differences(f"{label} text", *texts),

@@ -34,7 +34,9 @@ fn block(pair: Pair<'_>, schema: &Block) -> Diff {
     };
     let attributes = attributes(pair, schema, reading);
     let blocks: Vec<_> = (schema.blocks().iter())
-        .map(|(name, nested)| blocks_of_type(name, pair.get(name).without_nulls(), nested))
+        .map(|(name, nested)| (name, pair.get(name).without_nulls(), nested))
+        .filter(|(_, of_type, _)| !of_type.is_absent())
+        .map(|(name, of_type, nested)| blocks_of_type(name, of_type, nested))
         .collect();
     let differs = any_edited(attributes.iter().chain(blocks.iter().flatten()));
     pair.diff(differs, Shape::Block(attributes, blocks))
@@ -147,9 +149,6 @@ fn objects(pair: Pair<'_>, nesting: Nesting) -> Vec<(Option<String>, Pair<'_>)> 
 }
 
 fn blocks_of_type(name: &str, pair: Pair<'_>, nested: &NestedBlock) -> Vec<Member> {
-    if pair.is_absent() {
-        return Vec::new();
-    }
     if pair.is_sensitive() {
         // The keys of a sensitive map are sensitive too, so the labels go.
         let open = pair.unmarked(|open| blocks_of_type(name, open, nested));

@@ -270,7 +270,7 @@ impl Printer {
     }
 
     fn block(&mut self, diff: &Diff, attributes: &[Member], blocks: &[Vec<Member>], place: Place) {
-        if attributes.is_empty() && blocks.iter().all(Vec::is_empty) {
+        if attributes.is_empty() && blocks.is_empty() {
             self.text += "{}";
             return self.forcing_note(diff);
         }

@@ -67,6 +67,20 @@ fn an_object_comes_and_goes() {
 }
 
 #[test]
+fn an_empty_block_is_one_line_unless_it_has_room_for_blocks() {
+    let list = |block| NestedBlock::new(Nesting::List, block);
+    let schema = rule()
+        .with_block("filter", list(rule().with_block("and", list(rule()))))
+        .with_block("leaf", list(rule()));
+    let after = object(&schema, r#"{"filter": [{"and": []}], "leaf": [{}]}"#);
+    let text = show(&schema, &object(&schema, "null"), &after, &[]);
+    assert!(
+        text.contains("filter {\n") && text.contains("leaf {}"),
+        "{text}"
+    );
+}
+
+#[test]
 fn each_kind_of_member_changes() {
     let after = r#"{"id": "i", "list": ["a", "b", "c", "x", "d"], "set": ["b", "c"],
         "tags": {"Name": "n", "ééé": "2"}, "password": "SECRET2", "disk": [{"port": 2}],

@@ -73,6 +73,9 @@ pub(crate) struct Init {
     pub(crate) installing: crate::commands::Installing,
     #[command(flatten)]
     pub(crate) backend: crate::commands::BackendOptions,
+    /// Accepted for scripts: no backend checks a version
+    #[arg(long)]
+    ignore_remote_version: bool,
     /// Print one JSON event on each line
     #[arg(long)]
     pub(crate) json: bool,

@@ -18,7 +18,6 @@ const LEFT_OUT: &[(&str, &str)] = &[
 
 /// Commands, and the options that each of them lacks.
 const OPTIONS: &[(&[&str], &[&str])] = &[
-    (&["init"], &["ignore-remote-version"]),
     (&["test"], &["cloud-run"]),
     (&["validate"], &["query"]),
     (&["import"], &["config"]),

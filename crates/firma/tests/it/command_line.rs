@@ -37,6 +37,16 @@ fn mistakes_exit_with_1_and_say_what_to_do() {
 }
 
 #[test]
+fn options_that_scripts_pass_to_every_command_are_accepted() {
+    let project = Project::new(ONE);
+    project.succeed("init -ignore-remote-version");
+    project.succeed("apply -auto-approve");
+    project.write("pulled", &project.succeed("state pull -var a=1"));
+    project.succeed("state push -ignore-remote-version -var a=1 pulled");
+    assert_eq!(project.saved().len(), 1);
+}
+
+#[test]
 fn what_terraform_has_and_firma_lacks_is_refused_by_name() {
     let mut project = Project::new(ONE);
     for line in ["stacks init", "query", "validate -query"] {

@@ -7,12 +7,16 @@ use firma_journal::Part;
 use firma_state::State;
 use firma_syntax::{Diagnostic, Diagnostics};
 
+use crate::arguments::values::Variables;
 use crate::commands::{Execute, Outcome, Reach};
 use crate::context::Context;
 use crate::state_file::{self, LockOptions, unloadable, unsaved};
 
 #[derive(Debug, clap::Args)]
-pub(crate) struct Pull {}
+pub(crate) struct Pull {
+    #[command(flatten)]
+    _variables: Variables,
+}
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Push {
@@ -24,6 +28,11 @@ pub(crate) struct Push {
     force: bool,
     #[command(flatten)]
     lock: LockOptions,
+    /// Accepted for scripts: no backend checks a version
+    #[arg(long)]
+    ignore_remote_version: bool,
+    #[command(flatten)]
+    _variables: Variables,
 }
 
 impl Execute for Pull {
