@@ -111,7 +111,7 @@ impl CacheEntry {
 /// The legacy SDK reports a required argument as optional while the variable that gives its
 /// default is set, as with `region` and `AWS_REGION` in old AWS providers.
 fn set_variables(environment: impl Iterator<Item = (OsString, OsString)>) -> Vec<OsString> {
-    const UNRELATED: [&str; 4] = ["TF_VAR_", "TF_CLI_", "FIRMA_", "OLDPWD"];
+    const UNRELATED: [&str; 5] = ["TF_VAR_", "TF_CLI_", "TF_LOG", "FIRMA_", "OLDPWD"];
     let is_unrelated = |name: &OsString| {
         UNRELATED
             .iter()

@@ -4,6 +4,7 @@
 //! fit for them, `succession` starts one when it is needed, `connection` carries the messages, and
 //! `process` owns the child.
 
+mod approvals;
 mod cache;
 mod codec;
 mod connection;
@@ -11,6 +12,7 @@ mod description;
 mod error;
 mod executable;
 mod functions;
+mod grpc;
 mod handshake;
 mod manual;
 mod output;

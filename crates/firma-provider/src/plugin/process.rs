@@ -40,6 +40,9 @@ const SDK_LOG_LEVELS: [&str; 6] = [
     "TF_LOG_SDK_PROTO",
 ];
 
+/// By default Go collects each time the heap has doubled, for a third of a provider's CPU time.
+const GO_HEAP_GROWTH: (&str, &str) = ("GOGC", "400");
+
 /// Settings for the plugins of some other program, which would change the handshake.
 const FOREIGN_SETTINGS: [&str; 3] = [
     "PLUGIN_CLIENT_CERT",
@@ -194,6 +197,9 @@ fn command(path: &Path, folder: &Path, scratch: Scratch) -> Command {
         .envs(handshake::ENVIRONMENT)
         .env("PLUGIN_UNIX_SOCKET_DIR", folder);
     command.envs(SDK_LOG_LEVELS.map(|name| (name, "off")));
+    if std::env::var_os(GO_HEAP_GROWTH.0).is_none() {
+        command.envs([GO_HEAP_GROWTH]);
+    }
     for name in FOREIGN_SETTINGS {
         command.env_remove(name);
     }

@@ -11,6 +11,7 @@ use firma_lang::provided::Refusal;
 use firma_syntax::Diagnostics;
 use firma_value::Value;
 
+use super::approvals::Approvals;
 use super::codec::{self, Codec};
 use super::functions::Functions;
 use super::session::{Installed, Session, WriteTurn};
@@ -26,6 +27,7 @@ use crate::{
 pub(crate) struct Plugin {
     pub(super) session: Session,
     functions: Functions,
+    approvals: Approvals,
 }
 
 impl Plugin {
@@ -33,6 +35,7 @@ impl Plugin {
         Self {
             functions: Functions::new(installed.clone()),
             session: Session::new(installed),
+            approvals: Approvals::default(),
         }
     }
 
@@ -191,9 +194,13 @@ impl Provider for Plugin {
         let reply = self.gather(async |said| {
             let config = self.provider_codec().await?.encode(config)?;
             let request = wire::ValidateProviderRequest { config };
-            let response: wire::ValidateProviderResponse =
-                self.session.ask(Call::VALIDATE_PROVIDER, request).await?;
-            said.note(&response.diagnostics)
+            let (session, call) = (&self.session, Call::VALIDATE_PROVIDER);
+            let remarks = |it: wire::ValidateProviderResponse| it.diagnostics;
+            // Of a configured provider, this call is also how callers learn whether it still lives.
+            said.note(&match self.approvals.is_configured() {
+                true => remarks(session.ask(call, request).await?),
+                false => (self.approvals.validate(session, call, request, remarks)).await?,
+            })
         });
         reply.await.complaints
     }
@@ -214,8 +221,13 @@ impl Provider for Plugin {
                     write_only_attributes_allowed: true,
                 }),
             };
-            let response: wire::DiagnosticsResponse = self.session.ask(call, request).await?;
-            said.note(&response.diagnostics)
+            let remarks = |it: wire::DiagnosticsResponse| it.diagnostics;
+            said.note(
+                &(self
+                    .approvals
+                    .validate(&self.session, call, request, remarks))
+                .await?,
+            )
         });
         reply.await.complaints
     }
@@ -226,7 +238,9 @@ impl Provider for Plugin {
                 terraform_version: Version::LANGUAGE.to_string(),
                 config: self.provider_codec().await?.encode(config)?,
             };
-            said.0.extend(self.session.configure(request).await?);
+            let complaints = self.session.configure(request).await;
+            self.approvals.configured();
+            said.0.extend(complaints?);
             Ok(())
         });
         reply.await.complaints

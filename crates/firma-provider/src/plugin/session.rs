@@ -82,7 +82,7 @@ impl WriteTurn<'_> {
         receive: impl FnMut(ActionEvent),
     ) -> Result<(), Complaint> {
         let call = Call::INVOKE_ACTION;
-        let ended = self.life.connection.stream(call, request, receive).await;
+        let ended = self.life.connection.stream(call, &request, receive).await;
         ended.map_err(|error| self.session.complaint(&self.life, call, error))
     }
 }
@@ -111,13 +111,13 @@ impl Session {
     /// Makes a call that changes nothing, and once more if the process dies meanwhile.
     pub(crate) async fn ask<Q, A>(&self, call: Call, request: Q) -> Result<A, Complaint>
     where
-        Q: Message + Clone + 'static,
+        Q: Message + 'static,
         A: Message + Default + 'static,
     {
         {
             let _shared = self.turns.read().await;
             let life = self.ready().await?;
-            match life.connection.call(call, request.clone()).await {
+            match life.connection.call(call, &request).await {
                 Err(CallError::Exited(_)) => {}
                 answer => return answer.map_err(|error| self.complaint(&life, call, error)),
             }
@@ -200,7 +200,7 @@ impl Session {
         Q: Message + 'static,
         A: Message + Default + 'static,
     {
-        let answer = life.connection.call(call, request).await;
+        let answer = life.connection.call(call, &request).await;
         answer.map_err(|error| self.complaint(life, call, error))
     }
 
@@ -254,7 +254,7 @@ impl Session {
         let schemas: SchemaResponse = self.send(&life, Call::SCHEMA, ()).await?;
         life.asked_for_schemas.set(true);
         let identities: IdentitySchemasResponse =
-            match connection.call(Call::IDENTITY_SCHEMAS, ()).await {
+            match connection.call(Call::IDENTITY_SCHEMAS, &()).await {
                 Ok(identities) => identities,
                 Err(CallError::Unimplemented) => IdentitySchemasResponse::default(),
                 Err(error) => return Err(self.complaint(&life, Call::IDENTITY_SCHEMAS, error)),

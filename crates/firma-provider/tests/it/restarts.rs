@@ -30,6 +30,26 @@ async fn a_read_that_is_cut_off_is_made_again_and_the_restart_is_told() {
 }
 
 #[tokio::test]
+async fn a_validation_that_has_passed_needs_no_process_until_the_next_configuration() {
+    let rig = Rig::real("random", "3.9.0");
+    let provider = rig.start().await;
+    let resource = Resource::new(&*provider, "random_string").await;
+    let takes_a_process = async |arguments| {
+        let before = rig.pids();
+        send_signal(*before.last().unwrap(), libc::SIGKILL);
+        resource.validate(arguments).await;
+        rig.pids().len() > before.len()
+    };
+    let (valid, invalid) = (r#"{"length": 8}"#, r#"{"length": -1}"#);
+    assert!(!resource.validate(valid).await.has_errors());
+    assert!(resource.validate(invalid).await.has_errors());
+    assert!(takes_a_process(invalid).await);
+    configure(&*provider, "{}").await;
+    assert!(takes_a_process(valid).await);
+    assert!(!takes_a_process(valid).await);
+}
+
+#[tokio::test]
 async fn a_write_that_is_cut_off_is_not_sent_again_and_the_next_process_is_configured() {
     let creates = Arc::new(AtomicUsize::new(0));
     let counted = creates.clone();
