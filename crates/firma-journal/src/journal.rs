@@ -10,6 +10,7 @@ use futures_util::future::join_all;
 use tokio::sync::Mutex;
 
 use crate::frame::{self, Batch, FORMAT};
+use crate::gathering::Gathering;
 use crate::holdings::Holdings;
 use crate::ledger::Ledger;
 use crate::missing;
@@ -29,6 +30,7 @@ pub struct Journal {
     waiting: RefCell<Batch>,
     /// The number of the batch in `waiting`.
     batch: Cell<u64>,
+    gathering: Gathering,
     /// Held for each use of the storage.
     writer: Mutex<Writer>,
     remarks: Vec<Remark>,
@@ -62,6 +64,7 @@ impl Journal {
             ledger: RefCell::new(ledger),
             waiting: RefCell::default(),
             batch: Cell::new(0),
+            gathering: Gathering::default(),
             writer: Mutex::new(writer),
             remarks: replayed.remarks,
         })
@@ -318,13 +321,12 @@ impl Journal {
     async fn commit(&self, record: Record) -> Result<(), JournalError> {
         self.enqueue_fates()?;
         self.waiting.borrow_mut().push(&record)?;
-        let batch = self.batch.get();
+        let (batch, _caller) = (self.batch.get(), self.gathering.join());
         let mut writer = self.writer.lock().await;
         if batch < writer.durable {
             return Ok(());
         }
-        // Lets those whom the last append released add their next record to this one.
-        tokio::task::yield_now().await;
+        self.gathering.pause(self.storage.patience()).await;
         self.flush(&mut writer).await
     }
 

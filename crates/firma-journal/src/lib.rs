@@ -6,6 +6,7 @@
 
 mod error;
 mod frame;
+mod gathering;
 mod holdings;
 mod intent;
 mod journal;

@@ -6,6 +6,7 @@ use std::fs::{self, File};
 use std::io::{self, Write as _};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
+use std::time::Duration;
 
 use async_trait::async_trait;
 
@@ -32,6 +33,11 @@ pub trait Storage {
 
     /// Removes the part, if it exists.
     async fn remove(&self, part: Part) -> io::Result<()>;
+
+    /// How long a record may wait for others to share its append, while others are to be expected.
+    fn patience(&self) -> Duration {
+        Duration::ZERO
+    }
 }
 
 /// Files beside a local state, which only their owner can read. I/O runs off the caller's thread.
@@ -101,6 +107,11 @@ impl Storage for FileStorage {
             None => Ok(()),
         })
         .await
+    }
+
+    /// An fsync takes more CPU time than all else that the engine does for a write.
+    fn patience(&self) -> Duration {
+        Duration::from_millis(2)
     }
 }
 

@@ -2,7 +2,7 @@ use std::cell::Cell;
 use std::io;
 use std::os::unix::fs::PermissionsExt;
 use std::rc::Rc;
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use async_trait::async_trait;
 use firma_journal::{FileStorage, Journal, JournalError, MemoryStorage, Part, Storage, Write};
@@ -13,6 +13,7 @@ use crate::fixture::*;
 /// Counts the writes to a storage, and fails them on demand.
 #[derive(Clone, Default)]
 struct Disk {
+    patience: Duration,
     stored: MemoryStorage,
     syncs: Rc<Cell<usize>>,
     is_full: Rc<Cell<bool>>,
@@ -48,6 +49,10 @@ impl Storage for Disk {
 
     async fn remove(&self, part: Part) -> io::Result<()> {
         self.stored.remove(part).await
+    }
+
+    fn patience(&self) -> Duration {
+        self.patience
     }
 }
 
@@ -91,6 +96,35 @@ async fn records_that_wait_together_share_one_sync() {
         open(&disk.stored, state(1, &[])).await.unsettled().len(),
         100
     );
+}
+
+#[tokio::test(start_paused = true)]
+async fn records_wait_for_company_only_while_they_have_had_some() {
+    let patience = Duration::from_millis(50);
+    let disk = Disk {
+        patience,
+        ..Disk::default()
+    };
+    let journal = Journal::open(Box::new(disk.clone()), state(1, &[]));
+    let journal = journal.await.unwrap();
+    let store_after = async |millis| {
+        tokio::time::sleep(Duration::from_millis(millis)).await;
+        journal.intend(intent("a", Write::Create)).await.unwrap();
+    };
+    // The syncs, and the pauses that ran to their end, for records that come at these times.
+    let cost = async |times: &[u64]| {
+        let (syncs, start) = (disk.syncs.get(), tokio::time::Instant::now());
+        join_all(times.iter().map(|it| store_after(*it))).await;
+        let pauses = start.elapsed().div_duration_f32(patience) as usize;
+        (disk.syncs.get() - syncs, pauses)
+    };
+    assert_eq!(cost(&[0]).await, (1, 0));
+    assert_eq!(cost(&[0, 0, 10, 20]).await, (1, 1));
+    assert_eq!(cost(&[0, 2, 4, 6, 8, 10, 12, 14]).await, (1, 0));
+    assert_eq!(cost(&[0]).await, (1, 1));
+    assert_eq!(cost(&[0]).await, (1, 0));
+    let stored = open(&disk.stored, state(1, &[])).await;
+    assert_eq!(stored.unsettled().len(), 15);
 }
 
 #[tokio::test]
