@@ -168,7 +168,7 @@ impl<'a> Moves<'a> {
 
     fn redirect_dependencies(&self, state: &mut State) {
         let mut followed = BTreeMap::new();
-        let resources = state.resources.values_mut();
+        let resources = state.resources.values_mut().map(Arc::make_mut);
         for instance in resources.flat_map(|it| it.instances.values_mut()) {
             for object in instance
                 .current

@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use crate::order;
 
 /// A step of a [`Schedule`].
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) struct StepId(u32);
 
 impl StepId {
@@ -43,6 +43,8 @@ struct Step<T> {
     waits_for: u32,
     dependents: Vec<(StepId, Bond)>,
     finished: bool,
+    /// The cost of the dearest path from it to the end, once that has been asked for.
+    remaining: Option<u32>,
 }
 
 /// A graph of steps that may grow while it runs.
@@ -83,6 +85,7 @@ impl<T> Schedule<T> {
             waits_for: 0,
             dependents: Vec::new(),
             finished: false,
+            remaining: None,
         });
         id
     }
@@ -123,6 +126,30 @@ impl<T> Schedule<T> {
         self.ready.pop_front()
     }
 
+    /// The cost of the dearest path that starts at `step`.
+    ///
+    /// Each step is costed once, so steps that are added later may be missing from the sum.
+    pub(crate) fn remaining(&mut self, step: StepId, cost: impl Fn(&T) -> u32) -> u32 {
+        // Chains can be as long as the schedule, so the search keeps its own stack.
+        let mut pending = vec![(step, false)];
+        while let Some((next, is_explored)) = pending.pop() {
+            let it = &self.steps[next.index()];
+            let dependents = it.dependents.iter().map(|(then, _)| *then);
+            let remaining = if is_explored {
+                let costs = dependents.filter_map(|then| self.steps[then.index()].remaining);
+                cost(&it.task) + costs.max().unwrap_or(0)
+            } else if it.remaining.is_none() {
+                pending.push((next, true));
+                pending.extend(dependents.map(|then| (then, false)));
+                0
+            } else {
+                continue;
+            };
+            self.steps[next.index()].remaining = Some(remaining);
+        }
+        self.steps[step.index()].remaining.unwrap_or(0)
+    }
+
     /// Lets go of all that waits for `step`.
     pub(crate) fn finish(&mut self, step: StepId) {
         self.steps[step.index()].finished = true;
@@ -131,16 +158,16 @@ impl<T> Schedule<T> {
 
     /// Lets go of what waits for `step` by no more than `bond`.
     pub(crate) fn let_go(&mut self, step: StepId, bond: Bond) {
-        let dependents = &mut self.steps[step.index()].dependents;
-        let freed: Vec<_> = dependents
-            .extract_if(.., |(_, held)| *held <= bond)
-            .collect();
-        for (dependent, _) in freed {
+        let mut dependents = std::mem::take(&mut self.steps[step.index()].dependents);
+        for (dependent, _) in dependents.extract_if(.., |(_, held)| *held <= bond) {
             let waits_for = &mut self.steps[dependent.index()].waits_for;
             *waits_for -= 1;
             if *waits_for == 0 && dependent.index() < self.released {
                 self.ready.push_back(dependent);
             }
+        }
+        if !dependents.is_empty() {
+            self.steps[step.index()].dependents = dependents;
         }
     }
 
@@ -199,6 +226,26 @@ mod tests {
             schedule.finish(step);
         }
         assert_eq!(ran, "cab");
+    }
+
+    #[test]
+    fn each_step_is_costed_once_however_many_paths_lead_through_it() {
+        let mut schedule = Schedule::default();
+        let levels: Vec<_> = (0..50_000)
+            .map(|_| [1, 2].map(|cost| schedule.add(cost)))
+            .collect();
+        for pair in levels.windows(2) {
+            for (first, then) in [(0, 0), (0, 1), (1, 0), (1, 1)] {
+                schedule.order(pair[0][first], pair[1][then], Bond::Required);
+            }
+        }
+        let costed = std::cell::Cell::new(0);
+        let cost = |cost: &u32| {
+            costed.set(costed.get() + 1);
+            *cost
+        };
+        let remaining = levels[0].map(|step| schedule.remaining(step, cost));
+        assert_eq!((remaining, costed.get()), ([99_999, 100_000], 100_000));
     }
 
     #[test]

@@ -1,7 +1,8 @@
 //! The coordinator: makes steps of a graph's nodes, and runs each when all that it needs is done.
 
 use std::cell::{Cell, RefCell, RefMut};
-use std::collections::VecDeque;
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
 use std::rc::Rc;
 
 use firma_config::address::{Mode, ModuleInstance, ResourceInstance};
@@ -110,6 +111,28 @@ pub(crate) enum Task<W> {
 }
 
 type Running<'a> = FuturesUnordered<LocalBoxFuture<'a, (StepId, Result<(), Diagnostics>)>>;
+
+/// The steps that wait for a slot: first that with the most work behind it, and then the oldest.
+#[derive(Default)]
+struct Queue {
+    steps: BinaryHeap<(u32, Reverse<usize>, StepId)>,
+    arrivals: usize,
+}
+
+impl Queue {
+    fn push(&mut self, step: StepId, remaining: u32) {
+        self.arrivals += 1;
+        self.steps.push((remaining, Reverse(self.arrivals), step));
+    }
+
+    fn pop(&mut self) -> Option<StepId> {
+        self.steps.pop().map(|(.., step)| step)
+    }
+
+    fn is_empty(&self) -> bool {
+        self.steps.is_empty()
+    }
+}
 
 pub(crate) struct Walk<'a, P: Phase> {
     pub(crate) run: &'a Run<'a>,
@@ -258,7 +281,7 @@ impl<'a, P: Phase> Walk<'a, P> {
 
     async fn run_steps(&self, phase: &P) {
         let mut running = Running::new();
-        let mut queued = VecDeque::new();
+        let mut queued = Queue::default();
         loop {
             self.start_ready(phase, &mut running, &mut queued);
             let can_start = !queued.is_empty() && !self.is_stopped();
@@ -266,8 +289,9 @@ impl<'a, P: Phase> Walk<'a, P> {
                 biased;
                 Some((step, result)) = running.next() => self.conclude(step, result),
                 Ok(permit) = self.slots.acquire(), if can_start => {
-                    if !self.is_stopped() && let Some((step, task)) = queued.pop_front() {
+                    if !self.is_stopped() && let Some(step) = queued.pop() {
                         self.tell(step, StepNews::Begun);
+                        let task = self.schedule().task(step).clone();
                         let work = self.perform(phase, task, Slot::new(&self.slots, permit));
                         running.push(work.map(move |result| (step, result)).boxed_local());
                     }
@@ -302,12 +326,7 @@ impl<'a, P: Phase> Walk<'a, P> {
         self.halted.get() || self.run.engine.settings.interrupt.is_raised()
     }
 
-    fn start_ready<'w>(
-        &'w self,
-        phase: &'w P,
-        running: &mut Running<'w>,
-        queued: &mut VecDeque<(StepId, Task<P::Work>)>,
-    ) {
+    fn start_ready<'w>(&'w self, phase: &'w P, running: &mut Running<'w>, queued: &mut Queue) {
         while !self.is_stopped() {
             let Some(step) = self.schedule().take_ready() else {
                 return;
@@ -317,7 +336,7 @@ impl<'a, P: Phase> Walk<'a, P> {
                 Task::Join => self.conclude(step, Ok(())),
                 Task::Work(_) | Task::Open(..) => {
                     self.tell(step, StepNews::Queued);
-                    queued.push_back((step, task));
+                    queued.push(step, self.schedule().remaining(step, |it| self.cost(it)));
                 }
                 Task::Node(frame, node) => match &self.run.graph.node(node).kind {
                     Kind::Provider(server, block) => running.push(Box::pin(async move {
@@ -329,6 +348,19 @@ impl<'a, P: Phase> Walk<'a, P> {
                     _ => self.conclude(step, self.evaluate(phase, &frame, node)),
                 },
             }
+        }
+    }
+
+    /// The calls to a provider that a task stands for, one after another. Only an apply has the
+    /// steps of all instances from the start.
+    fn cost(&self, task: &Task<P::Work>) -> u32 {
+        match task {
+            Task::Work(_) | Task::Open(..) => 1,
+            Task::Node(_, node) if self.run.stage != Stage::Apply => {
+                let kind = &self.run.graph.node(*node).kind;
+                matches!(kind, Kind::ResourceStart(_) | Kind::CallStart(_)).into()
+            }
+            Task::Node(..) | Task::Join => 0,
         }
     }
 

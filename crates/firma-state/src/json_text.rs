@@ -79,7 +79,11 @@ const MAX_INDENT: usize = 512;
 
 /// Lays valid JSON out anew, and escapes in its strings what Go escapes.
 pub(crate) fn lay_out(json: &str, layout: Layout) -> String {
-    let mut out = String::with_capacity(json.len());
+    // Growing would copy the text, and room that stays unused costs nothing.
+    let mut out = String::with_capacity(match layout {
+        Layout::Compact => json.len(),
+        Layout::Indented => json.len() * 3,
+    });
     let mut depth = 0_usize;
     let break_line = |out: &mut String, depth: usize| {
         if layout == Layout::Indented {
@@ -116,8 +120,14 @@ pub(crate) fn lay_out(json: &str, layout: Layout) -> String {
 /// Copies a string whose opening quote has been read.
 fn copy_string(characters: &mut std::str::Chars<'_>, out: &mut String) {
     out.push('"');
-    while let Some(character) = characters.next() {
-        match character {
+    loop {
+        let rest = characters.as_str();
+        // The last is the first byte of both separators below.
+        let is_special = |byte| matches!(byte, b'"' | b'\\' | b'<' | b'>' | b'&' | 0xe2);
+        let (plain, rest) = rest.split_at(rest.bytes().position(is_special).unwrap_or(rest.len()));
+        out.push_str(plain);
+        *characters = rest.chars();
+        match characters.next().unwrap_or('"') {
             '"' => break,
             '\\' => {
                 out.push('\\');
@@ -128,7 +138,7 @@ fn copy_string(characters: &mut std::str::Chars<'_>, out: &mut String) {
             '&' => out.push_str("\\u0026"),
             '\u{2028}' => out.push_str("\\u2028"),
             '\u{2029}' => out.push_str("\\u2029"),
-            _ => out.push(character),
+            other => out.push(other),
         }
     }
     out.push('"');

@@ -133,7 +133,7 @@ impl Relocation {
             .filter(|(old, new)| !blocks_after.contains(old) && !blocks_before.contains(new))
             .collect();
         for resource in state.resources.values_mut() {
-            rename_dependencies(resource, &renamed);
+            rename_dependencies(Arc::make_mut(resource), &renamed);
         }
     }
 

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{DeposedKey, JsonText, Output, StoredObject};
 
-/// What is known to exist. A clone shares the objects.
+/// What is known to exist. A clone shares the resources, until one of the two changes them.
 ///
 /// The methods that change it leave no instance without objects, and no resource without instances.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -18,7 +18,7 @@ pub struct State {
     /// Its place in that line.
     pub serial: u64,
     /// The resources of all modules.
-    pub resources: BTreeMap<AbsResource, ResourceState>,
+    pub resources: BTreeMap<AbsResource, Arc<ResourceState>>,
     /// The output values of the root module.
     pub outputs: BTreeMap<Arc<str>, Output>,
     /// The results of conditions and checks. See [`Self::checks`].
@@ -56,11 +56,11 @@ impl ResourceState {
         key: &Option<InstanceKey>,
         provider: &ProviderConfig,
     ) -> &mut InstanceState {
-        self.instances.entry(key.clone()).or_default();
         if provider.key.is_none() {
             self.instance_providers.remove(key);
             self.provider.clone_from(provider);
         } else {
+            self.instances.entry(key.clone()).or_default();
             self.instance_providers
                 .insert(key.clone(), provider.clone());
             self.settle_provider();
@@ -276,9 +276,10 @@ impl State {
     /// Drops instances without objects and resources without instances, which a file may hold.
     pub fn prune(&mut self) {
         self.resources.retain(|_, resource| {
-            resource
-                .instances
-                .retain(|_, instance| !instance.is_empty());
+            if resource.instances.values().any(InstanceState::is_empty) {
+                let instances = &mut Arc::make_mut(resource).instances;
+                instances.retain(|_, instance| !instance.is_empty());
+            }
             !resource.instances.is_empty()
         });
     }
@@ -289,8 +290,8 @@ impl State {
         provider: &ProviderConfig,
     ) -> &mut InstanceState {
         let resource = self.resources.entry(address.abs_resource());
-        let resource = resource.or_insert_with(|| ResourceState::new(provider));
-        resource.entry(&address.key, provider)
+        let resource = resource.or_insert_with(|| ResourceState::new(provider).into());
+        Arc::make_mut(resource).entry(&address.key, provider)
     }
 
     /// Changes an instance if it exists, and drops what that leaves empty.
@@ -300,7 +301,7 @@ impl State {
         change: impl FnOnce(&mut InstanceState) -> Option<T>,
     ) -> Option<T> {
         let resource_address = address.abs_resource();
-        let resource = self.resources.get_mut(&resource_address)?;
+        let resource = Arc::make_mut(self.resources.get_mut(&resource_address)?);
         let instance = resource.instances.get_mut(&address.key)?;
         let answer = change(instance);
         if instance.is_empty() {

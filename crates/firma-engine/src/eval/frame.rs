@@ -129,6 +129,9 @@ impl Group {
     pub(crate) fn set_member(&self, position: usize, value: Value) {
         if self.members.borrow_mut()[position].replace(value).is_none() {
             self.missing.set(self.missing.get() - 1);
+            if self.is_complete() {
+                self.memo.clear();
+            }
         }
     }
 

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use firma_config::Reference;
 use firma_config::address::Mode;
+use rustc_hash::FxHashMap;
 
 use super::link::need_of;
 use super::{Graph, Kind, ModuleId, NodeId, ResourceId, ResourceNode};
@@ -15,15 +16,25 @@ type Upstream = Vec<Rc<[ResourceId]>>;
 /// `sorted` has every node after those that it needs.
 pub(super) fn derive(graph: &mut Graph, sorted: &[NodeId]) {
     let upstream = upstream(graph, sorted);
-    let spelled = graph.resources.iter().map(|it| it.address.to_string());
-    let spelled: Vec<_> = spelled.collect();
+    let mut by_name: Vec<_> = graph.resources.iter().collect();
+    by_name.sort_by_cached_key(|it| it.address.to_string());
+    let mut ranks = vec![0; by_name.len()];
+    for (rank, resource) in by_name.iter().enumerate() {
+        ranks[resource.id.0] = rank;
+    }
+    // Resources that rest on the same ones share a list.
+    let mut lists = FxHashMap::<_, Arc<[_]>>::default();
     for index in 0..graph.resources.len() {
         let resource = &graph.resources[index];
-        let mut needed = upstream[resource.start.0].to_vec();
-        needed.retain(|id| graph.resource(*id).address.resource.mode != Mode::Action);
-        needed.sort_by_key(|id| &spelled[id.0]);
-        let addresses = needed.iter().map(|id| graph.resource(*id).address.clone());
-        let dependencies: Arc<[_]> = addresses.collect();
+        let needed = &upstream[resource.start.0];
+        let list = lists.entry(Rc::as_ptr(needed)).or_insert_with(|| {
+            let mut needed = needed.to_vec();
+            needed.retain(|id| graph.resource(*id).address.resource.mode != Mode::Action);
+            needed.sort_unstable_by_key(|id| ranks[id.0]);
+            let addresses = needed.iter().map(|id| graph.resource(*id).address.clone());
+            addresses.collect()
+        });
+        let dependencies = list.clone();
         let awaits = match resource.address.resource.mode {
             Mode::Data => awaited(graph, resource, &upstream),
             Mode::Managed | Mode::Ephemeral | Mode::Action => Vec::new(),

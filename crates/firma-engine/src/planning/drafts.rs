@@ -12,7 +12,7 @@ use firma_syntax::{Block, Diagnostics, Expected, SourceFile, parse_file};
 use firma_value::Marks;
 
 use super::prior::Prior;
-use super::{Planner, Work};
+use super::{Planner, Undeclared, Work};
 use crate::eval::Place;
 use crate::instance::{Configuration, Instance};
 use crate::providers::placed;
@@ -67,7 +67,7 @@ impl Planner<'_> {
                 "Write its block, or have one written with \"firma plan -generate-config-out=FILE\"."
             } else {
                 if self.scope.covers(walk, &address) {
-                    let work = Work::Blockless(address, provider);
+                    let work = Work::undeclared(address, provider, Undeclared::Blockless);
                     walk.schedule().add(Task::Work(work));
                 }
                 continue;
@@ -122,7 +122,8 @@ impl Planner<'_> {
         let blocks = body.content(&FILE, &mut errors).blocks;
         walk.run.report(errors);
         for ((address, draft), block) in drafts.iter().zip(blocks) {
-            let work = Work::Drafted(address.clone(), draft.provider.clone(), block.into());
+            let drafted = Undeclared::Drafted(block);
+            let work = Work::undeclared(address.clone(), draft.provider.clone(), drafted);
             walk.schedule().add(Task::Work(work));
         }
     }

@@ -7,7 +7,7 @@ use firma_config::address::{InstanceKey, Mode, ProviderConfig, ResourceInstance}
 use firma_syntax::Diagnostics;
 
 use super::prior::Prior;
-use super::{Planner, Work};
+use super::{Planner, Undeclared, Work};
 use crate::instance::Instance;
 use crate::walk::{Task, Walk};
 use crate::{Action, Change, PlanMode, Reason};
@@ -35,8 +35,8 @@ impl Planner<'_> {
             if address.resource.mode != Mode::Managed {
                 self.state.borrow_mut().remove_instance(&address);
             } else {
-                walk.schedule()
-                    .add(Task::Work(Work::Leftover(address, None, provider)));
+                let work = Work::undeclared(address, provider, Undeclared::Leftover(None));
+                walk.schedule().add(Task::Work(work));
             }
         }
     }
@@ -50,7 +50,8 @@ impl Planner<'_> {
                 .keys()
                 .filter(|_| self.scope.covers(walk, &address))
             {
-                let work = Work::Leftover(address.clone(), Some(key.clone()), provider.clone());
+                let deposed = Undeclared::Leftover(Some(key.clone()));
+                let work = Work::undeclared(address.clone(), provider.clone(), deposed);
                 walk.schedule().add(Task::Work(work));
             }
         }

@@ -227,6 +227,8 @@ struct Given<'a> {
     recovery: &'a Recovery,
 }
 
+type ObjectAddress = (ResourceInstance, Option<DeposedKey>);
+
 struct Planner<'a> {
     options: &'a PlanOptions,
     scope: Scope<'a>,
@@ -243,7 +245,7 @@ struct Planner<'a> {
     state: RefCell<State>,
     /// The unsettled writes that have not been recovered yet, by the address that they have now.
     unsettled: RefCell<BTreeMap<ResourceInstance, Vec<(ResourceInstance, ProviderConfig)>>>,
-    changes: RefCell<BTreeMap<(ResourceInstance, Option<DeposedKey>), Change>>,
+    changes: RefCell<BTreeMap<ObjectAddress, Box<Change>>>,
     drift: RefCell<BTreeMap<ResourceInstance, Change>>,
     /// Instances that were looked at only for their value.
     bystanders: RefCell<BTreeMap<ResourceInstance, Known>>,
@@ -254,14 +256,25 @@ struct Planner<'a> {
     outputs: RefCell<FxHashMap<Arc<str>, Value>>,
 }
 
+/// Every step of the walk has room for one of these, so the rare ones stand behind a pointer.
 #[derive(Clone)]
 enum Work {
     Declared(BlockInstance, usize),
-    Leftover(ResourceInstance, Option<DeposedKey>, ProviderConfig),
+    Undeclared(Rc<(ResourceInstance, ProviderConfig, Undeclared)>),
+}
+
+impl Work {
+    fn undeclared(address: ResourceInstance, provider: ProviderConfig, it: Undeclared) -> Self {
+        Self::Undeclared(Rc::new((address, provider, it)))
+    }
+}
+
+enum Undeclared {
+    Leftover(Option<DeposedKey>),
     /// An import into a resource that has no block.
-    Blockless(ResourceInstance, ProviderConfig),
+    Blockless,
     /// The same, with the block that was written for it.
-    Drafted(ResourceInstance, ProviderConfig, Rc<Block>),
+    Drafted(Block),
 }
 
 impl<'a> Planner<'a> {
@@ -360,7 +373,7 @@ impl<'a> Planner<'a> {
         let bystanders = self.bystanders.into_inner().into_iter();
         Plan {
             mode: self.options.mode,
-            changes: self.changes.into_inner().into_values().collect(),
+            changes: (self.changes.into_inner().into_values().map(|it| *it)).collect(),
             drift: self.drift.into_inner().into_values().collect(),
             relevant: Relevant::new(),
             outputs,
@@ -438,7 +451,7 @@ impl<'a> Planner<'a> {
                 .insert(change.address.abs_resource());
         }
         let key = (change.address.clone(), change.deposed.clone());
-        self.changes.borrow_mut().insert(key, change);
+        self.changes.borrow_mut().insert(key, Box::new(change));
         Ok(())
     }
 
@@ -516,18 +529,17 @@ impl Phase for Planner<'_> {
                 block.group.set_member(position, value);
                 Ok(())
             }
-            Work::Leftover(address, deposed, provider) => {
-                let mut instance = Instance::stored(walk.run, address, &provider, &slot)?;
-                instance.deposed = deposed;
-                self.plan_leftover(&instance).await
-            }
-            Work::Blockless(address, provider) => {
-                let instance = Instance::stored(walk.run, address, &provider, &slot)?;
-                self.draft(&instance).await
-            }
-            Work::Drafted(address, provider, block) => {
-                let instance = Instance::stored(walk.run, address, &provider, &slot)?;
-                self.plan_drafted(&instance, &block).await
+            Work::Undeclared(work) => {
+                let (address, provider, kind) = &*work;
+                let mut instance = Instance::stored(walk.run, address.clone(), provider, &slot)?;
+                match kind {
+                    Undeclared::Leftover(deposed) => {
+                        instance.deposed = deposed.clone();
+                        self.plan_leftover(&instance).await
+                    }
+                    Undeclared::Blockless => self.draft(&instance).await,
+                    Undeclared::Drafted(block) => self.plan_drafted(&instance, block).await,
+                }
             }
         }
     }

@@ -218,6 +218,20 @@ async fn a_provider_is_configured_from_an_object_that_outlives_its_resources() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn the_longest_path_starts_first() {
+    let mut world = World::new();
+    world.settings.parallelism = 2.try_into().unwrap();
+    let config = toy("a", "count = 3; ms = 1000")
+        + &toy("x", "ms = 1000")
+        + &toy("y", "name = toy.x.id; ms = 1000")
+        + &toy("z", "name = toy.y.id; ms = 1000");
+    let start = tokio::time::Instant::now();
+    world.apply(&config).await;
+    // Six writes in two slots, on a paused clock. In the order of the file they take four seconds.
+    assert_eq!(start.elapsed().as_secs(), 3);
+}
+
+#[tokio::test(start_paused = true)]
 async fn parallelism_bounds_the_calls_under_way() {
     let mut world = World::new();
     world.settings.parallelism = NonZeroUsize::new(3).unwrap();

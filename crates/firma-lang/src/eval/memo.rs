@@ -57,6 +57,11 @@ impl Evaluation<'_> {
 }
 
 impl Memo {
+    /// Frees the values, once no further instance is expected.
+    pub fn clear(&self) {
+        self.values.take();
+    }
+
     fn get(&self, expr: &Expr) -> Option<Value> {
         let values = self.values.borrow();
         values.get(&address(expr)).map(|(_, value)| value.clone())

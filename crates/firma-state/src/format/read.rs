@@ -39,6 +39,8 @@ impl State {
         let mut reader = Reader {
             text,
             dependency_lists: HashMap::new(),
+            dependencies: HashMap::new(),
+            providers: HashMap::new(),
         };
         reader.check_version()?;
         reader.state().map(Some)
@@ -73,6 +75,9 @@ struct Reader<'a> {
     text: &'a str,
     /// Lists of dependencies by their text, so that the instances of a block share one.
     dependency_lists: HashMap<&'a str, Arc<[ConfigResource]>>,
+    /// Each dependency by its text: along a chain, every list has all of the one before.
+    dependencies: HashMap<&'a str, ConfigResource>,
+    providers: HashMap<String, ProviderConfig>,
 }
 
 impl<'a> Reader<'a> {
@@ -172,7 +177,7 @@ impl<'a> Reader<'a> {
         if let Some(provider) = &shared {
             let resource = state.resources.entry(address.clone());
             if resource
-                .or_insert_with(|| ResourceState::new(provider))
+                .or_insert_with(|| ResourceState::new(provider).into())
                 .provider
                 != *provider
             {
@@ -183,8 +188,13 @@ impl<'a> Reader<'a> {
         objects.try_for_each(|raw| self.add_object(raw.get(), &address, shared.as_ref(), state))
     }
 
-    fn provider(&self, part: &str, text: &str) -> Read<ProviderConfig> {
-        text.parse().map_err(|error| self.damaged(part, error))
+    fn provider(&mut self, part: &str, text: &str) -> Read<ProviderConfig> {
+        if let Some(provider) = self.providers.get(text) {
+            return Ok(provider.clone());
+        }
+        let provider: ProviderConfig = text.parse().map_err(|error| self.damaged(part, error))?;
+        self.providers.insert(text.to_owned(), provider.clone());
+        Ok(provider)
     }
 
     fn add_object(
@@ -205,9 +215,8 @@ impl<'a> Reader<'a> {
             return Err(self.damaged(part, format!("{address} names no provider")));
         };
         let resource = state.resources.entry(address.clone());
-        let instance = resource
-            .or_insert_with(|| ResourceState::new(provider))
-            .entry(&key, provider);
+        let resource = resource.or_insert_with(|| ResourceState::new(provider).into());
+        let instance = Arc::make_mut(resource).entry(&key, provider);
         if instance.object(deposed.as_ref()).is_some() {
             let which = deposed
                 .map(|key| format!(" (deposed object {key})"))
@@ -251,11 +260,23 @@ impl<'a> Reader<'a> {
         if let Some(list) = self.dependency_lists.get(part) {
             return Ok(list.clone());
         }
-        // Old states name module instances, where only the module counts.
-        let addresses: Vec<AbsResource> = self.parse(part)?;
-        let sorted: BTreeSet<_> = addresses.iter().map(AbsResource::config).collect();
-        let list: Arc<[_]> = sorted.into_iter().collect();
+        let names: Vec<&RawValue> = self.parse(part)?;
+        let all = names.iter().map(|name| self.dependency(name.get()));
+        let mut list = all.collect::<Read<Vec<_>>>()?;
+        list.sort();
+        list.dedup();
+        let list: Arc<[_]> = list.into();
         self.dependency_lists.insert(part, list.clone());
         Ok(list)
+    }
+
+    fn dependency(&mut self, part: &'a str) -> Read<ConfigResource> {
+        if let Some(known) = self.dependencies.get(part) {
+            return Ok(known.clone());
+        }
+        // Old states name module instances, where only the module counts.
+        let address = self.parse::<AbsResource>(part)?.config();
+        self.dependencies.insert(part, address.clone());
+        Ok(address)
     }
 }

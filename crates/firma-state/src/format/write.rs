@@ -1,7 +1,7 @@
 //! Writing a state, byte for byte as Terraform would.
 
 use std::borrow::Cow;
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 
 use firma_config::address::{AbsResource, ConfigResource, InstanceKey, Mode};
 use serde_json::value::{RawValue, to_raw_value};
@@ -77,11 +77,10 @@ fn dependency_lists(state: &State) -> DependencyLists {
             lists
                 .entry(&raw const *object.dependencies)
                 .or_insert_with(|| {
-                    let sorted: BTreeSet<_> = object
-                        .dependencies
-                        .iter()
-                        .map(ToString::to_string)
-                        .collect();
+                    let names = object.dependencies.iter().map(ToString::to_string);
+                    let mut sorted: Vec<_> = names.collect();
+                    sorted.sort();
+                    sorted.dedup();
                     to_raw_value(&sorted).expect(ALWAYS_JSON)
                 });
         }

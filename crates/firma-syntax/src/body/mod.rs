@@ -28,6 +28,15 @@ enum Items {
     Layers(Arc<[Body]>),
 }
 
+impl Items {
+    /// Bodies last as long as the run, and most have fewer items than a vector reserves room for.
+    fn native(mut content: Content) -> Self {
+        content.attributes.shrink_to_fit();
+        content.blocks.shrink_to_fit();
+        Self::Native(Arc::new(content))
+    }
+}
+
 /// `name = expr`.
 #[derive(Clone, Debug)]
 pub struct Attribute {
@@ -154,7 +163,7 @@ impl Body {
     /// A body that holds `content`, as native syntax would.
     pub fn from_content(content: Content, span: Span) -> Self {
         Self {
-            items: Items::Native(Arc::new(content)),
+            items: Items::native(content),
             span,
             taken: &Expected::NOTHING,
         }
@@ -277,7 +286,7 @@ impl Body {
         let (content, items) = match &self.items {
             Items::Native(all) => {
                 let (content, rest) = native::split(all, expected, diagnostics);
-                (content, Items::Native(Arc::new(rest)))
+                (content, Items::native(rest))
             }
             Items::Json(properties) => {
                 let (content, rest) = json::split(properties, expected, diagnostics);

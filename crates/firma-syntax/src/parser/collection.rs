@@ -41,6 +41,7 @@ impl Parser<'_> {
             _ => "Missing attribute separator",
         };
         self.close(open, summary, "\",\", a new line or \"}\"")?;
+        items.shrink_to_fit();
         Ok(ExprKind::Object(items))
     }
 

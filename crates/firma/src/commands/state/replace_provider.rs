@@ -1,5 +1,7 @@
 //! `firma state replace-provider`.
 
+use std::sync::Arc;
+
 use firma_config::address::{AbsResource, ProviderSource};
 use firma_syntax::{Diagnostic, Diagnostics};
 use firma_view::Paint;
@@ -48,6 +50,7 @@ impl ReplaceProvider {
         let mut changed = Vec::new();
         for (address, resource) in &mut state.resources {
             if resource.provider.source == self.from {
+                let resource = Arc::make_mut(resource);
                 let own = resource.instance_providers.values_mut();
                 for provider in own.chain([&mut resource.provider]) {
                     provider.source = self.to.clone();
