@@ -3,7 +3,7 @@
 
   aws.py vpc MODULE ENGINE... [--json]   MODULE is a checkout of terraform-aws-modules/terraform-aws-vpc
   aws.py entries ENGINE... [--json]      plans one resource with a set of 5,000 blocks
-  aws.py lag ENGINE... [--json]          applies 50 route tables in two levels, without lag and with 3 s of it
+  aws.py lag ENGINE... [--json]          applies 50 subnets in two levels, without lag and with 3 s of it
 
 Needs Linux and the environment from `lab/setup aws=6.46.0 aws=2.70.0`.
 """
@@ -27,10 +27,10 @@ from rig.aws import Cloud  # noqa: E402
 
 LAG = {
     "kind": "lag",
-    "after": "CreateRouteTable",
-    "result": "routeTableId",
-    "read": "DescribeRouteTables",
-    "code": "InvalidRouteTableID.NotFound",
+    "after": "CreateSubnet",
+    "result": "subnetId",
+    "read": "DescribeSubnets",
+    "code": "InvalidSubnetID.NotFound",
     "fresh": 1,
     "seconds": 3,
 }
@@ -69,9 +69,9 @@ def lag(engine: str) -> Iterator[tuple[str, Cost]]:
         with project("lag", engine) as (work, cloud):
             cloud.inject(faults)
             cost = measure([engine, "apply", "-auto-approve"], work)
-            writes = [it for it in cloud.events() if it == {"kind": "write", "action": "CreateRouteTable"}]
+            writes = [it for it in cloud.events() if it == {"kind": "write", "action": "CreateSubnet"}]
             if len(writes) != 50:
-                sys.exit(f"{engine} made {len(writes)} route tables, not 50")
+                sys.exit(f"{engine} made {len(writes)} subnets, not 50")
             yield step, cost
 
 

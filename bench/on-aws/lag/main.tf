@@ -8,13 +8,15 @@ resource "aws_vpc" "main" {
   cidr_block = "10.1.0.0/16"
 }
 
-resource "aws_route_table" "first" {
-  count  = 25
-  vpc_id = aws_vpc.main.id
-}
-
-resource "aws_route_table" "second" {
+resource "aws_subnet" "first" {
   count      = 25
   vpc_id     = aws_vpc.main.id
-  depends_on = [aws_route_table.first]
+  cidr_block = "10.1.${count.index}.0/24"
+}
+
+resource "aws_subnet" "second" {
+  count      = 25
+  vpc_id     = aws_vpc.main.id
+  cidr_block = "10.1.${100 + count.index}.0/24"
+  depends_on = [aws_subnet.first]
 }
