@@ -8,9 +8,11 @@ use std::time::Duration;
 
 use firma_journal::{Intent, IntentId, Write};
 use firma_provider::{Cause, Complaints, IdSource, Object, Recovered, Repair};
+use firma_value::convert;
 
 use crate::call::{Call, id_of};
 use crate::doubt::is_back;
+use crate::likeness::alike;
 use crate::recover::unjournaled;
 use crate::run::RECENT;
 use crate::search::{Search, Sighting};
@@ -45,7 +47,8 @@ pub(crate) async fn look_again(
 
     let mut wait = Wait::begin(call, Cause::PresumedGone, Duration::ZERO);
     wait.count_attempt();
-    let read = call.unless_interrupted(read(call, &intent, target)).await;
+    let read = call.unless_interrupted(read(call, &intent, target.clone()));
+    let read = read.await;
     let object = match read.unwrap_or(Reading::Failed) {
         Reading::There(object) => object,
         missed => {
@@ -62,6 +65,15 @@ pub(crate) async fn look_again(
     let object_id = object.as_ref().and_then(|it| id_of(&it.value));
     if object_id.is_some_and(|it| is_accounted_for(call, it, recovered)) {
         return dismiss().await;
+    }
+    if let Some(object) = object
+        .as_ref()
+        .filter(|it| equals_successor(call, it, recovered))
+    {
+        let search = Search::new(call, Write::Create, target, &intent.findings);
+        if call.unless_interrupted(search.ignores_id(object)).await == Some(true) {
+            return dismiss().await;
+        }
     }
     let evidence = match object_id {
         Some(it) => format!(
@@ -108,6 +120,20 @@ fn is_accounted_for(call: &Call, id: &str, recovered: &Recovered) -> bool {
     let (address, provider) = (call.operation.address(), call.operation.provider());
     matches!(recovered, Recovered::Created { object, .. } if id_of(&object.value) == Some(id))
         || call.run.journal.holder(address, provider, id).is_some()
+}
+
+/// Whether the instance now has an object like `found`, but for its id. Where reads go by the
+/// arguments and the id is only a label, as with an attachment, the two are one.
+fn equals_successor(call: &Call, found: &Object, recovered: &Recovered) -> bool {
+    let successor = match recovered {
+        Recovered::Created { object, .. } => Some(object.value.clone()),
+        _ => call.run.journal.attributes(call.operation.address()),
+    };
+    let relabelled = || {
+        let successor = convert(&successor?, call.block().implied_type()).ok()?;
+        successor.with_attribute("id", found.value.get("id")?.clone())
+    };
+    relabelled().is_some_and(|it| alike(&it, &found.value))
 }
 
 /// Ends the watch for each earlier create of the same values as `create`, which has made an

@@ -53,6 +53,14 @@ impl Search<'_> {
         matches!(self.read(false, object).await, Err(Miss::Absent))
     }
 
+    /// Whether a read finds `object` under a wrong id too.
+    pub(crate) async fn ignores_id(&self, object: &Object) -> bool {
+        let Some(id) = id_of(&object.value) else {
+            return false;
+        };
+        self.read(true, &with_id(object, &garble(id))).await.is_ok()
+    }
+
     /// The planned object with what the lead tells of its key: the start of a read.
     pub(super) async fn seed(&self, lead: &Lead) -> Result<Object, Miss> {
         let is_risky = is_risky(lead);

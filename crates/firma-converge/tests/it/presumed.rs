@@ -44,6 +44,20 @@ async fn one_that_shows_again_is_in_doubt_though_it_has_a_successor() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_read_that_goes_by_the_arguments_finds_only_the_successor() {
+    let (world, a) = (without_a(100).await, instance("a"));
+    let run = world.start().await;
+    run.create(&a).await;
+    assert_eq!(run.finish().await, 1);
+
+    sleep(Duration::from_secs(200)).await;
+    world.cloud.script().reading = Reading::ByName;
+    let run = world.start().await;
+    assert_eq!(messages(&run.provider.recover(&a).await.complaints), "");
+    assert_eq!(run.finish().await, 0);
+}
+
+#[tokio::test(start_paused = true)]
 async fn one_that_stays_away_costs_each_run_one_read_for_ten_minutes() {
     let world = without_a(u64::from(u32::MAX)).await;
     for (pause, still_open) in [(500, 1), (100, 0)] {
