@@ -1,7 +1,7 @@
 //! What the run has written and is writing: the grounds for believing that an error will pass.
 
 use std::cell::{Cell, RefCell};
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -38,8 +38,8 @@ pub(crate) struct Activity {
     earlier: RefCell<Vec<ResourceInstance>>,
     /// Ids that writes have answered with or settled on, which the state may not hold yet.
     claimed: RefCell<FxHashMap<ObjectKey, ResourceInstance>>,
-    /// The creates that have no answer yet, by type and number.
-    unanswered: RefCell<BTreeSet<(Arc<str>, u64)>>,
+    /// The creates that have no answer yet, by type and number, with their arguments.
+    unanswered: RefCell<BTreeMap<(Arc<str>, u64), Value>>,
     creates_sent: Cell<u64>,
     /// Writes under way, other than deletes that are blocked.
     busy: Cell<usize>,
@@ -134,10 +134,10 @@ impl Activity {
     }
 
     /// Counts a create as unanswered for as long as the guard lives.
-    pub(crate) fn creating(&self, operation: &dyn Operation) -> Guard<impl FnMut()> {
+    pub(crate) fn creating(&self, operation: &dyn Operation, config: Value) -> Guard<impl FnMut()> {
         let number = self.creates_sent.replace(self.creates_sent.get() + 1);
         let entry = (operation.address().resource.type_name.clone(), number);
-        self.unanswered.borrow_mut().insert(entry.clone());
+        self.unanswered.borrow_mut().insert(entry.clone(), config);
         Guard(move || {
             self.unanswered.borrow_mut().remove(&entry);
         })
@@ -148,11 +148,18 @@ impl Activity {
         self.creates_sent.get()
     }
 
-    /// Whether one of the first `sent` creates is of the operation's type, and may still answer.
-    pub(crate) fn awaits_sibling(&self, operation: &dyn Operation, sent: u64) -> bool {
+    /// Whether a create of the operation's type may still answer, and is one of the first `sent` or
+    /// has the arguments `config`. Waiting for all later ones would have no end in a large run.
+    pub(crate) fn awaits_sibling(
+        &self,
+        operation: &dyn Operation,
+        sent: u64,
+        config: &Value,
+    ) -> bool {
         let type_name = &operation.address().resource.type_name;
-        let earlier = (type_name.clone(), 0)..(type_name.clone(), sent);
-        self.unanswered.borrow().range(earlier).next().is_some()
+        let of_type = (type_name.clone(), 0)..(type_name.clone(), u64::MAX);
+        (self.unanswered.borrow().range(of_type))
+            .any(|((_, number), its)| *number < sent || its == config)
     }
 
     /// Counts a write as under way for as long as the guard lives.

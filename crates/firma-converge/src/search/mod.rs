@@ -235,7 +235,11 @@ impl<'a> Search<'a> {
         if let Some(holder) = holder {
             return Err(Setback::HeldBy(holder.to_string()));
         }
-        if lead.trust != Trust::Ours && run.activity.awaits_sibling(operation, self.creates_sent) {
+        if lead.trust != Trust::Ours
+            && run
+                .activity
+                .awaits_sibling(operation, self.creates_sent, &self.target.config)
+        {
             return Err(Setback::SiblingUnderWay);
         }
         // An id that is made of a name comes back when an object is replaced; others never do.

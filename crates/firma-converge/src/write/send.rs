@@ -97,7 +97,7 @@ async fn send_once(call: &Call<'_>, request: ApplyRequest<'_>) -> Result<Sent, B
             log,
         });
     }
-    let _creating = activity.creating(operation);
+    let _creating = activity.creating(operation, request.config.clone());
     let filter = log_filter(call);
     let (applied, log) = call
         .provider

@@ -30,7 +30,11 @@ fn the_next_seeds_keep_the_invariants() {
 fn seeds_with_rare_turns_keep_the_invariants() {
     let mutual_blocks = [54455, 78457, 97460, 99868, 48523];
     let late_objects = [9006, 16218, 23423, 23750, 51084, 59138, 64174, 70740];
-    let seeds = mutual_blocks.into_iter().chain(late_objects);
+    let later_twins = [5857];
+    let seeds = mutual_blocks
+        .into_iter()
+        .chain(late_objects)
+        .chain(later_twins);
     assert_clean(&seeds.map(Simulation::of).collect());
 }
 
