@@ -5,9 +5,9 @@ use std::convert::Infallible;
 use std::rc::Rc;
 use std::sync::Arc;
 
+use firma_config::Reference;
 use firma_config::address::ModuleInstance;
 use firma_config::inputs::Input;
-use firma_config::{ProviderBlock, Reference};
 use firma_lang::provided::ProviderFunctions;
 use firma_lang::{Evaluator, Memo, Scope};
 use firma_state::State;
@@ -18,7 +18,6 @@ use crate::Engine;
 use crate::eval::{Frame, Place, Run, Stage};
 use crate::graph::{Graph, ModuleId, Name, Selection};
 use crate::instance::Slot;
-use crate::providers::Server;
 use crate::walk::{BlockInstance, Phase, Walk};
 
 /// The module instances of a walk, with the values that it got to.
@@ -173,14 +172,5 @@ impl Phase for Recollection<'_> {
         _: Slot<'_>,
     ) -> Result<(), Diagnostics> {
         match work {}
-    }
-
-    async fn provider(
-        &self,
-        _: Place<'_>,
-        _: &Server,
-        _: Option<&ProviderBlock>,
-    ) -> Result<(), Diagnostics> {
-        Ok(())
     }
 }

@@ -8,7 +8,6 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::convert::Infallible;
 use std::sync::Arc;
 
-use firma_config::ProviderBlock;
 use firma_config::address::{ConfigResource, ModuleInstance};
 use firma_config::inputs::Input;
 use firma_converge::ownership::{Ledger, Origins, Ownership, Standing};
@@ -18,11 +17,10 @@ use firma_value::Value;
 use firma_value::schema::{Block, Member};
 
 use crate::Engine;
-use crate::eval::{Expansion, Place, Run};
+use crate::eval::{Expansion, Run};
 use crate::graph::{Graph, Kind, Selection};
 use crate::inspection::tolerant_run;
 use crate::instance::Slot;
-use crate::providers::Server;
 use crate::walk::{BlockInstance, Phase, Walk};
 
 /// What [`Engine::review`] has learned of the blocks, besides its warnings.
@@ -185,14 +183,5 @@ impl Phase for Reviewer<'_> {
         _: Slot<'_>,
     ) -> Result<(), Diagnostics> {
         match work {}
-    }
-
-    async fn provider(
-        &self,
-        _: Place<'_>,
-        _: &Server,
-        _: Option<&ProviderBlock>,
-    ) -> Result<(), Diagnostics> {
-        Ok(())
     }
 }

@@ -47,12 +47,15 @@ pub(crate) trait Phase: Sized {
         slot: Slot<'_>,
     ) -> Result<(), Diagnostics>;
 
+    /// Readies a provider configuration. A phase that calls no provider has nothing to do.
     async fn provider(
         &self,
-        place: Place<'_>,
-        server: &Server,
-        block: Option<&ProviderBlock>,
-    ) -> Result<(), Diagnostics>;
+        _place: Place<'_>,
+        _server: &Server,
+        _block: Option<&ProviderBlock>,
+    ) -> Result<(), Diagnostics> {
+        Ok(())
+    }
 
     /// Hears of the value of an output of the root module.
     fn root_output(&self, _output: &Output, _value: &Value) -> Result<(), Diagnostic> {

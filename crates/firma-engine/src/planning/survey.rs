@@ -6,17 +6,15 @@
 use std::cell::RefCell;
 use std::convert::Infallible;
 
-use firma_config::ProviderBlock;
 use firma_config::address::ResourceInstance;
 use firma_converge::ownership::{Ownership, Party};
 use firma_state::State;
 use firma_syntax::Diagnostics;
 use firma_value::Value;
 
-use crate::eval::{Place, Run};
+use crate::eval::Run;
 use crate::graph::Selection;
 use crate::instance::Slot;
-use crate::providers::Server;
 use crate::walk::{BlockInstance, Phase, Walk};
 
 /// A party that has an object, and its configuration.
@@ -83,14 +81,5 @@ impl Phase for Survey<'_> {
         _: Slot<'_>,
     ) -> Result<(), Diagnostics> {
         match work {}
-    }
-
-    async fn provider(
-        &self,
-        _: Place<'_>,
-        _: &Server,
-        _: Option<&ProviderBlock>,
-    ) -> Result<(), Diagnostics> {
-        Ok(())
     }
 }
