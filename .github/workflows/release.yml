@@ -1,4 +1,4 @@
-# Builds the archives, tries each one, and for a tag publishes them. See docs/releases.md.
+# Builds the archives, tries each one, and for a tag publishes them. See docs/contributing.md.
 name: Release
 
 on:

@@ -1,4 +1,4 @@
-//! Input past each limit of docs/limits.md is refused by the real program, and input at it works.
+//! The real program refuses input past each limit of docs/compatibility.md, and takes input at it.
 
 use std::fs::File;
 

@@ -1,4 +1,4 @@
-//! The commands and paths in the manual. `docs/contributing.md` says what is checked.
+//! The commands, paths and links in the manual. `docs/contributing.md` says what is checked.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -103,4 +103,49 @@ fn every_path_that_it_names_exists() {
         }
     }
     assert!(named > 20 && missing.is_empty(), "{missing:#?}");
+}
+
+/// A page without its blocks of code, in which nothing is a heading or a link.
+fn prose(text: &str) -> String {
+    text.split("```").step_by(2).collect()
+}
+
+/// The anchor that GitHub gives a heading.
+fn anchor(heading: &str) -> String {
+    let is_kept = |it: &char| it.is_alphanumeric() || matches!(it, '-' | '_');
+    let dashed = heading.to_lowercase().replace(' ', "-");
+    dashed.chars().filter(is_kept).collect()
+}
+
+fn resolves(page: &Path, link: &str) -> bool {
+    let (file, fragment) = link.split_once('#').unwrap_or((link, ""));
+    let target = match file {
+        "" => page.to_owned(),
+        _ => page.parent().unwrap().join(file),
+    };
+    if fragment.is_empty() {
+        return target.exists();
+    }
+    fs::read_to_string(target).is_ok_and(|text| {
+        let text = prose(&text);
+        let headings = captures(r"(?m)^#+ (.+)$", &text);
+        headings.into_iter().any(|it| anchor(it) == fragment)
+    })
+}
+
+#[test]
+fn every_relative_link_leads_to_a_file_and_a_heading() {
+    let readme = root().join("README.md");
+    assert!(!resolves(&readme, "docs/no-such-page.md"));
+    assert!(!resolves(&readme, "#no-such-heading"));
+    let (mut checked, mut broken) = (0, Vec::new());
+    for (page, text) in pages() {
+        let text = prose(&text);
+        // A target with a colon is a URL.
+        for link in captures(r"\]\(([^):]+)\)", &text) {
+            checked += 1;
+            broken.extend((!resolves(&page, link)).then(|| format!("{page:?}: {link}")));
+        }
+    }
+    assert!(checked > 20 && broken.is_empty(), "{broken:#?}");
 }
