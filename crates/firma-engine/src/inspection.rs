@@ -15,10 +15,10 @@ use firma_syntax::{Diagnostic, Diagnostics, Expr, Traversal};
 use firma_value::Value;
 
 use crate::Engine;
-use crate::eval::{Frame, Place, Run, Stage};
+use crate::eval::{BlockInstance, Frame, Place, Run, Stage};
 use crate::graph::{Graph, ModuleId, Name, Selection};
-use crate::instance::Slot;
-use crate::walk::{BlockInstance, Phase, Walk};
+use crate::slot::Slot;
+use crate::walk::{Phase, Walk};
 
 /// The module instances of a walk, with the values that it got to.
 #[derive(Default)]

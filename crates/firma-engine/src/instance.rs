@@ -1,6 +1,6 @@
 //! One object of one resource instance while it is worked on, as its provider's calls see it.
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::OnceCell;
 use std::fmt;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -13,55 +13,12 @@ use firma_state::DeposedKey;
 use firma_syntax::{Diagnostic, Diagnostics};
 use firma_value::schema::{Block, Schema};
 use firma_value::{Marks, Path, Value};
-use tokio::sync::{Semaphore, SemaphorePermit};
 
 use crate::eval::{Place, Run};
 use crate::graph::ResourceNode;
 use crate::providers::{Server, placed};
+use crate::slot::AnySlot;
 use crate::{Event, EventKind};
-
-/// One of the `-parallelism` places, which its holder can give up for a while.
-pub(crate) struct Slot<'a> {
-    slots: &'a Semaphore,
-    permit: RefCell<Option<SemaphorePermit<'a>>>,
-}
-
-impl<'a> Slot<'a> {
-    pub(crate) fn new(slots: &'a Semaphore, permit: SemaphorePermit<'a>) -> Self {
-        let permit = RefCell::new(Some(permit));
-        Self { slots, permit }
-    }
-}
-
-/// What an [`Instance`] can do with its [`Slot`], whatever that borrows from.
-#[async_trait(?Send)]
-pub(crate) trait Lease {
-    fn release(&self);
-    async fn retake(&self);
-}
-
-#[async_trait(?Send)]
-impl Lease for Slot<'_> {
-    fn release(&self) {
-        self.permit.take();
-    }
-
-    async fn retake(&self) {
-        self.release();
-        let permit = self.slots.acquire().await;
-        self.permit.replace(permit.ok());
-    }
-}
-
-/// For a call that is made outside the steps of a walk.
-pub(crate) struct NoSlot;
-
-#[async_trait(?Send)]
-impl Lease for NoSlot {
-    fn release(&self) {}
-
-    async fn retake(&self) {}
-}
 
 #[derive(Clone)]
 pub(crate) struct Instance<'a> {
@@ -72,7 +29,7 @@ pub(crate) struct Instance<'a> {
     pub(crate) schema: Arc<Schema>,
     /// Its block, if the configuration still has one.
     pub(crate) resource: Option<&'a ResourceNode>,
-    pub(crate) slot: &'a dyn Lease,
+    pub(crate) slot: &'a dyn AnySlot,
     /// Set before a write.
     pub(crate) sensitive_paths: OnceCell<Vec<Path>>,
     /// Set before a write to a collection that other blocks may share.
@@ -90,7 +47,7 @@ impl<'a> Instance<'a> {
         run: &'a Run<'a>,
         resource: &'a ResourceNode,
         address: ResourceInstance,
-        slot: &'a dyn Lease,
+        slot: &'a dyn AnySlot,
     ) -> Self {
         Self {
             run,
@@ -111,7 +68,7 @@ impl<'a> Instance<'a> {
         run: &'a Run<'a>,
         address: ResourceInstance,
         provider: &ProviderConfig,
-        slot: &'a dyn Lease,
+        slot: &'a dyn AnySlot,
     ) -> Result<Self, Diagnostic> {
         if let Some(resource) = run.graph.resource_at(&address.config()) {
             return Ok(Self {

@@ -33,6 +33,7 @@ mod reading;
 mod review;
 mod schedule;
 mod secrets;
+mod slot;
 mod stored;
 mod targets;
 mod validation;

@@ -13,10 +13,10 @@ use firma_syntax::{Diagnostic, Diagnostics};
 use firma_value::Type;
 use futures_util::future::join_all;
 
-use crate::eval::{Frame, Iteration, Place, Run, Stage};
+use crate::eval::{BlockInstance, Frame, Iteration, Place, Run, Stage};
 use crate::graph::{Graph, ResourceNode};
 use crate::providers::Server;
-use crate::walk::{BlockInstance, Phase};
+use crate::walk::Phase;
 
 /// Each instance of a provider is a process.
 const MAX_INSTANCES: usize = 500;

@@ -17,11 +17,11 @@ use firma_value::Value;
 use firma_value::schema::{Block, Member};
 
 use crate::Engine;
-use crate::eval::{Expansion, Run};
+use crate::eval::{BlockInstance, Expansion, Run};
 use crate::graph::{Graph, Kind, Selection};
 use crate::inspection::tolerant_run;
-use crate::instance::Slot;
-use crate::walk::{BlockInstance, Phase, Walk};
+use crate::slot::Slot;
+use crate::walk::{Phase, Walk};
 
 /// What [`Engine::review`] has learned of the blocks, besides its warnings.
 #[derive(Default)]

@@ -7,12 +7,13 @@ use firma_value::Marks;
 use firma_value::schema::Member;
 
 use crate::Engine;
-use crate::eval::{Guarded, Place, Run, Stage};
+use crate::eval::{BlockInstance, Guarded, Place, Run, Stage};
 use crate::graph::{Graph, ResourceNode, Selection};
-use crate::instance::{Instance, Slot};
+use crate::instance::Instance;
 use crate::moves::Moves;
 use crate::providers::Server;
-use crate::walk::{BlockInstance, Phase, Walk};
+use crate::slot::Slot;
+use crate::walk::{Phase, Walk};
 
 pub(crate) async fn validate(engine: &Engine, graph: &Graph) -> Diagnostics {
     let run = Run::new(engine, graph, Stage::Validate, None);

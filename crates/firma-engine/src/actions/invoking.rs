@@ -13,12 +13,13 @@ use rustc_hash::FxHashMap;
 use super::{ActionNews, Invocation, Trigger};
 use crate::EventKind;
 use crate::applying::expansion_changed;
-use crate::eval::Run;
+use crate::eval::{BlockInstance, Run};
 use crate::graph::Graph;
-use crate::instance::{Configuration, Instance, Slot};
+use crate::instance::{Configuration, Instance};
 use crate::schedule::{Bond, StepId};
 use crate::secrets::Secrets;
-use crate::walk::{BlockInstance, Phase, Task, Walk};
+use crate::slot::Slot;
+use crate::walk::{Phase, Task, Walk};
 
 pub(crate) struct Invoker<'a> {
     planned: &'a [Invocation],

@@ -7,10 +7,10 @@ use firma_syntax::{Diagnostic, Diagnostics};
 use firma_value::{Type, Value, convert};
 
 use super::{Invocation, Trigger};
-use crate::eval::{Expansion, Place, Run};
-use crate::instance::{Instance, NoSlot};
+use crate::eval::{BlockInstance, Expansion, Place, Run};
+use crate::instance::Instance;
+use crate::slot::NoSlot;
 use crate::targets::Targets;
-use crate::walk::BlockInstance;
 use crate::{Action, Change};
 
 /// An instance of an action.

@@ -25,12 +25,13 @@ use firma_value::Value;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::actions::Invoker;
-use crate::eval::{Place, Run, Stage};
+use crate::eval::{BlockInstance, Place, Run, Stage};
 use crate::graph::{Graph, ResourceNode};
-use crate::instance::{Instance, Slot};
+use crate::instance::Instance;
 use crate::providers::Server;
+use crate::slot::Slot;
 use crate::stored::Spelling;
-use crate::walk::{BlockInstance, Phase, Walk};
+use crate::walk::{Phase, Walk};
 use crate::{Action, Engine, Plan, PlanMode, StepNews, Tally};
 use cause::History;
 use ordering::{Operations, Source};

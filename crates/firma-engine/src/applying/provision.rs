@@ -10,9 +10,9 @@ use firma_syntax::Diagnostics;
 use firma_value::Value;
 
 use super::Applier;
-use crate::eval::Place;
+use crate::eval::{BlockInstance, Place};
 use crate::instance::Instance;
-use crate::walk::{BlockInstance, Walk};
+use crate::walk::Walk;
 
 impl Applier<'_> {
     /// Provisions a new object, which is stored as tainted, and lifts the taint if that succeeds.

@@ -9,12 +9,12 @@ use firma_syntax::Diagnostics;
 use firma_value::{Marks, Value};
 
 use super::{Applier, expansion_changed};
-use crate::eval::{Guarded, Place};
+use crate::eval::{BlockInstance, Guarded, Place};
 use crate::instance::{Configuration, Instance};
 
 use crate::stored::Known;
 use crate::violations::Violation;
-use crate::walk::{BlockInstance, Walk};
+use crate::walk::Walk;
 use crate::{Action, Activity};
 
 impl Applier<'_> {

@@ -9,10 +9,10 @@ use firma_syntax::Diagnostics;
 use firma_value::{Marks, Value};
 use tokio::sync::Notify;
 
-use crate::eval::{Guarded, Run};
+use crate::eval::{BlockInstance, Guarded, Run};
 use crate::graph::ResourceId;
-use crate::instance::{Configuration, Instance, NoSlot, Slot};
-use crate::walk::BlockInstance;
+use crate::instance::{Configuration, Instance};
+use crate::slot::{NoSlot, Slot};
 use crate::{Activity, EventKind};
 
 /// The instances that are open, in the order in which they were opened.

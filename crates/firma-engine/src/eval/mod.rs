@@ -1,5 +1,6 @@
 //! Evaluation during a walk: module instances, what their names stand for, and their values.
 
+mod block;
 mod conditions;
 mod expansion;
 mod frame;
@@ -21,6 +22,7 @@ use crate::checks::Outcomes;
 use crate::ephemeral::Leases;
 use crate::graph::Graph;
 use crate::{Engine, Plan, PlanMode};
+pub(crate) use block::BlockInstance;
 pub(crate) use conditions::Guarded;
 pub(crate) use expansion::{Expansion, Iteration};
 pub(crate) use firma_config::Given;

@@ -1,8 +1,9 @@
 //! Has providers convert the objects that `moved` blocks give another type or another provider.
+//!
+//! Conversions are made one by one, before any other call.
 
 use std::collections::BTreeMap;
 
-use async_trait::async_trait;
 use firma_config::address::{Mode, ProviderSource, ResourceInstance};
 use firma_provider::MoveRequest;
 use firma_state::{InstanceState, State, StoredObject};
@@ -10,19 +11,10 @@ use firma_syntax::{Diagnostic, Diagnostics};
 
 use crate::PlanOptions;
 use crate::eval::Run;
-use crate::instance::{Instance, Lease};
+use crate::instance::Instance;
 use crate::moves::Moves;
+use crate::slot::NoSlot;
 use crate::stored::{Spelling, raw};
-
-/// Conversions are made one by one, before any other call.
-struct Alone;
-
-#[async_trait(?Send)]
-impl Lease for Alone {
-    fn release(&self) {}
-
-    async fn retake(&self) {}
-}
 
 /// Only the type that sent a write can find out what came of it.
 pub(super) fn check_settled(moves: &Moves<'_>, options: &PlanOptions) -> Result<(), Diagnostics> {
@@ -63,7 +55,7 @@ pub(super) async fn convert(
             _ if to.resource.mode == Mode::Data => drop(state.remove_instance(to)),
             None => errors.push(undeclared(from, to)),
             Some(resource) => {
-                let instance = Instance::declared(run, resource, to.clone(), &Alone);
+                let instance = Instance::declared(run, resource, to.clone(), &NoSlot);
                 if let Some(objects) = errors.take(instance.convert(from, &source, objects).await) {
                     state.set_instance(to, &spelling.spell(&instance.server.address), objects);
                 }

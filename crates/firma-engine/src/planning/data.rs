@@ -5,11 +5,10 @@ use firma_provider::{Object, contract};
 use firma_syntax::Diagnostics;
 
 use super::Planner;
-use crate::eval::{Guarded, Place, Run};
+use crate::eval::{BlockInstance, Guarded, Place, Run};
 use crate::graph::{ResourceId, ResourceNode};
 use crate::instance::Instance;
 use crate::stored::Known;
-use crate::walk::BlockInstance;
 use crate::{Action, Change, Reason};
 
 impl Planner<'_> {

@@ -9,10 +9,10 @@ use firma_value::Value;
 
 use super::Planner;
 use super::prior::Prior;
-use crate::eval::{Guarded, Place};
+use crate::eval::{BlockInstance, Guarded, Place};
 use crate::graph::ResourceNode;
 use crate::instance::{Configuration, Instance};
-use crate::walk::{BlockInstance, Walk};
+use crate::walk::Walk;
 use crate::{Action, Change, Identities, Reason};
 
 impl Planner<'_> {

@@ -12,10 +12,10 @@ use firma_state::State;
 use firma_syntax::Diagnostics;
 use firma_value::Value;
 
-use crate::eval::Run;
+use crate::eval::{BlockInstance, Run};
 use crate::graph::Selection;
-use crate::instance::Slot;
-use crate::walk::{BlockInstance, Phase, Walk};
+use crate::slot::Slot;
+use crate::walk::{Phase, Walk};
 
 /// A party that has an object, and its configuration.
 type Finding = (ResourceInstance, Party, Value);

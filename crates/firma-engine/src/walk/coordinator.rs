@@ -1,0 +1,155 @@
+//! Starts the steps that are ready, as far as slots are free, and hears how they end.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use firma_lang::Memo;
+use firma_syntax::{Diagnostic, Diagnostics};
+use futures_util::future::LocalBoxFuture;
+use futures_util::stream::FuturesUnordered;
+use futures_util::{FutureExt, StreamExt};
+
+use super::{Phase, Task, Walk};
+use crate::StepNews;
+use crate::eval::{Place, Stage};
+use crate::graph::Kind;
+use crate::provider_instances::attend;
+use crate::schedule::StepId;
+use crate::slot::Slot;
+
+type Running<'a> = FuturesUnordered<LocalBoxFuture<'a, (StepId, Result<(), Diagnostics>)>>;
+
+/// The steps that wait for a slot: first that with the most work behind it, and then the oldest.
+#[derive(Default)]
+struct Queue {
+    steps: BinaryHeap<(u32, Reverse<usize>, StepId)>,
+    arrivals: usize,
+}
+
+impl Queue {
+    fn push(&mut self, step: StepId, remaining: u32) {
+        self.arrivals += 1;
+        self.steps.push((remaining, Reverse(self.arrivals), step));
+    }
+
+    fn pop(&mut self) -> Option<StepId> {
+        self.steps.pop().map(|(.., step)| step)
+    }
+
+    fn is_empty(&self) -> bool {
+        self.steps.is_empty()
+    }
+}
+
+impl<P: Phase> Walk<'_, P> {
+    /// Runs steps until none is ready. A step that fails holds back only what waits for it.
+    pub(crate) async fn run(&self, phase: &P) {
+        let renewing = async {
+            loop {
+                if let Err(errors) = self.run.renew_next().await {
+                    self.run.report(errors);
+                    self.halt();
+                }
+            }
+        };
+        tokio::select! {
+            biased;
+            () = self.run_steps(phase) => {}
+            () = renewing => {}
+        }
+    }
+
+    async fn run_steps(&self, phase: &P) {
+        let mut running = Running::new();
+        let mut queued = Queue::default();
+        loop {
+            self.start_ready(phase, &mut running, &mut queued);
+            let can_start = !queued.is_empty() && !self.is_stopped();
+            tokio::select! {
+                biased;
+                Some((step, result)) = running.next() => self.conclude(step, result),
+                Ok(permit) = self.slots.acquire(), if can_start => {
+                    if !self.is_stopped() && let Some(step) = queued.pop() {
+                        self.tell(step, StepNews::Begun);
+                        let task = self.schedule().task(step).clone();
+                        let work = self.perform(phase, task, Slot::new(&self.slots, permit));
+                        running.push(work.map(move |result| (step, result)).boxed_local());
+                    }
+                }
+                () = self.loosened.notified(), if !running.is_empty() => {}
+                else => break,
+            }
+        }
+        let is_cut_short = !queued.is_empty() || self.schedule().take_ready().is_some();
+        if is_cut_short && self.run.engine.settings.interrupt.is_raised() {
+            let detail = "The run was interrupted. All that had been started has finished.";
+            self.run
+                .report([Diagnostic::error("Operation cancelled", detail)]);
+        }
+    }
+
+    /// Runs a task that calls a provider about one instance.
+    async fn perform(
+        &self,
+        phase: &P,
+        task: Task<P::Work>,
+        slot: Slot<'_>,
+    ) -> Result<(), Diagnostics> {
+        match task {
+            Task::Work(work) => phase.work(self, work, slot).await,
+            Task::Open(block, position) => self.run.open(&block, position, slot).await,
+            Task::Join | Task::Node(..) => Ok(()),
+        }
+    }
+
+    fn start_ready<'w>(&'w self, phase: &'w P, running: &mut Running<'w>, queued: &mut Queue) {
+        while !self.is_stopped() {
+            let Some(step) = self.schedule().take_ready() else {
+                return;
+            };
+            let task = self.schedule().task(step).clone();
+            match task {
+                Task::Join => self.conclude(step, Ok(())),
+                Task::Work(_) | Task::Open(..) => {
+                    self.tell(step, StepNews::Queued);
+                    queued.push(step, self.schedule().remaining(step, |it| self.cost(it)));
+                }
+                Task::Node(frame, node) => match &self.run.graph.node(node).kind {
+                    Kind::Provider(server, block) => running.push(Box::pin(async move {
+                        self.tell(step, StepNews::Begun);
+                        let memo = Memo::default();
+                        let place = Place::new(self.run, &frame, &memo);
+                        (step, attend(phase, place, server, block.as_deref()).await)
+                    })),
+                    _ => self.conclude(step, self.evaluate(phase, &frame, node)),
+                },
+            }
+        }
+    }
+
+    /// The calls to a provider that a task stands for, one after another. Only an apply has the
+    /// steps of all instances from the start.
+    fn cost(&self, task: &Task<P::Work>) -> u32 {
+        match task {
+            Task::Work(_) | Task::Open(..) => 1,
+            Task::Node(_, node) if self.run.stage != Stage::Apply => {
+                let kind = &self.run.graph.node(*node).kind;
+                matches!(kind, Kind::ResourceStart(_) | Kind::CallStart(_)).into()
+            }
+            Task::Node(..) | Task::Join => 0,
+        }
+    }
+
+    fn conclude(&self, step: StepId, result: Result<(), Diagnostics>) {
+        match result {
+            Ok(()) => {
+                self.tell(step, StepNews::Done);
+                self.schedule().finish(step);
+            }
+            Err(errors) => {
+                self.tell(step, StepNews::Failed);
+                self.run.report(errors);
+            }
+        }
+    }
+}

@@ -1,0 +1,199 @@
+//! A walk makes a step of each node of the graph in each module instance, and runs each step when
+//! all that it needs is done. Its [`Phase`] says what is done about resources and providers.
+
+mod coordinator;
+mod nodes;
+
+use std::cell::{Cell, RefCell, RefMut};
+use std::rc::Rc;
+
+use firma_config::address::ModuleInstance;
+use firma_config::{Output, ProviderBlock};
+use firma_syntax::{Diagnostic, Diagnostics};
+use firma_value::Value;
+use tokio::sync::{Notify, Semaphore};
+
+use crate::StepNews;
+use crate::eval::{BlockInstance, Frame, Place, Run, Stage};
+use crate::graph::{Kind, ModuleId, Need, NodeId, Selection};
+use crate::providers::Server;
+use crate::schedule::{Bond, Schedule, StepId};
+use crate::slot::Slot;
+
+/// What one stage does about resources and providers.
+pub(crate) trait Phase: Sized {
+    /// Something that calls a provider, and so takes a slot.
+    type Work: Clone;
+
+    /// Whether its providers are configured. If so, the walk itself opens ephemeral resources,
+    /// and the phase hears of neither those nor actions.
+    const IS_LIVE: bool = false;
+
+    /// Hears that the instances of a resource are decided. Each must get its value before the
+    /// resource's end, from this call or from work that the end waits for.
+    fn expanded(&self, walk: &Walk<'_, Self>, block: &BlockInstance) -> Result<(), Diagnostics>;
+
+    async fn work(
+        &self,
+        walk: &Walk<'_, Self>,
+        work: Self::Work,
+        slot: Slot<'_>,
+    ) -> Result<(), Diagnostics>;
+
+    /// Readies a provider configuration. A phase that calls no provider has nothing to do.
+    async fn provider(
+        &self,
+        _place: Place<'_>,
+        _server: &Server,
+        _block: Option<&ProviderBlock>,
+    ) -> Result<(), Diagnostics> {
+        Ok(())
+    }
+
+    /// Hears of the value of an output of the root module.
+    fn root_output(&self, _output: &Output, _value: &Value) -> Result<(), Diagnostic> {
+        Ok(())
+    }
+}
+
+#[derive(Clone)]
+pub(crate) enum Task<W> {
+    Join,
+    Node(Rc<Frame>, NodeId),
+    Work(W),
+    /// Opens the instance of an ephemeral resource at a position.
+    Open(BlockInstance, usize),
+}
+
+pub(crate) struct Walk<'a, P: Phase> {
+    pub(crate) run: &'a Run<'a>,
+    pub(crate) selection: Selection,
+    schedule: RefCell<Schedule<Task<P::Work>>>,
+    slots: Semaphore,
+    halted: Cell<bool>,
+    /// Tells the coordinator that steps have become ready while none has finished.
+    loosened: Notify,
+}
+
+impl<'a, P: Phase> Walk<'a, P> {
+    pub(crate) fn new(run: &'a Run<'a>, selection: Selection) -> Self {
+        let parallelism = run.engine.settings.parallelism.get();
+        run.creating_first
+            .replace(selection.creating_first(run.graph));
+        Self {
+            run,
+            selection,
+            schedule: RefCell::default(),
+            slots: Semaphore::new(parallelism.min(Semaphore::MAX_PERMITS)),
+            halted: Cell::new(false),
+            loosened: Notify::new(),
+        }
+    }
+
+    pub(crate) fn schedule(&self) -> RefMut<'_, Schedule<Task<P::Work>>> {
+        self.schedule.borrow_mut()
+    }
+
+    /// Only an apply has an agenda, by which an observer knows the steps.
+    pub(crate) fn tell(&self, step: StepId, news: StepNews) {
+        if self.run.stage == Stage::Apply {
+            self.run.engine.observer.step(step.index(), news);
+        }
+    }
+
+    /// Starts no further step. Those that are running finish.
+    pub(crate) fn halt(&self) {
+        self.halted.set(true);
+    }
+
+    pub(crate) fn is_stopped(&self) -> bool {
+        self.halted.get() || self.run.engine.settings.interrupt.is_raised()
+    }
+
+    /// Starts what waits for `step` only by custom or prudence.
+    pub(crate) fn loosen(&self, step: StepId) {
+        self.schedule().let_go(step, Bond::Prudent);
+        self.loosened.notify_one();
+    }
+
+    /// Adds the steps of the root module.
+    pub(crate) fn add_root(&self) {
+        let frame = self.add_frame(ModuleId::ROOT, ModuleInstance::root(), None);
+        self.link_frame(&frame, |_, _| None);
+    }
+
+    /// Adds a step for each node of `module`. They wait for nothing until [`Self::link_frame`].
+    pub(crate) fn add_frame(
+        &self,
+        module: ModuleId,
+        address: ModuleInstance,
+        parent: Option<Rc<Frame>>,
+    ) -> Rc<Frame> {
+        let (graph, mut schedule) = (self.run.graph, self.schedule());
+        let frame = Rc::new(Frame::new(
+            graph,
+            module,
+            address,
+            parent,
+            schedule.next_id(),
+        ));
+        let is_run = !self.run.overrides(&frame);
+        for node in graph.module(module).nodes() {
+            schedule.add(match is_run && self.selection.has(node) {
+                true => Task::Node(frame.clone(), node),
+                false => Task::Join,
+            });
+        }
+        self.run.add_frame(frame.clone());
+        frame
+    }
+
+    /// Orders the steps of `frame` among themselves and with those of the frames above it.
+    ///
+    /// `narrow` may name a step to wait for in place of that of a needed node.
+    pub(crate) fn link_frame(
+        &self,
+        frame: &Frame,
+        narrow: impl Fn(&Frame, &Need) -> Option<StepId>,
+    ) {
+        let (graph, mut schedule) = (self.run.graph, self.schedule());
+        let module = graph.module(frame.module);
+        for id in module.nodes().filter(|id| self.selection.has(*id)) {
+            let (node, step) = (graph.node(id), frame.step(graph, id));
+            for need in &node.needs {
+                // What a join needs of a called module is linked by each instance of that module.
+                if let Some(owner) = frame.enclosing(graph.node(need.node).module) {
+                    let first = narrow(owner, need);
+                    let first = first.unwrap_or_else(|| owner.step(graph, need.node));
+                    schedule.order(first, step, Bond::Required);
+                }
+            }
+            if let (Some(parent), Some(caller)) = (&frame.parent, &module.caller) {
+                let output = match node.kind {
+                    Kind::Output(_, join) => join,
+                    _ => None,
+                };
+                let end = Some(caller.end).filter(|_| !graph.only_checks(id));
+                for join in output.into_iter().chain(end) {
+                    if self.selection.has(join) {
+                        schedule.order(step, parent.step(graph, join), Bond::Required);
+                    }
+                }
+            }
+        }
+    }
+
+    /// Adds work for each instance of `block`, before the end of its resource.
+    pub(crate) fn add_members(&self, block: &BlockInstance, work: impl Fn(usize) -> P::Work) {
+        self.add_tasks(block, |position| Task::Work(work(position)));
+    }
+
+    fn add_tasks(&self, block: &BlockInstance, task: impl Fn(usize) -> Task<P::Work>) {
+        let (graph, mut schedule) = (self.run.graph, self.schedule());
+        let end = block.frame.step(graph, graph.resource(block.resource).end);
+        for position in 0..block.group.expansion.len() {
+            let step = schedule.add(task(position));
+            schedule.order(step, end, Bond::Required);
+        }
+    }
+}
