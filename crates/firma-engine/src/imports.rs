@@ -10,7 +10,7 @@ use firma_syntax::{Diagnostic, Diagnostics, Expr, Span};
 use firma_value::schema::{Attribute, Block};
 use firma_value::{Marks, Type, Value, View, convert};
 
-use crate::eval::{Iteration, Place, Run, Stage};
+use crate::eval::{Iteration, Place, Run, Stage, instance_key};
 use crate::providers::Server;
 
 /// The blocks of the root module, by the resource that they import into.
@@ -220,10 +220,7 @@ impl Place<'_> {
     fn target_key(&self, expr: &Expr) -> Result<InstanceKey, Option<Diagnostics>> {
         const SUMMARY: &str = "Import block 'to' address contains an invalid key";
         let value = self.known_argument(expr, SUMMARY)?;
-        let index = value.as_number().and_then(|number| number.to_usize());
-        let text = value.as_shared_str().cloned();
-        let key = index.map(InstanceKey::Int).or(text.map(InstanceKey::Str));
-        key.ok_or_else(|| {
+        instance_key(&value).ok_or_else(|| {
             let detail = "A key must be a string or a whole number.";
             (value.is_known()).then(|| self.refusal(expr, SUMMARY, detail.into()))
         })

@@ -1,12 +1,10 @@
 //! Evaluating expressions from outside, in the root module as the last walk left it.
 
 use std::collections::BTreeMap;
-use std::convert::Infallible;
 use std::rc::Rc;
 use std::sync::Arc;
 
 use firma_config::Reference;
-use firma_config::address::ModuleInstance;
 use firma_config::inputs::Input;
 use firma_lang::provided::ProviderFunctions;
 use firma_lang::{Evaluator, Memo, Scope};
@@ -17,8 +15,7 @@ use firma_value::Value;
 use crate::Engine;
 use crate::eval::{BlockInstance, Frame, Place, Run, Stage};
 use crate::graph::{Graph, ModuleId, Name, Selection};
-use crate::slot::Slot;
-use crate::walk::{Phase, Walk};
+use crate::walk::walk_offline;
 
 /// The module instances of a walk, with the values that it got to.
 #[derive(Default)]
@@ -41,10 +38,8 @@ impl Run<'_> {
     /// Leaves the values to an [`Inspection`], if the engine is to allow one.
     pub(crate) fn keep(&self, timestamp: Option<&str>) {
         if let Some(kept) = &self.engine.kept {
-            let mut instances = self.module_instances();
-            instances.push(ModuleInstance::root());
             kept.replace(Rc::new(Kept {
-                frames: instances.iter().filter_map(|it| self.frame(it)).collect(),
+                frames: self.frames(),
                 timestamp: timestamp.map(String::from),
             }));
         }
@@ -119,9 +114,8 @@ pub(crate) async fn recall(
     inputs: &BTreeMap<Arc<str>, Input>,
 ) -> Diagnostics {
     let run = tolerant_run(engine, graph, inputs);
-    let walk = Walk::new(&run, Selection::all(graph));
-    walk.add_root();
-    walk.run(&Recollection(state)).await;
+    let give_values = |block: &BlockInstance| recollect(&run, state, block);
+    walk_offline(&run, Selection::all(graph), give_values).await;
     run.keep(None);
     run.take_diagnostics()
 }
@@ -143,34 +137,19 @@ pub(crate) fn tolerant_run<'a>(
     run
 }
 
-struct Recollection<'a>(&'a State);
-
-impl Phase for Recollection<'_> {
-    type Work = Infallible;
-
-    fn expanded(&self, walk: &Walk<'_, Self>, block: &BlockInstance) -> Result<(), Diagnostics> {
-        let schema = &walk.run.graph.resource(block.resource).schema;
-        let layout = &schema.block;
-        let attributes = layout
-            .implied_type()
-            .as_object()
-            .map_or(&[][..], |it| it.types());
-        let unknown = layout.object(attributes.iter().cloned().map(Value::unknown).collect());
-        for position in 0..block.group.expansion.len() {
-            let stored = self.0.current(&block.address(walk.run, position));
-            let value = stored.and_then(|it| it.decode(schema).ok());
-            let value = value.map_or_else(|| unknown.clone(), |it| layout.mark_sensitive(&it));
-            block.group.set_member(position, value);
-        }
-        Ok(())
-    }
-
-    async fn work(
-        &self,
-        _: &Walk<'_, Self>,
-        work: Infallible,
-        _: Slot<'_>,
-    ) -> Result<(), Diagnostics> {
-        match work {}
+/// Gives each instance of `block` its stored value, or one whose attributes are all unknown.
+fn recollect(run: &Run<'_>, state: &State, block: &BlockInstance) {
+    let schema = &run.graph.resource(block.resource).schema;
+    let layout = &schema.block;
+    let attributes = layout
+        .implied_type()
+        .as_object()
+        .map_or(&[][..], |it| it.types());
+    let unknown = layout.object(attributes.iter().cloned().map(Value::unknown).collect());
+    for position in 0..block.group.expansion.len() {
+        let stored = state.current(&block.address(run, position));
+        let value = stored.and_then(|it| it.decode(schema).ok());
+        let value = value.map_or_else(|| unknown.clone(), |it| layout.mark_sensitive(&it));
+        block.group.set_member(position, value);
     }
 }

@@ -176,10 +176,7 @@ impl<'a> Instance<'a> {
     ) -> Result<Configuration, Diagnostics> {
         let value = place.decode(&block.body, self.layout())?;
         self.admit(&value)?;
-        Ok(Configuration {
-            sensitive: value.marked_paths(Marks::SENSITIVE),
-            value: value.unmarked(),
-        })
+        Ok(Configuration::of(&value))
     }
 
     /// Has the provider check a configuration.
@@ -197,6 +194,15 @@ impl<'a> Instance<'a> {
 pub(crate) struct Configuration {
     pub(crate) value: Value,
     pub(crate) sensitive: Vec<Path>,
+}
+
+impl Configuration {
+    pub(crate) fn of(marked: &Value) -> Self {
+        Self {
+            value: marked.unmarked(),
+            sensitive: marked.marked_paths(Marks::SENSITIVE),
+        }
+    }
 }
 
 impl fmt::Display for Instance<'_> {

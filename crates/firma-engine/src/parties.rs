@@ -2,9 +2,10 @@
 
 use firma_config::IgnoreChanges;
 use firma_config::address::{Mode, ProviderConfig, ResourceInstance};
-use firma_converge::ownership::{Ownership, Party};
+use firma_converge::ownership::{Ledger, Ownership, Party};
+use firma_syntax::Diagnostics;
 
-use crate::graph::ResourceNode;
+use crate::graph::{Graph, ResourceNode};
 use crate::instance::Instance;
 
 impl ResourceNode {
@@ -33,6 +34,19 @@ impl ResourceNode {
                 party.ignoring(|name| paths.iter().any(|path| &*path.root == name))
             }
         })
+    }
+}
+
+impl Graph {
+    /// The warnings about blocks that manage one collection, each at the block of its owner.
+    pub(crate) fn overlaps(&self, ledger: &Ledger) -> Diagnostics {
+        let warnings = ledger.overlaps().into_iter().map(|overlap| {
+            let mut warning = overlap.warning();
+            let resource = self.resource_at(&overlap.owner().config());
+            warning.span = resource.map(|it| it.block.span.clone());
+            warning
+        });
+        warnings.collect()
     }
 }
 

@@ -5,10 +5,9 @@
 
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
-use std::convert::Infallible;
 use std::sync::Arc;
 
-use firma_config::address::{ConfigResource, ModuleInstance};
+use firma_config::address::ConfigResource;
 use firma_config::inputs::Input;
 use firma_converge::ownership::{Ledger, Origins, Ownership, Standing};
 use firma_state::State;
@@ -20,8 +19,7 @@ use crate::Engine;
 use crate::eval::{BlockInstance, Expansion, Run};
 use crate::graph::{Graph, Kind, Selection};
 use crate::inspection::tolerant_run;
-use crate::slot::Slot;
-use crate::walk::{Phase, Walk};
+use crate::walk::walk_offline;
 
 /// What [`Engine::review`] has learned of the blocks, besides its warnings.
 #[derive(Default)]
@@ -41,18 +39,17 @@ pub(crate) async fn review(
 ) -> (Review, Diagnostics) {
     // The errors of this run are dropped: they may come of what it cannot know.
     let run = tolerant_run(engine, graph, inputs);
-    let phase = Reviewer {
+    let reviewer = Reviewer {
         ownership,
         state,
         ledger: RefCell::default(),
         origins: RefCell::default(),
         review: RefCell::default(),
     };
-    let walk = Walk::new(&run, Selection::all(graph));
-    walk.add_root();
-    walk.run(&phase).await;
+    let give_values = |block: &BlockInstance| reviewer.examine(&run, block);
+    walk_offline(&run, Selection::all(graph), give_values).await;
 
-    let mut review = phase.review.take();
+    let mut review = reviewer.review.take();
     for block in undecided(&run) {
         if graph
             .resource_at(&block)
@@ -62,23 +59,14 @@ pub(crate) async fn review(
         }
         review.in_use.insert(block);
     }
-    let overlaps = phase.ledger.take().overlaps().into_iter();
-    let warnings = overlaps.map(|overlap| {
-        let mut warning = overlap.warning();
-        let resource = graph.resource_at(&overlap.owner().config());
-        warning.span = resource.map(|it| it.block.span.clone());
-        warning
-    });
-    (review, warnings.collect())
+    (review, graph.overlaps(&reviewer.ledger.borrow()))
 }
 
 /// The blocks of which the walk could not tell all instances.
 fn undecided(run: &Run<'_>) -> BTreeSet<ConfigResource> {
     let graph = run.graph;
     let (mut blocks, mut calls) = (BTreeSet::new(), BTreeSet::new());
-    let mut instances = run.module_instances();
-    instances.push(ModuleInstance::root());
-    for frame in instances.iter().filter_map(|it| run.frame(it)) {
+    for frame in run.frames() {
         for node in graph.module(frame.module).nodes() {
             let is_open = || {
                 let group = frame.group(graph, node);
@@ -138,18 +126,17 @@ fn foresee(layout: &Block, config: Option<&Value>, stored: Option<&Value>) -> Va
     layout.mark_sensitive(&layout.object(items.collect()))
 }
 
-impl Phase for Reviewer<'_> {
-    type Work = Infallible;
-
-    fn expanded(&self, walk: &Walk<'_, Self>, block: &BlockInstance) -> Result<(), Diagnostics> {
-        let resource = walk.run.graph.resource(block.resource);
+impl Reviewer<'_> {
+    /// Gives the instances of `block` their values, and records what they declare.
+    fn examine(&self, run: &Run<'_>, block: &BlockInstance) {
+        let resource = run.graph.resource(block.resource);
         let (layout, provider) = (&resource.schema.block, &resource.server.address);
         let named_by =
             (self.ownership).named_by(&provider.source, &resource.address.resource.type_name);
         let (mut origins, mut review) = (self.origins.borrow_mut(), self.review.borrow_mut());
         for position in 0..block.group.expansion.len() {
-            let address = block.address(walk.run, position);
-            let place = block.place(walk.run, position);
+            let address = block.address(run, position);
+            let place = block.place(run, position);
             let config = place.decode(&resource.block.body, layout).ok();
             let stored = self.state.current(&address);
             let stored = stored.and_then(|it| it.decode(&resource.schema).ok());
@@ -173,15 +160,5 @@ impl Phase for Reviewer<'_> {
             }
             block.group.set_member(position, value);
         }
-        Ok(())
-    }
-
-    async fn work(
-        &self,
-        _: &Walk<'_, Self>,
-        work: Infallible,
-        _: Slot<'_>,
-    ) -> Result<(), Diagnostics> {
-        match work {}
     }
 }

@@ -20,6 +20,17 @@ pub(crate) struct Known {
     pub(crate) value: Value,
 }
 
+impl Known {
+    /// The same object with other members in its collections.
+    pub(crate) fn with_value(&self, value: Value) -> Self {
+        let object = Object {
+            value: value.unmarked(),
+            ..self.object.clone()
+        };
+        Self { object, value }
+    }
+}
+
 impl Instance<'_> {
     /// All that a plan or a state holds of an object passes here, so this is where the value of a
     /// write-only argument ends, even if a provider hands it back.

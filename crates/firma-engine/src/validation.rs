@@ -8,7 +8,7 @@ use firma_value::schema::Member;
 
 use crate::Engine;
 use crate::eval::{BlockInstance, Guarded, Place, Run, Stage};
-use crate::graph::{Graph, ResourceNode, Selection};
+use crate::graph::{Graph, ResourceNode, Selection, unsupported_attribute};
 use crate::instance::Instance;
 use crate::moves::Moves;
 use crate::providers::Server;
@@ -97,11 +97,7 @@ fn ignored_in_vain(resource: &ResourceNode) -> Vec<Diagnostic> {
     let complaints = paths.iter().filter_map(|path| {
         let name = &path.root;
         let found = match schema.member(name) {
-            None => {
-                let detail = format!("{type_name} has no argument, block or attribute {name:?}.");
-                Diagnostic::error("Unsupported attribute", detail)
-                    .suggesting(name, schema.members().map(|(name, _)| name))
-            }
+            None => unsupported_attribute(type_name, name, schema.members().map(|(name, _)| name)),
             Some(Member::Attribute(it)) if !it.optional && !it.required => {
                 let detail =
                     format!("Only the provider sets {name}, so there is nothing to ignore.");

@@ -7,7 +7,7 @@ use firma_syntax::{Diagnostic, Diagnostics};
 use firma_value::{Type, Value, convert};
 
 use super::{Invocation, Trigger};
-use crate::eval::{BlockInstance, Expansion, Place, Run};
+use crate::eval::{BlockInstance, Expansion, Place, Run, instance_key};
 use crate::instance::Instance;
 use crate::slot::NoSlot;
 use crate::targets::Targets;
@@ -159,17 +159,11 @@ fn named(place: &Place<'_>, reference: &ActionReference) -> Result<Located, Diag
 }
 
 fn key_in(expansion: &Expansion, index: &Value) -> Option<InstanceKey> {
-    let as_a = |ty| convert(index, &ty).ok().filter(|it| !it.is_marked());
-    match expansion {
-        Expansion::Count(_) => as_a(Type::Number)?
-            .as_number()?
-            .to_usize()
-            .map(InstanceKey::Int),
-        _ => as_a(Type::String)?
-            .as_shared_str()
-            .cloned()
-            .map(InstanceKey::Str),
-    }
+    let ty = match expansion {
+        Expansion::Count(_) => Type::Number,
+        _ => Type::String,
+    };
+    instance_key(&convert(index, &ty).ok().filter(|it| !it.is_marked())?)
 }
 
 async fn invocation(

@@ -78,7 +78,7 @@ impl Sharing {
                 .borrow_mut()
                 .note_removed(&share.party, &prior.value, &own);
         }
-        (with_value(&result, own), errors)
+        (result.with_value(own), errors)
     }
 
     /// Makes the deletion that `request` asks for, as far as no other block declares its members.
@@ -174,7 +174,7 @@ impl Share<'_> {
             instance.own_part.get_or_init(|| Rc::new(own_part));
             let spared = self.ledger.borrow().spare(party, &prior.value, wanted);
             return Ok(instance
-                .send(&with_value(prior, spared), config, planned)
+                .send(&prior.with_value(spared), config, planned)
                 .await);
         }
         let live = match prior.value.is_null() {
@@ -190,8 +190,8 @@ impl Share<'_> {
             .ledger
             .borrow()
             .own_part(party, &prior.value, Some(wanted));
-        let prior = with_value(prior, kept.added_to(&own));
-        let planned = with_value(planned, kept.added_to(&planned.value));
+        let prior = prior.with_value(kept.added_to(&own));
+        let planned = planned.with_value(kept.added_to(&planned.value));
         let config = Configuration {
             value: kept.added_to(wanted),
             sensitive: config.sensitive.clone(),
@@ -277,13 +277,4 @@ impl Share<'_> {
             self.instance.tell(Notice::Kept { members, claimant });
         }
     }
-}
-
-/// `known` with other members in its collections.
-fn with_value(known: &Known, value: Value) -> Known {
-    let object = Object {
-        value: value.unmarked(),
-        ..known.object.clone()
-    };
-    Known { object, value }
 }

@@ -34,13 +34,20 @@ pub(crate) enum Iteration {
     Each { key: Value, value: Value },
 }
 
+/// The key that a string or a whole number stands for.
+pub(crate) fn instance_key(value: &Value) -> Option<InstanceKey> {
+    match value.as_number() {
+        Some(number) => number.to_usize().map(InstanceKey::Int),
+        None => value.as_shared_str().cloned().map(InstanceKey::Str),
+    }
+}
+
 impl Iteration {
     /// The key of its instance, if that is known.
     pub(crate) fn key(&self) -> Option<InstanceKey> {
         match self {
             Self::None => None,
-            Self::Count { index } => index.as_number()?.to_usize().map(InstanceKey::Int),
-            Self::Each { key, .. } => key.as_shared_str().cloned().map(InstanceKey::Str),
+            Self::Count { index: key } | Self::Each { key, .. } => instance_key(key),
         }
     }
 }

@@ -24,7 +24,7 @@ use crate::graph::Graph;
 use crate::{Engine, Plan, PlanMode};
 pub(crate) use block::BlockInstance;
 pub(crate) use conditions::Guarded;
-pub(crate) use expansion::{Expansion, Iteration};
+pub(crate) use expansion::{Expansion, Iteration, instance_key};
 pub(crate) use firma_config::Given;
 pub(crate) use frame::{Frame, Group};
 pub(crate) use functions::Answers;
@@ -114,6 +114,13 @@ impl<'a> Run<'a> {
         let mut all: Vec<_> = frames.keys().filter(|it| !it.is_root()).cloned().collect();
         all.sort();
         all
+    }
+
+    /// Those of [`Self::module_instances`], and then that of the root module.
+    pub(crate) fn frames(&self) -> Vec<Rc<Frame>> {
+        let mut instances = self.module_instances();
+        instances.push(ModuleInstance::root());
+        instances.iter().filter_map(|it| self.frame(it)).collect()
     }
 
     pub(crate) fn report(&self, found: impl IntoIterator<Item = Diagnostic>) {

@@ -336,11 +336,7 @@ fn attribute_misuse(
     let (type_name, schema) = (&resource.address.resource.type_name, &resource.schema.block);
     let name = traversal.attribute(step)?;
     let found = match schema.member(name) {
-        None => {
-            let detail = format!("{type_name} has no argument, block or attribute {name:?}.");
-            Diagnostic::error("Unsupported attribute", detail)
-                .suggesting(name, schema.members().map(|(name, _)| name))
-        }
+        None => unsupported_attribute(type_name, name, schema.members().map(|(name, _)| name)),
         Some(Member::Attribute(attribute)) if attribute.deprecated => {
             let detail = format!("The provider has deprecated {name:?} of {type_name}.");
             Diagnostic::warning("Deprecated value used", detail)
@@ -349,4 +345,14 @@ fn attribute_misuse(
         Some(_) => return None,
     };
     Some(found.at(&traversal.steps[step].span))
+}
+
+/// The error for naming what a resource type lacks. `members` are the names that it has.
+pub(crate) fn unsupported_attribute(
+    type_name: &str,
+    name: &str,
+    members: impl IntoIterator<Item = impl AsRef<str>>,
+) -> Diagnostic {
+    let detail = format!("{type_name} has no argument, block or attribute {name:?}.");
+    Diagnostic::error("Unsupported attribute", detail).suggesting(name, members)
 }

@@ -28,6 +28,7 @@ use firma_value::schema::Schema;
 use rustc_hash::FxHashMap;
 
 use crate::providers::Server;
+pub(crate) use link::unsupported_attribute;
 pub(crate) use outline::outline;
 pub use outline::{Outline, Station};
 pub(crate) use selection::Selection;

@@ -8,9 +8,8 @@ use std::cell::RefCell;
 
 use firma_config::address::{Mode, ProviderConfig, ResourceInstance};
 use firma_converge::ownership::{Fate, Ledger, Origins, Ownership, Party, Standing};
-use firma_provider::Object;
 use firma_state::{Attributes, State, StoredObject};
-use firma_syntax::Diagnostic;
+use firma_syntax::{Diagnostic, Diagnostics};
 use firma_value::{Value, json};
 use rustc_hash::FxHashMap;
 
@@ -124,11 +123,7 @@ impl<'a> Claims<'a> {
             return Ok(live);
         };
         let value = self.ledger.borrow().own_part(&party, &live.value, config);
-        let object = Object {
-            value: value.unmarked(),
-            ..live.object
-        };
-        let own = Known { object, value };
+        let own = live.with_value(value);
         let narrowed = (own.value != live.value)
             .then(|| instance.store(&own))
             .transpose()?;
@@ -215,7 +210,7 @@ impl<'a> Claims<'a> {
 
     /// Puts the ledger into `plan`, and each owner's own part into its prior state. Returns the
     /// warnings.
-    pub(super) fn close(self, graph: &Graph, plan: &mut Plan) -> Vec<Diagnostic> {
+    pub(super) fn close(self, graph: &Graph, plan: &mut Plan) -> Diagnostics {
         let state = &mut plan.prior_state;
         for (address, own) in self
             .views
@@ -234,13 +229,6 @@ impl<'a> Claims<'a> {
                 state.set_object(&address, None, &provider.clone(), stored);
             }
         }
-        let ledger = plan.claims.insert(self.ledger.into_inner());
-        let warnings = ledger.overlaps().into_iter().map(|overlap| {
-            let mut warning = overlap.warning();
-            let resource = graph.resource_at(&overlap.owner().config());
-            warning.span = resource.map(|it| it.block.span.clone());
-            warning
-        });
-        warnings.collect()
+        graph.overlaps(plan.claims.insert(self.ledger.into_inner()))
     }
 }

@@ -9,7 +9,6 @@ use firma_config::{Config, Import};
 use firma_lang::Memo;
 use firma_provider::ValidateRequest;
 use firma_syntax::{Block, Diagnostics, Expected, SourceFile, parse_file};
-use firma_value::Marks;
 
 use super::prior::Prior;
 use super::{Planner, Undeclared, Work};
@@ -141,10 +140,7 @@ impl Planner<'_> {
         let (memo, layout) = (Memo::default(), instance.layout());
         let (_, body) = block.body.partial_content(&META, &mut Diagnostics::new());
         let value = Place::new(instance.run, &root, &memo).decode(&body, layout)?;
-        let config = Configuration {
-            sensitive: value.marked_paths(Marks::SENSITIVE),
-            value: value.unmarked(),
-        };
+        let config = Configuration::of(&value);
         let request = ValidateRequest {
             mode: instance.address.resource.mode,
             type_name: instance.type_name(),

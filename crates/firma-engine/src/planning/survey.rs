@@ -4,18 +4,15 @@
 //! is left out without a word: this run is not about it, and its state still speaks for it.
 
 use std::cell::RefCell;
-use std::convert::Infallible;
 
 use firma_config::address::ResourceInstance;
 use firma_converge::ownership::{Ownership, Party};
 use firma_state::State;
-use firma_syntax::Diagnostics;
 use firma_value::Value;
 
 use crate::eval::{BlockInstance, Run};
 use crate::graph::Selection;
-use crate::slot::Slot;
-use crate::walk::{Phase, Walk};
+use crate::walk::walk_offline;
 
 /// A party that has an object, and its configuration.
 type Finding = (ResourceInstance, Party, Value);
@@ -25,17 +22,13 @@ pub(super) async fn survey(run: &Run<'_>, state: &State) -> Vec<Finding> {
         return Vec::new();
     };
     let parties = run.graph.resources().filter(|it| it.is_party(ownership));
-    let walk = Walk::new(
-        run,
-        Selection::inputs(run.graph).with(run.graph, parties.map(|it| it.end)),
-    );
+    let selection = Selection::inputs(run.graph).with(run.graph, parties.map(|it| it.end));
     let survey = Survey {
         ownership,
         state,
         findings: RefCell::default(),
     };
-    walk.add_root();
-    walk.run(&survey).await;
+    walk_offline(run, selection, |block| survey.examine(run, block)).await;
     survey.findings.into_inner()
 }
 
@@ -45,14 +38,13 @@ struct Survey<'a> {
     findings: RefCell<Vec<Finding>>,
 }
 
-impl Phase for Survey<'_> {
-    type Work = Infallible;
-
-    fn expanded(&self, walk: &Walk<'_, Self>, block: &BlockInstance) -> Result<(), Diagnostics> {
-        let resource = walk.run.graph.resource(block.resource);
+impl Survey<'_> {
+    /// Gives the instances of `block` their stored values, and notes what the parties declare.
+    fn examine(&self, run: &Run<'_>, block: &BlockInstance) {
+        let resource = run.graph.resource(block.resource);
         let (schema, layout) = (&resource.schema, &resource.schema.block);
         for position in 0..block.group.expansion.len() {
-            let address = block.address(walk.run, position);
+            let address = block.address(run, position);
             let stored = self.state.current(&address);
             let value = stored.and_then(|it| it.decode(schema).ok());
             let unknown = || Value::unknown(layout.implied_type().clone());
@@ -63,7 +55,7 @@ impl Phase for Survey<'_> {
                 && let Some(party) =
                     resource.party(self.ownership, &address, &resource.manager(provider))
                 && let Ok(config) = block
-                    .place(walk.run, position)
+                    .place(run, position)
                     .decode(&resource.block.body, layout)
             {
                 self.findings
@@ -71,15 +63,5 @@ impl Phase for Survey<'_> {
                     .push((address, party, config.unmarked()));
             }
         }
-        Ok(())
-    }
-
-    async fn work(
-        &self,
-        _: &Walk<'_, Self>,
-        work: Infallible,
-        _: Slot<'_>,
-    ) -> Result<(), Diagnostics> {
-        match work {}
     }
 }

@@ -7,8 +7,8 @@ use firma_value::{Path, Step, Type, Value};
 
 use super::Planner;
 use crate::Action;
-use crate::eval::Place;
-use crate::graph::ResourceNode;
+use crate::eval::{Place, instance_key};
+use crate::graph::{ResourceNode, unsupported_attribute};
 
 const SUMMARY: &str = "Invalid replace_triggered_by expression";
 
@@ -72,10 +72,7 @@ fn check_attribute(trigger: &Trigger, object: &Value) -> Result<(), Diagnostic> 
     match (trigger.path.first(), object.entries()) {
         (Some(TriggerStep::Attribute(name)), Some(all)) if all.get(name).is_none() => {
             let type_name = &trigger.resource.type_name;
-            let detail = format!("{type_name} has no argument, block or attribute {name:?}.");
-            Err(Diagnostic::error("Unsupported attribute", detail)
-                .at(&trigger.span)
-                .suggesting(name, all.keys()))
+            Err(unsupported_attribute(type_name, name, all.keys()).at(&trigger.span))
         }
         _ => Ok(()),
     }
@@ -104,9 +101,7 @@ fn path(trigger: &Trigger, place: &Place<'_>) -> Result<Path, Diagnostics> {
 
 fn key(expr: &Expr, place: &Place<'_>) -> Result<InstanceKey, Diagnostics> {
     let value = place.evaluate(expr)?;
-    let index = value.as_number().and_then(|number| number.to_usize());
-    let text = value.as_shared_str().cloned();
-    let key = index.map(InstanceKey::Int).or(text.map(InstanceKey::Str));
+    let key = instance_key(&value);
     key.filter(|_| !value.is_marked()).ok_or_else(|| {
         let detail =
             "A key here must be a string or a whole number that is known, and not sensitive.";

@@ -3,6 +3,7 @@
 
 mod coordinator;
 mod nodes;
+mod offline;
 
 use std::cell::{Cell, RefCell, RefMut};
 use std::rc::Rc;
@@ -19,6 +20,7 @@ use crate::graph::{Kind, ModuleId, Need, NodeId, Selection};
 use crate::providers::Server;
 use crate::schedule::{Bond, Schedule, StepId};
 use crate::slot::Slot;
+pub(crate) use offline::walk_offline;
 
 /// What one stage does about resources and providers.
 pub(crate) trait Phase: Sized {
