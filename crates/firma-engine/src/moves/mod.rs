@@ -1,5 +1,7 @@
 //! Gives stored objects the addresses that `moved` blocks, or a new or dropped `count`, imply.
 
+mod index;
+
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::fmt::Display;
@@ -12,11 +14,16 @@ use firma_config::address::{
 use firma_config::{Config, Endpoints, Moved, Repetition};
 use firma_state::State;
 use firma_syntax::{Diagnostic, Diagnostics};
+use rustc_hash::FxHashSet;
+
+use index::Index;
 
 /// The `moved` blocks of a whole configuration.
 pub(crate) struct Moves<'a> {
     config: &'a Config,
+    /// Of those that fit an address, the first counts.
     statements: Vec<Statement<'a>>,
+    index: Index,
 }
 
 /// A `moved` block, which counts in every instance of its module.
@@ -35,7 +42,12 @@ impl<'a> Moves<'a> {
         let errors = contradictions(&statements);
         // What is taken out of a module, or of a resource, does not go along when that one moves.
         statements.sort_by_key(|it| Reverse(it.narrowness()));
-        errors.into_result(Self { config, statements })
+        let index = Index::of(&statements);
+        errors.into_result(Self {
+            config,
+            statements,
+            index,
+        })
     }
 
     /// Whether no `moved` block is there to follow.
@@ -45,10 +57,10 @@ impl<'a> Moves<'a> {
 
     /// Fails if a block moves objects away from `address`, which the configuration still declares.
     pub(crate) fn check_declared(&self, address: &ResourceInstance) -> Result<(), Diagnostic> {
-        let mut statements = self.statements.iter();
-        let Some(statement) = statements.find(|it| it.destination(address).is_some()) else {
+        let Some(position) = self.index.leading_from(address).into_iter().min() else {
             return Ok(());
         };
+        let statement = &self.statements[position];
         let (from, _) = statement.spelled();
         let detail = format!("This block moves objects away from {from}, which is still declared.");
         let error = Diagnostic::error("Moved object still exists", detail);
@@ -66,18 +78,23 @@ impl<'a> Moves<'a> {
     fn route(&self, address: &ResourceInstance) -> (usize, ResourceInstance) {
         let mut address = address.clone();
         // Each statement is used at most once, so that a ring of them ends.
-        let mut unused: Vec<_> = self.statements.iter().collect();
-        let moves =
-            |address: &_, (index, it): (_, &&Statement)| Some((index, it.destination(address)?));
-        while let Some((index, next)) = unused.iter().enumerate().find_map(|it| moves(&address, it))
-        {
-            unused.remove(index);
+        let mut used = FxHashSet::default();
+        while let Some((position, next)) = self.hop(&address, &used) {
+            used.insert(position);
             address = next;
         }
-        (
-            self.statements.len() - unused.len(),
-            self.implied(self.switched(address)),
-        )
+        (used.len(), self.implied(self.switched(address)))
+    }
+
+    /// The first statement that moves `address` and is not among the `used`, and where it leads.
+    fn hop(
+        &self,
+        address: &ResourceInstance,
+        used: &FxHashSet<usize>,
+    ) -> Option<(usize, ResourceInstance)> {
+        let fitting = self.index.leading_from(address).into_iter();
+        let position = fitting.filter(|it| !used.contains(it)).min()?;
+        Some((position, self.statements[position].destination(address)?))
     }
 
     /// A module call whose `count` has given way to `enabled` keeps the objects of `[0]`.
@@ -100,10 +117,7 @@ impl<'a> Moves<'a> {
     /// Adding `count` to a block keeps its object as `[0]`, and removing it does the reverse.
     fn implied(&self, address: ResourceInstance) -> ResourceInstance {
         if !matches!(address.key, None | Some(InstanceKey::Int(0)))
-            || self
-                .statements
-                .iter()
-                .any(|it| it.names_instance_of(&address))
+            || self.index.names_instance_of(&address)
         {
             return address;
         }
@@ -245,18 +259,6 @@ impl Statement<'_> {
         };
         moved.module = home.iter().cloned().chain(steps).collect();
         Some(moved)
-    }
-
-    /// Whether it says where single instances of the resource of `address` come from or go.
-    fn names_instance_of(&self, address: &ResourceInstance) -> bool {
-        let (Endpoints::Instance(from, to), Some((_, below))) =
-            (&self.block.endpoints, self.split(&address.module))
-        else {
-            return false;
-        };
-        [from, to]
-            .iter()
-            .any(|end| is_at(&end.abs_resource(), below, address))
     }
 }
 
