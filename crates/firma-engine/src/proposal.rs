@@ -3,12 +3,12 @@
 use firma_config::IgnoreChanges;
 use firma_provider::contract::{self, Ignored};
 use firma_provider::{Object, PlanRequest, Planned};
-use firma_syntax::{Diagnostics, StepKind, Traversal};
+use firma_syntax::{Diagnostic, Diagnostics, StepKind, Traversal};
 use firma_value::{Marks, Path, Step, Value};
 
 use crate::Action;
 use crate::instance::{Configuration, Instance};
-use crate::stored::Known;
+use crate::stored::{Known, has_infinity};
 use crate::violations::Violation;
 
 /// What a provider would do.
@@ -60,6 +60,7 @@ impl Instance<'_> {
             planned = self.ask(&nothing, &config.value, &sensitive).await?;
         }
         let (legacy, planned) = (planned.legacy, self.known(planned.object, &sensitive));
+        self.check_storable(&planned)?;
         let action = if before.is_null() {
             Action::Create
         } else if replaces {
@@ -75,6 +76,21 @@ impl Instance<'_> {
             requires_replace,
             legacy,
         })
+    }
+
+    /// An object that no state can hold must not be written, since it would be forgotten.
+    fn check_storable(&self, planned: &Known) -> Result<(), Diagnostic> {
+        let mut attributes = planned.object.value.entries().into_iter().flatten();
+        let Some((name, _)) = attributes.find(|(_, value)| has_infinity(value)) else {
+            return Ok(());
+        };
+        let detail =
+            format!("The value of {name:?} has an infinite number, which no state can hold.");
+        let mut error = self.error("Value cannot be stored", detail);
+        error.span = self
+            .locate(&Path::attribute(name.clone()))
+            .or(error.span.take());
+        Err(error.hint("Look for a division by zero, or a logarithm of zero."))
     }
 
     /// Whether its block asks for `create_before_destroy`, or that of something which depends on it.

@@ -118,6 +118,12 @@ impl Instance<'_> {
     }
 }
 
+/// Whether `value` is, or has among its parts, a number that the JSON of a state cannot hold.
+pub(crate) fn has_infinity(value: &Value) -> bool {
+    value.as_number().is_some_and(|it| it.is_infinite())
+        || value.children().iter().any(has_infinity)
+}
+
 /// A stored object as its provider takes it.
 pub(crate) fn raw<'a>(type_name: &'a str, stored: &'a StoredObject) -> UpgradeRequest<'a> {
     UpgradeRequest {

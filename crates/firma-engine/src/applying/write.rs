@@ -5,14 +5,13 @@ use std::sync::Arc;
 use firma_config::Subject;
 use firma_provider::{ApplyRequest, Operation, Verdict, contract};
 use firma_state::StoredObject;
-use firma_syntax::Diagnostics;
-use firma_value::{Marks, Value};
+use firma_syntax::{Diagnostic, Diagnostics};
+use firma_value::{Marks, Type, Value};
 
 use super::{Applier, expansion_changed};
 use crate::eval::{BlockInstance, Guarded, Place};
 use crate::instance::{Configuration, Instance};
-
-use crate::stored::Known;
+use crate::stored::{Known, has_infinity};
 use crate::violations::Violation;
 use crate::walk::Walk;
 use crate::{Action, Activity};
@@ -179,11 +178,14 @@ impl Instance<'_> {
         *value = self.own_part(value);
         if !value.is_wholly_known() {
             *value = value.unknown_as_null();
-            let detail = "The provider left a part of the object unknown. It is stored as null.";
-            errors.push(self.error(
-                "Provider returned invalid result object after apply",
-                detail,
-            ));
+            errors.push(self.nulled("left a part of the object unknown"));
+        }
+        if has_infinity(value) {
+            *value = value.transform(&mut |_, part| match part.as_number() {
+                Some(number) if number.is_infinite() => Value::null(Type::Number),
+                _ => part,
+            });
+            errors.push(self.nulled("put an infinite number into the object"));
         }
         if errors.has_errors() {
             // The object may still hold its old values.
@@ -195,5 +197,14 @@ impl Instance<'_> {
             errors.take(self.refuse(Violation::Result, &differences));
         }
         (self.known(applied.object, &sensitive), errors)
+    }
+
+    /// The error for a part of a result that no state can hold.
+    fn nulled(&self, flaw: &str) -> Diagnostic {
+        let detail = format!("The provider {flaw}. It is stored as null.");
+        self.error(
+            "Provider returned invalid result object after apply",
+            detail,
+        )
     }
 }

@@ -72,3 +72,28 @@ async fn a_postcondition_that_fails_during_apply_keeps_the_object() {
     assert_eq!(story, "create a, error: Resource postcondition failed");
     assert_eq!(world.objects(), "toy.a");
 }
+
+#[tokio::test(start_paused = true)]
+async fn an_object_that_no_state_can_hold_is_not_written() {
+    let mut world = World::new();
+    let known = toy("a", r#"name = "a""#) + &toy("b", "ms = 1 / 0");
+    assert_eq!(world.apply(&known).await, "error: Value cannot be stored");
+    let late = toy("a", r#"name = "a""#) + &toy("b", "ms = length(toy.a.id) / 0");
+    assert_eq!(
+        world.apply(&late).await,
+        "create a, error: Value cannot be stored"
+    );
+    assert_eq!(world.objects(), "toy.a");
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_result_with_an_infinite_number_is_not_forgotten() {
+    let mut world = World::new();
+    assert_eq!(
+        world
+            .apply(&toy("a", r#"name = "a"; fault = "overflow""#))
+            .await,
+        "create a, error: Provider returned invalid result object after apply"
+    );
+    assert_eq!(world.objects(), "toy.a tainted");
+}

@@ -1,9 +1,9 @@
 //! A provider of `toy` objects, which notes each write when it ends.
 //!
 //! `name` forces a replacement and `note` changes in place. A write takes `ms` milliseconds, and
-//! fails as `fault` says: `refuse`, `half` (an object and an error), `lose` (neither), `keep` (no
-//! delete), or `busy` (no delete until some update has been made). An unsettled write stays in doubt,
-//! but for that of `toy.found`.
+//! fails as `fault` says: `refuse`, `half` (an object and an error), `lose` (neither), `overflow` (an
+//! infinite `ms`), `keep` (no delete), or `busy` (no delete until some update has been made). An
+//! unsettled write stays in doubt, but for that of `toy.found`.
 //! `secret` is write-only.
 //!
 //! An ephemeral `toy` must be renewed every `ms` milliseconds, and a `toy` action takes that long.
@@ -18,7 +18,7 @@ use firma_config::address::{Mode, ProviderSource};
 use firma_provider::*;
 use firma_syntax::Diagnostics;
 use firma_value::schema::{Attribute, Block, Schema};
-use firma_value::{Path, Type, Value, json};
+use firma_value::{Number, Path, Type, Value, json};
 
 #[derive(Default)]
 pub(crate) struct Cloud {
@@ -204,6 +204,10 @@ impl Provider for Toy {
             ("create" | "update", "refuse") | ("delete", "keep") => (prior.clone(), true),
             ("delete", "busy") if !is_free => (prior.clone(), true),
             ("create" | "update", "lose") => (Value::null(planned.ty().clone()), false),
+            ("create", "overflow") => {
+                let value = planned.with_attribute("ms", Value::number(Number::INFINITY));
+                (self.with_new_id(&value.unwrap()), false)
+            }
             ("create", fault) => (self.with_new_id(planned), fault == "half"),
             _ => (planned.clone(), false),
         };
