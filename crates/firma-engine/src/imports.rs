@@ -220,6 +220,11 @@ impl Place<'_> {
     fn target_key(&self, expr: &Expr) -> Result<InstanceKey, Option<Diagnostics>> {
         const SUMMARY: &str = "Import block 'to' address contains an invalid key";
         let value = self.known_argument(expr, SUMMARY)?;
+        if value.is_sensitive() {
+            let detail = "The key is sensitive, and would show in the address. \
+                          If it is not secret, pass it through nonsensitive().";
+            return Err(Some(self.refusal(expr, SUMMARY, detail.into())));
+        }
         instance_key(&value).ok_or_else(|| {
             let detail = "A key must be a string or a whole number.";
             (value.is_known()).then(|| self.refusal(expr, SUMMARY, detail.into()))

@@ -181,7 +181,10 @@ impl Instance<'_> {
                 .map_or(ImportKey::Identity(&key), ImportKey::Id),
         };
         let reply = self.client().import(request).await;
-        let placed = |it: &Complaint| at_import(hidden(it.to_diagnostic(), wish), self, wish);
+        let placed = |complaint: &Complaint| {
+            let said = self.run.engine.secrets.hide_in(complaint.to_diagnostic());
+            at_import(hidden(said, wish), self, wish)
+        };
         self.run.sift(reply.complaints.iter().map(placed))?;
         let found = self.single(reply.value.unwrap_or_default(), wish)?;
         if step == ImportStep::Requested {

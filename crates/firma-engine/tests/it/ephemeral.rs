@@ -79,3 +79,20 @@ provider "toy" { name = ephemeral.toy.key.id }
         "open key, configure id4, close key, open key, configure id5, delete a, close key"
     );
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_refused_import_does_not_repeat_the_key_of_its_provider() {
+    let config = r#"
+variable "key" {
+  default   = "hunter2"
+  ephemeral = true
+}
+provider "toy" { name = var.key }
+import {
+  to = toy.a
+  id = "i"
+}
+"#;
+    let said = World::new().run(&(toy("a", "") + config)).await;
+    assert_eq!(said[0].detail, "Not after configure (secret value).");
+}

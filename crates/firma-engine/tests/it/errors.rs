@@ -97,3 +97,18 @@ async fn a_result_with_an_infinite_number_is_not_forgotten() {
     );
     assert_eq!(world.objects(), "toy.a tainted");
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_sensitive_key_of_an_import_shows_in_no_address() {
+    let config = r#"
+        locals { key = sensitive("hunter2") }
+        import {
+          to = toy.a[local.key]
+          id = "i"
+        }"#;
+    let said = errors(&(toy("a", r#"for_each = toset(["x"])"#) + config)).await;
+    assert!(
+        said.contains("The key is sensitive") && !said.contains("hunter2"),
+        "{said}"
+    );
+}

@@ -227,7 +227,8 @@ impl Provider for Toy {
     }
 
     async fn import(&self, _: ImportRequest<'_>) -> Reply<Vec<Imported>> {
-        Reply::failed(Complaint::error("No import", ""))
+        let detail = format!("Not after {}.", self.0.calls.borrow().join(", "));
+        Reply::failed(Complaint::error("No import", detail))
     }
 
     async fn read_data(&self, _: &dyn Operation, request: ReadDataRequest<'_>) -> Reply<Value> {
