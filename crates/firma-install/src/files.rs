@@ -60,11 +60,15 @@ pub(crate) fn scratch_in(parent: &Path) -> io::Result<tempfile::TempDir> {
     tempfile::Builder::new().prefix(PREFIX).tempdir_in(parent)
 }
 
-/// Moves `new` to `target`, and whatever was there into `scratch`.
+/// Moves `new` to `target`. Whatever was there is moved into `scratch`, and then removed.
 pub(crate) fn swap_in(new: &Path, target: &Path, scratch: &Path) -> io::Result<()> {
     fs::create_dir_all(target.parent().unwrap_or(target))?;
-    if_present(fs::rename(target, scratch.join("old")))?;
-    fs::rename(new, target)
+    let old = scratch.join("old");
+    if_present(fs::rename(target, &old))?;
+    fs::rename(new, target)?;
+    // What is left goes with the scratch folder.
+    let _ = fs::remove_dir_all(old);
+    Ok(())
 }
 
 #[derive(Clone, Copy, PartialEq)]

@@ -65,6 +65,22 @@ impl PluginFactory {
         }
     }
 
+    /// Tells the checksums that the providers' packages have just been found to have. A cached
+    /// schema then outlasts the hard links that are made to its executable.
+    #[must_use]
+    pub fn verified(
+        mut self,
+        checksums: impl IntoIterator<Item = (ProviderSource, String)>,
+    ) -> Self {
+        for (source, checksum) in checksums {
+            let installed = self.installed.get_mut(&source.canonical());
+            if let Some(installed) = installed.and_then(Rc::get_mut) {
+                installed.checksum = Some(checksum);
+            }
+        }
+        self
+    }
+
     /// Gives `terraform_remote_state` its way to other states.
     #[must_use]
     pub fn reading_states(mut self, states: Rc<dyn StateReader>) -> Self {

@@ -158,7 +158,11 @@ impl Context {
             cache_dir,
             ..PluginSettings::default()
         };
-        Rc::new(PluginFactory::new(programs, &settings).reading_states(Rc::new(OutputReader)))
+        let checksums = plugins
+            .iter()
+            .filter_map(|(source, it)| Some((source.clone(), it.checksum.clone()?)));
+        let factory = PluginFactory::new(programs, &settings).verified(checksums);
+        Rc::new(factory.reading_states(Rc::new(OutputReader)))
     }
 
     pub(crate) fn settings(&self, parallelism: NonZeroUsize) -> Result<Settings, Diagnostics> {

@@ -81,8 +81,9 @@ impl Slot {
         if checksums.of_folder(&self.folder).ok().as_ref() != Some(&staged.checksum) {
             let scratch = self.folder.with_extension("firma-scratch");
             files::if_present(fs::remove_dir_all(&scratch))?;
-            let new = scratch.join("new");
-            files::copy_tree(&staged.files(), &new, Copying::Shared)?;
+            let (files, new) = (staged.files(), scratch.join("new"));
+            let copy = || files::copy_tree(&files, &new, Copying::Shared);
+            checksums.carry(&files, &new, copy)?;
             files::swap_in(&new, &self.folder, &scratch)?;
             fs::remove_dir_all(scratch)?;
         }

@@ -1,92 +1,71 @@
-//! The checksums that a lock file holds, and a cache of them.
+//! The checksums that a lock file holds.
 
-use std::fs::{self, File, Metadata};
+use std::fs;
 use std::io;
-use std::os::unix::fs::MetadataExt;
-use std::path::{Path, PathBuf};
-use std::time::{SystemTime, UNIX_EPOCH};
+use std::path::Path;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use sha2::{Digest, Sha256};
 
-use crate::files;
+use super::digests::{self, Digests};
 
-/// A file could change again within the tick of its timestamps and look the same, so its digest
-/// is cached only once it is this many seconds old.
-const SETTLED_SECONDS: u64 = 2;
-
-/// Computes checksums, and remembers each file's digest for as long as the file is untouched.
-pub(crate) struct Checksums {
-    cache: Option<PathBuf>,
-}
+/// Computes checksums, reading only the files that may have changed since they were last read.
+pub(crate) struct Checksums(Digests);
 
 impl Checksums {
     pub(crate) fn new(cache_dir: Option<&Path>) -> Self {
-        Self {
-            cache: cache_dir.map(|dir| dir.join("checksums-v1")),
-        }
+        Self(Digests::new(cache_dir))
     }
 
     /// `h1:`, the SHA-256 of a listing in the format of `sha256sum`, sorted by path.
     pub(crate) fn of_folder(&self, folder: &Path) -> io::Result<String> {
         let mut listing = Sha256::new();
         for name in files_under(folder)? {
-            listing.update(format!("{}  {name}\n", self.digest(&folder.join(&name))?));
+            listing.update(format!("{}  {name}\n", self.0.of(&folder.join(&name))?));
         }
         Ok(format!("h1:{}", BASE64_STANDARD.encode(listing.finalize())))
     }
 
+    /// Like [`Self::of_folder`], for files that firma has just written.
+    pub(crate) fn of_new_folder(&self, folder: &Path) -> io::Result<String> {
+        for name in files_under(folder)? {
+            // A file that keeps its date is only read once more.
+            let _ = digests::backdate(&folder.join(name));
+        }
+        self.of_folder(folder)
+    }
+
+    /// Reads a folder that is about to be copied, so that neither this copy nor the next is read.
+    pub(crate) fn learn(&self, folder: &Path) -> io::Result<()> {
+        match self.0.remembers() {
+            true => self.of_folder(folder).map(drop),
+            false => Ok(()),
+        }
+    }
+
     /// `zh:`, the SHA-256 of a zip file.
     pub(crate) fn of_archive(&self, archive: &Path) -> io::Result<String> {
-        Ok(format!("zh:{}", self.digest(archive)?))
+        Ok(format!("zh:{}", self.0.of(archive)?))
     }
 
-    fn digest(&self, path: &Path) -> io::Result<String> {
-        let metadata = fs::metadata(path)?;
-        if !metadata.is_file() {
-            let reason = format!("{} is not a regular file", path.display());
-            return Err(io::Error::other(reason));
+    /// Runs `transfer`, which links, copies or moves the folder `from` to `to`, in such a way that
+    /// files which need not be read at `from` need not be read at `to`.
+    pub(crate) fn carry(
+        &self,
+        from: &Path,
+        to: &Path,
+        transfer: impl FnOnce() -> io::Result<()>,
+    ) -> io::Result<()> {
+        let names = files_under(from).unwrap_or_default();
+        let known = |name: &String| Some((self.0.known(from.join(name))?, to.join(name)));
+        let known: Vec<_> = names.iter().filter_map(known).collect();
+        transfer()?;
+        for (file, path) in known {
+            // A digest that is not passed on is computed again.
+            let _ = self.0.pass_on(&file, &path);
         }
-        let name = format!("{}-{}", metadata.dev(), metadata.ino());
-        let entry = self.cache.as_ref().map(|cache| cache.join(name));
-        let stamp = stamp(&metadata);
-        if let Some(digest) = entry.as_ref().and_then(|entry| recall(entry, &stamp)) {
-            return Ok(digest);
-        }
-        let cacheable = is_settled(&metadata);
-        let mut hasher = Sha256::new();
-        io::copy(&mut File::open(path)?, &mut hasher)?;
-        let digest = format!("{:x}", hasher.finalize());
-        if let Some(entry) = entry.filter(|_| cacheable) {
-            // A cache that cannot be written only costs time.
-            let _ = files::replace(&entry, &format!("{stamp}{digest}"));
-        }
-        Ok(digest)
+        Ok(())
     }
-}
-
-/// What changes whenever a file's contents do. Unlike the mtime, the ctime cannot be set back.
-fn stamp(file: &Metadata) -> String {
-    format!(
-        "{} {}.{} {}.{} ",
-        file.size(),
-        file.mtime(),
-        file.mtime_nsec(),
-        file.ctime(),
-        file.ctime_nsec()
-    )
-}
-
-fn is_settled(file: &Metadata) -> bool {
-    let now = SystemTime::now().duration_since(UNIX_EPOCH);
-    now.is_ok_and(|now| now.as_secs() > file.ctime().unsigned_abs() + SETTLED_SECONDS)
-}
-
-fn recall(entry: &Path, stamp: &str) -> Option<String> {
-    let text = fs::read_to_string(entry).ok()?;
-    let digest = text.strip_prefix(stamp)?;
-    let is_whole = digest.len() == 64 && digest.bytes().all(|byte| byte.is_ascii_hexdigit());
-    is_whole.then(|| digest.to_owned())
 }
 
 /// The sorted relative paths of all but the folders. A link to a folder is not entered.
@@ -111,44 +90,4 @@ fn files_under(root: &Path) -> io::Result<Vec<String>> {
     }
     found.sort();
     Ok(found)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    const DIGEST_OF_A: &str = "ca978112ca1bbdcafac231b39a23dc4da786eff8147c4e72b9807785afee48bb";
-
-    #[test]
-    fn a_cached_digest_holds_until_the_file_changes() {
-        let folder = tempfile::tempdir().unwrap();
-        let checksums = Checksums::new(Some(folder.path()));
-        let file = folder.path().join("file");
-        fs::write(&file, "b").unwrap();
-        let metadata = fs::metadata(&file).unwrap();
-        let name = format!("checksums-v1/{}-{}", metadata.dev(), metadata.ino());
-        let planted = "0".repeat(64);
-        let entry = format!("{}{planted}", stamp(&metadata));
-        files::replace(&folder.path().join(name), &entry).unwrap();
-        assert_eq!(checksums.digest(&file).unwrap(), planted);
-
-        // The same inode, size and mtime: only the ctime tells.
-        while stamp(&fs::metadata(&file).unwrap()) == stamp(&metadata) {
-            fs::write(&file, "a").unwrap();
-            let handle = File::options().write(true).open(&file).unwrap();
-            handle.set_modified(metadata.modified().unwrap()).unwrap();
-        }
-        assert_eq!(checksums.digest(&file).unwrap(), DIGEST_OF_A);
-    }
-
-    #[test]
-    fn the_digest_of_an_old_file_is_cached() {
-        let folder = tempfile::tempdir().unwrap();
-        let old = Path::new("/bin/sh");
-        let digest = Checksums::new(Some(folder.path())).digest(old).unwrap();
-        let cache = folder.path().join("checksums-v1");
-        let entry = cache.join(&files::names_in(&cache).unwrap()[0]);
-        let stamp = stamp(&fs::metadata(old).unwrap());
-        assert_eq!(recall(&entry, &stamp), Some(digest));
-    }
 }

@@ -157,7 +157,14 @@ impl<'a> Fetcher<'a> {
         if !(release.expected.is_empty() || release.expected.iter().any(may_match)) {
             return Err(mismatch());
         }
-        let staged = Staged::new(&archive, &offer.source, self.dir, &self.checksums);
+        let source = &offer.source;
+        let staged = Staged::unpack(
+            &archive,
+            checksum.clone(),
+            source,
+            self.dir,
+            &self.checksums,
+        );
         let staged = staged.map_err(|error| error.to_string())?;
         if !(release.expected.is_empty() || is_expected(&staged, release)) {
             return Err(mismatch());

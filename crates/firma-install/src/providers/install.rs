@@ -281,7 +281,7 @@ impl<'a> Installer<'a> {
         tell: Tell<'_>,
     ) -> Result<Entry, Diagnostic> {
         let target = self.locations.package_dir(name, version);
-        let committed = fetched.staged.commit(&target);
+        let committed = fetched.staged.commit(&target, &self.fetcher.checksums);
         committed.map_err(|error| crate::errors::cannot("write", &target, &error))?;
         let lock = self.before.lock_at(name, version);
         if self.options.lock_file_readonly

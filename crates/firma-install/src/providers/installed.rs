@@ -21,6 +21,8 @@ pub struct Installed {
     pub executable: PathBuf,
     /// The version in the lock file, or 0.0.0 for one in `dev_overrides`.
     pub version: Version,
+    /// The `h1:` checksum that its files were found to have, unless it is in `dev_overrides`.
+    pub checksum: Option<String>,
 }
 
 /// Every required provider but the built-in one, by its [canonical](ProviderSource::canonical)
@@ -79,32 +81,30 @@ fn find(
         else {
             continue;
         };
-        match verified_program(locations, &folder, source, lock) {
-            Ok(executable) => {
-                let version = version.clone();
-                return Ok(Installed {
-                    executable,
-                    version,
-                });
-            }
+        match verified(locations, &folder, source, lock) {
+            Ok(installed) => return Ok(installed),
             Err(error) => reason = error.to_string(),
         }
     }
     Err(errors::not_installed(source, version, &reason))
 }
 
-fn verified_program(
+fn verified(
     locations: &Locations,
     folder: &Path,
     source: &ProviderSource,
     lock: &Lock,
-) -> io::Result<PathBuf> {
+) -> io::Result<Installed> {
     let checksum = Checksums::new(locations.cache_dir.as_deref()).of_folder(folder)?;
     if !lock.accepts(&checksum) {
         let reason = "its files match none of the checksums in the lock file";
         return Err(io::Error::other(reason));
     }
-    path::absolute(package::executable(folder, source)?)
+    Ok(Installed {
+        executable: path::absolute(package::executable(folder, source)?)?,
+        version: lock.version.clone(),
+        checksum: Some(checksum),
+    })
 }
 
 fn overridden(folder: &Path, source: &ProviderSource) -> Result<Installed, Diagnostic> {
@@ -117,6 +117,7 @@ fn overridden(folder: &Path, source: &ProviderSource) -> Result<Installed, Diagn
     Ok(Installed {
         executable,
         version: Version::default(),
+        checksum: None,
     })
 }
 

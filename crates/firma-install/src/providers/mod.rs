@@ -2,6 +2,7 @@
 
 mod cache;
 mod checksum;
+mod digests;
 mod errors;
 mod fetch;
 mod install;

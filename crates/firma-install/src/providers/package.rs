@@ -30,13 +30,27 @@ impl Staged {
         dir: &Path,
         checksums: &Checksums,
     ) -> io::Result<Self> {
-        Self::make(source, dir, checksums, |files| {
-            if package.is_dir() {
-                return symlink(package.canonicalize()?, files).map(|()| None);
-            }
+        if !package.is_dir() {
             let checksum = checksums.of_archive(package)?;
-            archive::unpack(package, Format::Zip, files, Links::Refused)?;
-            Ok(Some(checksum))
+            return Self::unpack(package, checksum, source, dir, checksums);
+        }
+        Self::make(source, dir, None, |files| {
+            symlink(package.canonicalize()?, files)?;
+            checksums.of_folder(files)
+        })
+    }
+
+    /// Unpacks a zip file, whose `checksum` has been computed, within `dir`.
+    pub(crate) fn unpack(
+        archive: &Path,
+        checksum: String,
+        source: &ProviderSource,
+        dir: &Path,
+        checksums: &Checksums,
+    ) -> io::Result<Self> {
+        Self::make(source, dir, Some(checksum), |files| {
+            archive::unpack(archive, Format::Zip, files, Links::Refused)?;
+            checksums.of_new_folder(files)
         })
     }
 
@@ -47,25 +61,29 @@ impl Staged {
         dir: &Path,
         checksums: &Checksums,
     ) -> io::Result<Self> {
-        Self::make(source, dir, checksums, |files| {
-            files::copy_tree(folder, files, Copying::Shared).map(|()| None)
+        Self::make(source, dir, None, |files| {
+            checksums.learn(folder)?;
+            let copy = || files::copy_tree(folder, files, Copying::Shared);
+            checksums.carry(folder, files, copy)?;
+            checksums.of_folder(files)
         })
     }
 
+    /// `fill` makes the folder of files, and gives their checksum.
     fn make(
         source: &ProviderSource,
         dir: &Path,
-        checksums: &Checksums,
-        fill: impl FnOnce(&Path) -> io::Result<Option<String>>,
+        archive_checksum: Option<String>,
+        fill: impl FnOnce(&Path) -> io::Result<String>,
     ) -> io::Result<Self> {
         let scratch = files::scratch_in(dir)?;
         let files = scratch.path().join(FILES);
-        let archive_checksum = fill(&files)?;
+        let checksum = fill(&files)?;
         executable(&files, source)?;
         Ok(Self {
-            checksum: checksums.of_folder(&files)?,
-            archive_checksum,
             scratch,
+            checksum,
+            archive_checksum,
         })
     }
 
@@ -78,12 +96,14 @@ impl Staged {
     }
 
     /// Replaces whatever is at `target`.
-    pub(crate) fn commit(&self, target: &Path) -> io::Result<()> {
+    pub(crate) fn commit(&self, target: &Path, checksums: &Checksums) -> io::Result<()> {
         // The mirror may be the working directory's own folder of providers.
         if target.canonicalize().ok() == Some(self.files().canonicalize()?) {
             return Ok(());
         }
-        files::swap_in(&self.files(), target, self.scratch.path())
+        // What is replaced may be a link to the same files.
+        let swap = || files::swap_in(&self.files(), target, self.scratch.path());
+        checksums.carry(&self.files(), target, swap)
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod choosing;
 mod configuration;
+mod digests;
 mod locking;
 mod modules;
 mod packages;

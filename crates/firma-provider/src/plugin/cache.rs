@@ -38,27 +38,39 @@ pub(crate) struct CacheEntry {
 }
 
 impl CacheEntry {
-    pub(crate) fn locate(cache_dir: &Path, executable: &Path) -> Option<Self> {
-        Self::locate_under(std::env::vars_os(), cache_dir, executable)
+    /// `checksum` is that of the executable's package, if it has just been verified.
+    pub(crate) fn locate(
+        cache_dir: &Path,
+        executable: &Path,
+        checksum: Option<&str>,
+    ) -> Option<Self> {
+        Self::locate_under(std::env::vars_os(), cache_dir, executable, checksum)
     }
 
     fn locate_under(
         environment: impl Iterator<Item = (OsString, OsString)>,
         cache_dir: &Path,
         executable: &Path,
+        checksum: Option<&str>,
     ) -> Option<Self> {
         let file = fs::metadata(executable).ok()?;
         let mut key = Sha256::new();
         for number in [file.dev(), file.ino(), file.size()] {
             key.update(number.to_le_bytes());
         }
-        for time in [
-            file.mtime(),
-            file.mtime_nsec(),
-            file.ctime(),
-            file.ctime_nsec(),
-        ] {
-            key.update(time.to_le_bytes());
+        key.update(
+            [file.mtime(), file.mtime_nsec()]
+                .map(i64::to_le_bytes)
+                .concat(),
+        );
+        // Either shows a change that the mtime hides, but the ctime also moves with each hard link.
+        match checksum {
+            Some(checksum) => key.update(checksum),
+            None => key.update(
+                [file.ctime(), file.ctime_nsec()]
+                    .map(i64::to_le_bytes)
+                    .concat(),
+            ),
         }
         for name in set_variables(environment) {
             key.update(name.as_bytes());
@@ -133,7 +145,8 @@ mod tests {
         let environment = environment
             .iter()
             .map(|(name, value)| (name.into(), value.into()));
-        CacheEntry::locate_under(environment, cache_dir, &std::env::current_exe().unwrap()).unwrap()
+        let executable = std::env::current_exe().unwrap();
+        CacheEntry::locate_under(environment, cache_dir, &executable, None).unwrap()
     }
 
     #[test]

@@ -115,6 +115,7 @@ impl Functions {
         let parts = (
             it.source.clone(),
             it.executable.clone(),
+            it.checksum.clone(),
             it.settings.clone(),
         );
         let (questions, asked) = unbounded_channel();
@@ -122,10 +123,12 @@ impl Functions {
         let (running, ended) = oneshot::channel();
         let serve = move || -> io::Result<()> {
             let _running: oneshot::Sender<()> = running;
-            let (source, executable, settings) = parts;
+            let (source, executable, checksum, settings) = parts;
+            let mut installed = Installed::new(source, executable, settings);
+            installed.checksum = checksum;
             let mut runtime = tokio::runtime::Builder::new_current_thread();
             runtime.enable_all().build()?.block_on(async {
-                let session = Session::new(Rc::new(Installed::new(source, executable, settings)));
+                let session = Session::new(Rc::new(installed));
                 tokio::select! {
                     _ = unwanted => {}
                     () = answer_all(&session, asked) => {}

@@ -24,6 +24,8 @@ use crate::{Complaint, Complaints, LogFilter, PluginSettings};
 pub(crate) struct Installed {
     pub(super) source: ProviderSource,
     pub(super) executable: PathBuf,
+    /// That of its package, if that was verified.
+    pub(crate) checksum: Option<String>,
     pub(super) settings: PluginSettings,
     description: OnceCell<Description>,
 }
@@ -37,6 +39,7 @@ impl Installed {
         Self {
             source,
             executable,
+            checksum: None,
             settings,
             description: OnceCell::new(),
         }
@@ -224,13 +227,14 @@ impl Session {
         let Installed {
             source,
             executable,
+            checksum,
             settings,
             ..
         } = &*self.installed;
         let entry = settings
             .cache_dir
             .as_ref()
-            .and_then(|cache_dir| CacheEntry::locate(cache_dir, executable));
+            .and_then(|cache_dir| CacheEntry::locate(cache_dir, executable, checksum.as_deref()));
         if let Some(Ok(description)) = entry
             .as_ref()
             .and_then(CacheEntry::read)

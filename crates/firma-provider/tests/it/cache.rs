@@ -32,6 +32,17 @@ async fn a_cached_schema_needs_no_process_until_the_executable_changes() {
 }
 
 #[tokio::test]
+async fn a_cached_schema_outlasts_a_hard_link_but_not_another_checksum() {
+    let mut rig = Rig::real("null", "3.3.0");
+    rig.checksum = Some("h1:a".into());
+    assert!(schema_takes_a_process(&rig).await);
+    fs::hard_link(rig.plugin(), rig.folder.path().join("link")).unwrap();
+    assert!(!schema_takes_a_process(&rig).await);
+    rig.checksum = Some("h1:b".into());
+    assert!(schema_takes_a_process(&rig).await);
+}
+
+#[tokio::test]
 async fn a_provider_works_from_a_cached_schema() {
     let rig = Rig::real("null", "3.3.0");
     assert!(schema_takes_a_process(&rig).await);

@@ -29,6 +29,7 @@ pub(crate) fn executable(name: &str, version: &str) -> PathBuf {
 pub(crate) struct Rig {
     pub(crate) folder: TempDir,
     pub(crate) settings: PluginSettings,
+    pub(crate) checksum: Option<String>,
     source: ProviderSource,
 }
 
@@ -50,6 +51,7 @@ impl Rig {
         let rig = Self {
             folder,
             settings,
+            checksum: None,
             source: ProviderSource::implied(name),
         };
         rig.install_script(body);
@@ -87,6 +89,7 @@ impl Rig {
     /// A provider from a new factory, as in a new run.
     pub(crate) async fn start(&self) -> Rc<dyn Provider> {
         let factory = PluginFactory::new([(self.source.clone(), self.plugin())], &self.settings);
+        let factory = factory.verified(self.checksum.clone().map(|it| (self.source.clone(), it)));
         factory.start(&self.source).await.unwrap()
     }
 
