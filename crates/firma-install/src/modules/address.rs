@@ -48,17 +48,9 @@ impl<'a> Address<'a> {
 
 /// A module's source without its password, or any parameter that may be secret.
 pub fn redact_source(source: &str) -> String {
-    let (place, query) = source.split_once('?').unwrap_or((source, ""));
+    let source = without_login(source);
+    let (place, query) = source.split_once('?').unwrap_or((&source, ""));
     let mut shown = place.to_owned();
-    if let Some((scheme, rest)) = place.split_once("://") {
-        let authority = rest.split('/').next().unwrap_or_default();
-        // Over HTTP a user's name alone is often a token.
-        if let Some((user, _)) = authority.rsplit_once('@')
-            && (user.contains(':') || !scheme.ends_with("ssh"))
-        {
-            shown = format!("{scheme}://redacted{}", &rest[user.len()..]);
-        }
-    }
     for (index, pair) in query.split('&').filter(|it| !it.is_empty()).enumerate() {
         shown.push(if index == 0 { '?' } else { '&' });
         shown += &match pair.split_once('=') {
@@ -70,31 +62,25 @@ pub fn redact_source(source: &str) -> String {
     shown
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn secrets_are_left_out() {
-        for (source, shown) in [
-            (
-                "git::https://me:pw@h/r.git?ref=v1",
-                "git::https://redacted@h/r.git?ref=v1",
-            ),
-            (
-                "git::https://token@h/r@x.git",
-                "git::https://redacted@h/r@x.git",
-            ),
-            (
-                "git::ssh://git@h/r?sshkey=AAA",
-                "git::ssh://git@h/r?sshkey=redacted",
-            ),
-            (
-                "https://h/a.zip?s3cret&sig=x",
-                "https://h/a.zip?redacted&sig=redacted",
-            ),
-        ] {
-            assert_eq!(redact_source(source), shown);
+fn without_login(source: &str) -> String {
+    let Some((scheme, rest)) = source.split_once("://").filter(|it| !it.0.contains('?')) else {
+        return source.to_owned();
+    };
+    let end_from = |at: usize| rest[at..].find(['/', '?']).map_or(rest.len(), |it| at + it);
+    let mut authority = &rest[..end_from(0)];
+    // A password with a `/` or a `?` that was not escaped stands where a port would.
+    let is_no_port = |text: &str| text.parse::<u16>().is_err() && !text.ends_with(']');
+    if authority
+        .rsplit_once(':')
+        .is_some_and(|it| is_no_port(it.1))
+    {
+        authority = &rest[..end_from(rest.find('@').unwrap_or(0))];
+    }
+    match authority.rsplit_once('@') {
+        // Over HTTP a user's name alone is often a token.
+        Some((user, _)) if user.contains(':') || !scheme.ends_with("ssh") => {
+            format!("{scheme}://redacted{}", &rest[user.len()..])
         }
+        _ => source.to_owned(),
     }
 }

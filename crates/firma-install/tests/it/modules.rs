@@ -1,7 +1,7 @@
 //! The manifest of modules.
 
 use firma_config::{Disk, Packages, Surroundings};
-use firma_install::{Event, install_modules};
+use firma_install::{Event, install_modules, redact_source};
 use firma_syntax::Diagnostics;
 
 use crate::site::Site;
@@ -49,4 +49,21 @@ fn only_new_and_changed_calls_are_reported() {
         site.read(MANIFEST),
         r#"{"Modules":[{"Key":"","Source":"","Dir":"."}]}"#
     );
+}
+
+#[test]
+fn a_sources_secrets_are_left_out() {
+    let cases = "
+        git::https://me:pw@h/r.git?ref=v1  git::https://redacted@h/r.git?ref=v1
+        git::https://token@h/r@x.git       git::https://redacted@h/r@x.git
+        git::https://me:p/w@h/r.git        git::https://redacted@h/r.git
+        git::https://me:p?w@h/r?ref=v1     git::https://redacted@h/r?ref=v1
+        git::https://h:8443/r@x.git        git::https://h:8443/r@x.git
+        git::https://[::1]/r@x.git         git::https://[::1]/r@x.git
+        git::ssh://git@h/r?sshkey=AAA      git::ssh://git@h/r?sshkey=redacted
+        https://h/a.zip?s3cret&sig=x       https://h/a.zip?redacted&sig=redacted";
+    for case in cases.trim().lines() {
+        let (source, shown) = case.trim().split_once(' ').unwrap();
+        assert_eq!(redact_source(source), shown.trim());
+    }
 }
