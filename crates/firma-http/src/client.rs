@@ -7,7 +7,9 @@ use std::thread;
 use std::time::Duration;
 
 use ureq::unversioned::resolver::DefaultResolver;
-use ureq::unversioned::transport::{ConnectProxyConnector, Connector, TcpConnector};
+use ureq::unversioned::transport::{
+    ConnectProxyConnector, Connector, SocksConnector, TcpConnector,
+};
 use ureq::{Agent, AsSendBody, Body, http};
 
 use crate::connector::TlsConnector;
@@ -76,7 +78,8 @@ impl Client {
             .build();
         let proxies = options.use_proxies.then(|| Proxies::new(&options));
         let connector =
-            ().chain(ConnectProxyConnector::default())
+            ().chain(SocksConnector::default())
+                .chain(ConnectProxyConnector::default())
                 .chain(TcpConnector::default())
                 .chain(TlsConnector::new(options.tls)?);
         Ok(Self {

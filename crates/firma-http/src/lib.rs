@@ -18,6 +18,3 @@ pub use response::Response;
 pub use retry::Retry;
 pub use tls::{Identity, Tls};
 pub use url::{self, Url};
-
-#[cfg(test)]
-mod tests;

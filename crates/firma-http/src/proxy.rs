@@ -38,7 +38,9 @@ impl Proxies {
         };
         let proxy = proxy.as_deref().filter(|_| !self.bypasses(url));
         let invalid = |_| Error::permanent(format!("{name} is not the URL of a proxy"));
-        proxy.map(ureq::Proxy::new).transpose().map_err(invalid)
+        // In Go a SOCKS proxy always looks the host up, which ureq spells with an `h`.
+        let parse = |text: &str| ureq::Proxy::new(&text.replacen("socks5://", "socks5h://", 1));
+        proxy.map(parse).transpose().map_err(invalid)
     }
 
     fn bypasses(&self, url: &Url) -> bool {

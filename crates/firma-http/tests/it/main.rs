@@ -1,11 +1,11 @@
 //! The client against a server on loopback that gives scripted answers.
 
-use std::io::{BufRead, BufReader, Write};
+use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpListener;
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
-use crate::{Client, ErrorKind, Options, Request, Url};
+use firma_http::{Client, ErrorKind, Options, Request, Url};
 
 /// Answers one connection with each of `answers`, and gives back the heads of the requests.
 fn serve(answers: &[&str]) -> (Url, JoinHandle<Vec<String>>) {
@@ -75,4 +75,37 @@ fn an_error_names_the_url_without_its_secrets() {
     assert_eq!(error.kind, ErrorKind::Permanent);
     let expected = format!("{base}file: the answer is longer than 3 bytes");
     assert_eq!(error.to_string(), expected);
+}
+
+#[test]
+fn a_socks_proxy_is_used_and_finds_the_host_itself() {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let options = Options {
+        http_proxy: Some(format!("socks5://{}", listener.local_addr().unwrap())),
+        no_proxy: Some(String::new()),
+        ..Options::default()
+    };
+    let exchanges: [(&[u8], &[u8]); 2] = [
+        (b"\x05\x01\0", b"\x05\0"),
+        (
+            b"\x05\x01\0\x03\x06a.test\0\x50",
+            b"\x05\0\0\x01\0\0\0\0\0\0",
+        ),
+    ];
+    let proxy = thread::spawn(move || {
+        let (mut stream, _) = listener.accept().unwrap();
+        for (expected, answer) in exchanges {
+            let mut heard = vec![0; expected.len()];
+            stream.read_exact(&mut heard).unwrap();
+            assert_eq!(heard, expected);
+            stream.write_all(answer).unwrap();
+        }
+        let mut lines = BufReader::new(&stream).lines().map(Result::unwrap);
+        lines.find(String::is_empty).unwrap();
+        stream.write_all(b"HTTP/1.1 204 X\r\n\r\n").unwrap();
+    });
+    let request = Request::get("http://a.test/".parse().unwrap());
+    let response = Client::new(options).unwrap().send(&request).unwrap();
+    assert_eq!(response.status, 204);
+    proxy.join().unwrap();
 }
