@@ -275,6 +275,7 @@ class Pg(unittest.TestCase):
             (f"host=localhost sslmode=verify-ca sslrootcert={authority} search_path='a, b'", None),
             (f"host=localhost sslmode=verify-full sslrootcert={authority}", "not valid for name"),
             ("host=127.0.0.1 sslmode=verify-ca", "UnknownIssuer"),
+            ("host=127.0.0.1 sslmode=disable sslrootcert=absent", None),
             ("host=127.0.0.1 sslmode=disable password=hunter2", "password authentication failed"),
         ]:
             folder = Folder(backend.given(conn_str=f"{login} {address}"), SSL_CERT_FILE="")

@@ -38,6 +38,16 @@ pub struct Identity {
 impl Tls {
     /// These settings for rustls, which other protocols than HTTP can use too.
     pub fn client_config(&self) -> Result<ClientConfig, Error> {
+        self.config(true)
+    }
+
+    /// Like [`Self::client_config`], but a certificate from [`Self::authorities`] may have any
+    /// name. An authority of the system's vouches for anyone, so with those the name is checked.
+    pub fn client_config_for_any_name(&self) -> Result<ClientConfig, Error> {
+        self.config(self.authorities.is_none())
+    }
+
+    fn config(&self, checks_name: bool) -> Result<ClientConfig, Error> {
         let trusted = match &self.authorities {
             Some(pem) => certificates(pem, "the certificate authority")?,
             None if self.skip_verification => Vec::new(),
@@ -50,6 +60,7 @@ impl Tls {
         let provider = Arc::new(crypto::ring::default_provider());
         let verifier = Verifier {
             skip: self.skip_verification,
+            checks_name,
             trusted,
             roots,
             algorithms: provider.signature_verification_algorithms,
@@ -83,6 +94,7 @@ fn certificates(pem: &[u8], what: &str) -> Result<Vec<CertificateDer<'static>>, 
 #[derive(Debug)]
 struct Verifier {
     skip: bool,
+    checks_name: bool,
     trusted: Vec<CertificateDer<'static>>,
     roots: RootCertStore,
     algorithms: WebPkiSupportedAlgorithms,
@@ -111,7 +123,9 @@ impl ServerCertVerifier for Verifier {
             }
             verdict => verdict?,
         }
-        verify_server_name(&parsed, name)?;
+        if self.checks_name {
+            verify_server_name(&parsed, name)?;
+        }
         Ok(ServerCertVerified::assertion())
     }
 

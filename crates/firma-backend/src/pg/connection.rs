@@ -2,20 +2,13 @@
 
 use std::io;
 use std::os::unix::fs::PermissionsExt;
-use std::sync::Arc;
 use std::time::Duration;
 
 use firma_cloud::{read_text, variable};
 use firma_http::{Identity, Tls};
 use postgres::config::SslMode;
 use postgres::{Client, Config};
-use rustls::client::WebPkiServerVerifier;
-use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
-use rustls::pki_types::pem::PemObject;
-use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
-use rustls::{
-    CertificateError, ClientConfig, DigitallySignedStruct, RootCertStore, SignatureScheme,
-};
+use rustls::ClientConfig;
 use tokio_postgres_rustls::MakeRustlsConnect;
 
 use super::parameters::{self, Parameters};
@@ -134,23 +127,23 @@ fn options(mut rest: Parameters) -> String {
     options
 }
 
+/// Takes the parameters of TLS out of `given`.
 fn tls(given: &mut Parameters, is_socket: bool) -> io::Result<(SslMode, ClientConfig)> {
     let is_inline = given.remove("sslinline").as_deref() == Some("true");
+    let mode = given.remove("sslmode").unwrap_or("require".into());
+    let is_off = is_socket || mode == "disable";
     let mut pem = |name: &str, default: Option<&str>| match given.remove(name) {
+        _ if is_off => Ok(None),
         Some(value) if value == "system" => Ok(None),
-        Some(value) if is_inline => Ok(Some(value.into_bytes())),
-        Some(path) => read_text(&path).map(|it| Some(it.into_bytes())),
-        None => Ok(default
-            .and_then(|it| read_text(it).ok())
-            .map(String::into_bytes)),
+        Some(value) if is_inline => Ok(Some(value)),
+        Some(path) => read_text(&path).map(Some),
+        None => Ok(default.and_then(|it| read_text(it).ok())),
     };
     let certificates = pem("sslcert", Some("~/.postgresql/postgresql.crt"))?;
     let key = pem("sslkey", Some("~/.postgresql/postgresql.key"))?;
     let authorities = pem("sslrootcert", None)?;
-    let mode = given.remove("sslmode").unwrap_or("require".into());
     let (mode, checks_name, checks_issuer) = match mode.as_str() {
-        _ if is_socket => (SslMode::Disable, false, false),
-        "disable" => (SslMode::Disable, false, false),
+        _ if is_off => (SslMode::Disable, false, false),
         "allow" | "prefer" => (SslMode::Prefer, false, false),
         "require" => (SslMode::Require, false, authorities.is_some()),
         "verify-ca" => (SslMode::Require, false, true),
@@ -158,90 +151,16 @@ fn tls(given: &mut Parameters, is_socket: bool) -> io::Result<(SslMode, ClientCo
         _ => return Err(wrong(format!("{mode:?} is not an sslmode"))),
     };
     let settings = Tls {
-        authorities,
-        identity: (certificates.zip(key)).map(|(certificates, key)| Identity { certificates, key }),
+        authorities: authorities.map(String::into_bytes),
+        identity: certificates.zip(key).map(|(certificates, key)| Identity {
+            certificates: certificates.into(),
+            key: key.into(),
+        }),
         skip_verification: !checks_issuer,
     };
-    let mut config = settings.client_config().map_err(io::Error::other)?;
-    // An authority of the system's vouches for anyone, so with those the name is always checked.
-    if let Some(pem) = settings
-        .authorities
-        .filter(|_| checks_issuer && !checks_name)
-    {
-        let verifier = AnyName::new(&pem, &config)?;
-        config
-            .dangerous()
-            .set_certificate_verifier(Arc::new(verifier));
-    }
-    Ok((mode, config))
-}
-
-/// Accepts a certificate that is trusted or that a trusted one has signed, whatever its name.
-#[derive(Debug)]
-struct AnyName {
-    trusted: Vec<CertificateDer<'static>>,
-    usual: Arc<WebPkiServerVerifier>,
-}
-
-impl AnyName {
-    fn new(pem: &[u8], config: &ClientConfig) -> io::Result<Self> {
-        let trusted: Vec<_> = CertificateDer::pem_slice_iter(pem).flatten().collect();
-        let mut roots = RootCertStore::empty();
-        roots.add_parsable_certificates(trusted.iter().cloned());
-        let provider = config.crypto_provider().clone();
-        let usual = WebPkiServerVerifier::builder_with_provider(Arc::new(roots), provider).build();
-        let usual = usual.map_err(io::Error::other)?;
-        Ok(Self { trusted, usual })
-    }
-}
-
-type Verdict<T> = Result<T, rustls::Error>;
-
-impl ServerCertVerifier for AnyName {
-    fn verify_server_cert(
-        &self,
-        shown: &CertificateDer<'_>,
-        intermediates: &[CertificateDer<'_>],
-        name: &ServerName<'_>,
-        ocsp: &[u8],
-        now: UnixTime,
-    ) -> Verdict<ServerCertVerified> {
-        use CertificateError::{NotValidForName, NotValidForNameContext, Other};
-        let verdict = (self.usual).verify_server_cert(shown, intermediates, name, ocsp, now);
-        // The name is checked last. A certificate that signs itself fails after its dates pass.
-        let is_excused = match &verdict {
-            Err(rustls::Error::InvalidCertificate(error)) => match error {
-                NotValidForName | NotValidForNameContext { .. } => true,
-                Other(_) => self.trusted.iter().any(|it| it == shown),
-                _ => false,
-            },
-            _ => false,
-        };
-        match is_excused {
-            true => Ok(ServerCertVerified::assertion()),
-            false => verdict,
-        }
-    }
-
-    fn verify_tls12_signature(
-        &self,
-        message: &[u8],
-        certificate: &CertificateDer<'_>,
-        signature: &DigitallySignedStruct,
-    ) -> Verdict<HandshakeSignatureValid> {
-        (self.usual).verify_tls12_signature(message, certificate, signature)
-    }
-
-    fn verify_tls13_signature(
-        &self,
-        message: &[u8],
-        certificate: &CertificateDer<'_>,
-        signature: &DigitallySignedStruct,
-    ) -> Verdict<HandshakeSignatureValid> {
-        (self.usual).verify_tls13_signature(message, certificate, signature)
-    }
-
-    fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
-        self.usual.supported_verify_schemes()
-    }
+    let config = match checks_name {
+        true => settings.client_config(),
+        false => settings.client_config_for_any_name(),
+    };
+    Ok((mode, config.map_err(io::Error::other)?))
 }
