@@ -11,9 +11,9 @@ use firma_value::Type;
 
 use crate::arguments::{Arguments, clean_path, either, wrong};
 use crate::backend::Holder;
+use crate::digest::{base64, customer_key, md5, sha256};
 use crate::kind::{Kind, block, optional, required};
 use crate::remote::{self, Attempt, Item, Service, Slot, Stored};
-use crate::remote::{base64, customer_key, md5, sha256};
 
 pub(crate) const KIND: Kind = Kind {
     name: "gcs",

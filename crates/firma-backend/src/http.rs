@@ -10,8 +10,9 @@ use firma_value::Type;
 
 use crate::arguments::{Arguments, wrong};
 use crate::backend::Holder;
+use crate::digest::{base64, md5};
 use crate::kind::{Kind, block, optional};
-use crate::remote::{Attempt, Item, Service, Slot, Stored, base64, md5};
+use crate::remote::{Attempt, Item, Service, Slot, Stored};
 
 pub(crate) const KIND: Kind = Kind {
     name: "http",

@@ -5,6 +5,7 @@
 mod arguments;
 mod azurerm;
 mod backend;
+mod digest;
 mod gcs;
 mod http;
 mod kind;

@@ -1,6 +1,7 @@
 //! The backend `azurerm`. Its lock is a lease on the state's blob, whose metadata names the holder.
 
 mod access;
+mod login;
 
 use std::io;
 use std::sync::Arc;
@@ -15,8 +16,9 @@ use self::access::Account;
 use crate::DEFAULT_WORKSPACE;
 use crate::arguments::{Arguments, url_path};
 use crate::backend::Holder;
+use crate::digest::{base64, md5};
 use crate::kind::{Kind, block, optional, required};
-use crate::remote::{self, Attempt, Item, Service, Slot, Stored, base64, header, md5};
+use crate::remote::{self, Attempt, Item, Service, Slot, Stored, header};
 
 pub(crate) const KIND: Kind = Kind {
     name: "azurerm",

@@ -11,15 +11,14 @@ use std::io;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use base64::prelude::{BASE64_STANDARD, Engine};
 use firma_journal::{FileStorage, Part};
 use firma_state::LockInfo;
-use md5::{Digest, Md5};
 
 pub(crate) use self::journal::RemoteJournal;
 use self::session::Session;
 use self::store::RemoteStore;
 pub(crate) use self::worker::Worker;
+use crate::digest::sha256;
 use crate::{Opened, Tell};
 
 /// A server that holds states. Its calls block, and their errors are clauses.
@@ -160,26 +159,6 @@ impl Remote {
         let worker = Worker::new(self.service.clone().slot(&self.workspace));
         worker.run(move |slot| slot.unlock(&holder)).await
     }
-}
-
-pub(crate) fn sha256(bytes: &[u8]) -> Vec<u8> {
-    let digest = ring::digest::digest(&ring::digest::SHA256, bytes);
-    digest.as_ref().to_vec()
-}
-
-pub(crate) fn md5(bytes: &[u8]) -> Vec<u8> {
-    Md5::digest(bytes).to_vec()
-}
-
-pub(crate) fn base64(bytes: &[u8]) -> String {
-    BASE64_STANDARD.encode(bytes)
-}
-
-/// A key of 256 bits, which the argument `name` gives in Base64.
-pub(crate) fn customer_key(name: &str, text: &str) -> io::Result<Vec<u8>> {
-    let key = BASE64_STANDARD.decode(text).ok();
-    let invalid = || io::Error::other(format!("{name} must be 32 bytes in Base64"));
-    key.filter(|key| key.len() == 32).ok_or_else(invalid)
 }
 
 /// The error for an answer, whose kind tells whether a permission is lacking.

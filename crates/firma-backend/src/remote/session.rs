@@ -6,7 +6,8 @@ use std::io::{self, ErrorKind};
 use firma_state::LockInfo;
 
 use super::witness::{Holder, Witness};
-use super::{Attempt, Item, Slot, sha256};
+use super::{Attempt, Item, Slot};
+use crate::digest::sha256;
 
 pub(super) struct Session {
     slot: Box<dyn Slot>,

@@ -7,7 +7,8 @@ use firma_cloud::{aws, encode, error_code, xml_texts};
 use firma_http::{Request, Response, Url};
 
 use crate::arguments::{url_path, wrong};
-use crate::remote::{self, Stored, base64, header, md5, sha256};
+use crate::digest::{base64, md5, sha256};
+use crate::remote::{self, Stored, header};
 
 pub(super) struct Bucket {
     pub(super) aws: Arc<aws::Session>,

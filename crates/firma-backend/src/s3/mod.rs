@@ -18,8 +18,9 @@ use self::table::Table;
 use crate::DEFAULT_WORKSPACE;
 use crate::arguments::{clean_path, wrong};
 use crate::backend::Holder;
+use crate::digest::md5;
 use crate::kind::Kind;
-use crate::remote::{Attempt, Item, Service, Slot, Stored, md5};
+use crate::remote::{Attempt, Item, Service, Slot, Stored};
 
 pub(crate) const KIND: Kind = Kind {
     name: "s3",

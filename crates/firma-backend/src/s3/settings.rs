@@ -12,8 +12,8 @@ use firma_value::schema::{Attribute, Block, NestedType, Nesting};
 
 use super::{Bucket, DEFAULT_PREFIX, S3, Table};
 use crate::arguments::{Arguments, either, url_path, wrong};
+use crate::digest::{base64, customer_key, md5};
 use crate::kind::{Attributes, block, optional, required};
-use crate::remote::{base64, customer_key, md5};
 
 const STRINGS: &str =
     "region sts_region access_key secret_key token profile shared_credentials_file

@@ -41,14 +41,13 @@ pub fn install_providers(
     observer: &mut dyn FnMut(Event),
     diagnostics: &mut Diagnostics,
 ) {
-    let Some(remote) = diagnostics.take(Remote::new(locations)) else {
-        return;
-    };
-    let outcome = LockFile::read(&locations.working_dir)
-        .and_then(|before| Installer::new(&remote, &before, options)?.run(requirements, observer));
-    diagnostics.extend(remote.into_warnings());
-    diagnostics.extend(override_warning(locations));
-    diagnostics.take(outcome);
+    Remote::with(locations, diagnostics, |remote| {
+        if let Some(warning) = override_warning(locations) {
+            remote.warn(warning);
+        }
+        let before = LockFile::read(&locations.working_dir)?;
+        Installer::new(remote, &before, options)?.run(requirements, observer)
+    });
 }
 
 /// An entry for the lock file.

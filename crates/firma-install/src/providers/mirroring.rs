@@ -9,9 +9,9 @@ use serde::de::DeserializeOwned;
 
 use super::fetch::Fetcher;
 use super::lock_file::LockFile;
-use super::locking::{Survey, selected};
 use super::network_mirror::{Archive, Archives, Index};
 use super::sources::Sources;
+use super::survey::{Survey, selected};
 use super::{Platform, Requirements, errors};
 use crate::cli_config::Kind;
 use crate::errors::cannot;
@@ -38,10 +38,9 @@ pub fn mirror_providers(
     observer: &mut dyn FnMut(Event),
     diagnostics: &mut Diagnostics,
 ) -> Option<()> {
-    let remote = diagnostics.take(Remote::new(locations))?;
-    let outcome = mirror(&remote, requirements, options, observer);
-    diagnostics.extend(remote.into_warnings());
-    diagnostics.take(outcome)
+    Remote::with(locations, diagnostics, |remote| {
+        mirror(remote, requirements, options, observer)
+    })
 }
 
 fn mirror(

@@ -19,6 +19,7 @@ mod registry;
 mod requirements;
 mod signature;
 mod sources;
+mod survey;
 
 pub use install::{Options, install_providers};
 pub use installed::{Installed, installed_providers, locked_providers, override_warning};

@@ -51,15 +51,24 @@ impl<'a> Remote<'a> {
         })
     }
 
+    /// Does a command's `work`, and reports its warnings and then its errors.
+    pub(crate) fn with<T>(
+        locations: &'a Locations,
+        diagnostics: &mut Diagnostics,
+        work: impl FnOnce(&Self) -> Result<T, Diagnostics>,
+    ) -> Option<T> {
+        let remote = diagnostics.take(Self::new(locations))?;
+        let outcome = work(&remote);
+        let warnings = remote.warnings.into_inner();
+        diagnostics.extend(warnings.unwrap_or_else(PoisonError::into_inner));
+        diagnostics.take(outcome)
+    }
+
     pub(crate) fn warn(&self, warning: Diagnostic) {
         let mut warnings = self.warnings.lock().unwrap_or_else(PoisonError::into_inner);
         if !warnings.contains(&warning) {
             warnings.push(warning);
         }
-    }
-
-    pub(crate) fn into_warnings(self) -> Diagnostics {
-        (self.warnings.into_inner()).unwrap_or_else(PoisonError::into_inner)
     }
 
     /// The registry to ask for names on `host`. Terraform's public names go to OpenTofu's
