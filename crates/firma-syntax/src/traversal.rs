@@ -32,7 +32,7 @@ pub enum StepKind {
     Attribute(Arc<str>),
     /// `[0]` or the legacy `.0`, with the number as written.
     Index(Arc<str>),
-    /// `["key"]`.
+    /// `["key"]`, in normal form C like the keys of values and instances.
     Key(Arc<str>),
 }
 

@@ -5,6 +5,9 @@ use std::iter::Peekable;
 use std::sync::Arc;
 use std::vec;
 
+use firma_syntax::is_identifier;
+use firma_value::Value;
+
 use super::{InstanceKey, Mode, ModuleInstance, ModulePath, ModuleStep, Resource};
 
 /// Why a text is not an address.
@@ -149,7 +152,8 @@ fn split(text: &str) -> Parsed<Vec<Part>> {
 fn name(text: &str) -> Parsed<(Part, &str)> {
     let in_name = |c: char| c.is_ascii_alphanumeric() || c == '_' || c == '-' || !c.is_ascii();
     let (name, rest) = text.split_at(text.find(|c| !in_name(c)).unwrap_or(text.len()));
-    if !name.starts_with(|c: char| c.is_alphabetic() || c == '_') {
+    // A few characters may start the name of a block without being letters.
+    if !name.starts_with(|c: char| c.is_alphabetic() || c == '_') && !is_identifier(name) {
         return Err("each name in it must start with a letter or an underscore");
     }
     Ok((Part::Name(name.into()), rest))
@@ -160,7 +164,9 @@ fn key(text: &str) -> Parsed<(Part, &str)> {
                         those unless the whole address is in single quotes)";
     let (key, rest) = if let Some(quoted) = text.strip_prefix('"') {
         let (key, rest) = string(quoted)?;
-        (InstanceKey::Str(key.into()), rest)
+        // Through a value, the key gets the normal form that those of `for_each` have.
+        let key = Value::string(key);
+        (key.as_str().unwrap_or_default().into(), rest)
     } else {
         let end = text
             .find(|c: char| !c.is_ascii_digit())

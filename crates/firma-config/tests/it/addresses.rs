@@ -1,6 +1,7 @@
 use firma_config::address::{
     ConfigResource, InstanceKey, ProviderConfig, ProviderSource, ResourceInstance, Target,
 };
+use firma_config::{Endpoints, Snapshot};
 
 fn instance(text: &str) -> ResourceInstance {
     text.parse().unwrap()
@@ -129,4 +130,20 @@ fn every_spelling_of_a_provider_has_one_canonical_form() {
     ] {
         assert!(text.parse::<ProviderSource>().is_err(), "{text}");
     }
+}
+
+#[test]
+fn any_name_of_a_block_reads_back() {
+    assert_eq!(&*instance("a.\u{2118}").resource.name, "\u{2118}");
+}
+
+#[test]
+fn a_key_means_the_same_however_its_accents_are_encoded() {
+    let composed = Some(InstanceKey::from("\u{e9}"));
+    assert_eq!(instance("a.b[\"e\u{301}\"]").key, composed);
+
+    let main = "moved {\n from = a.b\n to = a.b[\"e\u{301}\"]\n}";
+    let config = Snapshot::from_iter([("main.tf", main)]).load().unwrap();
+    let endpoints = &config.module.moved[0].endpoints;
+    assert!(matches!(endpoints, Endpoints::Instance(_, to) if to.key == composed));
 }

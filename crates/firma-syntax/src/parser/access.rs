@@ -1,5 +1,7 @@
 //! Attributes, indexes and splats after a term.
 
+use unicode_normalization::UnicodeNormalization;
+
 use super::{Parsed, Parser};
 use crate::lexer::{Kind, Token};
 use crate::{Accessor, AccessorKind, BinaryOp, Diagnostic, Expr, ExprKind, Step, StepKind};
@@ -120,7 +122,7 @@ fn as_step(accessor: &AccessorKind) -> Option<StepKind> {
         AccessorKind::Attribute(name) => Some(StepKind::Attribute(name.clone())),
         AccessorKind::Index(key) => match key.kind() {
             ExprKind::Number(number) => Some(StepKind::Index(number.clone())),
-            ExprKind::String(text) => Some(StepKind::Key(text.clone())),
+            ExprKind::String(text) => Some(StepKind::Key(text.nfc().collect::<String>().into())),
             _ => None,
         },
         AccessorKind::Splat(_) => None,
