@@ -49,9 +49,7 @@ fn check(from: &Type, to: &Type, safe: bool) -> Result<(), PathError> {
         (Type::Dynamic, _) | (Type::String, Type::Bool | Type::Number) if !safe => Ok(()),
         (Type::List(_), Type::Set(_)) if safe => Err(mismatch(from, to)),
         (Type::List(a) | Type::Set(a), Type::List(b) | Type::Set(b))
-        | (Type::Map(a), Type::Map(b)) => check(a, b, safe).map_err(|error| {
-            PathError::new(format!("incorrect {} element type: {error}", to.keyword()))
-        }),
+        | (Type::Map(a), Type::Map(b)) => check(a, b, safe).map_err(|error| in_elements(error, to)),
         (Type::Tuple(_), Type::List(element) | Type::Set(element))
         | (Type::Object(_), Type::Map(element)) => {
             let element = common_element(from, element, safe).ok_or_else(|| {
@@ -80,6 +78,17 @@ fn check(from: &Type, to: &Type, safe: bool) -> Result<(), PathError> {
         }
         _ => Err(mismatch(from, to)),
     }
+}
+
+/// An error in the elements' type, as one in that of the `collection`. The path becomes part of the
+/// message, where nothing can conceal it, so it stops at a key: that comes from the value.
+fn in_elements(mut error: PathError, collection: &Type) -> PathError {
+    let steps = error.path.steps().iter().cloned();
+    error.path = steps
+        .take_while(|step| !matches!(step, Step::Key(_)))
+        .collect();
+    let kind = collection.keyword();
+    PathError::new(format!("incorrect {kind} element type: {error}"))
 }
 
 fn mismatch(from: &Type, to: &Type) -> PathError {

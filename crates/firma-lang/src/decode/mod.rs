@@ -141,6 +141,7 @@ impl Evaluation<'_> {
                 });
             };
             match &written.form {
+                // As in Terraform, the marks of a `for_each` do not reach blocks further in.
                 Form::Static { label } => add(
                     self,
                     label.clone(),

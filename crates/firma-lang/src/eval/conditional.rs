@@ -66,14 +66,11 @@ impl Evaluation<'_> {
     }
 
     fn inconsistent(&self, then: &Value, otherwise: &Value) -> Diagnostic {
-        let difference = if self.secret || then.contains_marks() || otherwise.contains_marks() {
-            format!(
-                "one is {} and the other {}",
-                a(then.ty()),
-                a(otherwise.ty())
-            )
-        } else {
-            difference(then.ty(), otherwise.ty())
+        let is_secret = self.secret || then.contains_marks() || otherwise.contains_marks();
+        let difference = match (a(then.ty()), a(otherwise.ty())) {
+            _ if !is_secret => difference(then.ty(), otherwise.ty()),
+            (one, other) if one == other => "their parts differ in name or type".to_owned(),
+            (one, other) => format!("one is {one} and the other {other}"),
         };
         let detail = format!("The two results must convert to one type, but {difference}.");
         Diagnostic::error(INCONSISTENT, detail)

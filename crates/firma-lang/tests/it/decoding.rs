@@ -183,6 +183,17 @@ fn a_sensitive_for_each_marks_the_attributes_that_are_set() {
 }
 
 #[test]
+fn a_sensitive_for_each_leaves_inner_blocks_unmarked_as_in_terraform() {
+    let schema = with_b(Nesting::List, blocks(Nesting::List));
+    let text = "dynamic b {\n for_each = sensitive([1])\n content {\n b { a = b.value }\n}\n}";
+    check(
+        &schema,
+        text,
+        "list(object({b = list(T)}))[{b = list(T)[{a = 1}]}]",
+    );
+}
+
+#[test]
 fn an_inner_iterator_hides_an_outer_one_but_not_from_its_own_for_each() {
     let schema = with_b(Nesting::List, blocks(Nesting::List));
     let text = format!(

@@ -129,6 +129,8 @@ fn no_error_shows_a_secret() {
         "\"%{ for x in var.list }${x.a}%{ endfor }\"",
         "true ? var.object : { a = [], b = 1 }",
         "convert(var.object, map(list(string)))",
+        "convert(tolist([var.object]), list(map(list(string))))",
+        "[for x in var.list : convert(tolist([{ (x) = [] }]), list(map(string)))]",
         "try(local.map[var.text], tonumber(var.text))",
         "max(var.list...)",
         "templatefile(var.text, {})",
@@ -170,4 +172,10 @@ fn references_are_described_unless_they_are_marked() {
             "local.unknown.number is a number, known only after apply",
         ]
     );
+}
+
+#[test]
+fn secret_results_of_one_kind_are_said_to_differ_inside() {
+    let errors = Inputs::new().evaluate("true ? sensitive({ a = {} }) : { a = [] }");
+    insta::assert_snapshot!(errors.unwrap_err()[0].detail, @"The two results must convert to one type, but their parts differ in name or type.");
 }
