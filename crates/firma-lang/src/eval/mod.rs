@@ -57,6 +57,8 @@ pub(crate) struct Evaluation<'a> {
     errors: Vec<Diagnostic>,
     /// Errors that nothing discards: bad references, what is not supported, limits.
     refusals: Vec<Diagnostic>,
+    /// The same, to tell at once whether a loop has met one before.
+    refused: HashSet<Diagnostic>,
     /// Errors are likely to be discarded, and not worth explaining.
     quiet: bool,
     /// Unmarked values may be secret: the elements of a marked collection are bound without marks.
@@ -80,6 +82,7 @@ impl<'a> Evaluation<'a> {
             origin: None,
             errors: Vec::new(),
             refusals: Vec::new(),
+            refused: HashSet::new(),
             quiet: false,
             secret: false,
         }
@@ -89,8 +92,7 @@ impl<'a> Evaluation<'a> {
     pub(crate) fn finish(self, value: Value) -> Result<Value, Diagnostics> {
         let all = self.refusals.into_iter().chain(self.errors);
         let mut seen = HashSet::new();
-        let is_new = |error: &Diagnostic| seen.insert((error.to_string(), error.values.clone()));
-        let errors: Diagnostics = all.filter(is_new).collect();
+        let errors: Diagnostics = all.filter(|error| seen.insert(error.clone())).collect();
         errors.into_result(value)
     }
 
@@ -201,7 +203,7 @@ impl<'a> Evaluation<'a> {
 
     /// Reports an error that nothing may discard, and returns a stand-in.
     fn refuse(&mut self, error: Diagnostic) -> Value {
-        if !self.refusals.contains(&error) {
+        if self.refused.insert(error.clone()) {
             self.refusals.push(error);
         }
         Value::dynamic()

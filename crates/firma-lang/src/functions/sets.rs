@@ -6,6 +6,7 @@ use firma_value::{Refinements, Type, Value, unify};
 
 use super::call::{Call, convert_to, failed, invalid};
 use super::lists::has_known_length;
+use super::room;
 use super::signature::{Function, Outcome, any, typed};
 
 /// The most combinations that `setproduct` makes.
@@ -148,6 +149,7 @@ fn setproduct(call: &Call) -> Outcome {
             "the result would have more than {MAX_COMBINATIONS} elements"
         )));
     }
+    room::for_elements(count * call.len())?;
     let mut factors = Vec::new();
     for (index, (factor, element)) in call.iter().zip(&types).enumerate().filter(|_| count > 0) {
         let list = convert_to(factor, &Type::list(element.clone()));

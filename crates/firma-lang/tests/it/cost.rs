@@ -105,3 +105,22 @@ fn evaluate_deep_trees() {
     );
     assert_eq!(inputs.evaluate(&calls).unwrap(), Value::number(1));
 }
+
+#[test]
+fn a_bad_reference_is_reported_once_among_many() {
+    let references = "nonesuch.a, ".repeat(20_000);
+    let text = format!("[for x in [1, 2] : [{references}]]");
+    assert_eq!(Inputs::new().evaluate(&text).unwrap_err().len(), 20_000);
+}
+
+#[test]
+fn a_long_class_is_read_in_one_pass() {
+    let text = format!(r#"regex("[{}[:]+", "ba:[")"#, "a".repeat(100_000));
+    assert_eq!(Inputs::new().evaluate(&text).unwrap(), Value::string("a:["));
+}
+
+#[test]
+fn a_wide_product_is_refused_before_it_is_built() {
+    let text = "setproduct(concat([range(1000), range(1000)], chunklist(range(1000), 1))...)";
+    insta::assert_snapshot!(Inputs::new().evaluate(text).unwrap_err()[0].detail, @r#"Call to function "setproduct" failed: the result would pass the limit of 10000000 elements."#);
+}

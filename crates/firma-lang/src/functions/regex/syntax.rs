@@ -145,8 +145,9 @@ impl<'a> Translator<'a> {
     }
 
     fn class_member(&mut self) -> Result<(), String> {
-        if self.rest.contains(":]") && self.eat("[:") {
-            let name = self.until(":]")?;
+        let named = self.rest.strip_prefix("[:");
+        if let Some((name, rest)) = named.and_then(|it| it.split_once(":]")) {
+            self.rest = rest;
             let known = "alnum alpha ascii blank cntrl digit graph lower print punct space upper \
                          word xdigit";
             let plain = name.strip_prefix('^').unwrap_or(name);
