@@ -1,4 +1,4 @@
-//! Function calls, and the functions that take expressions instead of values.
+//! Function calls: finding the function, evaluating its arguments, and wording its failure.
 
 use firma_syntax::{Call, Diagnostic, Expr};
 use firma_value::{Extent, Marks, Type, Value, convert};
@@ -6,10 +6,10 @@ use firma_value::{Extent, Marks, Type, Value, convert};
 use super::describe::{a, counted};
 use super::rendering::Origin;
 use super::{Evaluation, Reach};
+use crate::Functions;
 use crate::functions::{CallError, Function};
-use crate::{Functions, TypeConstraint};
 
-/// The functions that are defined here and not in [`Functions`].
+/// The functions that the evaluator defines, and so are not in [`Functions`].
 const SPECIAL: [&str; 5] = ["can", "convert", "templatefile", "templatestring", "try"];
 
 /// An argument that is yet to be evaluated, or one that `...` took out of a sequence.
@@ -141,7 +141,7 @@ impl Evaluation<'_> {
         let mut values = Vec::with_capacity(site.arguments.len());
         for (index, argument) in site.arguments.iter().enumerate() {
             let value = self.argument(argument);
-            let parameter = function.parameters().get(index).or(function.variadic())?;
+            let parameter = function.parameter(index)?;
             match convert(&value, parameter.ty()) {
                 Ok(converted) => values.push(converted),
                 Err(error) => {
@@ -167,16 +167,7 @@ impl Evaluation<'_> {
         function: &Function,
         site: &Site<'_>,
     ) -> Result<Value, CallError> {
-        let (given, parameters) = (site.arguments.len(), function.parameters());
-        if let Some(missing) = parameters.get(given) {
-            return Err(CallError::TooFew {
-                missing: missing.name(),
-            });
-        } else if given > parameters.len() && function.variadic().is_none() {
-            return Err(CallError::TooMany {
-                most: parameters.len(),
-            });
-        }
+        function.check_count(site.arguments.len())?;
         let Some(values) = self.argument_values(function, site) else {
             return Ok(Value::dynamic());
         };
@@ -194,86 +185,37 @@ impl Evaluation<'_> {
         })
     }
 
-    /// `try`. A result with unknown parts may still fail, so then nothing is known of the outcome.
-    fn first_success(&mut self, site: &Site<'_>) -> Result<Value, CallError> {
-        if site.arguments.is_empty() {
-            return Err(failure("it needs at least one argument"));
-        }
-        let mut failures = Vec::new();
-        for argument in &site.arguments {
-            match self.catch(true, |this| this.argument(argument)) {
-                (_, errors) if !errors.is_empty() => failures.extend(errors),
-                (value, _) if value.is_wholly_known() => return Ok(value),
-                _ => return Ok(Value::dynamic()),
-            }
-        }
-        Err(failure(format!(
-            "every alternative failed:{}",
-            listed(&failures)
-        )))
-    }
-
-    /// `can`.
-    fn succeeds(&mut self, site: &Site<'_>) -> Result<Value, CallError> {
-        let [argument] = site.exactly(["expression"])?;
-        let (value, errors) = self.catch(true, |this| this.argument(argument));
-        Ok(if errors.is_empty() && !value.is_wholly_known() {
-            Value::unknown(Type::Bool)
-        } else {
-            Value::bool(errors.is_empty())
-        })
-    }
-
-    /// `convert`, whose second argument is a type.
-    fn convert_to(&mut self, site: &Site<'_>) -> Result<Value, CallError> {
-        let [value, ty] = site.exactly(["value", "type"])?;
-        let (value, failed) = self.attempt(|this| this.argument(value));
-        let constraint = match TypeConstraint::parse_argument(ty.expr) {
-            Err(errors) => return Ok(self.fail_with(errors)),
-            Ok(_) if failed => return Ok(Value::dynamic()),
-            Ok(constraint) => constraint,
-        };
-        let (value, marks) = value.unmark_deep();
-        // As in Terraform, an unknown is taken to fit, and keeps nothing that was known of it; any
-        // other value must fit before the defaults are filled in.
-        let converted = if value.is_unknown() {
-            Ok(Value::unknown(constraint.ty().clone()))
-        } else {
-            convert(&value, constraint.ty()).map(|value| constraint.with_defaults(&value))
-        };
-        converted
-            .map(|value| value.with_marks(marks))
-            .map_err(|error| CallError::Argument {
-                index: 0,
-                parameter: "value",
-                message: if marks.is_empty() {
-                    self.conversion_problem(&error)
-                } else {
-                    error.message
-                },
-            })
-    }
-
     fn fail_call(&mut self, error: CallError, site: &Site<'_>) -> Value {
-        let name = site.name;
-        let (summary, detail, blamed) = match error {
-            CallError::TooFew { missing } => {
-                let detail = format!("{name}() also needs a value for {missing:?}.");
-                ("Not enough function arguments", detail, None)
-            }
-            CallError::TooMany { most } => {
-                let detail = format!("{name}() takes only {}.", counted(most, "argument"));
-                ("Too many function arguments", detail, Some(most))
-            }
+        let complaint = match &error {
+            CallError::TooFew { missing } => Complaint::TooFew(missing),
+            CallError::TooMany { most } => Complaint::TooMany(*most),
             CallError::Argument {
                 index,
                 parameter,
                 message,
-            } => {
+            } => Complaint::Argument(*index, parameter, message),
+            CallError::Failed { message } => Complaint::Failed(message),
+        };
+        self.complain(complaint, site)
+    }
+
+    /// Reports why a call failed, at the argument that is to blame if one is.
+    pub(super) fn complain(&mut self, complaint: Complaint<'_>, site: &Site<'_>) -> Value {
+        let name = site.name;
+        let (summary, detail, blamed) = match complaint {
+            Complaint::TooFew(missing) => {
+                let detail = format!("{name}() also needs a value for {missing:?}.");
+                ("Not enough function arguments", detail, None)
+            }
+            Complaint::TooMany(most) => {
+                let detail = format!("{name}() takes only {}.", counted(most, "argument"));
+                ("Too many function arguments", detail, Some(most))
+            }
+            Complaint::Argument(index, parameter, message) => {
                 let detail = format!("Invalid value for {parameter:?} parameter: {message}");
                 ("Invalid function argument", sentence(detail), Some(index))
             }
-            CallError::Failed { message } => {
+            Complaint::Failed(message) => {
                 let detail = format!("Call to function {name:?} failed: {message}");
                 ("Error in function call", sentence(detail), None)
             }
@@ -282,6 +224,15 @@ impl Evaluation<'_> {
         let expr = blamed.map_or(site.expr, |argument| argument.expr);
         self.fail(expr, Diagnostic::error(summary, detail))
     }
+}
+
+/// A [`CallError`] of any function: the parameters of a provider's have no static names.
+pub(super) enum Complaint<'a> {
+    TooFew(&'a str),
+    TooMany(usize),
+    /// The argument's position, its parameter, and what is wrong.
+    Argument(usize, &'a str, &'a str),
+    Failed(&'a str),
 }
 
 pub(super) fn failure(message: impl Into<String>) -> CallError {

@@ -13,6 +13,7 @@ mod memo;
 mod operators;
 mod provided;
 mod rendering;
+mod special;
 mod template;
 
 use std::collections::HashSet;

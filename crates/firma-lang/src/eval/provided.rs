@@ -4,9 +4,8 @@ use firma_syntax::{Call, Diagnostic, Expr};
 use firma_value::{Marks, Value, convert};
 
 use super::Evaluation;
-use super::call::Argument;
-use super::describe::counted;
-use crate::provided::{Parameter, Refusal, Signature};
+use super::call::{Complaint, Site};
+use crate::provided::{Refusal, Signature};
 
 impl Evaluation<'_> {
     /// `path` is what follows `provider::` in the name.
@@ -28,10 +27,15 @@ impl Evaluation<'_> {
         let Some(arguments) = self.expand(call) else {
             return Value::dynamic();
         };
-        if let Some((blamed, error)) = miscount(&call.name, &signature, &arguments) {
-            return self.fail(blamed.unwrap_or(expr), error);
+        let site = Site {
+            name: &call.name,
+            arguments,
+            expr,
+        };
+        if let Some(complaint) = miscount(&signature, site.arguments.len()) {
+            return self.complain(complaint, &site);
         }
-        let Some(values) = self.fitted(&signature, &arguments) else {
+        let Some(values) = self.fitted(&signature, &site) else {
             return Value::dynamic();
         };
 
@@ -58,20 +62,19 @@ impl Evaluation<'_> {
             true => "the provider's reason is not shown, as it may quote a secret",
             false => text.trim_end().trim_end_matches('.'),
         };
-        match index.and_then(|index| arguments.get(index).zip(signature.parameter(index))) {
-            Some((argument, parameter)) => self.fail(argument.expr, unfit(parameter, text)),
-            None => {
-                let detail = format!("Call to function {:?} failed: {text}.", call.name);
-                self.fail(expr, Diagnostic::error("Error in function call", detail))
-            }
-        }
+        let index = index.filter(|index| *index < site.arguments.len());
+        let complaint = match index.and_then(|index| Some((index, signature.parameter(index)?))) {
+            Some((index, parameter)) => Complaint::Argument(index, &parameter.name, text),
+            None => Complaint::Failed(text),
+        };
+        self.complain(complaint, &site)
     }
 
     /// The value of each argument, converted for its parameter; or else the errors of them all.
-    fn fitted(&mut self, signature: &Signature, arguments: &[Argument<'_>]) -> Option<Vec<Value>> {
+    fn fitted(&mut self, signature: &Signature, site: &Site<'_>) -> Option<Vec<Value>> {
         let before = self.errors.len();
-        let mut values = Vec::with_capacity(arguments.len());
-        for (index, argument) in arguments.iter().enumerate() {
+        let mut values = Vec::with_capacity(site.arguments.len());
+        for (index, argument) in site.arguments.iter().enumerate() {
             let (value, parameter) = (self.argument(argument), signature.parameter(index)?);
             let problem = match convert(&value, &parameter.ty) {
                 _ if value.is_null() && !parameter.takes_null => "it must not be null".to_owned(),
@@ -82,36 +85,17 @@ impl Evaluation<'_> {
                     continue;
                 }
             };
-            self.fail(argument.expr, unfit(parameter, &problem));
+            self.complain(Complaint::Argument(index, &parameter.name, &problem), site);
         }
         (self.errors.len() == before).then_some(values)
     }
 }
 
-/// The error for a wrong number of arguments, and the first one that is too many.
-fn miscount<'e>(
-    name: &str,
-    signature: &Signature,
-    arguments: &[Argument<'e>],
-) -> Option<(Option<&'e Expr>, Diagnostic)> {
-    if let Some(missing) = signature.parameters.get(arguments.len()) {
-        let detail = format!("{name}() also needs a value for {:?}.", missing.name);
-        let error = Diagnostic::error("Not enough function arguments", detail);
-        return Some((None, error));
-    }
+/// What is wrong with giving this many arguments, if anything is.
+fn miscount(signature: &Signature, given: usize) -> Option<Complaint<'_>> {
     let most = signature.parameters.len();
-    let extra = arguments
-        .get(most)
-        .filter(|_| signature.variadic.is_none())?;
-    let detail = format!("{name}() takes only {}.", counted(most, "argument"));
-    let error = Diagnostic::error("Too many function arguments", detail);
-    Some((Some(extra.expr), error))
-}
-
-fn unfit(parameter: &Parameter, problem: &str) -> Diagnostic {
-    let detail = format!(
-        "Invalid value for {:?} parameter: {problem}.",
-        parameter.name
-    );
-    Diagnostic::error("Invalid function argument", detail)
+    match signature.parameters.get(given) {
+        Some(missing) => Some(Complaint::TooFew(&missing.name)),
+        None => (given > most && signature.variadic.is_none()).then_some(Complaint::TooMany(most)),
+    }
 }

@@ -142,15 +142,7 @@ pub(super) fn call(
     function: &Function,
     arguments: Vec<Value>,
 ) -> Result<Value, CallError> {
-    if let Some(parameter) = function.parameters().get(arguments.len()) {
-        return Err(CallError::TooFew {
-            missing: parameter.name(),
-        });
-    }
-    let most = function.parameters().len();
-    if arguments.len() > most && function.variadic().is_none() {
-        return Err(CallError::TooMany { most });
-    }
+    function.check_count(arguments.len())?;
     let may_quote = !arguments.iter().any(Value::contains_marks);
     apply(functions, function, arguments).map_err(|failure| failure.into_error(function, may_quote))
 }

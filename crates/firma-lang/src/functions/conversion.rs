@@ -6,18 +6,12 @@ use super::call::{Call, convert_to};
 use super::signature::{Function, Outcome, any};
 
 pub(super) fn functions() -> Vec<Function> {
-    let to = |name, ty, body| {
-        Function::new(name, [any("v").or_null().or_unknown().marked()], ty, body).nullable()
+    let unary = |name, parameter, ty, body| {
+        let parameter = any(parameter).or_null().or_unknown().marked();
+        Function::new(name, [parameter], ty, body).nullable()
     };
-    let marking = |name, ty, body| {
-        Function::new(
-            name,
-            [any("value").or_null().or_unknown().marked()],
-            ty,
-            body,
-        )
-        .nullable()
-    };
+    let to = |name, ty, body| unary(name, "v", ty, body);
+    let marking = |name, ty, body| unary(name, "value", ty, body);
     vec![
         to("tobool", Type::Bool, |call| cast(call, Type::Bool)),
         to("tolist", Type::list(Type::Dynamic), |call| {

@@ -2,7 +2,7 @@
 
 use firma_value::{Type, Value};
 
-use super::call::{Call, Failure};
+use super::call::{Call, CallError, Failure};
 
 /// What a function's body gives.
 pub(super) type Outcome<T = Value> = Result<T, Failure>;
@@ -88,8 +88,20 @@ impl Function {
         self.variadic.as_ref()
     }
 
+    /// Fails unless it takes this many arguments.
+    pub(crate) fn check_count(&self, given: usize) -> Result<(), CallError> {
+        let most = self.parameters.len();
+        match self.parameters.get(given) {
+            Some(missing) => Err(CallError::TooFew {
+                missing: missing.name,
+            }),
+            None if given > most && self.variadic.is_none() => Err(CallError::TooMany { most }),
+            None => Ok(()),
+        }
+    }
+
     /// The parameter that takes the argument at `index`.
-    pub(super) fn parameter(&self, index: usize) -> Option<&Parameter> {
+    pub(crate) fn parameter(&self, index: usize) -> Option<&Parameter> {
         self.parameters.get(index).or(self.variadic())
     }
 }
