@@ -11,7 +11,7 @@ mod resource;
 mod target;
 
 pub use key::InstanceKey;
-pub use module::{ModuleInstance, ModulePath, ModuleStep};
+pub use module::{ModuleAddress, ModuleInstance, ModulePath, ModuleStep};
 pub use parse::AddressError;
 pub(crate) use parse::{Part, Reader};
 pub use provider::{ProviderConfig, ProviderSource};

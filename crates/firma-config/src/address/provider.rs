@@ -174,8 +174,8 @@ impl ProviderConfig {
 
 impl fmt::Display for ProviderConfig {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let dot = if self.module.is_root() { "" } else { "." };
-        write!(f, "{}{dot}provider[\"{}\"]", self.module, self.source)?;
+        self.module
+            .qualify(format_args!("provider[\"{}\"]", self.source), f)?;
         self.alias
             .iter()
             .try_for_each(|alias| write!(f, ".{alias}"))?;

@@ -155,22 +155,19 @@ impl fmt::Display for Resource {
 
 impl fmt::Display for ConfigResource {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let dot = if self.module.is_root() { "" } else { "." };
-        write!(f, "{}{dot}{}", self.module, self.resource)
+        self.module.qualify(&self.resource, f)
     }
 }
 
 impl fmt::Display for AbsResource {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let dot = if self.module.is_root() { "" } else { "." };
-        write!(f, "{}{dot}{}", self.module, self.resource)
+        self.module.qualify(&self.resource, f)
     }
 }
 
 impl fmt::Display for ResourceInstance {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let dot = if self.module.is_root() { "" } else { "." };
-        write!(f, "{}{dot}{}", self.module, self.resource)?;
+        self.module.qualify(&self.resource, f)?;
         self.key.iter().try_for_each(|key| key.fmt(f))
     }
 }
