@@ -1,6 +1,6 @@
 //! Where the text of a configuration comes from.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Component, Path, PathBuf};
@@ -159,6 +159,23 @@ pub(crate) fn read_source(
 ) -> Result<Arc<SourceFile>, Diagnostic> {
     let unreadable = |error| Diagnostic::error(summary, format!("Cannot read {path}: {error}."));
     SourceFile::from_bytes(path, files.read(path).map_err(unreadable)?)
+}
+
+/// The endings of one kind of file, in both syntaxes: Terraform's, and OpenTofu's that takes its
+/// place.
+pub(crate) type Endings = [(&'static str, &'static str); 2];
+
+/// The files among `names` that have one of the `endings`, where `a.tofu` hides `a.tf`. Editors'
+/// leftovers, `main.tf~` and `#main.tf#`, have the wrong ending.
+pub(crate) fn with_endings(names: &[String], endings: Endings) -> impl Iterator<Item = &String> {
+    let all: HashSet<&String> = names.iter().collect();
+    names.iter().filter(move |name| {
+        let counts = |(ending, preferred): &(&str, &str)| match name.strip_suffix(ending) {
+            Some(stem) => !all.contains(&format!("{stem}{preferred}")),
+            None => name.ends_with(preferred),
+        };
+        !name.starts_with('.') && endings.iter().any(counts)
+    })
 }
 
 /// The shortest spelling of the path `relative` from `dir`, found without looking at any file.

@@ -7,14 +7,13 @@ use firma_syntax::{Attribute, Diagnostic, Diagnostics, Expr, Span};
 
 use crate::address::{InstanceKey, Mode, ResourceInstance, Target};
 use crate::decode::testing::read_file;
-use crate::files::join;
+use crate::files::{Endings, join, with_endings};
 use crate::{Condition, Files, LocalProvider, PassedProvider, ProviderBlock, Variable};
 
 /// The folder that is searched for test files besides the root module's, unless another is named.
 pub const DEFAULT_FOLDER: &str = "tests";
 
-/// The endings of test files: Terraform's, and OpenTofu's that takes its place.
-const ENDINGS: [(&str, &str); 2] = [
+const ENDINGS: Endings = [
     (".tftest.hcl", ".tofutest.hcl"),
     (".tftest.json", ".tofutest.json"),
 ];
@@ -142,7 +141,7 @@ pub fn find(files: &dyn Files, folder: &str, diagnostics: &mut Diagnostics) -> V
     let mut paths = Vec::new();
     for dir in [".", &folder] {
         match files.list(dir) {
-            Ok(names) => paths.extend(among(&names).map(|name| join(dir, name))),
+            Ok(names) => paths.extend(with_endings(&names, ENDINGS).map(|name| join(dir, name))),
             Err(_) if dir == DEFAULT_FOLDER => {}
             Err(error) => {
                 let detail = format!("Cannot read the folder {dir}: {error}.");
@@ -153,16 +152,6 @@ pub fn find(files: &dyn Files, folder: &str, diagnostics: &mut Diagnostics) -> V
     paths.sort();
     paths.dedup();
     paths
-}
-
-fn among(names: &[String]) -> impl Iterator<Item = &String> {
-    names.iter().filter(|name| {
-        let counts = |(ending, preferred): &(&str, &str)| match name.strip_suffix(ending) {
-            Some(stem) => !names.contains(&format!("{stem}{preferred}")),
-            None => name.ends_with(preferred),
-        };
-        !name.starts_with('.') && ENDINGS.iter().any(counts)
-    })
 }
 
 impl TestFile {

@@ -3,84 +3,49 @@
 
 use firma_syntax::{Body, Diagnostic, Diagnostics, Expected, Span};
 
-/// The kinds of body that can hold something unsupported.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Place {
-    Terraform,
-}
+/// What a `terraform` block cannot hold.
+const SETTINGS: Expected<'_> = Expected {
+    required: &[],
+    optional: &["experiments"],
+    blocks: &[
+        ("cloud", &[]),
+        ("state_store", &["type"]),
+        ("encryption", &[]),
+    ],
+};
 
-enum Form {
-    Argument(Place, &'static str),
-    /// With the names of its labels.
-    Block(Place, &'static str, &'static [&'static str]),
-}
+const USE_THE_OTHERS: &str = "Use Terraform or OpenTofu for this; they share firma's state.";
 
-use Form::{Argument, Block};
-
-/// Each form, and what it is called in the plural.
-const TABLE: &[(Form, &str)] = &[
-    (Block(Place::Terraform, "cloud", &[]), "\"cloud\" blocks"),
-    (
-        Block(Place::Terraform, "state_store", &["type"]),
-        "\"state_store\" blocks",
-    ),
-    (
-        Block(Place::Terraform, "encryption", &[]),
-        "\"encryption\" blocks",
-    ),
-    (
-        Argument(Place::Terraform, "experiments"),
-        "Language experiments",
-    ),
-];
-
-const SUMMARY: &str = "Not supported yet";
-const HINT: &str = "Use Terraform or OpenTofu for this; they share firma's state.";
-
-/// For what keeps the state where firma cannot share it.
-const WAYS_ROUND: &[(&str, &str)] = &[
-    (
-        "\"cloud\" blocks",
-        "Save the state with \"terraform state pull\", put a backend in place of this block, and \
-         run \"firma init -reconfigure\" and \"firma state push\".",
-    ),
-    (
-        "\"encryption\" blocks",
-        "Have OpenTofu write the state with the method \"unencrypted\", and remove this block.",
-    ),
-];
-
-/// The error for a feature, which `what` names in the plural.
-pub(crate) fn refusal(what: &str, span: &Span) -> Diagnostic {
-    let way_round = WAYS_ROUND.iter().find(|(name, _)| *name == what);
-    Diagnostic::error(
-        SUMMARY,
-        format!("{what} are not supported by this version of firma."),
-    )
-    .at(span)
-    .hint(way_round.map_or(HINT, |(_, hint)| hint))
-}
-
-/// Reports all in `body` that is unsupported at `place`, and returns the rest.
-pub(crate) fn refuse_in(place: Place, body: &Body, diagnostics: &mut Diagnostics) -> Body {
-    let mut rest = body.clone();
-    for (form, what) in TABLE {
-        let expected = match form {
-            Argument(at, name) if *at == place => Expected {
-                optional: &[name],
-                ..Expected::NOTHING
-            },
-            Block(at, name, labels) if *at == place => Expected {
-                blocks: &[(name, labels)],
-                ..Expected::NOTHING
-            },
-            _ => continue,
-        };
-        let found;
-        (found, rest) = rest.partial_content(&expected, diagnostics);
-        let arguments = found.attributes.iter().map(|argument| &argument.name_span);
-        let blocks = found.blocks.iter().map(|block| &block.span);
-        diagnostics.extend(arguments.chain(blocks).map(|span| refusal(what, span)));
+/// Reports all that is unsupported in the body of a `terraform` block, and returns the rest.
+pub(crate) fn refuse_settings(body: &Body, diagnostics: &mut Diagnostics) -> Body {
+    let (found, rest) = body.partial_content(&SETTINGS, diagnostics);
+    for block in &found.blocks {
+        let what = format!("{:?} blocks", block.type_name);
+        diagnostics.push(refusal(&what, &block.span).hint(way_round(&block.type_name)));
+    }
+    if let Some(experiments) = found.attribute("experiments") {
+        let error = refusal("Language experiments", &experiments.name_span);
+        diagnostics.push(error.hint(USE_THE_OTHERS));
     }
     rest
+}
+
+/// The error for a feature, which `what` names in the plural.
+fn refusal(what: &str, span: &Span) -> Diagnostic {
+    let detail = format!("{what} are not supported by this version of firma.");
+    Diagnostic::error("Not supported yet", detail).at(span)
+}
+
+/// Some blocks keep the state where firma cannot share it.
+fn way_round(block_type: &str) -> &'static str {
+    match block_type {
+        "cloud" => {
+            "Save the state with \"terraform state pull\", put a backend in place of this block, \
+             and run \"firma init -reconfigure\" and \"firma state push\"."
+        }
+        "encryption" => {
+            "Have OpenTofu write the state with the method \"unencrypted\", and remove this block."
+        }
+        _ => USE_THE_OTHERS,
+    }
 }

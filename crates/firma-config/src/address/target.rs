@@ -34,6 +34,15 @@ impl Target {
         }
     }
 
+    /// The instance that it is read as where one is needed: a resource is its instance with no key.
+    pub(crate) fn into_instance(self) -> Option<ResourceInstance> {
+        match self {
+            Self::Module(_) => None,
+            Self::Resource(resource) => Some(resource.instance(None)),
+            Self::Instance(instance) => Some(instance),
+        }
+    }
+
     /// Whether it selects `instance`.
     pub fn contains(&self, instance: &ResourceInstance) -> bool {
         match self {

@@ -1,8 +1,8 @@
 //! `action` and `action_trigger` blocks.
 
-use firma_syntax::{Block, Body, Content, Diagnostic, Diagnostics, Expected, Expr, ExprKind};
+use firma_syntax::{Block, Body, Content, Diagnostic, Diagnostics, Expected, Expr};
 
-use super::{lifecycle, meta, repeated, resource};
+use super::{lifecycle, meta, only_block, resource};
 use crate::address::{Mode, Resource};
 use crate::{ActionEvent, ActionReference, ActionTrigger, ResourceBlock, TriggerStep};
 
@@ -21,14 +21,9 @@ const TRIGGER: Expected<'_> = Expected {
 /// An action is a resource whose body is its `config` block.
 pub(super) fn decode(block: &Block, diagnostics: &mut Diagnostics) -> ResourceBlock {
     let mut content = block.body.content(&ACTION, diagnostics);
-    let body = match &std::mem::take(&mut content.blocks)[..] {
-        [] => Body::empty(block.span.clone()),
-        [first, others @ ..] => {
-            let error = |other| repeated("Duplicate config block", other, &first.span);
-            diagnostics.extend(others.iter().map(error));
-            first.body.clone()
-        }
-    };
+    let config = only_block(&content, "config", "Duplicate config block", diagnostics);
+    let body = config.map_or_else(|| Body::empty(block.span.clone()), |it| it.body.clone());
+    content.blocks.clear();
     let meta_arguments = Block {
         body: Body::from_content(content, block.body.span().clone()),
         ..block.clone()
@@ -87,10 +82,7 @@ fn events(content: &Content, diagnostics: &mut Diagnostics) -> Vec<ActionEvent> 
 }
 
 fn action(written: &Expr) -> Result<ActionReference, Diagnostics> {
-    let expr = match written.kind() {
-        ExprKind::JsonString(string) => string.expression()?,
-        _ => written.clone(),
-    };
+    let expr = meta::native(written)?;
     let read = || {
         let (traversal, computed) = lifecycle::unwind(&expr)?;
         let (type_name, name) = traversal.attribute(0).zip(traversal.attribute(1))?;

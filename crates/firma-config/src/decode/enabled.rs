@@ -2,7 +2,7 @@
 
 use firma_syntax::{Block, Content, Diagnostic, Diagnostics, Expected};
 
-use super::{meta, repeated};
+use super::{meta, only_block};
 use crate::Repetition;
 
 const ENABLED: Expected<'_> = Expected {
@@ -16,11 +16,15 @@ pub(super) fn repetition(
     diagnostics: &mut Diagnostics,
 ) -> (Repetition, Option<Block>) {
     let repetition = meta::repetition(content, diagnostics);
-    let mut blocks = content.blocks_of("lifecycle");
-    let Some(mut lifecycle) = blocks.next().cloned() else {
+    let lifecycle = only_block(
+        content,
+        "lifecycle",
+        "Duplicate lifecycle block",
+        diagnostics,
+    );
+    let Some(mut lifecycle) = lifecycle.cloned() else {
         return (repetition, None);
     };
-    diagnostics.extend(blocks.map(|it| repeated("Duplicate lifecycle block", it, &lifecycle.span)));
     let found;
     (found, lifecycle.body) = lifecycle.body.partial_content(&ENABLED, diagnostics);
     let Some(enabled) = found.attribute("enabled") else {

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use firma_syntax::{Body, Diagnostic, Diagnostics, Expected};
 
-use super::repeated;
+use super::only_block;
 
 const ESCAPE: Expected<'_> = Expected {
     blocks: &[("_", &[])],
@@ -15,11 +15,9 @@ const ESCAPE: Expected<'_> = Expected {
 /// of that block.
 pub(super) fn unescape(body: &Body, diagnostics: &mut Diagnostics) -> Body {
     let (content, rest) = body.partial_content(&ESCAPE, diagnostics);
-    let [first, others @ ..] = &content.blocks[..] else {
+    let Some(first) = only_block(&content, "_", "Duplicate escaping block", diagnostics) else {
         return rest;
     };
-    let error = |other| repeated("Duplicate escaping block", other, &first.span);
-    diagnostics.extend(others.iter().map(error));
     check_distinct(&rest, &first.body, diagnostics);
     match (rest.as_native(), first.body.as_native()) {
         (Some(outer), Some(inner)) if !diagnostics.has_errors() => {

@@ -43,11 +43,10 @@ fn target(expr: &Expr) -> Result<ImportTarget, Diagnostic> {
     let mut outline = Outline::default();
     outline.add(expr).map_err(invalid)?;
     let Outline { parts, keys } = outline;
-    let instance = match Reader::all_of(parts, Target::read).map_err(invalid)? {
-        Target::Module(_) => return Err(invalid("it names a module")),
-        Target::Resource(resource) => resource.instance(None),
-        Target::Instance(instance) => instance,
-    };
+    let target = Reader::all_of(parts, Target::read).map_err(invalid)?;
+    let instance = target
+        .into_instance()
+        .ok_or_else(|| invalid("it names a module"))?;
     if instance.resource.mode != Mode::Managed {
         return Err(invalid(
             "only what a resource block manages can be imported",

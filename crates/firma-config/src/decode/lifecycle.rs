@@ -82,10 +82,7 @@ fn ignore_changes(content: &Content, diagnostics: &mut Diagnostics) -> IgnoreCha
 }
 
 fn trigger(written: &Expr) -> Result<Trigger, Diagnostics> {
-    let expr = match written.kind() {
-        ExprKind::JsonString(string) => string.expression()?,
-        _ => written.clone(),
-    };
+    let expr = meta::native(written)?;
     let invalid = || {
         let detail = "Only a managed resource, one of its instances or one of their attributes \
                       can force a replacement.";

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use firma_syntax::{
-    Block, Content, Diagnostic, Diagnostics, Expected, Expr, Span, Traversal, is_identifier,
+    Block, Content, Diagnostic, Diagnostics, Expected, Expr, ExprKind, Span, Traversal,
+    is_identifier,
 };
 
 use super::constant;
@@ -66,6 +67,14 @@ pub(super) fn list<'a>(
         );
         &[]
     })
+}
+
+/// An expression that is read by its form. In JSON a string holds its text.
+pub(super) fn native(written: &Expr) -> Result<Expr, Diagnostics> {
+    match written.kind() {
+        ExprKind::JsonString(string) => string.expression(),
+        _ => Ok(written.clone()),
+    }
 }
 
 /// The traversal that `expr` is, bare or in the quotes of Terraform 0.11. `example` is a valid one.

@@ -28,7 +28,9 @@ use std::collections::btree_map::Entry;
 use std::fmt::Display;
 use std::sync::Arc;
 
-use firma_syntax::{Attribute, Block, Body, Diagnostic, Diagnostics, Expected, SourceFile, Span};
+use firma_syntax::{
+    Attribute, Block, Body, Content, Diagnostic, Diagnostics, Expected, SourceFile, Span,
+};
 
 use self::overrides::{Overrides, is_override};
 use crate::address::Mode;
@@ -242,6 +244,19 @@ fn declare<K: Ord + Display, V: Declaration>(
             );
         }
     }
+}
+
+/// The first block of a type of which there may be only one. `summary` is the error for any other.
+fn only_block<'a>(
+    content: &'a Content,
+    type_name: &'a str,
+    summary: &str,
+    diagnostics: &mut Diagnostics,
+) -> Option<&'a Block> {
+    let mut blocks = content.blocks_of(type_name);
+    let first = blocks.next()?;
+    diagnostics.extend(blocks.map(|other| repeated(summary, other, &first.span)));
+    Some(first)
 }
 
 /// The error for a second block where only one is allowed.

@@ -3,7 +3,7 @@
 use firma_syntax::{Block, Diagnostic, Diagnostics, Expected, Expr, StepKind, Traversal};
 
 use super::meta;
-use crate::address::{InstanceKey, Mode, ModuleInstance, Part, Reader, ResourceInstance, Target};
+use crate::address::{InstanceKey, Mode, ModuleInstance, Part, Reader, Target};
 use crate::{Endpoints, Moved};
 
 pub(super) fn decode(block: &Block, diagnostics: &mut Diagnostics) -> Option<Moved> {
@@ -66,20 +66,12 @@ fn pair(from: Target, to: Target) -> Option<Endpoints> {
         };
         return Some(kind(from.clone(), to.clone()));
     }
-    let (from, to) = (instance(from)?, instance(to)?);
+    let (from, to) = (from.into_instance()?, to.into_instance()?);
     if from.resource.mode != to.resource.mode {
         None
     } else if from.key.is_some() || to.key.is_some() {
         Some(Endpoints::Instance(from, to))
     } else {
         Some(Endpoints::Resource(from.abs_resource(), to.abs_resource()))
-    }
-}
-
-fn instance(target: Target) -> Option<ResourceInstance> {
-    match target {
-        Target::Module(_) => None,
-        Target::Resource(resource) => Some(resource.instance(None)),
-        Target::Instance(instance) => Some(instance),
     }
 }

@@ -2,7 +2,7 @@
 
 use firma_syntax::{Block, Body, Content, Diagnostic, Diagnostics, Expected, Label, Traversal};
 
-use super::{escape, repeated};
+use super::{escape, only_block};
 use crate::provisioner::arguments;
 use crate::{Moment, Provisioner, ProvisionerKind, Provisioning};
 
@@ -79,10 +79,13 @@ fn kind(label: &Label) -> Result<ProvisionerKind, Diagnostic> {
 }
 
 fn connection(content: &Content, diagnostics: &mut Diagnostics) -> Option<Body> {
-    let mut blocks = content.blocks_of("connection");
-    let first = blocks.next()?;
-    diagnostics.extend(blocks.map(|it| repeated("Duplicate connection block", it, &first.span)));
-    Some(first.body.clone())
+    let block = only_block(
+        content,
+        "connection",
+        "Duplicate connection block",
+        diagnostics,
+    )?;
+    Some(block.body.clone())
 }
 
 /// The argument `name`, which is one of `allowed`, and by default the first.

@@ -2,7 +2,7 @@
 
 use firma_syntax::{Block, Diagnostic, Diagnostics, Expected, Expr};
 
-use super::{constant, moved, provisioner, repeated};
+use super::{constant, moved, only_block, provisioner};
 use crate::address::{Mode, Target};
 use crate::{Moment, Provisioning, Removed, RemovedTarget};
 
@@ -15,12 +15,13 @@ const EXPECTED: Expected<'_> = Expected {
 pub(super) fn decode(block: &Block, diagnostics: &mut Diagnostics) -> Option<Removed> {
     let (provisioning, body) = provisioner::extract(&block.body, diagnostics);
     let content = body.content(&EXPECTED, diagnostics);
-    let mut lifecycles = content.blocks_of("lifecycle");
-    let destroy = lifecycles.next().and_then(|first| {
-        let error = |other| repeated("Duplicate lifecycle block", other, &first.span);
-        diagnostics.extend(lifecycles.map(error));
-        destroy(first, diagnostics)
-    });
+    let lifecycle = only_block(
+        &content,
+        "lifecycle",
+        "Duplicate lifecycle block",
+        diagnostics,
+    );
+    let destroy = lifecycle.and_then(|it| destroy(it, diagnostics));
     let from = &content.attribute("from")?.expr;
     let named = moved::endpoint(from, diagnostics)?;
     let file = block.span.file.name();

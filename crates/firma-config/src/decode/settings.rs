@@ -6,8 +6,7 @@ use firma_syntax::{Block, Body, Diagnostic, Diagnostics, Expected, Expr, SourceF
 
 use super::overrides::{Overrides, is_override};
 use super::{Decoder, constant, declare, provider, repeated};
-use crate::unsupported::{self, Place};
-use crate::{Backend, Constraints, ProviderMeta, Version};
+use crate::{Backend, Constraints, ProviderMeta, Version, unsupported};
 
 const EXPECTED: Expected<'_> = Expected {
     required: &[],
@@ -43,7 +42,7 @@ impl Decoder {
     }
 
     pub(super) fn settings(&mut self, block: &Block) {
-        let body = unsupported::refuse_in(Place::Terraform, &block.body, &mut self.diagnostics);
+        let body = unsupported::refuse_settings(&block.body, &mut self.diagnostics);
         let content = body.content(&EXPECTED, &mut self.diagnostics);
         if let Some(argument) = content.attribute("required_version") {
             check_version(&argument.expr, &mut self.diagnostics);

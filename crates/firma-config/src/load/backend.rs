@@ -31,9 +31,9 @@ pub fn evaluate_backend(
     files: &dyn Files,
     surroundings: &Surroundings<'_>,
 ) -> Result<BTreeMap<Arc<str>, Value>, Diagnostics> {
+    let outside = Outside::new(files, surroundings);
     let mut values = BTreeMap::new();
     for Attribute { name, expr, .. } in root.backend.iter().flat_map(Backend::computed) {
-        let outside = Outside::new(files, surroundings);
         let value = Statics::root(&outside, root).evaluate(&expr)?;
         let flaw = if !value.is_wholly_known() {
             "is not known before there is a state"

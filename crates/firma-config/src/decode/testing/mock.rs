@@ -4,7 +4,7 @@ use firma_syntax::{Block, Content, Diagnostic, Diagnostics, Expected, Span};
 
 use super::super::{constant, moved, provider};
 use super::{choice, parse};
-use crate::address::{Mode, Target};
+use crate::address::Mode;
 use crate::files::join;
 use crate::testing::{Canned, Mock, Override};
 use crate::{Files, LocalProvider};
@@ -148,12 +148,7 @@ fn one_override(
     let canned = canned(&content, values, during_plan, diagnostics);
     let written = &content.attribute("target")?.expr;
     let (target, span) = (moved::endpoint(written, diagnostics)?, written.span.clone());
-    let found = match &target {
-        Target::Module(_) => None,
-        Target::Resource(it) => Some(it.resource.mode),
-        Target::Instance(it) => Some(it.resource.mode),
-    };
-    if found != mode {
+    if target.mode() != mode {
         let detail = format!("The target of {} must be {what}.", block.type_name);
         diagnostics.push(Diagnostic::error("Invalid override target", detail).at(&span));
         return None;

@@ -10,7 +10,7 @@ use firma_syntax::{
     Attribute, Block, Body, Content, Diagnostic, Diagnostics, Expected, Expr, parse_file,
 };
 
-use super::{constant, declare, provider, repeated, variable};
+use super::{constant, declare, only_block, provider, variable};
 use crate::Files;
 use crate::files::read_source;
 use crate::testing::{TestFile, TestProvider};
@@ -120,11 +120,12 @@ fn single<'a>(
     kind: &'a str,
     diagnostics: &mut Diagnostics,
 ) -> Option<&'a Block> {
-    let mut blocks = content.blocks_of(kind);
-    let first = blocks.next()?;
-    let summary = format!("Multiple {kind:?} blocks");
-    diagnostics.extend(blocks.map(|block| repeated(&summary, block, &first.span)));
-    Some(first)
+    only_block(
+        content,
+        kind,
+        &format!("Multiple {kind:?} blocks"),
+        diagnostics,
+    )
 }
 
 fn variables(content: &Content, diagnostics: &mut Diagnostics) -> BTreeMap<Arc<str>, Attribute> {

@@ -6,7 +6,7 @@ use firma_syntax::{Block, Content, Diagnostic, Diagnostics, Expected, Expr};
 
 use super::super::{call, constant, meta, moved};
 use super::{choice, mock, single, variables};
-use crate::address::{Mode, ResourceInstance, Target};
+use crate::address::{Mode, ResourceInstance};
 use crate::testing::{ExpectedFailure, RunModule, RunOptions, TestRun};
 
 const RUN: Expected<'_> = Expected {
@@ -116,7 +116,7 @@ fn plan_options(block: &Block, diagnostics: &mut Diagnostics) -> RunOptions {
 fn replacements(content: &Content, diagnostics: &mut Diagnostics) -> Vec<ResourceInstance> {
     let elements = meta::list(content, "replace", diagnostics);
     let read = |expr: &Expr| {
-        let instance = instance(moved::endpoint(expr, diagnostics)?);
+        let instance = moved::endpoint(expr, diagnostics)?.into_instance();
         diagnostics.take(
             instance
                 .filter(|it| it.resource.mode == Mode::Managed)
@@ -127,14 +127,6 @@ fn replacements(content: &Content, diagnostics: &mut Diagnostics) -> Vec<Resourc
         )
     };
     elements.iter().filter_map(read).collect()
-}
-
-fn instance(target: Target) -> Option<ResourceInstance> {
-    match target {
-        Target::Module(_) => None,
-        Target::Resource(resource) => Some(resource.instance(None)),
-        Target::Instance(instance) => Some(instance),
-    }
 }
 
 /// `var.a`, `output.b` and `check.c` have the shape of a resource's address.

@@ -1,0 +1,119 @@
+//! Reading the module in one folder.
+
+use std::io;
+use std::sync::Arc;
+
+use firma_syntax::{Body, Diagnostic, Diagnostics, SourceFile, parse_file};
+
+use super::Loader;
+use crate::address::ModulePath;
+use crate::decode::Decoder;
+use crate::files::{Endings, join, read_source, with_endings};
+use crate::{Backend, Files, Module, PackageSource};
+
+const ENDINGS: Endings = [(".tf", ".tofu"), (".tf.json", ".tofu.json")];
+
+/// What was read from one folder.
+#[derive(Clone)]
+pub(super) struct Folder {
+    pub(super) module: Arc<Module>,
+    /// Whether it had no errors. If it had, what it seems to lack may only have been dropped.
+    pub(super) complete: bool,
+}
+
+/// Reads only where the root module keeps its state, for commands that need nothing else of it.
+pub fn load_backend(files: &dyn Files) -> Result<Option<Backend>, Diagnostics> {
+    let names = files.list(".").map_err(|error| unreadable(".", &error))?;
+    let mut decoder = Decoder::new(".");
+    let parsed = parse_all(files, ".", &names, &mut decoder.diagnostics);
+    decoder.settings_of_files(&parsed);
+    let (module, diagnostics) = decoder.finish();
+    diagnostics.into_result(module.backend)
+}
+
+impl Loader<'_> {
+    /// Links are not followed, so that `path.module` is the same as in Terraform.
+    pub(super) fn installed_folder(
+        &mut self,
+        path: &ModulePath,
+        source: &PackageSource,
+    ) -> Result<Folder, Diagnostic> {
+        let key = format!("{path} folder");
+        let earlier = self.earlier.and_then(|it| it.computed.get(&key)?.clone());
+        let dir = match (earlier, self.packages) {
+            (Some(dir), _) => dir,
+            (None, Some(packages)) => packages.folder(path, source)?.into(),
+            (None, None) => {
+                let detail = "Only local modules can be used here.";
+                return Err(Diagnostic::error("Module not installed", detail));
+            }
+        };
+        let names = self.files.list(&dir);
+        let names = names.map_err(|error| unreadable(&dir, &error))?;
+        self.snapshot.computed.insert(key, Some(dir.clone()));
+        self.snapshot.add_folder(&dir, &dir);
+        Ok(self.read(&dir, &names))
+    }
+
+    pub(super) fn folder(&mut self, dir: &str) -> Result<Folder, Diagnostic> {
+        if let Some(folder) = self.folders.get(dir) {
+            return Ok(folder.clone());
+        }
+        let unreadable = |error| {
+            unreadable(dir, &error)
+                .hint("A module's source is a path from the folder of the module that calls it.")
+        };
+        let real = self.files.resolve(dir).map_err(unreadable)?;
+        let folder = match self.folders.get(&real) {
+            Some(folder) => folder.clone(),
+            None => self.read(&real, &self.files.list(&real).map_err(unreadable)?),
+        };
+        self.snapshot.add_folder(dir, &real);
+        self.folders.insert(dir.to_owned(), folder.clone());
+        self.folders.insert(real, folder.clone());
+        Ok(folder)
+    }
+
+    fn read(&mut self, dir: &str, names: &[String]) -> Folder {
+        let mut decoder = Decoder::new(dir);
+        let parsed = parse_all(self.files, dir, names, &mut decoder.diagnostics);
+        for (file, _) in &parsed {
+            self.snapshot.add_file(file.name(), file.text());
+        }
+        decoder.files(&parsed);
+        let (module, diagnostics) = decoder.finish();
+        let complete = !diagnostics.has_errors();
+        self.diagnostics.extend(diagnostics);
+        Folder {
+            module: Arc::new(module),
+            complete,
+        }
+    }
+}
+
+/// Parses the configuration files among `names`. What is left of a broken file would give errors
+/// that vanish with the first, so such a file is left out.
+fn parse_all(
+    files: &dyn Files,
+    dir: &str,
+    names: &[String],
+    diagnostics: &mut Diagnostics,
+) -> Vec<(Arc<SourceFile>, Body)> {
+    let mut parsed = Vec::new();
+    for name in with_endings(names, ENDINGS) {
+        let path = join(dir, name);
+        if let Some(file) = diagnostics.take(read_source(files, &path, "Failed to read file")) {
+            let (body, problems) = parse_file(&file);
+            if !problems.has_errors() {
+                parsed.push((file, body));
+            }
+            diagnostics.extend(problems);
+        }
+    }
+    parsed
+}
+
+fn unreadable(dir: &str, error: &io::Error) -> Diagnostic {
+    let detail = format!("Cannot read the folder {dir}: {error}.");
+    Diagnostic::error("Unreadable module directory", detail)
+}
