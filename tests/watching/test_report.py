@@ -96,20 +96,16 @@ class Report(unittest.TestCase):
 
     def test_an_error_that_repeats_a_secret_is_left_out(self):
         echo = 'resource "terraform_data" "a" {\nprovisioner "local-exec" { command = "echo $TF_VAR_secret; false" }\n}'
-        for mark, main in [
-            ("sensitive", 'resource "time_sleep" "a" { create_duration = var.secret }'),
-            ("sensitive", echo),
-            ("ephemeral", echo),
-        ]:
-            with self.subTest(main, mark=mark):
-                folder = Folder(self, f'variable "secret" {{ {mark} = true }}\n{main}')
+        for mark in ["sensitive", "ephemeral"]:
+            with self.subTest(mark):
+                folder = Folder(self, f'variable "secret" {{ {mark} = true }}\n{echo}')
                 self.assertIn(SECRET, folder.run(*APPLY, code=1, TF_VAR_secret=SECRET).stderr)
                 self.assertNotIn(SECRET, (folder.path / "report.html").read_text())
                 self.assertIn("is left out", self.show(folder, "Apply failed").each("#errors")[0])
 
     def test_an_id_that_is_made_of_a_secret_stays_out(self):
         folder = Folder(self, f'resource "random_pet" "a" {{ prefix = sensitive("{SECRET}") }}')
-        self.assertIn(f"id={SECRET}", folder.run(*APPLY).stdout)
+        self.assertNotIn(SECRET, folder.run(*APPLY).stdout)
         self.assertNotIn(SECRET, (folder.path / "report.html").read_text())
 
     def test_an_interrupted_run_has_one(self):

@@ -21,7 +21,7 @@ use crate::graph::{self, Graph, Outline};
 use crate::inspection::{self, Inspection, Kept};
 use crate::planning::recovery::{self, Doubts, Found, Recovery};
 use crate::providers::Providers;
-use crate::secrets::Secrets;
+use crate::secrets::RunSecrets;
 use crate::{
     Applied, Harness, Interrupt, Leftover, Observer, Plan, PlanOptions, Recorder, Schemas,
 };
@@ -55,8 +55,7 @@ pub struct Engine {
     pub(crate) generated: RefCell<Option<String>>,
     /// There is one exactly when the values of a walk are kept.
     pub(crate) kept: Option<RefCell<Rc<Kept>>>,
-    /// The ephemeral and write-only values that providers have been given.
-    pub(crate) secrets: Secrets,
+    pub(crate) secrets: RunSecrets,
     pub(crate) runner: Option<Rc<dyn Runner>>,
     /// There is one exactly when a test is run.
     pub(crate) harness: Option<Rc<dyn Harness>>,
@@ -83,7 +82,7 @@ impl Engine {
             generated: RefCell::default(),
             kept: None,
             harness: None,
-            secrets: Secrets::default(),
+            secrets: RunSecrets::default(),
             providers: Providers::new(factory),
             graph: RefCell::default(),
             reported: RefCell::default(),
@@ -148,6 +147,8 @@ impl Engine {
         options: PlanOptions,
         diagnostics: &mut Diagnostics,
     ) -> (Option<Plan>, Vec<Found>) {
+        let given = |name: &str| options.inputs.get(name).map(|it| &it.value);
+        self.secrets.note_variables(&self.config.module, given);
         let (mut found, recovery) = (Diagnostics::new(), Recovery::default());
         let unsettled = options.unsettled.iter().map(|(_, provider)| provider);
         let graph = self
@@ -190,6 +191,7 @@ impl Engine {
         recorder: &dyn Recorder,
         diagnostics: &mut Diagnostics,
     ) -> Applied {
+        (self.secrets).note_variables(&self.config.module, |name| plan.variables.get(name));
         let mut found = Diagnostics::new();
         let applied = match self.graph(managers(&plan.prior_state), &mut found).await {
             Some(graph) => applying::apply(self, &graph, plan, recorder, &mut found).await,

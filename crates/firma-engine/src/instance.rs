@@ -17,6 +17,7 @@ use firma_value::{Marks, Path, Value};
 use crate::eval::{Place, Run};
 use crate::graph::ResourceNode;
 use crate::providers::{Server, placed};
+use crate::secrets::Secrets;
 use crate::slot::AnySlot;
 use crate::{Event, EventKind};
 
@@ -30,6 +31,8 @@ pub(crate) struct Instance<'a> {
     /// Its block, if the configuration still has one.
     pub(crate) resource: Option<&'a ResourceNode>,
     pub(crate) slot: &'a dyn AnySlot,
+    /// The sensitive values that its configuration and its objects have had.
+    pub(crate) secrets: Rc<Secrets>,
     /// Set before a write.
     pub(crate) sensitive_paths: OnceCell<Vec<Path>>,
     /// Set before a write to a collection that other blocks may share.
@@ -57,6 +60,7 @@ impl<'a> Instance<'a> {
             schema: resource.schema.clone(),
             resource: Some(resource),
             slot,
+            secrets: Rc::default(),
             sensitive_paths: OnceCell::new(),
             own_part: OnceCell::new(),
             on_blocked: None,
@@ -88,6 +92,7 @@ impl<'a> Instance<'a> {
             server,
             resource: None,
             slot,
+            secrets: Rc::default(),
             sensitive_paths: OnceCell::new(),
             own_part: OnceCell::new(),
             on_blocked: None,
@@ -124,10 +129,12 @@ impl<'a> Instance<'a> {
         Value::unknown(self.layout().implied_type().clone())
     }
 
-    /// Marks `paths` in `value`, and all that the schema calls sensitive.
+    /// Marks `paths` in `value`, and all that the schema calls sensitive. From then on, the
+    /// provider is not heard to repeat those parts.
     pub(crate) fn marked(&self, value: &Value, paths: &[Path]) -> Value {
-        self.layout()
-            .mark_sensitive(&value.mark_paths(paths, Marks::SENSITIVE))
+        let marked = (self.layout()).mark_sensitive(&value.mark_paths(paths, Marks::SENSITIVE));
+        self.secrets.note(&marked, Marks::SENSITIVE);
+        marked
     }
 
     pub(crate) fn emit(&self, kind: EventKind<'_>) {
@@ -155,8 +162,7 @@ impl<'a> Instance<'a> {
         let source = self.resource.map(|it| (&it.block.body, &it.block.span));
         let place = |complaint| placed(complaint, source, self.layout()).about(&self.address);
         let said = complaints.iter().map(place);
-        self.run
-            .sift(said.map(|it| self.run.engine.secrets.hide_in(it)))
+        self.run.sift(said.map(|it| self.hide_in(it)))
     }
 
     /// The result in `reply`, after [`Self::heed`].
@@ -269,7 +275,7 @@ impl Operation for Instance<'_> {
     }
 
     fn ephemeral_texts(&self) -> Vec<String> {
-        self.run.engine.secrets.texts()
+        self.run.engine.secrets.ephemeral.texts()
     }
 
     fn sensitive_paths(&self) -> &[Path] {

@@ -79,7 +79,9 @@ impl Server {
             .and_then(|it| it.configuration(&self.address, schema));
         if let Some(config) = given.or_else(|| Some(place.decode(&block?.body, schema))) {
             let config = config?;
-            place.run.engine.secrets.note(&config, Marks::EPHEMERAL);
+            let secrets = &place.run.engine.secrets;
+            secrets.ephemeral.note(&config, Marks::EPHEMERAL);
+            (secrets.credentials).note(&schema.mark_sensitive(&config), Marks::SENSITIVE);
             place.run.engine.observer.confide(&config, Some(schema));
             return Ok(config.unmarked());
         }

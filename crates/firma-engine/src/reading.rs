@@ -16,17 +16,23 @@ impl Instance<'_> {
         before: &Known,
         call: impl Future<Output = Result<Known, Diagnostics>>,
     ) -> Result<Known, Diagnostics> {
-        self.emit(EventKind::Started(activity, &before.value));
+        self.emit(EventKind::Started(
+            activity,
+            &self.fit_to_tell(&before.value),
+        ));
         log::debug!("{self}: {activity:?} begins");
         let result = call.await;
         log::debug!(
             "{self}: {activity:?} {}",
             result.as_ref().map_or("failed", |_| "is done")
         );
-        self.emit(match &result {
-            Ok(after) => EventKind::Finished(activity, &after.value),
-            Err(_) => EventKind::Failed(activity),
-        });
+        match &result {
+            Ok(after) => self.emit(EventKind::Finished(
+                activity,
+                &self.fit_to_tell(&after.value),
+            )),
+            Err(_) => self.emit(EventKind::Failed(activity)),
+        }
         result
     }
 

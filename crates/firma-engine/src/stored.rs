@@ -6,7 +6,7 @@ use firma_config::address::{Mode, ProviderConfig, ProviderSource};
 use firma_provider::{Object, RawAttributes, RawIdentity, UpgradeRequest, contract};
 use firma_state::{Attributes, JsonText, State, StoredObject};
 use firma_syntax::{Diagnostic, Diagnostics};
-use firma_value::{Path, PathError, Value, json};
+use firma_value::{Marks, Path, PathError, Value, json};
 
 use crate::Identities;
 use crate::instance::Instance;
@@ -66,6 +66,7 @@ impl Instance<'_> {
             private: stored.private.clone(),
             identity: identity.transpose().map_err(|error| self.unfit(&error))?,
         };
+        self.secrets.note(value, Marks::SENSITIVE);
         let value = value.clone();
         Ok(Known { object, value })
     }

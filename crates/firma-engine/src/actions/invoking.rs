@@ -5,9 +5,9 @@ use std::collections::BTreeSet;
 
 use firma_config::ActionEvent;
 use firma_config::address::{AbsResource, ResourceInstance};
-use firma_provider::{BlockRequest, Complaint, Complaints, Object, contract};
+use firma_provider::{BlockRequest, Complaints, Object, contract};
 use firma_syntax::{Diagnostic, Diagnostics, Span};
-use firma_value::{Marks, Value};
+use firma_value::Value;
 use rustc_hash::FxHashMap;
 
 use super::{ActionNews, Invocation, Trigger};
@@ -17,7 +17,6 @@ use crate::eval::{BlockInstance, Run};
 use crate::graph::Graph;
 use crate::instance::{Configuration, Instance};
 use crate::schedule::{Bond, StepId};
-use crate::secrets::Secrets;
 use crate::slot::Slot;
 use crate::walk::{Phase, Task, Walk};
 
@@ -165,28 +164,21 @@ impl Instance<'_> {
         planned: &Invocation,
         config: &Configuration,
     ) -> Result<(), Diagnostics> {
-        let sensitive = Secrets::default();
-        sensitive.note(
-            &self.marked(&config.value, &config.sensitive),
-            Marks::SENSITIVE,
-        );
-        let hide = |text: &str| sensitive.hide(&self.run.engine.secrets.hide(text));
         let tell = |news: ActionNews<'_>| self.emit(EventKind::Action(planned, news));
         let request = BlockRequest {
             type_name: self.type_name(),
             config: &config.value,
         };
         tell(ActionNews::Started);
-        let progress = |text: String| tell(ActionNews::Progress(&hide(&text)));
+        let progress = |text: String| tell(ActionNews::Progress(&self.hide(&text)));
         let said = self.client().invoke_action(request, &progress).await;
 
         let reasons = said
             .errors()
-            .map(|it| hide(&format!("{}: {}", it.summary, it.detail)));
+            .map(|it| self.hide(&format!("{}: {}", it.summary, it.detail)));
         let reason = reasons.collect::<Vec<_>>().join("\n\n");
         let warnings = said.iter().filter(|it| !it.is_error());
-        let warnings = warnings.map(|it| Complaint::warning(hide(&it.summary), hide(&it.detail)));
-        self.heed(&Complaints::from_iter(warnings))?;
+        self.heed(&Complaints::from_iter(warnings.cloned()))?;
         if !said.has_errors() {
             tell(ActionNews::Finished);
             return Ok(());

@@ -16,8 +16,9 @@ impl Instance<'_> {
     /// Refuses a configuration that has an ephemeral value where it would be stored, and notes
     /// what the provider must not be heard to repeat.
     pub(crate) fn admit(&self, config: &Value) -> Result<(), Diagnostics> {
-        let secrets = &self.run.engine.secrets;
+        let secrets = &self.run.engine.secrets.ephemeral;
         secrets.note(config, Marks::EPHEMERAL);
+        (self.secrets).note(&self.layout().mark_sensitive(config), Marks::SENSITIVE);
         (self.run.engine.observer).confide(config, Some(self.layout()));
         if self.address.resource.mode == Mode::Ephemeral {
             return Ok(());

@@ -148,7 +148,7 @@ impl Planner<'_> {
         };
         let complaints = instance.client().validate_resource(request).await;
         let source = Some((&body, &block.span));
-        let place = |it| placed(it, source, layout).about(&instance.address);
+        let place = |it| instance.hide_in(placed(it, source, layout).about(&instance.address));
         instance.run.sift(complaints.iter().map(place))?;
 
         let change = self.plan_existing(instance, &draft.prior, &config, None);

@@ -182,7 +182,7 @@ impl Instance<'_> {
         };
         let reply = self.client().import(request).await;
         let placed = |complaint: &Complaint| {
-            let said = self.run.engine.secrets.hide_in(complaint.to_diagnostic());
+            let said = self.hide_in(complaint.to_diagnostic());
             at_import(hidden(said, wish), self, wish)
         };
         self.run.sift(reply.complaints.iter().map(placed))?;

@@ -84,9 +84,15 @@ impl Instance<'_> {
     ) -> Diagnostic {
         let mut detail = violation.opening(self);
         if !differences.is_empty() {
+            let marked = differences.iter().map(|it| Difference {
+                expected: self.with_repeats_marked(&it.expected),
+                actual: self.with_repeats_marked(&it.actual),
+                ..it.clone()
+            });
+            let differences = Vec::from_iter(marked);
             detail += &format!(
                 "\n\n{}",
-                diff::lines(differences, violation.labels()).join("\n")
+                diff::lines(&differences, violation.labels()).join("\n")
             );
         }
         let error = self.error(violation.summary(), detail);

@@ -21,6 +21,7 @@ mod provisioning;
 mod recovery;
 mod saved_files;
 mod saved_plans;
+mod secrets;
 mod state_editing;
 mod state_keeping;
 mod stopping;
