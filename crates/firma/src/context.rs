@@ -186,13 +186,8 @@ impl Context {
         work: impl AsyncFnOnce(&Engine, &mut Diagnostics) -> Option<T>,
     ) -> Option<T> {
         let settings = diagnostics.take(self.settings(parallelism))?;
-        let Providers { factory, ownership } = providers.into();
         let observer = self.watch.beside(self.reporter.observer());
-        let mut engine = Engine::new(config, factory, observer, settings)
-            .provisioning(Rc::new(firma_provisioner::System));
-        if let Some(ownership) = ownership {
-            engine = engine.converging(ownership);
-        }
+        let engine = providers.into().engine(config, observer, settings);
         let result = tokio::select! {
             biased;
             abandoned = self.attend() => Err(abandoned),
@@ -244,6 +239,11 @@ pub(crate) fn environment() -> Vec<(String, String)> {
         .filter_map(|(name, value)| Some((name.into_string().ok()?, value)))
         .map(|(name, value)| (name, value.to_string_lossy().into_owned()))
         .collect()
+}
+
+/// The time that a plan made now has as its `plantimestamp()`.
+pub(crate) fn plan_timestamp() -> String {
+    format!("{:.0}", jiff::Timestamp::now())
 }
 
 /// The providers of the objects in `state`.

@@ -4,13 +4,15 @@ use std::env;
 use std::hash::{BuildHasher, RandomState};
 use std::path::PathBuf;
 use std::rc::Rc;
+use std::sync::Arc;
 use std::time::SystemTime;
 
+use firma_config::Config;
 use firma_config::address::{ProviderConfig, ResourceInstance};
 use firma_converge::ownership::Ownership;
 use firma_converge::recipe::{RecipeError, Recipes};
 use firma_converge::{Convergence, Settings, ways_out};
-use firma_engine::Engine;
+use firma_engine::{Engine, Observer};
 use firma_keeper::Keeper;
 use firma_provider::Factory;
 use firma_syntax::{Diagnostic, Diagnostics};
@@ -19,7 +21,7 @@ use crate::context::{Context, Plugins};
 
 /// What an engine runs on.
 pub(crate) struct Providers {
-    pub(crate) factory: Rc<dyn Factory>,
+    factory: Rc<dyn Factory>,
     /// There is one exactly when convergence is on.
     pub(crate) ownership: Option<Ownership>,
 }
@@ -28,6 +30,23 @@ impl From<Rc<dyn Factory>> for Providers {
     fn from(factory: Rc<dyn Factory>) -> Self {
         let ownership = None;
         Self { factory, ownership }
+    }
+}
+
+impl Providers {
+    /// An engine on these, which can run provisioners.
+    pub(crate) fn engine(
+        self,
+        config: Arc<Config>,
+        observer: Rc<dyn Observer>,
+        settings: firma_engine::Settings,
+    ) -> Engine {
+        let engine = Engine::new(config, self.factory, observer, settings)
+            .provisioning(Rc::new(firma_provisioner::System));
+        match self.ownership {
+            Some(ownership) => engine.converging(ownership),
+            None => engine,
+        }
     }
 }
 

@@ -13,7 +13,7 @@ use firma_view::Stage;
 use super::{first_init, misspelling};
 use crate::arguments::{Operation, environment_allows_input};
 use crate::backend::Choice;
-use crate::context::{Context, Plugins, environment};
+use crate::context::{Context, Plugins, environment, plan_timestamp};
 use crate::plan_file::Basis;
 use crate::state_file::{self, APPLYING, Locking, PLANNING};
 use crate::{converge, prompt};
@@ -147,7 +147,7 @@ impl<'a> Run<'a> {
     pub(super) fn complete(&self, goal: Goal, engine: &Engine) -> PlanOptions {
         PlanOptions {
             unsettled: converge::unsettled(self.context, &self.keeper, engine),
-            timestamp: format!("{:.0}", jiff::Timestamp::now()),
+            timestamp: plan_timestamp(),
             ..goal
         }
     }

@@ -303,3 +303,20 @@ fn a_provider_of_the_file_is_configured_from_earlier_runs() {
     assert!(ended.stdout.contains("run \"setup\"... pass"), "{ended:?}");
     assert!(ended.stderr.contains("from_env"), "{ended:?}");
 }
+
+#[test]
+fn provisioners_run_in_a_test_and_in_its_clean_up() {
+    let project = Project::new(
+        r#"resource "terraform_data" "a" {
+          provisioner "local-exec" { command = "echo made >> ran" }
+          provisioner "local-exec" {
+            when    = destroy
+            command = "echo gone >> ran"
+          }
+        }"#,
+    );
+    project.write("a.tftest.hcl", "run \"a\" {}");
+    project.succeed("test");
+    let ran = fs::read_to_string(project.path("ran")).unwrap();
+    assert_eq!(ran, "made\ngone\n");
+}

@@ -15,7 +15,7 @@ use self::input::Input;
 use super::{Execute, Outcome, Reach};
 use crate::arguments::DEFAULT_PARALLELISM;
 use crate::arguments::values::Variables;
-use crate::context::{Context, environment};
+use crate::context::{Context, environment, plan_timestamp};
 use crate::state_file;
 
 const HELP: &str = "\
@@ -64,7 +64,7 @@ impl Execute for Console {
             let options = PlanOptions {
                 inputs,
                 refresh: true,
-                timestamp: format!("{:.0}", jiff::Timestamp::now()),
+                timestamp: plan_timestamp(),
                 ..PlanOptions::default()
             };
             engine.plan(keeper.state(), options, diagnostics).await;

@@ -30,7 +30,7 @@ use self::shadow::Shadow;
 use super::{Execute, Outcome, Reach};
 use crate::arguments::DEFAULT_PARALLELISM;
 use crate::arguments::values::Variables;
-use crate::context::{Context, Plugins, environment};
+use crate::context::{Context, Plugins, environment, plan_timestamp};
 use crate::converge::{self, Providers};
 
 #[derive(Debug, clap::Args)]
@@ -162,16 +162,7 @@ impl Patient<'_> {
         };
         let settings = diagnostics.take(context.settings(DEFAULT_PARALLELISM))?;
         // The progress of a plan would bury the findings.
-        let mut engine = Engine::new(
-            self.config.clone(),
-            providers.factory,
-            Rc::new(()),
-            settings,
-        )
-        .provisioning(Rc::new(firma_provisioner::System));
-        if let Some(ownership) = providers.ownership {
-            engine = engine.converging(ownership);
-        }
+        let engine = providers.engine(self.config.clone(), Rc::new(()), settings);
         let work = async {
             engine.validate(diagnostics).await;
             self.inspect(&engine, diagnostics).await?;
@@ -253,7 +244,7 @@ impl Patient<'_> {
             inputs: self.inputs.clone(),
             refresh: true,
             unsettled: converge::unsettled(self.context, keeper, engine),
-            timestamp: format!("{:.0}", jiff::Timestamp::now()),
+            timestamp: plan_timestamp(),
             ..PlanOptions::default()
         };
         let plan = engine.plan(keeper.state(), options, diagnostics).await?;

@@ -13,7 +13,7 @@ use firma_view::{json, testing};
 
 use super::Test;
 use crate::context::Context;
-use crate::converge::{self, Providers};
+use crate::converge;
 use crate::state_file;
 
 pub(super) struct TestHost<'a> {
@@ -39,16 +39,13 @@ impl Host for TestHost<'_> {
     ) -> Result<Engine, Diagnostics> {
         let context = self.context;
         let plugins = context.plugins(&config, state_file::providers(keeper))?;
-        let Providers { factory, ownership } = converge::factory(context, keeper, &plugins)?;
+        let mut providers = converge::factory(context, keeper, &plugins)?;
+        providers.ownership.take_if(|_| !purpose.is_all_real);
         let mut settings = context.settings(self.test.parallelism)?;
         if purpose.cleans_up {
             settings.interrupt = context.stops.forced.clone();
         }
-        let engine = Engine::new(config, factory, Rc::new(()), settings);
-        Ok(match ownership.filter(|_| purpose.is_all_real) {
-            Some(ownership) => engine.converging(ownership),
-            None => engine,
-        })
+        Ok(providers.engine(config, Rc::new(()), settings))
     }
 
     fn tell(&self, file: &TestFile, news: News<'_>) {
