@@ -1,10 +1,11 @@
-//! The command line: what it can say, and reading it.
+//! Reading the command line. The options of each command are in its own file.
 
-mod extent;
 mod go_style;
 mod guesses;
 mod help;
+mod operation;
 mod refused;
+pub(crate) mod unused;
 pub(crate) mod values;
 
 use std::env;
@@ -15,10 +16,10 @@ use std::time::Duration;
 
 use clap::error::{ContextKind, ContextValue, ErrorKind};
 use clap::{Args, CommandFactory, FromArgMatches, Parser};
-use firma_config::address::{ResourceInstance, Target};
 use firma_syntax::Diagnostic;
 
-use self::values::{Variables, duration, managed_instance, on_or_off, positive, switches, target};
+pub(crate) use self::operation::Operation;
+use self::values::{duration, on_or_off, switches};
 use crate::commands::Command;
 
 pub(crate) const DEFAULT_PARALLELISM: NonZeroUsize = NonZeroUsize::new(10).unwrap();
@@ -65,215 +66,6 @@ impl Convergence {
     }
 }
 
-#[derive(Debug, Args)]
-pub(crate) struct Init {
-    #[command(flatten)]
-    pub(crate) variables: Variables,
-    #[command(flatten)]
-    pub(crate) installing: crate::commands::Installing,
-    #[command(flatten)]
-    pub(crate) backend: crate::commands::BackendOptions,
-    /// Accepted for scripts: no backend checks a version
-    #[arg(long)]
-    ignore_remote_version: bool,
-    /// Print one JSON event on each line
-    #[arg(long)]
-    pub(crate) json: bool,
-}
-
-#[derive(Debug, Args)]
-#[command(group = clap::ArgGroup::new("verdict").requires("address"))]
-pub(crate) struct Journal {
-    /// The instance to show or to settle
-    #[arg(value_name = "ADDRESS", value_parser = managed_instance)]
-    pub(crate) address: Option<ResourceInstance>,
-    /// The object exists, and has this id or import id
-    #[arg(long, value_name = "ID", group = "verdict")]
-    #[arg(value_parser = clap::builder::NonEmptyStringValueParser::new())]
-    pub(crate) id: Option<String>,
-    /// The object does not exist, and may be created again
-    #[arg(long, group = "verdict")]
-    pub(crate) absent: bool,
-    /// The state file, in place of the backend's
-    #[arg(long, value_name = "FILE")]
-    pub(crate) state: Option<PathBuf>,
-    /// How long to wait for the state's lock
-    #[arg(long, value_name = "DURATION", default_value = "0s", value_parser = duration)]
-    pub(crate) lock_timeout: Duration,
-}
-
-#[derive(Debug, Args)]
-pub(crate) struct Taint {
-    /// The instance
-    #[arg(value_name = "ADDRESS", value_parser = managed_instance)]
-    pub(crate) address: ResourceInstance,
-    /// Succeed even if the state has no such instance
-    #[arg(long)]
-    pub(crate) allow_missing: bool,
-    /// With false, do not lock the state
-    #[arg(long, default_value = "true")]
-    pub(crate) lock: bool,
-    /// How long to wait for the lock
-    #[arg(long, value_name = "DURATION", default_value = "0s", value_parser = duration)]
-    pub(crate) lock_timeout: Duration,
-    /// The state file, instead of the backend's
-    #[arg(long, value_name = "FILE")]
-    pub(crate) state: Option<PathBuf>,
-    #[command(flatten)]
-    pub(crate) redirection: crate::state_file::Redirection,
-    /// Accepted for scripts: no backend checks a version
-    #[arg(long)]
-    ignore_remote_version: bool,
-    /// Accepted for scripts: no variable is needed
-    #[arg(long, value_name = "NAME=VALUE")]
-    var: Vec<String>,
-    /// Accepted for scripts: no variable is needed
-    #[arg(long, value_name = "FILE")]
-    var_file: Vec<PathBuf>,
-}
-
-#[derive(Debug, Args)]
-pub(crate) struct Validate {
-    #[command(flatten)]
-    pub(crate) variables: Variables,
-    #[command(flatten)]
-    pub(crate) tests: crate::commands::TestFolder,
-    /// Leave out the test files, and the modules that they run
-    #[arg(long)]
-    pub(crate) no_tests: bool,
-    /// Print the result as JSON
-    #[arg(long)]
-    pub(crate) json: bool,
-}
-
-#[derive(Debug, Args)]
-// Like Terraform's, it takes these two and writes no state.
-#[command(mut_arg("state_out", |it| it.hide(true)), mut_arg("backup", |it| it.hide(true)))]
-pub(crate) struct Plan {
-    /// Plan to destroy every object in the state
-    #[arg(long)]
-    pub(crate) destroy: bool,
-    /// Save the plan for "firma apply FILE"; the file can hold secrets
-    #[arg(long, value_name = "FILE")]
-    pub(crate) out: Option<PathBuf>,
-    /// Write a block into this new file for each import that has none
-    #[arg(long, value_name = "FILE")]
-    pub(crate) generate_config_out: Option<PathBuf>,
-    /// Exit with 2 if there are changes
-    #[arg(long)]
-    pub(crate) detailed_exitcode: bool,
-    /// Print a summary for a pull request, and all else to standard error
-    #[arg(long)]
-    pub(crate) markdown: bool,
-    #[command(flatten)]
-    pub(crate) operation: Operation,
-}
-
-#[derive(Debug, Args)]
-pub(crate) struct Apply {
-    /// A plan saved by "firma plan -out", which is applied without asking
-    #[arg(value_name = "PLAN")]
-    pub(crate) saved_plan: Option<PathBuf>,
-    /// Afterwards, plan again what was written, and fail if it still differs
-    #[arg(long)]
-    pub(crate) verify: bool,
-    /// Write an HTML page on where the time went, even if the run fails
-    #[arg(long, value_name = "FILE")]
-    pub(crate) report: Option<PathBuf>,
-    /// Destroy every object in the state
-    #[arg(long)]
-    pub(crate) destroy: bool,
-    /// Do not ask for approval
-    #[arg(long)]
-    pub(crate) auto_approve: bool,
-    #[command(flatten)]
-    pub(crate) operation: Operation,
-}
-
-#[derive(Debug, Args)]
-pub(crate) struct Destroy {
-    /// Write an HTML page on where the time went, even if the run fails
-    #[arg(long, value_name = "FILE")]
-    pub(crate) report: Option<PathBuf>,
-    /// Do not ask for approval
-    #[arg(long)]
-    pub(crate) auto_approve: bool,
-    #[command(flatten)]
-    pub(crate) operation: Operation,
-}
-
-/// What `plan`, `apply` and `destroy` share.
-#[derive(Debug, Args)]
-pub(crate) struct Operation {
-    #[command(flatten)]
-    pub(crate) variables: Variables,
-    /// Look only at this resource or module, and what it depends on; may be repeated
-    #[arg(long = "target", value_name = "ADDRESS", value_parser = target)]
-    pub(crate) targets: Vec<Target>,
-    #[command(flatten)]
-    pub(crate) extent: extent::Extent,
-    /// Replace this instance even if it has not changed; may be repeated
-    #[arg(long, value_name = "ADDRESS", value_parser = managed_instance)]
-    pub(crate) replace: Vec<ResourceInstance>,
-    /// With false, trust the state instead of reading each object again
-    #[arg(long, default_value = "true")]
-    pub(crate) refresh: bool,
-    /// With false, never ask for a variable, as with TF_INPUT=0
-    #[arg(long, default_value = "true")]
-    pub(crate) input: bool,
-    /// Print one JSON event on each line, and ask nothing
-    #[arg(long)]
-    pub(crate) json: bool,
-    /// With false, do not lock the state
-    #[arg(long, default_value = "true")]
-    pub(crate) lock: bool,
-    /// How long to wait for the lock
-    #[arg(long, value_name = "DURATION", default_value = "0s", value_parser = duration)]
-    pub(crate) lock_timeout: Duration,
-    /// How many calls to providers may be under way at once
-    #[arg(long, value_name = "N", default_value_t = DEFAULT_PARALLELISM, value_parser = positive)]
-    pub(crate) parallelism: NonZeroUsize,
-    /// The state file, instead of the backend's
-    #[arg(long, value_name = "FILE")]
-    pub(crate) state: Option<PathBuf>,
-    #[command(flatten)]
-    pub(crate) redirection: crate::state_file::Redirection,
-}
-
-#[derive(Debug, Args)]
-pub(crate) struct Output {
-    /// Show only this output, even if it is sensitive
-    pub(crate) name: Option<String>,
-    /// Print JSON, with sensitive values
-    #[arg(long)]
-    pub(crate) json: bool,
-    /// Print the named string, number or bool with no quotes and no newline
-    #[arg(long)]
-    pub(crate) raw: bool,
-    /// The state file, instead of the backend's
-    #[arg(long, value_name = "FILE")]
-    pub(crate) state: Option<PathBuf>,
-}
-
-#[derive(Debug, Args)]
-pub(crate) struct Show {
-    /// A saved plan or a state file, instead of the backend's state
-    pub(crate) file: Option<PathBuf>,
-    /// Print a saved plan's summary for a pull request
-    #[arg(long)]
-    pub(crate) markdown: bool,
-    /// Print JSON, with sensitive values
-    #[arg(long)]
-    pub(crate) json: bool,
-}
-
-#[derive(Debug, Args)]
-pub(crate) struct Version {
-    /// Print JSON
-    #[arg(long)]
-    pub(crate) json: bool,
-}
-
 /// Why a command line gives nothing to run.
 pub(crate) enum NotRun {
     /// It asks for this text.
@@ -307,15 +99,15 @@ pub(crate) fn parse(words: Vec<OsString>) -> Result<Invocation, NotRun> {
         .try_get_matches_from_mut(&line.words)
         .and_then(|matches| Invocation::from_arg_matches(&matches))
         .map_err(|error| explain(&error, &line, &grammar))?;
+    invocation.live = setting("FIRMA_LIVE", on_or_off)?;
     let Convergence { enabled, timeout } = &mut invocation.convergence;
-    fall_back(&mut invocation.live, "FIRMA_LIVE", on_or_off)?;
-    fall_back(enabled, "FIRMA_CONVERGE", on_or_off)?;
-    fall_back(timeout, "FIRMA_CONVERGE_TIMEOUT", duration)?;
-    fall_back(
-        &mut invocation.finish_timeout,
-        "FIRMA_FINISH_TIMEOUT",
-        duration,
-    )?;
+    if enabled.is_none() {
+        *enabled = setting("FIRMA_CONVERGE", on_or_off)?;
+    }
+    if timeout.is_none() {
+        *timeout = setting("FIRMA_CONVERGE_TIMEOUT", duration)?;
+    }
+    invocation.finish_timeout = setting("FIRMA_FINISH_TIMEOUT", duration)?;
     Ok(invocation)
 }
 
@@ -330,21 +122,18 @@ pub(crate) fn environment_allows_input() -> bool {
     variable("TF_INPUT").is_none_or(|text| values::boolean(&text) != Ok(false))
 }
 
-fn fall_back<T>(
-    option: &mut Option<T>,
+/// The environment variable `name`, as `parse` reads it.
+pub(crate) fn setting<T>(
     name: &str,
     parse: fn(&str) -> Result<T, String>,
-) -> Result<(), Diagnostic> {
-    if let (None, Some(text)) = (&option, variable(name)) {
-        let invalid = |reason| {
-            Diagnostic::error(
-                "Invalid environment variable",
-                format!("{name} is {text:?}: {reason}."),
-            )
-        };
-        *option = Some(parse(&text).map_err(invalid)?);
-    }
-    Ok(())
+) -> Result<Option<T>, Diagnostic> {
+    let read = |text: String| {
+        parse(&text).map_err(|reason| {
+            let detail = format!("{name} is {text:?}: {reason}.");
+            Diagnostic::error("Invalid environment variable", detail)
+        })
+    };
+    variable(name).map(read).transpose()
 }
 
 fn explain(error: &clap::Error, line: &go_style::Line, grammar: &clap::Command) -> NotRun {

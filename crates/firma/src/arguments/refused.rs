@@ -35,13 +35,10 @@ pub(super) fn option(command: &str, name: &str) -> Option<Diagnostic> {
     let lacks = |(commands, names): &(&[&str], &[&str])| {
         commands.contains(&command) && names.contains(&name)
     };
-    let what = format!("The option \"{command} -{name}\"");
-    OPTIONS.iter().any(lacks).then(|| refusal(&what))
-}
-
-/// The error for `what`, which is in the singular.
-pub(crate) fn refusal(what: &str) -> Diagnostic {
-    let detail = format!("{what} is not supported by this version of firma.");
-    Diagnostic::error("Not supported yet", detail)
-        .hint("Use Terraform or OpenTofu for this; they share firma's state.")
+    OPTIONS.iter().any(lacks).then(|| {
+        let detail =
+            format!("The option \"{command} -{name}\" is not supported by this version of firma.");
+        Diagnostic::error("Not supported yet", detail)
+            .hint("Use Terraform or OpenTofu for this; they share firma's state.")
+    })
 }

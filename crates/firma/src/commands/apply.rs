@@ -1,6 +1,6 @@
 //! `firma apply` and `firma destroy`.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use firma_config::{Module, inputs};
 use firma_engine::{Engine, Plan, PlanMode};
@@ -11,13 +11,46 @@ use firma_view::Stage;
 use super::operation::{Run, prepare};
 use super::verify;
 use super::{Execute, Outcome, Reach};
-use crate::arguments::{Apply, Destroy};
+use crate::arguments::Operation;
 use crate::backend;
 use crate::context::{Context, environment};
 use crate::plan_file::PlanFile;
 use crate::prompt;
 use crate::report_file::ReportFile;
 use crate::state_file::APPLYING;
+
+#[derive(Debug, clap::Args)]
+pub(crate) struct Apply {
+    /// A plan saved by "firma plan -out", which is applied without asking
+    #[arg(value_name = "PLAN")]
+    saved_plan: Option<PathBuf>,
+    /// Afterwards, plan again what was written, and fail if it still differs
+    #[arg(long)]
+    verify: bool,
+    /// Write an HTML page on where the time went, even if the run fails
+    #[arg(long, value_name = "FILE")]
+    report: Option<PathBuf>,
+    /// Destroy every object in the state
+    #[arg(long)]
+    destroy: bool,
+    /// Do not ask for approval
+    #[arg(long)]
+    auto_approve: bool,
+    #[command(flatten)]
+    operation: Operation,
+}
+
+#[derive(Debug, clap::Args)]
+pub(crate) struct Destroy {
+    /// Write an HTML page on where the time went, even if the run fails
+    #[arg(long, value_name = "FILE")]
+    report: Option<PathBuf>,
+    /// Do not ask for approval
+    #[arg(long)]
+    auto_approve: bool,
+    #[command(flatten)]
+    operation: Operation,
+}
 
 async fn run(arguments: &Apply, context: &Context, diagnostics: &mut Diagnostics) -> Option<()> {
     let (command, title) = match arguments.destroy {

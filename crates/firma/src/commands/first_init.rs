@@ -14,13 +14,11 @@ use firma_syntax::{Diagnostic, Diagnostics};
 
 use super::installing;
 use crate::arguments::values::on_or_off;
-use crate::arguments::{Operation, variable};
+use crate::arguments::{Operation, setting, variable};
 use crate::backend::{self, Choice};
 use crate::context::Context;
 use crate::downloads::Downloads;
 use crate::state_file;
-
-const SWITCH: &str = "FIRMA_AUTO_INIT";
 
 /// Loads the working directory's configuration, after its first `init` if that is due.
 pub(super) async fn load(
@@ -81,13 +79,8 @@ pub(super) async fn load(
 
 /// Options that are set for `init` are decisions, which only `init` reads.
 fn is_allowed() -> Result<bool, Diagnostic> {
-    let switch = variable(SWITCH).map_or(Ok(true), |text| {
-        on_or_off(&text).map_err(|reason| {
-            let detail = format!("{SWITCH} is {text:?}: {reason}.");
-            Diagnostic::error("Invalid environment variable", detail)
-        })
-    });
-    Ok(switch? && variable("TF_CLI_ARGS_init").is_none())
+    let is_on = setting("FIRMA_AUTO_INIT", on_or_off)?.unwrap_or(true);
+    Ok(is_on && variable("TF_CLI_ARGS_init").is_none())
 }
 
 /// Selecting a workspace is no `init`, and a download that fails leaves empty folders.

@@ -3,11 +3,28 @@
 use firma_syntax::Diagnostics;
 use firma_view::Paint;
 
-use super::init_backend;
+use super::init_backend::{self, BackendOptions};
+use super::installing::Installing;
 use super::{Execute, Outcome};
-use crate::arguments::{Init, variable};
+use crate::arguments::values::Variables;
+use crate::arguments::{unused, variable};
 use crate::context::Context;
 use crate::name;
+
+#[derive(Debug, clap::Args)]
+pub(crate) struct Init {
+    #[command(flatten)]
+    variables: Variables,
+    #[command(flatten)]
+    installing: Installing,
+    #[command(flatten)]
+    backend: BackendOptions,
+    #[command(flatten)]
+    _remote_version: unused::RemoteVersion,
+    /// Print one JSON event on each line
+    #[arg(long)]
+    json: bool,
+}
 
 async fn run(arguments: &Init, context: &Context, diagnostics: &mut Diagnostics) -> Option<()> {
     let (terminal, installing) = (&context.terminal, &arguments.installing);

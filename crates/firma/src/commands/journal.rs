@@ -1,5 +1,6 @@
 //! `firma journal`: the writes that are in doubt, and settling one by hand.
 
+use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
 use firma_config::address::ResourceInstance;
@@ -9,9 +10,30 @@ use firma_keeper::Keeper;
 use firma_syntax::Diagnostics;
 
 use super::{Execute, Outcome};
-use crate::arguments::Journal;
+use crate::arguments::values::{duration, managed_instance};
 use crate::context::Context;
 use crate::state_file::{self, Locking};
+
+#[derive(Debug, clap::Args)]
+#[command(group = clap::ArgGroup::new("verdict").requires("address"))]
+pub(crate) struct Journal {
+    /// The instance to show or to settle
+    #[arg(value_name = "ADDRESS", value_parser = managed_instance)]
+    address: Option<ResourceInstance>,
+    /// The object exists, and has this id or import id
+    #[arg(long, value_name = "ID", group = "verdict")]
+    #[arg(value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    id: Option<String>,
+    /// The object does not exist, and may be created again
+    #[arg(long, group = "verdict")]
+    absent: bool,
+    /// The state file, in place of the backend's
+    #[arg(long, value_name = "FILE")]
+    state: Option<PathBuf>,
+    /// How long to wait for the state's lock
+    #[arg(long, value_name = "DURATION", default_value = "0s", value_parser = duration)]
+    lock_timeout: Duration,
+}
 
 async fn run(arguments: &Journal, context: &Context, diagnostics: &mut Diagnostics) -> Option<()> {
     let path = diagnostics.take(context.state_path(arguments.state.as_deref()))?;

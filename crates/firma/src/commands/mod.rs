@@ -31,35 +31,32 @@ mod verify;
 mod version;
 mod workspace;
 
-pub(crate) use self::init_backend::BackendOptions;
-pub(crate) use self::installing::Installing;
 use self::table::command_table;
 pub(crate) use self::table::{Execute, Outcome, Reach};
-pub(crate) use self::test::suite::Folder as TestFolder;
-use crate::arguments;
+use self::test::suite::Folder as TestFolder;
 
 command_table! {
     enum Command {
         /// Install the modules and providers that the configuration and its state need
-        Init(arguments::Init),
+        Init(init::Init),
         /// Tell whether firma can run this folder, and what it would do differently
         Doctor(doctor::Doctor),
         /// Check the configuration, without reading the state or any remote object
-        Validate(arguments::Validate),
+        Validate(validate::Validate),
         /// Show the changes that the configuration calls for
-        Plan(arguments::Plan),
+        Plan(plan::Plan),
         /// Plan changes and make them, or make those of a saved plan
-        Apply(arguments::Apply),
+        Apply(apply::Apply),
         /// Destroy every object in the state
-        Destroy(arguments::Destroy),
+        Destroy(apply::Destroy),
         /// Bring the state up to date with the objects, without asking
         Refresh(refresh::Refresh),
         /// Put an existing object into the state
         Import(refresh::Import),
         /// Show the outputs of the root module
-        Output(arguments::Output),
+        Output(output::Output),
         /// Show the state, or a saved plan
-        Show(arguments::Show),
+        Show(show::Show),
         /// Look into the state, or edit it
         #[command(subcommand)]
         State(state::State),
@@ -80,11 +77,11 @@ command_table! {
         #[command(subcommand)]
         Metadata(metadata::Metadata),
         /// Mark an object, so that the next plan replaces it
-        Taint(arguments::Taint),
+        Taint(taint::Taint),
         /// Lift that mark, which a failed create also sets
         Untaint(taint::Untaint),
         /// List the writes that are in doubt, or settle one
-        Journal(arguments::Journal),
+        Journal(journal::Journal),
         /// Install the modules that the configuration calls
         Get(installing::Get),
         /// Show the tree of modules, with their sources and versions
@@ -98,6 +95,6 @@ command_table! {
         /// Have a shell complete commands, options and addresses
         Completions(completions::Completions),
         /// Show the versions of firma and of the locked providers
-        Version(arguments::Version),
+        Version(version::Version),
     }
 }

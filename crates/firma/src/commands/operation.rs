@@ -15,7 +15,7 @@ use crate::arguments::{Operation, environment_allows_input};
 use crate::backend::Choice;
 use crate::context::{Context, Plugins, environment, plan_timestamp};
 use crate::plan_file::Basis;
-use crate::state_file::{self, APPLYING, Locking, PLANNING};
+use crate::state_file::{self, APPLYING, PLANNING};
 use crate::{converge, prompt};
 
 /// What a new plan is to achieve, as far as the command line says.
@@ -100,10 +100,7 @@ impl<'a> Run<'a> {
                 return Err(Diagnostic::error("Invalid command line", detail).into());
             }
         };
-        let locking = options.lock.then_some(Locking {
-            operation,
-            patience: options.lock_timeout,
-        });
+        let locking = options.lock.locking(operation);
         let keeper = match locking {
             None if operation == PLANNING => state_file::look(context, &path).await?,
             _ if operation == PLANNING => state_file::open(context, &path, locking).await?,

@@ -1,10 +1,26 @@
 //! `firma output`.
 
+use std::path::PathBuf;
+
 use firma_syntax::{Diagnostic, Diagnostics};
 
 use super::{Execute, Outcome};
-use crate::arguments::Output;
 use crate::context::Context;
+
+#[derive(Debug, clap::Args)]
+pub(crate) struct Output {
+    /// Show only this output, even if it is sensitive
+    name: Option<String>,
+    /// Print JSON, with sensitive values
+    #[arg(long)]
+    json: bool,
+    /// Print the named string, number or bool with no quotes and no newline
+    #[arg(long)]
+    raw: bool,
+    /// The state file, instead of the backend's
+    #[arg(long, value_name = "FILE")]
+    state: Option<PathBuf>,
+}
 
 async fn run(arguments: &Output, context: &Context) -> Result<(), Diagnostics> {
     let terminal = &context.terminal;

@@ -1,18 +1,41 @@
 //! `firma plan`.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use firma_engine::Engine;
 use firma_syntax::{Diagnostic, Diagnostics};
 
 use super::operation::{Run, prepare};
 use super::{Execute, Outcome, Reach};
-use crate::arguments::{Plan, variable};
+use crate::arguments::{Operation, variable};
 use crate::context::Context;
 use crate::generated_file;
 use crate::plan_file::PlanFile;
 use crate::state_file::PLANNING;
 use crate::terminal::Terminal;
+
+#[derive(Debug, clap::Args)]
+// Like Terraform's, it takes these two and writes no state.
+#[command(mut_arg("state_out", |it| it.hide(true)), mut_arg("backup", |it| it.hide(true)))]
+pub(crate) struct Plan {
+    /// Plan to destroy every object in the state
+    #[arg(long)]
+    destroy: bool,
+    /// Save the plan for "firma apply FILE"; the file can hold secrets
+    #[arg(long, value_name = "FILE")]
+    out: Option<PathBuf>,
+    /// Write a block into this new file for each import that has none
+    #[arg(long, value_name = "FILE")]
+    generate_config_out: Option<PathBuf>,
+    /// Exit with 2 if there are changes
+    #[arg(long)]
+    detailed_exitcode: bool,
+    /// Print a summary for a pull request, and all else to standard error
+    #[arg(long)]
+    markdown: bool,
+    #[command(flatten)]
+    operation: Operation,
+}
 
 async fn run(
     arguments: &Plan,

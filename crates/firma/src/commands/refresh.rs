@@ -8,7 +8,7 @@ use firma_syntax::{Diagnostic, Diagnostics};
 
 use super::operation::{Goal, Run, prepare};
 use super::{Execute, Outcome, Reach};
-use crate::arguments::Operation;
+use crate::arguments::{Operation, unused};
 use crate::context::Context;
 
 #[derive(Debug, Args)]
@@ -27,9 +27,8 @@ pub(crate) struct Import {
     /// The object's id, in the form that its resource type documents
     #[arg(value_name = "ID", value_parser = clap::builder::NonEmptyStringValueParser::new())]
     id: String,
-    /// Accepted for scripts: no backend checks a version
-    #[arg(long)]
-    ignore_remote_version: bool,
+    #[command(flatten)]
+    _remote_version: unused::RemoteVersion,
     #[command(flatten)]
     operation: Operation,
 }

@@ -1,5 +1,6 @@
 //! `firma show`.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use firma_config::{Config, Snapshot};
@@ -10,9 +11,21 @@ use firma_view::json;
 
 use super::plan::check_one_format;
 use super::{Execute, Outcome, Reach};
-use crate::arguments::{DEFAULT_PARALLELISM, Show};
+use crate::arguments::DEFAULT_PARALLELISM;
 use crate::context::{Context, providers_of};
 use crate::plan_file::PlanFile;
+
+#[derive(Debug, clap::Args)]
+pub(crate) struct Show {
+    /// A saved plan or a state file, instead of the backend's state
+    file: Option<PathBuf>,
+    /// Print a saved plan's summary for a pull request
+    #[arg(long)]
+    markdown: bool,
+    /// Print JSON, with sensitive values
+    #[arg(long)]
+    json: bool,
+}
 
 async fn run(arguments: &Show, context: &Context, diagnostics: &mut Diagnostics) -> Option<()> {
     let terminal = &context.terminal;

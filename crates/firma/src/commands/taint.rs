@@ -1,12 +1,37 @@
 //! `firma taint` and `firma untaint`.
 
+use std::path::PathBuf;
+
+use firma_config::address::ResourceInstance;
 use firma_state::StoredObject;
 use firma_syntax::{Diagnostic, Diagnostics, Severity};
 
 use super::{Execute, Outcome, misspelling};
-use crate::arguments::Taint;
+use crate::arguments::unused;
+use crate::arguments::values::managed_instance;
 use crate::context::Context;
-use crate::state_file::Locking;
+use crate::state_file::{LockOptions, Redirection};
+
+#[derive(Debug, clap::Args)]
+pub(crate) struct Taint {
+    /// The instance
+    #[arg(value_name = "ADDRESS", value_parser = managed_instance)]
+    address: ResourceInstance,
+    /// Succeed even if the state has no such instance
+    #[arg(long)]
+    allow_missing: bool,
+    #[command(flatten)]
+    lock: LockOptions,
+    /// The state file, instead of the backend's
+    #[arg(long, value_name = "FILE")]
+    state: Option<PathBuf>,
+    #[command(flatten)]
+    redirection: Redirection,
+    #[command(flatten)]
+    _remote_version: unused::RemoteVersion,
+    #[command(flatten)]
+    _variables: unused::Variables,
+}
 
 async fn run(
     arguments: &Taint,
@@ -15,10 +40,9 @@ async fn run(
     diagnostics: &mut Diagnostics,
 ) -> Option<()> {
     let path = diagnostics.take(context.state_path(arguments.state.as_deref()))?;
-    let locking = arguments.lock.then_some(Locking {
-        operation: if tainted { "taint" } else { "untaint" },
-        patience: arguments.lock_timeout,
-    });
+    let locking = arguments
+        .lock
+        .locking(if tainted { "taint" } else { "untaint" });
     let keeper = diagnostics.take(arguments.redirection.open(context, &path, locking).await)?;
     let (address, mut state) = (&arguments.address, keeper.state());
     let found = state.current(address).cloned();

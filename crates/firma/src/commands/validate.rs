@@ -8,9 +8,24 @@ use firma_engine::Engine;
 use firma_syntax::Diagnostics;
 use firma_view::Paint;
 
-use super::{Execute, Outcome, Reach};
-use crate::arguments::{DEFAULT_PARALLELISM, Validate};
+use super::{Execute, Outcome, Reach, TestFolder};
+use crate::arguments::DEFAULT_PARALLELISM;
+use crate::arguments::values::Variables;
 use crate::context::Context;
+
+#[derive(Debug, clap::Args)]
+pub(crate) struct Validate {
+    #[command(flatten)]
+    variables: Variables,
+    #[command(flatten)]
+    tests: TestFolder,
+    /// Leave out the test files, and the modules that they run
+    #[arg(long)]
+    no_tests: bool,
+    /// Print the result as JSON
+    #[arg(long)]
+    json: bool,
+}
 
 async fn run(arguments: &Validate, context: &Context, diagnostics: &mut Diagnostics) -> Option<()> {
     let terminal = &context.terminal;

@@ -9,10 +9,16 @@ use firma_syntax::Diagnostics;
 use serde_json::json;
 
 use super::{Execute, Outcome};
-use crate::arguments::Version;
 use crate::context::Context;
 
 const RELEASE: &str = env!("CARGO_PKG_VERSION");
+
+#[derive(Debug, clap::Args)]
+pub(crate) struct Version {
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
 
 fn run(arguments: &Version, context: &Context) {
     let language = firma_config::Version::LANGUAGE.to_string();

@@ -3,35 +3,27 @@
 //! It writes only in a [`Shadow`], takes no lock, and sends no write to a provider.
 
 mod differences;
+mod patient;
 mod peer;
 mod races;
 mod setting;
 mod shadow;
 mod sleeps;
 
-use std::collections::BTreeMap;
 use std::path::PathBuf;
-use std::rc::Rc;
 use std::sync::Arc;
 
-use firma_config::Config;
-use firma_config::inputs::{self, Input};
-use firma_converge::ownership::Ownership;
-use firma_engine::{Engine, PlanOptions, Review};
-use firma_keeper::Keeper;
-use firma_state::State;
+use firma_config::inputs;
 use firma_syntax::{Diagnostic, Diagnostics};
 use firma_view::Paint;
 
+use self::patient::Patient;
 use self::peer::Peer;
-use self::races::Knowledge;
 use self::setting::uncopied;
 use self::shadow::Shadow;
 use super::{Execute, Outcome, Reach};
-use crate::arguments::DEFAULT_PARALLELISM;
 use crate::arguments::values::Variables;
-use crate::context::{Context, Plugins, environment, plan_timestamp};
-use crate::converge::{self, Providers};
+use crate::context::{Context, environment};
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Doctor {
@@ -46,16 +38,6 @@ pub(crate) struct Doctor {
     /// As for init, if this folder has not had one; may be repeated
     #[arg(long, value_name = "NAME=VALUE|FILE")]
     backend_config: Vec<String>,
-}
-
-/// A folder that is ready to be examined.
-struct Patient<'a> {
-    context: &'a Context,
-    config: Arc<Config>,
-    inputs: BTreeMap<Arc<str>, Input>,
-    /// There is none if the state could not be read.
-    keeper: Option<Keeper>,
-    plugins: Plugins,
 }
 
 impl Execute for Doctor {
@@ -144,118 +126,6 @@ impl Doctor {
             keeper,
             plugins,
         })
-    }
-}
-
-impl Patient<'_> {
-    fn state(&self) -> State {
-        self.keeper.as_ref().map(Keeper::state).unwrap_or_default()
-    }
-
-    /// Tells all that firma finds by itself. If it `plans`, it gives the plan as JSON.
-    async fn examine(&self, plans: bool, diagnostics: &mut Diagnostics) -> Option<Option<String>> {
-        let context = self.context;
-        let planned = self.keeper.as_ref().filter(|_| plans);
-        let providers = match planned {
-            Some(keeper) => diagnostics.take(converge::factory(context, keeper, &self.plugins))?,
-            None => Providers::from(context.factory(&self.plugins)),
-        };
-        let settings = diagnostics.take(context.settings(DEFAULT_PARALLELISM))?;
-        // The progress of a plan would bury the findings.
-        let engine = providers.engine(self.config.clone(), Rc::new(()), settings);
-        let work = async {
-            engine.validate(diagnostics).await;
-            self.inspect(&engine, diagnostics).await?;
-            match planned {
-                Some(keeper) => self.plan(&engine, keeper, diagnostics).await.map(Some),
-                None => Some(None),
-            }
-        };
-        let result = context.unless_interrupted(work).await;
-        engine.close().await;
-        diagnostics.take(result).flatten()
-    }
-
-    async fn inspect(&self, engine: &Engine, diagnostics: &mut Diagnostics) -> Option<()> {
-        if diagnostics.has_errors() {
-            return None;
-        }
-        let context = self.context;
-        context.terminal.report(diagnostics);
-        let recipes = diagnostics.take(converge::recipes())?;
-        let versions = self
-            .plugins
-            .iter()
-            .map(|(source, it)| (source.clone(), it.version.clone()));
-        let ownership = Ownership::new(&recipes, versions.collect());
-        let review = engine
-            .review(&ownership, &self.state(), &self.inputs, diagnostics)
-            .await?;
-        let mut lines = vec![match diagnostics.len() {
-            0 => "None found.".to_owned(),
-            found => format!("{} below.", count(found, "warning")),
-        }];
-        lines.extend(self.blind_spots(&review));
-        section(context, "Blocks that manage the same object", &lines);
-        context.terminal.report(diagnostics);
-        let knowledge = Knowledge {
-            config: &self.config,
-            review: &review,
-            recipes: &recipes,
-            plugins: &self.plugins,
-        };
-        section(
-            context,
-            "Resource types with known races",
-            &knowledge.races(),
-        );
-        let outline = diagnostics.take(engine.outline(false).await)?;
-        section(context, "Sleeps", &sleeps::find(&knowledge, &outline));
-        Some(())
-    }
-
-    /// Lines about what may hide an overlap until there is a plan.
-    fn blind_spots(&self, review: &Review) -> Vec<String> {
-        let variables = self.config.module.variables.values();
-        let unset =
-            variables.filter(|it| it.default.is_none() && !self.inputs.contains_key(&it.name));
-        let unset: Vec<_> = unset.map(|it| &*it.name).collect();
-        let mut lines = Vec::new();
-        if !unset.is_empty() {
-            lines.push(format!(
-                "These variables have no value, which may hide some: {}.",
-                unset.join(", ")
-            ));
-        }
-        if !review.unexamined.is_empty() {
-            lines.push("Only a plan can tell of these blocks:".to_owned());
-            lines.extend(review.unexamined.iter().map(|it| format!("  {it}")));
-        }
-        lines
-    }
-
-    async fn plan(
-        &self,
-        engine: &Engine,
-        keeper: &Keeper,
-        diagnostics: &mut Diagnostics,
-    ) -> Option<String> {
-        let options = PlanOptions {
-            inputs: self.inputs.clone(),
-            refresh: true,
-            unsettled: converge::unsettled(self.context, keeper, engine),
-            timestamp: plan_timestamp(),
-            ..PlanOptions::default()
-        };
-        let plan = engine.plan(keeper.state(), options, diagnostics).await?;
-        let tally = plan.tally();
-        let line = format!(
-            "{} to add, {} to change, {} to destroy.",
-            tally.add, tally.change, tally.destroy
-        );
-        section(self.context, "firma's plan", &[line]);
-        let schemas = engine.schemas(&plan.prior_state, diagnostics).await;
-        diagnostics.take(firma_view::json::plan(&plan, &self.config, &schemas))
     }
 }
 

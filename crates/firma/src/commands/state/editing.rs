@@ -12,7 +12,7 @@ use firma_state::State;
 use firma_syntax::{Diagnostic, Diagnostics};
 
 use super::selecting::creates_in_doubt;
-use crate::arguments::values::Variables;
+use crate::arguments::unused;
 use crate::context::Context;
 use crate::state_file::{self, LockOptions};
 
@@ -26,11 +26,10 @@ pub(super) struct Editing {
     /// Where to keep the state as it was (default: beside a local state, with the time in its name)
     #[arg(long, value_name = "FILE")]
     backup: Option<PathBuf>,
-    /// Accepted for scripts: it concerns only HCP Terraform
-    #[arg(long)]
-    ignore_remote_version: bool,
     #[command(flatten)]
-    variables: Variables,
+    _remote_version: unused::RemoteVersion,
+    #[command(flatten)]
+    _variables: unused::Variables,
 }
 
 /// A state that is locked while this exists.

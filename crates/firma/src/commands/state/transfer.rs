@@ -7,7 +7,7 @@ use firma_journal::Part;
 use firma_state::State;
 use firma_syntax::{Diagnostic, Diagnostics};
 
-use crate::arguments::values::Variables;
+use crate::arguments::unused;
 use crate::commands::{Execute, Outcome, Reach};
 use crate::context::Context;
 use crate::state_file::{self, LockOptions, unloadable, unsaved};
@@ -15,7 +15,7 @@ use crate::state_file::{self, LockOptions, unloadable, unsaved};
 #[derive(Debug, clap::Args)]
 pub(crate) struct Pull {
     #[command(flatten)]
-    _variables: Variables,
+    _variables: unused::Variables,
 }
 
 #[derive(Debug, clap::Args)]
@@ -28,11 +28,10 @@ pub(crate) struct Push {
     force: bool,
     #[command(flatten)]
     lock: LockOptions,
-    /// Accepted for scripts: no backend checks a version
-    #[arg(long)]
-    ignore_remote_version: bool,
     #[command(flatten)]
-    _variables: Variables,
+    _remote_version: unused::RemoteVersion,
+    #[command(flatten)]
+    _variables: unused::Variables,
 }
 
 impl Execute for Pull {

@@ -1,19 +1,56 @@
-//! The options that narrow what a plan does, besides `-target`.
+//! The options of the commands that make a plan.
 
 use std::fs;
+use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use firma_config::address::{Mode, Target};
+use firma_config::address::{Mode, ResourceInstance, Target};
 use firma_engine::PlanMode;
 use firma_syntax::{Diagnostic, Diagnostics, SourceFile, Span};
 
-use super::Operation;
-use super::values::target;
+use super::DEFAULT_PARALLELISM;
+use super::values::{Variables, managed_instance, positive, target};
+use crate::state_file::{LockOptions, Redirection};
 
 const INVOKE_ALONE: &str =
     "-invoke names one action, in a plan that has no other aim and no targets.";
 
+/// What `plan`, `apply` and `destroy` share.
+#[derive(Debug, Args)]
+pub(crate) struct Operation {
+    #[command(flatten)]
+    pub(crate) variables: Variables,
+    /// Look only at this resource or module, and what it depends on; may be repeated
+    #[arg(long = "target", value_name = "ADDRESS", value_parser = target)]
+    pub(crate) targets: Vec<Target>,
+    #[command(flatten)]
+    pub(crate) extent: Extent,
+    /// Replace this instance even if it has not changed; may be repeated
+    #[arg(long, value_name = "ADDRESS", value_parser = managed_instance)]
+    pub(crate) replace: Vec<ResourceInstance>,
+    /// With false, trust the state instead of reading each object again
+    #[arg(long, default_value = "true")]
+    pub(crate) refresh: bool,
+    /// With false, never ask for a variable, as with TF_INPUT=0
+    #[arg(long, default_value = "true")]
+    pub(crate) input: bool,
+    /// Print one JSON event on each line, and ask nothing
+    #[arg(long)]
+    pub(crate) json: bool,
+    #[command(flatten)]
+    pub(crate) lock: LockOptions,
+    /// How many calls to providers may be under way at once
+    #[arg(long, value_name = "N", default_value_t = DEFAULT_PARALLELISM, value_parser = positive)]
+    pub(crate) parallelism: NonZeroUsize,
+    /// The state file, instead of the backend's
+    #[arg(long, value_name = "FILE")]
+    pub(crate) state: Option<PathBuf>,
+    #[command(flatten)]
+    pub(crate) redirection: Redirection,
+}
+
+/// The options that narrow what a plan does, besides `-target`.
 #[derive(Debug, Args)]
 pub(crate) struct Extent {
     /// Like -target, with one address on each line of a file; may be repeated
