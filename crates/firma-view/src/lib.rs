@@ -5,9 +5,12 @@
 //! colour codes around them, redundant ones included.
 
 mod actions;
+mod closing;
+mod columns;
 mod diagnostic;
 mod diff;
 mod drift;
+mod expression;
 mod graph;
 mod import;
 pub mod json;
@@ -27,16 +30,16 @@ mod text;
 mod timeline;
 mod tree;
 
+pub use closing::{closing_outputs, completion};
 pub use diagnostic::{compact_warnings, consolidate, diagnostic, validation_json};
+pub use expression::{type_of, value};
 pub use graph::{full_graph, resource_graph};
 pub use import::import_success;
 pub use live::Viewport;
 pub use markdown::markdown;
-pub use output::{
-    identities_json, output, output_json, output_raw, outputs, outputs_json, type_of, value,
-};
+pub use output::{identities_json, output, output_json, output_raw, outputs, outputs_json};
 pub use plan::plan;
-pub use progress::{Progress, closing_outputs, completion};
+pub use progress::Progress;
 pub use report::{Ending, Verdict};
 pub use spans::{Attribute, Span};
 pub use state::state;

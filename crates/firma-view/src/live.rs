@@ -4,9 +4,9 @@ use std::collections::HashMap;
 use std::time::Duration;
 
 use firma_engine::{Activity, Work};
-use unicode_segmentation::UnicodeSegmentation;
 use unicode_width::UnicodeWidthStr;
 
+use crate::columns::{cut, shorten};
 use crate::notice::{self, duration};
 use crate::text::one_line;
 use crate::timeline::{Happening, Kind, Operation, Order, Period, Record, State};
@@ -287,34 +287,4 @@ fn sign(kind: Kind) -> (Paint, &'static str) {
         Kind::Call(Activity::Read | Activity::Refresh) => (Paint::Cyan, "<"),
         _ => (Paint::Cyan, "*"),
     }
-}
-
-/// As many of `graphemes` as fit.
-fn fitting<'a>(graphemes: impl Iterator<Item = &'a str>, columns: usize) -> Vec<&'a str> {
-    let mut used = 0;
-    let fits = |grapheme: &&str| {
-        used += grapheme.width();
-        used <= columns
-    };
-    graphemes.take_while(fits).collect()
-}
-
-/// `text` in `columns`, without its end if need be.
-fn cut(text: &str, columns: usize) -> String {
-    match columns {
-        _ if text.width() <= columns => text.to_owned(),
-        0 => String::new(),
-        _ => fitting(text.graphemes(true), columns - 1).concat() + "…",
-    }
-}
-
-/// `text` in `columns`, without its middle if need be: addresses differ most at their ends.
-fn shorten(text: &str, columns: usize) -> String {
-    if text.width() <= columns || columns == 0 {
-        return cut(text, columns);
-    }
-    let head = fitting(text.graphemes(true), (columns - 1) * 2 / 5).concat();
-    let mut tail = fitting(text.graphemes(true).rev(), columns - 1 - head.width());
-    tail.reverse();
-    format!("{head}…{}", tail.concat())
 }

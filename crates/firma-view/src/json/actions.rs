@@ -1,11 +1,10 @@
 //! Invocations of actions, in a plan and as events.
 
 use firma_config::ActionEvent;
-use firma_config::address::{ModuleInstance, ResourceInstance};
 use firma_engine::{ActionNews, Invocation, Trigger};
 
 use super::document::{Json, Object};
-use super::events::{event, resource};
+use super::events::{event, named, resource};
 use super::values;
 
 /// An element of `action_invocations`, sensitive values included.
@@ -34,7 +33,7 @@ pub(super) fn in_plan(invocation: &Invocation) -> Object {
 }
 
 pub(super) fn planned(invocation: &Invocation) -> String {
-    let details = Object::new().with("action_addr", action(&invocation.address));
+    let details = Object::new().with("action_addr", named("action", &invocation.address));
     let details = match &invocation.trigger {
         None => details.with("action_trigger", Object::new()),
         Some(trigger) => {
@@ -51,7 +50,7 @@ pub(super) fn planned(invocation: &Invocation) -> String {
 
 pub(super) fn progress(invocation: &Invocation, news: ActionNews<'_>) -> String {
     let (address, hook) = (&invocation.address, Object::new());
-    let hook = hook.with("action", action(address));
+    let hook = hook.with("action", named("action", address));
     let (kind, words, hook) = match news {
         ActionNews::Started => ("action_start", format!("Action started: {address}"), hook),
         ActionNews::Progress(text) => (
@@ -85,21 +84,6 @@ pub(super) fn progress(invocation: &Invocation, news: ActionNews<'_>) -> String 
         .with("trigger_event", moment(trigger));
     let hook = hook.with("lifecycle", cause);
     event("info", kind, &message).with("hook", hook).line()
-}
-
-fn action(address: &ResourceInstance) -> Object {
-    let in_module = ResourceInstance {
-        module: ModuleInstance::root(),
-        ..address.clone()
-    };
-    Object::new()
-        .with("addr", Json::text(address))
-        .with("module", Json::text(&address.module))
-        .with("action", Json::text(in_module))
-        .with("implied_provider", address.resource.implied_provider())
-        .with("action_type", &*address.resource.type_name)
-        .with("action_name", &*address.resource.name)
-        .with("action_key", address.key.as_ref())
 }
 
 fn with_indexes(cause: Object, trigger: &Trigger) -> Object {

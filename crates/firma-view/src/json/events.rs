@@ -28,6 +28,11 @@ pub(super) fn event(level: &str, kind: &str, message: &str) -> Object {
 }
 
 pub(super) fn resource(address: &ResourceInstance) -> Object {
+    named("resource", address)
+}
+
+/// The parts of an address, under names that start with `noun`.
+pub(super) fn named(noun: &str, address: &ResourceInstance) -> Object {
     let in_module = ResourceInstance {
         module: ModuleInstance::root(),
         ..address.clone()
@@ -35,11 +40,11 @@ pub(super) fn resource(address: &ResourceInstance) -> Object {
     Object::new()
         .with("addr", Json::text(address))
         .with("module", Json::text(&address.module))
-        .with("resource", Json::text(in_module))
+        .with(noun, Json::text(in_module))
         .with("implied_provider", address.resource.implied_provider())
-        .with("resource_type", &*address.resource.type_name)
-        .with("resource_name", &*address.resource.name)
-        .with("resource_key", address.key.as_ref())
+        .with(&format!("{noun}_type"), &*address.resource.type_name)
+        .with(&format!("{noun}_name"), &*address.resource.name)
+        .with(&format!("{noun}_key"), address.key.as_ref())
 }
 
 /// The event that opens a stream.
@@ -123,7 +128,7 @@ pub fn planned(plan: &Plan) -> String {
 
 /// The end of an apply that succeeded: its counts, the `converged` event, and the outputs.
 pub fn completion(mode: PlanMode, tally: Tally, state: &State, converged: &str) -> String {
-    let message = crate::progress::counts(mode, tally);
+    let message = crate::closing::counts(mode, tally);
     if mode == PlanMode::Destroy {
         return summary(&message, tally, "destroy") + converged;
     }

@@ -5,7 +5,7 @@ use firma_value::{Path, Value};
 
 use super::quoting::code;
 use crate::text::quote;
-use crate::{output, plan};
+use crate::{expression, plan};
 
 const MOST_PATHS: usize = 5;
 /// A longer value is left to the full plan.
@@ -89,7 +89,7 @@ fn brief(value: Option<&Value>) -> Option<String> {
         Some(value) => match value.as_str() {
             Some(text) => quote(text),
             None if value.as_bool().is_some() || value.as_number().is_some() => {
-                output::value(value)
+                expression::value(value)
             }
             None => return None,
         },

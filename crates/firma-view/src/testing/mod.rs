@@ -5,6 +5,7 @@ mod junit;
 use firma_testing::{Left, Status, Tally};
 
 pub use self::junit::junit;
+use crate::progress::subject;
 use crate::text::printable;
 use crate::{Paint, Style};
 
@@ -46,12 +47,7 @@ pub fn left(path: &str, left: &Left) -> String {
         text += " These are left:";
     }
     for (address, deposed) in &left.objects {
-        text += &format!("\n  - {address}");
-        text.extend(
-            deposed
-                .as_ref()
-                .map(|key| format!(" (deposed object {key})")),
-        );
+        text += &format!("\n  - {}", subject(address, deposed.as_ref()));
     }
     match &left.state {
         Some(state) => format!(
