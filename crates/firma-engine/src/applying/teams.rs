@@ -4,15 +4,19 @@
 //! rested on it is changed. With `create_before_destroy` it is deleted after all those changes.
 //!
 //! Dependencies name blocks, so steps are ordered in teams, each between two joins. Where
-//! two blocks each rest on the other, the ids in their objects tell the order of the deletions.
+//! blocks rest on each other in a ring, the ids in their objects tell the order of the deletions.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use firma_config::address::{ConfigResource, Mode, ModuleInstance, ProviderConfig};
 use firma_value::Value;
+use petgraph::algo::kosaraju_scc;
+use petgraph::graphmap::DiGraphMap;
+use rustc_hash::FxBuildHasher;
 
 use super::{Applier, mentions};
+use crate::graph::Graph;
 use crate::schedule::{Bond, StepId};
 use crate::walk::{Task, Walk};
 use crate::{Action, Change, Plan};
@@ -109,22 +113,20 @@ impl Teams {
         joins.collect::<Vec<_>>().into_iter()
     }
 
-    /// The blocks that rest on a block which also rests on them.
-    fn entangled(&self, walk: &Walk<'_, Applier<'_>>) -> BTreeSet<&ConfigResource> {
-        let whole = || self.0.iter().filter(|((_, module, _), _)| module.is_none());
-        let mut pairs = BTreeSet::new();
-        for ((block, ..), team) in whole() {
-            let used = team.stored.iter().flat_map(|list| list.iter());
-            pairs.extend(used.filter(|it| *it != block).map(|it| (block, it)));
+    /// The blocks that rest on each other in a ring, by the state and the configuration together.
+    fn entangled<'a>(&'a self, graph: &'a Graph) -> BTreeSet<&'a ConfigResource> {
+        let mut rests_on = DiGraphMap::<_, (), FxBuildHasher>::default();
+        for ((block, ..), team) in self.0.iter().filter(|((_, it, _), _)| it.is_none()) {
+            let declared = graph.resource_at(block).map(|it| &it.dependencies);
+            let lists = team.stored.iter().chain(declared);
+            rests_on.extend(lists.flat_map(|list| list.iter()).map(|used| (block, used)));
         }
-        let mutual = pairs
-            .iter()
-            .filter(|(user, used)| pairs.contains(&(*used, *user)) || declares(walk, used, user));
-        mutual.flat_map(|(user, used)| [*user, *used]).collect()
+        let rings = kosaraju_scc(&rests_on).into_iter();
+        rings.filter(|ring| ring.len() > 1).flatten().collect()
     }
 
     pub(super) fn order(&self, walk: &Walk<'_, Applier<'_>>) {
-        let entangled = self.entangled(walk);
+        let entangled = self.entangled(walk.run.graph);
         for ((block, module, role), team) in
             self.0.iter().filter(|((_, module, _), _)| module.is_some())
         {
@@ -158,12 +160,6 @@ impl Teams {
             }
         }
     }
-}
-
-/// Whether the configuration has `user` resting on `used`.
-fn declares(walk: &Walk<'_, Applier<'_>>, user: &ConfigResource, used: &ConfigResource) -> bool {
-    let resource = walk.run.graph.resource_at(user);
-    resource.is_some_and(|it| it.dependencies.contains(used))
 }
 
 /// How far the state's word counts that `block` rests on the objects of `used`. An apply that
