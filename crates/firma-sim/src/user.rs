@@ -33,7 +33,7 @@ pub(crate) async fn answer_doubts(world: &Rc<World>) -> Option<()> {
             None => !watched.contains(&id),
         };
         let id = (world.cloud)
-            .ids(|id, it| it.owner == owner && !held.contains(id) && is_meant(id))
+            .ids(|id, it| it.owner == owner && !held.contains_key(id) && is_meant(id))
             .pop();
         world.tell(format_args!("the user says that {address} is {id:?}"));
         world.referee.note_answered_doubt(Doubt {

@@ -73,7 +73,7 @@ impl Referee {
                 watched.extend(id);
                 continue;
             }
-            if let Some(id) = id.filter(|id| !held.contains(id))
+            if let Some(id) = id.filter(|id| !held.contains_key(id))
                 && let Some(object) = world.cloud.get(&id)
                 && object.owner.as_ref() != Some(&seeker)
             {
@@ -83,7 +83,7 @@ impl Referee {
         }
         let objects = world.cloud.objects.borrow().clone();
         for (id, object) in &objects {
-            if held.contains(id) {
+            if held.contains_key(id) {
                 world.cloud.annotate(id, |it| it.is_late &= it.is_hidden);
             } else if let Some(owner) = &object.owner
                 && !watched.contains(id)
@@ -95,8 +95,8 @@ impl Referee {
         }
     }
 
-    /// Checks that each instance holds only what is its own, and gives the ids.
-    pub(crate) fn check_holdings(&self, cloud: &Cloud, state: &State) -> BTreeSet<String> {
+    /// Checks that each instance holds only what is its own, and gives the holder of each id.
+    pub(crate) fn check_holdings(&self, cloud: &Cloud, state: &State) -> BTreeMap<String, String> {
         let mut holders = BTreeMap::new();
         for (id, address) in holdings(state) {
             let holder = owner_of(&address);
@@ -110,20 +110,20 @@ impl Referee {
                 self.fail(Invariant::NothingForeignIsAdopted, what);
             }
         }
-        let held = holders.keys().cloned().collect();
         for (id, holder) in &holders {
             if let Some(object) = cloud.get(id).filter(|it| it.owner.as_ref() != Some(holder)) {
-                self.check_mix_up(cloud, &held, (id, &object), holder);
+                self.check_mix_up(cloud, &holders, (id, &object), holder);
             }
         }
-        held
+        holders
     }
 
-    /// An instance that looks for its lost object may find a twin of it. The two then swap roles.
+    /// An instance that looks for its lost object may find a twin of it. The two then swap roles,
+    /// also if a third twin has found the first one's object in turn.
     fn check_mix_up(
         &self,
         cloud: &Cloud,
-        held: &BTreeSet<String>,
+        holders: &BTreeMap<String, String>,
         (id, object): (&str, &Remote),
         holder: &str,
     ) {
@@ -135,7 +135,7 @@ impl Referee {
             return self.fail(Invariant::NothingForeignIsAdopted, what);
         }
         let is_own = |it: &Remote| it.owner.as_deref() == Some(holder) && !it.is_late;
-        for own in cloud.ids(|id, it| is_own(it) && !held.contains(id)) {
+        for own in cloud.ids(|id, it| is_own(it) && holders.get(id).is_none_or(|it| it != holder)) {
             cloud.annotate(&own, |it| it.owner.clone_from(&object.owner));
         }
         cloud.annotate(id, |it| it.owner = Some(holder.into()));
@@ -148,7 +148,7 @@ impl Referee {
     pub(crate) fn check_converged(&self, cloud: &Cloud, books: &Journal) {
         let held = self.check_holdings(cloud, &books.state());
         if let Some(id) = cloud
-            .ids(|id, it| it.owner.is_some() && !held.contains(id))
+            .ids(|id, it| it.owner.is_some() && !held.contains_key(id))
             .first()
         {
             let what = format!("the plan is empty, and {id} is not in the state");

@@ -118,7 +118,7 @@ impl Referee {
     pub(crate) fn approve(&self, cloud: &Cloud, plan: &Plan) {
         let known = self.check_holdings(cloud, &plan.prior_state);
         let mut run = self.run.borrow_mut();
-        run.known = known;
+        run.known = known.into_keys().collect();
         for change in &plan.changes {
             let approvals = run.approved.entry(owner_of(&change.address));
             approvals.or_default().push(Approval {

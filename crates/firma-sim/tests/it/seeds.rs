@@ -30,11 +30,10 @@ fn the_next_seeds_keep_the_invariants() {
 fn seeds_with_rare_turns_keep_the_invariants() {
     let mutual_blocks = [54455, 78457, 97460, 99868, 48523];
     let late_objects = [9006, 16218, 23423, 23750, 51084, 59138, 64174, 70740];
-    let later_twins = [5857];
-    let seeds = mutual_blocks
-        .into_iter()
-        .chain(late_objects)
-        .chain(later_twins);
+    let rings_of_blocks = [34201, 87991];
+    let twins = [5857, 33211];
+    let seeds = [&mutual_blocks[..], &rings_of_blocks, &late_objects, &twins];
+    let seeds = seeds.concat().into_iter();
     assert_clean(&seeds.map(Simulation::of).collect());
 }
 
