@@ -27,7 +27,7 @@ const NAMING_ATTRIBUTES: [&str; 7] = [
 ];
 
 /// An id means one object only within a type and a provider configuration.
-type ObjectKey = (ProviderConfig, Arc<str>, String);
+pub(crate) type ObjectKey = (ProviderConfig, Arc<str>, String);
 
 #[derive(Default)]
 pub(crate) struct Activity {
@@ -191,7 +191,7 @@ impl Activity {
     }
 }
 
-fn key(operation: &dyn Operation, id: &str) -> ObjectKey {
+pub(crate) fn key(operation: &dyn Operation, id: &str) -> ObjectKey {
     let type_name = operation.address().resource.type_name.clone();
     (operation.provider().canonical(), type_name, id.into())
 }

@@ -92,7 +92,10 @@ async fn settle(call: &Call<'_>, id: IntentId, intent: Intent) -> Result<Recover
         evidence.extend(search.evidence(&wait));
         wait.gave_up();
         let error = in_doubt(&intent.address, intent.write, &evidence);
-        let amended = journal.amend(id, |intent| intent.findings.evidence = evidence);
+        let amended = journal.amend(id, |intent| {
+            intent.findings.evidence = evidence;
+            search.add_to(&mut intent.findings);
+        });
         amended.await.map_err(unjournaled)?;
         return Err(error.into());
     }

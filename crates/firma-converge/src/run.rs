@@ -16,6 +16,7 @@ use tokio::time::Instant;
 use crate::activity::Activity;
 use crate::ownership::Ownership;
 use crate::recipe::Recipes;
+use crate::search::Siblings;
 use crate::wrapper::Converging;
 
 /// For how long after a write reads may still miss it.
@@ -45,6 +46,7 @@ pub(crate) struct Run {
     pub(crate) recipes: Rc<Recipes>,
     pub(crate) settings: Settings,
     pub(crate) activity: Activity,
+    pub(crate) siblings: Siblings,
     started: Instant,
     random: RefCell<fastrand::Rng>,
 }
@@ -62,6 +64,7 @@ impl Convergence {
         recent.retain(|(_, time)| now.since(*time) < RECENT);
         Self(Rc::new(Run {
             activity: Activity::after(recent.into_iter().map(|(address, _)| address).collect()),
+            siblings: Siblings::default(),
             started: Instant::now(),
             random: RefCell::new(fastrand::Rng::with_seed(settings.seed)),
             factory,

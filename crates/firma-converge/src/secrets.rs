@@ -5,6 +5,7 @@ use firma_value::{Path, Step, Value};
 use crate::call::Call;
 use crate::errors::mentions;
 use crate::target::Target;
+use crate::write_only;
 
 /// A text shorter than this is hidden only where it stands as a word.
 const SHORT: usize = 4;
@@ -16,27 +17,14 @@ impl Secrets {
     pub(crate) fn of(call: &Call, target: &Target) -> Self {
         let mut texts = call.operation.ephemeral_texts();
         for value in [&target.object.value, &target.config] {
-            let by_schema = call.block().sensitive_paths(value);
-            let paths = by_schema.iter().chain(&target.sensitive_paths);
-            paths
-                .filter_map(|path| value.at(path))
-                .for_each(|part| collect(&part, &mut texts));
+            collect_at(value, &call.block().sensitive_paths(value), &mut texts);
+            collect_at(value, &target.sensitive_paths, &mut texts);
         }
-        let storable = call.block().without_write_only(&target.config);
-        target.config.walk(&mut |path, part| {
-            let is_write_only =
-                !part.is_null() && storable.at(path).is_none_or(|kept| kept.is_null());
-            if is_write_only {
-                collect(part, &mut texts);
-            }
-            !is_write_only && call.block().has_write_only()
-        });
+        let write_only = write_only::set_in(call.block(), &target.config);
+        collect_at(&target.config, &write_only, &mut texts);
         if let Some(config) = call.spare.config() {
             let paths = call.schemas.provider().block.sensitive_paths(&config);
-            paths
-                .iter()
-                .filter_map(|path| config.at(path))
-                .for_each(|part| collect(&part, &mut texts));
+            collect_at(&config, &paths, &mut texts);
         }
         texts.retain(|text| !text.is_empty());
         Self(texts)
@@ -72,6 +60,11 @@ pub(crate) fn touches(path: &Path, name: &str) -> bool {
         Some(Step::Attribute(first) | Step::Key(first)) => &**first == name,
         _ => true,
     }
+}
+
+fn collect_at(value: &Value, paths: &[Path], texts: &mut Vec<String>) {
+    let parts = paths.iter().filter_map(|path| value.at(path));
+    parts.for_each(|part| collect(&part, texts));
 }
 
 fn collect(value: &Value, texts: &mut Vec<String>) {

@@ -55,6 +55,14 @@ impl Lead {
     pub(super) fn new(way: Way, source: IdSource, trust: Trust) -> Self {
         Self { way, source, trust }
     }
+
+    /// Its id, if that comes from the provider's log.
+    pub(super) fn logged_id(&self) -> Option<&str> {
+        match (&self.way, self.source) {
+            (Way::Id(id), IdSource::Log) => Some(id),
+            _ => None,
+        }
+    }
 }
 
 pub(super) fn ladder(call: &Call, write: Write, target: &Target, findings: &Findings) -> Vec<Lead> {

@@ -3,25 +3,33 @@
 //! Nothing is accepted on faith: an object counts once a fresh read has found it, no other
 //! instance holds it, and planning it again agrees with the configuration.
 
+mod evidence;
 mod ladder;
 mod log;
 mod probe;
+mod siblings;
+
+use std::time::Duration;
 
 use firma_journal::{Fate, Findings, Write};
 use firma_provider::{IdSource, ImportKey, Object, Planned, Provider};
+use firma_value::Value;
+use rustc_hash::FxHashSet;
+use tokio::time::Instant;
 
 use self::ladder::{Lead, PLACEHOLDER, Trust, Way, arguments, ladder};
 use self::probe::{Miss, has_placeholder, is_risky};
 use crate::call::{Call, id_of};
-use crate::doubt::rounded;
-use crate::errors;
 use crate::likeness::{alike, echoes, holds_text};
-use crate::secrets::Secrets;
 use crate::target::Target;
-use crate::wait::Wait;
 use crate::write_only;
 
 pub(crate) use self::log::{log_filter, logged_ids};
+pub(crate) use self::siblings::Siblings;
+
+/// For how long a search leaves to its siblings the logged ids that they have just missed. Later
+/// it reads them all, since a read may also depend on the arguments; rounds are far apart by then.
+const SHARING: Duration = Duration::from_secs(10);
 
 pub(crate) struct Search<'a> {
     call: &'a Call<'a>,
@@ -37,6 +45,7 @@ pub(crate) struct Search<'a> {
     /// Whether a read has ever found an object, ours or not.
     has_hit: bool,
     spare_only: bool,
+    began: Instant,
 }
 
 /// What one round of reads has shown.
@@ -95,6 +104,7 @@ impl<'a> Search<'a> {
             has_missed: false,
             has_hit: false,
             spare_only: false,
+            began: Instant::now(),
         }
     }
 
@@ -119,20 +129,81 @@ impl<'a> Search<'a> {
 
     /// Follows each lead once, until one gives the object.
     pub(crate) async fn look(&mut self) -> Sighting {
-        for at in 0..self.leads.len() {
-            let lead = self.leads[at].0.clone();
-            match self.follow(&lead).await {
-                Ok(sighting) => {
-                    self.leads[at].1 = Some(Setback::Differs);
-                    return sighting;
-                }
-                Err(setback) => self.leads[at].1 = Some(setback),
+        let mut at = 0;
+        // A lead can add more.
+        while at < self.leads.len() {
+            if let Some(sighting) = self.look_by(at).await {
+                return sighting;
             }
-            if self.is_unprovable() {
-                return Sighting::Unprovable;
-            }
+            at += 1;
         }
         Sighting::Nothing
+    }
+
+    async fn look_by(&mut self, at: usize) -> Option<Sighting> {
+        let lead = self.leads[at].0.clone();
+        let followed = match lead.logged_id() {
+            Some(id) if self.is_left_to_sibling(at, id) => return None,
+            Some(id) => self.follow_logged(&lead, id).await,
+            None => self.follow(&lead).await,
+        };
+        let (sighting, setback) = match followed {
+            Ok(sighting) => (Some(sighting), Setback::Differs),
+            Err(Setback::Echo) => (Some(Sighting::Unprovable), Setback::Echo),
+            Err(setback) => (None, setback),
+        };
+        self.leads[at].1 = Some(setback);
+        sighting
+    }
+
+    /// The first logged id is the likeliest, and is always read.
+    fn is_left_to_sibling(&self, at: usize, id: &str) -> bool {
+        let (siblings, operation) = (&self.call.run.siblings, self.call.operation);
+        self.began.elapsed() < SHARING
+            && (self.leads[..at].iter()).any(|(it, _)| it.logged_id().is_some())
+            && siblings.have_just_tried(operation, id)
+    }
+
+    async fn follow_logged(&mut self, lead: &Lead, id: &str) -> Result<Sighting, Setback> {
+        let (siblings, operation) = (&self.call.run.siblings, self.call.operation);
+        if let Err(held) = self.check_unheld(id) {
+            self.add_logged(siblings.left_by_twin(operation, id, &self.target.config));
+            return Err(held);
+        }
+        siblings.note_read(operation, id);
+        let (seed, object) = self.find(lead).await?;
+        siblings.note_hit(operation, id);
+        // Most logged ids are siblings', for which the many reads that prove a guess are in vain.
+        if lead.trust == Trust::Guess && !self.replan(&object).await?.1 {
+            return Err(Setback::Differs);
+        }
+        let sighting = self.examine(lead, seed, object).await?;
+        let (config, logged) = (self.target.config.clone(), self.logged().cloned().collect());
+        siblings.note_taken(operation, id, config, logged);
+        Ok(sighting)
+    }
+
+    fn logged(&self) -> impl Iterator<Item = &Lead> {
+        let leads = self.leads.iter().map(|(lead, _)| lead);
+        leads.filter(|lead| lead.logged_id().is_some())
+    }
+
+    fn add_logged(&mut self, mut leads: Vec<Lead>) {
+        let known: FxHashSet<_> = self.logged().map(Lead::logged_id).collect();
+        leads.retain(|lead| !known.contains(&lead.logged_id()));
+        self.leads.extend(leads.into_iter().map(|it| (it, None)));
+    }
+
+    /// Adds the ids that came from the logs of twins, for the next run.
+    pub(crate) fn add_to(&self, findings: &mut Findings) {
+        for lead in self.logged() {
+            let ids = match lead.trust {
+                Trust::Guess => &mut findings.logged_guesses,
+                Trust::Ours | Trust::Likely => &mut findings.logged_ids,
+            };
+            let new = lead.logged_id().filter(|id| !ids.iter().any(|it| it == id));
+            ids.extend(new.map(String::from));
+        }
     }
 
     pub(crate) fn is_unprovable(&self) -> bool {
@@ -167,7 +238,17 @@ impl<'a> Search<'a> {
     }
 
     async fn follow(&mut self, lead: &Lead) -> Result<Sighting, Setback> {
-        let (seed, mut object) = self.find(lead).await?;
+        let (seed, object) = self.find(lead).await?;
+        self.examine(lead, seed, object).await
+    }
+
+    /// Decides whether the object that a read found from `seed` is the written one.
+    async fn examine(
+        &self,
+        lead: &Lead,
+        seed: Object,
+        mut object: Object,
+    ) -> Result<Sighting, Setback> {
         let mut source = lead.source;
         let keeps_id = id_of(&object.value) == id_of(&seed.value);
         if holds_text(&object.value, PLACEHOLDER) || (keeps_id && has_placeholder(&seed)) {
@@ -221,20 +302,21 @@ impl<'a> Search<'a> {
         Ok((seed, object))
     }
 
-    /// Checks that a new object belongs to no other instance.
+    fn check_unheld(&self, id: &str) -> Result<(), Setback> {
+        let (run, operation) = (self.call.run, self.call.operation);
+        let stored = (run.journal).holder(operation.address(), operation.provider(), id);
+        let holder = stored.or_else(|| run.activity.claimant(operation, id));
+        holder.map_or(Ok(()), |it| Err(Setback::HeldBy(it.to_string())))
+    }
+
+    /// Checks that a new object belongs to no other instance, and never will.
     fn check_free(&self, lead: &Lead, object: &Object) -> Result<(), Setback> {
         let (run, operation) = (self.call.run, self.call.operation);
         let is_open = self.is_for_create() && lead.source != IdSource::Provider;
         let Some(id) = id_of(&object.value).filter(|_| is_open) else {
             return Ok(());
         };
-        let holder = (run
-            .journal
-            .holder(operation.address(), operation.provider(), id))
-        .or_else(|| run.activity.claimant(operation, id));
-        if let Some(holder) = holder {
-            return Err(Setback::HeldBy(holder.to_string()));
-        }
+        self.check_unheld(id)?;
         if lead.trust != Trust::Ours
             && run
                 .activity
@@ -259,21 +341,24 @@ impl<'a> Search<'a> {
         Ok(())
     }
 
-    /// Plans the object again, and claims it if it is ours.
+    /// Plans the object again, and tells whether that changes nothing.
+    async fn replan(&self, object: &Object) -> Result<(Planned, bool), Miss> {
+        let (call, config) = (self.call, &self.target.config);
+        let replan = async |provider: &dyn Provider| call.replan(provider, object, config).await;
+        let planned: Planned = self.ask(false, replan).await?;
+        let planned_value = call.normalize(planned.object.clone()).value;
+        let is_whole = is_same(planned.legacy, &planned_value, &object.value);
+        Ok((planned, is_whole))
+    }
+
+    /// Claims the object if it is ours.
     async fn verify(&self, trust: Trust, found: Found) -> Result<Sighting, Setback> {
         let (call, value) = (self.call, &found.object.value);
         let discloses = write_only::is_disclosed(call.block(), &self.target.config, value);
         if discloses && found.source != IdSource::User {
             return Err(Setback::Discloses);
         }
-        let replan = async |provider: &dyn Provider| {
-            call.replan(provider, &found.object, &self.target.config)
-                .await
-        };
-        let planned: Planned = self.ask(false, replan).await?;
-        let same = |a: &_, b: &_| a == b || (planned.legacy && alike(a, b));
-        let planned_value = call.normalize(planned.object.clone()).value;
-        let is_whole = same(&planned_value, value);
+        let (planned, is_whole) = self.replan(&found.object).await?;
         if !is_whole && trust != Trust::Ours {
             return Err(Setback::Differs);
         }
@@ -285,74 +370,18 @@ impl<'a> Search<'a> {
         if is_whole {
             return Ok(Sighting::Whole(found));
         }
+        let planned_value = call.normalize(planned.object.clone()).value;
         let replaces = planned.requires_replace.iter().any(|path| {
             match (planned_value.at(path), value.at(path)) {
-                (Some(planned), Some(found)) => !same(&planned, &found),
-                (planned, found) => planned.is_some() || found.is_some(),
+                (Some(new), Some(old)) => !is_same(planned.legacy, &new, &old),
+                (new, old) => new.is_some() || old.is_some(),
             }
         });
         let update = (!replaces).then(|| Box::new(planned));
         Ok(Sighting::Differs { found, update })
     }
-
-    /// Sentences on what the leads last gave. They hold no sensitive value.
-    pub(crate) fn evidence(&self, wait: &Wait) -> Vec<String> {
-        let secrets = Secrets::of(self.call, &self.target);
-        let mut lines = vec![match wait.attempts() {
-            0 => "The wait was cut short before the first read.".to_owned(),
-            1 => "firma looked once.".to_owned(),
-            times => format!("firma looked {times} times in {}.", rounded(wait.waited())),
-        }];
-        for (lead, last) in &self.leads {
-            let Some(last) = last else { continue };
-            let line = format!(
-                "By {}: {}.",
-                name(lead, &secrets),
-                describe(lead, last, &secrets)
-            );
-            if !lines.contains(&line) {
-                lines.push(line);
-            }
-        }
-        lines
-    }
 }
 
-fn name(lead: &Lead, secrets: &Secrets) -> String {
-    match (&lead.way, lead.source) {
-        (Way::Id(_), IdSource::Read) | (Way::AsPlanned, IdSource::Read) => "its arguments".into(),
-        (Way::Id(_), IdSource::Argument) => "an argument as its id".into(),
-        (Way::Id(_), IdSource::Log) if lead.trust == Trust::Guess => {
-            "a word from the provider's log as its id".into()
-        }
-        (Way::Id(id), _) => format!("the id {}", secrets.hide(id)),
-        (Way::AsPlanned, _) => "its id".into(),
-        (Way::Import(id), _) => format!("importing {}", secrets.hide(id)),
-        (Way::Identity(_), _) => "its identity".into(),
-        (Way::DataSource { type_name, .. }, _) => format!("the data source {type_name}"),
-    }
-}
-
-fn describe(lead: &Lead, setback: &Setback, secrets: &Secrets) -> String {
-    match setback {
-        Setback::Missed(Miss::Failed(complaints)) if lead.trust != Trust::Guess => {
-            let error = complaints
-                .errors()
-                .map(errors::text)
-                .next()
-                .unwrap_or_default();
-            let first_line = secrets.hide(&error).lines().next().unwrap_or_default();
-            format!("the provider failed: {}", first_line.trim_end_matches('.'))
-        }
-        Setback::Missed(_) => "not found".into(),
-        Setback::HeldBy(holder) => format!("found an object that belongs to {holder}"),
-        Setback::Retired => "found an object that has been deleted".into(),
-        Setback::SiblingUnderWay => "found an object that another create may still claim".into(),
-        Setback::NoId => "it exists, but the read does not tell its id".into(),
-        Setback::Differs => "found an object that differs from the plan".into(),
-        Setback::Discloses => {
-            "found an object, but the read would put its write-only value into the state".into()
-        }
-        Setback::Echo => "the read returns whatever it is given, which proves nothing".into(),
-    }
+fn is_same(is_legacy: bool, a: &Value, b: &Value) -> bool {
+    a == b || (is_legacy && alike(a, b))
 }

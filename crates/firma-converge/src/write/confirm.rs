@@ -85,11 +85,11 @@ pub(super) async fn confirm(
     applied
         .complaints
         .push(in_doubt(call.operation.address(), write, &evidence));
-    let amended = call
-        .run
-        .journal
-        .amend(intent, |i| i.findings.evidence = evidence)
-        .await;
+    let amended = call.run.journal.amend(intent, |intent| {
+        intent.findings.evidence = evidence;
+        search.add_to(&mut intent.findings);
+    });
+    let amended = amended.await;
     applied
         .complaints
         .extend(stored.err().or(amended.err().map(|e| journal_failure(&e))));

@@ -16,3 +16,4 @@ mod refreshes;
 mod refusals;
 mod run;
 mod schemas;
+mod shared_logs;

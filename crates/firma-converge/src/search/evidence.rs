@@ -1,0 +1,74 @@
+//! What a search has found, in words for a person who must settle the write.
+
+use firma_provider::IdSource;
+
+use super::ladder::{Lead, Trust, Way};
+use super::probe::Miss;
+use super::{Search, Setback};
+use crate::doubt::rounded;
+use crate::errors;
+use crate::secrets::Secrets;
+use crate::wait::Wait;
+
+impl Search<'_> {
+    /// Sentences on what the leads last gave. They hold no sensitive value.
+    pub(crate) fn evidence(&self, wait: &Wait) -> Vec<String> {
+        let secrets = Secrets::of(self.call, &self.target);
+        let mut lines = vec![match wait.attempts() {
+            0 => "The wait was cut short before the first read.".to_owned(),
+            1 => "firma looked once.".to_owned(),
+            times => format!("firma looked {times} times in {}.", rounded(wait.waited())),
+        }];
+        for (lead, last) in &self.leads {
+            let Some(last) = last else { continue };
+            let line = format!(
+                "By {}: {}.",
+                name(lead, &secrets),
+                describe(lead, last, &secrets)
+            );
+            if !lines.contains(&line) {
+                lines.push(line);
+            }
+        }
+        lines
+    }
+}
+
+fn name(lead: &Lead, secrets: &Secrets) -> String {
+    match (&lead.way, lead.source) {
+        (Way::Id(_), IdSource::Read) | (Way::AsPlanned, IdSource::Read) => "its arguments".into(),
+        (Way::Id(_), IdSource::Argument) => "an argument as its id".into(),
+        (Way::Id(_), IdSource::Log) if lead.trust == Trust::Guess => {
+            "a word from the provider's log as its id".into()
+        }
+        (Way::Id(id), _) => format!("the id {}", secrets.hide(id)),
+        (Way::AsPlanned, _) => "its id".into(),
+        (Way::Import(id), _) => format!("importing {}", secrets.hide(id)),
+        (Way::Identity(_), _) => "its identity".into(),
+        (Way::DataSource { type_name, .. }, _) => format!("the data source {type_name}"),
+    }
+}
+
+fn describe(lead: &Lead, setback: &Setback, secrets: &Secrets) -> String {
+    match setback {
+        Setback::Missed(Miss::Failed(complaints)) if lead.trust != Trust::Guess => {
+            let error = complaints
+                .errors()
+                .map(errors::text)
+                .next()
+                .unwrap_or_default();
+            let first_line = secrets.hide(&error).lines().next().unwrap_or_default();
+            format!("the provider failed: {}", first_line.trim_end_matches('.'))
+        }
+        Setback::Missed(_) => "not found".into(),
+        Setback::HeldBy(holder) => format!("found an object that belongs to {holder}"),
+        Setback::Retired => "found an object that has been deleted".into(),
+        Setback::SiblingUnderWay => "found an object that another create may still claim".into(),
+        Setback::NoId => "it exists, but the read does not tell its id".into(),
+        Setback::Differs => "found an object that differs from the plan".into(),
+        Setback::Discloses => {
+            "found an object, but the read would put its write-only value into the state".into()
+        }
+        Setback::Echo => "the read returns whatever it is given, which proves nothing".into(),
+    }
+}
