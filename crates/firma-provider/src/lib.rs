@@ -1,11 +1,10 @@
 //! The [`Provider`] trait and what implements it: plugin processes that speak protocol 5 or 6,
 //! and the built-in provider.
 //!
-//! This crate passes on what a provider says. It never sends a call twice, never repairs an
+//! This crate passes on what a provider says. It never sends a write twice, never repairs an
 //! answer, and never writes a provider's log anywhere.
 
 mod builtin;
-mod builtin_manual;
 mod complaint;
 pub mod contract;
 mod ephemeral;
@@ -15,13 +14,11 @@ mod notice;
 mod operation;
 mod plugin;
 mod provider;
-mod remote_state;
 mod reply;
 mod request;
 mod schema;
-mod tfvars;
 
-pub use builtin::Builtin;
+pub use builtin::{Builtin, StateReader};
 pub use complaint::{Complaint, Complaints};
 pub use ephemeral::{Lease, Opened};
 pub use factory::{PluginFactory, PluginSettings};
@@ -30,7 +27,6 @@ pub use log::{LogFilter, LogLines};
 pub use notice::{Cause, IdSource, Notice, Repair};
 pub use operation::{Operation, Standalone};
 pub use provider::{Factory, Provider};
-pub use remote_state::StateReader;
 pub use reply::{Applied, Imported, Object, Planned, Recovered, Reply, Verdict};
 pub use request::{
     ApplyRequest, BlockRequest, ImportKey, ImportRequest, MoveRequest, PlanRequest, RawAttributes,

@@ -27,7 +27,7 @@ pub trait Provider {
 
     /// The schemas as `providers schema -json` has them. A plugin adds its descriptions.
     async fn manual(&self) -> Result<serde_json::Value, Diagnostics> {
-        Ok(crate::builtin_manual::manual(&*self.schema().await?))
+        Ok(crate::builtin::manual(&*self.schema().await?))
     }
 
     /// Checks the body of a `provider` block, which may hold unknowns.

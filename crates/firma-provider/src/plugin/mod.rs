@@ -18,12 +18,15 @@ mod manual;
 mod output;
 mod process;
 mod provider;
+mod said;
 mod session;
 mod spawn;
 mod stderr;
 mod succession;
 mod transient;
+mod upgrade;
 mod wire;
+mod write;
 
 pub(crate) use manual::sparse;
 pub(crate) use provider::Plugin;

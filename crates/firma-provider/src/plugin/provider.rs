@@ -1,6 +1,5 @@
 //! The [`Provider`] trait in terms of protocol messages.
 
-use std::cmp::Ordering;
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -14,13 +13,13 @@ use firma_value::Value;
 use super::approvals::Approvals;
 use super::codec::{self, Codec};
 use super::functions::Functions;
-use super::session::{Installed, Session, WriteTurn};
+use super::said::{Failure, Said};
+use super::session::{Installed, Session};
 use super::wire::{self, Call};
 use crate::{
     Applied, ApplyRequest, BlockRequest, Complaint, Complaints, ImportKey, ImportRequest, Imported,
     Lease, LogFilter, LogLines, MoveRequest, Object, Opened, Operation, PlanRequest, Planned,
-    Provider, ProviderSchema, RawIdentity, ReadDataRequest, ReadRequest, Reply, UpgradeRequest,
-    ValidateRequest, Verdict,
+    Provider, ProviderSchema, ReadDataRequest, ReadRequest, Reply, UpgradeRequest, ValidateRequest,
 };
 
 /// A provider in a process of its own.
@@ -54,107 +53,6 @@ impl Plugin {
     ) -> Result<Codec<'a>, Complaint> {
         let description = self.session.description().await?;
         Codec::for_resource(self.session.source(), &description.schema, mode, type_name)
-    }
-
-    async fn upgrade_attributes(
-        &self,
-        codec: &Codec<'_>,
-        request: UpgradeRequest<'_>,
-        said: &mut Said,
-    ) -> Result<Value, Failure> {
-        codec.check_stored_version(request.schema_version)?;
-        let request = wire::UpgradeRequest {
-            type_name: request.type_name.to_owned(),
-            version: request.schema_version,
-            raw: Some(request.attributes.into()),
-        };
-        let response: wire::UpgradeResponse = self.session.ask(Call::UPGRADE, request).await?;
-        said.note(&response.diagnostics)?;
-        Ok(codec.decode(response.state)?)
-    }
-
-    async fn upgrade_identity(
-        &self,
-        codec: &Codec<'_>,
-        stored: RawIdentity<'_>,
-        said: &mut Said,
-    ) -> Result<Option<Value>, Failure> {
-        // A release from before identities, or without one for this type, has no use for it.
-        let Some(version) = codec.identity_version() else {
-            return Ok(None);
-        };
-        let identity = match stored.schema_version.cmp(&version) {
-            Ordering::Greater => {
-                return Err(codec
-                    .too_new("identity schema", stored.schema_version, version)
-                    .into());
-            }
-            Ordering::Equal => {
-                let json = stored.json.to_owned().into();
-                Some(wire::Identity {
-                    data: Some(wire::DynamicValue {
-                        json,
-                        ..Default::default()
-                    }),
-                })
-            }
-            Ordering::Less => {
-                let request = wire::UpgradeRequest {
-                    type_name: codec.type_name(),
-                    version: stored.schema_version,
-                    raw: Some(wire::RawState {
-                        json: stored.json.into(),
-                        ..Default::default()
-                    }),
-                };
-                let response: wire::UpgradeIdentityResponse =
-                    self.session.ask(Call::UPGRADE_IDENTITY, request).await?;
-                said.note(&response.diagnostics)?;
-                response.identity
-            }
-        };
-        Ok(codec.decode_identity(identity)?)
-    }
-
-    /// Does all that can fail before a write is sent.
-    async fn prepare_write<'a>(
-        &'a self,
-        operation: &dyn Operation,
-        request: ApplyRequest<'a>,
-    ) -> Result<(Codec<'a>, wire::ApplyRequest, WriteTurn<'a>), Complaint> {
-        let codec = self.codec(Mode::Managed, request.type_name).await?;
-        let message = wire::ApplyRequest {
-            type_name: codec.type_name(),
-            prior: codec.encode(&request.prior.value)?,
-            planned: codec.encode(&request.planned.value)?,
-            config: codec.encode(request.config)?,
-            private: request.planned.private.clone(),
-            provider_meta: codec.encode_meta(operation)?,
-            identity: codec.encode_identity(request.planned.identity.as_ref())?,
-        };
-        Ok((codec, message, self.session.write_turn().await?))
-    }
-
-    async fn write(
-        &self,
-        operation: &dyn Operation,
-        request: ApplyRequest<'_>,
-        filter: Option<LogFilter>,
-    ) -> (Applied, LogLines) {
-        let (codec, message, turn) = match self.prepare_write(operation, request).await {
-            Ok(prepared) => prepared,
-            Err(complaint) => {
-                let unsent = failed(request, complaint.into(), Verdict::Unsent);
-                return (unsent, LogLines::default());
-            }
-        };
-        let watch = filter.map(|filter| turn.watch_log(filter));
-        let applied = match turn.send(message).await {
-            Ok(response) => applied(&codec, request, response),
-            Err(complaint) => failed(request, complaint.into(), Verdict::Unanswered),
-        };
-        let log = watch.map(|watch| watch.finish()).unwrap_or_default();
-        (applied, log)
     }
 
     /// Joins the result of a call with all that was said during it.
@@ -468,73 +366,5 @@ impl Provider for Plugin {
 
     async fn close(&self) {
         tokio::join!(self.functions.close(), self.session.close());
-    }
-}
-
-/// What the provider has said so far in answer to one call of the trait.
-#[derive(Default)]
-pub(super) struct Said(pub(super) Complaints);
-
-impl Said {
-    /// Keeps a response's diagnostics. After an error among them, the rest of it means nothing.
-    pub(super) fn note(&mut self, diagnostics: &[wire::Diagnostic]) -> Result<(), Failure> {
-        self.0.extend(codec::complaints(diagnostics));
-        if self.0.has_errors() {
-            Err(Failure::Refused)
-        } else {
-            Ok(())
-        }
-    }
-}
-
-pub(super) enum Failure {
-    /// The provider's own errors tell why.
-    Refused,
-    Broken(Complaint),
-}
-
-impl From<Complaint> for Failure {
-    fn from(complaint: Complaint) -> Self {
-        Self::Broken(complaint)
-    }
-}
-
-fn applied(codec: &Codec, request: ApplyRequest, response: wire::ApplyResponse) -> Applied {
-    let mut complaints = codec::complaints(&response.diagnostics);
-    match codec.decode(response.state) {
-        Ok(value) => {
-            // The object exists even if its identity is unreadable, and must not be lost.
-            let identity = codec
-                .decode_identity(response.identity)
-                .unwrap_or_else(|complaint| {
-                    complaints.push(complaint);
-                    None
-                });
-            let object = Object {
-                value,
-                private: response.private,
-                identity,
-            };
-            Applied {
-                object,
-                complaints,
-                legacy: response.legacy,
-                verdict: Verdict::Answered,
-            }
-        }
-        Err(complaint) => {
-            complaints.push(complaint);
-            failed(request, complaints, Verdict::Unanswered)
-        }
-    }
-}
-
-/// The outcome of a write of which nothing can be told.
-fn failed(request: ApplyRequest, complaints: Complaints, verdict: Verdict) -> Applied {
-    Applied {
-        object: request.prior.clone(),
-        complaints,
-        legacy: false,
-        verdict,
     }
 }

@@ -5,7 +5,8 @@ use std::time::{Duration, SystemTime};
 use firma_config::address::Mode;
 
 use super::codec::{self, Codec};
-use super::provider::{Failure, Plugin, Said};
+use super::provider::Plugin;
+use super::said::{Failure, Said};
 use super::wire::{self, Call};
 use crate::{BlockRequest, Complaint, Lease, Opened};
 

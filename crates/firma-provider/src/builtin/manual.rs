@@ -6,8 +6,9 @@ use firma_value::Type;
 use firma_value::schema::Schema;
 use serde_json::{Map, Value as Json, json};
 
+use super::tfvars;
 use crate::plugin::sparse;
-use crate::{IdentitySchema, ProviderSchema, tfvars};
+use crate::{IdentitySchema, ProviderSchema};
 
 pub(crate) fn manual(all: &ProviderSchema) -> Json {
     let schemas = |mode| -> Map<_, _> {

@@ -1,5 +1,10 @@
 //! The provider `terraform.io/builtin/terraform`, which needs no process.
 
+mod data;
+mod manual;
+mod remote_state;
+mod tfvars;
+
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -8,15 +13,15 @@ use firma_config::address::{Mode, ProviderSource};
 use firma_lang::provided::Refusal;
 use firma_syntax::Diagnostics;
 use firma_value::schema::{Attribute, Block, Schema};
-use firma_value::{Path, Type, Value, json};
+use firma_value::{Path, Type, Value};
 
-use crate::remote_state::{self, StateReader};
-use crate::tfvars;
+use self::data::Data;
+pub(crate) use self::manual::manual;
+pub use self::remote_state::StateReader;
 use crate::{
     Applied, ApplyRequest, Complaint, Complaints, IdentitySchema, ImportKey, ImportRequest,
     Imported, MoveRequest, Object, Operation, PlanRequest, Planned, Provider, ProviderSchema,
-    RawAttributes, ReadDataRequest, ReadRequest, Reply, SchemaError, UpgradeRequest,
-    ValidateRequest, Verdict,
+    ReadDataRequest, ReadRequest, Reply, SchemaError, UpgradeRequest, ValidateRequest, Verdict,
 };
 
 const DATA: &str = "terraform_data";
@@ -27,35 +32,6 @@ pub struct Builtin {
     schema: Arc<ProviderSchema>,
     data: Block,
     states: Option<Rc<dyn StateReader>>,
-}
-
-/// The attributes of a `terraform_data`.
-struct Data {
-    id: Value,
-    input: Value,
-    output: Value,
-    triggers_replace: Value,
-}
-
-impl Data {
-    fn of(object: &Value) -> Self {
-        let get = |name, ty| object.get(name).cloned().unwrap_or(Value::null(ty));
-        Self {
-            id: get("id", Type::String),
-            input: get("input", Type::Dynamic),
-            output: get("output", Type::Dynamic),
-            triggers_replace: get("triggers_replace", Type::Dynamic),
-        }
-    }
-
-    fn into_object(self, block: &Block) -> Object {
-        Object::new(block.object(vec![
-            self.id,
-            self.input,
-            self.output,
-            self.triggers_replace,
-        ]))
-    }
 }
 
 impl Builtin {
@@ -107,101 +83,6 @@ impl Builtin {
     fn reader(&self, mode: Mode, type_name: &str) -> Option<&dyn StateReader> {
         let is_remote_state = mode == Mode::Data && type_name == REMOTE_STATE;
         self.states.as_deref().filter(|_| is_remote_state)
-    }
-
-    fn decode_stored(&self, request: UpgradeRequest<'_>) -> Result<Object, Complaint> {
-        supported(Mode::Managed, request.type_name)?;
-        let invalid = |reason: &dyn std::fmt::Display| {
-            Complaint::error(
-                "Invalid resource state",
-                format!("The stored {DATA} cannot be read: {reason}."),
-            )
-        };
-        match request.attributes {
-            _ if request.schema_version > 0 => Err(invalid(&"a newer program wrote it")),
-            RawAttributes::Flatmap(_) => Err(invalid(&"its attributes are not JSON")),
-            RawAttributes::Json(text) => json::decode(text, self.data.implied_type())
-                .map(Object::new)
-                .map_err(|error| invalid(&error)),
-        }
-    }
-
-    /// A `null_resource` keeps its id, and its triggers become `triggers_replace`.
-    fn convert_null_resource(&self, request: MoveRequest<'_>) -> Result<Object, Complaint> {
-        supported(Mode::Managed, request.type_name)?;
-        let (source, stored) = (request.source, request.stored);
-        let refusal = |summary| {
-            Complaint::error(
-                summary,
-                "terraform_data takes only a null_resource of hashicorp/null.",
-            )
-        };
-        if (&*source.namespace, &*source.name) != ("hashicorp", "null") {
-            return Err(refusal("Unsupported source provider for move operation"));
-        }
-        let ("null_resource", RawAttributes::Json(text)) = (stored.type_name, stored.attributes)
-        else {
-            return Err(refusal(
-                "Unsupported source resource type for move operation",
-            ));
-        };
-        let ty = Type::object([("id", Type::String), ("triggers", Type::map(Type::String))]);
-        let old = json::decode(text, &ty).map_err(|error| {
-            let detail = format!("The stored null_resource cannot be read: {error}.");
-            Complaint::error("Invalid resource state", detail)
-        })?;
-        let mut data = Data::of(&old);
-        // An object, since that is what the braces in the new block will give.
-        if let Some(triggers) = old.get("triggers").and_then(Value::entries) {
-            let entries = triggers.iter().map(|(key, it)| (key.clone(), it.clone()));
-            data.triggers_replace = Value::object(entries);
-        }
-        Ok(data.into_object(&self.data))
-    }
-
-    fn plan_data(&self, request: PlanRequest<'_>) -> Planned {
-        let mut plan = Planned {
-            object: Object::new(request.proposed.clone()),
-            requires_replace: Vec::new(),
-            legacy: false,
-        };
-        if request.proposed.is_null() {
-            return plan;
-        }
-        let (prior, mut data) = (Data::of(&request.prior.value), Data::of(request.proposed));
-        let creating = request.prior.value.is_null();
-        let replacing = !creating && prior.triggers_replace != data.triggers_replace;
-        let future_output = Value::unknown(data.input.ty().clone());
-        if creating || replacing {
-            data.id = Value::unknown(Type::String).not_null();
-            data.output = if data.input.is_null() {
-                Value::null(Type::Dynamic)
-            } else {
-                future_output
-            };
-        } else if prior.input != data.input {
-            // Unknown even if the input becomes null, as in Terraform.
-            data.output = future_output;
-        }
-        plan.requires_replace
-            .extend(replacing.then(|| Path::attribute("triggers_replace")));
-        plan.object = data.into_object(&self.data);
-        plan
-    }
-
-    fn apply_data(&self, request: ApplyRequest<'_>) -> Result<Object, Complaint> {
-        supported(Mode::Managed, request.type_name)?;
-        if request.planned.value.is_null() {
-            return Ok(request.planned.clone());
-        }
-        let mut data = Data::of(&request.planned.value);
-        if data.output.is_unknown() {
-            data.output = data.input.clone();
-        }
-        if data.id.is_unknown() {
-            data.id = Value::string(random_id()?);
-        }
-        Ok(data.into_object(&self.data))
     }
 }
 
@@ -342,20 +223,4 @@ fn refusal(mode: Mode, type_name: &str) -> Complaint {
         ),
         _ => SchemaError::UnknownType.complaint(&ProviderSource::builtin(), mode, type_name),
     }
-}
-
-/// 128 random bits, grouped like a UUID.
-fn random_id() -> Result<String, Complaint> {
-    let mut bytes = [0; 16];
-    getrandom::fill(&mut bytes)
-        .map_err(|error| Complaint::error("Failed to generate an id", error.to_string()))?;
-    let hex = format!("{:032x}", u128::from_be_bytes(bytes));
-    Ok([
-        &hex[..8],
-        &hex[8..12],
-        &hex[12..16],
-        &hex[16..20],
-        &hex[20..],
-    ]
-    .join("-"))
 }
