@@ -12,6 +12,9 @@ PROGRESS = re.compile(
     r".*: ((Refreshing state|Reading|Opening|Closing|Configuration unknown, deferring|Preparing import|Still \w+)\.\.\."
     r"|(Read|Opening|Closing) complete after|Import(ing from| prepared)).*\n"
 )
+# What an engine says only when it is slow, as on a busy machine.
+SLOW_LOCK = re.compile(r"^(Acquiring|Releasing) state lock\..*\n", re.MULTILINE)
+SLOW_EVENTS = {"apply_progress", "state_lock_acquire", "state_lock_release"}
 # Explanations that each engine words for itself.
 PROSE = re.compile(
     r"^(Terraform has compared|firma compared|Either you have not|None has been created|You can apply this plan"
@@ -64,7 +67,7 @@ def events(stream: str) -> list[Any]:
 
 
 def plan_text(text: str, destroys: bool) -> str:
-    body = PROSE.sub("", CLOSING.split(PROGRESS.sub("", text))[0])
+    body = PROSE.sub("", CLOSING.split(PROGRESS.sub("", SLOW_LOCK.sub("", text)))[0])
     return (body.partition("Changes to Outputs:")[0] if destroys else body).strip()
 
 
@@ -105,7 +108,7 @@ def stream_events(stream: list[Any]) -> dict[str, list[Any]]:
     """The events by their messages, since their order is partly left to chance."""
     found: dict[str, list[Any]] = {}
     for event in stream:
-        if event["type"] in {"version", "diagnostic", "apply_progress", "convergence_summary"}:
+        if event["type"] in {"version", "diagnostic", "convergence_summary", *SLOW_EVENTS}:
             continue
         del event["@timestamp"]
         event["@message"] = re.sub(r" after \w+", "", event["@message"])
