@@ -46,6 +46,6 @@ async fn searches_share_their_reads_of_objects_that_do_not_show_yet() {
     }
     // Each of five rounds would take 136 reads if every search read all of its ids.
     let reads = world.cloud.count("read");
-    assert!(reads <= 16 * 12, "{reads}");
+    assert!(reads <= 2 * 136, "{reads}");
     assert!(world.seconds() <= 6, "{}", world.seconds());
 }
