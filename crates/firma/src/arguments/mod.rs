@@ -54,7 +54,7 @@ pub(crate) struct Convergence {
     /// Whether to settle a provider's doubtful answers (default: FIRMA_CONVERGE, or on)
     #[arg(long = "converge", global = true, value_name = "on|off", value_parser = on_or_off)]
     enabled: Option<bool>,
-    /// How long each such wait may take (default: FIRMA_CONVERGE_TIMEOUT, or 2m to 10m by kind)
+    /// How long each such wait may take (default: FIRMA_CONVERGE_TIMEOUT, or 10s to 10m by kind)
     #[arg(long = "converge-timeout", global = true, value_name = "DURATION")]
     #[arg(value_parser = duration)]
     pub(crate) timeout: Option<Duration>,
