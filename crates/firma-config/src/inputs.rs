@@ -83,13 +83,7 @@ pub fn collect(
     arguments: &[Argument],
     diagnostics: &mut Diagnostics,
 ) -> BTreeMap<Arc<str>, Input> {
-    let mut collector = Collector::new(root, files, diagnostics);
-    for (name, text) in environment {
-        collector.environment_variable(&name, text);
-    }
-    collector.automatic_files();
-    collector.arguments(arguments);
-    collector.finish()
+    Collector::new(root, files, diagnostics).all_sources(environment, arguments)
 }
 
 /// Like [`collect`], from the command line alone.
@@ -116,7 +110,9 @@ pub fn collect_some(
         ..Module::default()
     };
     let mut found = Diagnostics::new();
-    let inputs = collect(&root, files, environment.to_vec(), arguments, &mut found);
+    let mut collector = Collector::new(&root, files, &mut found);
+    collector.others_may_be_secret = true;
+    let inputs = collector.all_sources(environment.to_vec(), arguments);
     let others = found.into_iter().filter(|it| it.summary != UNDECLARED);
     others.collect::<Diagnostics>().into_result(inputs)
 }
@@ -193,6 +189,8 @@ struct Collector<'a> {
     files: &'a dyn Files,
     given: BTreeMap<Arc<str>, (&'a Variable, Given, Origin)>,
     undeclared: BTreeMap<Arc<str>, Origin>,
+    /// Whether a name that `root` lacks may be that of a sensitive variable elsewhere.
+    others_may_be_secret: bool,
     diagnostics: &'a mut Diagnostics,
 }
 
@@ -203,8 +201,22 @@ impl<'a> Collector<'a> {
             files,
             given: BTreeMap::new(),
             undeclared: BTreeMap::new(),
+            others_may_be_secret: false,
             diagnostics,
         }
+    }
+
+    fn all_sources(
+        mut self,
+        environment: impl IntoIterator<Item = (String, String)>,
+        arguments: &[Argument],
+    ) -> BTreeMap<Arc<str>, Input> {
+        for (name, text) in environment {
+            self.environment_variable(&name, text);
+        }
+        self.automatic_files();
+        self.arguments(arguments);
+        self.finish()
     }
 
     fn arguments(&mut self, arguments: &[Argument]) {
@@ -275,7 +287,7 @@ impl<'a> Collector<'a> {
             self.root
                 .variables
                 .get(&attribute.name)
-                .is_some_and(|variable| variable.is_secret())
+                .map_or(self.others_may_be_secret, |variable| variable.is_secret())
         };
         let secret_lines: HashSet<usize> = attributes
             .iter()
@@ -309,7 +321,8 @@ impl<'a> Collector<'a> {
             .variables
             .values()
             .filter(|variable| variable.is_secret());
-        if sensitive.any(|variable| span.file.text().contains(&*variable.name)) {
+        let is_named = sensitive.any(|variable| span.file.text().contains(&*variable.name));
+        if is_named || self.others_may_be_secret {
             withheld(
                 &problem,
                 &format!("Line {} of {}", span.line(), span.file.name()),

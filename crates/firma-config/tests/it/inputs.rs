@@ -2,7 +2,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use firma_config::Snapshot;
-use firma_config::inputs::{Argument, Input, collect};
+use firma_config::inputs::{Argument, Input, collect, collect_some};
 use firma_syntax::Diagnostics;
 use firma_value::Value;
 
@@ -130,4 +130,24 @@ fn nothing_that_can_be_shown_holds_a_sensitive_value() {
     let (inputs, _) = gather(&[], &[("terraform.tfvars.json", json)], &[]);
     assert!(inputs["keys"].span.is_none() && inputs["number"].span.is_none());
     assert!(inputs["plain"].span.is_some());
+}
+
+#[test]
+fn a_search_for_some_variables_quotes_no_line_that_sets_another() {
+    let mut variables = crate::config(&[("main.tf", VARIABLES)])
+        .module
+        .variables
+        .clone();
+    variables.retain(|name, _| &**name == "plain");
+    for file in [
+        ("terraform.tfvars", "keys = [\"hunter2\" oops]"),
+        (
+            "a.auto.tfvars.json",
+            r#"{"keys": ["hunter2"], "plain": oops}"#,
+        ),
+    ] {
+        let errors = collect_some(&variables, &Snapshot::from_iter([file]), &[], &[]).unwrap_err();
+        assert!(errors.iter().all(|it| it.span.is_none()), "{errors}");
+        assert!(errors.to_string().contains("Line 1 of"), "{errors}");
+    }
 }
