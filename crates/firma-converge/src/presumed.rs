@@ -16,7 +16,7 @@ use crate::likeness::alike;
 use crate::recover::unjournaled;
 use crate::run::RECENT;
 use crate::search::{Search, Sighting};
-use crate::secrets::Secrets;
+use crate::secrets;
 use crate::target::Target;
 use crate::wait::Wait;
 
@@ -42,7 +42,7 @@ pub(crate) async fn look_again(
         return dismiss().await;
     };
     let target = Target::restore(call, values).await?;
-    let secrets = Secrets::of(call, &target);
+    let secrets = secrets::of(call, &target);
     let is_too_old = call.run.now().since(intent.sent_at) >= RECENT;
 
     let mut wait = Wait::begin(call, Cause::PresumedGone, Duration::ZERO);
@@ -78,7 +78,7 @@ pub(crate) async fn look_again(
     let evidence = match object_id {
         Some(it) => format!(
             "It counted as gone, but is there, with the id {}.",
-            secrets.hide(it)
+            secrets::hide(it, &secrets)
         ),
         None => "It counted as gone, but is there.".to_owned(),
     };

@@ -12,12 +12,11 @@ use firma_provider::{Cause, Complaints, Notice, Operation, Provider, Reply, Vali
 use firma_state::DeposedKey;
 use firma_syntax::{Diagnostic, Diagnostics};
 use firma_value::schema::{Block, Schema};
-use firma_value::{Marks, Path, Value};
+use firma_value::{Marks, Path, Secrets, Value};
 
 use crate::eval::{Place, Run};
 use crate::graph::ResourceNode;
 use crate::providers::{Server, placed};
-use crate::secrets::Secrets;
 use crate::slot::AnySlot;
 use crate::{Event, EventKind};
 

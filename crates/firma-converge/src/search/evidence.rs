@@ -1,19 +1,20 @@
 //! What a search has found, in words for a person who must settle the write.
 
 use firma_provider::IdSource;
+use firma_value::Secrets;
 
 use super::ladder::{Lead, Trust, Way};
 use super::probe::Miss;
 use super::{Search, Setback};
 use crate::doubt::rounded;
 use crate::errors;
-use crate::secrets::Secrets;
+use crate::secrets::{self, hide};
 use crate::wait::Wait;
 
 impl Search<'_> {
     /// Sentences on what the leads last gave. They hold no sensitive value.
     pub(crate) fn evidence(&self, wait: &Wait) -> Vec<String> {
-        let secrets = Secrets::of(self.call, &self.target);
+        let secrets = secrets::of(self.call, &self.target);
         let mut lines = vec![match wait.attempts() {
             0 => "The wait was cut short before the first read.".to_owned(),
             1 => "firma looked once.".to_owned(),
@@ -41,9 +42,9 @@ fn name(lead: &Lead, secrets: &Secrets) -> String {
         (Way::Id(_), IdSource::Log) if lead.trust == Trust::Guess => {
             "a word from the provider's log as its id".into()
         }
-        (Way::Id(id), _) => format!("the id {}", secrets.hide(id)),
+        (Way::Id(id), _) => format!("the id {}", hide(id, secrets)),
         (Way::AsPlanned, _) => "its id".into(),
-        (Way::Import(id), _) => format!("importing {}", secrets.hide(id)),
+        (Way::Import(id), _) => format!("importing {}", hide(id, secrets)),
         (Way::Identity(_), _) => "its identity".into(),
         (Way::DataSource { type_name, .. }, _) => format!("the data source {type_name}"),
     }
@@ -57,7 +58,7 @@ fn describe(lead: &Lead, setback: &Setback, secrets: &Secrets) -> String {
                 .map(errors::text)
                 .next()
                 .unwrap_or_default();
-            let first_line = secrets.hide(&error).lines().next().unwrap_or_default();
+            let first_line = hide(&error, secrets).lines().next().unwrap_or_default();
             format!("the provider failed: {}", first_line.trim_end_matches('.'))
         }
         Setback::Missed(_) => "not found".into(),

@@ -9,7 +9,7 @@ use serde::Deserialize;
 use crate::call::Call;
 use crate::likeness::holds_text;
 use crate::recipe::Pattern;
-use crate::secrets::Secrets;
+use crate::secrets;
 use crate::target::Target;
 
 /// Overlapping calls share one log, so it can name many objects. Each costs a read per round.
@@ -36,7 +36,7 @@ pub(crate) fn logged_ids(
     target: &Target,
     log: &LogLines,
 ) -> (Vec<String>, Vec<String>) {
-    let (secrets, provider_config) = (Secrets::of(call, target), call.spare.config());
+    let (secrets, provider_config) = (secrets::of(call, target), call.spare.config());
     let messages: Vec<_> = log.iter().map(message).collect();
     let (mut ids, mut guesses) = (Vec::new(), Vec::new());
     for message in messages.iter().rev() {

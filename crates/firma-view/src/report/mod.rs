@@ -8,10 +8,11 @@ use std::collections::HashSet;
 
 use firma_engine::Activity;
 use firma_syntax::Diagnostic;
+use firma_value::Secrets;
 
 use self::html::{Text, Time, paragraph, section};
 use crate::diagnostic::distinct;
-use crate::timeline::{Happening, Kind, Outcome, Record, Secrets};
+use crate::timeline::{Happening, Kind, Outcome, Record};
 use crate::{Timeline, plan};
 
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'";
@@ -139,7 +140,8 @@ fn errors(diagnostics: &[Diagnostic], secrets: Option<&Secrets>) -> String {
     if errors.is_empty() {
         return String::new();
     }
-    let is_safe = |text: &str| secrets.is_some_and(|it| !it.shown_in(text));
+    let secrets = secrets.map(Secrets::with_pieces);
+    let is_safe = |text: &str| secrets.as_ref().is_some_and(|it| !it.shown_in(text));
     let mut body = String::new();
     for &error in errors.iter().take(MOST_ERRORS) {
         let mut error = error.clone();

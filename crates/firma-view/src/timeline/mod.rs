@@ -5,7 +5,6 @@
 
 mod operation;
 mod order;
-mod secrets;
 
 use std::cell::RefCell;
 use std::collections::{BTreeSet, HashMap};
@@ -14,12 +13,11 @@ use std::time::{Duration, Instant, SystemTime};
 use firma_config::address::ResourceInstance;
 use firma_engine::{Action, AgendaStep, Event, EventKind, Observer, Plan, StepNews, Tally};
 use firma_syntax::Diagnostic;
-use firma_value::Value;
 use firma_value::schema::Block;
+use firma_value::{Marks, Secrets, Value};
 
 pub(crate) use self::operation::{Episode, Happening, Kind, Operation, Outcome, is_sleep};
 pub(crate) use self::order::{Order, State};
-pub(crate) use self::secrets::Secrets;
 
 /// A part of a run. Between two of them the user may be asked something.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -112,12 +110,12 @@ impl Timeline {
     /// Hears of the plan that is to be applied.
     pub fn planned(&self, plan: &Plan) {
         let record = &mut *self.record.borrow_mut();
-        let Some(secrets) = &mut record.secrets else {
+        let Some(secrets) = &record.secrets else {
             return;
         };
         for change in &plan.changes {
-            secrets.note(&change.before);
-            secrets.note(&change.after);
+            note_marked(secrets, &change.before);
+            note_marked(secrets, &change.after);
         }
         let changes = plan.changes.iter();
         let idle = changes.filter(|it| it.action == Action::NoOp && is_sleep(&it.address));
@@ -267,10 +265,15 @@ impl Observer for Timeline {
     }
 
     fn confide(&self, value: &Value, schema: Option<&Block>) {
-        match (&mut self.record.borrow_mut().secrets, schema) {
-            (Some(secrets), Some(schema)) => secrets.note(&schema.mark_sensitive(value)),
-            (Some(secrets), None) => secrets.note(value),
+        match (&self.record.borrow().secrets, schema) {
+            (Some(secrets), Some(schema)) => note_marked(secrets, &schema.mark_sensitive(value)),
+            (Some(secrets), None) => note_marked(secrets, value),
             (None, _) => {}
         }
     }
+}
+
+fn note_marked(secrets: &Secrets, value: &Value) {
+    secrets.note(value, Marks::SENSITIVE);
+    secrets.note(value, Marks::EPHEMERAL);
 }
