@@ -12,7 +12,7 @@ pub(super) type Parameters = BTreeMap<String, String>;
 pub(super) fn parse(text: &str) -> io::Result<Parameters> {
     let text = text.trim();
     let parameters = match text.split_once("://") {
-        Some(("postgres" | "postgresql", rest)) => Some(of_url(rest)),
+        Some(("postgres" | "postgresql", rest)) => Some(of_url(rest)?),
         _ => of_pairs(text),
     };
     let mut parameters = parameters
@@ -21,9 +21,17 @@ pub(super) fn parse(text: &str) -> io::Result<Parameters> {
     Ok(parameters)
 }
 
-fn of_url(text: &str) -> Parameters {
+fn of_url(text: &str) -> io::Result<Parameters> {
     let (text, query) = text.split_once('?').unwrap_or((text, ""));
     let (authority, database) = text.split_once('/').unwrap_or((text, ""));
+    // The parts of such a password would be taken for the host, the port and the database.
+    let mut names = query.split('&').filter_map(|it| it.split('=').next());
+    if database.contains('@') || names.any(|it| it.contains('@')) {
+        return Err(wrong(
+            "conn_str has an @ after its host. Write / and ? in a password as %2F and %3F, \
+             and @ in a database's name as %40",
+        ));
+    }
     let (login, server) = authority.rsplit_once('@').unwrap_or(("", authority));
     let (user, password) = login.split_once(':').unwrap_or((login, ""));
     let port = server.rsplit_once(':').filter(|_| !server.ends_with(']'));
@@ -40,7 +48,7 @@ fn of_url(text: &str) -> Parameters {
     let parts = parts
         .into_iter()
         .map(|(name, it)| (name.into(), decode(it)));
-    parts.chain(query).collect()
+    Ok(parts.chain(query).collect())
 }
 
 fn of_pairs(mut text: &str) -> Option<Parameters> {
@@ -106,6 +114,19 @@ mod tests {
         for broken in ["password='secret", "secret", "mysql://secret@a/b?c=d"] {
             assert!(!parse(broken).unwrap_err().to_string().contains("secret"));
         }
+    }
+
+    #[test]
+    fn a_password_that_would_be_read_as_the_server_is_refused() {
+        for password in ["1234/secret", "1234?secret", "a@secret/b"] {
+            let error = parse(&format!("postgres://me:{password}@db/app")).unwrap_err();
+            let error = error.to_string();
+            assert!(
+                error.contains("%2F") && !error.contains("secret"),
+                "{error}"
+            );
+        }
+        assert_eq!(parse("postgres://db/app?user=a@b").unwrap()["user"], "a@b");
     }
 
     #[test]
