@@ -9,11 +9,9 @@ use percent_encoding::percent_decode_str;
 
 use super::address::Address;
 use super::fetch::Fetcher;
+use super::s3_site::Site;
 use crate::archive::{MAX_BYTES, MAX_ENTRIES};
 use crate::remote;
-
-/// The domains of AWS. Any other host is a service that imitates S3.
-const AWS_DOMAINS: [&str; 3] = [".amazonaws.com", ".amazonaws.com.cn", ".amazonaws.eu"];
 
 /// An object, or a prefix, in a bucket.
 pub(super) struct Stored<'a> {
@@ -54,21 +52,11 @@ impl<'a> Stored<'a> {
             }),
             ..aws::Config::default()
         };
-        let (host, path) = (url.host_str().unwrap_or_default(), path_of(url));
-        let mut bucket = None;
-        match AWS_DOMAINS.iter().find_map(|it| host.strip_suffix(it)) {
-            Some(labels) => {
-                let (named, region) = bucket_and_region(labels).ok_or_else(|| form("s3"))?;
-                (bucket, config.region) = (named, region.or(config.region));
-            }
-            None => drop(
-                config
-                    .endpoints
-                    .insert("s3", url.origin().ascii_serialization()),
-            ),
-        }
+        let (site, path) = (Site::of(url).ok_or_else(|| form("s3"))?, path_of(url));
+        config.region = site.region.or(config.region);
+        config.endpoints.extend(site.endpoint.map(|it| ("s3", it)));
         config.region.get_or_insert_with(|| "us-east-1".into());
-        let (bucket, name) = match &bucket {
+        let (bucket, name) = match &site.bucket {
             Some(bucket) => (bucket.as_str(), path.as_str()),
             None => path.split_once('/').ok_or_else(|| form("s3"))?,
         };
@@ -239,40 +227,10 @@ fn path_of(url: &Url) -> String {
     path.decode_utf8_lossy().into_owned()
 }
 
-/// Reads `[BUCKET.]s3[-REGION]` or `[BUCKET.]s3[.dualstack].REGION`.
-fn bucket_and_region(host: &str) -> Option<(Option<String>, Option<String>)> {
-    let labels: Vec<&str> = host.split('.').collect();
-    let at = (labels.iter()).rposition(|it| *it == "s3" || it.starts_with("s3-"))?;
-    let region = labels[at + 1..]
-        .last()
-        .copied()
-        .or(labels[at].strip_prefix("s3-"));
-    let bucket = (at > 0).then(|| labels[..at].join("."));
-    Some((bucket, region.map(Into::into)))
-}
-
 fn form(kind: &str) -> io::Error {
     let url = match kind {
         "s3" => "s3.REGION.amazonaws.com/BUCKET/KEY",
         _ => "www.googleapis.com/storage/v1/BUCKET/OBJECT",
     };
     io::Error::other(format!("such a source has the form {kind}::https://{url}"))
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn a_host_may_name_the_bucket_and_the_region() {
-        for (host, bucket, region) in [
-            ("s3", None, None),
-            ("s3-eu-west-1", None, Some("eu-west-1")),
-            ("s3.eu-west-1", None, Some("eu-west-1")),
-            ("s3-b.s3", Some("s3-b"), None),
-            ("a.b.s3-eu-west-1", Some("a.b"), Some("eu-west-1")),
-            ("b.s3.dualstack.eu-west-1", Some("b"), Some("eu-west-1")),
-        ] {
-            let found = super::bucket_and_region(host).unwrap();
-            assert_eq!((found.0.as_deref(), found.1.as_deref()), (bucket, region));
-        }
-    }
 }

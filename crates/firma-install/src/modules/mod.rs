@@ -9,6 +9,7 @@ mod install;
 mod installed;
 mod manifest;
 mod registry;
+mod s3_site;
 mod web;
 
 pub use address::redact_source;
