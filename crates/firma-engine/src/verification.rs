@@ -14,6 +14,10 @@ use crate::{Action, Change, Engine, Plan, planning};
 /// How many of the blocks that match equally well are named.
 const MAX_SUSPECTS: usize = 3;
 
+/// A string that more instances hold, such as a region, points at none of them. To go through them
+/// for each change would take quadratic time.
+const MAX_HOLDERS: usize = 1_000;
+
 /// What another apply would do to the objects that one has just written.
 #[derive(Debug)]
 pub struct Leftover {
@@ -173,9 +177,9 @@ impl Mentions {
     /// keeps: the name or id of the object that both write to.
     fn owners_of_removed(&self, change: &Change) -> BTreeSet<&ResourceInstance> {
         let (before, after) = (strings(&change.before), strings(&change.after));
-        let holders = |text: &Value| self.0.get(text).into_iter().flatten();
+        let removed = before.difference(&after).filter_map(|it| self.0.get(it));
         let mut scores = FxHashMap::<&ResourceInstance, usize>::default();
-        for holder in before.difference(&after).flat_map(holders) {
+        for holder in removed.filter(|it| it.len() <= MAX_HOLDERS).flatten() {
             *scores.entry(holder).or_default() += 1;
         }
         let shares = |it: &ResourceInstance| {
@@ -198,13 +202,16 @@ impl Mentions {
             .flat_map(|it| it.schema.block.attributes());
         let required = attributes.filter(|(_, attribute)| attribute.required);
         let values = required.filter_map(|(name, _)| change.after.get(name));
-        let holders = values.flat_map(strings).map(|text| {
-            let holders = self.0.get(&text).into_iter().flatten();
-            holders.collect::<BTreeSet<_>>()
-        });
-        let mut twins = holders.reduce(|all, more| &all & &more).unwrap_or_default();
+        let holders = values.flat_map(strings).map(|text| self.0.get(&text));
+        let holders = holders.collect::<Option<Vec<_>>>().unwrap_or_default();
+        let fewest = holders.iter().copied().min_by_key(|it| it.len());
         let address = &change.address;
-        twins.retain(|it| *it != address && it.resource.type_name == address.resource.type_name);
-        twins
+        let is_twin = |it: &&ResourceInstance| {
+            *it != address
+                && it.resource.type_name == address.resource.type_name
+                && holders.iter().all(|holders| holders.contains(*it))
+        };
+        let candidates = fewest.into_iter().flatten().take(MAX_HOLDERS);
+        candidates.filter(is_twin).take(MAX_SUSPECTS).collect()
     }
 }
