@@ -101,13 +101,9 @@ pub(crate) fn url_path(name: &str) -> io::Result<String> {
 
 /// Joins the parts of a name with slashes, and resolves `.` and `..`, as Terraform does.
 pub(crate) fn clean_path(parts: &[&str]) -> String {
-    let mut kept = Vec::new();
-    for segment in parts.iter().flat_map(|part| part.split('/')) {
-        match segment {
-            "" | "." => {}
-            ".." if kept.last().is_some_and(|last| *last != "..") => drop(kept.pop()),
-            _ => kept.push(segment),
-        }
+    let name = path_clean::clean(format!("./{}", parts.join("/")));
+    match name.display().to_string() {
+        nothing if nothing == "." => String::new(),
+        name => name,
     }
-    kept.join("/")
 }

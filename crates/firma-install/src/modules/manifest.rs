@@ -130,17 +130,6 @@ impl Record {
 
 /// The shortest spelling of a path, found without looking at the disk.
 pub(super) fn clean(path: &str) -> String {
-    let mut parts = Vec::new();
-    for part in path.split(['/', '\\']) {
-        match part {
-            "" | "." => {}
-            ".." if parts.last().is_some_and(|last| *last != "..") => drop(parts.pop()),
-            _ => parts.push(part),
-        }
-    }
-    match parts.join("/") {
-        joined if path.starts_with('/') => format!("/{joined}"),
-        joined if joined.is_empty() => ".".to_owned(),
-        joined => joined,
-    }
+    let path = path_clean::clean(path.replace('\\', "/"));
+    path.display().to_string()
 }

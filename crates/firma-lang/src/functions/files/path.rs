@@ -2,21 +2,7 @@
 
 /// The shortest spelling of a path: no `.`, no doubled slash, and `..` only at the start.
 pub(super) fn clean(path: &str) -> String {
-    let rooted = path.starts_with('/');
-    let mut kept: Vec<&str> = Vec::new();
-    for part in path.split('/') {
-        match part {
-            "" | "." => {}
-            ".." if kept.last().is_some_and(|last| *last != "..") => drop(kept.pop()),
-            ".." if rooted => {}
-            _ => kept.push(part),
-        }
-    }
-    match (rooted, kept.join("/")) {
-        (true, path) => format!("/{path}"),
-        (false, path) if path.is_empty() => ".".into(),
-        (false, path) => path,
-    }
+    path_clean::clean(path).display().to_string()
 }
 
 /// The last part of a path.
