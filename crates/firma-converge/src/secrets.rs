@@ -32,7 +32,7 @@ pub(crate) fn of(call: &Call, target: &Target) -> Secrets {
 /// `text`, or a stand-in for all of it: hiding only the secret would show what surrounds it, and
 /// miss a copy that is escaped or cut short.
 pub(crate) fn hide<'t>(text: &'t str, secrets: &Secrets) -> &'t str {
-    if secrets.shown_in(text) {
+    if secrets.named_in(text) {
         "(sensitive value)"
     } else {
         text

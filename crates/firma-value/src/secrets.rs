@@ -83,6 +83,11 @@ impl Secrets {
         !self.find(text, is_word).is_empty()
     }
 
+    /// Like [`Self::shown_in`], but a short one does not count inside a name, as `1` in `box-1`.
+    pub fn named_in(&self, text: &str) -> bool {
+        !self.find(text, is_name).is_empty()
+    }
+
     /// Where `text` has a secret. A short one counts between quotes.
     pub fn places(&self, text: &str) -> Vec<Range<usize>> {
         self.find(text, is_quoted)
@@ -126,6 +131,10 @@ fn is_word(before: &str, after: &str) -> bool {
     !before.ends_with(char::is_alphanumeric) && !after.starts_with(char::is_alphanumeric)
 }
 
+fn is_name(before: &str, after: &str) -> bool {
+    is_word(before, after) && !before.ends_with(['-', '_']) && !after.starts_with(['-', '_'])
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -139,6 +148,16 @@ mod tests {
             assert_eq!(secrets.shown_in(text), shown, "{text}");
         }
         assert!(secrets.include("unte") && !secrets.include("hunter22"));
+    }
+
+    #[test]
+    fn a_short_secret_is_not_named_by_an_id_that_has_it_by_chance() {
+        let secrets = Secrets::default();
+        secrets.add("1");
+        secrets.add("hunter2");
+        for (text, named) in [("box-1", false), ("size 1.", true), ("x-hunter2", true)] {
+            assert_eq!(secrets.named_in(text), named, "{text}");
+        }
     }
 
     #[test]

@@ -44,7 +44,7 @@ pub(crate) fn logged_ids(
             let is_general = recipe.scope.types.is_empty();
             for id in recipe.log.iter().flat_map(|pattern| pattern.ids(message)) {
                 // A guess can be any word, and goes into the journal.
-                let may_be_secret = secrets.shown_in(id)
+                let may_be_secret = secrets.named_in(id)
                     || secrets.include(id)
                     || provider_config
                         .as_ref()
