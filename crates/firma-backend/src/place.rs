@@ -21,6 +21,7 @@ pub struct Place(Site);
 enum Site {
     File(PathBuf),
     Remote(Remote),
+    Private(Rc<dyn Fn() -> Opened>),
 }
 
 /// A state and its journal, neither locked nor read yet. Dropping the store releases its lock.
@@ -34,10 +35,32 @@ pub struct Opened {
     pub(crate) remote: Option<RemoteJournal>,
 }
 
+impl Opened {
+    /// For a [private](Place::private) state.
+    pub fn new(store: Box<dyn Overwrite>, storage: Box<dyn Storage>, journal: String) -> Self {
+        Self {
+            store,
+            storage,
+            journal_location: journal,
+            remote: None,
+        }
+    }
+}
+
 impl Place {
     /// The state file at `path`.
     pub fn of_file(path: impl Into<PathBuf>) -> Self {
         Self(Site::File(path.into()))
+    }
+
+    /// A state that is kept wherever `open` says, and that the caller lets one run use at a time.
+    pub fn private(open: impl Fn() -> Opened + 'static) -> Self {
+        Self(Site::Private(Rc::new(open)))
+    }
+
+    /// Whether it is [private](Self::private), and so needs no lock.
+    pub fn is_private(&self) -> bool {
+        matches!(self.0, Site::Private(_))
     }
 
     pub(crate) fn of_remote(remote: Remote) -> Self {
@@ -48,14 +71,14 @@ impl Place {
     pub fn file(&self) -> Option<&Path> {
         match &self.0 {
             Site::File(path) => Some(path),
-            Site::Remote(_) => None,
+            Site::Remote(_) | Site::Private(_) => None,
         }
     }
 
     /// Whether locking it keeps others out. Some backends have no lock unless one is set up.
     pub fn has_lock(&self) -> bool {
         match &self.0 {
-            Site::File(_) => true,
+            Site::File(_) | Site::Private(_) => true,
             Site::Remote(remote) => remote.service.has_lock(),
         }
     }
@@ -65,6 +88,7 @@ impl Place {
         let path = match &self.0 {
             Site::File(path) => path,
             Site::Remote(remote) => return remote.open(tell),
+            Site::Private(open) => return open(),
         };
         let storage = FileStorage::beside(path);
         Opened {
@@ -78,7 +102,7 @@ impl Place {
     /// Removes the lock with this id, on the user's word that its holder is gone.
     pub async fn force_unlock(&self, id: &str) -> Result<(), Diagnostic> {
         let detail = match &self.0 {
-            Site::File(_) => format!(
+            Site::File(_) | Site::Private(_) => format!(
                 "The lock on {self} ends with the process that holds it, and cannot be taken \
                  from it."
             ),
@@ -97,6 +121,7 @@ impl fmt::Display for Place {
         match &self.0 {
             Site::File(path) => path.display().fmt(f),
             Site::Remote(remote) => remote.location().fmt(f),
+            Site::Private(open) => open().store.location().fmt(f),
         }
     }
 }
