@@ -86,6 +86,18 @@ pub struct Applied {
     pub verdict: Verdict,
 }
 
+impl Applied {
+    /// The outcome of a write that was refused before it was sent.
+    pub fn unsent(request: crate::ApplyRequest<'_>, error: Complaint) -> Self {
+        Self {
+            object: request.prior.clone(),
+            complaints: error.into(),
+            legacy: false,
+            verdict: Verdict::Unsent,
+        }
+    }
+}
+
 /// How far the outcome of a write is known.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Verdict {

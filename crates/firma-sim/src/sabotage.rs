@@ -2,7 +2,6 @@
 
 use std::io;
 use std::rc::Rc;
-use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
@@ -10,9 +9,8 @@ use firma_config::address::ProviderSource;
 use firma_engine::{Event, EventKind, Observer};
 use firma_journal::{Part, Storage};
 use firma_provider::{
-    Applied, ApplyRequest, Cause, Complaints, Factory, ImportRequest, Imported, Notice, Object,
-    Operation, PlanRequest, Planned, Provider, ProviderSchema, ReadDataRequest, ReadRequest,
-    Recovered, Reply, UpgradeRequest, ValidateRequest, Verdict,
+    Applied, ApplyRequest, Cause, Complaints, Factory, Notice, Object, Operation, Provider,
+    ReadRequest, Reply, Verdict,
 };
 use firma_syntax::Diagnostics;
 use firma_value::{Type, Value};
@@ -111,15 +109,15 @@ impl Storage for Saboteur<dyn Storage> {
         self.1.replace(part, bytes).await
     }
 
+    async fn remove(&self, part: Part) -> io::Result<()> {
+        self.1.remove(part).await
+    }
+
     async fn append(&self, part: Part, bytes: Vec<u8>) -> io::Result<()> {
         match self.0 {
             Sabotage::SkipSync => Ok(()),
             _ => self.1.append(part, bytes).await,
         }
-    }
-
-    async fn remove(&self, part: Part) -> io::Result<()> {
-        self.1.remove(part).await
     }
 }
 
@@ -156,6 +154,10 @@ fn as_planned(request: ApplyRequest<'_>, id: &str) -> Applied {
 
 #[async_trait(?Send)]
 impl Provider for Saboteur<dyn Provider> {
+    fn inner(&self) -> &dyn Provider {
+        &*self.1
+    }
+
     async fn apply(&self, operation: &dyn Operation, request: ApplyRequest<'_>) -> Applied {
         let creates = request.prior.value.is_null();
         let updates = !creates && !request.planned.value.is_null();
@@ -232,53 +234,5 @@ impl Provider for Saboteur<dyn Provider> {
             Sabotage::LookTwice if is_look => self.1.read(operation, request).await,
             _ => reply,
         }
-    }
-
-    async fn schema(&self) -> Result<Arc<ProviderSchema>, Diagnostics> {
-        self.1.schema().await
-    }
-
-    async fn validate_provider(&self, config: &Value) -> Complaints {
-        self.1.validate_provider(config).await
-    }
-
-    async fn validate_resource(&self, request: ValidateRequest<'_>) -> Complaints {
-        self.1.validate_resource(request).await
-    }
-
-    async fn configure(&self, config: &Value) -> Complaints {
-        self.1.configure(config).await
-    }
-
-    async fn upgrade(&self, request: UpgradeRequest<'_>) -> Reply<Object> {
-        self.1.upgrade(request).await
-    }
-
-    async fn plan(&self, operation: &dyn Operation, request: PlanRequest<'_>) -> Reply<Planned> {
-        self.1.plan(operation, request).await
-    }
-
-    async fn recover(&self, operation: &dyn Operation) -> Reply<Recovered> {
-        self.1.recover(operation).await
-    }
-
-    async fn import(&self, request: ImportRequest<'_>) -> Reply<Vec<Imported>> {
-        self.1.import(request).await
-    }
-
-    async fn read_data(
-        &self,
-        operation: &dyn Operation,
-        request: ReadDataRequest<'_>,
-    ) -> Reply<Value> {
-        self.1.read_data(operation, request).await
-    }
-
-    async fn stop(&self) -> Complaints {
-        self.1.stop().await
-    }
-
-    async fn close(&self) {
-        self.1.close().await;
     }
 }

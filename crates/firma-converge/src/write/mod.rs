@@ -23,7 +23,7 @@ pub(crate) async fn apply(call: &Call<'_>, request: ApplyRequest<'_>) -> Applied
     if write == Write::Create {
         let mut earlier = run.journal.unsettled_at(address).into_iter();
         if let Some((_, intent)) = earlier.find(|(_, intent)| intent.bars_create()) {
-            return unsent(request, in_doubt(address, write, &intent.findings.evidence));
+            return Applied::unsent(request, in_doubt(address, write, &intent.findings.evidence));
         }
     }
     let _working = run.activity.working();
@@ -120,16 +120,6 @@ fn kind(request: ApplyRequest) -> Write {
         Write::Create
     } else {
         Write::Update
-    }
-}
-
-/// The outcome of a write that was never sent.
-pub(crate) fn unsent(request: ApplyRequest, error: Complaint) -> Applied {
-    Applied {
-        object: request.prior.clone(),
-        complaints: error.into(),
-        legacy: false,
-        verdict: Verdict::Unsent,
     }
 }
 

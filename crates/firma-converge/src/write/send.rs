@@ -6,7 +6,7 @@ use firma_journal::{Findings, Intent, IntentId, Look, Timestamp, Write};
 use firma_provider::{Applied, ApplyRequest, Cause, Complaint, LogWatch, Repair};
 
 use super::meaning::{self, Meaning};
-use super::{journal_failure, kind, unsent};
+use super::{journal_failure, kind};
 use crate::call::{Call, id_of};
 use crate::search::look_before;
 use crate::target::Target;
@@ -78,7 +78,7 @@ async fn send_once(
     };
     let at = call.run.now();
     let intent = intend(call, kind(request), target, at, before.clone()).await;
-    let intent = intent.map_err(|error| Box::new(unsent(request, error)))?;
+    let intent = intent.map_err(|error| Box::new(Applied::unsent(request, error)))?;
 
     let _creating = is_remote_create.then(|| activity.creating(operation, request.config.clone()));
     let watch = call.log.watch();

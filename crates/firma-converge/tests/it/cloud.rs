@@ -224,6 +224,10 @@ fn error(message: &str) -> Complaints {
 
 #[async_trait(?Send)]
 impl Provider for Plugin {
+    fn inner(&self) -> &dyn Provider {
+        &firma_provider::Lacking
+    }
+
     async fn schema(&self) -> Result<Arc<ProviderSchema>, Diagnostics> {
         let of = |block| Schema { version: 0, block };
         let mut schema =
@@ -418,10 +422,4 @@ impl Provider for Plugin {
             None => Reply::failed(error("no matching box")),
         }
     }
-
-    async fn stop(&self) -> Complaints {
-        Complaints::default()
-    }
-
-    async fn close(&self) {}
 }

@@ -263,6 +263,10 @@ impl Factory for Club {
 
 #[async_trait(?Send)]
 impl Provider for Club {
+    fn inner(&self) -> &dyn Provider {
+        &firma_provider::Lacking
+    }
+
     async fn schema(&self) -> Result<Arc<ProviderSchema>, Diagnostics> {
         let types = [
             "club_house",
@@ -357,12 +361,6 @@ impl Provider for Club {
     async fn read_data(&self, _: &dyn Operation, _: ReadDataRequest<'_>) -> Reply<Value> {
         Reply::failed(Complaint::error("No data source", ""))
     }
-
-    async fn stop(&self) -> Complaints {
-        Complaints::default()
-    }
-
-    async fn close(&self) {}
 }
 
 impl Observer for Cloud {

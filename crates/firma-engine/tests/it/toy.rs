@@ -112,6 +112,10 @@ impl Factory for Toy {
 
 #[async_trait(?Send)]
 impl Provider for Toy {
+    fn inner(&self) -> &dyn Provider {
+        &firma_provider::Lacking
+    }
+
     async fn schema(&self) -> Result<Arc<ProviderSchema>, Diagnostics> {
         let all = ProviderSchema::new(schema()).with_resource(Mode::Managed, "toy", schema());
         let modes = [Mode::Data, Mode::Ephemeral, Mode::Action].into_iter();
@@ -275,10 +279,4 @@ impl Provider for Toy {
         let error = Complaint::error("Refused", format!("Not with {}.", text(config, "secret")));
         Complaints::from_iter((text(config, "fault") == "refuse").then_some(error))
     }
-
-    async fn stop(&self) -> Complaints {
-        Complaints::default()
-    }
-
-    async fn close(&self) {}
 }

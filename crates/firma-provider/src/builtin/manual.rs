@@ -10,7 +10,7 @@ use super::tfvars;
 use crate::plugin::sparse;
 use crate::{IdentitySchema, ProviderSchema};
 
-pub(crate) fn manual(all: &ProviderSchema) -> Json {
+pub(super) fn manual(all: &ProviderSchema) -> Json {
     let schemas = |mode| -> Map<_, _> {
         let found = |name: &str| Some((name.to_owned(), schema(all.resource(mode, name).ok()?)));
         all.type_names(mode).filter_map(found).collect()

@@ -16,7 +16,6 @@ use firma_value::schema::{Attribute, Block, Schema};
 use firma_value::{Path, Type, Value};
 
 use self::data::Data;
-pub(crate) use self::manual::manual;
 pub use self::remote_state::StateReader;
 use crate::{
     Applied, ApplyRequest, Complaint, Complaints, IdentitySchema, ImportKey, ImportRequest,
@@ -94,6 +93,14 @@ impl Default for Builtin {
 
 #[async_trait(?Send)]
 impl Provider for Builtin {
+    fn inner(&self) -> &dyn Provider {
+        &crate::Lacking
+    }
+
+    async fn manual(&self) -> Result<serde_json::Value, Diagnostics> {
+        Ok(manual::manual(&self.schema))
+    }
+
     async fn schema(&self) -> Result<Arc<ProviderSchema>, Diagnostics> {
         Ok(self.schema.clone())
     }
@@ -200,12 +207,6 @@ impl Provider for Builtin {
     ) -> Result<Value, Refusal> {
         tfvars::call(name, arguments)
     }
-
-    async fn stop(&self) -> Complaints {
-        Complaints::default()
-    }
-
-    async fn close(&self) {}
 }
 
 fn supported(mode: Mode, type_name: &str) -> Result<(), Complaint> {

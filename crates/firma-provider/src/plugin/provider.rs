@@ -76,6 +76,10 @@ impl Plugin {
 
 #[async_trait(?Send)]
 impl Provider for Plugin {
+    fn inner(&self) -> &dyn Provider {
+        &crate::Lacking
+    }
+
     async fn schema(&self) -> Result<Arc<ProviderSchema>, Diagnostics> {
         match self.session.description().await {
             Ok(description) => Ok(description.schema.clone()),

@@ -110,6 +110,10 @@ pub(super) fn with(object: &Value, name: &str, value: Value) -> Value {
 
 #[async_trait(?Send)]
 impl Provider for Process {
+    fn inner(&self) -> &dyn Provider {
+        &firma_provider::Lacking
+    }
+
     async fn schema(&self) -> Result<Arc<ProviderSchema>, Diagnostics> {
         Ok(self.world.cloud.schemas.clone())
     }
@@ -168,10 +172,6 @@ impl Provider for Process {
         request: ReadDataRequest<'_>,
     ) -> Reply<Value> {
         self.try_read_data(operation, request).await.into()
-    }
-
-    async fn stop(&self) -> Complaints {
-        Complaints::default()
     }
 
     async fn close(&self) {

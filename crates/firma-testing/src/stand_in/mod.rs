@@ -11,14 +11,11 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use firma_config::address::{Mode, ResourceInstance};
-use firma_lang::provided::Refusal;
 use firma_provider::{
     Applied, ApplyRequest, BlockRequest, Complaint, Complaints, ImportKey, ImportRequest, Imported,
-    Lease, MoveRequest, Object, Opened, Operation, PlanRequest, Planned, Provider, ProviderSchema,
-    RawAttributes, ReadDataRequest, ReadRequest, Recovered, Reply, UpgradeRequest, ValidateRequest,
-    Verdict,
+    Lease, MoveRequest, Object, Opened, Operation, PlanRequest, Planned, Provider, RawAttributes,
+    ReadDataRequest, ReadRequest, Recovered, Reply, UpgradeRequest, Verdict,
 };
-use firma_syntax::Diagnostics;
 use firma_value::schema::Schema;
 use firma_value::{Value, json};
 
@@ -255,8 +252,8 @@ fn gone(object: &Object) -> Object {
 
 #[async_trait(?Send)]
 impl Provider for StandIn {
-    async fn schema(&self) -> Result<Arc<ProviderSchema>, Diagnostics> {
-        self.real.schema().await
+    fn inner(&self) -> &dyn Provider {
+        &*self.real
     }
 
     async fn validate_provider(&self, config: &Value) -> Complaints {
@@ -264,10 +261,6 @@ impl Provider for StandIn {
             Some(_) => Complaints::default(),
             None => self.real.validate_provider(config).await,
         }
-    }
-
-    async fn validate_resource(&self, request: ValidateRequest<'_>) -> Complaints {
-        self.real.validate_resource(request).await
     }
 
     async fn configure(&self, config: &Value) -> Complaints {
@@ -399,15 +392,6 @@ impl Provider for StandIn {
         }
     }
 
-    fn call_function(
-        &self,
-        name: &str,
-        arguments: &[Value],
-        is_interrupted: &dyn Fn() -> bool,
-    ) -> Result<Value, Refusal> {
-        self.real.call_function(name, arguments, is_interrupted)
-    }
-
     async fn open_ephemeral(&self, request: BlockRequest<'_>) -> Reply<Opened> {
         if self.mock.is_none() {
             return self.real.open_ephemeral(request).await;
@@ -422,10 +406,6 @@ impl Provider for StandIn {
                 lease: Lease::default(),
             })
             .into()
-    }
-
-    async fn renew_ephemeral(&self, type_name: &str, lease: &Lease) -> Reply<Lease> {
-        self.real.renew_ephemeral(type_name, lease).await
     }
 
     async fn close_ephemeral(&self, type_name: &str, lease: &Lease) -> Complaints {
@@ -451,13 +431,5 @@ impl Provider for StandIn {
             Some(_) => Complaints::default(),
             None => self.real.invoke_action(request, progress).await,
         }
-    }
-
-    async fn stop(&self) -> Complaints {
-        self.real.stop().await
-    }
-
-    async fn close(&self) {
-        self.real.close().await;
     }
 }
