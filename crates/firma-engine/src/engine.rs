@@ -11,6 +11,8 @@ use firma_config::Config;
 use firma_config::address::{Mode, ProviderConfig};
 use firma_config::inputs::Input;
 use firma_converge::ownership::Ownership;
+use firma_converge::recipe::Recipes;
+use firma_environment::Environment;
 use firma_provider::Factory;
 use firma_provisioner::Runner;
 use firma_state::State;
@@ -19,27 +21,81 @@ use rustc_hash::FxHashSet;
 
 use crate::graph::{self, Graph, Outline};
 use crate::inspection::{self, Inspection, Kept};
-use crate::planning::recovery::{self, Doubts, Found, Recovery};
+use crate::planning::recovery::{self, Found, Recovery};
+use crate::planning::{Goal, PlanOptions, Request};
 use crate::providers::Providers;
 use crate::secrets::RunSecrets;
-use crate::{
-    Applied, Harness, Interrupt, Leftover, Observer, Plan, PlanOptions, Recorder, Schemas,
-};
+use crate::{Applied, Interrupt, Leftover, Observer, Plan, Recorder, Schemas, TestHooks};
 use crate::{applying, planning, validation, verification};
 
-/// What a run needs to know of its surroundings.
-#[derive(Clone, Debug)]
+const DEFAULT_PARALLELISM: NonZeroUsize = NonZeroUsize::new(10).unwrap();
+
+/// All that an engine is handed, besides its configuration.
+#[derive(Clone)]
 pub struct Settings {
+    /// Starts the providers.
+    pub factory: Rc<dyn Factory>,
+    /// Hears what the engine does.
+    pub observer: Rc<dyn Observer>,
+    /// The means to run provisioners. Without them, a provisioner fails.
+    pub provisioners: Option<Rc<dyn Runner>>,
+    /// They tell by which attributes objects name each other, which orders some deletions. With
+    /// none, as when convergence is off, the built-in ones are read if they are needed.
+    pub recipes: Option<Rc<Recipes>>,
+    /// Turns on the engine's part of convergence: blocks keep what their siblings declare, and a
+    /// final plan may differ from the approved one in ways that are harmless.
+    pub ownership: Option<Rc<Ownership>>,
+    /// Lets a test take part.
+    pub test: Option<Rc<dyn TestHooks>>,
+    /// Whether a plan and an apply keep their values, for an [`Inspection`].
+    pub keeps_values: bool,
     /// How many instances are worked on at once.
     pub parallelism: NonZeroUsize,
-    /// The root module's folder, from which file functions read.
-    pub working_dir: PathBuf,
+    /// Its folder is the root module's, from which file functions read.
+    pub environment: Environment,
     /// The value of `path.cwd`.
     pub original_dir: PathBuf,
     /// The value of `terraform.workspace`.
     pub workspace: String,
-    /// Stops the run.
+    /// Once it is raised, no new step starts.
     pub interrupt: Interrupt,
+    /// Once it is raised, the providers are asked to cut their calls short, and provisioners are
+    /// ended. What the providers answer is recorded as usual. Raise `interrupt` first.
+    pub cancel: Interrupt,
+}
+
+impl Settings {
+    /// The providers of `factory` in the default workspace, and nothing else.
+    pub fn new(factory: Rc<dyn Factory>) -> Self {
+        Self {
+            factory,
+            observer: Rc::new(()),
+            provisioners: None,
+            recipes: None,
+            ownership: None,
+            test: None,
+            keeps_values: false,
+            parallelism: DEFAULT_PARALLELISM,
+            environment: Environment::default(),
+            original_dir: PathBuf::new(),
+            workspace: "default".into(),
+            interrupt: Interrupt::default(),
+            cancel: Interrupt::default(),
+        }
+    }
+}
+
+/// All that comes of planning. Only `plan` depends on its success.
+#[derive(Default)]
+pub struct Planned {
+    /// There is one exactly when there is no error.
+    pub plan: Option<Plan>,
+    /// The objects that earlier runs created, and that have been found on the way.
+    pub found: Vec<Found>,
+    /// The blocks that were written for imported objects. They often need mending by hand.
+    pub generated_config: Option<String>,
+    /// The values that the plan got to, if the settings ask for them.
+    pub inspection: Option<Inspection>,
 }
 
 /// Runs one configuration. Its providers stay from one call to the next, until [`Self::close`].
@@ -54,11 +110,11 @@ pub struct Engine {
     /// The blocks that the last plan wrote for imported objects.
     pub(crate) generated: RefCell<Option<String>>,
     /// There is one exactly when the values of a walk are kept.
-    pub(crate) kept: Option<RefCell<Rc<Kept>>>,
+    pub(crate) kept: Option<RefCell<Kept>>,
     pub(crate) secrets: RunSecrets,
     pub(crate) runner: Option<Rc<dyn Runner>>,
     /// There is one exactly when a test is run.
-    pub(crate) harness: Option<Rc<dyn Harness>>,
+    pub(crate) harness: Option<Rc<dyn TestHooks>>,
     pub(crate) providers: Providers,
     /// Cuts short what is under way.
     pub(crate) cancel: Interrupt,
@@ -69,40 +125,24 @@ pub struct Engine {
 
 impl Engine {
     /// An engine that has not started any provider yet.
-    pub fn new(
-        config: Arc<Config>,
-        factory: Rc<dyn Factory>,
-        observer: Rc<dyn Observer>,
-        settings: Settings,
-    ) -> Self {
+    pub fn new(config: Arc<Config>, settings: Settings) -> Self {
+        let mut providers = Providers::new(settings.factory.clone());
+        providers.harness = settings.test.clone();
         Self {
             config,
-            settings,
-            observer,
-            ownership: None,
-            runner: None,
+            observer: settings.observer.clone(),
+            ownership: settings.ownership.clone(),
+            runner: settings.provisioners.clone(),
             generated: RefCell::default(),
-            kept: None,
-            harness: None,
+            kept: settings.keeps_values.then(RefCell::default),
+            harness: settings.test.clone(),
             secrets: RunSecrets::default(),
-            providers: Providers::new(factory),
-            cancel: Interrupt::default(),
+            providers,
+            cancel: settings.cancel.clone(),
             graph: RefCell::default(),
             reported: RefCell::default(),
+            settings,
         }
-    }
-
-    /// Turns on the engine's part of convergence: blocks keep what their siblings declare, and a
-    /// final plan may differ from the approved one in ways that are harmless.
-    pub fn converging(self, ownership: impl Into<Rc<Ownership>>) -> Self {
-        let ownership = Some(ownership.into());
-        Self { ownership, ..self }
-    }
-
-    /// Gives it the means to run provisioners.
-    pub fn provisioning(self, runner: Rc<dyn Runner>) -> Self {
-        let runner = Some(runner);
-        Self { runner, ..self }
     }
 
     /// Checks the configuration for any values of its variables. No provider is configured.
@@ -114,42 +154,21 @@ impl Engine {
         self.publish(found, diagnostics);
     }
 
-    /// Validates, and then works out the changes that lead from `state` to the configuration.
-    /// There is a plan exactly when there is no error.
-    pub async fn plan(
-        &self,
-        state: State,
-        options: PlanOptions,
-        diagnostics: &mut Diagnostics,
-    ) -> Option<Plan> {
-        let planned = self.plan_if(|_, _| false, state, options, diagnostics);
-        planned.await.0
-    }
-
-    /// As [`Self::plan`], for a plan that is applied at once and never saved. Writes in doubt need
-    /// not stop it: the apply then does the work that is independent of them, and fails. Also
-    /// gives the objects that recovery has found, whether there is a plan or not.
-    pub async fn plan_past_doubts(
-        &self,
-        state: State,
-        options: PlanOptions,
-        diagnostics: &mut Diagnostics,
-    ) -> (Option<Plan>, Vec<Found>) {
-        (self.plan_if(recovery::can_go_on, state, options, diagnostics)).await
-    }
-
     /// Whether the configuration has this provider configuration, or uses it.
     pub fn declares(&self, provider: &ProviderConfig) -> bool {
         self.declared_providers().contains(&provider.canonical())
     }
 
-    async fn plan_if(
+    /// Validates, and then works out the changes that lead from `state` to `goal`.
+    pub async fn plan(
         &self,
-        can_go_on: fn(&Plan, &Doubts) -> bool,
         state: State,
+        goal: Goal,
         options: PlanOptions,
         diagnostics: &mut Diagnostics,
-    ) -> (Option<Plan>, Vec<Found>) {
+    ) -> Planned {
+        let goes_past_doubts = options.goes_past_doubts;
+        let options = Request::new(goal, options);
         let given = |name: &str| options.inputs.get(name).map(|it| &it.value);
         self.secrets.note_variables(&self.config.module, given);
         let (mut found, recovery) = (Diagnostics::new(), Recovery::default());
@@ -170,7 +189,9 @@ impl Engine {
         }
         recovery.withdraw_guesses(plan.as_ref());
         let doubts = recovery.doubts.take();
-        plan = plan.filter(|plan| doubts.is_empty() || can_go_on(plan, &doubts));
+        plan = plan.filter(|plan| {
+            doubts.is_empty() || (goes_past_doubts && recovery::can_go_on(plan, &doubts))
+        });
         match &mut plan {
             Some(plan) => {
                 found.extend((!doubts.is_empty()).then(|| recovery::warning(&doubts)));
@@ -179,13 +200,12 @@ impl Engine {
             None => found.extend(doubts.into_values().flatten()),
         }
         self.publish(found, diagnostics);
-        (plan, recovery.found.take())
-    }
-
-    /// The text for [`PlanOptions::generated_file`], if a plan had anything to write. It is there
-    /// even if that plan then failed, since the blocks often need mending by hand.
-    pub fn generated_config(&self) -> Option<String> {
-        self.generated.borrow().clone()
+        Planned {
+            plan,
+            found: recovery.found.take(),
+            generated_config: self.generated.take(),
+            inspection: self.inspect(),
+        }
     }
 
     /// Makes the changes of `plan`, which was made from this configuration, and no others.
@@ -206,7 +226,10 @@ impl Engine {
             None => Applied::nothing(plan),
         };
         self.publish(found, diagnostics);
-        applied
+        Applied {
+            inspection: self.inspect(),
+            ..applied
+        }
     }
 
     /// Reads and plans again what applying `applied` wrote, and all that it depends on. `state` is
@@ -254,31 +277,20 @@ impl Engine {
         graph::outline(&self.config, &servers, with_cycles)
     }
 
-    /// Has the engine keep the values of its last walk, for [`Self::inspect`].
-    pub fn keeping_values(self) -> Self {
-        let kept = Some(RefCell::default());
-        Self { kept, ..self }
-    }
-
-    /// Lets a test take part in the run.
-    pub fn in_harness(mut self, harness: Rc<dyn Harness>) -> Self {
-        self.providers.harness = Some(harness.clone());
-        self.harness = Some(harness);
-        self
-    }
-
-    /// Evaluates the configuration against `state`, for [`Self::inspect`]. Nothing is read again.
+    /// Evaluates the configuration against `state`. Nothing is read again.
     pub async fn recall(
         &self,
         state: &State,
         inputs: &BTreeMap<Arc<str>, Input>,
         diagnostics: &mut Diagnostics,
-    ) {
-        let mut found = Diagnostics::new();
+    ) -> Option<Inspection> {
+        let (mut found, mut inspection) = (Diagnostics::new(), None);
         if let Some(graph) = self.graph([], &mut found).await {
-            found.extend(inspection::recall(self, &graph, state, inputs).await);
+            let kept = inspection::recall(self, &graph, state, inputs, &mut found).await;
+            inspection = Inspection::new(self, graph, kept);
         }
         self.publish(found, diagnostics);
+        inspection
     }
 
     /// Finds the blocks that overlap, and warns of them, with no provider configured.
@@ -297,9 +309,9 @@ impl Engine {
     }
 
     /// The values that have been kept, if a walk got as far as having any.
-    pub fn inspect(&self) -> Option<Inspection<'_>> {
+    fn inspect(&self) -> Option<Inspection> {
         let (_, graph) = self.graph.borrow().clone()?;
-        Inspection::new(self, graph)
+        Inspection::new(self, graph, self.kept.as_ref()?.take())
     }
 
     /// Ends every provider, and waits until they are gone.

@@ -14,7 +14,7 @@ use crate::graph::Kind;
 
 /// Runs a module as a test does. Such a module may say of its outputs what one with a caller may,
 /// and `prevent_destroy` does not hold up its destroy.
-pub trait Harness {
+pub trait TestHooks {
     /// The provider that serves `address`, in front of the `real` one.
     fn provider(&self, address: &ProviderConfig, real: Rc<dyn Provider>) -> Rc<dyn Provider>;
 

@@ -12,7 +12,7 @@ use firma_state::State;
 use firma_syntax::{Diagnostic, Diagnostics, Expr, Traversal};
 use firma_value::Value;
 
-use crate::Engine;
+use crate::engine::Engine;
 use crate::eval::{BlockInstance, Frame, Place, Run, Stage};
 use crate::graph::{Graph, ModuleId, Name, Selection};
 use crate::walk::walk_offline;
@@ -27,9 +27,10 @@ pub(crate) struct Kept {
 /// Answers for the names that a caller adds to the language, as a [`Scope`] does.
 pub type Names<'a> = &'a dyn Fn(&Traversal) -> Option<Result<(Value, usize), Diagnostic>>;
 
-/// The values of the last plan, apply or [`Engine::recall`], even if that failed half-way.
-pub struct Inspection<'a> {
-    engine: &'a Engine,
+/// The values of a plan, an apply or [`Engine::recall`], even if that failed half-way.
+#[derive(Clone)]
+pub struct Inspection {
+    engine: Rc<Engine>,
     graph: Rc<Graph>,
     kept: Rc<Kept>,
 }
@@ -38,21 +39,20 @@ impl Run<'_> {
     /// Leaves the values to an [`Inspection`], if the engine is to allow one.
     pub(crate) fn keep(&self, timestamp: Option<&str>) {
         if let Some(kept) = &self.engine.kept {
-            kept.replace(Rc::new(Kept {
+            kept.replace(Kept {
                 frames: self.frames(),
                 timestamp: timestamp.map(String::from),
-            }));
+            });
         }
     }
 }
 
-impl<'a> Inspection<'a> {
-    pub(crate) fn new(engine: &'a Engine, graph: Rc<Graph>) -> Option<Self> {
-        let kept = engine.kept.as_ref()?.borrow().clone();
-        (!kept.frames.is_empty()).then_some(Self {
-            engine,
+impl Inspection {
+    pub(crate) fn new(engine: &Engine, graph: Rc<Graph>, kept: Kept) -> Option<Self> {
+        (!kept.frames.is_empty()).then(|| Self {
+            engine: Rc::new(Engine::new(engine.config.clone(), engine.settings.clone())),
             graph,
-            kept,
+            kept: Rc::new(kept),
         })
     }
 
@@ -77,7 +77,7 @@ impl<'a> Inspection<'a> {
     /// Does `work` in the root module. `names` come before those of the configuration.
     pub fn with_evaluator<T>(&self, names: Names<'_>, work: impl FnOnce(Evaluator<'_>) -> T) -> T {
         let timestamp = self.kept.timestamp.clone();
-        let run = Run::new(self.engine, &self.graph, Stage::Apply, timestamp);
+        let run = Run::new(&self.engine, &self.graph, Stage::Apply, timestamp);
         for frame in &self.kept.frames {
             run.add_frame(frame.clone());
         }
@@ -112,12 +112,16 @@ pub(crate) async fn recall(
     graph: &Graph,
     state: &State,
     inputs: &BTreeMap<Arc<str>, Input>,
-) -> Diagnostics {
+    diagnostics: &mut Diagnostics,
+) -> Kept {
     let run = tolerant_run(engine, graph, inputs);
     let give_values = |block: &BlockInstance| recollect(&run, state, block);
     walk_offline(&run, Selection::all(graph), give_values).await;
-    run.keep(None);
-    run.take_diagnostics()
+    diagnostics.extend(run.take_diagnostics());
+    Kept {
+        frames: run.frames(),
+        timestamp: None,
+    }
 }
 
 /// A run in which a variable that has no value is unknown.

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use tokio::sync::Notify;
 
-use crate::Engine;
+use crate::engine::Engine;
 
 /// Once raised, no new step starts. Calls that were already sent finish, and are recorded.
 #[derive(Clone, Debug, Default)]
@@ -42,14 +42,6 @@ impl Interrupt {
 }
 
 impl Engine {
-    /// Once `cancel` is raised, the providers are asked to cut their calls short, and provisioners
-    /// are ended. What the providers answer is recorded as usual. Raise
-    /// [`Settings::interrupt`](crate::Settings::interrupt) first, so that nothing new starts.
-    pub fn cancelled_by(mut self, cancel: Interrupt) -> Self {
-        self.cancel = cancel;
-        self
-    }
-
     /// Does `work` to its end, and passes a cancellation on to the providers meanwhile.
     pub(crate) async fn cancellable<T>(&self, work: impl Future<Output = T>) -> T {
         let passing_on = async {

@@ -44,19 +44,31 @@ mod walk;
 pub use actions::{ActionNews, Invocation, Trigger};
 pub use applying::agenda::{AgendaStep, StepNews, Work};
 pub use applying::{Applied, Recorder};
-pub use engine::{Engine, Settings};
+pub use engine::Planned;
 pub use ephemeral::EphemeralInputs;
 pub use event::{Activity, Event, EventKind, ImportStep, Observer};
 pub use graph::{Outline, Station};
-pub use harness::Harness;
-pub use inspection::{Inspection, Names};
+pub use harness::TestHooks;
+pub use inspection::Names;
 pub use interrupt::Interrupt;
 pub use plan::{
     Action, Change, Identities, Importing, OutputChange, Plan, PlanMode, Reason, Tally,
 };
-pub use planning::recovery::Found;
-pub use planning::{PlanOptions, Relevant};
+pub use planning::recovery::{Doubts, Found};
+pub use planning::{Goal, Relevant};
 pub use providers::Schemas;
 pub use provisioning::ProvisionerNews;
 pub use review::Review;
 pub use verification::Leftover;
+
+// BRIDGE: the contents of `next` replace those of `bridge` here.
+mod bridge;
+pub use TestHooks as Harness;
+pub use bridge::{Engine, Inspection, PlanOptions, Settings};
+
+/// The types whose names the bridge still holds.
+pub mod next {
+    pub use crate::engine::{Engine, Settings};
+    pub use crate::inspection::Inspection;
+    pub use crate::planning::PlanOptions;
+}

@@ -62,14 +62,14 @@ pub struct Plan {
     /// What `plantimestamp()` returns.
     pub timestamp: String,
     /// Every instance of a child module, each after its parent.
-    pub(crate) module_instances: Vec<ModuleInstance>,
+    pub module_instances: Vec<ModuleInstance>,
     /// The values of instances that expressions can see, but that have no change to give one.
-    pub(crate) bystanders: Vec<(ResourceInstance, Value)>,
+    pub bystanders: Vec<(ResourceInstance, Value)>,
     /// Who declares which member of the collections that several blocks can manage.
-    pub(crate) claims: Option<Ledger>,
+    pub claims: Option<Ledger>,
     /// The instances that an apply leaves alone. A plan that has any is never saved.
     #[serde(skip)]
-    pub(crate) doubts: Doubts,
+    pub doubts: Doubts,
 }
 
 impl Plan {
@@ -167,7 +167,7 @@ pub struct Change {
     /// The attributes that cannot be changed in place.
     pub requires_replace: Vec<Path>,
     /// What the provider wants to be told again when it deletes the object.
-    pub(crate) private: Vec<u8>,
+    pub private: Vec<u8>,
     /// Where `before` comes from, if the stored state lacks it.
     pub importing: Option<Importing>,
     /// What its provider knows the object by.
@@ -193,8 +193,9 @@ pub struct Importing {
     /// A string, which may be sensitive; none for an import by identity.
     pub id: Option<Value>,
     /// Otherwise the identity, as it was written.
-    pub(crate) identity: Option<Value>,
-    pub(crate) generated_config: Option<String>,
+    pub identity: Option<Value>,
+    /// The block that was written for it, if it had none.
+    pub generated_config: Option<String>,
 }
 
 /// The resource identity of an object on each side of a change, for types that have one.

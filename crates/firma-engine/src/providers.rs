@@ -161,7 +161,7 @@ pub(crate) fn placed(
 /// Starts providers, and keeps them until the run ends.
 pub(crate) struct Providers {
     factory: Rc<dyn Factory>,
-    pub(crate) harness: Option<Rc<dyn crate::Harness>>,
+    pub(crate) harness: Option<Rc<dyn crate::TestHooks>>,
     servers: RefCell<BTreeMap<ProviderConfig, Rc<Server>>>,
 }
 

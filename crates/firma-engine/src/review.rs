@@ -15,7 +15,7 @@ use firma_syntax::Diagnostics;
 use firma_value::Value;
 use firma_value::schema::{Block, Member};
 
-use crate::Engine;
+use crate::engine::Engine;
 use crate::eval::{BlockInstance, Expansion, Run};
 use crate::graph::{Graph, Kind, Selection};
 use crate::inspection::tolerant_run;

@@ -6,7 +6,7 @@ use firma_syntax::{Diagnostic, Diagnostics};
 use firma_value::Marks;
 use firma_value::schema::Member;
 
-use crate::Engine;
+use crate::engine::Engine;
 use crate::eval::{BlockInstance, Guarded, Place, Run, Stage};
 use crate::graph::{Graph, ResourceNode, Selection, unsupported_attribute};
 use crate::instance::Instance;

@@ -8,8 +8,9 @@ use firma_syntax::{Diagnostic, Diagnostics};
 use firma_value::{Path, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::engine::Engine;
 use crate::graph::Graph;
-use crate::{Action, Change, Engine, Plan, planning};
+use crate::{Action, Change, Plan, planning};
 
 /// How many of the blocks that match equally well are named.
 const MAX_SUSPECTS: usize = 3;

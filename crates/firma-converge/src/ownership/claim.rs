@@ -12,7 +12,7 @@ use super::{Class, Origins, Party};
 
 /// One collection in the cloud: a recipe's name and a key. It may hold sensitive text.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct CollectionId(pub(super) Arc<str>);
+pub struct CollectionId(pub Arc<str>);
 
 impl CollectionId {
     pub(super) fn is_of(&self, recipe: &super::OverlapRecipe) -> bool {
@@ -63,7 +63,7 @@ pub struct Standing<'a> {
 /// How strong a claim on a member is, strongest first. The strongest claimant answers for the
 /// member, and the other blocks do not see it unless they declare it too.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub(super) enum Rank {
+pub enum Rank {
     /// A block declares it, and has it in a stored object that stays. Only this lets another block
     /// drop the member from its state without removing it.
     Declared,
@@ -87,11 +87,13 @@ impl Rank {
     }
 }
 
+/// What one instance has to do with one collection.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(super) struct Claim {
+pub struct Claim {
     /// Each member with its rank, and its last part as it was written.
-    pub(super) members: BTreeMap<Arc<str>, (Rank, Arc<str>)>,
-    pub(super) is_owner: bool,
+    pub members: BTreeMap<Arc<str>, (Rank, Arc<str>)>,
+    /// Whether it manages the whole collection.
+    pub is_owner: bool,
     /// What the block declares, if it is here to stay. Only planning needs it.
     #[serde(skip)]
     pub(super) declaration: Option<Declaration>,
@@ -103,7 +105,8 @@ pub(super) struct Declaration {
     pub(super) members: BTreeSet<Arc<str>>,
 }
 
-pub(super) type Claims = BTreeMap<CollectionId, Claim>;
+/// All claims of one instance.
+pub type Claims = BTreeMap<CollectionId, Claim>;
 
 impl Claim {
     fn add(&mut self, members: &Members, rank: impl Fn(&Arc<str>) -> Option<Rank>) {

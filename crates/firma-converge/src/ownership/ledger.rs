@@ -47,6 +47,11 @@ pub struct Written<'a> {
 pub(super) type Claimant = (Rank, ResourceInstance);
 
 impl Ledger {
+    /// All that it holds, from which [`From`] makes it again.
+    pub fn claims(&self) -> &BTreeMap<ResourceInstance, Claims> {
+        &self.claims
+    }
+
     /// Replaces all that `party` claims.
     pub fn record(&mut self, party: &Party, origins: &Origins, standing: Standing<'_>) {
         self.replace(&party.address, party.claims(origins, standing));

@@ -31,7 +31,7 @@ use firma_config::address::{ProviderConfig, ProviderSource, ResourceInstance};
 use firma_value::schema::Block;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-pub use claim::{CollectionId, Fate, Standing};
+pub use claim::{Claim, Claims, CollectionId, Fate, Rank, Standing};
 pub use field::{Field, Source};
 pub use handover::{Footprint, Handover};
 pub use ledger::{Ledger, Written};

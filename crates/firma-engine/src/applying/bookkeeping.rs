@@ -6,7 +6,8 @@ use firma_syntax::{Diagnostic, Diagnostics};
 use futures_util::future::join_all;
 
 use super::{Applied, Applier};
-use crate::{Action, Change, Engine, Event, EventKind, ImportStep, Plan};
+use crate::engine::Engine;
+use crate::{Action, Change, Event, EventKind, ImportStep, Plan};
 
 impl Applied {
     /// The prior state of a refresh-only plan, with its outputs.

@@ -27,6 +27,7 @@ use firma_value::Value;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::actions::Invoker;
+use crate::engine::Engine;
 use crate::eval::{BlockInstance, Place, Run, Stage};
 use crate::graph::{Graph, ResourceNode};
 use crate::instance::Instance;
@@ -34,7 +35,7 @@ use crate::providers::Server;
 use crate::slot::Slot;
 use crate::stored::Spelling;
 use crate::walk::{Phase, Walk};
-use crate::{Action, Engine, Plan, PlanMode, StepNews, Tally};
+use crate::{Action, Plan, PlanMode, StepNews, Tally};
 use cause::History;
 use ordering::{Operations, Source};
 use sharing::Sharing;
@@ -53,18 +54,23 @@ pub trait Recorder {
 }
 
 /// The result of an apply, whole or not.
-#[derive(Debug)]
 pub struct Applied {
     /// What exists now.
     pub state: State,
     /// The changes that succeeded.
     pub tally: Tally,
+    /// The values that the apply got to, if the settings ask for them and it evaluated any.
+    pub inspection: Option<crate::inspection::Inspection>,
 }
 
 impl Applied {
     pub(crate) fn nothing(plan: &Plan) -> Self {
         let (state, tally) = (plan.prior_state.clone(), Tally::default());
-        Self { state, tally }
+        Self {
+            state,
+            tally,
+            inspection: None,
+        }
     }
 }
 
@@ -140,6 +146,7 @@ async fn carry_out(
     diagnostics.extend(plan.doubts.values().flatten().cloned());
     Applied {
         state: applier.state.into_inner(),
+        inspection: None,
         tally: Tally {
             invoke: applier.invoker.succeeded(),
             ..applier.tally.get()

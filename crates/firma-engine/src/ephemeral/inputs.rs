@@ -12,9 +12,11 @@ use serde::{Deserialize, Serialize};
 /// The ephemeral variables that were set for a plan. A saved plan has only their names.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct EphemeralInputs {
-    names: BTreeSet<Arc<str>>,
+    /// Which they are.
+    pub names: BTreeSet<Arc<str>>,
+    /// Their values, which must never be stored.
     #[serde(skip)]
-    values: BTreeMap<Arc<str>, Value>,
+    pub values: BTreeMap<Arc<str>, Value>,
 }
 
 impl EphemeralInputs {
@@ -35,10 +37,6 @@ impl EphemeralInputs {
 
     pub(crate) fn contains(&self, name: &str) -> bool {
         self.names.contains(name)
-    }
-
-    pub(crate) fn values(&self) -> &BTreeMap<Arc<str>, Value> {
-        &self.values
     }
 
     /// Takes the values for the apply of a saved plan. They may differ from the plan's, but must

@@ -19,9 +19,10 @@ use firma_syntax::{Diagnostic, Diagnostics};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::checks::Outcomes;
+use crate::engine::Engine;
 use crate::ephemeral::Leases;
 use crate::graph::Graph;
-use crate::{Engine, Plan, PlanMode};
+use crate::{Plan, PlanMode};
 pub(crate) use block::BlockInstance;
 pub(crate) use conditions::Guarded;
 pub(crate) use expansion::{Expansion, Iteration, instance_key};
@@ -72,7 +73,7 @@ impl<'a> Run<'a> {
             refreshing: false,
             inputs: BTreeMap::new(),
             functions: Functions::new(Environment {
-                base_dir: engine.settings.working_dir.clone(),
+                base_dir: engine.settings.environment.folder().to_owned(),
                 pure_only: stage != Stage::Apply,
                 plan_timestamp,
             }),
@@ -89,7 +90,7 @@ impl<'a> Run<'a> {
         let given = plan
             .variables
             .iter()
-            .chain(plan.ephemeral.values())
+            .chain(&plan.ephemeral.values)
             .map(|(name, value)| (name.clone(), value.clone().into()));
         Self {
             destroying: plan.mode == PlanMode::Destroy,

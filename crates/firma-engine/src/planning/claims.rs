@@ -17,8 +17,9 @@ use super::survey::survey;
 use crate::eval::Run;
 use crate::graph::Graph;
 use crate::instance::Instance;
+use crate::planning::Request;
 use crate::stored::Known;
-use crate::{Action, Change, Plan, PlanOptions};
+use crate::{Action, Change, Plan};
 
 pub(super) struct Claims<'a> {
     ownership: &'a Ownership,
@@ -64,7 +65,7 @@ impl Parts {
 
 impl<'a> Claims<'a> {
     /// `None` if convergence is off, or nothing takes part in a collection. `run` is used up.
-    pub(super) async fn open(run: Run<'a>, state: &State, options: &PlanOptions) -> Option<Self> {
+    pub(super) async fn open(run: Run<'a>, state: &State, options: &Request) -> Option<Self> {
         let ownership = run
             .engine
             .ownership

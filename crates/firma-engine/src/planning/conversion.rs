@@ -9,15 +9,15 @@ use firma_provider::MoveRequest;
 use firma_state::{InstanceState, State, StoredObject};
 use firma_syntax::{Diagnostic, Diagnostics};
 
-use crate::PlanOptions;
 use crate::eval::Run;
 use crate::instance::Instance;
 use crate::moves::Moves;
+use crate::planning::Request;
 use crate::slot::NoSlot;
 use crate::stored::{Spelling, raw};
 
 /// Only the type that sent a write can find out what came of it.
-pub(super) fn check_settled(moves: &Moves<'_>, options: &PlanOptions) -> Result<(), Diagnostics> {
+pub(super) fn check_settled(moves: &Moves<'_>, options: &Request) -> Result<(), Diagnostics> {
     let errors = options.unsettled.iter().filter_map(|(from, _)| {
         let to = moves.destination(from);
         let detail =

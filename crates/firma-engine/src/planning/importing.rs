@@ -21,9 +21,10 @@ use super::prior::Prior;
 use crate::eval::Run;
 use crate::imports::{self, Blocks, Wish, Wishes};
 use crate::instance::Instance;
+use crate::planning::Request;
 use crate::providers::Server;
 use crate::walk::Walk;
-use crate::{Action, EventKind, ImportStep, Importing, PlanMode, PlanOptions};
+use crate::{Action, EventKind, ImportStep, Importing, PlanMode};
 
 /// The imports of one plan, through all its rounds.
 pub(super) struct Imports<'a> {
@@ -35,7 +36,7 @@ pub(super) struct Imports<'a> {
 }
 
 impl<'a> Imports<'a> {
-    pub(super) fn new(root: &'a Config, state: &State, options: &PlanOptions) -> Self {
+    pub(super) fn new(root: &'a Config, state: &State, options: &Request) -> Self {
         let blocks = match options.mode {
             PlanMode::Normal => imports::blocks(root),
             PlanMode::Destroy | PlanMode::RefreshOnly => Blocks::new(),

@@ -50,7 +50,8 @@ use claims::Claims;
 use drafts::Drafts;
 use guarding::Guarding;
 use importing::Imports;
-pub use options::PlanOptions;
+pub(crate) use options::Request;
+pub use options::{Goal, PlanOptions};
 use recovery::Recovery;
 pub use relevance::Relevant;
 use removals::Removals;
@@ -59,7 +60,7 @@ use scope::Scope;
 
 /// What the rounds of a plan share.
 struct Given<'a> {
-    options: &'a PlanOptions,
+    options: &'a Request,
     moves: &'a Moves<'a>,
     origins: &'a BTreeMap<ResourceInstance, ResourceInstance>,
     removals: &'a Removals,
@@ -71,7 +72,7 @@ struct Given<'a> {
 type ObjectAddress = (ResourceInstance, Option<DeposedKey>);
 
 struct Planner<'a> {
-    options: &'a PlanOptions,
+    options: &'a Request,
     scope: Scope<'a>,
     /// There is one in a destroy that checks the configuration.
     guarding: Option<Guarding>,

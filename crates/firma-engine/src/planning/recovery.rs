@@ -29,7 +29,7 @@ pub struct Found {
 }
 
 /// Why nothing may be written to each of some instances.
-pub(crate) type Doubts = BTreeMap<ResourceInstance, Diagnostics>;
+pub type Doubts = BTreeMap<ResourceInstance, Diagnostics>;
 
 /// What has come of the unsettled writes.
 #[derive(Default)]

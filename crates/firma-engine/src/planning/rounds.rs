@@ -10,11 +10,12 @@ use super::claims::Claims;
 use super::importing::Imports;
 use super::recovery::Recovery;
 use super::removals::Removals;
-use super::{Given, PlanOptions, Planner, conversion, observed};
+use super::{Given, Planner, Request, conversion, observed};
+use crate::engine::Engine;
 use crate::eval::{Run, Stage};
 use crate::graph::Graph;
 use crate::moves::Moves;
-use crate::{Engine, Plan, PlanMode};
+use crate::{Plan, PlanMode};
 
 /// How often a plan is made at most. A later round follows only when an owner of a shared
 /// collection was planned before the blocks that bear on it were known.
@@ -24,7 +25,7 @@ pub(crate) async fn plan(
     engine: &Engine,
     graph: &Graph,
     state: State,
-    options: PlanOptions,
+    options: Request,
     recovery: &Recovery,
     diagnostics: &mut Diagnostics,
 ) -> Option<Plan> {
@@ -48,11 +49,11 @@ pub(crate) async fn plan_again(
     targets: Vec<Target>,
     diagnostics: &mut Diagnostics,
 ) -> Option<Plan> {
-    let options = PlanOptions {
+    let options = Request {
         targets,
         refresh: true,
         timestamp: earlier.timestamp.clone(),
-        ..PlanOptions::default()
+        ..Request::default()
     };
     let start = || Run::after(engine, graph, Stage::Plan, earlier);
     plan_in(start, state, options, &Recovery::default(), diagnostics).await
@@ -62,7 +63,7 @@ pub(crate) async fn plan_again(
 async fn plan_in<'a>(
     start: impl Fn() -> Run<'a>,
     mut state: State,
-    mut options: PlanOptions,
+    mut options: Request,
     recovery: &Recovery,
     diagnostics: &mut Diagnostics,
 ) -> Option<Plan> {
@@ -134,7 +135,7 @@ async fn relocate(
     run: &Run<'_>,
     moves: &Moves<'_>,
     state: &mut State,
-    options: &PlanOptions,
+    options: &Request,
     diagnostics: &mut Diagnostics,
 ) -> Option<BTreeMap<ResourceInstance, ResourceInstance>> {
     diagnostics.take(conversion::check_settled(moves, options))?;

@@ -10,11 +10,12 @@ use firma_syntax::Diagnostic;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Planner;
+use crate::PlanMode;
 use crate::exclusions::Exclusions;
 use crate::graph::{Graph, Selection};
+use crate::planning::Request;
 use crate::targets::Targets;
 use crate::walk::Walk;
-use crate::{PlanMode, PlanOptions};
 
 pub(super) struct Scope<'a> {
     mode: PlanMode,
@@ -25,7 +26,7 @@ pub(super) struct Scope<'a> {
 }
 
 impl<'a> Scope<'a> {
-    pub(super) fn new(graph: &Graph, state: &State, options: &'a PlanOptions) -> Self {
+    pub(super) fn new(graph: &Graph, state: &State, options: &'a Request) -> Self {
         let named = match &options.invoke {
             Some(_) => options.invoke.as_slice(),
             None => &options.targets,
