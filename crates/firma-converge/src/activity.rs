@@ -12,19 +12,8 @@ use firma_value::Value;
 use rustc_hash::{FxHashMap, FxHashSet};
 use tokio::time::Instant;
 
-use crate::recipe::ErrorRecipe;
+use crate::recipe::{ErrorRecipe, Habits, Recipes};
 use crate::wording::mentions;
-
-/// The attributes by which an error names an object.
-const NAMING_ATTRIBUTES: [&str; 7] = [
-    "id",
-    "arn",
-    "name",
-    "self_link",
-    "email",
-    "principal_id",
-    "object_id",
-];
 
 /// An id means one object only within a type and a provider configuration.
 pub(crate) type ObjectKey = (ProviderConfig, Arc<str>, String);
@@ -69,26 +58,20 @@ impl Activity {
     }
 
     /// Notes the objects that earlier runs wrote just now, which a saved plan never refreshes.
-    pub(crate) fn recall_earlier(&self, journal: &Journal) {
+    pub(crate) fn recall_earlier(&self, journal: &Journal, recipes: &Recipes) {
         for address in self.earlier.take() {
-            if let Some(attributes) = journal.attributes(&address) {
-                self.written(&address, &attributes);
+            let stored = journal.provider(&address).zip(journal.attributes(&address));
+            if let Some((provider, attributes)) = stored {
+                self.written(&address, &attributes, &recipes.habits(&provider.source));
             }
         }
     }
 
     /// Notes an object that was written in this run or just before.
-    pub(crate) fn written(&self, address: &ResourceInstance, value: &Value) {
-        let names = NAMING_ATTRIBUTES.map(|name| value.get(name).and_then(Value::as_shared_str));
+    pub(crate) fn written(&self, address: &ResourceInstance, value: &Value, habits: &Habits) {
         let mut written = self.written.borrow_mut();
         let known = written.entry(address.config()).or_default();
-        known.extend(
-            names
-                .into_iter()
-                .flatten()
-                .filter(|name| !name.is_empty())
-                .cloned(),
-        );
+        known.extend(habits.all_names(value).map(Arc::from));
     }
 
     /// A dependency that was just written, and that by the recipe can explain `error`.

@@ -11,7 +11,8 @@ use firma_provider::{
 use firma_value::Value;
 use firma_value::schema::{Block, Schema};
 
-use crate::recipe::Selection;
+use crate::id::id_of;
+use crate::recipe::{Habits, Selection};
 use crate::run::Run;
 use crate::spare::Spare;
 
@@ -29,6 +30,7 @@ pub(crate) struct Call<'a> {
     pub(crate) schemas: Arc<ProviderSchema>,
     pub(crate) schema: Arc<Schema>,
     pub(crate) rules: Selection<'a>,
+    pub(crate) habits: &'a Habits,
 }
 
 impl Call<'_> {
@@ -92,9 +94,4 @@ impl Call<'_> {
             result = work => Some(result),
         }
     }
-}
-
-/// An object's id, if its type has one and it is known.
-pub(crate) fn id_of(value: &Value) -> Option<&str> {
-    value.get("id")?.as_str().filter(|id| !id.is_empty())
 }

@@ -9,6 +9,7 @@ mod activity;
 mod call;
 mod doubt;
 pub mod final_plan;
+mod id;
 mod likeness;
 pub mod ownership;
 mod presumed;

@@ -2,6 +2,8 @@
 
 use firma_value::{Number, Type, Value, View, convert};
 
+use crate::id::ID;
+
 /// Whether the value is null, `""`, `0`, `false`, or an empty collection.
 pub(crate) fn is_zero(value: &Value) -> bool {
     match value.view() {
@@ -31,7 +33,7 @@ pub(crate) fn zero_as_null(value: &Value) -> Value {
 pub(crate) fn echoes(given: &Value, read: &Value) -> bool {
     let mut attributes = read.entries().into_iter().flatten();
     attributes
-        .all(|(name, value)| &**name == "id" || given.get(name).is_some_and(|g| alike(g, value)))
+        .all(|(name, value)| &**name == ID || given.get(name).is_some_and(|g| alike(g, value)))
 }
 
 /// `planned` with each unknown replaced by what `prior` has there, or else by null.

@@ -10,8 +10,9 @@ use firma_journal::{Intent, IntentId, Write};
 use firma_provider::{Cause, Complaints, IdSource, Object, Recovered, Repair};
 use firma_value::convert;
 
-use crate::call::{Call, id_of};
+use crate::call::Call;
 use crate::doubt::is_back;
+use crate::id::{ID, id_of};
 use crate::likeness::alike;
 use crate::recover::unjournaled;
 use crate::run::RECENT;
@@ -141,7 +142,7 @@ fn equals_successor(call: &Call, found: &Object, recovered: &Recovered) -> bool 
     };
     let relabelled = || {
         let successor = convert(&successor?, call.block().implied_type()).ok()?;
-        successor.with_attribute("id", found.value.get("id")?.clone())
+        successor.with_attribute(ID, found.value.get(ID)?.clone())
     };
     relabelled().is_some_and(|it| alike(&it, &found.value))
 }

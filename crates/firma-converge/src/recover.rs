@@ -6,8 +6,9 @@ use firma_journal::{Fate, Intent, IntentId, JournalError, Progress, Write, Writt
 use firma_provider::{Cause, Complaint, Complaints, Recovered, Repair, Reply};
 use firma_syntax::Severity;
 
-use crate::call::{Call, id_of};
+use crate::call::Call;
 use crate::doubt::{half_made, in_doubt, not_to_be_deleted};
+use crate::id::id_of;
 use crate::run::RECENT;
 use crate::search::{Found, Search, Sighting};
 use crate::target::Target;
@@ -170,7 +171,7 @@ async fn take_up(
     if let Some(evidence) = doubt {
         return Err(not_to_be_deleted(address, evidence).into());
     }
-    run.activity.written(address, value);
+    run.activity.written(address, value, call.habits);
     call.set_fate(value, Fate::Written);
     let written = Written {
         at: run.now(),

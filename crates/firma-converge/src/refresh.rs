@@ -23,7 +23,7 @@ pub(crate) async fn refresh(call: &Call<'_>, current: &Object) -> Reply<Object> 
     let (run, address) = (call.run, call.operation.address());
     let written = recent_write(call, &current.value);
     if let Some(written) = &written {
-        run.activity.written(address, &current.value);
+        run.activity.written(address, &current.value, call.habits);
         if is_stale(call, &reply, current, written) {
             reply = read_again(call, current, written, reply).await;
         }

@@ -9,7 +9,8 @@ use firma_provider::{
 use firma_value::{Path, Type, Value, json};
 use serde_json::value::RawValue;
 
-use crate::call::{Call, id_of};
+use crate::call::Call;
+use crate::id::id_of;
 use crate::likeness::known_from;
 use crate::wording::mentions;
 use crate::write_only;
@@ -33,7 +34,7 @@ impl Target {
         let value = known_from(&request.planned.value, &request.prior.value);
         Self {
             object: Object {
-                value: write_only::flagged(call.block(), request.config, value),
+                value: write_only::flagged(call.block(), call.habits, request.config, value),
                 private: request.planned.private.clone(),
                 identity: identity.into_iter().find(|i| i.is_wholly_known()).cloned(),
             },

@@ -8,8 +8,9 @@ use firma_config::address::ConfigResource;
 use firma_provider::{Complaint, Complaints};
 use firma_value::Value;
 
-use crate::call::{Call, id_of};
-use crate::recipe::{ErrorKind, ErrorRecipe, innermost};
+use crate::call::Call;
+use crate::id::id_of;
+use crate::recipe::{ErrorKind, ErrorRecipe, Habits, innermost};
 
 /// Stands for the object's own id or name.
 const OWN: &str = "@ID@";
@@ -33,7 +34,7 @@ struct Text {
 impl<'a> Wording<'a> {
     /// `objects` are all the forms of one object that the provider had.
     pub(crate) fn of(call: &'a Call<'a>, complaints: &Complaints, objects: &[&Value]) -> Self {
-        let masks = masks(objects);
+        let masks = masks(objects, call.habits);
         let errors = complaints.errors().map(text).map(|whole| Text {
             masked: mask(&whole, &masks, |it| it.is_plain),
             lightly_masked: mask(&whole, &masks, |it| it.is_plain || it.is_phrase),
@@ -95,7 +96,7 @@ impl<'a> Wording<'a> {
     pub(crate) fn dependency(&self) -> Option<(&'a ErrorRecipe, ConfigResource)> {
         let (run, operation) = (self.call.run, self.call.operation);
         self.explain(ErrorKind::Dependency, |recipe, text| {
-            run.activity.recall_earlier(&run.journal);
+            run.activity.recall_earlier(&run.journal, &run.recipes);
             let dependency =
                 (run.activity).fresh_dependency(operation, recipe, recipe.refusal(&text.whole))?;
             Some((recipe, dependency))
@@ -133,12 +134,9 @@ struct Mask<'v> {
 }
 
 /// One for each string of `objects`, longest first.
-fn masks<'v>(objects: &[&'v Value]) -> Vec<Mask<'v>> {
+fn masks<'v>(objects: &[&'v Value], habits: &Habits) -> Vec<Mask<'v>> {
     let ids = Vec::from_iter(objects.iter().filter_map(|it| id_of(it)));
-    let names = objects
-        .iter()
-        .flat_map(|it| ["name", "arn"].map(|key| it.get(key)?.as_str()));
-    let names = Vec::from_iter(names.flatten());
+    let names = Vec::from_iter(objects.iter().flat_map(|it| habits.own_names(it)));
     let mut found = Vec::from_iter(objects.iter().flat_map(|it| strings(it)));
     found.sort_by_key(|text| (Reverse(text.len()), *text));
     found.dedup();

@@ -12,6 +12,7 @@ use firma_provider::{
 use firma_value::Value;
 
 use crate::call::Call;
+use crate::recipe::Habits;
 use crate::run::Run;
 use crate::spare::Spare;
 use crate::{recover, refresh, write};
@@ -22,6 +23,7 @@ pub(crate) struct Converging {
     inner: Rc<dyn Provider>,
     spare: Spare,
     log: Log,
+    habits: Habits,
     has_reached: Cell<bool>,
 }
 
@@ -38,6 +40,7 @@ impl Converging {
         inner.tap_log(tap.clone());
         Self {
             log: tap.log.clone(),
+            habits: run.recipes.habits(source),
             has_reached: Cell::new(false),
             spare: Spare::new(run.factory.clone(), source.clone(), tap),
             source: source.canonical(),
@@ -71,6 +74,7 @@ impl Converging {
             operation,
             type_name,
             rules: self.run.recipes.select(&self.source, version, type_name),
+            habits: &self.habits,
             schema: schema.clone(),
             schemas,
         })

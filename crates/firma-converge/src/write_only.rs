@@ -5,6 +5,7 @@ use firma_value::schema::Block;
 use firma_value::{Path, Step, Type, Value};
 
 use crate::likeness::is_zero;
+use crate::recipe::Habits;
 
 /// The write-only arguments that `config` sets.
 pub(crate) fn set_in(block: &Block, config: &Value) -> Vec<Path> {
@@ -28,14 +29,14 @@ pub(crate) fn as_unknown(stored: &Value, paths: &[Path]) -> Value {
     })
 }
 
-/// `object` with the flag `has_x` raised for each write-only argument `x` that `config` sets, as the
-/// end of a write would have left it. Without it, the AWS provider reads the value into the state.
-pub(crate) fn flagged(block: &Block, config: &Value, object: Value) -> Value {
-    let flags = set_in(block, config).into_iter();
-    let flags: Vec<_> = flags
-        .filter_map(|path| sibling(&path, |name| Some(format!("has_{name}"))))
-        .filter(|flag| (block.attribute_at(flag)).is_some_and(|it| it.computed && !it.optional))
-        .collect();
+/// `object` with the flag raised for each write-only argument that `config` sets, as the end of a
+/// write would have left it. Without it, a provider may read the value into the state.
+pub(crate) fn flagged(block: &Block, habits: &Habits, config: &Value, object: Value) -> Value {
+    let prefixes = &habits.write_only_flag_prefixes;
+    let mut flags = companions(block, config, prefixes, |name, it| {
+        Some(format!("{it}{name}"))
+    });
+    flags.retain(|flag| (block.attribute_at(flag)).is_some_and(|it| it.computed && !it.optional));
     if flags.is_empty() {
         return object;
     }
@@ -47,27 +48,37 @@ pub(crate) fn flagged(block: &Block, config: &Value, object: Value) -> Value {
     )
 }
 
-/// Whether `found` holds, as `x`, what `config` gave only as the write-only `x_wo`.
-pub(crate) fn is_disclosed(block: &Block, config: &Value, found: &Value) -> bool {
+/// Whether `found` holds, in a plain argument, what `config` gave only to its write-only twin.
+pub(crate) fn is_disclosed(block: &Block, habits: &Habits, config: &Value, found: &Value) -> bool {
     let is_filled = |value: &Value, path: &Path| value.at(path).is_some_and(|it| !is_zero(&it));
-    let paths = set_in(block, config).into_iter();
-    paths
-        .filter_map(|path| sibling(&path, |name| name.strip_suffix("_wo").map(str::to_owned)))
-        .any(|plain| is_filled(found, &plain) && !is_filled(config, &plain))
+    let plain = |name: &str, suffix: &str| name.strip_suffix(suffix).map(str::to_owned);
+    let twins = companions(block, config, &habits.write_only_suffixes, plain);
+    (twins.iter()).any(|twin| is_filled(found, twin) && !is_filled(config, twin))
 }
 
 /// Whether an update of the argument `name` sends a write-only value that an earlier run had, and
 /// this one has not. Today's may be another, while other objects have been given the first.
-pub(crate) fn would_change_value(restored_config: &Value, name: &str) -> bool {
-    name.ends_with("_version") && !restored_config.is_wholly_known()
+pub(crate) fn would_change_value(habits: &Habits, restored_config: &Value, name: &str) -> bool {
+    let mut suffixes = habits.write_only_version_suffixes.iter();
+    suffixes.any(|it| name.ends_with(it)) && !restored_config.is_wholly_known()
 }
 
-fn sibling(path: &Path, rename: impl Fn(&str) -> Option<String>) -> Option<Path> {
-    let mut parent = path.clone();
-    match parent.pop()? {
-        Step::Attribute(name) => Some(parent.join(Step::Attribute(rename(&name)?.into()))),
-        _ => None,
+/// The paths beside the write-only arguments that `config` sets, whose names `rename` makes of the
+/// argument's name and one of `affixes`.
+fn companions(
+    block: &Block,
+    config: &Value,
+    affixes: &[String],
+    rename: impl Fn(&str, &str) -> Option<String>,
+) -> Vec<Path> {
+    let mut paths = Vec::new();
+    for mut parent in set_in(block, config) {
+        if let Some(Step::Attribute(name)) = parent.pop() {
+            let names = affixes.iter().filter_map(|affix| rename(&name, affix));
+            paths.extend(names.map(|name| parent.join(Step::Attribute(name.into()))));
+        }
     }
+    paths
 }
 
 /// The warning for a write that only reads have confirmed, if it had such arguments.

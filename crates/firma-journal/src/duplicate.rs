@@ -40,16 +40,27 @@ impl Journal {
     }
 }
 
+/// Gives the attributes that hold the cloud's own name for an object of a provider. It is asked only
+/// when a journal and a newer state have two objects for one instance.
+pub type FullNames<'a> = &'a dyn Fn(&ProviderSource) -> Vec<String>;
+
 /// Whether deleting one of two objects is known to leave the other alone: nothing remote stands
 /// behind them, or the cloud itself has given them two names.
-pub(crate) fn are_distinct(provider: &ProviderConfig, objects: [&StoredObject; 2]) -> bool {
-    let arn = |object| {
-        let (id, attributes) = (id_of(object), attributes(object)?);
-        let arn = attributes.get("arn")?.as_str()?;
-        (!id.is_empty() && arn.ends_with(&id)).then(|| arn.to_lowercase())
+pub(crate) fn are_distinct(
+    provider: &ProviderConfig,
+    objects: [&StoredObject; 2],
+    full_names: FullNames,
+) -> bool {
+    let differ_in = |attribute: &String| {
+        let names = objects.map(|object| {
+            let (id, attributes) = (id_of(object), attributes(object)?);
+            let name = attributes.get(attribute)?.as_str()?;
+            (!id.is_empty() && name.ends_with(&id)).then(|| name.to_lowercase())
+        });
+        matches!(names, [Some(left), Some(right)] if left != right)
     };
     provider.source == ProviderSource::builtin()
-        || matches!(objects.map(arn), [Some(left), Some(right)] if left != right)
+        || full_names(&provider.source).iter().any(differ_in)
 }
 
 /// All that an object has but its id, which is the same for two labels of one remote thing. An

@@ -18,8 +18,8 @@ use crate::recent::{ObjectKey, Recent};
 use crate::record::{Header, Outcome, Record};
 use crate::replay::{Replayed, replay};
 use crate::{
-    Author, Fate, Intent, IntentId, JournalError, Part, Remark, Storage, Timestamp, Unfinished,
-    Written,
+    Author, Fate, FullNames, Intent, IntentId, JournalError, Part, Remark, Storage, Timestamp,
+    Unfinished, Written,
 };
 
 /// The writes that a state lacks. Whoever writes to it must hold the state's lock.
@@ -56,15 +56,25 @@ pub(crate) struct Writer {
 }
 
 impl Journal {
+    // BRIDGE: `load`, with `&|provider| recipes.habits(provider).full_names`.
+    #[doc(hidden)]
+    pub async fn open(storage: Box<dyn Storage>, state: State) -> Result<Self, JournalError> {
+        Self::load(storage, state, &|_| vec!["arn".into()]).await
+    }
+
     /// Reads the journal, if there is one, and replays it over the stored state. Writes nothing.
-    pub async fn open(storage: Box<dyn Storage>, mut state: State) -> Result<Self, JournalError> {
+    pub async fn load(
+        storage: Box<dyn Storage>,
+        mut state: State,
+        full_names: FullNames<'_>,
+    ) -> Result<Self, JournalError> {
         let mut recent = Recent::load(&*storage).await;
         let (log, pulse) = (storage.read(Part::Log).await?, recent.pulse.take());
         let (mut replayed, mut unfinished) = (Replayed::default(), None);
         if let Some(log) = &log {
             let contents = frame::parse(log)?;
             unfinished = Unfinished::of(log, pulse);
-            replayed = replay(contents, &mut state, &mut recent)?;
+            replayed = replay(contents, &mut state, &mut recent, full_names)?;
         }
         let (open, duplicates) = (replayed.open, replayed.duplicates);
         let mut ledger = Ledger::new(state, open, duplicates, replayed.last_id, recent);
@@ -100,6 +110,11 @@ impl Journal {
             Attributes::Json(text) => json::decode_implied(text.as_str()).ok(),
             Attributes::Flatmap(_) => None,
         }
+    }
+
+    /// The provider configuration that an instance is stored with.
+    pub fn provider(&self, address: &ResourceInstance) -> Option<ProviderConfig> {
+        self.ledger.borrow().state.provider(address).cloned()
     }
 
     /// What the user should know about the replay.

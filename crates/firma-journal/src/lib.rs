@@ -24,7 +24,7 @@ mod storage;
 
 pub use author::{Author, Liveness, PULSE_INTERVAL, Unfinished, Watcher};
 pub use draft::{Baseline, Draft, Notes};
-pub use duplicate::{Duplicate, likeness};
+pub use duplicate::{Duplicate, FullNames, likeness};
 pub use error::JournalError;
 pub use holdings::id_of;
 pub use intent::{Findings, Intent, IntentId, Look, Progress, Timestamp, Values, Write};

@@ -7,7 +7,7 @@ use firma_config::address::Mode;
 use firma_state::{InstanceState, State, StoredObject};
 use rustc_hash::FxHashSet;
 
-use crate::duplicate::{are_distinct, likeness};
+use crate::duplicate::{FullNames, are_distinct, likeness};
 use crate::elders::{self, may_have_two_labels};
 use crate::holdings::{Holdings, id_of, ids_at, objects};
 use crate::recent::ObjectKey;
@@ -17,7 +17,7 @@ use crate::{Duplicate, Remark};
 
 /// Adds the objects that the journal's run created and that a newer state knows nothing of.
 /// Updates and deletes are left out: they may be the older news, and a refresh finds both.
-pub(crate) fn merge(replayed: &mut Replayed, state: &mut State) {
+pub(crate) fn merge(replayed: &mut Replayed, state: &mut State, full_names: FullNames) {
     let outcomes = std::mem::take(&mut replayed.unsaved);
     let theirs = Theirs::of(state, &outcomes, &replayed.elders);
     for outcome in outcomes {
@@ -27,7 +27,7 @@ pub(crate) fn merge(replayed: &mut Replayed, state: &mut State) {
         let made = objects(&outcome.instance).filter(|it| !theirs.knows(it, &outcome, &stored));
         for object in made {
             let current = stored.current.as_ref();
-            match theirs.role_of(object, &outcome, current) {
+            match theirs.role_of(object, &outcome, current, full_names) {
                 Role::Current => {
                     instance.depose();
                     instance.current = Some(object.clone());
@@ -134,6 +134,7 @@ impl Theirs {
         object: &Arc<StoredObject>,
         outcome: &Outcome,
         current: Option<&Arc<StoredObject>>,
+        full_names: FullNames,
     ) -> Role {
         let is_current = outcome.instance.current.as_ref() == Some(object);
         let its_own = match is_current {
@@ -151,7 +152,7 @@ impl Theirs {
         };
         let id = id_of(current);
         let is_deposed = outcome.instance.deposed.values().any(|it| id_of(it) == id);
-        let is_distinct = are_distinct(&outcome.provider, [object, current]);
+        let is_distinct = are_distinct(&outcome.provider, [object, current], full_names);
         match (outcome.before.contains(&id), is_distinct) {
             // The journal's run was about to delete it anyway.
             (true, _) if is_deposed => its_own,

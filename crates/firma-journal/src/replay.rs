@@ -11,7 +11,7 @@ use crate::holdings::{Holdings, id_of, ids_at};
 use crate::merge::merge;
 use crate::recent::{ObjectKey, Recent};
 use crate::record::{Open, Outcome, Record};
-use crate::{Duplicate, Fate, IntentId, JournalError, Write};
+use crate::{Duplicate, Fate, FullNames, IntentId, JournalError, Write};
 
 /// Something that the user should know about a replay.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -43,6 +43,7 @@ pub(crate) fn replay(
     contents: Contents,
     state: &mut State,
     recent: &mut Recent,
+    full_names: FullNames,
 ) -> Result<Replayed, JournalError> {
     let Contents { header, records } = contents;
     // A journal that began before any state was stored has no lineage, and fits every state.
@@ -64,7 +65,7 @@ pub(crate) fn replay(
             );
         }
     } else if !replayed.unsaved.is_empty() {
-        merge(&mut replayed, state);
+        merge(&mut replayed, state, full_names);
         replayed.remarks.insert(0, Remark::StateMovedOn);
     }
     if !replayed.unsaved.is_empty() {

@@ -13,8 +13,8 @@ use serde::{Deserialize, Deserializer};
 use toml::Spanned;
 
 use super::{
-    Basis, Condition, CreateRecipe, ErrorKind, ErrorRecipe, IdRecipe, LogRecipe, Lookup, Pattern,
-    Scope, Template,
+    Basis, Condition, CreateRecipe, ErrorKind, ErrorRecipe, Habits, IdRecipe, LogRecipe, Lookup,
+    Pattern, Scope, Sleep, Template,
 };
 use crate::ownership::{OverlapRecipe, WrittenOverlap};
 
@@ -51,6 +51,10 @@ pub struct RecipeFile {
     pub providers: Vec<ProviderSource>,
     /// Whether these providers reach no remote system: nothing lags, and a create may be repeated.
     pub local: bool,
+    /// Its `[habits]`.
+    pub habits: Habits,
+    /// Its `[sleeps]`, by resource type.
+    pub sleeps: BTreeMap<String, Sleep>,
     /// Its `[[id]]` entries.
     pub ids: Vec<IdRecipe>,
     /// Its `[[error]]` entries.
@@ -86,6 +90,8 @@ impl RecipeFile {
             name: name.into(),
             providers: source.providers(&file.providers)?,
             local: file.local,
+            habits: source.habits(file.habits)?,
+            sleeps: file.sleeps,
             ids: ids.collect::<Result<_, _>>()?,
             errors: errors.collect::<Result<_, _>>()?,
             creates: creates.collect::<Result<_, _>>()?,
@@ -148,6 +154,9 @@ struct WrittenFile {
     providers: Spanned<Vec<Spanned<String>>>,
     #[serde(default)]
     local: bool,
+    habits: Option<Spanned<Habits>>,
+    #[serde(default)]
+    sleeps: BTreeMap<String, Sleep>,
     #[serde(default)]
     id: Vec<Spanned<WrittenId>>,
     #[serde(default)]
@@ -337,6 +346,15 @@ impl<'a> Source<'a> {
             Ok(name.into_inner())
         };
         listed.into_iter().map(check).collect()
+    }
+
+    fn habits(&self, table: Option<Spanned<Habits>>) -> Result<Habits, RecipeError> {
+        match table {
+            Some(it) if it.get_ref().has_empty_word() => {
+                Err(self.fail(it.span().start, "an empty word would match every name"))
+            }
+            _ => Ok(table.map(Spanned::into_inner).unwrap_or_default()),
+        }
     }
 
     fn id(&self, entry: Spanned<WrittenId>) -> Result<IdRecipe, RecipeError> {

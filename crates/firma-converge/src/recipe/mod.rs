@@ -6,9 +6,11 @@ mod cause;
 mod condition;
 mod entry;
 mod file;
+mod habits;
 mod pattern;
 mod template;
 
+use std::collections::BTreeMap;
 use std::path::Path;
 use std::{fs, io};
 
@@ -19,6 +21,7 @@ pub(crate) use cause::innermost;
 pub use condition::Condition;
 pub use entry::{Basis, CreateRecipe, ErrorKind, ErrorRecipe, IdRecipe, LogRecipe, Lookup, Scope};
 pub use file::{RecipeError, RecipeFile};
+pub use habits::{Habits, Sleep};
 pub use pattern::Pattern;
 pub use template::Template;
 
@@ -46,22 +49,29 @@ impl Recipes {
         self.files.insert(0, file);
     }
 
-    /// Adds the file at `path`, or every `*.toml` in it if it is a folder.
-    pub fn add_path(&mut self, path: &Path) -> Result<(), RecipeError> {
-        let name = path.display().to_string();
+    /// Adds the file at `path`, or every `*.toml` in it if it is a folder. A relative `path` starts
+    /// from `base`, and errors show it as it is given.
+    pub fn add_files(&mut self, base: &Path, path: &Path) -> Result<(), RecipeError> {
+        let (name, whole) = (path.display().to_string(), base.join(path));
         let unreadable = |error: io::Error| RecipeError::unreadable(&name, &error);
-        if !path.is_dir() {
-            let text = fs::read_to_string(path).map_err(unreadable)?;
+        if !whole.is_dir() {
+            let text = fs::read_to_string(&whole).map_err(unreadable)?;
             self.add(RecipeFile::parse(&name, &text)?.compile()?);
             return Ok(());
         }
         let mut paths = Vec::new();
-        for entry in fs::read_dir(path).map_err(unreadable)? {
-            paths.push(entry.map_err(unreadable)?.path());
+        for entry in fs::read_dir(&whole).map_err(unreadable)? {
+            paths.push(path.join(entry.map_err(unreadable)?.file_name()));
         }
-        paths.retain(|path| path.is_file() && path.extension().is_some_and(|end| end == "toml"));
+        paths.retain(|it| base.join(it).is_file() && it.extension() == Some("toml".as_ref()));
         paths.sort();
-        paths.iter().rev().try_for_each(|path| self.add_path(path))
+        (paths.iter().rev()).try_for_each(|path| self.add_files(base, path))
+    }
+
+    // BRIDGE: `add_files`, with the project's folder.
+    #[doc(hidden)]
+    pub fn add_path(&mut self, path: &Path) -> Result<(), RecipeError> {
+        self.add_files(Path::new(""), path)
     }
 
     /// Every file, first to last.
@@ -89,6 +99,21 @@ impl Recipes {
         }
         selection.log = self.log(provider, version);
         selection
+    }
+
+    /// The habits of all files that cover `provider`. They are copied, so ask once for each.
+    pub fn habits(&self, provider: &ProviderSource) -> Habits {
+        let mut habits = Habits::default();
+        for file in self.files.iter().filter(|file| file.covers(provider)) {
+            habits.extend(&file.habits);
+        }
+        habits
+    }
+
+    /// The resource types that do nothing but sleep.
+    pub fn sleeps(&self) -> BTreeMap<String, Sleep> {
+        let last_to_first = self.files.iter().rev();
+        last_to_first.flat_map(|it| it.sleeps.clone()).collect()
     }
 
     /// How this provider's log is read.

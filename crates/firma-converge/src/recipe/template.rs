@@ -4,6 +4,8 @@ use std::str::FromStr;
 
 use serde::Deserialize;
 
+use crate::id::ID;
+
 /// Text with attribute paths in braces. `{{` and `}}` stand for the braces themselves.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(try_from = "String")]
@@ -18,7 +20,7 @@ enum Part {
 impl Template {
     /// `{id}`.
     pub(super) fn id() -> Self {
-        Self(vec![Part::Attribute(vec!["id".into()])])
+        Self(vec![Part::Attribute(vec![ID.into()])])
     }
 
     /// The paths that it refers to. A step is an attribute, a map key or a list index.

@@ -11,8 +11,9 @@ use percent_encoding::percent_decode_str;
 use rustc_hash::FxHashSet;
 
 pub(crate) use self::entry::Entry;
-use crate::call::{Call, id_of};
-use crate::recipe::{LogRecipe, Pattern};
+use crate::call::Call;
+use crate::id::id_of;
+use crate::recipe::{Habits, LogRecipe, Pattern};
 use crate::wording::mentions;
 
 /// The plugin SDK gives these fields to each line that is logged with a call's context.
@@ -51,13 +52,13 @@ impl Exchange {
 pub(crate) struct Names(Vec<String>);
 
 impl Names {
-    pub(crate) fn of(objects: &[&Value]) -> Self {
+    pub(crate) fn of(objects: &[&Value], habits: &Habits) -> Self {
         let names = objects.iter().flat_map(|object| {
             let id = id_of(object);
             let last_part = id.and_then(|id| id.rsplit(['/', ':']).next());
-            [id, last_part, object.get("name").and_then(Value::as_str)]
+            id.into_iter().chain(last_part).chain(habits.given(object))
         });
-        let names = names.flatten().filter(|name| !name.is_empty());
+        let names = names.filter(|name| !name.is_empty());
         Self(names.map(str::to_lowercase).collect())
     }
 

@@ -8,7 +8,7 @@ use firma_value::{Path, Type, Value};
 
 use super::probe::Miss;
 use super::{Search, Setback};
-use crate::call::id_of;
+use crate::id::id_of;
 use crate::likeness::is_zero;
 use crate::wording::mentions;
 use crate::write_only;
@@ -55,7 +55,7 @@ impl Search<'_> {
                 && object.get(name).is_some_and(|it| !is_zero(it))
                 && !value.as_str().is_some_and(|text| mentions(id, text))
                 && !self.call.operation.ignores(name)
-                && !write_only::would_change_value(&self.target.config, name)
+                && !write_only::would_change_value(self.call.habits, &self.target.config, name)
         });
         unproven.map(|(name, _)| &**name).collect()
     }

@@ -3,10 +3,10 @@
 use firma_config::address::Mode;
 use firma_journal::{Findings, Write};
 use firma_provider::IdSource;
-use firma_value::schema::Block;
-use firma_value::{Type, Value, convert, json};
+use firma_value::{Value, convert, json};
 
-use crate::call::{Call, id_of};
+use crate::call::Call;
+use crate::id::{has_id, id_of};
 use crate::likeness::{is_zero, text_at};
 use crate::recipe::{IdRecipe, Lookup, Template};
 use crate::secrets::touches;
@@ -17,25 +17,6 @@ pub(super) const PLACEHOLDER: &str = "firma-placeholder";
 
 /// An argument longer than this is a document, not an id.
 const LONGEST_ID: usize = 1024;
-
-/// The last words of arguments that name or place an object. A data source that requires any other,
-/// such as `input` or `url`, may act and not only read.
-const KEY_WORDS: [&str; 14] = [
-    "alias",
-    "arn",
-    "bucket",
-    "domain",
-    "id",
-    "identifier",
-    "key",
-    "location",
-    "name",
-    "namespace",
-    "project",
-    "region",
-    "repository",
-    "zone",
-];
 
 /// One way to name the object to a read.
 #[derive(Clone)]
@@ -215,13 +196,6 @@ fn general(call: &Call, target: &Target, findings: &Findings) -> Vec<Lead> {
         .collect()
 }
 
-pub(super) fn has_id(block: &Block) -> bool {
-    block
-        .attributes()
-        .get("id")
-        .is_some_and(|id| id.ty == Type::String)
-}
-
 /// The configured strings that could be the id: those of required arguments, and of names. A
 /// sensitive one is never sent as an id, which ends up in URLs and logs.
 pub(super) fn arguments(call: &Call, target: &Target) -> Vec<String> {
@@ -233,7 +207,8 @@ pub(super) fn arguments(call: &Call, target: &Target) -> Vec<String> {
     };
     let mut texts = Vec::new();
     for (name, attribute) in call.block().attributes() {
-        let may_name = attribute.required || attribute.computed || name.ends_with("name");
+        let is_name = call.habits.given_names.iter().any(|it| name.ends_with(it));
+        let may_name = attribute.required || attribute.computed || is_name;
         let is_secret = attribute.sensitive || attribute.write_only || is_marked(name);
         let text = target
             .config
@@ -276,10 +251,11 @@ fn namesake_data_source(call: &Call, target: &Target) -> Option<Way> {
     let written = call.block().without_write_only(&target.config);
     for (name, attribute) in block.attributes() {
         let last_word = name.rsplit('_').next().unwrap_or_default();
-        if attribute.required && !KEY_WORDS.contains(&last_word) {
+        // One that requires such a thing as `input` or `url` may act, and not only read.
+        if attribute.required && !call.habits.key_words.iter().any(|it| it == last_word) {
             return None;
         }
-        let is_key = attribute.required || &**name == "name";
+        let is_key = attribute.required || call.habits.given_names.iter().any(|it| **it == **name);
         let source = if is_key {
             &target.object.value
         } else {

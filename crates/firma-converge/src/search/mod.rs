@@ -23,7 +23,8 @@ use tokio::time::Instant;
 
 use self::ladder::{Lead, PLACEHOLDER, Trust, Way, ladder};
 use self::probe::{Miss, has_placeholder, is_risky};
-use crate::call::{Call, id_of};
+use crate::call::Call;
+use crate::id::id_of;
 use crate::likeness::{echoes, holds_text};
 use crate::target::Target;
 

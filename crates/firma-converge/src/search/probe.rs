@@ -7,7 +7,7 @@ use firma_value::Value;
 
 use super::Search;
 use super::ladder::{Lead, PLACEHOLDER, Trust, Way};
-use crate::call::id_of;
+use crate::id::{ID, id_of};
 use crate::likeness::{is_zero, text_at};
 use crate::recipe::Template;
 
@@ -174,7 +174,7 @@ fn with_id(object: &Object, id: &str) -> Object {
     let mut object = object.clone();
     object.value = object
         .value
-        .with_attribute("id", Value::string(id))
+        .with_attribute(ID, Value::string(id))
         .unwrap_or(object.value);
     object
 }

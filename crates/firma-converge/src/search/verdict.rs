@@ -7,7 +7,7 @@ use firma_value::Value;
 use super::ladder::{Lead, Trust};
 use super::probe::Miss;
 use super::{Found, Search, Setback, Sighting, Update};
-use crate::call::id_of;
+use crate::id::id_of;
 use crate::likeness::alike;
 use crate::write_only;
 
@@ -67,7 +67,8 @@ impl Search<'_> {
         mut found: Found,
     ) -> Result<Sighting, Setback> {
         let (call, value, config) = (self.call, &found.object.value, &self.target.config);
-        if write_only::is_disclosed(call.block(), config, value) && found.source != IdSource::User {
+        let is_disclosed = write_only::is_disclosed(call.block(), call.habits, config, value);
+        if is_disclosed && found.source != IdSource::User {
             return Err(Setback::Discloses);
         }
         let (planned, is_whole) = self.replan(&found.object, config).await?;

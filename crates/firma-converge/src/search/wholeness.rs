@@ -105,7 +105,8 @@ impl Search<'_> {
         let computed = attributes.filter(|(_, it)| it.computed && !it.optional);
         let computed =
             computed.filter_map(|(name, _)| Some((name.clone(), object.get(name)?.clone())));
-        let mut texts = record::answers(self.call, &self.watch, &Names::of(&[object]));
+        let names = Names::of(&[object], self.call.habits);
+        let mut texts = record::answers(self.call, &self.watch, &names);
         texts.extend(json::encode_plain(&Value::object(computed)).ok());
         texts
     }

@@ -10,8 +10,9 @@ use firma_provider::{
 use super::meaning::{Doubt, Meaning, Ruin, Step};
 use super::send::{Sent, send};
 use super::{journal_failure, kind};
-use crate::call::{Call, id_of};
+use crate::call::Call;
 use crate::doubt::{half_made, in_doubt};
+use crate::id::id_of;
 use crate::likeness::alike;
 use crate::record::{self, Names};
 use crate::search::{Found, Search, Sighting, Update, logged_ids};
@@ -241,7 +242,7 @@ impl Mending<'_> {
 fn has_made(call: &Call, step: &Step, update: ApplyRequest, sent: &Sent) -> bool {
     match step {
         Step::Operation(operation) => {
-            let names = Names::of(&[&update.prior.value]);
+            let names = Names::of(&[&update.prior.value], call.habits);
             record::shows_accepted(call, &sent.watch, operation, &names)
         }
         Step::Told(error) => {

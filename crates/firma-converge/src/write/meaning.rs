@@ -101,8 +101,10 @@ pub(super) fn of(
                 is_empty: write == Write::Create && value.is_null(),
                 words: Wording::of(call, &answer.complaints, &objects),
             };
-            let record = || Record::of(call, watch, &answer.complaints, &Names::of(&objects));
-            failure.meaning(record)
+            failure.meaning(|| {
+                let names = Names::of(&objects, call.habits);
+                Record::of(call, watch, &answer.complaints, &names)
+            })
         }
         _ => Meaning::Stands,
     }

@@ -10,8 +10,9 @@ use firma_journal::{Fate, JournalError, Write};
 use firma_provider::{Applied, ApplyRequest, Cause, Complaint, Verdict};
 
 use self::meaning::Meaning;
-use crate::call::{Call, id_of};
+use crate::call::Call;
 use crate::doubt::in_doubt;
+use crate::id::id_of;
 use crate::presumed;
 use crate::refresh;
 use crate::target::with_prior_arguments;
@@ -104,7 +105,7 @@ fn note_effect(call: &Call, request: ApplyRequest, applied: &Applied) {
         }
     } else if !applied.object.value.is_null() {
         run.activity
-            .written(operation.address(), &applied.object.value);
+            .written(operation.address(), &applied.object.value, call.habits);
         call.set_fate(&applied.object.value, Fate::Written);
         let mut written = refresh::written(call, &request.prior.value, &applied.object.value);
         // After a failed update, the old values may be the true ones.

@@ -7,7 +7,8 @@ use firma_provider::{Applied, ApplyRequest, Cause, Complaint, LogWatch, Repair};
 
 use super::meaning::{self, Meaning};
 use super::{journal_failure, kind};
-use crate::call::{Call, id_of};
+use crate::call::Call;
+use crate::id::id_of;
 use crate::search::look_before;
 use crate::target::Target;
 use crate::wait::{RESEND_BUDGET, Wait};

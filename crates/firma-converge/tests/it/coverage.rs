@@ -83,11 +83,9 @@ fn link(url: &str) -> String {
 
 /// The configurations that `./test` runs against mock clouds.
 fn tested_configurations() -> String {
-    let unsupported = fs::read_to_string(project("scenarios/unsupported.txt")).unwrap();
     let mut folders = vec![project("tests/trust")];
     for entry in project("scenarios").read_dir().unwrap().map(Result::unwrap) {
-        let is_skipped = unsupported.lines().any(|name| entry.file_name() == name);
-        if entry.path().join("scenario.toml").exists() && !is_skipped {
+        if entry.path().join("scenario.toml").exists() {
             folders.push(entry.path());
         }
     }

@@ -54,7 +54,7 @@ impl World {
     pub(crate) async fn start(&self) -> Run<'_> {
         let state = self.state.borrow().clone();
         let journal = Rc::new(
-            Journal::open(Box::new(self.storage.clone()), state)
+            Journal::load(Box::new(self.storage.clone()), state, &|_| Vec::new())
                 .await
                 .unwrap(),
         );

@@ -68,7 +68,7 @@ async fn two_creates() -> Vec<u8> {
 async fn reopen(bytes: &[u8]) -> (MemoryStorage, Result<Journal, JournalError>) {
     let storage = MemoryStorage::default();
     storage.replace(Part::Log, bytes.to_vec()).await.unwrap();
-    let journal = Journal::open(Box::new(storage.clone()), state(1, &[])).await;
+    let journal = load(Box::new(storage.clone()), state(1, &[])).await;
     (storage, journal)
 }
 
@@ -81,9 +81,7 @@ fn line_ends(bytes: &[u8]) -> Vec<usize> {
 #[tokio::test]
 async fn records_that_wait_together_share_one_sync() {
     let disk = Disk::default();
-    let journal = Journal::open(Box::new(disk.clone()), state(1, &[]))
-        .await
-        .unwrap();
+    let journal = load(Box::new(disk.clone()), state(1, &[])).await.unwrap();
     let names: Vec<_> = (0..100).map(|n| format!("n{n}")).collect();
     join_all(
         names
@@ -105,7 +103,7 @@ async fn records_wait_for_company_only_while_they_have_had_some() {
         patience,
         ..Disk::default()
     };
-    let journal = Journal::open(Box::new(disk.clone()), state(1, &[]));
+    let journal = load(Box::new(disk.clone()), state(1, &[]));
     let journal = journal.await.unwrap();
     let store_after = async |millis| {
         tokio::time::sleep(Duration::from_millis(millis)).await;
@@ -181,9 +179,7 @@ async fn a_later_format_is_refused_by_name() {
 #[tokio::test]
 async fn after_a_failed_append_nothing_is_intended_until_the_state_is_saved() {
     let disk = Disk::default();
-    let journal = Journal::open(Box::new(disk.clone()), state(1, &[]))
-        .await
-        .unwrap();
+    let journal = load(Box::new(disk.clone()), state(1, &[])).await.unwrap();
     create(&journal, "a", "1").await;
     disk.is_full.set(true);
     assert!(matches!(
@@ -203,7 +199,7 @@ async fn the_file_is_private_and_only_the_times_of_writes_outlive_the_run() {
     let folder = tempfile::tempdir().unwrap();
     let storage = || Box::new(FileStorage::beside(folder.path().join("terraform.tfstate")));
     let (log, now) = (storage().path(Part::Log), SystemTime::now().into());
-    let journal = Journal::open(storage(), state(1, &[])).await.unwrap();
+    let journal = load(storage(), state(1, &[])).await.unwrap();
     assert!(!log.exists());
 
     let written = firma_journal::Written {
@@ -213,13 +209,13 @@ async fn the_file_is_private_and_only_the_times_of_writes_outlive_the_run() {
     journal.set_written(&address("a"), Some(written.clone()));
     create(&journal, "a", "secret-id").await;
     assert_eq!(log.metadata().unwrap().permissions().mode() & 0o777, 0o600);
-    let after_crash = Journal::open(storage(), state(1, &[])).await.unwrap();
+    let after_crash = load(storage(), state(1, &[])).await.unwrap();
     assert_eq!(after_crash.written(&address("a")).as_ref(), Some(&written));
 
     finish(&journal, state(2, &[("a", "secret-id")])).await;
     assert!(!log.exists());
     let recent = std::fs::read_to_string(storage().path(Part::Recent)).unwrap();
     assert!(!recent.contains("secret-id"));
-    let next = Journal::open(storage(), state(2, &[])).await.unwrap();
+    let next = load(storage(), state(2, &[])).await.unwrap();
     assert_eq!(next.written(&address("a")), Some(written));
 }

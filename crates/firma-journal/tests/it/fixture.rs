@@ -1,7 +1,7 @@
 use std::time::SystemTime;
 
 use firma_config::address::{ProviderConfig, ProviderSource, ResourceInstance};
-use firma_journal::{Findings, Intent, Journal, JournalError, MemoryStorage, Write};
+use firma_journal::{Findings, Intent, Journal, JournalError, MemoryStorage, Storage, Write};
 use firma_state::{Attributes, InstanceState, JsonText, State, StoredObject};
 
 pub(crate) fn address(name: &str) -> ResourceInstance {
@@ -68,10 +68,12 @@ pub(crate) fn listing(state: &State) -> Vec<String> {
     lines
 }
 
+pub(crate) async fn load(storage: Box<dyn Storage>, state: State) -> Result<Journal, JournalError> {
+    Journal::load(storage, state, &|_| vec!["arn".into()]).await
+}
+
 pub(crate) async fn open(storage: &MemoryStorage, state: State) -> Journal {
-    Journal::open(Box::new(storage.clone()), state)
-        .await
-        .unwrap()
+    load(Box::new(storage.clone()), state).await.unwrap()
 }
 
 /// A whole create: its intent, then its outcome.

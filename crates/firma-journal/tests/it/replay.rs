@@ -260,7 +260,7 @@ async fn the_journal_of_another_state_is_refused() {
         lineage: "theirs".into(),
         ..state(1, &[])
     };
-    let opened = Journal::open(Box::new(crashed_run().await), other).await;
+    let opened = load(Box::new(crashed_run().await), other).await;
     assert!(matches!(opened, Err(JournalError::OtherLineage { .. })));
 }
 

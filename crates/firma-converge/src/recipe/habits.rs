@@ -1,0 +1,96 @@
+//! How providers name their objects and attributes, and which types only sleep.
+
+use firma_value::Value;
+use serde::Deserialize;
+
+use crate::id::id_of;
+
+/// The `[habits]` of one file, or of all that cover a provider.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Habits {
+    /// The arguments by which the user names an object.
+    pub given_names: Vec<String>,
+    /// The attributes that hold the cloud's own name for an object.
+    pub full_names: Vec<String>,
+    /// Further attributes by which an error can name an object.
+    pub other_names: Vec<String>,
+    /// The last words of arguments that name or place an object.
+    pub key_words: Vec<String>,
+    /// What turns the name of an argument into that of its write-only twin.
+    pub write_only_suffixes: Vec<String>,
+    /// What turns the name of a write-only argument into that of the flag which says it is set.
+    pub write_only_flag_prefixes: Vec<String>,
+    /// The endings of the arguments whose change sends a write-only value again.
+    pub write_only_version_suffixes: Vec<String>,
+}
+
+/// The arguments that say for how long a type that only sleeps does so.
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Sleep {
+    /// When it is created.
+    pub create: Option<String>,
+    /// When it is destroyed.
+    pub destroy: Option<String>,
+}
+
+impl Habits {
+    /// The texts by which other objects refer to `object`: its id and its full names.
+    pub fn references<'v>(&self, object: &'v Value) -> impl Iterator<Item = &'v str> {
+        let full = texts(object, &self.full_names);
+        id_of(object).into_iter().chain(full)
+    }
+
+    /// The names that the user has given to `object`.
+    pub(crate) fn given<'v>(&self, object: &'v Value) -> impl Iterator<Item = &'v str> {
+        texts(object, &self.given_names)
+    }
+
+    /// The texts beside its id that stand for `object` and for no other.
+    pub(crate) fn own_names<'v>(&self, object: &'v Value) -> impl Iterator<Item = &'v str> {
+        self.given(object).chain(texts(object, &self.full_names))
+    }
+
+    /// Every text by which an error can name `object`.
+    pub(crate) fn all_names<'v>(&self, object: &'v Value) -> impl Iterator<Item = &'v str> {
+        let others = self.given(object).chain(texts(object, &self.other_names));
+        self.references(object).chain(others)
+    }
+
+    pub(super) fn extend(&mut self, more: &Self) {
+        let Self {
+            given_names,
+            full_names,
+            other_names,
+            key_words,
+            write_only_suffixes,
+            write_only_flag_prefixes,
+            write_only_version_suffixes,
+        } = self;
+        given_names.extend_from_slice(&more.given_names);
+        full_names.extend_from_slice(&more.full_names);
+        other_names.extend_from_slice(&more.other_names);
+        key_words.extend_from_slice(&more.key_words);
+        write_only_suffixes.extend_from_slice(&more.write_only_suffixes);
+        write_only_flag_prefixes.extend_from_slice(&more.write_only_flag_prefixes);
+        write_only_version_suffixes.extend_from_slice(&more.write_only_version_suffixes);
+    }
+
+    /// Whether a word that is matched against a part of a name is empty, and so fits every name.
+    pub(super) fn has_empty_word(&self) -> bool {
+        let lists = [
+            &self.given_names,
+            &self.write_only_suffixes,
+            &self.write_only_flag_prefixes,
+            &self.write_only_version_suffixes,
+        ];
+        lists.into_iter().flatten().any(String::is_empty)
+    }
+}
+
+/// The strings that `object` has in these attributes, but for empty ones.
+fn texts<'v>(object: &'v Value, attributes: &[String]) -> impl Iterator<Item = &'v str> {
+    let texts = attributes.iter().filter_map(|it| object.get(it)?.as_str());
+    texts.filter(|text| !text.is_empty())
+}
