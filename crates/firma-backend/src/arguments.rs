@@ -2,26 +2,35 @@
 
 use std::io;
 
-use firma_cloud::variable;
+use firma_environment::Environment;
 use firma_value::Value;
 
-/// An object that conforms to a backend's schema, or to that of an argument nested in it.
+/// The arguments of a backend, or those nested in one of them.
 #[derive(Clone, Copy)]
-pub(crate) struct Arguments<'a>(pub(crate) &'a Value);
+pub(crate) struct Arguments<'a> {
+    /// An object that conforms to their schema.
+    pub(crate) values: &'a Value,
+    /// Has the variables that stand in for them, and the folder from which their paths start.
+    pub(crate) environment: &'a Environment,
+}
 
 impl Arguments<'_> {
+    pub(crate) fn variable(self, name: &str) -> Option<String> {
+        self.environment.variable(name).map(String::from)
+    }
+
     pub(crate) fn text(self, name: &str) -> Option<String> {
-        let text = self.0.get(name)?.as_str()?;
+        let text = self.values.get(name)?.as_str()?;
         (!text.is_empty()).then(|| text.to_owned())
     }
 
     /// The argument, or else the first of these environment variables that is set.
     pub(crate) fn text_or(self, name: &str, variables: &[&str]) -> Option<String> {
-        (self.text(name)).or_else(|| variables.iter().find_map(|it| variable(it)))
+        (self.text(name)).or_else(|| variables.iter().find_map(|it| self.variable(it)))
     }
 
     pub(crate) fn switch(self, name: &str) -> Option<bool> {
-        self.0.get(name)?.as_bool()
+        self.values.get(name)?.as_bool()
     }
 
     pub(crate) fn is_on(self, name: &str) -> bool {
@@ -31,7 +40,7 @@ impl Arguments<'_> {
     pub(crate) fn switch_or(self, name: &str, fallback: &str) -> io::Result<Option<bool>> {
         match (
             self.switch(name),
-            variable(fallback).map(|it| it.to_lowercase()),
+            self.variable(fallback).map(|it| it.to_lowercase()),
         ) {
             (None, Some(text)) if matches!(&*text, "true" | "t" | "1") => Ok(Some(true)),
             (None, Some(text)) if matches!(&*text, "false" | "f" | "0") => Ok(Some(false)),
@@ -41,7 +50,7 @@ impl Arguments<'_> {
     }
 
     pub(crate) fn count(self, name: &str, variables: &[&str]) -> io::Result<Option<u32>> {
-        let count = match self.0.get(name).and_then(Value::as_number) {
+        let count = match self.values.get(name).and_then(Value::as_number) {
             Some(number) => Some(number.to_i64().and_then(|it| it.try_into().ok())),
             None => self.text_or(name, variables).map(|it| it.parse().ok()),
         };
@@ -51,20 +60,21 @@ impl Arguments<'_> {
 
     /// The elements of a list or a set.
     pub(crate) fn texts(self, name: &str) -> Vec<String> {
-        let elements = self.0.get(name).and_then(Value::elements);
+        let elements = self.values.get(name).and_then(Value::elements);
         let texts = elements.into_iter().flatten().filter_map(Value::as_str);
         texts.map(String::from).collect()
     }
 
     pub(crate) fn pairs(self, name: &str) -> Vec<(String, String)> {
-        let entries = self.0.get(name).and_then(Value::entries);
+        let entries = self.values.get(name).and_then(Value::entries);
         (entries.into_iter().flatten())
             .filter_map(|(key, value)| Some((key.to_string(), value.as_str()?.to_owned())))
             .collect()
     }
 
     pub(crate) fn nested(self, name: &str) -> Option<Self> {
-        self.0.get(name).filter(|it| !it.is_null()).map(Self)
+        let values = self.values.get(name).filter(|it| !it.is_null())?;
+        Some(Self { values, ..self })
     }
 
     pub(crate) fn required(self, name: &str) -> io::Result<String> {

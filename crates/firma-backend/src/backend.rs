@@ -4,6 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use firma_environment::Environment;
 use firma_syntax::Diagnostic;
 
 use crate::local::Local;
@@ -17,6 +18,7 @@ pub const DEFAULT_WORKSPACE: &str = "default";
 /// Holds one state for each workspace.
 pub struct Backend {
     holder: Holder,
+    environment: Environment,
     data_dir: PathBuf,
 }
 
@@ -26,13 +28,24 @@ pub(crate) enum Holder {
 }
 
 impl Backend {
+    // BRIDGE: `Backend::configure`.
+    /// A backend in the process's environment.
+    pub fn new(settings: &Settings, data_dir: &Path) -> Result<Self, Diagnostic> {
+        Self::configure(&Environment::of_process(), settings, data_dir)
+    }
+
     /// Checks the settings, but reaches no server yet. A journal for which the backend has no room
     /// is kept in `data_dir`.
-    pub fn new(settings: &Settings, data_dir: &Path) -> Result<Self, Diagnostic> {
+    pub fn configure(
+        environment: &Environment,
+        settings: &Settings,
+        data_dir: &Path,
+    ) -> Result<Self, Diagnostic> {
         let name = settings.type_name();
         let unusable = |error| invalid(format!("Cannot use the backend {name:?}: {error}."));
         Ok(Self {
-            holder: settings.prepare().map_err(unusable)?,
+            holder: settings.prepare(environment).map_err(unusable)?,
+            environment: environment.clone(),
             data_dir: data_dir.into(),
         })
     }
@@ -48,7 +61,7 @@ impl Backend {
     /// The default workspace, and then the others by name.
     pub async fn workspaces(&self) -> Result<Vec<String>, Diagnostic> {
         let names = match &self.holder {
-            Holder::Local(local) => local.workspaces(),
+            Holder::Local(local) => local.workspaces(&self.environment),
             Holder::Remote(service) => Worker::new(service.clone()).run(|it| it.workspaces()).await,
         };
         let mut names = names.map_err(|error| {
@@ -70,8 +83,9 @@ impl Backend {
             return Err(Diagnostic::error("Workspaces not supported", detail));
         }
         Ok(match &self.holder {
-            Holder::Local(local) => Place::of_file(local.file(workspace)),
+            Holder::Local(local) => Place::local(&self.environment, local.file(workspace)),
             Holder::Remote(service) => Place::of_remote(Remote {
+                environment: self.environment.clone(),
                 service: service.clone(),
                 workspace: workspace.into(),
                 data_dir: self.data_dir.clone(),
@@ -83,7 +97,9 @@ impl Backend {
     /// its state, whose lock the caller may hold.
     pub async fn delete(&self, workspace: &str, held: &Opened) -> Result<(), Diagnostic> {
         let deleted = match (&self.holder, &held.remote) {
-            (Holder::Local(local), _) => fs::remove_dir_all(local.folder(workspace)),
+            (Holder::Local(local), _) => {
+                fs::remove_dir_all(self.environment.path(local.folder(workspace)))
+            }
             (Holder::Remote(_), Some(journal)) => journal.delete_with_state().await,
             (Holder::Remote(_), None) => Err(std::io::ErrorKind::InvalidInput.into()),
         };

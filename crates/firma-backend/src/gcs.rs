@@ -4,7 +4,7 @@ use std::io;
 use std::sync::Arc;
 
 use firma_cloud::google::{Config, Credentials};
-use firma_cloud::{contents, encode, json, parse_url, variable};
+use firma_cloud::{contents, encode, json, parse_url};
 use firma_http::{Client, Options, Request, Response, Url};
 use firma_state::LockInfo;
 use firma_value::Type;
@@ -54,6 +54,7 @@ struct Object {
 
 impl Gcs {
     fn new(arguments: Arguments<'_>) -> io::Result<Self> {
+        let environment = arguments.environment;
         // Each of these has a variable for the backend alone, and one that the provider shares.
         let shared = |name: &str| {
             let variables =
@@ -66,10 +67,13 @@ impl Gcs {
             impersonate: shared("impersonate_service_account"),
             delegates: arguments.texts("impersonate_service_account_delegates"),
         };
-        let emulator = variable("STORAGE_EMULATOR_HOST").map(|host| match host.contains("://") {
-            true => format!("{}/storage/v1/", host.trim_end_matches('/')),
-            false => format!("http://{host}/storage/v1/"),
-        });
+        let emulator =
+            arguments
+                .variable("STORAGE_EMULATOR_HOST")
+                .map(|host| match host.contains("://") {
+                    true => format!("{}/storage/v1/", host.trim_end_matches('/')),
+                    false => format!("http://{host}/storage/v1/"),
+                });
         let endpoint = shared("storage_custom_endpoint").or(emulator.clone());
         let endpoint = endpoint.unwrap_or("storage.googleapis.com/storage/v1/".into());
 
@@ -79,14 +83,17 @@ impl Gcs {
             ("encryption_key", own.as_ref()),
             ("kms_encryption_key", kms_key.as_ref()),
         )?;
-        let own = own.map(|it| customer_key("encryption_key", &contents(&it)?));
+        let own = own.map(|it| customer_key("encryption_key", &contents(environment, &it)?));
 
         let mut options = Options::default();
         // One object takes one write a second, and the journal often needs more.
         options.retry.retries = 6;
         Ok(Self {
-            client: Client::new(options).map_err(io::Error::other)?,
-            credentials: (emulator.is_none().then(|| Credentials::find(config))).transpose()?,
+            client: Client::new(options, environment).map_err(io::Error::other)?,
+            credentials: (emulator
+                .is_none()
+                .then(|| Credentials::find(config, environment)))
+            .transpose()?,
             endpoint: parse_url(&endpoint, "storage_custom_endpoint")?,
             bucket: arguments.required("bucket")?,
             prefix: clean_path(&[&arguments.text("prefix").unwrap_or_default()]),

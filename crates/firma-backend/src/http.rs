@@ -114,7 +114,8 @@ impl Http {
         }
         Ok(Self {
             headers,
-            client: Client::new(options(arguments)?).map_err(io::Error::other)?,
+            client: Client::new(options(arguments)?, arguments.environment)
+                .map_err(io::Error::other)?,
             user: text(arguments, "username").map(|name| (name, password)),
             update: update.ok_or_else(|| wrong("neither address nor TF_HTTP_ADDRESS is set"))?,
             lock: route("lock_address", "lock_method", "LOCK")?,

@@ -4,6 +4,7 @@ use std::fs;
 use std::io::{self, ErrorKind};
 use std::path::PathBuf;
 
+use firma_environment::Environment;
 use firma_value::Type;
 
 use crate::DEFAULT_WORKSPACE;
@@ -48,8 +49,8 @@ impl Local {
         self.folders.join(workspace)
     }
 
-    pub(crate) fn workspaces(&self) -> io::Result<Vec<String>> {
-        let entries = match fs::read_dir(&self.folders) {
+    pub(crate) fn workspaces(&self, environment: &Environment) -> io::Result<Vec<String>> {
+        let entries = match fs::read_dir(environment.path(&self.folders)) {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
             entries => entries?.collect::<io::Result<Vec<_>>>()?,
         };

@@ -6,6 +6,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use async_trait::async_trait;
+use firma_environment::Environment;
 use firma_provider::StateReader;
 use firma_syntax::Diagnostic;
 use firma_value::Value;
@@ -13,10 +14,32 @@ use firma_value::Value;
 use crate::{Backend, Settings};
 
 /// Reads the outputs of any state that a backend holds. It takes no lock, and writes nothing.
+pub struct RemoteOutputs(pub Environment);
+
+// BRIDGE: `RemoteOutputs`.
+/// Reads outputs in the process's environment.
 pub struct OutputReader;
 
 #[async_trait(?Send)]
 impl StateReader for OutputReader {
+    fn check(&self, backend: &str, config: &Value) -> Result<(), String> {
+        RemoteOutputs(Environment::default()).check(backend, config)
+    }
+
+    async fn outputs(
+        &self,
+        backend: &str,
+        config: &Value,
+        workspace: &str,
+    ) -> Result<Option<BTreeMap<Arc<str>, Value>>, String> {
+        let reader = RemoteOutputs(Environment::of_process());
+        reader.outputs(backend, config, workspace).await
+    }
+}
+// END OF BRIDGE
+
+#[async_trait(?Send)]
+impl StateReader for RemoteOutputs {
     fn check(&self, backend: &str, config: &Value) -> Result<(), String> {
         match Settings::of_value(backend, config)?.missing().first() {
             Some(name) => Err(format!("The backend {backend:?} needs {name:?}.")),
@@ -33,7 +56,7 @@ impl StateReader for OutputReader {
         let reason = |error: Diagnostic| error.detail.clone();
         let settings = Settings::of_value(backend, config)?;
         // Outputs are never in a journal, so none is opened.
-        let backend = Backend::new(&settings, Path::new("")).map_err(reason)?;
+        let backend = Backend::configure(&self.0, &settings, Path::new("")).map_err(reason)?;
         let store = (backend.place(workspace).map_err(reason)?)
             .open(Rc::new(drop))
             .store;

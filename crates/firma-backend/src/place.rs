@@ -4,6 +4,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
+use firma_environment::Environment;
 use firma_journal::{FileStorage, Part, Storage};
 use firma_state::{LocalStore, Overwrite};
 use firma_syntax::Diagnostic;
@@ -19,7 +20,7 @@ pub struct Place(Site);
 
 #[derive(Clone)]
 enum Site {
-    File(PathBuf),
+    File(Environment, PathBuf),
     Remote(Remote),
     Private(Rc<dyn Fn() -> Opened>),
 }
@@ -48,9 +49,15 @@ impl Opened {
 }
 
 impl Place {
-    /// The state file at `path`.
+    // BRIDGE: `Place::local`.
+    /// A state file, in the process's environment.
     pub fn of_file(path: impl Into<PathBuf>) -> Self {
-        Self(Site::File(path.into()))
+        Self::local(&Environment::of_process(), path)
+    }
+
+    /// The state file at `path`, which starts from the folder of `environment`.
+    pub fn local(environment: &Environment, path: impl Into<PathBuf>) -> Self {
+        Self(Site::File(environment.clone(), path.into()))
     }
 
     /// A state that is kept wherever `open` says, and that the caller lets one run use at a time.
@@ -67,10 +74,10 @@ impl Place {
         Self(Site::Remote(remote))
     }
 
-    /// Its path, if it is a file on this machine.
+    /// Its path as it was given, which may be relative, if it is a file on this machine.
     pub fn file(&self) -> Option<&Path> {
         match &self.0 {
-            Site::File(path) => Some(path),
+            Site::File(_, path) => Some(path),
             Site::Remote(_) | Site::Private(_) => None,
         }
     }
@@ -78,23 +85,23 @@ impl Place {
     /// Whether locking it keeps others out. Some backends have no lock unless one is set up.
     pub fn has_lock(&self) -> bool {
         match &self.0 {
-            Site::File(_) | Site::Private(_) => true,
+            Site::File(..) | Site::Private(_) => true,
             Site::Remote(remote) => remote.service.has_lock(),
         }
     }
 
     /// The store and the journal's storage.
     pub fn open(&self, tell: Tell) -> Opened {
-        let path = match &self.0 {
-            Site::File(path) => path,
+        let (environment, path) = match &self.0 {
+            Site::File(environment, path) => (environment, path),
             Site::Remote(remote) => return remote.open(tell),
             Site::Private(open) => return open(),
         };
-        let storage = FileStorage::beside(path);
+        let journal = FileStorage::beside(path).path(Part::Log);
         Opened {
-            store: Box::new(LocalStore::new(path)),
-            journal_location: storage.path(Part::Log).display().to_string(),
-            storage: Box::new(storage),
+            store: Box::new(LocalStore::at(environment, path)),
+            storage: Box::new(FileStorage::beside(environment.path(path))),
+            journal_location: journal.display().to_string(),
             remote: None,
         }
     }
@@ -102,7 +109,7 @@ impl Place {
     /// Removes the lock with this id, on the user's word that its holder is gone.
     pub async fn force_unlock(&self, id: &str) -> Result<(), Diagnostic> {
         let detail = match &self.0 {
-            Site::File(_) | Site::Private(_) => format!(
+            Site::File(..) | Site::Private(_) => format!(
                 "The lock on {self} ends with the process that holds it, and cannot be taken \
                  from it."
             ),
@@ -119,7 +126,7 @@ impl Place {
 impl fmt::Display for Place {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.0 {
-            Site::File(path) => path.display().fmt(f),
+            Site::File(_, path) => path.display().fmt(f),
             Site::Remote(remote) => remote.location().fmt(f),
             Site::Private(open) => open().store.location().fmt(f),
         }

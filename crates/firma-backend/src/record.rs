@@ -4,6 +4,7 @@ use std::fs;
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
+use firma_environment::Saved;
 use firma_state::TERRAFORM_VERSION;
 use firma_syntax::Diagnostic;
 use serde::{Deserialize, Serialize};
@@ -39,7 +40,7 @@ impl Record {
         let path = path(data_dir);
         let read = || -> io::Result<Document> {
             let text = fs::read_to_string(&path)?;
-            Ok(serde_json::from_str(text.trim_start_matches('\u{feff}'))?)
+            Ok(serde_json::from_str(text.without_bom())?)
         };
         match read() {
             Ok(document) => Ok(document.backend),

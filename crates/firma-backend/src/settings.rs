@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use firma_environment::Environment;
 use firma_lang::evaluate_constant;
 use firma_syntax::{Body, Diagnostic, Diagnostics, Expected, Expr, SourceFile};
 use firma_value::schema::{Attribute, Block};
@@ -150,14 +151,14 @@ impl Settings {
     pub fn missing(&self) -> Vec<Arc<str>> {
         let attributes = self.schema.attributes().iter();
         let required = attributes.filter_map(|(name, it)| it.required.then_some(name));
-        let missing = required.filter(|name| self.arguments().text(name).is_none());
+        let missing = required.filter(|name| self.lacks(name));
         missing.cloned().collect()
     }
 
     /// The argument that says which state is meant, if it has no value. People often leave it to
     /// `-backend-config`, so its default may be the wrong state.
     pub fn unnamed_state(&self) -> Option<&'static str> {
-        Some(self.kind.names_state).filter(|name| self.arguments().text(name).is_none())
+        Some(self.kind.names_state).filter(|name| self.lacks(name))
     }
 
     /// These settings for a run that must not even create what holds the states.
@@ -194,12 +195,18 @@ impl Settings {
         Value::object(kept.map(|(name, it)| (name.clone(), it.clone())))
     }
 
-    pub(crate) fn prepare(&self) -> std::io::Result<Holder> {
-        (self.kind.prepare)(self.arguments())
+    pub(crate) fn prepare(&self, environment: &Environment) -> std::io::Result<Holder> {
+        let values = &self.values;
+        (self.kind.prepare)(Arguments {
+            values,
+            environment,
+        })
     }
 
-    fn arguments(&self) -> Arguments<'_> {
-        Arguments(&self.values)
+    /// An empty string counts as unset.
+    fn lacks(&self, name: &str) -> bool {
+        let text = self.values.get(name).and_then(Value::as_str);
+        text.is_none_or(str::is_empty)
     }
 }
 

@@ -2,13 +2,14 @@
 
 use std::io;
 
+use firma_environment::Saved;
 use firma_http::{Client, Request, Response, redact};
 use serde_json::Value;
 
 /// The texts of the elements with this name in an XML answer.
 pub fn xml_texts(response: &Response, name: &str) -> io::Result<Vec<String>> {
     let text = response.text();
-    let document = roxmltree::Document::parse(text.trim_start_matches('\u{feff}'));
+    let document = roxmltree::Document::parse(text.without_bom());
     let document = document.map_err(|_| malformed(response, "XML"))?;
     let elements = document.descendants().filter(|it| it.has_tag_name(name));
     Ok(elements

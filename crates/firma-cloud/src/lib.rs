@@ -13,4 +13,4 @@ mod renewable;
 mod surroundings;
 
 pub use answer::{error_code, json, refusal, xml_texts};
-pub use surroundings::{contents, encode, parse_url, read_text, variable};
+pub use surroundings::{contents, encode, parse_url, read_text};

@@ -6,33 +6,31 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
+use firma_environment::{Environment, Saved};
 use firma_http::{Client, Options, Request, Url};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::Value;
 
-/// An environment variable, unless it is empty.
-pub fn variable(name: &str) -> Option<String> {
-    std::env::var(name).ok().filter(|value| !value.is_empty())
-}
-
 /// `path`, with a leading `~` standing for the home folder.
-pub(crate) fn expand(path: &str) -> PathBuf {
-    match (path.strip_prefix("~/"), std::env::home_dir()) {
+pub(crate) fn expand(environment: &Environment, path: &str) -> PathBuf {
+    match (path.strip_prefix("~/"), environment.home()) {
         (Some(rest), Some(home)) => home.join(rest),
         _ => path.into(),
     }
 }
 
 /// The text of a file, less a byte order mark and the white space around it.
-pub fn read_text(path: &str) -> io::Result<String> {
-    let path = expand(path);
-    let text = fs::read_to_string(&path).map_err(|error| unreadable(&path, &error))?;
-    Ok(text.trim_start_matches('\u{feff}').trim().to_owned())
+pub fn read_text(environment: &Environment, path: &str) -> io::Result<String> {
+    let path = expand(environment, path);
+    let text = fs::read_to_string(environment.path(&path));
+    let text = text.map_err(|error| unreadable(&path, &error))?;
+    Ok(text.without_bom().trim().to_owned())
 }
 
 /// Like [`read_text`], for a file that need not exist.
-pub(crate) fn read_optional(path: &str) -> io::Result<Option<String>> {
-    expand(path).exists().then(|| read_text(path)).transpose()
+pub(crate) fn read_optional(environment: &Environment, path: &str) -> io::Result<Option<String>> {
+    let exists = environment.path(expand(environment, path)).exists();
+    exists.then(|| read_text(environment, path)).transpose()
 }
 
 fn unreadable(path: &Path, error: &io::Error) -> io::Error {
@@ -40,8 +38,8 @@ fn unreadable(path: &Path, error: &io::Error) -> io::Error {
 }
 
 /// The text of the file that `setting` names, if there is one, and otherwise `setting` itself.
-pub fn contents(setting: &str) -> io::Result<String> {
-    Ok(read_optional(setting)?.unwrap_or_else(|| setting.trim().to_owned()))
+pub fn contents(environment: &Environment, setting: &str) -> io::Result<String> {
+    Ok(read_optional(environment, setting)?.unwrap_or_else(|| setting.trim().to_owned()))
 }
 
 /// Runs a program that prints JSON. What it says on its standard error reaches the user.
@@ -98,7 +96,7 @@ pub(crate) fn post_json(url: Url, body: &Value) -> Request {
 }
 
 /// A client for a machine's metadata service, which is near or else absent.
-pub(crate) fn metadata_client() -> io::Result<Client> {
+pub(crate) fn metadata_client(environment: &Environment) -> io::Result<Client> {
     let mut options = Options {
         connect_timeout: Duration::from_secs(1),
         idle_timeout: Duration::from_secs(5),
@@ -106,5 +104,5 @@ pub(crate) fn metadata_client() -> io::Result<Client> {
         ..Options::default()
     };
     options.retry.retries = 2;
-    Client::new(options).map_err(io::Error::other)
+    Client::new(options, environment).map_err(io::Error::other)
 }

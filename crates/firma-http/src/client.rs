@@ -6,6 +6,7 @@ use std::sync::Arc;
 use std::thread;
 use std::time::Duration;
 
+use firma_environment::Environment;
 use ureq::unversioned::resolver::DefaultResolver;
 use ureq::unversioned::transport::{
     ConnectProxyConnector, Connector, SocksConnector, TcpConnector,
@@ -64,7 +65,7 @@ pub struct Client {
 
 impl Client {
     /// Fails only if a certificate or a key in `options` cannot be used.
-    pub fn new(options: Options) -> Result<Self, Error> {
+    pub fn new(options: Options, environment: &Environment) -> Result<Self, Error> {
         let config = Agent::config_builder()
             .http_status_as_error(false)
             .allow_non_standard_methods(true)
@@ -76,12 +77,14 @@ impl Client {
             .timeout_per_read(Some(options.idle_timeout))
             .timeout_per_write(Some(options.idle_timeout))
             .build();
-        let proxies = options.use_proxies.then(|| Proxies::new(&options));
+        let proxies = options
+            .use_proxies
+            .then(|| Proxies::new(&options, environment));
         let connector =
             ().chain(SocksConnector::default())
                 .chain(ConnectProxyConnector::default())
                 .chain(TcpConnector::default())
-                .chain(TlsConnector::new(options.tls)?);
+                .chain(TlsConnector::new(options.tls, environment)?);
         Ok(Self {
             agent: Agent::with_parts(config, connector, DefaultResolver::default()),
             proxies: Arc::new(proxies.unwrap_or_default()),

@@ -4,6 +4,7 @@ use std::fmt;
 use std::io::{Read, Write};
 use std::sync::{Arc, OnceLock};
 
+use firma_environment::Environment;
 use rustls::pki_types::ServerName;
 use rustls::{ClientConfig, ClientConnection, StreamOwned};
 use ureq::unversioned::transport::{
@@ -16,15 +17,17 @@ const BUFFER_BYTES: usize = 128 << 10;
 
 pub(crate) struct TlsConnector {
     settings: Tls,
+    environment: Environment,
     /// Made when first needed, since reading the system's authorities takes time.
     config: OnceLock<Result<Arc<ClientConfig>, Error>>,
 }
 
 impl TlsConnector {
     /// Fails if the certificates that `settings` hold cannot be used.
-    pub(crate) fn new(settings: Tls) -> Result<Self, Error> {
+    pub(crate) fn new(settings: Tls, environment: &Environment) -> Result<Self, Error> {
         let connector = Self {
             settings,
+            environment: environment.clone(),
             config: OnceLock::new(),
         };
         if connector.settings.authorities.is_some() || connector.settings.identity.is_some() {
@@ -34,7 +37,7 @@ impl TlsConnector {
     }
 
     fn config(&self) -> Result<Arc<ClientConfig>, Error> {
-        let make = || self.settings.client_config().map(Arc::new);
+        let make = || self.settings.client_config(&self.environment).map(Arc::new);
         self.config.get_or_init(make).clone()
     }
 

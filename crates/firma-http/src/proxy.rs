@@ -1,9 +1,9 @@
 //! `HTTP_PROXY`, `HTTPS_PROXY` and `NO_PROXY`, read as Go's programs read them, so that firma and
 //! its providers take the same way.
 
-use std::env;
 use std::net::IpAddr;
 
+use firma_environment::Environment;
 use ipnet::IpNet;
 use url::{Host, Url};
 
@@ -17,11 +17,15 @@ pub(crate) struct Proxies {
 }
 
 impl Proxies {
-    pub(crate) fn new(options: &Options) -> Self {
+    pub(crate) fn new(options: &Options, environment: &Environment) -> Self {
         let setting = |given: &Option<String>, name: &str| {
-            let names = [name.to_owned(), name.to_lowercase()].into_iter();
-            let variable = || names.flat_map(env::var).find(|value| !value.is_empty());
-            given.clone().or_else(variable).filter(|it| !it.is_empty())
+            let variable = || {
+                environment
+                    .variable(name)
+                    .or(environment.variable(&name.to_lowercase()))
+            };
+            let setting = given.as_deref().or_else(variable);
+            setting.filter(|it| !it.is_empty()).map(String::from)
         };
         let exceptions = setting(&options.no_proxy, "NO_PROXY");
         Self {

@@ -1,7 +1,9 @@
 //! Whom the client trusts, and who it says it is.
 
+use std::env::split_paths;
 use std::sync::Arc;
 
+use firma_environment::Environment;
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
 use rustls::client::{verify_server_cert_signed_by_trust_anchor, verify_server_name};
 use rustls::crypto::{self, WebPkiSupportedAlgorithms};
@@ -11,6 +13,7 @@ use rustls::server::ParsedCertificate;
 use rustls::{
     CertificateError, ClientConfig, DigitallySignedStruct, RootCertStore, SignatureScheme,
 };
+use rustls_native_certs::{load_certs_from_paths, load_native_certs};
 
 use crate::Error;
 
@@ -37,21 +40,24 @@ pub struct Identity {
 
 impl Tls {
     /// These settings for rustls, which other protocols than HTTP can use too.
-    pub fn client_config(&self) -> Result<ClientConfig, Error> {
-        self.config(true)
+    pub fn client_config(&self, environment: &Environment) -> Result<ClientConfig, Error> {
+        self.config(environment, true)
     }
 
     /// Like [`Self::client_config`], but a certificate from [`Self::authorities`] may have any
     /// name. An authority of the system's vouches for anyone, so with those the name is checked.
-    pub fn client_config_for_any_name(&self) -> Result<ClientConfig, Error> {
-        self.config(self.authorities.is_none())
+    pub fn client_config_for_any_name(
+        &self,
+        environment: &Environment,
+    ) -> Result<ClientConfig, Error> {
+        self.config(environment, self.authorities.is_none())
     }
 
-    fn config(&self, checks_name: bool) -> Result<ClientConfig, Error> {
+    fn config(&self, environment: &Environment, checks_name: bool) -> Result<ClientConfig, Error> {
         let trusted = match &self.authorities {
             Some(pem) => certificates(pem, "the certificate authority")?,
             None if self.skip_verification => Vec::new(),
-            None => rustls_native_certs::load_native_certs().certs,
+            None => usual_authorities(environment),
         };
         let mut roots = RootCertStore::empty();
         roots.add_parsable_certificates(trusted.iter().cloned());
@@ -80,6 +86,20 @@ impl Tls {
             Error::permanent(format!("the client certificate cannot be used: {error}"))
         })
     }
+}
+
+fn usual_authorities(environment: &Environment) -> Vec<CertificateDer<'static>> {
+    let file = (environment.raw("SSL_CERT_FILE")).map(|it| environment.path(it));
+    let folders = environment.variable_os("SSL_CERT_DIR");
+    if file.is_none() && folders.is_none() {
+        return load_native_certs().certs;
+    }
+    let mut trusted = load_certs_from_paths(file.as_deref(), None).certs;
+    let folders = split_paths(folders.unwrap_or_default());
+    for folder in folders.filter(|it| !it.as_os_str().is_empty()) {
+        trusted.extend(load_certs_from_paths(None, Some(&environment.path(folder))).certs);
+    }
+    trusted
 }
 
 fn certificates(pem: &[u8], what: &str) -> Result<Vec<CertificateDer<'static>>, Error> {

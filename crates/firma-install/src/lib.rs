@@ -17,7 +17,7 @@ mod providers;
 mod remote;
 
 pub use event::{Event, Transfer, Trust};
-pub use locations::{Environment, Locations};
+pub use locations::Locations;
 pub use login::{Account, Authorization, Login, TokenPage};
 pub use modules::{InstalledModules, Load, copy_module, install_modules, redact_source};
 pub use providers::{

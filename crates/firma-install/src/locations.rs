@@ -1,13 +1,13 @@
 //! Where things are on this machine.
 
-use std::collections::BTreeMap;
+use std::env;
 use std::path::{Path, PathBuf};
-use std::{env, fmt};
 
 use firma_config::Version;
 use firma_config::address::ProviderSource;
+use firma_environment::Environment;
 
-/// The places that installation reads and writes. Nothing else in the crate reads the environment.
+/// The places that installation reads and writes.
 #[derive(Clone, Debug)]
 pub struct Locations {
     /// The root module's folder, against which relative paths are resolved.
@@ -26,54 +26,8 @@ pub struct Locations {
     pub platform: String,
     /// Whether nothing may be downloaded.
     pub offline: bool,
-    /// The variables that give tokens and settings.
+    /// Gives tokens and settings, and runs programs.
     pub environment: Environment,
-}
-
-/// Environment variables. An empty one counts as unset.
-#[derive(Clone, Default)]
-pub struct Environment(BTreeMap<String, String>);
-
-impl Environment {
-    pub(crate) fn get(&self, name: &str) -> Option<&str> {
-        self.0.get(name).map(String::as_str)
-    }
-
-    pub(crate) fn iter(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.0.iter().map(|(name, value)| (&**name, &**value))
-    }
-
-    pub(crate) fn number(&self, name: &str) -> Result<Option<u32>, String> {
-        let number = self.get(name).map(str::parse).transpose();
-        number.map_err(|_| format!("{name} is not a whole number"))
-    }
-
-    /// Replaces `$NAME` and `${NAME}`.
-    pub(crate) fn expand(&self, text: &str) -> String {
-        let mut pieces = text.split('$');
-        let mut expanded = pieces.next().unwrap_or_default().to_owned();
-        for piece in pieces {
-            let braced = piece.strip_prefix('{').and_then(|it| it.split_once('}'));
-            let end = piece.find(|c: char| c != '_' && !c.is_ascii_alphanumeric());
-            let (name, rest) = braced.unwrap_or(piece.split_at(end.unwrap_or(piece.len())));
-            expanded.extend([self.get(name).unwrap_or_default(), rest]);
-        }
-        expanded
-    }
-}
-
-impl FromIterator<(String, String)> for Environment {
-    fn from_iter<I: IntoIterator<Item = (String, String)>>(variables: I) -> Self {
-        let variables = variables.into_iter();
-        Self(variables.filter(|(_, value)| !value.is_empty()).collect())
-    }
-}
-
-/// The values may be secret.
-impl fmt::Debug for Environment {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_set().entries(self.0.keys()).finish()
-    }
 }
 
 impl Locations {
@@ -88,14 +42,23 @@ impl Locations {
             cache_dir: None,
             platform: platform(),
             offline: true,
-            environment: Environment::default(),
+            environment: Environment::default().in_folder(working_dir),
         }
     }
 
-    /// The locations that this process's environment gives. A relative `TF_CLI_CONFIG_FILE` is
-    /// taken from the current directory, so call this before `-chdir` changes it.
+    // BRIDGE: `Locations::new`.
+    /// The locations that this process's environment gives.
     pub fn from_env(working_dir: &Path) -> Self {
-        let home = variable("HOME");
+        let process = Environment::of_process();
+        Self::new(&process.clone().in_folder(working_dir), process.folder())
+    }
+
+    /// The locations that `environment` gives, with its folder as the working directory. A relative
+    /// `TF_CLI_CONFIG_FILE` starts from `original_dir`, the folder before `-chdir`.
+    pub fn new(environment: &Environment, original_dir: &Path) -> Self {
+        let working_dir = environment.folder();
+        let variable = |name| environment.variable_os(name).map(PathBuf::from);
+        let home = variable("HOME").map(|home| environment.path(home));
         let under_home = |path: &str| home.as_ref().map(|home| home.join(path));
         let cache = variable("XDG_CACHE_HOME").filter(|path| path.is_absolute());
         let data_home = variable("XDG_DATA_HOME").or_else(|| under_home(".local/share"));
@@ -104,14 +67,12 @@ impl Locations {
         let cli_config = variable("TF_CLI_CONFIG_FILE").or_else(|| variable("TERRAFORM_CONFIG"));
         Self {
             data_dir: working_dir.join(variable("TF_DATA_DIR").unwrap_or(".terraform".into())),
-            cli_config_file: cli_config.map(|path| std::path::absolute(&path).unwrap_or(path)),
+            cli_config_file: cli_config.map(|path| original_dir.join(path).components().collect()),
             system_mirrors: data.map(|dir| dir.join("terraform/plugins")).collect(),
             cache_dir: (cache.or_else(|| under_home(".cache"))).map(|dir| dir.join("firma")),
             home,
             offline: variable("FIRMA_OFFLINE").is_some_and(|value| value.as_os_str() != "0"),
-            environment: env::vars_os()
-                .filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()))
-                .collect(),
+            environment: environment.clone(),
             ..Self::within(working_dir)
         }
     }
@@ -129,11 +90,6 @@ impl Locations {
         let path = format!("providers/{source}/{version}/{}", self.platform);
         self.data_dir.join(path)
     }
-}
-
-fn variable(name: &str) -> Option<PathBuf> {
-    let value = env::var_os(name).filter(|value| !value.is_empty())?;
-    Some(value.into())
 }
 
 fn platform() -> String {

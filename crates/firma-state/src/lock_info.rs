@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use firma_environment::Environment;
 use serde::{Deserialize, Serialize};
 
 use crate::TERRAFORM_VERSION;
@@ -41,9 +42,17 @@ struct Process {
 }
 
 impl LockInfo {
-    /// Describes this process, about to lock the state at `path`.
+    // BRIDGE: `LockInfo::of_run`.
+    /// Describes this process, with its own environment.
     pub fn new(operation: &str, path: String) -> Self {
-        let user = std::env::var("USER").or_else(|_| std::env::var("LOGNAME"));
+        Self::of_run(&Environment::of_process(), operation, path)
+    }
+
+    /// Describes this process, about to lock the state at `path` for the user of `environment`.
+    pub fn of_run(environment: &Environment, operation: &str, path: String) -> Self {
+        let user = environment
+            .variable("USER")
+            .or(environment.variable("LOGNAME"));
         let host = gethostname::gethostname();
         Self {
             id: uuid::Uuid::new_v4().to_string(),

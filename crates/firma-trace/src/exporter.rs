@@ -5,6 +5,7 @@ use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender};
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
+use firma_environment::Environment;
 use firma_http::{Client, ErrorKind, Options, Request, Retry, redact};
 use firma_view::Span;
 use flate2::Compression;
@@ -34,6 +35,7 @@ pub(crate) enum News {
 }
 
 pub(crate) struct Exporter {
+    pub(crate) environment: Environment,
     pub(crate) settings: Settings,
     pub(crate) context: Context,
     pub(crate) news: Sender<News>,
@@ -42,7 +44,7 @@ pub(crate) struct Exporter {
 impl Exporter {
     /// Returns once the run has let go of `spans`, and all of them are dealt with.
     pub(crate) fn run(self, spans: &Receiver<Span>) {
-        let client = Client::new(Options {
+        let options = Options {
             tls: self.settings.tls.clone(),
             retry: Retry {
                 retries: 0,
@@ -51,8 +53,8 @@ impl Exporter {
             connect_timeout: self.settings.timeout,
             idle_timeout: self.settings.timeout,
             ..Options::default()
-        });
-        let client = match client {
+        };
+        let client = match Client::new(options, &self.environment) {
             Ok(client) => client,
             Err(error) => return self.tell(News::Trouble(error.to_string())),
         };

@@ -129,7 +129,8 @@ fn tls(variables: &Variables<'_>) -> Result<Tls, String> {
     let file = |option| {
         let name = variables.option(option);
         let read = |path| {
-            fs::read(&path).map_err(|error| format!("Cannot read the file in {name}: {error}."))
+            fs::read(variables.environment.path(path))
+                .map_err(|error| format!("Cannot read the file in {name}: {error}."))
         };
         variables.get(&name).map(read).transpose()
     };
@@ -162,13 +163,14 @@ fn resource(variables: &mut Variables<'_>) -> BTreeMap<String, String> {
 
 #[cfg(test)]
 mod tests {
+    use firma_environment::Environment;
+
     use super::*;
 
     /// Where the variables would send spans, if anywhere.
     fn destination(pairs: &[(&str, &str)]) -> Option<String> {
-        let lookup = |name: &str| Some(pairs.iter().find(|it| it.0 == name)?.1.to_owned());
         let variables = &mut Variables {
-            lookup: &lookup,
+            environment: &Environment::new("/", pairs.iter().copied()),
             warnings: Vec::new(),
         };
         let settings = is_wanted(variables).then(|| Settings::read(variables))?;

@@ -5,6 +5,7 @@ use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
 use std::thread;
 use std::time::{Duration, Instant};
 
+use firma_environment::Environment;
 use firma_view::Span;
 
 use crate::context::Context;
@@ -25,11 +26,17 @@ pub struct Tracer {
 }
 
 impl Tracer {
-    /// A tracer, if the environment in `lookup` asks for one, and a sentence on each variable
-    /// that cannot be heeded.
-    pub fn start(lookup: &dyn Fn(&str) -> Option<String>) -> (Option<Self>, Vec<String>) {
+    // BRIDGE: `Tracer::from_environment`.
+    /// A tracer, if the process's environment asks for one.
+    pub fn start(_: &dyn Fn(&str) -> Option<String>) -> (Option<Self>, Vec<String>) {
+        Self::from_environment(&Environment::of_process())
+    }
+
+    /// A tracer, if `environment` asks for one, and a sentence on each variable that cannot be
+    /// heeded.
+    pub fn from_environment(environment: &Environment) -> (Option<Self>, Vec<String>) {
         let mut variables = Variables {
-            lookup,
+            environment,
             warnings: Vec::new(),
         };
         let tracer = Self::read(&mut variables).unwrap_or_else(|reason| {
@@ -51,6 +58,7 @@ impl Tracer {
         };
         let ((spans, queue), (teller, news)) = (channel(), channel());
         let exporter = Exporter {
+            environment: variables.environment.clone(),
             settings,
             context,
             news: teller,

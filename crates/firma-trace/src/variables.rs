@@ -3,19 +3,20 @@
 use std::str::FromStr;
 use std::time::Duration;
 
+use firma_environment::Environment;
 use percent_encoding::percent_decode_str;
 
 /// What a timeout of 0 stands for.
 const INDEFINITE: Duration = Duration::from_millis(i32::MAX as u64);
 
 pub(crate) struct Variables<'a> {
-    pub(crate) lookup: &'a dyn Fn(&str) -> Option<String>,
+    pub(crate) environment: &'a Environment,
     pub(crate) warnings: Vec<String>,
 }
 
 impl Variables<'_> {
     pub(crate) fn get(&self, name: &str) -> Option<String> {
-        let value = (self.lookup)(name)?;
+        let value = self.environment.variable(name)?;
         Some(value.trim().to_owned()).filter(|it| !it.is_empty())
     }
 

@@ -5,6 +5,7 @@ use std::sync::OnceLock;
 
 use firma_cloud::azure::{Cloud, Credentials, Login, SharedKey};
 use firma_cloud::{encode, json, parse_url};
+use firma_environment::Environment;
 use firma_http::{Client, Options, Request, Response, Url};
 use jiff::Timestamp;
 
@@ -15,6 +16,7 @@ const STORAGE: &str = "https://storage.azure.com";
 
 pub(super) struct Account {
     pub(super) name: String,
+    environment: Environment,
     client: Client,
     cloud: Cloud,
     metadata_host: Option<String>,
@@ -88,7 +90,8 @@ impl Account {
         options.retry.retries = 5;
         Ok(Self {
             name,
-            client: Client::new(options).map_err(io::Error::other)?,
+            environment: arguments.environment.clone(),
+            client: Client::new(options, arguments.environment).map_err(io::Error::other)?,
             cloud: Cloud::named(cloud.as_deref().unwrap_or("public"))?,
             metadata_host,
             means,
@@ -148,7 +151,13 @@ impl Account {
             Means::Signature(token) => Proof::Signature(token.clone()),
             Means::Token(login) => {
                 let (client, login) = (self.client.clone(), login.clone());
-                Proof::Token(Box::new(Credentials::new(client, &cloud, login, STORAGE)))
+                Proof::Token(Box::new(Credentials::new(
+                    &self.environment,
+                    client,
+                    &cloud,
+                    login,
+                    STORAGE,
+                )))
             }
         };
         let url = parse_url(&url, "the account's endpoint")?;
@@ -158,7 +167,7 @@ impl Account {
     /// The account's endpoint, and its key if that is wanted.
     fn look_up(&self, cloud: &Cloud, lookup: &Lookup) -> io::Result<(String, String)> {
         let (client, login) = (self.client.clone(), lookup.login.clone());
-        let credentials = Credentials::new(client, cloud, login, &cloud.manager);
+        let credentials = Credentials::new(&self.environment, client, cloud, login, &cloud.manager);
         let subscription = match lookup.subscription.clone() {
             Some(given) => given,
             None => {

@@ -3,7 +3,7 @@
 use std::io;
 
 use firma_cloud::azure::{Federation, Login, Principal};
-use firma_cloud::{read_text, variable};
+use firma_cloud::read_text;
 
 use crate::arguments::{Arguments, wrong};
 
@@ -20,11 +20,12 @@ fn is_on(arguments: Arguments<'_>, name: &str) -> io::Result<bool> {
 /// The first way to sign in that is fully set up, in Terraform's order.
 pub(super) fn login(arguments: Arguments<'_>) -> io::Result<Login> {
     let in_cluster = is_on(arguments, "use_aks_workload_identity")?;
-    let from_cluster = |name| variable(name).filter(|_| in_cluster);
+    let from_cluster = |name| arguments.variable(name).filter(|_| in_cluster);
     let setting = |name: &str, other: Option<String>| {
         let file = text(arguments, &format!("{name}_file_path")).filter(|_| name != "tenant_id");
         let given = text(arguments, name).map(|it| it.trim().to_owned());
-        let all = [given, file.as_deref().map(read_text).transpose()?, other];
+        let stored = file.map(|path| read_text(arguments.environment, &path));
+        let all = [given, stored.transpose()?, other];
         let mut all = all.into_iter().flatten();
         match all.next() {
             Some(first) if all.any(|it| it != first) => {

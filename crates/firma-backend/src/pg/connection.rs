@@ -4,7 +4,8 @@ use std::io;
 use std::os::unix::fs::PermissionsExt;
 use std::time::Duration;
 
-use firma_cloud::{read_text, variable};
+use firma_cloud::read_text;
+use firma_environment::Environment;
 use firma_http::{Identity, Tls};
 use postgres::config::SslMode;
 use postgres::{Client, Config};
@@ -39,19 +40,19 @@ pub(super) struct Server {
 }
 
 impl Server {
-    pub(super) fn new(text: &str) -> io::Result<Self> {
+    pub(super) fn new(text: &str, environment: &Environment) -> io::Result<Self> {
         let mut given = parameters::parse(text)?;
         for (name, fallback) in VARIABLES {
-            if let Some(value) = variable(fallback) {
-                given.entry(name.into()).or_insert(value);
+            if let Some(value) = environment.variable(fallback) {
+                given.entry(name.into()).or_insert(value.into());
             }
         }
         let mut take = |name: &str, default: &str| given.remove(name).unwrap_or(default.into());
         let (host, port) = (take("host", "localhost"), take("port", "5432"));
-        let user = take(
-            "user",
-            &variable("USER").or(variable("LOGNAME")).unwrap_or_default(),
-        );
+        let account = environment
+            .variable("USER")
+            .or(environment.variable("LOGNAME"));
+        let user = take("user", account.unwrap_or_default());
         let database = take("dbname", &user);
         let (password, file) = (take("password", ""), take("passfile", ""));
         let timeout = take("connect_timeout", "30").parse();
@@ -81,10 +82,10 @@ impl Server {
             &user,
         ];
         let password = Some(password).filter(|it| !it.is_empty());
-        if let Some(password) = password.or_else(|| stored_password(&file, wanted)) {
+        if let Some(password) = password.or_else(|| stored_password(environment, &file, wanted)) {
             config.password(password);
         }
-        let (mode, tls) = tls(&mut given, is_socket)?;
+        let (mode, tls) = tls(environment, &mut given, is_socket)?;
         config.ssl_mode(mode);
         if !given.is_empty() {
             config.options(&options(given));
@@ -102,13 +103,13 @@ impl Server {
 }
 
 /// As in libpq, a file that others can read does not count.
-fn stored_password(path: &str, wanted: [&str; 4]) -> Option<String> {
-    let path = match path {
-        "" => std::env::home_dir()?.join(".pgpass"),
+fn stored_password(environment: &Environment, path: &str, wanted: [&str; 4]) -> Option<String> {
+    let path = environment.path(match path {
+        "" => environment.home()?.join(".pgpass"),
         _ => path.into(),
-    };
+    });
     (path.metadata().ok()?.permissions().mode() & 0o77 == 0).then_some(())?;
-    parameters::password(&read_text(path.to_str()?).ok()?, wanted)
+    parameters::password(&read_text(environment, path.to_str()?).ok()?, wanted)
 }
 
 /// Whatever is not for the driver is a setting of the server's, such as `search_path`.
@@ -128,7 +129,11 @@ fn options(mut rest: Parameters) -> String {
 }
 
 /// Takes the parameters of TLS out of `given`.
-fn tls(given: &mut Parameters, is_socket: bool) -> io::Result<(SslMode, ClientConfig)> {
+fn tls(
+    environment: &Environment,
+    given: &mut Parameters,
+    is_socket: bool,
+) -> io::Result<(SslMode, ClientConfig)> {
     let is_inline = given.remove("sslinline").as_deref() == Some("true");
     let mode = given.remove("sslmode").unwrap_or("require".into());
     let is_off = is_socket || mode == "disable";
@@ -136,8 +141,8 @@ fn tls(given: &mut Parameters, is_socket: bool) -> io::Result<(SslMode, ClientCo
         _ if is_off => Ok(None),
         Some(value) if value == "system" => Ok(None),
         Some(value) if is_inline => Ok(Some(value)),
-        Some(path) => read_text(&path).map(Some),
-        None => Ok(default.and_then(|it| read_text(it).ok())),
+        Some(path) => read_text(environment, &path).map(Some),
+        None => Ok(default.and_then(|it| read_text(environment, it).ok())),
     };
     let certificates = pem("sslcert", Some("~/.postgresql/postgresql.crt"))?;
     let key = pem("sslkey", Some("~/.postgresql/postgresql.key"))?;
@@ -159,8 +164,8 @@ fn tls(given: &mut Parameters, is_socket: bool) -> io::Result<(SslMode, ClientCo
         skip_verification: !checks_issuer,
     };
     let config = match checks_name {
-        true => settings.client_config(),
-        false => settings.client_config_for_any_name(),
+        true => settings.client_config(environment),
+        false => settings.client_config_for_any_name(environment),
     };
     Ok((mode, config.map_err(io::Error::other)?))
 }

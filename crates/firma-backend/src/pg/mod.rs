@@ -67,7 +67,7 @@ impl Pg {
         let schema_name = name("schema_name", "terraform_remote_state");
         let (schema, table_name) = (quoted(&schema_name), name("table_name", "states"));
         Ok(Self {
-            server: Server::new(&address.unwrap_or_default())?,
+            server: Server::new(&address.unwrap_or_default(), arguments.environment)?,
             index: quoted(&name("index_name", "states_by_name")),
             states: format!("{schema}.{}", quoted(&table_name)),
             table_name,

@@ -11,6 +11,7 @@ use std::io;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use firma_environment::Environment;
 use firma_journal::{FileStorage, Part};
 use firma_state::LockInfo;
 
@@ -129,6 +130,7 @@ impl Attempt {
 /// The state of one workspace on a server.
 #[derive(Clone)]
 pub(crate) struct Remote {
+    pub(crate) environment: Environment,
     pub(crate) service: Arc<dyn Service>,
     pub(crate) workspace: String,
     pub(crate) data_dir: PathBuf,
@@ -147,14 +149,18 @@ impl Remote {
         let (worker, remote) = (self.worker(), self.clone());
         let spare = Spare::new(Box::new(move || remote.worker()));
         let name = hex::encode(&sha256(self.service.identity(&self.workspace).as_bytes())[..8]);
-        let files = FileStorage::beside(self.data_dir.join("journals").join(name));
+        let files = FileStorage::beside(
+            self.environment
+                .path(&self.data_dir)
+                .join("journals")
+                .join(name),
+        );
         let beside = self.service.journal_location(&self.workspace);
         let local = files.path(Part::Log).display().to_string();
         let journal =
             RemoteJournal::new(worker.clone(), spare, files, beside.is_some(), tell.clone());
-        let has_lock = self.service.has_lock();
         Opened {
-            store: Box::new(RemoteStore::new(worker, self.location(), has_lock, tell)),
+            store: Box::new(RemoteStore::new(worker, self, tell)),
             storage: Box::new(journal.clone()),
             journal_location: beside.unwrap_or(local),
             remote: Some(journal),
@@ -166,7 +172,7 @@ impl Remote {
         if !self.service.has_lock() {
             return Err(io::Error::other("the backend's arguments ask for no lock"));
         }
-        let mut holder = LockInfo::new("force-unlock", self.location());
+        let mut holder = LockInfo::of_run(&self.environment, "force-unlock", self.location());
         holder.id = id.into();
         let worker = Worker::new(self.service.clone().slot(&self.workspace));
         worker.run(move |slot| slot.unlock(&holder)).await
@@ -274,6 +280,7 @@ mod tests {
     #[tokio::test]
     async fn a_pulse_overtakes_the_upload_of_the_state() {
         let remote = Remote {
+            environment: Environment::default(),
             service: Arc::new(Slow::default()),
             workspace: "default".into(),
             data_dir: PathBuf::new(),

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, ErrorKind};
+use std::path::Path;
 
 use firma_state::LockInfo;
 
@@ -134,9 +135,10 @@ impl Session {
         self.slot.delete(Item::State)
     }
 
-    pub(super) fn lock(&mut self, mut info: LockInfo) -> io::Result<Entry> {
+    /// The witness goes into the folder `temporary`.
+    pub(super) fn lock(&mut self, mut info: LockInfo, temporary: &Path) -> io::Result<Entry> {
         // With no witness, the lock of a killed run waits for `force-unlock`.
-        let mut witness = Witness::new().ok();
+        let mut witness = Witness::new(temporary).ok();
         info.witness = witness.as_ref().and_then(Witness::name);
         let mut dead = None;
         loop {

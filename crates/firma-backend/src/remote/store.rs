@@ -4,15 +4,17 @@ use std::cell::{Cell, RefCell};
 use std::io;
 
 use async_trait::async_trait;
+use firma_environment::Environment;
 use firma_state::{LockInfo, Overwrite, Revision, State, Store, StoreError};
 use firma_syntax::Diagnostic;
 
 use super::session::{Entry, Session};
-use super::{Item, Worker};
+use super::{Item, Remote, Worker};
 use crate::Tell;
 
 /// It refuses to write over a state that it has not read. Dropping it releases its lock.
 pub(super) struct RemoteStore {
+    environment: Environment,
     worker: Worker<Session>,
     location: String,
     has_lock: bool,
@@ -31,16 +33,12 @@ struct Known {
 }
 
 impl RemoteStore {
-    pub(super) fn new(
-        worker: Worker<Session>,
-        location: String,
-        has_lock: bool,
-        tell: Tell,
-    ) -> Self {
+    pub(super) fn new(worker: Worker<Session>, remote: &Remote, tell: Tell) -> Self {
         Self {
+            environment: remote.environment.clone(),
             worker,
-            location,
-            has_lock,
+            location: remote.location(),
+            has_lock: remote.service.has_lock(),
             tell,
             may_hold_lock: Cell::new(false),
             known: RefCell::default(),
@@ -105,9 +103,10 @@ impl Store for RemoteStore {
         if !self.has_lock {
             return Ok(());
         }
-        let (info, location) = (LockInfo::new(operation, self.location()), self.location());
+        let info = LockInfo::of_run(&self.environment, operation, self.location());
+        let (folder, location) = (self.environment.temporary_folder(), self.location());
         self.may_hold_lock.set(true);
-        let entry = self.worker.run(|it| it.lock(info)).await;
+        let entry = self.worker.run(move |it| it.lock(info, &folder)).await;
         let dead = match entry.map_err(self.failed("lock"))? {
             Entry::Refused(holder) => return Err(StoreError::Locked { location, holder }),
             Entry::Granted(dead) => dead,

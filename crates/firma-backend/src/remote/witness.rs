@@ -7,7 +7,7 @@
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::os::unix::fs::MetadataExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 const PREFIX: &str = "firma-lock-";
 
@@ -28,9 +28,9 @@ pub(super) enum Holder {
 }
 
 impl Witness {
-    pub(super) fn new() -> io::Result<Self> {
+    pub(super) fn new(folder: &Path) -> io::Result<Self> {
         let mut names = tempfile::Builder::new();
-        let mut file = names.prefix(PREFIX).rand_bytes(22).tempfile()?;
+        let mut file = names.prefix(PREFIX).rand_bytes(22).tempfile_in(folder)?;
         file.as_file().lock()?;
         let seal = seal(file.as_file())?;
         file.write_all(seal.as_bytes())?;
@@ -50,7 +50,7 @@ impl Witness {
     pub(super) fn ask(path: &str) -> Holder {
         let path = PathBuf::from(path);
         let ask = || -> Option<Holder> {
-            let is_named = path.file_name()?.to_str()?.starts_with(PREFIX);
+            let is_named = path.is_absolute() && path.file_name()?.to_str()?.starts_with(PREFIX);
             (is_named && fs::symlink_metadata(&path).ok()?.is_file()).then_some(())?;
             let file = File::open(&path).ok()?;
             let mut text = String::new();
@@ -92,7 +92,7 @@ mod tests {
 
     #[test]
     fn only_the_file_itself_proves_a_death() {
-        let mut witness = Witness::new().unwrap();
+        let mut witness = Witness::new(&std::env::temp_dir()).unwrap();
         let path = witness.name().unwrap();
         assert!(matches!(Witness::ask(&path), Holder::Alive));
         let copy = tempfile::NamedTempFile::with_prefix(PREFIX).unwrap();

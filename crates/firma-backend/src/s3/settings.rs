@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use firma_cloud::aws::{Config, Keys, Role, Session, WebIdentity};
-use firma_cloud::{encode, variable};
+use firma_cloud::encode;
 use firma_http::Options;
 use firma_value::Type;
 use firma_value::schema::{Attribute, Block, NestedType, Nesting};
@@ -69,7 +69,7 @@ fn nested(name: &'static str, block: Block) -> Attributes {
 pub(super) fn read(arguments: Arguments<'_>) -> io::Result<S3> {
     let key = arguments.required("key")?;
     // An empty prefix is not an unset one.
-    let prefix = arguments.0.get("workspace_key_prefix");
+    let prefix = arguments.values.get("workspace_key_prefix");
     let prefix = prefix.and_then(|it| it.as_str()).unwrap_or(DEFAULT_PREFIX);
     if key.split('/').any(str::is_empty) || prefix.starts_with('/') || prefix.ends_with('/') {
         return Err(wrong(
@@ -77,7 +77,7 @@ pub(super) fn read(arguments: Arguments<'_>) -> io::Result<S3> {
         ));
     }
     url_path(&key)?;
-    let aws = Arc::new(Session::new(config(arguments)?)?);
+    let aws = Arc::new(Session::new(config(arguments)?, arguments.environment)?);
     let has_lock_file = arguments.is_on("use_lockfile");
     Ok(S3 {
         bucket: bucket(arguments, &aws)?,
@@ -192,7 +192,7 @@ fn config(arguments: Arguments<'_>) -> io::Result<Config> {
     };
     (config.credentials_files).extend(text("shared_credentials_file"));
     if config.config_files.is_empty() {
-        (config.config_files).extend(variable("AWS_SHARED_CONFIG_FILE"));
+        (config.config_files).extend(arguments.variable("AWS_SHARED_CONFIG_FILE"));
     }
     for (service, old) in [
         ("s3", "endpoint"),

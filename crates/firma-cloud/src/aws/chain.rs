@@ -1,17 +1,15 @@
 //! Where credentials are looked for, in the order that Terraform has.
 
 use std::io;
-use std::process::Command;
 use std::time::Duration;
 
 use serde_json::Value;
 
 use super::profile::Section;
-use super::{Keys, Role, Session, WebIdentity, machine};
+use super::{Keys, Role, Session, WebIdentity};
 use crate::answer::field;
 use crate::renewable::Expiring;
 use crate::surroundings::run;
-use crate::variable;
 
 pub(super) type Found = io::Result<Expiring<Keys>>;
 
@@ -32,14 +30,14 @@ impl Session {
             return Ok(Expiring::never(keys.clone()));
         }
         if self.config.profile.is_none() {
-            if let Some(keys) = in_environment() {
+            if let Some(keys) = self.in_environment() {
                 return Ok(keys);
             }
-            if let Some(file) = variable("AWS_WEB_IDENTITY_TOKEN_FILE") {
+            if let Some(file) = self.variable("AWS_WEB_IDENTITY_TOKEN_FILE") {
                 let unset = || io::Error::other("AWS_WEB_IDENTITY_TOKEN_FILE needs AWS_ROLE_ARN");
                 let role = Role {
-                    arn: variable("AWS_ROLE_ARN").ok_or_else(unset)?,
-                    session_name: variable("AWS_ROLE_SESSION_NAME"),
+                    arn: self.variable("AWS_ROLE_ARN").ok_or_else(unset)?,
+                    session_name: self.variable("AWS_ROLE_SESSION_NAME"),
                     ..Role::default()
                 };
                 return self.assume_with(&role, &WebIdentity::File(file));
@@ -84,8 +82,8 @@ impl Session {
             keys
         } else if let Some(source) = get("credential_source") {
             let keys = match source {
-                "Environment" => in_environment(),
-                "EcsContainer" => machine::of_container()?,
+                "Environment" => self.in_environment(),
+                "EcsContainer" => self.of_container()?,
                 "Ec2InstanceMetadata" => Some(self.of_instance()?),
                 _ => return Err(invalid("has an unknown credential_source")),
             };
@@ -97,7 +95,7 @@ impl Session {
             keys.map_err(|error| invalid(&format!("needs \"aws sso login\": {error}")))?
         } else if let Some(line) = get("credential_process") {
             let what = format!("the credential_process of the AWS profile {name:?}");
-            let printed = run(&what, Command::new("sh").args(["-c", line]))?;
+            let printed = run(&what, self.environment.command("sh").args(["-c", line]))?;
             of_json(&printed, "SessionToken", &what)?
         } else if get("login_session").is_some() {
             return Err(invalid(&format!("has a login_session. {WAY_ROUND}")));
@@ -107,8 +105,20 @@ impl Session {
         role.map_or(Ok(keys.clone()), |role| self.assume(&role, &keys.value))
     }
 
+    fn in_environment(&self) -> Option<Expiring<Keys>> {
+        Some(Expiring::never(Keys {
+            id: self
+                .variable("AWS_ACCESS_KEY_ID")
+                .or_else(|| self.variable("AWS_ACCESS_KEY"))?,
+            secret: self
+                .variable("AWS_SECRET_ACCESS_KEY")
+                .or_else(|| self.variable("AWS_SECRET_KEY"))?,
+            token: self.variable("AWS_SESSION_TOKEN"),
+        }))
+    }
+
     fn of_machine(&self) -> Found {
-        if let Some(keys) = machine::of_container()? {
+        if let Some(keys) = self.of_container()? {
             return Ok(keys);
         }
         self.of_instance().map_err(|error| {
@@ -121,14 +131,6 @@ impl Session {
 
 const WAY_ROUND: &str = "firma does not support that; use another profile whose \
     credential_process is \"aws configure export-credentials --profile NAME\"";
-
-fn in_environment() -> Option<Expiring<Keys>> {
-    Some(Expiring::never(Keys {
-        id: variable("AWS_ACCESS_KEY_ID").or_else(|| variable("AWS_ACCESS_KEY"))?,
-        secret: variable("AWS_SECRET_ACCESS_KEY").or_else(|| variable("AWS_SECRET_KEY"))?,
-        token: variable("AWS_SESSION_TOKEN"),
-    }))
-}
 
 fn in_profile(profile: &Section) -> Option<Expiring<Keys>> {
     Some(Expiring::never(Keys {

@@ -6,7 +6,7 @@ use firma_http::Url;
 use firma_http::url::Host;
 
 use super::Session;
-use crate::{encode, parse_url, variable};
+use crate::{encode, parse_url};
 
 /// The start of a region's name, its domain, and its domain for IPv6.
 const PARTITIONS: &[(&str, &str, &str)] = &[
@@ -48,9 +48,9 @@ impl Session {
         let ignored = "AWS_IGNORE_CONFIGURED_ENDPOINT_URLS";
         let heeded = !(self.profiles).is_on(ignored, "ignore_configured_endpoint_urls");
         // Terraform reads the first two itself, whatever that setting says.
-        variable(&format!("AWS_ENDPOINT_URL_{name}"))
-            .or_else(|| variable(&format!("AWS_{name}_ENDPOINT")))
-            .or_else(|| variable("AWS_ENDPOINT_URL").filter(|_| heeded))
+        self.variable(&format!("AWS_ENDPOINT_URL_{name}"))
+            .or_else(|| self.variable(&format!("AWS_{name}_ENDPOINT")))
+            .or_else(|| self.variable("AWS_ENDPOINT_URL").filter(|_| heeded))
             .or_else(|| self.profiles.endpoint(service).filter(|_| heeded))
     }
 }

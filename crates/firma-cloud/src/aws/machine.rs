@@ -10,32 +10,10 @@ use super::{Keys, Session};
 use crate::answer::{call, json};
 use crate::renewable::Expiring;
 use crate::surroundings::metadata_client;
-use crate::{encode, parse_url, read_text, variable};
+use crate::{encode, parse_url, read_text};
 
 /// The addresses of the agents of ECS and EKS.
 const AGENTS: [&str; 3] = ["169.254.170.2", "169.254.170.23", "[fd00:ec2::23]"];
-
-pub(super) fn of_container() -> io::Result<Option<Expiring<Keys>>> {
-    let relative = variable("AWS_CONTAINER_CREDENTIALS_RELATIVE_URI");
-    let relative = relative.map(|path| format!("http://{}{path}", AGENTS[0]));
-    let Some(url) = relative.or_else(|| variable("AWS_CONTAINER_CREDENTIALS_FULL_URI")) else {
-        return Ok(None);
-    };
-    let what = "the address of the container's credentials";
-    let url = parse_url(&url, what)?;
-    if !is_safe_for_a_token(&url) {
-        let reason = format!("{what} must be HTTPS, loopback, or that of ECS or EKS");
-        return Err(io::Error::other(reason));
-    }
-    let token = match variable("AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE") {
-        Some(path) => Some(read_text(&path)?),
-        None => variable("AWS_CONTAINER_AUTHORIZATION_TOKEN"),
-    };
-    let mut request = Request::get(url);
-    (request.headers).extend(token.map(|token| ("Authorization".into(), token)));
-    let answer = json(&call(&metadata_client()?, &request)?)?;
-    of_json(&answer, "Token", "the container's credentials").map(Some)
-}
 
 fn is_safe_for_a_token(url: &Url) -> bool {
     let host = url.host_str().unwrap_or_default();
@@ -47,8 +25,34 @@ fn is_safe_for_a_token(url: &Url) -> bool {
 }
 
 impl Session {
+    pub(super) fn of_container(&self) -> io::Result<Option<Expiring<Keys>>> {
+        let relative = self.variable("AWS_CONTAINER_CREDENTIALS_RELATIVE_URI");
+        let relative = relative.map(|path| format!("http://{}{path}", AGENTS[0]));
+        let Some(url) = relative.or_else(|| self.variable("AWS_CONTAINER_CREDENTIALS_FULL_URI"))
+        else {
+            return Ok(None);
+        };
+        let what = "the address of the container's credentials";
+        let url = parse_url(&url, what)?;
+        if !is_safe_for_a_token(&url) {
+            let reason = format!("{what} must be HTTPS, loopback, or that of ECS or EKS");
+            return Err(io::Error::other(reason));
+        }
+        let token = match self.variable("AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE") {
+            Some(path) => Some(read_text(&self.environment, &path)?),
+            None => self.variable("AWS_CONTAINER_AUTHORIZATION_TOKEN"),
+        };
+        let mut request = Request::get(url);
+        (request.headers).extend(token.map(|token| ("Authorization".into(), token)));
+        let answer = json(&call(&metadata_client(&self.environment)?, &request)?)?;
+        of_json(&answer, "Token", "the container's credentials").map(Some)
+    }
+
     pub(super) fn of_instance(&self) -> Found {
-        let is_off = || variable("AWS_EC2_METADATA_DISABLED").is_some_and(|it| is_true(&it));
+        let is_off = || {
+            self.variable("AWS_EC2_METADATA_DISABLED")
+                .is_some_and(|it| is_true(&it))
+        };
         if self.config.skip_metadata.unwrap_or_else(is_off) {
             return Err(io::Error::other("EC2's metadata service is turned off"));
         }
@@ -57,7 +61,7 @@ impl Session {
     }
 
     fn ask_instance(&self) -> Found {
-        let (client, base) = (metadata_client()?, self.metadata_url()?);
+        let (client, base) = (metadata_client(&self.environment)?, self.metadata_url()?);
         let at = |path: &str| base.join(path).map_err(io::Error::other);
         let ask = Request::new("PUT", at("/latest/api/token")?);
         let ask = ask.header("x-aws-ec2-metadata-token-ttl-seconds", "300");
@@ -98,7 +102,7 @@ impl Session {
             true => "http://[fd00:ec2::254]",
             false => "http://169.254.169.254",
         };
-        let url = url.or_else(|| variable("AWS_METADATA_URL"));
+        let url = url.or_else(|| self.variable("AWS_METADATA_URL"));
         parse_url(url.as_deref().unwrap_or(default), "its address")
     }
 }

@@ -12,12 +12,13 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 use std::{io, thread};
 
+use firma_environment::Environment;
 use firma_http::{Client, Options, Request, Response, Url};
 use jiff::Timestamp;
 
 use self::profile::Profiles;
 use crate::renewable::Renewable;
-use crate::{error_code, read_text, variable};
+use crate::{error_code, read_text};
 
 pub use sts::Role;
 
@@ -92,6 +93,7 @@ pub struct Config {
 
 /// A way to AWS. It looks for credentials when it first needs them.
 pub struct Session {
+    environment: Environment,
     config: Config,
     profiles: Profiles,
     region: String,
@@ -101,18 +103,19 @@ pub struct Session {
 
 impl Session {
     /// Reads the shared files, but reaches no server.
-    pub fn new(mut config: Config) -> io::Result<Self> {
-        let profiles = Profiles::load(&config)?;
+    pub fn new(mut config: Config, environment: &Environment) -> io::Result<Self> {
+        let profiles = Profiles::load(&config, environment)?;
         let region = (config.region.clone())
-            .or_else(|| variable("AWS_REGION"))
+            .or_else(|| environment.variable("AWS_REGION").map(String::from))
             .or_else(|| profiles.setting("AWS_DEFAULT_REGION", "region"))
             .ok_or_else(|| io::Error::other("no region is set, as by AWS_REGION"))?;
         let bundle = config.ca_bundle.clone();
         if let Some(path) = bundle.or_else(|| profiles.setting("AWS_CA_BUNDLE", "ca_bundle")) {
-            config.http.tls.authorities = Some(read_text(&path)?.into_bytes());
+            config.http.tls.authorities = Some(read_text(environment, &path)?.into_bytes());
         }
         Ok(Self {
-            client: Client::new(config.http.clone()).map_err(io::Error::other)?,
+            environment: environment.clone(),
+            client: Client::new(config.http.clone(), environment).map_err(io::Error::other)?,
             keys: Renewable::new(),
             config,
             profiles,
@@ -144,6 +147,10 @@ impl Session {
     /// Signs `request` and sends it, again if the service asks for patience.
     pub fn send(&self, service: &str, request: Request) -> io::Result<Response> {
         self.persist(&self.sign(service, request)?)
+    }
+
+    fn variable(&self, name: &str) -> Option<String> {
+        self.environment.variable(name).map(String::from)
     }
 
     fn keys(&self) -> io::Result<Keys> {

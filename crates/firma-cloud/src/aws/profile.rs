@@ -3,14 +3,16 @@
 use std::collections::BTreeMap;
 use std::io;
 
+use firma_environment::Environment;
+
 use super::Config;
 use crate::surroundings::read_optional;
-use crate::variable;
 
 /// Settings by name. One that is nested under another is named `outer.inner`.
 pub(super) type Section = BTreeMap<String, String>;
 
 pub(super) struct Profiles {
+    environment: Environment,
     /// By their heading in the configuration file, such as `profile dev`.
     sections: BTreeMap<String, Section>,
     /// The profile that the user has chosen.
@@ -18,23 +20,31 @@ pub(super) struct Profiles {
 }
 
 impl Profiles {
-    pub(super) fn load(config: &Config) -> io::Result<Self> {
+    pub(super) fn load(config: &Config, environment: &Environment) -> io::Result<Self> {
+        let variable = |name| environment.variable(name).map(String::from);
         let files = |given: &[String], name, default: &str| match given {
             [] => vec![variable(name).unwrap_or(default.into())],
             _ => given.to_vec(),
         };
         let mut profiles = Self {
+            environment: environment.clone(),
             sections: BTreeMap::new(),
             chosen: (config.profile.clone())
                 .or_else(|| variable("AWS_PROFILE"))
                 .or_else(|| variable("AWS_DEFAULT_PROFILE")),
         };
         for path in files(&config.config_files, "AWS_CONFIG_FILE", "~/.aws/config") {
-            profiles.add(&read_optional(&path)?.unwrap_or_default(), false);
+            profiles.add(
+                &read_optional(environment, &path)?.unwrap_or_default(),
+                false,
+            );
         }
         let name = "AWS_SHARED_CREDENTIALS_FILE";
         for path in files(&config.credentials_files, name, "~/.aws/credentials") {
-            profiles.add(&read_optional(&path)?.unwrap_or_default(), true);
+            profiles.add(
+                &read_optional(environment, &path)?.unwrap_or_default(),
+                true,
+            );
         }
         Ok(profiles)
     }
@@ -78,7 +88,8 @@ impl Profiles {
 
     /// A variable of the environment, or else a setting of the current profile.
     pub(super) fn setting(&self, name: &str, key: &str) -> Option<String> {
-        variable(name).or_else(|| self.current(key).cloned())
+        let variable = self.environment.variable(name).map(String::from);
+        variable.or_else(|| self.current(key).cloned())
     }
 
     pub(super) fn is_on(&self, name: &str, key: &str) -> bool {
@@ -123,6 +134,7 @@ mod tests {
     #[test]
     fn files_are_read_as_people_write_them() {
         let mut profiles = Profiles {
+            environment: Environment::default(),
             sections: BTreeMap::new(),
             chosen: Some("my dev".into()),
         };

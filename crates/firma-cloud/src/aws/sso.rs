@@ -53,7 +53,8 @@ impl Session {
             "{CACHE}/{}.json",
             hex::encode(digest(&SHA1, name.as_bytes()))
         );
-        let mut cached: Value = serde_json::from_str(&read_text(&path)?).unwrap_or_default();
+        let mut cached: Value =
+            serde_json::from_str(&read_text(&self.environment, &path)?).unwrap_or_default();
         let token = Expiring {
             value: field(&cached, "accessToken", &path)?,
             until: cached["expiresAt"].as_str().and_then(|it| it.parse().ok()),
@@ -79,9 +80,10 @@ impl Session {
             cached["refreshToken"] = new["refreshToken"].clone();
         }
         // The old refresh token may be spent, and the provider reads the same file.
-        let mut file = NamedTempFile::new_in(expand(CACHE))?;
+        let resolve = |path| self.environment.path(expand(&self.environment, path));
+        let mut file = NamedTempFile::new_in(resolve(CACHE))?;
         write!(file, "{cached}")?;
-        file.persist(expand(&path))?;
+        file.persist(resolve(&path))?;
         Ok(token)
     }
 }

@@ -84,7 +84,7 @@ impl Session {
     pub(super) fn assume_with(&self, role: &Role, identity: &WebIdentity) -> Found {
         let token = match identity {
             WebIdentity::Token(token) => token.clone(),
-            WebIdentity::File(path) => read_text(path)?,
+            WebIdentity::File(path) => read_text(&self.environment, path)?,
         };
         let mut fields = role.fields();
         fields.push(("WebIdentityToken".into(), token));

@@ -1,8 +1,8 @@
 //! Tokens from Microsoft Entra ID.
 
 use std::io;
-use std::process::Command;
 
+use firma_environment::Environment;
 use firma_http::{Client, Request};
 use serde_json::Value;
 
@@ -64,6 +64,7 @@ pub enum Login {
 
 /// A login for one resource, such as `https://storage.azure.com`.
 pub struct Credentials {
+    environment: Environment,
     client: Client,
     login: Login,
     authority: String,
@@ -73,8 +74,15 @@ pub struct Credentials {
 
 impl Credentials {
     /// Reaches no server yet.
-    pub fn new(client: Client, cloud: &Cloud, login: Login, resource: &str) -> Self {
+    pub fn new(
+        environment: &Environment,
+        client: Client,
+        cloud: &Cloud,
+        login: Login,
+        resource: &str,
+    ) -> Self {
         Self {
+            environment: environment.clone(),
             client,
             login,
             authority: cloud.login.clone(),
@@ -92,7 +100,9 @@ impl Credentials {
     /// The subscription that the login itself has chosen, which only the CLI does.
     pub fn subscription(&self) -> io::Result<Option<String>> {
         match self.login {
-            Login::Cli { .. } => field(&az(&["account", "show"])?, "id", AZ).map(Some),
+            Login::Cli { .. } => {
+                field(&az(&self.environment, &["account", "show"])?, "id", AZ).map(Some)
+            }
             _ => Ok(None),
         }
     }
@@ -117,7 +127,7 @@ impl Credentials {
                     .append_pair("resource", &self.resource)
                     .extend_pairs(client.iter().map(|id| ("client_id", id)));
                 let request = Request::get(url).header("Metadata", "true");
-                json(&call(&metadata_client()?, &request)?)
+                json(&call(&metadata_client(&self.environment)?, &request)?)
             }
             Login::Cli {
                 subscription,
@@ -130,7 +140,7 @@ impl Credentials {
                 .or(tenant.as_ref().map(|it| format!("--tenant={it}")));
                 let mut words = vec!["account", "get-access-token", &scope];
                 words.extend(choice.as_deref());
-                let mut answer = az(&words)?;
+                let mut answer = az(&self.environment, &words)?;
                 let value = field(&answer, "accessToken", AZ)?;
                 // Before 2.54 it tells only a local time, but a token has five minutes left.
                 if answer["expires_on"].is_null() {
@@ -163,7 +173,7 @@ impl Credentials {
     fn assertion(&self, federation: &Federation) -> io::Result<String> {
         let (url, token, connection) = match federation {
             Federation::Token(token) => return Ok(token.clone()),
-            Federation::File(path) => return read_text(path),
+            Federation::File(path) => return read_text(&self.environment, path),
             Federation::Pipeline {
                 url,
                 token,
@@ -201,6 +211,9 @@ impl Credentials {
 
 const AZ: &str = "the Azure CLI, az,";
 
-fn az(words: &[&str]) -> io::Result<Value> {
-    run(AZ, Command::new("az").args(words).arg("--output=json"))
+fn az(environment: &Environment, words: &[&str]) -> io::Result<Value> {
+    run(
+        AZ,
+        environment.command("az").args(words).arg("--output=json"),
+    )
 }

@@ -3,6 +3,7 @@
 use std::io;
 
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
+use firma_environment::Environment;
 use firma_http::{Client, Request, Url};
 use jiff::Timestamp;
 use ring::rand::SystemRandom;
@@ -19,19 +20,24 @@ use crate::{parse_url, read_text};
 const SOURCE: &str = "the file of Google credentials";
 const IMPERSONATION: &str = "service_account_impersonation_url";
 
-pub(super) fn token(client: &Client, document: &Value, scope: &str) -> Token {
+pub(super) fn token(
+    environment: &Environment,
+    client: &Client,
+    document: &Value,
+    scope: &str,
+) -> Token {
     if document[IMPERSONATION].is_null() {
-        return own_token(client, document, scope);
+        return own_token(environment, client, document, scope);
     }
     let own = match document.get("source_credentials") {
-        Some(source) => token(client, source, PLATFORM)?,
-        None => own_token(client, document, PLATFORM)?,
+        Some(source) => token(environment, client, source, PLATFORM)?,
+        None => own_token(environment, client, document, PLATFORM)?,
     };
     let url = url(document, IMPERSONATION)?;
     impersonate(client, url, &own.value, &document["delegates"], scope)
 }
 
-fn own_token(client: &Client, document: &Value, scope: &str) -> Token {
+fn own_token(environment: &Environment, client: &Client, document: &Value, scope: &str) -> Token {
     let text = |name| field(document, name, SOURCE);
     let url = match ["token_uri", "token_url"]
         .into_iter()
@@ -63,7 +69,7 @@ fn own_token(client: &Client, document: &Value, scope: &str) -> Token {
             )
             .basic_auth(&text("client_id")?, &text("client_secret")?)
         }
-        "external_account" => exchange(client, document, url, scope)?,
+        "external_account" => exchange(environment, client, document, url, scope)?,
         other => return Err(unsupported(&format!("the type {other:?}"))),
     };
     oauth(client, &request)
@@ -117,7 +123,13 @@ fn assertion(document: &Value, audience: &Url, scope: &str) -> io::Result<String
 }
 
 /// Workload identity federation: the request that trades another issuer's token for Google's.
-fn exchange(client: &Client, document: &Value, url: Url, scope: &str) -> io::Result<Request> {
+fn exchange(
+    environment: &Environment,
+    client: &Client,
+    document: &Value,
+    url: Url,
+    scope: &str,
+) -> io::Result<Request> {
     let text = |name| field(document, name, SOURCE);
     let mut fields = vec![
         (
@@ -133,7 +145,7 @@ fn exchange(client: &Client, document: &Value, url: Url, scope: &str) -> io::Res
         ("subject_token_type", text("subject_token_type")?),
         (
             "subject_token",
-            subject(client, &document["credential_source"])?,
+            subject(environment, client, &document["credential_source"])?,
         ),
     ];
     if let Ok(project) = text("workforce_pool_user_project") {
@@ -142,9 +154,9 @@ fn exchange(client: &Client, document: &Value, url: Url, scope: &str) -> io::Res
     Ok(post_form(url, &fields))
 }
 
-fn subject(client: &Client, source: &Value) -> io::Result<String> {
+fn subject(environment: &Environment, client: &Client, source: &Value) -> io::Result<String> {
     let text = if let Some(path) = source["file"].as_str() {
-        read_text(path)?
+        read_text(environment, path)?
     } else if source["url"].is_string() && source["environment_id"].is_null() {
         let mut request = Request::get(url(source, "url")?);
         for (name, value) in source["headers"].as_object().into_iter().flatten() {

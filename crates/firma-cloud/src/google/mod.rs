@@ -4,13 +4,14 @@ mod document;
 
 use std::io;
 
+use firma_environment::Environment;
 use firma_http::{Client, Options, Request, Url};
 use serde_json::{Value, json};
 
 use crate::answer::{self, call, field};
 use crate::renewable::{Expiring, Renewable};
 use crate::surroundings::{metadata_client, post_json, read_optional};
-use crate::{contents, encode, parse_url, read_text, variable};
+use crate::{contents, encode, parse_url, read_text};
 
 const STORAGE: &str = "https://www.googleapis.com/auth/devstorage.read_write";
 /// What it takes to impersonate.
@@ -33,6 +34,7 @@ pub struct Config {
 
 /// Credentials for Cloud Storage.
 pub struct Credentials {
+    environment: Environment,
     config: Config,
     document: Option<Value>,
     client: Client,
@@ -41,22 +43,26 @@ pub struct Credentials {
 
 impl Credentials {
     /// Reads the files, but reaches no server.
-    pub fn find(config: Config) -> io::Result<Self> {
+    pub fn find(config: Config, environment: &Environment) -> io::Result<Self> {
         let text = if config.access_token.is_some() {
             None
         } else if let Some(setting) = &config.credentials {
-            Some(contents(setting)?)
-        } else if let Some(path) = variable("GOOGLE_APPLICATION_CREDENTIALS") {
-            Some(read_text(&path)?)
+            Some(contents(environment, setting)?)
+        } else if let Some(path) = environment.variable("GOOGLE_APPLICATION_CREDENTIALS") {
+            Some(read_text(environment, path)?)
         } else {
-            read_optional("~/.config/gcloud/application_default_credentials.json")?
+            read_optional(
+                environment,
+                "~/.config/gcloud/application_default_credentials.json",
+            )?
         };
         let invalid = "the Google credentials are neither JSON nor the path of a file of JSON";
         let document = text.map(|text| serde_json::from_str(&text)).transpose();
         Ok(Self {
+            environment: environment.clone(),
             config,
             document: document.map_err(|_| io::Error::other(invalid))?,
-            client: Client::new(Options::default()).map_err(io::Error::other)?,
+            client: Client::new(Options::default(), environment).map_err(io::Error::other)?,
             token: Renewable::new(),
         })
     }
@@ -69,7 +75,11 @@ impl Credentials {
         })?;
         let own = (self.document.as_ref()).filter(|_| self.config.impersonate.is_none());
         let project = own.and_then(|it| field(it, "quota_project_id", "").ok());
-        if let Some(project) = variable("GOOGLE_CLOUD_QUOTA_PROJECT").or(project) {
+        if let Some(project) = self
+            .environment
+            .variable("GOOGLE_CLOUD_QUOTA_PROJECT")
+            .or(project.as_deref())
+        {
             request = request.header("x-goog-user-project", project);
         }
         Ok(request.header("Authorization", format!("Bearer {token}")))
@@ -78,8 +88,10 @@ impl Credentials {
     fn own_token(&self, scope: &str) -> Token {
         match (&self.config.access_token, &self.document) {
             (Some(token), _) => Ok(Expiring::never(token.trim().into())),
-            (None, Some(document)) => document::token(&self.client, document, scope),
-            (None, None) => of_machine().map_err(|error| {
+            (None, Some(document)) => {
+                document::token(&self.environment, &self.client, document, scope)
+            }
+            (None, None) => of_machine(&self.environment).map_err(|error| {
                 io::Error::other(format!(
                     "no Google credentials are in the arguments, the environment or gcloud's \
                      files, and the metadata service has none: {error}"
@@ -108,12 +120,14 @@ fn impersonate(client: &Client, url: Url, own: &str, delegates: &Value, scope: &
     })
 }
 
-fn of_machine() -> Token {
-    let host = variable("GCE_METADATA_HOST").unwrap_or("169.254.169.254".into());
+fn of_machine(environment: &Environment) -> Token {
+    let host = environment
+        .variable("GCE_METADATA_HOST")
+        .unwrap_or("169.254.169.254");
     let url = format!("http://{host}/computeMetadata/v1/instance/service-accounts/default/token");
     let request = Request::get(parse_url(&url, "GCE_METADATA_HOST")?);
     let request = request.header("Metadata-Flavor", "Google");
-    oauth(&metadata_client()?, &request)
+    oauth(&metadata_client(environment)?, &request)
 }
 
 fn oauth(client: &Client, request: &Request) -> Token {

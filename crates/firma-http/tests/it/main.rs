@@ -5,6 +5,7 @@ use std::net::TcpListener;
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
+use firma_environment::Environment;
 use firma_http::{Client, ErrorKind, Options, Request, Url};
 
 /// Answers one connection with each of `answers`, and gives back the heads of the requests.
@@ -29,7 +30,7 @@ fn serve(answers: &[&str]) -> (Url, JoinHandle<Vec<String>>) {
 fn client() -> Client {
     let mut options = Options::default();
     options.retry.min_wait = Duration::ZERO;
-    Client::new(options).unwrap()
+    Client::new(options, &Environment::default()).unwrap()
 }
 
 #[test]
@@ -105,7 +106,10 @@ fn a_socks_proxy_is_used_and_finds_the_host_itself() {
         stream.write_all(b"HTTP/1.1 204 X\r\n\r\n").unwrap();
     });
     let request = Request::get("http://a.test/".parse().unwrap());
-    let response = Client::new(options).unwrap().send(&request).unwrap();
+    let response = Client::new(options, &Environment::default())
+        .unwrap()
+        .send(&request)
+        .unwrap();
     assert_eq!(response.status, 204);
     proxy.join().unwrap();
 }

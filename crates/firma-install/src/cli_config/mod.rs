@@ -8,13 +8,14 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use firma_environment::Environment;
 use firma_http::Url;
 use firma_syntax::{Diagnostic, Diagnostics, SourceFile};
 
 pub(crate) use self::installation::{Installation, Kind, Method, mirror_url};
 use self::syntax::{Item, Mistake, Value};
 use crate::remote::host_of;
-use crate::{Environment, Locations, errors, files};
+use crate::{Locations, errors, files};
 
 /// What all the files say. It has no `Debug`, because it holds tokens.
 #[derive(Default)]
@@ -62,7 +63,7 @@ pub(crate) fn load(
             None => {}
         }
     }
-    if let Some(dir) = locations.environment.get("TF_PLUGIN_CACHE_DIR") {
+    if let Some(dir) = locations.environment.variable("TF_PLUGIN_CACHE_DIR") {
         config.plugin_cache_dir = Some(dir.into());
     }
     Ok(config)
@@ -84,6 +85,19 @@ fn config_files(locations: &Locations) -> Result<Vec<PathBuf>, Diagnostic> {
     let main = [".terraformrc", ".tofurc"].map(|name| home.join(name));
     let main = main.into_iter().find(|path| path.exists());
     Ok(main.into_iter().chain(more).collect())
+}
+
+/// Replaces `$NAME` and `${NAME}`.
+fn expand(environment: &Environment, text: &str) -> String {
+    let mut pieces = text.split('$');
+    let mut expanded = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        let braced = piece.strip_prefix('{').and_then(|it| it.split_once('}'));
+        let end = piece.find(|c: char| c != '_' && !c.is_ascii_alphanumeric());
+        let (name, rest) = braced.unwrap_or(piece.split_at(end.unwrap_or(piece.len())));
+        expanded.extend([environment.variable(name).unwrap_or_default(), rest]);
+    }
+    expanded
 }
 
 fn invalid(path: &Path, mistake: &Mistake) -> Diagnostic {
@@ -109,7 +123,7 @@ impl CliConfig {
                 "credentials_helper" => self.read_helper(item)?,
                 "host" => self.read_hosts(item)?,
                 "plugin_cache_dir" => {
-                    self.plugin_cache_dir = Some(environment.expand(item.text()?).into());
+                    self.plugin_cache_dir = Some(expand(environment, item.text()?).into());
                 }
                 _ => {}
             }

@@ -5,6 +5,7 @@ mod oauth;
 use std::fs;
 use std::path::PathBuf;
 
+use firma_environment::Saved;
 use firma_http::{Request, Url};
 use firma_syntax::Diagnostic;
 use serde_json::{Map, Value, json};
@@ -182,10 +183,7 @@ impl<'a> Account<'a> {
         let unusable = |reason: &dyn std::fmt::Display| format!("{}: {reason}", path.display());
         let text =
             files::if_present(fs::read_to_string(&path)).map_err(|error| unusable(&error))?;
-        let text = text
-            .as_deref()
-            .unwrap_or_default()
-            .trim_start_matches('\u{feff}');
+        let text = text.as_deref().unwrap_or_default().without_bom();
         let mut document: Map<String, Value> = match text.trim() {
             "" => Map::new(),
             text => serde_json::from_str(text).map_err(|_| unusable(&"it is not a JSON object"))?,

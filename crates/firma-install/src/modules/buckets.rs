@@ -60,7 +60,7 @@ impl<'a> Stored<'a> {
             Some(bucket) => (bucket.as_str(), path.as_str()),
             None => path.split_once('/').ok_or_else(|| form("s3"))?,
         };
-        let session = aws::Session::new(config)?;
+        let session = aws::Session::new(config, &fetcher.remote.locations.environment)?;
         Ok(Self {
             fetcher,
             base: session.bucket_url(bucket, true)?,
@@ -80,14 +80,17 @@ impl<'a> Stored<'a> {
             return Err(form("gcs"));
         };
         let environment = &fetcher.remote.locations.environment;
-        let (root, credentials) = match environment.get("STORAGE_EMULATOR_HOST") {
+        let (root, credentials) = match environment.variable("STORAGE_EMULATOR_HOST") {
             Some(host) if host.contains("://") => (host.trim_end_matches('/').to_owned(), None),
             Some(host) => (format!("http://{host}"), None),
             None => {
-                let credentials = google::Credentials::find(google::Config {
-                    access_token: environment.get("GOOGLE_OAUTH_ACCESS_TOKEN").map(Into::into),
+                let config = google::Config {
+                    access_token: environment
+                        .variable("GOOGLE_OAUTH_ACCESS_TOKEN")
+                        .map(Into::into),
                     ..google::Config::default()
-                })?;
+                };
+                let credentials = google::Credentials::find(config, environment)?;
                 ("storage.googleapis.com".into(), Some(Box::new(credentials)))
             }
         };

@@ -4,7 +4,7 @@
 
 use std::io::{self, IsTerminal, Write};
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 use std::{fs, thread};
@@ -54,7 +54,10 @@ pub(super) fn clone(
         .map(|it| it.parse::<u32>())
         .transpose();
     let depth = depth.map_err(|_| "its depth is not a whole number")?;
-    let key = address.take("sshkey").map(|it| key_file(&it)).transpose()?;
+    let key = address
+        .take("sshkey")
+        .map(|it| key_file(locations, &it))
+        .transpose()?;
     check_url(address.place)?;
     if reference.as_ref().is_some_and(|it| it.starts_with('-')) {
         return Err("a ref cannot start with a dash".into());
@@ -99,12 +102,12 @@ fn check_url(url: &str) -> Result<(), String> {
 }
 
 /// The file is readable by its owner alone.
-fn key_file(base64: &str) -> Result<NamedTempFile, String> {
+fn key_file(locations: &Locations, base64: &str) -> Result<NamedTempFile, String> {
     // A plus sign that was not escaped has been read as a space.
     let key = BASE64_STANDARD.decode(base64.replace(' ', "+"));
     let key = key.map_err(|_| "its sshkey is not in Base64")?;
     let write = || {
-        let mut file = NamedTempFile::new()?;
+        let mut file = NamedTempFile::new_in(locations.environment.temporary_folder())?;
         file.write_all(&key).map(|()| file)
     };
     write().map_err(|error| format!("its sshkey cannot be stored: {error}"))
@@ -166,7 +169,7 @@ impl Checkout<'_> {
 
     /// The output of git, run with all these words.
     fn git(&self, words: &[&[&str]]) -> Result<String, String> {
-        let mut command = Command::new("git");
+        let mut command = self.locations.environment.command("git");
         command
             .args(["-c", "protocol.ext.allow=never"])
             .args(words.concat());
@@ -178,7 +181,7 @@ impl Checkout<'_> {
             let ssh = self
                 .locations
                 .environment
-                .get("GIT_SSH_COMMAND")
+                .variable("GIT_SSH_COMMAND")
                 .unwrap_or("ssh");
             command.env("GIT_SSH_COMMAND", format!("{ssh} -i \"$FIRMA_SSH_KEY\""));
             command.env("FIRMA_SSH_KEY", key.path());

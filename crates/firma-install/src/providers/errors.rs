@@ -7,7 +7,7 @@ use firma_config::address::ProviderSource;
 use firma_syntax::Diagnostic;
 
 use super::lock_file::NAME as LOCK_FILE;
-use super::offer::{Offer, Place};
+use super::offer::{Offer, Origin};
 use super::requirements::Requirement;
 use super::sources::{Searched, Wanted};
 
@@ -29,8 +29,8 @@ pub(super) fn not_found(wanted: Wanted<'_>, searched: &Searched) -> Diagnostic {
         None => format!(" \"{constraints}\""),
     };
     let mut detail = format!("There is no {}{which} for {platform}", source.short());
-    detail += &match list(&searched.places) {
-        Some(places) => format!(" in {places}."),
+    detail += &match list(&searched.origins) {
+        Some(origins) => format!(" in {origins}."),
         None => ": no installation method applies to it.".to_owned(),
     };
     let older = searched.versions.len().saturating_sub(VERSIONS_SHOWN);
@@ -39,8 +39,8 @@ pub(super) fn not_found(wanted: Wanted<'_>, searched: &Searched) -> Diagnostic {
         detail += &format!(" Versions found: {more}{versions}.");
     }
     let upgradable = (searched.versions.iter()).any(|version| constraints.allows(version));
-    let is_registry = |place: &Place| matches!(place, Place::Registry(_));
-    let hint = match (upgradable, searched.places.iter().any(is_registry)) {
+    let is_registry = |origin: &Origin| matches!(origin, Origin::Registry(_));
+    let hint = match (upgradable, searched.origins.iter().any(is_registry)) {
         (true, true) => "Take another version with \"firma init -upgrade\".",
         (true, false) => {
             "Add that version to the mirror, or take another with \"firma init -upgrade\"."
@@ -57,9 +57,9 @@ pub(super) fn not_found(wanted: Wanted<'_>, searched: &Searched) -> Diagnostic {
     Diagnostic::error(FAILED_TO_QUERY, detail).hint(hint)
 }
 
-pub(super) fn not_listed(source: &ProviderSource, place: &Place, reason: &str) -> Diagnostic {
+pub(super) fn not_listed(source: &ProviderSource, origin: &Origin, reason: &str) -> Diagnostic {
     let name = source.short();
-    let detail = format!("The versions of {name} in {place} cannot be listed: {reason}.");
+    let detail = format!("The versions of {name} in {origin} cannot be listed: {reason}.");
     Diagnostic::error(FAILED_TO_QUERY, detail)
 }
 
@@ -71,9 +71,9 @@ pub(super) fn oci_mirror(source: &ProviderSource) -> Diagnostic {
 
 pub(super) fn no_build(offers: &[Offer], platform: &str) -> Diagnostic {
     let lack = |offer: &Offer| {
-        let (place, name) = (&offer.place, offer.source.short());
+        let (origin, name) = (&offer.origin, offer.source.short());
         format!(
-            "{place} has {name} {}, but not for {platform}.",
+            "{origin} has {name} {}, but not for {platform}.",
             offer.version
         )
     };
@@ -87,7 +87,7 @@ pub(super) fn not_installable(offer: &Offer, reason: &dyn Display) -> Diagnostic
         "{} {} cannot be installed from {}: {reason}.",
         offer.source.canonical().short(),
         offer.version,
-        offer.place
+        offer.origin
     );
     Diagnostic::error("Failed to install provider", detail)
 }
@@ -104,7 +104,7 @@ pub(super) fn other_build_while_readonly(offer: &Offer) -> Diagnostic {
     let detail = format!(
         "{LOCK_FILE} is read-only, and has no entry for the build of {} from {}.",
         offer.source.canonical().short(),
-        offer.place
+        offer.origin
     );
     Diagnostic::error("Provider dependency changes detected", detail).hint(
         "Run \"firma init\" without -lockfile=readonly, and commit the file. Or set \
@@ -116,7 +116,7 @@ pub(super) fn other_build_unasked(offer: &Offer) -> Diagnostic {
     let detail = format!(
         "{LOCK_FILE} has no entry for the build of {} from {}.",
         offer.source.canonical().short(),
-        offer.place
+        offer.origin
     );
     Diagnostic::error("Inconsistent dependency lock file", detail).hint(
         "Run \"firma init\" to add one. To download the builds that Terraform locked instead, set \

@@ -7,7 +7,7 @@ use tempfile::TempDir;
 
 use super::cache::Slot;
 use super::checksum::Checksums;
-use super::offer::{Offer, Place, Release};
+use super::offer::{Offer, Origin, Release};
 use super::package::Staged;
 use super::{errors, network_mirror, registry};
 use crate::event::{Tell, Trust};
@@ -92,18 +92,18 @@ impl<'a> Fetcher<'a> {
         let Offer {
             source,
             version,
-            place,
+            origin,
         } = offer;
-        let release = match place {
-            Place::Local(path) => {
+        let release = match origin {
+            Origin::Local(path) => {
                 let staged = Staged::new(path, source, self.dir, &self.checksums);
                 let staged = staged.map_err(|error| error.to_string())?;
                 return Ok(Some(Fetched::unvouched(staged, false)));
             }
-            Place::Registry(host) => {
+            Origin::Registry(host) => {
                 registry::release(self.remote, host, source, version, platform)
             }
-            Place::NetworkMirror(url) => {
+            Origin::NetworkMirror(url) => {
                 network_mirror::release(self.remote, url, source, version, platform)
             }
         };

@@ -9,7 +9,7 @@ use firma_syntax::{Diagnostic, Diagnostics};
 use super::cache::Slot;
 use super::fetch::{Fetched, Fetcher};
 use super::lock_file::{Lock, LockFile};
-use super::offer::{Offer, Place};
+use super::offer::{Offer, Origin};
 use super::package::Staged;
 use super::requirements::{Requirement, twin};
 use super::sources::{Sources, Wanted};
@@ -174,7 +174,7 @@ impl<'a> Installer<'a> {
         let Offer {
             source, version, ..
         } = &offers[0];
-        let is_downloaded = matches!(offers[0].place, Place::Registry(_));
+        let is_downloaded = matches!(offers[0].origin, Origin::Registry(_));
         let mut names = [Some(wanted.source), is_downloaded.then_some(source)].into_iter();
         if let Some(entry) = names.find_map(|name| self.reuse(wanted, name?, version, tell)) {
             return Ok(entry);
@@ -232,7 +232,7 @@ impl<'a> Installer<'a> {
         let source = twin(source)?;
         self.intact(&source, version)?;
         Some(Offer {
-            place: Place::Local(self.locations.package_dir(&source, version)),
+            origin: Origin::Local(self.locations.package_dir(&source, version)),
             version: version.clone(),
             source,
         })
@@ -248,7 +248,7 @@ impl<'a> Installer<'a> {
         staged: &Staged,
     ) -> Result<&'n ProviderSource, Diagnostic> {
         let lock_of = |name| self.before.lock_at(name, &offer.version);
-        let is_downloaded = matches!(offer.place, Place::Registry(_));
+        let is_downloaded = matches!(offer.origin, Origin::Registry(_));
         let is_readonly = self.options.lock_file_readonly;
         let name = match (lock_of(source), lock_of(&offer.source)) {
             (Some(own), _) if own.vouches_for(staged) => source,

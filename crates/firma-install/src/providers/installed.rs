@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::io;
-use std::path::{self, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use firma_config::Version;
 use firma_config::address::ProviderSource;
@@ -101,14 +101,14 @@ fn verified(
         return Err(io::Error::other(reason));
     }
     Ok(Installed {
-        executable: path::absolute(package::executable(folder, source)?)?,
+        executable: package::executable(folder, source)?,
         version: lock.version.clone(),
         checksum: Some(checksum),
     })
 }
 
 fn overridden(folder: &Path, source: &ProviderSource) -> Result<Installed, Diagnostic> {
-    let executable = package::executable(folder, source).and_then(path::absolute);
+    let executable = package::executable(folder, source);
     let executable = executable.map_err(|error| {
         let (name, folder) = (source.short(), folder.display());
         let detail = format!("dev_overrides takes {name} from {folder}, but {error}.");

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use firma_config::address::ProviderSource;
 
-use super::offer::{Offer, Place};
+use super::offer::{Offer, Origin};
 use crate::files::names_in;
 
 /// The versions of `source` that `mirror` has for `platform`.
@@ -32,7 +32,7 @@ pub(crate) fn offers(
                 offers.push(Offer {
                     source: source.clone(),
                     version,
-                    place: Place::Local(path),
+                    origin: Origin::Local(path),
                 });
             }
         }

@@ -14,11 +14,11 @@ pub(crate) struct Offer {
     /// The name whose entry in the lock file speaks for this build.
     pub(crate) source: ProviderSource,
     pub(crate) version: Version,
-    pub(crate) place: Place,
+    pub(crate) origin: Origin,
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) enum Place {
+pub(crate) enum Origin {
     /// A folder, or a zip file.
     Local(PathBuf),
     /// The registry at this host.
@@ -26,7 +26,7 @@ pub(crate) enum Place {
     NetworkMirror(Url),
 }
 
-impl fmt::Display for Place {
+impl fmt::Display for Origin {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Local(path) => path.display().fmt(f),

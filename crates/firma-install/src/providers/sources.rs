@@ -9,7 +9,7 @@ use firma_config::{Constraints, Version};
 use firma_syntax::Diagnostic;
 
 use super::lock_file::LockFile;
-use super::offer::{Offer, Place};
+use super::offer::{Offer, Origin};
 use super::requirements::twin;
 use super::{errors, mirror, network_mirror, registry};
 use crate::cli_config::{Kind, Method};
@@ -45,7 +45,7 @@ pub(super) struct Wanted<'a> {
 /// What a search came across.
 #[derive(Debug, Default)]
 pub(super) struct Searched {
-    pub(super) places: Vec<Place>,
+    pub(super) origins: Vec<Origin>,
     pub(super) versions: BTreeSet<Version>,
 }
 
@@ -188,39 +188,39 @@ impl<'a> Sources<'a> {
         searched: &mut Searched,
     ) -> Result<Vec<Offer>, Diagnostic> {
         let host = self.remote.registry_for(&source.host);
-        let place = match kind {
-            Kind::Folder(folder) => Place::Local(folder.clone()),
-            Kind::Direct => Place::Registry(host.to_owned()),
-            Kind::NetworkMirror(url) => Place::NetworkMirror(url.clone()),
+        let origin = match kind {
+            Kind::Folder(folder) => Origin::Local(folder.clone()),
+            Kind::Direct => Origin::Registry(host.to_owned()),
+            Kind::NetworkMirror(url) => Origin::NetworkMirror(url.clone()),
             Kind::OciMirror => return Err(errors::oci_mirror(source)),
         };
-        let has_asked_a_registry = |place: &Place| matches!(place, Place::Registry(_));
-        if matches!(kind, Kind::Direct) && searched.places.iter().any(has_asked_a_registry) {
+        let has_asked_a_registry = |origin: &Origin| matches!(origin, Origin::Registry(_));
+        if matches!(kind, Kind::Direct) && searched.origins.iter().any(has_asked_a_registry) {
             return Ok(Vec::new());
         }
-        if !searched.places.contains(&place) {
-            searched.places.push(place.clone());
+        if !searched.origins.contains(&origin) {
+            searched.origins.push(origin.clone());
         }
-        let (name, versions) = match &place {
-            Place::Local(folder) => {
+        let (name, versions) = match &origin {
+            Origin::Local(folder) => {
                 let path = self.remote.locations.working_dir.join(folder);
                 let offers = mirror::offers(&path, source, platform);
                 return offers.map_err(|error| cannot("search", folder, &error));
             }
-            Place::Registry(host) => (
+            Origin::Registry(host) => (
                 self.built_as(source),
                 registry::versions(self.remote, host, source),
             ),
-            Place::NetworkMirror(url) => (
+            Origin::NetworkMirror(url) => (
                 source.clone(),
                 network_mirror::versions(self.remote, url, source),
             ),
         };
-        let versions = versions.map_err(|reason| errors::not_listed(source, &place, &reason))?;
+        let versions = versions.map_err(|reason| errors::not_listed(source, &origin, &reason))?;
         let offer = |version| Offer {
             source: name.clone(),
             version,
-            place: place.clone(),
+            origin: origin.clone(),
         };
         Ok(versions.into_iter().map(offer).collect())
     }

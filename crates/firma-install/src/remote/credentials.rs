@@ -2,7 +2,7 @@
 
 use std::io::Write;
 use std::path::PathBuf;
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 
 use serde::Deserialize;
 
@@ -42,12 +42,13 @@ pub(super) fn token(
 
 /// In a variable's name `__` stands for a dash, and `_` for a dot.
 pub(crate) fn in_environment<'a>(locations: &'a Locations, host: &str) -> Option<&'a str> {
-    locations.environment.iter().find_map(|(name, value)| {
+    locations.environment.variables().find_map(|(name, _)| {
         let named = name
             .strip_prefix(PREFIX)?
             .replace("__", "-")
             .replace('_', ".");
-        (normal_host(&named)? == normal_host(host)?).then_some(value)
+        let token = locations.environment.variable(name);
+        token.filter(|_| normal_host(&named).is_some_and(|it| Some(it) == normal_host(host)))
     })
 }
 
@@ -64,7 +65,8 @@ pub(crate) fn run(
     input: &str,
 ) -> Result<Vec<u8>, String> {
     let failed = |reason| format!("the credentials helper {} failed: {reason}", helper.name);
-    let child = Command::new(program(locations, &helper.name)?)
+    let child = (locations.environment)
+        .command(program(locations, &helper.name)?)
         .args(&helper.arguments)
         .args([verb, host])
         .stdin(Stdio::piped())

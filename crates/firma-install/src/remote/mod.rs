@@ -10,6 +10,7 @@ use std::path::Path;
 use std::sync::{Mutex, OnceLock, PoisonError};
 use std::time::Duration;
 
+use firma_environment::Saved;
 use firma_http::{Client, Options, Request, Response, Url, redact};
 use firma_syntax::{Diagnostic, Diagnostics};
 use serde::de::DeserializeOwned;
@@ -75,7 +76,7 @@ impl<'a> Remote<'a> {
     /// registry, which is open to any client, unless the user has said otherwise.
     pub(crate) fn registry_for<'h>(&self, host: &'h str) -> &'h str {
         let is_chosen = self.config.hosts.contains_key(host)
-            || self.locations.environment.get("FIRMA_REGISTRY") == Some(host);
+            || self.locations.environment.variable("FIRMA_REGISTRY") == Some(host);
         match host {
             TERRAFORM_REGISTRY if !is_chosen => OPENTOFU_REGISTRY,
             host => host,
@@ -88,21 +89,28 @@ impl<'a> Remote<'a> {
                 return Err("FIRMA_OFFLINE forbids using the network".into());
             }
             let environment = &self.locations.environment;
-            if let Some(other) = (environment.get("FIRMA_REGISTRY"))
+            if let Some(other) = (environment.variable("FIRMA_REGISTRY"))
                 .filter(|host| ![TERRAFORM_REGISTRY, OPENTOFU_REGISTRY].contains(host))
             {
                 return Err(format!(
                     "FIRMA_REGISTRY is {other:?}, not {TERRAFORM_REGISTRY} or {OPENTOFU_REGISTRY}"
                 ));
             }
+            let number = |name| {
+                let number = environment
+                    .variable(name)
+                    .map(str::parse::<u32>)
+                    .transpose();
+                number.map_err(|_| format!("{name} is not a whole number"))
+            };
             let mut options = Options::default();
-            if let Some(retries) = environment.number("TF_REGISTRY_DISCOVERY_RETRY")? {
+            if let Some(retries) = number("TF_REGISTRY_DISCOVERY_RETRY")? {
                 options.retry.retries = retries;
             }
-            if let Some(seconds @ 1..) = environment.number("TF_REGISTRY_CLIENT_TIMEOUT")? {
+            if let Some(seconds @ 1..) = number("TF_REGISTRY_CLIENT_TIMEOUT")? {
                 options.idle_timeout = Duration::from_secs(seconds.into());
             }
-            Client::new(options).map_err(|error| error.to_string())
+            Client::new(options, environment).map_err(|error| error.to_string())
         });
         client.as_ref().map_err(Clone::clone)
     }
@@ -220,8 +228,7 @@ fn refused(response: &Response) -> String {
 
 /// The error quotes nothing of the answer, which may hold a token or a signed URL.
 pub(crate) fn json<T: DeserializeOwned>(response: &Response) -> Result<T, String> {
-    let body = response.body.strip_prefix("\u{feff}".as_bytes());
-    serde_json::from_slice(body.unwrap_or(&response.body)).map_err(|error| {
+    serde_json::from_slice(response.body.without_bom()).map_err(|error| {
         format!(
             "the answer of {} is not the JSON that the protocol calls for (line {}, column {})",
             redact(&response.url),

@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::PathBuf;
 
+use firma_environment::Saved;
 use firma_http::Url;
 
 use super::host_of;
@@ -11,11 +12,11 @@ use crate::{Locations, files};
 /// The login for the machine that `url` names. A `default` entry would go to any host that a
 /// module or a registry cares to name, so it is not used.
 pub(super) fn login(locations: &Locations, url: &Url) -> Result<Option<(String, String)>, String> {
-    let named = locations.environment.get("NETRC").map(PathBuf::from);
+    let named = locations.environment.variable("NETRC").map(PathBuf::from);
     let Some(path) = named.or_else(|| Some(locations.home.as_ref()?.join(".netrc"))) else {
         return Ok(None);
     };
-    let bytes = files::if_present(fs::read(&path));
+    let bytes = files::if_present(fs::read(locations.environment.path(&path)));
     let bytes = bytes.map_err(|error| format!("{}: {error}", path.display()))?;
     let text = String::from_utf8_lossy(bytes.as_deref().unwrap_or_default());
     let machines = [Some(host_of(url)), url.host_str()].into_iter().flatten();
@@ -25,7 +26,7 @@ pub(super) fn login(locations: &Locations, url: &Url) -> Result<Option<(String, 
 }
 
 fn find(text: &str, machine: &str) -> Option<(String, String)> {
-    let lines = text.trim_start_matches('\u{feff}').lines();
+    let lines = text.without_bom().lines();
     let lines = lines.filter(|line| !line.trim_start().starts_with('#'));
     let mut words = lines.flat_map(str::split_whitespace);
     let mut found = None::<(String, String)>;

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use firma_config::address::{
     AbsResource, ConfigResource, ModuleInstance, ProviderConfig, Resource, ResourceInstance,
 };
+use firma_environment::Saved;
 use firma_value::json;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
@@ -32,7 +33,7 @@ impl State {
             line: line_at(bytes, error.valid_up_to()),
             reason: "the text is not UTF-8".to_owned(),
         })?;
-        let text = text.strip_prefix('\u{feff}').unwrap_or(text);
+        let text = text.without_bom();
         if text.trim().is_empty() {
             return Ok(None);
         }

@@ -9,6 +9,7 @@ use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
 use async_trait::async_trait;
+use firma_environment::Environment;
 
 use crate::{LockInfo, Overwrite, Revision, State, Store, StoreError};
 use lock::Lock;
@@ -19,6 +20,8 @@ use replace::Replacement;
 /// A crash leaves the old state or the new one, also in a file that is mounted. Before the first
 /// change, the state as first read is copied to `PATH.backup`. Dropping the store unlocks it.
 pub struct LocalStore {
+    environment: Environment,
+    /// As the user gave it, and as messages show it.
     path: PathBuf,
     backup_path: Option<PathBuf>,
     session: RefCell<Session>,
@@ -44,10 +47,18 @@ enum Backup {
 }
 
 impl LocalStore {
-    /// The store of the file at `path`, which need not exist.
+    // BRIDGE: `LocalStore::at`.
+    /// The store of a file, in the process's environment.
     pub fn new(path: impl Into<PathBuf>) -> Self {
+        Self::at(&Environment::of_process(), path)
+    }
+
+    /// The store of the file at `path`, which need not exist. Its path and that of its backup start
+    /// from the folder of `environment`.
+    pub fn at(environment: &Environment, path: impl Into<PathBuf>) -> Self {
         let path = path.into();
         Self {
+            environment: environment.clone(),
             backup_path: Some(path.with_added_extension("backup")),
             path,
             session: RefCell::default(),
@@ -62,13 +73,12 @@ impl LocalStore {
         }
     }
 
-    /// The state file's path.
-    pub fn path(&self) -> &Path {
-        &self.path
+    fn file(&self) -> PathBuf {
+        self.environment.path(&self.path)
     }
 
     fn load(&self, session: &mut Session) -> Result<(), StoreError> {
-        let mut bytes = match std::fs::read(&self.path) {
+        let mut bytes = match std::fs::read(self.file()) {
             Err(error) if error.kind() == ErrorKind::NotFound => Vec::new(),
             read => read.map_err(failed("read", &self.path))?,
         };
@@ -79,7 +89,7 @@ impl LocalStore {
             bytes = bytes[whole].to_vec();
             parsed = State::parse(&bytes);
             if parsed.is_ok() && session.lock.is_some() {
-                in_place::mend(&self.path).map_err(failed("write", &self.path))?;
+                in_place::mend(&self.file()).map_err(failed("write", &self.path))?;
             }
         }
         session.stored = parsed.map_err(|error| StoreError::Unreadable {
@@ -106,7 +116,7 @@ impl LocalStore {
     fn sweep(&self, session: &mut Session) {
         if !std::mem::replace(&mut session.swept, true) {
             for path in self.backup_path.iter().chain([&self.path]) {
-                _ = replace::sweep(path);
+                _ = replace::sweep(&self.environment.path(path));
             }
         }
     }
@@ -123,8 +133,9 @@ impl LocalStore {
     /// Saves by rename, or in place if the file is mounted or its folder takes no new one.
     fn save(&self, path: &Path, content: &[u8], lock: Option<&mut Lock>) -> io::Result<()> {
         use ErrorKind::{CrossesDevices, PermissionDenied, ReadOnlyFilesystem, ResourceBusy};
+        let path = &self.environment.path(path);
         let renamed =
-            Replacement::prepare(path, content, Some(&self.path)).and_then(|it| match lock {
+            Replacement::prepare(path, content, Some(&self.file())).and_then(|it| match lock {
                 Some(lock) => lock.carry_across(it),
                 None => it.commit(|_| ()),
             });
@@ -154,9 +165,10 @@ impl Store for LocalStore {
     }
 
     async fn lock(&self, operation: &str) -> Result<(), StoreError> {
-        let info = LockInfo::new(operation, self.location());
-        let Some(lock) = Lock::take(&self.path, &info).map_err(failed("lock", &self.path))? else {
-            let holder = lock::holder(&self.path).map(Box::new);
+        let info = LockInfo::of_run(&self.environment, operation, self.location());
+        let Some(lock) = Lock::take(&self.file(), &info).map_err(failed("lock", &self.path))?
+        else {
+            let holder = lock::holder(&self.file()).map(Box::new);
             return Err(StoreError::Locked {
                 location: self.location(),
                 holder,

@@ -2,7 +2,8 @@ use std::fs::{self, Permissions};
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 
-use firma_state::{LocalStore, LockInfo, State, Store, StoreError};
+use firma_environment::Environment;
+use firma_state::{LocalStore, LockInfo, Overwrite, State, Store, StoreError};
 use tempfile::TempDir;
 
 use crate::sample::state;
@@ -27,7 +28,7 @@ fn mode(path: &Path) -> u32 {
 }
 
 async fn locked(path: &Path) -> LocalStore {
-    let store = LocalStore::new(path);
+    let store = LocalStore::at(&Environment::default(), path);
     store.lock("OperationTypeApply").await.unwrap();
     store
 }
@@ -84,7 +85,10 @@ async fn a_link_stays_a_link() {
     symlink("kept/real.tfstate", &path).unwrap();
     locked(&path).await.write(&state("a")).await.unwrap();
     assert!(path.is_symlink());
-    let real = LocalStore::new(folder.path().join("kept/real.tfstate"));
+    let real = LocalStore::at(
+        &Environment::default(),
+        folder.path().join("kept/real.tfstate"),
+    );
     assert!(
         real.read()
             .await
@@ -124,7 +128,10 @@ async fn what_is_damaged_or_unrelated_is_not_overwritten() {
 #[tokio::test]
 async fn the_lock_lasts_across_writes_and_reads() {
     let (_folder, path) = folder();
-    let (holder, other) = (locked(&path).await, LocalStore::new(&path));
+    let (holder, other) = (
+        locked(&path).await,
+        LocalStore::at(&Environment::default(), &path),
+    );
     for id in ["a", "b", "c"] {
         holder.write(&state(id)).await.unwrap();
         holder.read().await.unwrap();
@@ -170,4 +177,22 @@ async fn the_copies_of_killed_runs_go_and_those_of_others_stay() {
     drop(locked(&path).await);
     drop(writer);
     assert_eq!(names(&folder), others);
+}
+
+#[tokio::test]
+async fn a_relative_path_starts_from_the_environment_and_is_shown_as_given() {
+    let (folder, _) = folder();
+    let environment = Environment::new(folder.path(), [("USER", "given")]);
+    let [store, other] = [(); 2].map(|()| LocalStore::at(&environment, "a.tfstate"));
+    store.write(&state("1")).await.unwrap();
+    store.lock("OperationTypeApply").await.unwrap();
+    store.overwrite(&state("1")).await.unwrap();
+    let expected = [".a.tfstate.lock.info", "a.tfstate", "a.tfstate.backup"];
+    assert_eq!(names(&folder), expected);
+    let Err(StoreError::Locked { location, holder }) = other.lock("").await else {
+        panic!("the state is locked");
+    };
+    let holder = holder.unwrap();
+    assert_eq!([location, holder.path], ["a.tfstate"; 2]);
+    assert!(holder.who.starts_with("given@"));
 }
