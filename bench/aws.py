@@ -10,7 +10,6 @@ Needs Linux and the environment from `lab/setup aws=6.46.0 aws=2.70.0`.
 
 import os
 import shutil
-import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
@@ -18,12 +17,12 @@ from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
+sys.path += [str(Path(__file__).resolve().parents[1] / name) for name in (".", "scenarios")]
+
 from cost import Cost, measure, report
+from rig import aws
 
-SCENARIOS = Path(__file__).resolve().parent.parent / "scenarios"
-sys.path.append(str(SCENARIOS))
-
-from rig.aws import Cloud  # noqa: E402
+from lab.engine import Engine
 
 LAG = {
     "kind": "lag",
@@ -37,41 +36,41 @@ LAG = {
 
 
 @contextmanager
-def project(case: str, engine: str, module: Path | None = None) -> Iterator[tuple[str, Cloud]]:
+def project(case: str, program: str, module: Path | None = None) -> Iterator[tuple[Engine, aws.Cloud]]:
     """An initialised copy of a folder in on-aws/, and its empty cloud."""
-    with tempfile.TemporaryDirectory() as work, Cloud() as cloud:
-        os.environ.update(cloud.env)
+    with tempfile.TemporaryDirectory() as work, aws.Cloud() as cloud:
         shutil.copy(Path(__file__).parent / "on-aws" / case / "main.tf", work)
-        shutil.copy(SCENARIOS / "rig" / "aws" / "provider.tf", work)
+        shutil.copy(Path(aws.__file__).with_name("provider.tf"), work)
         if module:
             shutil.copytree(module, Path(work, "vpc"), ignore=shutil.ignore_patterns(".git", "examples"))
-        subprocess.run([engine, "init"], cwd=work, check=True, stdout=subprocess.DEVNULL)
-        yield work, cloud
+        engine = Engine(program, Path(work), os.environ | cloud.env)
+        engine.output("init")
+        yield engine, cloud
 
 
-def vpc(module: Path, engine: str) -> Iterator[tuple[str, Cost]]:
+def vpc(module: Path, program: str) -> Iterator[tuple[str, Cost]]:
     """Every command but the apply finds the caches warm. The `init` is that of a fresh clone, with a lock file."""
-    with project("vpc", engine, module) as (work, _):
-        yield "apply", measure([engine, "apply", "-auto-approve"], work)
-        yield "plan", measure([engine, "plan"], work)
-        yield "validate", measure([engine, "validate"], work)
-        shutil.rmtree(Path(work, ".terraform"))
-        yield "init", measure([engine, "init"], work)
+    with project("vpc", program, module) as (engine, _):
+        yield "apply", measure(engine, "apply", "-auto-approve")
+        yield "plan", measure(engine, "plan")
+        yield "validate", measure(engine, "validate")
+        shutil.rmtree(engine.folder / ".terraform")
+        yield "init", measure(engine, "init")
 
 
-def entries(engine: str) -> Iterator[tuple[str, Cost]]:
-    with project("entries", engine) as (work, _):
-        yield "plan", measure([engine, "plan"], work)
+def entries(program: str) -> Iterator[tuple[str, Cost]]:
+    with project("entries", program) as (engine, _):
+        yield "plan", measure(engine, "plan")
 
 
-def lag(engine: str) -> Iterator[tuple[str, Cost]]:
+def lag(program: str) -> Iterator[tuple[str, Cost]]:
     for step, faults in [("no lag", []), ("lag", [LAG])]:
-        with project("lag", engine) as (work, cloud):
+        with project("lag", program) as (engine, cloud):
             cloud.inject(faults)
-            cost = measure([engine, "apply", "-auto-approve"], work)
+            cost = measure(engine, "apply", "-auto-approve")
             writes = [it for it in cloud.events() if it == {"kind": "write", "action": "CreateSubnet"}]
             if len(writes) != 50:
-                sys.exit(f"{engine} made {len(writes)} subnets, not 50")
+                sys.exit(f"{program} made {len(writes)} subnets, not 50")
             yield step, cost
 
 

@@ -11,6 +11,8 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
+from lab.engine import Engine
+
 TICKS = os.sysconf("SC_CLK_TCK")
 
 
@@ -23,6 +25,7 @@ class Cost:
 
 
 def family(pid: int) -> Iterator[int]:
+    """Reads only these processes' own files: a scan of all of /proc at each sample would disturb the measure."""
     yield pid
     with suppress(OSError):
         for children in Path(f"/proc/{pid}/task").glob("*/children"):
@@ -30,15 +33,15 @@ def family(pid: int) -> Iterator[int]:
                 yield from family(int(child))
 
 
-def measure(command: list[str], cwd: str) -> Cost:
+def measure(engine: Engine, *words: str) -> Cost:
     """The total CPU time is exact; the providers' share and the peak memory are sampled."""
     provider_ticks: dict[int, int] = {}
     peak_kib = 0
     start = time.monotonic()
-    engine = subprocess.Popen(command, cwd=cwd, stdout=subprocess.DEVNULL)
-    while not (ended := os.wait4(engine.pid, os.WNOHANG))[0]:
+    process = engine.spawn(*words, stdout=subprocess.DEVNULL)
+    while not (ended := os.wait4(process.pid, os.WNOHANG))[0]:
         kib = 0
-        for pid in family(engine.pid):
+        for pid in family(process.pid):
             with suppress(OSError):
                 name, stat = Path(f"/proc/{pid}/stat").read_text().rsplit(")", 1)
                 if "(terraform-prov" in name:
@@ -50,11 +53,11 @@ def measure(command: list[str], cwd: str) -> Cost:
     wall = time.monotonic() - start
     _, status, usage = ended
     if status:
-        sys.exit(f"{' '.join(command)} exited {os.waitstatus_to_exitcode(status)}")
+        sys.exit(f"{engine.program} {' '.join(words)} exited {os.waitstatus_to_exitcode(status)}")
     provider_cpu = sum(provider_ticks.values()) / TICKS
     engine_cpu = usage.ru_utime + usage.ru_stime - provider_cpu
     if engine_cpu <= 0:
-        sys.exit(f"{command[0]} did not wait for its child processes, so its CPU time is unknown")
+        sys.exit(f"{engine.program} did not wait for its child processes, so its CPU time is unknown")
     return Cost(wall, engine_cpu, provider_cpu, peak_kib // 1024)
 
 

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from rig.state import instances
+from lab.state import instances
 
 from .call import Exchange
 from .workspace import Json, RigError, Workspace

@@ -1,7 +1,6 @@
 """The command line: choose a corpus and a fault, run the rounds, report."""
 
 import argparse
-import shutil
 import sys
 import tempfile
 from collections import Counter
@@ -10,7 +9,7 @@ from contextlib import closing
 from functools import partial
 from pathlib import Path
 
-from rig.lab import enter_lab
+from lab.entering import enter_lab, find_program
 
 from .bench import Bench
 from .control import Control
@@ -107,9 +106,8 @@ def sum_up(verdicts: list[Verdict], *, is_safety_enough: bool) -> bool:
 def main() -> int:
     args = parse()
     enter_lab([f"aws={args.aws}"])
+    engine = find_program(args.engine)
     try:
-        if not (engine := shutil.which(args.engine)):
-            raise RigError(f"no such engine: {args.engine}")
         if args.keep and args.keep.exists():
             raise RigError(f"{args.keep} exists")
         corpus = Corpus(select(args.corpus, args.folders), args.aws)
@@ -117,7 +115,7 @@ def main() -> int:
             tempfile.TemporaryDirectory(prefix="sweep-") as scratch,
             closing(Bench(corpus, (args.keep or Path(scratch)).resolve(), args.timeout)) as bench,
         ):
-            verdicts = measure(args, bench, str(Path(engine).absolute()))
+            verdicts = measure(args, bench, str(engine))
     except RigError as error:
         print(f"sweep: {error}", file=sys.stderr)
         return 2

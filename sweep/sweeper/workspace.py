@@ -4,15 +4,13 @@ import json
 import os
 import re
 import shutil
-import subprocess
-import time
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
-from rig.engine import FOREIGN
-from rig.processes import kill_tree
+from lab import state
+from lab.engine import Engine, harmless_variables
 
 PROVIDER = Path(__file__).with_name("provider.tf")
 UPDATE = "update"
@@ -57,7 +55,7 @@ class Workspace:
 
     @property
     def state_file(self) -> Path:
-        return self.folder / "terraform.tfstate"
+        return self.folder / state.FILE
 
     def initialize(self, corpus: Corpus) -> None:
         for child in corpus.folders:
@@ -90,32 +88,20 @@ class Workspace:
     def run(
         self, step: str, args: list[str], env: dict[str, str] | None = None, kill_when: Callable[[], bool] | None = None
     ) -> Run:
-        output = self.folder / f"{step}.log"
-        deadline = time.monotonic() + self.timeout
-        with output.open("w") as file:
-            process = subprocess.Popen(
-                [self.engine, *args],
-                cwd=self.folder,
-                env=environment(self.endpoint) | (env or {}),
-                stdin=subprocess.DEVNULL,
-                stdout=file,
-                stderr=file,
-            )
+        engine = Engine(self.engine, self.folder, environment(self.endpoint), self.timeout)
+        command = engine.start(*args, log=self.folder / f"{step}.log", env=env)
         try:
-            while process.poll() is None and not (kill_when and kill_when()):
-                if time.monotonic() > deadline:
-                    raise RigError(f"{self.engine} {args[0]} took more than {self.timeout:.0f} s in {self.folder}")
-                time.sleep(0.2)
+            command.watch(lambda: kill_when and kill_when(), interval=0.2)
+        except TimeoutError as error:
+            raise RigError(error) from error
         finally:
-            if process.poll() is None:
-                kill_tree(process.pid)
-        return Run(process.wait(), output.read_text(errors="replace"))
+            command.kill()
+        return Run(command.process.wait(), command.output())
 
 
 def environment(endpoint: str) -> dict[str, str]:
     """The user's own, without any way to a real cloud."""
-    kept = {name: value for name, value in os.environ.items() if not FOREIGN.fullmatch(name)}
     defaults = {"FIRMA_CONVERGE_TIMEOUT": "15s", "FIRMA_OFFLINE": "1", "TF_INPUT": "0", "GOGC": "400"}
     cloud = dict.fromkeys(["AWS_ENDPOINT_URL", "HTTP_PROXY", "HTTPS_PROXY", "TF_VAR_endpoint"], endpoint)
     no_profile = dict.fromkeys(["AWS_CONFIG_FILE", "AWS_SHARED_CREDENTIALS_FILE"], os.devnull)
-    return defaults | kept | cloud | no_profile | {"AWS_EC2_METADATA_DISABLED": "true"}
+    return defaults | harmless_variables() | cloud | no_profile | {"AWS_EC2_METADATA_DISABLED": "true"}

@@ -4,19 +4,20 @@ import json
 import os
 import shlex
 import shutil
-import signal
 import subprocess
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 from typing import Any
 
+from lab.engine import Command, Engine
+
 from .certificates import AUTHORITY
 from .front import Answer, Front
-from .lab import FIRMA, PATIENCE, SCRATCH, wait_until
+from .lab import FIRMA, SCRATCH
 
 
 @dataclass(frozen=True)
@@ -82,19 +83,15 @@ class Folder:
         return other
 
     @contextmanager
-    def start(self, line: str, engine: str = FIRMA) -> Iterator["Run"]:
+    def start(self, line: str, engine: str = FIRMA) -> Iterator[Command]:
+        """If the command still runs when the block is left, it is killed."""
         log = Path(tempfile.mkdtemp(dir=self.home)) / "output"
-        with log.open("w") as output:
-            command = [engine, *shlex.split(line)]
-            process = subprocess.Popen(
-                command, cwd=self.path, env=self.env, stdin=subprocess.PIPE, stdout=output, stderr=output
-            )
-        with process:
-            run = Run(process, log)
+        command = Engine(engine, self.path, self.env).start(*shlex.split(line), log=log, stdin=subprocess.PIPE)
+        with command.process:
             try:
-                yield run
+                yield command
             finally:
-                run.kill()
+                command.kill()
 
     def run(self, line: str, engine: str = FIRMA, status: int = 0) -> str:
         with self.start(line, engine) as run:
@@ -106,47 +103,3 @@ class Folder:
 
     def state(self) -> Any:
         return json.loads(self.run("state pull"))
-
-
-@dataclass
-class Run:
-    process: subprocess.Popen[bytes]
-    log: Path
-
-    def wait_for(self, text: str) -> None:
-        wait_until(lambda: self.process.poll() is not None or text in self.log.read_text(), repr(text))
-        assert text in self.log.read_text(), self.log.read_text()
-
-    def finish(self, answer: str = "", status: int = 0) -> str:
-        self.process.communicate(answer.encode(), timeout=PATIENCE)
-        output = self.log.read_text()
-        assert self.process.returncode == status, f"{self.process.args!r} gave {self.process.returncode}:\n{output}"
-        return output
-
-    def kill(self) -> None:
-        """As a power cut would: the whole tree is frozen before any of it dies."""
-        if self.process.poll() is not None:
-            return
-        tree = [self.process.pid]
-        for process in tree:
-            with suppress(OSError):
-                os.kill(process, signal.SIGSTOP)
-                tree += _children(process)
-        for process in reversed(tree):
-            with suppress(ProcessLookupError):
-                os.kill(process, signal.SIGKILL)
-        self.process.wait()
-        wait_until(lambda: not any(_has_files(process) for process in tree), "the killed processes to end")
-
-
-def _children(parent: int) -> Iterator[int]:
-    for folder in Path("/proc").glob("[0-9]*"):
-        with suppress(OSError):
-            if int((folder / "stat").read_bytes().rpartition(b")")[2].split()[1]) == parent:
-                yield int(folder.name)
-
-
-def _has_files(process: int) -> bool:
-    with suppress(OSError):
-        return any(Path(f"/proc/{process}/task").glob("*/fd/*"))
-    return False

@@ -5,18 +5,18 @@ import os
 import socket
 import subprocess
 import tempfile
-import time
-from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
+
+from lab.waiting import PATIENCE as PATIENCE
+from lab.waiting import wait_until as wait_until
 
 LAB = Path(os.environ["FIRMA_LAB"])
 SERVERS = LAB / "servers"
 FIRMA = os.environ["FIRMA"]
 TERRAFORM = str(LAB / "bin" / "terraform")
 TOFU = str(LAB / "bin" / "tofu")
-PATIENCE = 300
 
 CLEANUP = ExitStack()
 SCRATCH = Path(CLEANUP.enter_context(tempfile.TemporaryDirectory(prefix="backends-")))
@@ -26,14 +26,6 @@ atexit.register(CLEANUP.close)
 def free_port() -> int:
     with socket.create_server(("127.0.0.1", 0)) as listener:
         return int(listener.getsockname()[1])
-
-
-def wait_until(condition: Callable[[], object], what: str) -> None:
-    deadline = time.monotonic() + PATIENCE
-    while not condition():
-        if time.monotonic() > deadline:
-            raise TimeoutError(f"gave up waiting for {what}")
-        time.sleep(0.02)
 
 
 def start_server(command: list[Any], port: int, **options: Any) -> None:

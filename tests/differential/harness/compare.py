@@ -1,20 +1,24 @@
 """Runs one case through both engines, and lists the differences."""
 
 import difflib
+import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from lab.engine import Engine
+
 from .case import Case, Stage
-from .engine import Engine, Record
 from .memo import Remembered
 from .server import serve
+from .side import Record, Side
 from .ssh import ssh_variables
 from .tofu import BesideTofu
 
 # Every case runs in a folder whose name is hard on careless quoting.
 FOLDER = "my prøject"
 MOST_LINES = 20
+TIMEOUT_SECONDS = 180
 
 
 @dataclass(frozen=True)
@@ -36,12 +40,10 @@ def differences(case: Case, firma: str, scratch: Path, memory: Path | None = Non
     report = []
     with serve() as their_url, serve() as our_url, ssh_variables(case) as variables:
         peer = case.stages[0].peer
-        engine = BesideTofu if peer == "tofu" else Engine
-        reference = (peer, scratch / "terraform" / FOLDER, their_url)
-        theirs = Remembered(*reference, memory / case.name) if memory else engine(*reference)
-        ours = engine(firma, scratch / "firma" / FOLDER, our_url)
-        for side in (theirs, ours):
-            side.env |= variables
+        side = BesideTofu if peer == "tofu" else Side
+        reference = engine(peer, scratch / "terraform", their_url, variables, memory and memory / case.name)
+        theirs = side(reference, their_url)
+        ours = side(engine(firma, scratch / "firma", our_url, variables), our_url)
         for number, stage in enumerate(case.stages, 1):
             wanted, found = theirs.play(stage, number), ours.play(stage, number)
             if number == len(case.stages) and not wanted.failed and not found.failed:
@@ -53,14 +55,21 @@ def differences(case: Case, firma: str, scratch: Path, memory: Path | None = Non
     return report
 
 
-def are_in_step(*sides: tuple[Engine, Record]) -> bool:
-    return len({engine.masked(record.aspects["state"]) for engine, record in sides}) == 1
+def engine(program: str, home: Path, server_url: str, variables: dict[str, str], memory: Path | None = None) -> Engine:
+    inherited = {name: value for name, value in os.environ.items() if not name.startswith(("TF_VAR_", "TF_LOG"))}
+    env = inherited | {"TF_VAR_server": server_url, "NO_PROXY": "127.0.0.1", "CHECKPOINT_DISABLE": "1"} | variables
+    settings = (program, home / FOLDER, env, TIMEOUT_SECONDS, ("-no-color",))
+    return Remembered(*settings, memory=memory) if memory else Engine(*settings)
 
 
-def hand_over(stage: Stage, *sides: tuple[Engine, Record]) -> None:
-    states = [engine.state_file.read_bytes() if engine.state_file.exists() else b"" for engine, _ in sides]
-    for (engine, record), state in zip(sides, reversed(states), strict=True):
-        record.aspects |= engine.look(stage) | engine.take_over(stage, state)
+def are_in_step(*sides: tuple[Side, Record]) -> bool:
+    return len({side.masked(record.aspects["state"]) for side, record in sides}) == 1
+
+
+def hand_over(stage: Stage, *sides: tuple[Side, Record]) -> None:
+    states = [side.state_file.read_bytes() if side.state_file.exists() else b"" for side, _ in sides]
+    for (side, record), state in zip(sides, reversed(states), strict=True):
+        record.aspects |= side.look(stage) | side.take_over(stage, state)
 
 
 def check_premises(stage: Stage, wanted: Record) -> Iterator[Problem]:
@@ -72,7 +81,7 @@ def check_premises(stage: Stage, wanted: Record) -> Iterator[Problem]:
         yield "premise", ["Terraform's plan on firma's state is not empty"]
 
 
-def compare(stage: Stage, terraform: tuple[Engine, Record], firma: tuple[Engine, Record]) -> Iterator[Problem]:
+def compare(stage: Stage, terraform: tuple[Side, Record], firma: tuple[Side, Record]) -> Iterator[Problem]:
     (theirs, wanted), (ours, found) = terraform, firma
     if wanted.failed != found.failed and "failure" not in stage.differs:
         said = [it.aspects.get("errors") or it.aspects.get("apply diagnostics") for it in (wanted, found)]

@@ -4,14 +4,14 @@ import json
 from typing import Any
 
 from .case import Stage
-from .engine import Engine, Record
+from .side import Record, Side
 
 PLAN_PARTS = ("resource_changes", "output_changes")
 # What only one of OpenTofu and Terraform writes.
 ONE_SIDED = {"@module", "identity_schema_version", "action_invocation", "forget", "actions_invoked"}
 
 
-class BesideTofu(Engine):
+class BesideTofu(Side):
     """Either side of a case whose peer is OpenTofu."""
 
     def play(self, stage: Stage, number: int) -> Record:

@@ -4,8 +4,9 @@ from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from rig import state
 from rig.cloud import Cloud
+
+from lab import state
 
 
 @dataclass(frozen=True)

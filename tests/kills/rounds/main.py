@@ -3,15 +3,16 @@
 import argparse
 import shutil
 import signal
-import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from rig.lab import enter_lab
+from lab import processes
+from lab.engine import Engine
+from lab.entering import enter_lab, find_program
 
-from . import family, results
+from . import results
 from .results import Result
 
 
@@ -31,7 +32,7 @@ def play(program: Path, label: str, numbers: list[int], args: argparse.Namespace
 
     from .play import Ground
 
-    family.adopt_orphans()
+    processes.adopt_orphans()
     with tempfile.TemporaryDirectory(prefix="kills-") as scratch, aws.Cloud() as cloud:
         ground = Ground(program, Path(scratch), cloud)
         for number in numbers:
@@ -48,8 +49,8 @@ def main() -> int:
     if args.rounds < 1:
         command_line.error("N must be at least 1")
     enter_lab(["aws=2.70.0"])
-    program = Path(shutil.which(args.engine) or command_line.error(f"no such program: {args.engine}")).absolute()
-    label = subprocess.check_output([program, "version"], text=True).splitlines()[0]
+    program = find_program(args.engine)
+    label = Engine(program, Path.cwd()).output("version").splitlines()[0]
     try:
         earlier = results.load(args.results) if args.results else []
     except (OSError, ValueError) as error:

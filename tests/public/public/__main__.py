@@ -5,6 +5,8 @@ import fnmatch
 import sys
 from pathlib import Path
 
+from lab.engine import Failure
+
 from . import engines, tree
 from .checks import Checks
 
@@ -38,8 +40,8 @@ def main() -> int:
     for name in names:
         try:
             problems, agreed = checks.validate(name) if options.check == "validate" else checks.example(name)
-        except engines.Failure as failure:
-            problems, agreed = [str(failure)], "stopped"
+        except Failure as failure:
+            problems, agreed = [str(failure)[:3000]], "stopped"
         print("\n  ".join([f"{'FAIL' if problems else 'PASS'} {name}: {agreed}", *problems]), flush=True)
         failed += bool(problems)
     print(f"{len(names) - failed} passed, {failed} failed")

@@ -10,11 +10,12 @@ from typing import Any
 from harness import normal
 from harness.compare import excerpt
 
+from lab import state
+
 from . import tree
 from .cloud import ENDPOINT, empty_cloud
-from .engines import OVERRIDE_NOTICE, Engine
+from .engines import OVERRIDE_NOTICE, Side
 
-STATE = "terraform.tfstate"
 Verdict = tuple[list[str], str]
 
 UNSHARED = {OVERRIDE_NOTICE, "Deprecated value used"}
@@ -22,8 +23,8 @@ UNSHARED = {OVERRIDE_NOTICE, "Deprecated value used"}
 
 @dataclass(frozen=True)
 class Checks:
-    firma: Engine
-    terraform: Engine
+    firma: Side
+    terraform: Side
     work: Path
 
     def remembered(self, name: str, ask: Callable[[], Any]) -> Any:
@@ -44,16 +45,16 @@ class Checks:
         """Each engine plans and applies in a cloud of its own. Then both plan on firma's state, in firma's cloud."""
         folder = self.work / "tree" / name
         tree.point_at(ENDPOINT, folder)
-        self.terraform.output(folder, self.terraform.installer)
+        self.terraform.install(folder)
         wanted = self.remembered(f"{name}/example", lambda: self.under_terraform(folder))
         with empty_cloud():
-            self.firma.output(folder, self.firma.installer)
+            self.firma.install(folder)
             found = self.firma.plan(folder)
             (folder / "firma-plan.json").write_text(json.dumps(found))
             problems = plan_differences("plan", wanted["plan"], found)
             if wanted["errors"]:
                 return problems, f"planned; Terraform cannot apply it: {wanted['errors'][0][:200]}"
-            self.firma.output(folder, "apply", "saved.plan")
+            self.firma.at(folder).output("apply", "saved.plan")
             problems += differences("objects", wanted["objects"], objects(folder))
             second = self.terraform.plan(folder), self.firma.plan(folder)
             (folder / "second-plans.json").write_text(json.dumps(second))
@@ -63,10 +64,10 @@ class Checks:
     def under_terraform(self, folder: Path) -> Any:
         with empty_cloud():
             plan = self.terraform.plan(folder)
-            applied = self.terraform.run(folder, "apply", "saved.plan")
+            applied = self.terraform.at(folder).run("apply", "saved.plan")
         errors = [] if applied.returncode == 0 else normal.errors(applied.stderr) or [applied.stderr]
         answer = {"plan": plan, "errors": errors, "objects": objects(folder)}
-        for file in folder.glob(f"{STATE}*"):
+        for file in folder.glob(f"{state.FILE}*"):
             file.unlink()
         return answer
 
@@ -74,7 +75,7 @@ class Checks:
 def objects(folder: Path) -> dict[str, list[str]]:
     """The instances in the state, each with its dependencies."""
     found = {}
-    for resource in json.loads((folder / STATE).read_text())["resources"]:
+    for resource in json.loads(state.text(folder))["resources"]:
         for instance in resource["instances"]:
             parts = [resource.get("module"), resource["mode"], resource["type"], resource["name"]]
             found[" ".join(map(str, [*parts, instance.get("index_key")]))] = instance.get("dependencies", [])

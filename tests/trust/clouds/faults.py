@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 from stage.folder import Folder
 from stage.front import Answer, Front, Request
-from stage.lab import PATIENCE, wait_until
+from stage.lab import PATIENCE
 
 from .project import APPLY
 
@@ -40,7 +40,7 @@ def apply_until_killed(folder: Folder, front: Front, action: str, *, reaches_clo
         return Answer(0)
 
     with faulty(front, hold), folder.start(APPLY) as run:
-        wait_until(lambda: held.is_set() or run.process.poll() is not None, action)
-        assert held.is_set(), run.log.read_text()
+        run.watch(until=held.is_set)
+        assert held.is_set(), run.output()
         run.kill()
         killed.set()

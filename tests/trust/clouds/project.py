@@ -6,7 +6,6 @@ from typing import Any
 from stage.aws import secret_of
 from stage.folder import Folder
 from stage.front import Front
-from stage.lab import PATIENCE
 
 APPLY = "apply -auto-approve"
 DEPENDENT = """
@@ -34,8 +33,8 @@ class Project(Folder):
     def attempt(self, line: str) -> tuple[int, str]:
         """The status and the output of a command that may rightly end either way."""
         with self.start(line) as run:
-            run.process.communicate(timeout=PATIENCE)
-            return run.process.returncode, " ".join(run.log.read_text().split())
+            output = run.finish(status=None)
+            return run.process.returncode, " ".join(output.split())
 
 
 def dependent_on(address: str, trigger: str = "null") -> str:

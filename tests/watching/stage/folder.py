@@ -3,8 +3,10 @@
 import os
 import subprocess
 import tempfile
-import time
 from pathlib import Path
+
+from lab.engine import Engine
+from lab.waiting import wait_until
 
 FIRMA = os.environ["FIRMA"]
 # Only keeps a failing test from hanging.
@@ -53,10 +55,7 @@ def gate(name):
 
 
 def eventually(happened, describe=lambda: ""):
-    deadline = time.monotonic() + PATIENCE
-    while not happened():
-        assert time.monotonic() < deadline, f"it never happened\n{describe()}"
-        time.sleep(0.02)
+    wait_until(happened, describe, PATIENCE)
 
 
 class Folder:
@@ -72,28 +71,15 @@ class Folder:
     def write(self, main):
         (self.path / "main.tf").write_text(main)
 
+    @property
+    def engine(self):
+        return Engine(FIRMA, self.path, self.env, PATIENCE)
+
     def run(self, *words, code=0, answer="", **variables):
-        ended = subprocess.run(
-            [FIRMA, *words],
-            cwd=self.path,
-            env=self.env | variables,
-            input=answer,
-            capture_output=True,
-            text=True,
-            timeout=PATIENCE,
-        )
-        assert ended.returncode == code, ended.stdout + ended.stderr
-        return ended
+        return self.engine.run(*words, env=variables, answer=answer, status=code)
 
     def start(self, *words, **variables):
-        process = subprocess.Popen(
-            [FIRMA, *words],
-            cwd=self.path,
-            env=self.env | variables,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            text=True,
-        )
+        process = self.engine.spawn(*words, env=variables, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
         self.test.enterContext(process)
         self.test.addCleanup(process.terminate)
         return process

@@ -1,12 +1,13 @@
 """Entering the lab from a script that any Python may have started."""
 
 import os
+import shutil
 import subprocess
 import sys
 from collections.abc import Iterable
 from pathlib import Path
 
-SETUP = Path(__file__).resolve().parents[2] / "lab" / "setup"
+SETUP = Path(__file__).resolve().with_name("setup")
 
 
 def enter_lab(pins: Iterable[str]) -> None:
@@ -18,3 +19,11 @@ def enter_lab(pins: Iterable[str]) -> None:
         sys.exit("the lab could not be set up")
     script = f'{setup.stdout}\nFIRMA_SCENARIOS_READY=1 exec "$FIRMA_LAB/venv/bin/python" "$@"'
     os.execvp("bash", ["bash", "-c", script, "run", *sys.argv])
+
+
+def find_program(name: str) -> Path:
+    """An engine as a command line names it: terraform, tofu or a path."""
+    if not (found := shutil.which(name)):
+        print(f"no such program: {name}", file=sys.stderr)
+        sys.exit(2)
+    return Path(found).absolute()

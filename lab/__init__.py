@@ -1,0 +1,1 @@
+"""What every suite and benchmark shares: installing the lab, and running an engine in it."""
