@@ -8,10 +8,13 @@
 //! diagnostic shows the lines of its span.
 
 use std::collections::{BTreeMap, HashSet};
+use std::ffi::OsStr;
 use std::fmt;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
+pub use crate::bridge::{collect, collect_some}; // BRIDGE: `Sources`
+use firma_environment::Environment;
 use firma_lang::evaluate_constant;
 use firma_syntax::{
     Attribute, Diagnostic, Diagnostics, SourceFile, Span, parse_expression, parse_file,
@@ -75,18 +78,46 @@ pub enum Argument {
     VarFile(String),
 }
 
-/// Gathers the values for the variables of `root`. Those with errors are left out.
-pub fn collect(
-    root: &Module,
-    files: &dyn Files,
-    environment: impl IntoIterator<Item = (String, String)>,
-    arguments: &[Argument],
-    diagnostics: &mut Diagnostics,
-) -> BTreeMap<Arc<str>, Input> {
-    Collector::new(root, files, diagnostics).all_sources(environment, arguments)
+/// All that may give values.
+#[derive(Clone, Copy)]
+pub struct Sources<'a> {
+    /// The files around the root module.
+    pub files: &'a dyn Files,
+    /// Its variables named `TF_VAR_*` count.
+    pub environment: &'a Environment,
+    /// The options of the command line.
+    pub arguments: &'a [Argument],
 }
 
-/// Like [`collect`], from the command line alone.
+impl Sources<'_> {
+    /// Gathers the values for the variables of `root`. Those with errors are left out.
+    pub fn collect(
+        self,
+        root: &Module,
+        diagnostics: &mut Diagnostics,
+    ) -> BTreeMap<Arc<str>, Input> {
+        Collector::new(root, self.files, diagnostics).all_sources(self)
+    }
+
+    /// Like [`Self::collect`], for `variables` alone: values for any others are no mistake.
+    pub fn collect_some(
+        self,
+        variables: &BTreeMap<Arc<str>, Arc<Variable>>,
+    ) -> Result<BTreeMap<Arc<str>, Input>, Diagnostics> {
+        let root = Module {
+            variables: variables.clone(),
+            ..Module::default()
+        };
+        let mut found = Diagnostics::new();
+        let mut collector = Collector::new(&root, self.files, &mut found);
+        collector.others_may_be_secret = true;
+        let inputs = collector.all_sources(self);
+        let others = found.into_iter().filter(|it| it.summary != UNDECLARED);
+        others.collect::<Diagnostics>().into_result(inputs)
+    }
+}
+
+/// Like [`Sources::collect`], from the command line alone.
 pub fn collect_options(
     root: &Module,
     files: &dyn Files,
@@ -96,25 +127,6 @@ pub fn collect_options(
     let mut collector = Collector::new(root, files, diagnostics);
     collector.arguments(arguments);
     collector.finish()
-}
-
-/// Like [`collect`], for `variables` alone: values for any others are no mistake.
-pub fn collect_some(
-    variables: &BTreeMap<Arc<str>, Arc<Variable>>,
-    files: &dyn Files,
-    environment: &[(String, String)],
-    arguments: &[Argument],
-) -> Result<BTreeMap<Arc<str>, Input>, Diagnostics> {
-    let root = Module {
-        variables: variables.clone(),
-        ..Module::default()
-    };
-    let mut found = Diagnostics::new();
-    let mut collector = Collector::new(&root, files, &mut found);
-    collector.others_may_be_secret = true;
-    let inputs = collector.all_sources(environment.to_vec(), arguments);
-    let others = found.into_iter().filter(|it| it.summary != UNDECLARED);
-    others.collect::<Diagnostics>().into_result(inputs)
 }
 
 /// The files among `names` that are read without being named, in the order of their reading.
@@ -206,16 +218,12 @@ impl<'a> Collector<'a> {
         }
     }
 
-    fn all_sources(
-        mut self,
-        environment: impl IntoIterator<Item = (String, String)>,
-        arguments: &[Argument],
-    ) -> BTreeMap<Arc<str>, Input> {
-        for (name, text) in environment {
-            self.environment_variable(&name, text);
+    fn all_sources(mut self, sources: Sources<'_>) -> BTreeMap<Arc<str>, Input> {
+        for (name, text) in sources.environment.variables() {
+            self.environment_variable(name, text);
         }
         self.automatic_files();
-        self.arguments(arguments);
+        self.arguments(sources.arguments);
         self.finish()
     }
 
@@ -239,11 +247,11 @@ impl<'a> Collector<'a> {
     }
 
     /// One environment serves many configurations, so undeclared variables are no mistake.
-    fn environment_variable(&mut self, name: &str, text: String) {
+    fn environment_variable(&mut self, name: &str, text: &OsStr) {
         if let Some(variable) = name.strip_prefix(ENVIRONMENT_PREFIX) {
             self.give(
                 variable,
-                Given::Text(text),
+                Given::Text(text.to_string_lossy().into_owned()),
                 Origin::Environment(name.into()),
             );
         }

@@ -5,6 +5,7 @@
 mod actions;
 pub mod address;
 mod adoption;
+mod bridge;
 mod checks;
 mod config;
 mod decode;
@@ -22,13 +23,13 @@ mod version;
 
 pub use actions::{ActionEvent, ActionReference, ActionTrigger};
 pub use adoption::{Import, ImportSource, ImportTarget, Removed, RemovedTarget, TargetKey};
+pub use bridge::{Surroundings, evaluate_backend, load_with};
 pub use checks::Check;
 pub use config::{Config, PlacedResource, Selector};
 pub use files::{Disk, Files, Snapshot};
 pub use given::Given;
 pub use load::{
-    Entry, Loaded, MAX_MODULE_CALLS, MAX_MODULE_DEPTH, Surroundings, evaluate_backend, load,
-    load_settings, load_with,
+    Entry, LoadOptions, Loaded, MAX_MODULE_CALLS, MAX_MODULE_DEPTH, load, load_settings,
 };
 pub use module::{
     Backend, Condition, Deprecation, Endpoints, IgnoreChanges, Lifecycle, LocalProvider, Module,

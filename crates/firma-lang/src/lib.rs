@@ -4,6 +4,7 @@
 //! [`Scope`] what each reference stands for. No message shows a sensitive or ephemeral value, or
 //! the keys of one.
 
+mod bridge;
 mod constraint;
 mod decode;
 mod eval;
@@ -11,8 +12,9 @@ mod evaluator;
 pub mod functions;
 pub mod provided;
 
+pub use bridge::Environment;
 pub use constraint::TypeConstraint;
 pub use decode::{body_expressions, body_traversals, locate};
 pub use eval::{MAX_ITERATIONS, MAX_TEXT_BYTES, Memo};
 pub use evaluator::{Evaluator, Scope, decode_alone, evaluate_alone, evaluate_constant};
-pub use functions::{Environment, Functions};
+pub use functions::{FunctionSettings, Functions};

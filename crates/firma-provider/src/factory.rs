@@ -1,12 +1,13 @@
 //! The factory of real providers: installed plugins, and the built-in one.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::time::Duration;
 
 use async_trait::async_trait;
 use firma_config::address::ProviderSource;
+use firma_environment::Environment;
 use firma_syntax::{Diagnostic, Diagnostics};
 
 use crate::plugin::{Installed, Plugin};
@@ -15,6 +16,8 @@ use crate::{Builtin, Factory, Provider, StateReader};
 /// How plugins are run.
 #[derive(Clone, Debug)]
 pub struct PluginSettings {
+    /// The folder in which they run, and the variables that they get.
+    pub environment: Environment,
     /// Where schemas are kept between runs, if anywhere. The default is `$XDG_CACHE_HOME/firma`,
     /// or else `~/.cache/firma`.
     pub cache_dir: Option<PathBuf>,
@@ -22,17 +25,25 @@ pub struct PluginSettings {
     pub handshake_limit: Duration,
 }
 
+// BRIDGE: `PluginSettings::new(environment)`.
 impl Default for PluginSettings {
     fn default() -> Self {
+        Self::new(Environment::of_process())
+    }
+}
+
+impl PluginSettings {
+    /// The defaults for `environment`.
+    pub fn new(environment: Environment) -> Self {
         let folder = |name| {
-            std::env::var_os(name)
-                .map(PathBuf::from)
-                .filter(|path| path.is_absolute())
+            let path = Path::new(environment.variable_os(name)?);
+            path.is_absolute().then(|| path.to_owned())
         };
         let caches = folder("XDG_CACHE_HOME").or_else(|| Some(folder("HOME")?.join(".cache")));
         Self {
             cache_dir: caches.map(|caches| caches.join("firma")),
             handshake_limit: Duration::from_secs(60),
+            environment,
         }
     }
 }
@@ -54,6 +65,7 @@ impl PluginFactory {
         settings: &PluginSettings,
     ) -> Self {
         let install = |(source, executable): (ProviderSource, PathBuf)| {
+            let executable = settings.environment.path(executable);
             (
                 source.canonical(),
                 Rc::new(Installed::new(source, executable, settings.clone())),

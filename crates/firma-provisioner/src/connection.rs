@@ -4,6 +4,7 @@ use std::fmt;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use firma_environment::Environment;
 use firma_syntax::Diagnostic;
 use firma_value::schema::{Attribute, Block};
 use firma_value::{Type, Value};
@@ -114,10 +115,12 @@ pub(crate) struct Agent {
     pub(crate) socket: PathBuf,
     /// The comment of the key to try first, or the path of its file.
     pub(crate) identity: Option<String>,
+    /// Where that path starts.
+    pub(crate) folder: PathBuf,
 }
 
 impl Connection {
-    pub(crate) fn read(value: Option<&Value>) -> Result<Self, String> {
+    pub(crate) fn read(value: Option<&Value>, environment: &Environment) -> Result<Self, String> {
         let missing = "Neither the provisioner nor its resource has a connection block.";
         let arguments = Arguments(value.ok_or(missing)?);
         choice(arguments, "type", &["ssh"])?;
@@ -135,7 +138,7 @@ impl Connection {
             bastion: account(arguments, "bastion_", Some(&target))?,
             target,
             proxy: proxy(arguments)?,
-            agent: agent(arguments)?,
+            agent: agent(arguments, environment)?,
             timeout: timeout.unwrap_or(DEFAULT_TIMEOUT),
             is_windows,
             script_path: (arguments.filled("script_path")).unwrap_or(Text::plain(script_path)),
@@ -248,15 +251,16 @@ fn proxy(arguments: Arguments<'_>) -> Result<Option<Proxy>, String> {
     }))
 }
 
-fn agent(arguments: Arguments<'_>) -> Result<Option<Agent>, String> {
-    let socket = std::env::var_os("SSH_AUTH_SOCK").filter(|it| !it.is_empty());
+fn agent(arguments: Arguments<'_>, environment: &Environment) -> Result<Option<Agent>, String> {
+    let socket = environment.variable_os("SSH_AUTH_SOCK");
     match (arguments.flag("agent"), socket) {
         (Some(true), None) => {
             Err("The connection has agent = true, but SSH_AUTH_SOCK is not set.".into())
         }
         (Some(false), _) | (None, None) => Ok(None),
         (_, Some(socket)) => Ok(Some(Agent {
-            socket: socket.into(),
+            socket: environment.path(socket),
+            folder: environment.folder().to_owned(),
             identity: arguments.filled("agent_identity").map(|it| it.text),
         })),
     }
@@ -278,5 +282,22 @@ impl fmt::Display for Endpoint {
             true => self.host.fmt(f),
             false => f.write_str(&self.authority()),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_agent_is_that_of_the_environment() {
+        let block = Value::object([("host", "127.0.0.1".into())]);
+        let socket = |environment| {
+            let connection = Connection::read(Some(&block), &environment).unwrap();
+            connection.agent.map(|it| it.socket)
+        };
+        let with_agent = Environment::new("/site", [("SSH_AUTH_SOCK", "agent")]);
+        assert_eq!(socket(with_agent), Some("/site/agent".into()));
+        assert_eq!(socket(Environment::default()), None);
     }
 }

@@ -9,10 +9,12 @@ mod local;
 mod output;
 mod remote;
 mod request;
+mod source;
 mod ssh;
 
 use async_trait::async_trait;
 use firma_config::ProvisionerKind;
+use firma_environment::Environment;
 use firma_syntax::Diagnostic;
 
 use crate::output::Output;
@@ -37,18 +39,42 @@ pub trait Runner {
     async fn run(&self, request: Request<'_>, watcher: &dyn Watcher) -> Result<(), Diagnostic>;
 }
 
-/// Runs them on this machine and from it. Relative paths start at the process's working directory.
+// BRIDGE: `Provisioners::new(environment)`.
+/// Runs them in the process's environment.
 pub struct System;
 
 #[async_trait(?Send)]
 impl Runner for System {
     async fn run(&self, request: Request<'_>, watcher: &dyn Watcher) -> Result<(), Diagnostic> {
+        let provisioners = Provisioners::new(Environment::of_process());
+        provisioners.run(request, watcher).await
+    }
+}
+
+/// Runs them on this machine and from it.
+pub struct Provisioners {
+    environment: Environment,
+}
+
+impl Provisioners {
+    /// Local commands get the variables of `environment`, and relative paths start at its folder.
+    pub fn new(environment: Environment) -> Self {
+        Self { environment }
+    }
+}
+
+#[async_trait(?Send)]
+impl Runner for Provisioners {
+    async fn run(&self, request: Request<'_>, watcher: &dyn Watcher) -> Result<(), Diagnostic> {
         request.validate()?;
         let output = Output::new(watcher, request.config.deep_marks());
+        let environment = &self.environment;
         let result = match request.kind {
-            ProvisionerKind::LocalExec => return local::execute(request, &output).await,
-            ProvisionerKind::RemoteExec => remote::execute(request, &output).await,
-            ProvisionerKind::File => remote::copy(request, &output).await,
+            ProvisionerKind::LocalExec => {
+                return local::execute(request, environment, &output).await;
+            }
+            ProvisionerKind::RemoteExec => remote::execute(request, environment, &output).await,
+            ProvisionerKind::File => remote::copy(request, environment, &output).await,
         };
         result.map_err(|detail| request.failure(detail))
     }

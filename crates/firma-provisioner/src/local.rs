@@ -3,9 +3,9 @@
 use std::fs::File;
 use std::io;
 use std::os::unix::process::ExitStatusExt;
-use std::path::Path;
 use std::process::{ExitStatus, Stdio};
 
+use firma_environment::Environment;
 use firma_syntax::Diagnostic;
 use tokio::io::AsyncReadExt;
 use tokio::net::unix::pipe;
@@ -15,7 +15,11 @@ use crate::Request;
 use crate::arguments::{Arguments, Text};
 use crate::output::Output;
 
-pub(crate) async fn execute(request: Request<'_>, output: &Output<'_>) -> Result<(), Diagnostic> {
+pub(crate) async fn execute(
+    request: Request<'_>,
+    environment: &Environment,
+    output: &Output<'_>,
+) -> Result<(), Diagnostic> {
     let arguments = Arguments(request.config);
     let Some(script) = arguments.filled("command") else {
         let summary = "Invalid local-exec provisioner command";
@@ -35,7 +39,8 @@ pub(crate) async fn execute(request: Request<'_>, output: &Output<'_>) -> Result
         false => format!("Executing: [{}]", quoted.join(" ")),
     });
 
-    let command = command(&words, arguments).map_err(|detail| request.failure(detail))?;
+    let command = command(&words, arguments, environment);
+    let command = command.map_err(|detail| request.failure(detail))?;
     let ended = run(command, output).await;
     let ended = ended.map_err(|error| format!("Cannot run {}: {error}.", words[0]));
     let status = ended.map_err(|detail| request.failure(detail))?;
@@ -52,17 +57,22 @@ pub(crate) async fn execute(request: Request<'_>, output: &Output<'_>) -> Result
     Err(request.failure(detail))
 }
 
-fn command(words: &[Text], arguments: Arguments<'_>) -> Result<Command, String> {
-    let mut command = Command::new(&words[0].text);
+fn command(
+    words: &[Text],
+    arguments: Arguments<'_>,
+    environment: &Environment,
+) -> Result<Command, String> {
+    let mut command = Command::from(environment.command(&words[0].text));
     command.args(words[1..].iter().map(|it| &it.text));
     if let Some(dir) = arguments.filled("working_dir") {
-        if !Path::new(&dir.text).is_dir() {
+        let folder = environment.path(&dir.text);
+        if !folder.is_dir() {
             return Err(format!("The working_dir {dir} is not a folder."));
         }
-        command.current_dir(dir.text);
+        command.current_dir(folder);
     }
-    let environment = arguments.get("environment").and_then(|it| it.entries());
-    for (name, value) in environment.into_iter().flatten() {
+    let variables = arguments.get("environment").and_then(|it| it.entries());
+    for (name, value) in variables.into_iter().flatten() {
         command.envs(value.as_str().map(|value| (&**name, value)));
     }
     Ok(command)

@@ -1,11 +1,12 @@
 //! `remote-exec` and `file`.
 
-use std::path::{Path, PathBuf};
+use firma_environment::{Environment, Saved};
 
 use crate::Request;
 use crate::arguments::{Arguments, Text};
 use crate::connection::Connection;
 use crate::output::Output;
+use crate::source::Source;
 use crate::ssh::{Client, Upload};
 
 /// Scripts may hold secrets, and lie in a folder that all users share.
@@ -13,9 +14,13 @@ const SCRIPT_MODE: &str = "0700";
 const FILE_MODE: &str = "0644";
 
 /// Uploads and runs each script in turn, until one fails.
-pub(crate) async fn execute(request: Request<'_>, output: &Output<'_>) -> Result<(), String> {
-    let connection = Connection::read(request.connection)?;
-    let scripts = scripts(Arguments(request.config)).await?;
+pub(crate) async fn execute(
+    request: Request<'_>,
+    environment: &Environment,
+    output: &Output<'_>,
+) -> Result<(), String> {
+    let connection = Connection::read(request.connection, environment)?;
+    let scripts = scripts(Arguments(request.config), environment).await?;
     let announce = |news: &str| output.say(news);
     let mut client = Client::connect(&connection, output.watcher, &announce).await?;
     let mut result = Ok(());
@@ -29,7 +34,10 @@ pub(crate) async fn execute(request: Request<'_>, output: &Output<'_>) -> Result
     result
 }
 
-async fn scripts(arguments: Arguments<'_>) -> Result<Vec<Vec<u8>>, String> {
+async fn scripts(
+    arguments: Arguments<'_>,
+    environment: &Environment,
+) -> Result<Vec<Vec<u8>>, String> {
     let filled = |name: &str, item: Option<Text>| {
         let item = item.filter(|it| !it.text.is_empty());
         item.ok_or_else(|| format!("{name:?} holds a null or an empty string."))
@@ -47,7 +55,7 @@ async fn scripts(arguments: Arguments<'_>) -> Result<Vec<Vec<u8>>, String> {
     let mut scripts = Vec::new();
     for path in paths {
         let path = filled(name, path)?;
-        let read = tokio::fs::read(&path.text).await;
+        let read = tokio::fs::read(environment.path(&path.text)).await;
         scripts.push(read.map_err(|error| format!("Cannot read the script {path}: {error}."))?);
     }
     Ok(scripts)
@@ -79,7 +87,7 @@ async fn run_script(
 
 /// A script as `exec` takes it, however an editor has saved it.
 fn for_unix(script: Vec<u8>) -> Vec<u8> {
-    let script = script.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&script);
+    let script = script.without_bom();
     let shebang: &[u8] = if script.starts_with(b"#!") {
         b""
     } else {
@@ -96,27 +104,32 @@ fn for_unix(script: Vec<u8>) -> Vec<u8> {
 }
 
 /// Uploads a text, a file or a folder.
-pub(crate) async fn copy(request: Request<'_>, output: &Output<'_>) -> Result<(), String> {
+pub(crate) async fn copy(
+    request: Request<'_>,
+    environment: &Environment,
+    output: &Output<'_>,
+) -> Result<(), String> {
     let arguments = Arguments(request.config);
-    let connection = Connection::read(request.connection)?;
+    let connection = Connection::read(request.connection, environment)?;
     let destination = arguments.filled("destination");
     let destination = destination.ok_or("The destination is null or empty.")?;
     let source = match arguments.text("source") {
-        Some(source) => {
-            let path = from_home(&source.text);
-            let found = tokio::fs::metadata(&path).await;
-            let found = found.map_err(|error| format!("Cannot read {source}: {error}."))?;
-            Some((source, path, found.is_dir()))
+        Some(written) => {
+            let source = Source::new(&written, environment);
+            let found = tokio::fs::metadata(&source.path).await;
+            let found = found.map_err(|error| format!("Cannot read {written}: {error}."))?;
+            Some((source, found.is_dir()))
         }
         None => None,
     };
 
     let mut client = Client::connect(&connection, output.watcher, &|_| {}).await?;
     let sent = match &source {
-        Some((source, path, true)) => client.put_folder(&destination, source, path).await,
-        Some((source, path, false)) => {
-            let upload = Upload::File(source, path);
-            client.put(&destination, FILE_MODE, upload).await
+        Some((source, true)) => client.put_folder(&destination, source).await,
+        Some((source, false)) => {
+            client
+                .put(&destination, FILE_MODE, Upload::File(source))
+                .await
         }
         None => {
             let content = arguments
@@ -129,11 +142,4 @@ pub(crate) async fn copy(request: Request<'_>, output: &Output<'_>) -> Result<()
     };
     client.close().await;
     sent.map_err(|cause| format!("Cannot upload to {destination}: {cause}."))
-}
-
-fn from_home(path: &str) -> PathBuf {
-    match (Path::new(path).strip_prefix("~"), std::env::home_dir()) {
-        (Ok(rest), Some(home)) => home.join(rest),
-        _ => path.into(),
-    }
 }

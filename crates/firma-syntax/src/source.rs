@@ -4,6 +4,8 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
+use firma_environment::Saved;
+
 use crate::{Block, Diagnostic};
 
 /// A named text. Spans share it, so that a diagnostic can show its own snippet.
@@ -19,9 +21,7 @@ impl SourceFile {
     /// Holds `text`, less a leading byte order mark.
     pub fn new(name: impl Into<Arc<str>>, text: impl Into<String>) -> Arc<Self> {
         let mut text = text.into();
-        if text.starts_with('\u{feff}') {
-            text.remove(0);
-        }
+        text.drain(..text.len() - text.without_bom().len());
         Arc::new(Self {
             name: name.into(),
             text,

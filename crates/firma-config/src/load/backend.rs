@@ -7,7 +7,7 @@ use firma_lang::evaluate_constant;
 use firma_syntax::{Attribute, Diagnostic, Diagnostics};
 use firma_value::Value;
 
-use super::statics::{Outside, Statics, Surroundings, references};
+use super::statics::{LoadOptions, Outside, Statics, references};
 use crate::{Backend, Files, Module, Subject};
 
 impl Backend {
@@ -25,29 +25,31 @@ impl Backend {
     }
 }
 
-/// The values of the [computed](Backend::computed) arguments of the root module's backend.
-pub fn evaluate_backend(
-    root: &Module,
-    files: &dyn Files,
-    surroundings: &Surroundings<'_>,
-) -> Result<BTreeMap<Arc<str>, Value>, Diagnostics> {
-    let outside = Outside::new(files, surroundings);
-    let mut values = BTreeMap::new();
-    for Attribute { name, expr, .. } in root.backend.iter().flat_map(Backend::computed) {
-        let value = Statics::root(&outside, root).evaluate(&expr)?;
-        let flaw = if !value.is_wholly_known() {
-            "is not known before there is a state"
-        } else if value.contains_marks() {
-            "is sensitive or ephemeral, and would be written to files"
-        } else {
-            values.insert(name, value);
-            continue;
-        };
-        let detail = format!("The value of {name:?} {flaw}.");
-        let error = Diagnostic::error("Invalid backend configuration", detail).at(&expr.span);
-        return Err(error
-            .hint("Use -backend-config, or the backend's environment variables.")
-            .into());
+impl Module {
+    /// The values of the [computed](Backend::computed) arguments of this root module's backend.
+    pub fn evaluate_backend(
+        &self,
+        files: &dyn Files,
+        options: &LoadOptions<'_>,
+    ) -> Result<BTreeMap<Arc<str>, Value>, Diagnostics> {
+        let outside = Outside::new(files, options);
+        let mut values = BTreeMap::new();
+        for Attribute { name, expr, .. } in self.backend.iter().flat_map(Backend::computed) {
+            let value = Statics::root(&outside, self).evaluate(&expr)?;
+            let flaw = if !value.is_wholly_known() {
+                "is not known before there is a state"
+            } else if value.contains_marks() {
+                "is sensitive or ephemeral, and would be written to files"
+            } else {
+                values.insert(name, value);
+                continue;
+            };
+            let detail = format!("The value of {name:?} {flaw}.");
+            let error = Diagnostic::error("Invalid backend configuration", detail).at(&expr.span);
+            return Err(error
+                .hint("Use -backend-config, or the backend's environment variables.")
+                .into());
+        }
+        Ok(values)
     }
-    Ok(values)
 }

@@ -14,13 +14,12 @@ use std::sync::Arc;
 
 use firma_syntax::{Diagnostic, Diagnostics, Expr, ExprKind};
 
-pub use self::backend::evaluate_backend;
 use self::computed::Text;
 pub use self::entry::Entry;
 use self::folder::Folder;
 pub use self::folder::load_settings;
 use self::providers::Scope;
-pub use self::statics::Surroundings;
+pub use self::statics::LoadOptions;
 use self::statics::{Outside, Statics};
 use crate::address::ModulePath;
 use crate::files::join;
@@ -42,31 +41,26 @@ pub struct Loaded {
     pub snapshot: Snapshot,
 }
 
-/// Like [`load_with`], where no variable is given on the command line or in the environment.
-pub fn load(files: &dyn Files, diagnostics: &mut Diagnostics) -> Option<Loaded> {
-    load_with(files, &Surroundings::default(), diagnostics)
-}
-
 /// Loads the root module and all that it calls. `None` means that there were errors.
 ///
 /// A folder with no configuration files is an empty module.
-pub fn load_with(
+pub fn load(
     files: &dyn Files,
-    surroundings: &Surroundings<'_>,
+    options: &LoadOptions<'_>,
     diagnostics: &mut Diagnostics,
 ) -> Option<Loaded> {
-    load_tree(files, surroundings, None, diagnostics)
+    load_tree(files, options, None, diagnostics)
 }
 
 fn load_tree(
     files: &dyn Files,
-    surroundings: &Surroundings<'_>,
+    options: &LoadOptions<'_>,
     earlier: Option<&Snapshot>,
     diagnostics: &mut Diagnostics,
 ) -> Option<Loaded> {
     let mut loader = Loader {
         files,
-        packages: surroundings.packages,
+        packages: options.packages,
         earlier,
         folders: HashMap::new(),
         callers: Vec::new(),
@@ -74,7 +68,7 @@ fn load_tree(
         snapshot: Snapshot::default(),
         diagnostics: Diagnostics::new(),
     };
-    let config = loader.root(surroundings.entry, &Outside::new(files, surroundings));
+    let config = loader.root(options.entry, &Outside::new(files, options));
     let failed = loader.diagnostics.has_errors();
     // A module that is called many times would repeat itself.
     let mut seen = HashSet::new();
@@ -94,7 +88,7 @@ impl Snapshot {
     /// Loads these files again, without repeating the warnings of the first time.
     pub fn load(&self) -> Result<Config, Diagnostics> {
         let mut diagnostics = Diagnostics::new();
-        let loaded = load_tree(self, &Surroundings::default(), Some(self), &mut diagnostics);
+        let loaded = load_tree(self, &LoadOptions::default(), Some(self), &mut diagnostics);
         loaded.map(|loaded| loaded.config).ok_or(diagnostics)
     }
 }

@@ -9,24 +9,23 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use firma_lang::{Environment, Evaluator, Functions, Scope};
+use firma_environment::Environment;
+use firma_lang::{Evaluator, FunctionSettings, Functions, Scope};
 use firma_syntax::{Diagnostic, Diagnostics, Expr, Traversal};
 use firma_value::{Type, Value, convert};
 
-use crate::inputs::{self, Argument, Input};
+use crate::inputs::{Argument, Input, Sources};
 use crate::{Files, Given, Module, ModuleCall, Reference, Subject, Variable};
 
 /// What a configuration may depend on, besides its files, while it is loaded.
 #[derive(Default)]
-pub struct Surroundings<'a> {
-    /// The environment variables, of which those named `TF_VAR_*` count.
-    pub environment: &'a [(String, String)],
+pub struct LoadOptions<'a> {
+    /// Its variables named `TF_VAR_*` count, and paths given to functions start at its folder.
+    pub environment: Environment,
     /// The `-var` and `-var-file` options.
     pub arguments: &'a [Argument],
     /// The value of `terraform.workspace`, if it is known.
     pub workspace: Option<&'a str>,
-    /// Where the relative paths given to functions start.
-    pub working_dir: PathBuf,
     /// The value of `path.cwd`.
     pub original_dir: PathBuf,
     /// Which module is the root.
@@ -38,21 +37,21 @@ pub struct Surroundings<'a> {
 /// What the modules of one configuration share.
 pub(super) struct Outside<'a> {
     files: &'a dyn Files,
-    surroundings: &'a Surroundings<'a>,
+    options: &'a LoadOptions<'a>,
     functions: Functions,
     /// Read when first needed, so that `init` and `validate` need no values otherwise.
     inputs: OnceCell<Result<BTreeMap<Arc<str>, Input>, Diagnostics>>,
 }
 
 impl<'a> Outside<'a> {
-    pub(super) fn new(files: &'a dyn Files, surroundings: &'a Surroundings<'a>) -> Self {
+    pub(super) fn new(files: &'a dyn Files, options: &'a LoadOptions<'a>) -> Self {
         Self {
             files,
-            surroundings,
-            functions: Functions::new(Environment {
-                base_dir: surroundings.working_dir.clone(),
+            options,
+            functions: Functions::new(FunctionSettings {
+                environment: options.environment.clone(),
                 pure_only: true,
-                ..Environment::default()
+                plan_timestamp: None,
             }),
             inputs: OnceCell::new(),
         }
@@ -61,10 +60,13 @@ impl<'a> Outside<'a> {
     /// Warnings are left to the commands that use all the values.
     fn input(&self, root: &Module, name: &str) -> Result<Option<Given>, Diagnostics> {
         let inputs = self.inputs.get_or_init(|| {
-            let environment = self.surroundings.environment.iter().cloned();
-            let arguments = self.surroundings.arguments;
+            let sources = Sources {
+                files: self.files,
+                environment: &self.options.environment,
+                arguments: self.options.arguments,
+            };
             let mut found = Diagnostics::new();
-            let inputs = inputs::collect(root, self.files, environment, arguments, &mut found);
+            let inputs = sources.collect(root, &mut found);
             found.into_result(inputs)
         });
         let inputs = inputs.as_ref().map_err(Clone::clone)?;
@@ -236,12 +238,12 @@ impl Scope for Statics<'_> {
     fn resolve(&self, traversal: &Traversal) -> Result<(Value, usize), Diagnostic> {
         let reference = Reference::parse(traversal)?;
         reference.check_in(self.module)?;
-        let surroundings = self.outside.surroundings;
+        let options = self.outside.options;
         let value = match &reference.subject {
             Subject::PathModule => Some(Value::string(self.module.dir.clone())),
             Subject::PathRoot => Some(Value::string(self.outermost().dir.clone())),
-            Subject::PathCwd => Some(Value::string(&*surroundings.original_dir.to_string_lossy())),
-            Subject::Workspace => surroundings.workspace.map(Value::string),
+            Subject::PathCwd => Some(Value::string(&*options.original_dir.to_string_lossy())),
+            Subject::Workspace => options.workspace.map(Value::string),
             other => self.values.borrow().get(other).cloned(),
         };
         Ok((value.unwrap_or_else(Value::dynamic), reference.used))

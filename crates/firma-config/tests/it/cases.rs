@@ -3,7 +3,8 @@
 
 use std::fmt::Write;
 
-use firma_config::{Config, IgnoreChanges, Lifecycle, Snapshot, load};
+use firma_config::{Config, IgnoreChanges, Lifecycle, LoadOptions, Snapshot, load};
+use firma_environment::Environment;
 use firma_syntax::Diagnostics;
 
 fn run(cases: &str) -> String {
@@ -16,7 +17,7 @@ fn run(cases: &str) -> String {
             .map(|f| f.split_once('\n').unwrap())
             .collect();
         let mut diagnostics = Diagnostics::new();
-        let loaded = load(&snapshot, &mut diagnostics);
+        let loaded = load(&snapshot, &LoadOptions::default(), &mut diagnostics);
         assert_eq!(loaded.is_none(), diagnostics.has_errors(), "{title}");
         writeln!(report, "=== {title}").unwrap();
         diagnostics
@@ -106,11 +107,11 @@ fn computed_sources() {
 fn a_snapshot_keeps_what_a_source_came_to() {
     let main = "variable \"v\" {}\nmodule \"m\" { source = \"./${var.v}\" }";
     let files = Snapshot::from_iter([("main.tf", main), ("a/main.tf", "")]);
-    let surroundings = firma_config::Surroundings {
-        environment: &[("TF_VAR_v".into(), "a".into())],
+    let options = LoadOptions {
+        environment: Environment::new("/", [("TF_VAR_v", "a")]),
         ..Default::default()
     };
-    let loaded = firma_config::load_with(&files, &surroundings, &mut Diagnostics::new());
+    let loaded = load(&files, &options, &mut Diagnostics::new());
     let again = loaded.unwrap().snapshot.load().unwrap();
     assert_eq!(&*again.children["m"].module.dir, "a");
 }

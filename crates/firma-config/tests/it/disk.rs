@@ -2,7 +2,8 @@ use std::fs;
 use std::path::Path;
 use std::sync::Arc;
 
-use firma_config::{Disk, Files, Loaded, MAX_MODULE_DEPTH, Snapshot, load};
+use firma_config::{Disk, Files, LoadOptions, Loaded, MAX_MODULE_DEPTH, Snapshot, load};
+use firma_environment::Environment;
 use firma_syntax::Diagnostics;
 
 fn write(root: &Path, path: &str, contents: impl AsRef<[u8]>) {
@@ -13,7 +14,7 @@ fn write(root: &Path, path: &str, contents: impl AsRef<[u8]>) {
 
 fn try_load(files: &dyn Files) -> Result<Loaded, Diagnostics> {
     let mut diagnostics = Diagnostics::new();
-    load(files, &mut diagnostics).ok_or(diagnostics)
+    load(files, &LoadOptions::default(), &mut diagnostics).ok_or(diagnostics)
 }
 
 fn dirs(loaded: &Loaded) -> Vec<&str> {
@@ -107,4 +108,31 @@ fn trees_past_the_limits_are_refused() {
         only_error(chain(12, &["a", "b", "c", "d"])),
         "Too many module calls"
     );
+}
+
+#[test]
+fn a_source_reads_the_files_and_the_variables_of_the_given_environment() {
+    let folder = tempfile::tempdir().unwrap();
+    let main = r#"
+        variable "v" {}
+        module "m" { source = "./${var.v}${file("name")}${file("~/name")}" }
+    "#;
+    for (path, text) in [
+        ("main.tf", main),
+        ("name", "b"),
+        ("home/name", "c"),
+        ("abc/main.tf", ""),
+    ] {
+        write(folder.path(), path, text);
+    }
+    let variables = [
+        ("TF_VAR_v", "a".into()),
+        ("HOME", folder.path().join("home")),
+    ];
+    let options = LoadOptions {
+        environment: Environment::new(folder.path(), variables),
+        ..LoadOptions::default()
+    };
+    let loaded = load(&Disk::new(folder.path()), &options, &mut Diagnostics::new()).unwrap();
+    assert_eq!(&*loaded.config.children["m"].module.dir, "abc");
 }

@@ -2,7 +2,8 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use firma_config::Snapshot;
-use firma_config::inputs::{Argument, Input, collect, collect_some};
+use firma_config::inputs::{Argument, Input, Sources};
+use firma_environment::Environment;
 use firma_syntax::Diagnostics;
 use firma_value::Value;
 
@@ -25,17 +26,13 @@ fn gather(
 ) -> (BTreeMap<Arc<str>, Input>, Diagnostics) {
     let config = crate::config(&[("main.tf", VARIABLES)]);
     let files = Snapshot::from_iter(files.iter().copied());
-    let environment = environment
-        .iter()
-        .map(|(name, text)| (name.to_string(), text.to_string()));
-    let mut diagnostics = Diagnostics::new();
-    let inputs = collect(
-        &config.module,
-        &files,
-        environment,
+    let sources = Sources {
+        files: &files,
+        environment: &Environment::new("/", environment.iter().copied()),
         arguments,
-        &mut diagnostics,
-    );
+    };
+    let mut diagnostics = Diagnostics::new();
+    let inputs = sources.collect(&config.module, &mut diagnostics);
     (inputs, diagnostics)
 }
 
@@ -146,7 +143,12 @@ fn a_search_for_some_variables_quotes_no_line_that_sets_another() {
             r#"{"keys": ["hunter2"], "plain": oops}"#,
         ),
     ] {
-        let errors = collect_some(&variables, &Snapshot::from_iter([file]), &[], &[]).unwrap_err();
+        let sources = Sources {
+            files: &Snapshot::from_iter([file]),
+            environment: &Environment::default(),
+            arguments: &[],
+        };
+        let errors = sources.collect_some(&variables).unwrap_err();
         assert!(errors.iter().all(|it| it.span.is_none()), "{errors}");
         assert!(errors.to_string().contains("Line 1 of"), "{errors}");
     }

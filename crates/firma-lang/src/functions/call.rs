@@ -3,6 +3,7 @@
 use std::fmt::Display;
 use std::ops::Deref;
 
+use firma_environment::Environment;
 use firma_value::{Marks, Number, Type, Value, convert};
 
 use super::Functions;
@@ -114,6 +115,10 @@ impl Deref for Call<'_> {
 }
 
 impl Call<'_> {
+    pub(super) fn environment(&self) -> &Environment {
+        &self.functions.settings.environment
+    }
+
     /// The argument of a string parameter.
     pub(super) fn text(&self, index: usize) -> &str {
         self[index].as_str().unwrap_or_default()
@@ -149,7 +154,7 @@ pub(super) fn call(
 
 fn apply(functions: &Functions, function: &Function, mut arguments: Vec<Value>) -> Outcome {
     let parameters = (0..).map_while(|index| function.parameter(index));
-    let mut runs = function.is_pure() || !functions.environment.pure_only;
+    let mut runs = function.is_pure() || !functions.settings.pure_only;
     let (mut marks, mut outermost_marks) = (Marks::NONE, Marks::NONE);
     let mut after_untyped = false;
     for (index, (argument, parameter)) in arguments.iter_mut().zip(parameters).enumerate() {

@@ -59,7 +59,7 @@ fn hex(bytes: &[u8]) -> Value {
 /// Reads the file in pieces, because it is often a large archive.
 fn digest_file<D: Digest + std::io::Write>(call: &Call) -> Outcome<Vec<u8>> {
     let mut digest = D::new();
-    files::copy(&call.functions.environment, call.text(0), &mut digest)?;
+    files::copy(call.environment(), call.text(0), &mut digest)?;
     Ok(digest.finalize().to_vec())
 }
 

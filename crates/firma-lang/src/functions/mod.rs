@@ -28,9 +28,9 @@ mod time;
 mod yaml;
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
 use std::sync::LazyLock;
 
+use firma_environment::Environment;
 use firma_value::Value;
 
 pub use call::CallError;
@@ -62,27 +62,28 @@ static TABLE: LazyLock<BTreeMap<&str, Function>> = LazyLock::new(|| {
 
 /// What functions know of the run that calls them.
 #[derive(Clone, Debug, Default)]
-pub struct Environment {
-    /// Where relative paths start. Empty means the working directory.
-    pub base_dir: PathBuf,
+pub struct FunctionSettings {
+    /// Where relative paths start, and what `~` stands for.
+    pub environment: Environment,
     /// Whether `timestamp`, `uuid` and `bcrypt` give an unknown, as they must before apply.
     pub pure_only: bool,
     /// What `plantimestamp` gives, in RFC 3339. Without it, the result is unknown.
     pub plan_timestamp: Option<String>,
 }
 
-/// The built-in functions, in one environment.
+/// The built-in functions, for one run.
 #[derive(Default)]
 pub struct Functions {
-    environment: Environment,
+    settings: FunctionSettings,
     patterns: regex::Cache,
 }
 
 impl Functions {
-    /// Makes the functions available in `environment`.
-    pub fn new(environment: Environment) -> Self {
+    // BRIDGE: takes `FunctionSettings` itself once `bridge.rs` is gone.
+    /// Makes the functions available.
+    pub fn new(settings: impl Into<FunctionSettings>) -> Self {
         Self {
-            environment,
+            settings: settings.into(),
             patterns: regex::Cache::default(),
         }
     }
@@ -105,6 +106,6 @@ impl Functions {
     /// Reads a file as the function `file` does. The error does not repeat the path, which may be
     /// sensitive.
     pub fn read_text(&self, path: &str) -> Result<String, String> {
-        files::read_text(&self.environment, path).map_err(|failure| failure.words(false))
+        files::read_text(&self.settings.environment, path).map_err(|failure| failure.words(false))
     }
 }

@@ -5,8 +5,9 @@ use std::collections::BTreeSet;
 use std::path::Path;
 use std::process::Command;
 
+use firma_environment::Environment;
 use firma_lang::functions::{CallError, Parameter};
-use firma_lang::{Environment, Functions};
+use firma_lang::{FunctionSettings, Functions};
 use firma_value::{Marks, Type, Value};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -15,13 +16,17 @@ use serde_json::json;
 /// The functions that need more than their arguments' values.
 const EVALUATOR_FUNCTIONS: [&str; 5] = ["can", "convert", "templatefile", "templatestring", "try"];
 
-fn call_in(environment: Environment, name: &str, arguments: &[Value]) -> Result<Value, CallError> {
-    let functions = Functions::new(environment);
+fn call_in(
+    settings: FunctionSettings,
+    name: &str,
+    arguments: &[Value],
+) -> Result<Value, CallError> {
+    let functions = Functions::new(settings);
     functions.call(functions.get(name).unwrap(), arguments.to_vec())
 }
 
 fn call(name: &str, arguments: &[Value]) -> Result<Value, CallError> {
-    call_in(Environment::default(), name, arguments)
+    call_in(FunctionSettings::default(), name, arguments)
 }
 
 fn complaint(name: &str, arguments: &[Value]) -> String {
@@ -106,9 +111,9 @@ fn impure_functions_wait_for_apply() {
         ("bcrypt", &["a".into(), 4.into()], r"^\$2a\$04\$.{53}$"),
     ];
     for (name, arguments, shape) in calls {
-        let planning = Environment {
+        let planning = FunctionSettings {
             pure_only: true,
-            ..Environment::default()
+            ..FunctionSettings::default()
         };
         assert_eq!(
             call_in(planning, name, arguments),
@@ -127,21 +132,43 @@ fn impure_functions_wait_for_apply() {
 }
 
 #[test]
-fn the_environment_gives_the_base_folder_and_the_time_of_the_plan() {
-    let environment = Environment {
-        base_dir: "/srv/site".into(),
+fn the_settings_give_the_time_of_the_plan() {
+    let settings = FunctionSettings {
         plan_timestamp: Some("2020-01-02T03:04:05Z".into()),
-        ..Environment::default()
+        ..FunctionSettings::default()
     };
     assert_eq!(
-        call_in(environment.clone(), "abspath", &["../a".into()]),
-        Ok("/srv/a".into())
-    );
-    assert_eq!(
-        call_in(environment, "plantimestamp", &[]),
+        call_in(settings, "plantimestamp", &[]),
         Ok("2020-01-02T03:04:05Z".into())
     );
     assert!(call("plantimestamp", &[]).unwrap().is_unknown());
+}
+
+#[test]
+fn paths_start_at_the_folder_and_the_home_of_the_environment() {
+    let scratch = tempfile::tempdir().unwrap();
+    let (folder, home) = (scratch.path().join("site"), scratch.path().join("home"));
+    for (place, text) in [(&folder, "here"), (&home, "at home")] {
+        std::fs::create_dir(place).unwrap();
+        std::fs::write(place.join("note"), text).unwrap();
+    }
+    let settings = FunctionSettings {
+        environment: Environment::new(&folder, [("HOME", &home)]),
+        ..FunctionSettings::default()
+    };
+    let of = |name, path: &str| call_in(settings.clone(), name, &[path.into()]).unwrap();
+    let note_at_home = Value::string(home.join("note").to_str().unwrap());
+    assert_eq!(of("abspath", "../home/note"), note_at_home);
+    assert_eq!(of("pathexpand", "~/note"), note_at_home);
+    assert_eq!(of("file", "note"), "here".into());
+    assert_eq!(of("file", "~/note"), "at home".into());
+    assert_eq!(of("fileexists", "Cargo.toml"), false.into());
+    assert_eq!(
+        call_in(settings.clone(), "fileset", &[".".into(), "*".into()]),
+        Ok(Value::set(Type::String, ["note".into()]))
+    );
+    let homeless = call("pathexpand", &["~".into()]).unwrap_err();
+    assert!(format!("{homeless:?}").contains("no home folder"));
 }
 
 #[test]
@@ -192,9 +219,9 @@ fn no_error_shows_a_sensitive_argument() {
         Value::empty_object(),
         numbers(1),
     ];
-    let functions = Functions::new(Environment {
+    let functions = Functions::new(FunctionSettings {
         pure_only: true,
-        ..Environment::default()
+        ..FunctionSettings::default()
     });
     let mut errors = 0;
     for function in functions.names().filter_map(|name| functions.get(name)) {

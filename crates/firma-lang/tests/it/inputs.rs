@@ -4,7 +4,8 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use firma_lang::{Environment, Evaluator, Functions, Scope};
+use firma_environment::Environment;
+use firma_lang::{Evaluator, FunctionSettings, Functions, Scope};
 use firma_syntax::{
     Diagnostic, Diagnostics, Expr, SourceFile, Traversal, parse_expression, parse_file,
 };
@@ -28,8 +29,8 @@ impl Inputs {
     pub(crate) fn new() -> Self {
         let mut inputs = Self {
             values: HashMap::new(),
-            functions: Functions::new(Environment {
-                base_dir: tests_folder().join("oracle"),
+            functions: Functions::new(FunctionSettings {
+                environment: Environment::new(tests_folder().join("oracle"), std::env::vars_os()),
                 pure_only: true,
                 plan_timestamp: Some("2020-01-02T03:04:05Z".to_owned()),
             }),

@@ -3,7 +3,6 @@
 //! The cache is only ever a short cut: an entry that is missing, damaged or cannot be written costs
 //! a call to the provider, and is no error.
 
-use std::ffi::OsString;
 use std::fs::{self, DirBuilder};
 use std::io::{self, Write};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt};
@@ -15,6 +14,7 @@ use sha2::{Digest, Sha256};
 
 use super::environment;
 use super::wire::{IdentitySchemasResponse, SchemaResponse};
+use crate::PluginSettings;
 
 /// Names the format. It must change whenever the messages in `wire::schema` gain a field.
 const FOLDER: &str = "schemas-v4";
@@ -40,19 +40,11 @@ pub(crate) struct CacheEntry {
 impl CacheEntry {
     /// `checksum` is that of the executable's package, if it has just been verified.
     pub(crate) fn locate(
-        cache_dir: &Path,
+        settings: &PluginSettings,
         executable: &Path,
         checksum: Option<&str>,
     ) -> Option<Self> {
-        Self::locate_under(std::env::vars_os(), cache_dir, executable, checksum)
-    }
-
-    fn locate_under(
-        variables: impl Iterator<Item = (OsString, OsString)>,
-        cache_dir: &Path,
-        executable: &Path,
-        checksum: Option<&str>,
-    ) -> Option<Self> {
+        let cache_dir = settings.environment.path(settings.cache_dir.as_ref()?);
         let file = fs::metadata(executable).ok()?;
         let mut key = Sha256::new();
         for number in [file.dev(), file.ino(), file.size()] {
@@ -72,7 +64,7 @@ impl CacheEntry {
                     .concat(),
             ),
         }
-        key.update(environment::fingerprint(variables));
+        key.update(environment::fingerprint(&settings.environment));
         let folder = cache_dir.join(FOLDER);
         let path = folder.join(format!("{:x}", key.finalize()));
         Some(Self { folder, path })
@@ -117,14 +109,17 @@ impl CacheEntry {
 
 #[cfg(test)]
 mod tests {
+    use firma_environment::Environment;
+
     use super::*;
 
-    fn entry(cache_dir: &Path, environment: &[(&str, &str)]) -> CacheEntry {
-        let environment = environment
-            .iter()
-            .map(|(name, value)| (name.into(), value.into()));
+    fn entry(cache_dir: &Path, variables: &[(&str, &str)]) -> CacheEntry {
+        let settings = PluginSettings {
+            cache_dir: Some(cache_dir.to_owned()),
+            ..PluginSettings::new(Environment::new("/", variables.iter().copied()))
+        };
         let executable = std::env::current_exe().unwrap();
-        CacheEntry::locate_under(environment, cache_dir, &executable, None).unwrap()
+        CacheEntry::locate(&settings, &executable, None).unwrap()
     }
 
     #[test]

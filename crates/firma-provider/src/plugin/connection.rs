@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::path::Path;
 use std::process::ExitStatus;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use firma_config::address::ProviderSource;
 use prost::Message;
@@ -14,7 +14,7 @@ use super::error::{CallError, Death, LaunchError};
 use super::grpc::{Client, Failure};
 use super::process::{EXIT_GRACE, Process};
 use super::wire::{Call, Protocol};
-use crate::{Complaint, LogTap};
+use crate::{Complaint, LogTap, PluginSettings};
 
 pub(crate) struct Connection {
     pub(crate) protocol: Protocol,
@@ -33,10 +33,10 @@ pub(crate) struct Connection {
 impl Connection {
     pub(crate) async fn open(
         path: &Path,
-        limit: Duration,
+        settings: &PluginSettings,
         tap: &LogTap,
     ) -> Result<Self, LaunchError> {
-        let (process, protocol, stream) = Process::launch(path, limit, tap).await?;
+        let (process, protocol, stream) = Process::launch(path, settings, tap).await?;
         let (client, driver) = Client::connect(stream)
             .await
             .map_err(|error| LaunchError::Unreachable(error.to_string()))?;

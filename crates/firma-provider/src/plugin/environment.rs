@@ -3,9 +3,9 @@
 //! Nothing tells which variables a provider reads, so each counts with its value unless it is known
 //! to be of a kind that shapes no schema. A variable that is missing here only costs time.
 
-use std::ffi::OsString;
 use std::os::unix::ffi::OsStrExt;
 
+use firma_environment::Environment;
 use sha2::{Digest, Sha256};
 
 /// Names with `*` for any start or end, of the variables that are not meant for providers.
@@ -32,11 +32,9 @@ const SWITCHES: &str = "true false t f 1 0 yes no on off";
 ///
 /// That a variable is set always counts: the legacy SDK reports a required argument as optional
 /// while the variable that gives its default is, as with `region` and `AWS_REGION`.
-pub(super) fn fingerprint(variables: impl Iterator<Item = (OsString, OsString)>) -> [u8; 32] {
-    let mut variables = Vec::from_iter(variables);
-    variables.sort();
+pub(super) fn fingerprint(environment: &Environment) -> [u8; 32] {
     let mut digest = Sha256::new();
-    for (name, value) in &variables {
+    for (name, value) in environment.variables() {
         let (name, value) = (name.as_bytes(), value.as_bytes());
         if is_among(UNRELATED, name) {
             continue;

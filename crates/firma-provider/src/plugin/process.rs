@@ -3,11 +3,13 @@
 use std::fs::{self, Permissions};
 use std::io;
 use std::os::unix::fs::{FileTypeExt, PermissionsExt};
-use std::path::{Path, PathBuf};
+use std::os::unix::net::SocketAddr;
+use std::path::Path;
 use std::process::{ExitStatus, Stdio};
 use std::sync::Arc;
 use std::time::Duration;
 
+use firma_environment::Environment;
 use tempfile::TempDir;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader};
 use tokio::net::UnixStream;
@@ -23,7 +25,7 @@ use super::output::Output;
 use super::spawn::{Lifeline, spawn};
 use super::stderr::Stderr;
 use super::wire::Protocol;
-use crate::LogTap;
+use crate::{LogTap, PluginSettings};
 
 /// How long a process gets to exit, once it has been asked to or has hung up.
 pub(crate) const EXIT_GRACE: Duration = Duration::from_secs(2);
@@ -74,11 +76,11 @@ impl Process {
     /// connect, and nothing is left behind if firma is killed.
     pub(crate) async fn launch(
         path: &Path,
-        limit: Duration,
+        settings: &PluginSettings,
         tap: &LogTap,
     ) -> Result<(Self, Protocol, UnixStream), LaunchError> {
         executable::check(path)?;
-        let (mut process, handshake, scratch) = Self::start_safely(path, limit, tap).await?;
+        let (mut process, handshake, scratch) = Self::start_safely(path, settings, tap).await?;
         let stream = UnixStream::connect(&handshake.socket).await;
         unlink_socket(&handshake.socket);
         if scratch == Scratch::Shared {
@@ -96,13 +98,13 @@ impl Process {
     /// Whether a plugin is too old to use the private folder shows only once it has run.
     async fn start_safely(
         path: &Path,
-        limit: Duration,
+        settings: &PluginSettings,
         tap: &LogTap,
     ) -> Result<(Self, Handshake, Scratch), LaunchError> {
-        let usable_temp = temp_dir_for_sockets();
-        let temp = usable_temp.as_deref().unwrap_or(Path::new("/tmp"));
-        match Self::start(path, temp, Scratch::Shared, limit, tap).await {
-            Ok((process, handshake)) if is_open_to_others(&handshake.socket) => {
+        let usable_temp = temp_dir_for_sockets(&settings.environment);
+        let temp = usable_temp.unwrap_or(Path::new("/tmp"));
+        match Self::start(path, temp, Scratch::Shared, settings, tap).await {
+            Ok((process, handshake)) if !is_fit(&handshake.socket) => {
                 process.kill().await;
                 unlink_socket(&handshake.socket);
             }
@@ -110,7 +112,7 @@ impl Process {
             Err(LaunchError::Exited { .. }) if usable_temp.is_none() => {}
             Err(error) => return Err(error),
         }
-        let (process, handshake) = Self::start(path, temp, Scratch::Private, limit, tap).await?;
+        let (process, handshake) = Self::start(path, temp, Scratch::Private, settings, tap).await?;
         Ok((process, handshake, Scratch::Private))
     }
 
@@ -118,7 +120,7 @@ impl Process {
         path: &Path,
         temp: &Path,
         scratch: Scratch,
-        limit: Duration,
+        settings: &PluginSettings,
         tap: &LogTap,
     ) -> Result<(Self, Handshake), LaunchError> {
         let folder = tempfile::Builder::new()
@@ -126,7 +128,7 @@ impl Process {
             .permissions(Permissions::from_mode(0o700))
             .tempdir_in(temp)?;
         let (stderr, stderr_end) = io::pipe()?;
-        let mut command = command(path, folder.path(), scratch);
+        let mut command = command(&settings.environment, path, folder.path(), scratch);
         command
             .envs(tap.environment.iter().cloned())
             .stdin(Stdio::null())
@@ -143,8 +145,12 @@ impl Process {
             _lifeline: lifeline,
         };
         process.drains.spawn(stderr.drain());
-        match process.read_handshake(&mut stdout, limit).await {
-            Ok(handshake) => {
+        match process
+            .read_handshake(&mut stdout, settings.handshake_limit)
+            .await
+        {
+            Ok(mut handshake) => {
+                handshake.socket = settings.environment.path(handshake.socket);
                 process.drains.spawn(async move {
                     let _ = tokio::io::copy_buf(&mut stdout, &mut tokio::io::sink()).await;
                 });
@@ -196,13 +202,13 @@ impl Process {
     }
 }
 
-fn command(path: &Path, folder: &Path, scratch: Scratch) -> Command {
-    let mut command = Command::new(path);
+fn command(environment: &Environment, path: &Path, folder: &Path, scratch: Scratch) -> Command {
+    let mut command = Command::from(environment.command(path));
     command
         .envs(handshake::ENVIRONMENT)
         .env("PLUGIN_UNIX_SOCKET_DIR", folder);
     command.envs(SDK_LOG_LEVELS.map(|name| (name, "off")));
-    if std::env::var_os(GO_HEAP_GROWTH.0).is_none() {
+    if environment.raw(GO_HEAP_GROWTH.0).is_none() {
         command.envs([GO_HEAP_GROWTH]);
     }
     for name in FOREIGN_SETTINGS {
@@ -215,10 +221,17 @@ fn command(path: &Path, folder: &Path, scratch: Scratch) -> Command {
 }
 
 /// `TMPDIR`, unless no socket can be made there.
-fn temp_dir_for_sockets() -> Option<PathBuf> {
-    let temp = std::env::temp_dir();
+fn temp_dir_for_sockets(environment: &Environment) -> Option<&Path> {
+    let temp = environment
+        .raw("TMPDIR")
+        .map_or(Path::new("/tmp"), Path::new);
     (temp.is_absolute() && temp.as_os_str().len() <= MAX_TEMP_PATH_BYTES && temp.is_dir())
         .then_some(temp)
+}
+
+/// Whether firma, and nobody else, could connect.
+fn is_fit(socket: &Path) -> bool {
+    SocketAddr::from_pathname(socket).is_ok() && !is_open_to_others(socket)
 }
 
 /// Whether another user could connect, which takes entering the folder and writing to the socket.

@@ -240,10 +240,7 @@ impl Session {
             settings,
             ..
         } = &*self.installed;
-        let entry = settings
-            .cache_dir
-            .as_ref()
-            .and_then(|cache_dir| CacheEntry::locate(cache_dir, executable, checksum.as_deref()));
+        let entry = CacheEntry::locate(settings, executable, checksum.as_deref());
         if let Some(Ok(description)) = entry
             .as_ref()
             .and_then(CacheEntry::read)

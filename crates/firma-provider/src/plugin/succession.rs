@@ -106,7 +106,7 @@ impl Succession {
             ..
         } = &*self.installed;
         let tap = self.tap.borrow().clone();
-        let opened = Connection::open(executable, settings.handshake_limit, &tap).await;
+        let opened = Connection::open(executable, settings, &tap).await;
         let connection = opened.map_err(|error| {
             let detail = format!(
                 "Provider {source} did not start from {}.\n\n{error}",

@@ -1,6 +1,7 @@
 //! The built-in provider. The expected plans are those of Terraform 1.15.5.
 
 use firma_config::address::{Mode, ProviderSource};
+use firma_environment::Environment;
 use firma_provider::{
     Builtin, Factory, PluginFactory, PluginSettings, RawAttributes, ValidateRequest,
 };
@@ -85,7 +86,7 @@ async fn a_state_that_terraform_wrote_plans_no_change() {
 
 #[tokio::test]
 async fn what_cannot_be_done_is_refused_by_name() {
-    let factory = PluginFactory::new([], &PluginSettings::default());
+    let factory = PluginFactory::new([], &PluginSettings::new(Environment::default()));
     let provider = factory.start(&ProviderSource::builtin()).await.unwrap();
     let data = Resource::new(&*provider, "terraform_data").await;
     insta::assert_snapshot!(words(&data.validate(r#"{"output": 1}"#).await));

@@ -67,7 +67,7 @@ async fn a_damaged_entry_is_replaced() {
             .unwrap()
             .path()
     };
-    let entry = first(first(rig.folder.path().join("cache")));
+    let entry = first(first(rig.folder.path().join("cache/firma")));
     let whole = fs::read(&entry).unwrap();
     let mut renamed = whole.clone();
     renamed[whole

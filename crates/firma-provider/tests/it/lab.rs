@@ -6,6 +6,7 @@ use std::process::Command;
 use std::rc::Rc;
 
 use firma_config::address::ProviderSource;
+use firma_environment::Environment;
 use firma_provider::{Factory, PluginFactory, PluginSettings, Provider};
 use tempfile::TempDir;
 
@@ -44,10 +45,11 @@ impl Rig {
     /// A plugin that is a shell script. It runs in the rig's folder, and can reach only loopback.
     pub(crate) fn script(name: &str, body: &str) -> Self {
         let folder = tempfile::tempdir().unwrap();
-        let settings = PluginSettings {
-            cache_dir: Some(folder.path().join("cache")),
-            ..PluginSettings::default()
-        };
+        let variables = [
+            ("PATH", "/usr/bin:/bin".into()),
+            ("XDG_CACHE_HOME", folder.path().join("cache")),
+        ];
+        let settings = PluginSettings::new(Environment::new(folder.path(), variables));
         let rig = Self {
             folder,
             settings,
@@ -60,7 +62,7 @@ impl Rig {
 
     pub(crate) fn install_script(&self, body: &str) {
         let script = format!(
-            "#!/bin/sh\ncd \"$(dirname \"$0\")\"\necho $$ >>pids\n\
+            "#!/bin/sh\necho $$ >>pids\n\
              export AWS_EC2_METADATA_DISABLED=true NO_PROXY=127.0.0.1\n\
              export HTTP_PROXY=http://127.0.0.1:1 HTTPS_PROXY=http://127.0.0.1:1\n{body}\n"
         );

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 
 use firma_config::address::ProviderSource;
+use firma_environment::Environment;
 use firma_provider::{Factory, PluginFactory, PluginSettings};
 use futures_util::future::join_all;
 
@@ -110,6 +111,28 @@ async fn an_old_plugin_whose_socket_others_could_reach_is_moved_to_the_private_f
     assert!(!Path::new(private.trim()).exists());
 }
 
+#[tokio::test]
+async fn a_plugin_has_the_folder_and_the_variables_of_the_environment_alone() {
+    let report = "echo $GIVEN $CARGO_PKG_NAME $GOGC ${PLUGIN_UNIX_SOCKET_DIR%/*} >seen";
+    let null = executable("null", "3.3.0");
+    let mut rig = Rig::script("null", &format!("{report}\nexec '{}'", null.display()));
+    let temp = tempfile::tempdir_in("/tmp").unwrap();
+    let temp = temp.path().to_str().unwrap();
+    let variables = [
+        ("GIVEN", "yes"),
+        ("GOGC", "50"),
+        ("TMPDIR", temp),
+        ("HOME", temp),
+    ];
+    rig.settings = PluginSettings::new(Environment::new(rig.folder.path(), variables));
+    let provider = rig.start().await;
+    provider.schema().await.unwrap();
+    provider.close().await;
+    let seen = fs::read_to_string(rig.folder.path().join("seen")).unwrap();
+    assert_eq!(seen, format!("yes 50 {temp}\n"));
+    assert!(Path::new(temp).join(".cache/firma").is_dir());
+}
+
 /// Starts the rig's plugin in a run of its own, which ends when its input does.
 async fn start_run(rig: &Rig, temp: &Path) -> Child {
     fs::create_dir(temp).unwrap();
@@ -134,7 +157,7 @@ async fn run() {
     let source = ProviderSource::implied("any");
     let settings = PluginSettings {
         cache_dir: None,
-        ..PluginSettings::default()
+        ..PluginSettings::new(Environment::new(&folder, std::env::vars_os()))
     };
     let factory = PluginFactory::new([(source.clone(), folder.join("plugin"))], &settings);
     let provider = factory.start(&source).await.unwrap();

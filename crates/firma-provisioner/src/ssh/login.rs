@@ -1,9 +1,11 @@
 //! Logging in: with the given key, then with the password, then with the agent's keys.
 
 use std::error::Error;
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
+use firma_environment::Saved;
 use russh::client::{self, Config, Handle, KeyboardInteractiveAuthResponse as Dialogue};
 use russh::keys::agent::AgentIdentity;
 use russh::keys::agent::client::AgentClient;
@@ -168,7 +170,7 @@ async fn with_agent(
     let mut identities = signer.request_identities().await?;
     if let Some(wanted) = &agent.identity {
         // Servers allow only a few tries.
-        let key = key_in_file(wanted);
+        let key = key_in_file(&agent.folder, wanted);
         let has_key = |it: &AgentIdentity| {
             (key.as_ref()).is_some_and(|key| key.key_data() == it.public_key().key_data())
         };
@@ -199,8 +201,8 @@ async fn with_agent(
 }
 
 /// The public key of the pair that `path` names by either half.
-fn key_in_file(path: &str) -> Option<PublicKey> {
-    let files = [path.to_owned(), format!("{path}.pub")];
+fn key_in_file(folder: &Path, path: &str) -> Option<PublicKey> {
+    let files = [folder.join(path), folder.join(format!("{path}.pub"))];
     let mut texts = files.iter().flat_map(std::fs::read_to_string);
     texts.find_map(|text| match private_key(&text) {
         Ok(key) => Some(key.public_key().clone()),
@@ -225,6 +227,6 @@ fn private_key(text: &str) -> Result<PrivateKey, &'static str> {
 
 /// Without a byte order mark, carriage returns, or the indentation of a heredoc.
 fn tidied(text: &str) -> String {
-    let lines = text.trim_start_matches('\u{feff}').trim().lines();
+    let lines = text.without_bom().trim().lines();
     lines.map(str::trim).collect::<Vec<_>>().join("\n")
 }

@@ -5,7 +5,6 @@ use std::collections::VecDeque;
 use std::ffi::OsStr;
 use std::io;
 use std::os::unix::ffi::OsStrExt;
-use std::path::Path;
 
 use russh::client::Msg;
 use russh::{Channel, ChannelMsg};
@@ -14,6 +13,7 @@ use tokio::io::{AsyncRead, AsyncReadExt};
 
 use super::Client;
 use crate::arguments::Text;
+use crate::source::Source;
 
 /// How much of a complaint is kept.
 const LONGEST_COMPLAINT: usize = 4096;
@@ -21,8 +21,7 @@ const LONGEST_COMPLAINT: usize = 4096;
 /// The contents of one file.
 pub(crate) enum Upload<'a> {
     Bytes(&'a [u8]),
-    /// A source as it was written, and where that is.
-    File(&'a Text, &'a Path),
+    File(&'a Source),
 }
 
 impl Client<'_> {
@@ -40,25 +39,19 @@ impl Client<'_> {
                 sink.send(name.as_ref(), mode, bytes.len() as u64, bytes)
                     .await?;
             }
-            Upload::File(source, path) => sink.send_file(name.as_ref(), mode, source, path).await?,
+            Upload::File(source) => sink.send_file(name.as_ref(), mode, source).await?,
         }
         sink.finish().await
     }
 
-    /// Copies the folder at `path` into `to` or, if `source` ends in a slash, only what is in it.
-    pub(crate) async fn put_folder(
-        &mut self,
-        to: &Text,
-        source: &Text,
-        path: &Path,
-    ) -> Result<(), String> {
+    /// Copies a folder into `to` or, if its path ends in a slash, only what is in it.
+    pub(crate) async fn put_folder(&mut self, to: &Text, source: &Source) -> Result<(), String> {
         let mut sink = self
-            .sink("-r", &to.text, to.is_secret || source.is_secret)
+            .sink("-r", &to.text, to.is_secret || source.written.is_secret)
             .await?;
-        let is_itself = !source.text.ends_with('/') && !source.text.ends_with("/.");
-        match path.file_name().filter(|_| is_itself) {
-            Some(name) => sink.send_folder(name, source, path).await?,
-            None => sink.send_entries(source, path).await?,
+        match source.folder_name() {
+            Some(name) => sink.send_folder(name, source).await?,
+            None => sink.send_entries(source).await?,
         }
         sink.finish().await
     }
@@ -114,44 +107,34 @@ impl Sink {
         self.tell(b"\0").await
     }
 
-    async fn send_file(
-        &mut self,
-        name: &OsStr,
-        mode: &str,
-        source: &Text,
-        path: &Path,
-    ) -> Result<(), String> {
-        let unreadable = |error| unreadable(source, path, &error);
-        let metadata = fs::metadata(path).await.map_err(unreadable)?;
+    async fn send_file(&mut self, name: &OsStr, mode: &str, source: &Source) -> Result<(), String> {
+        let unreadable = |error| source.unreadable(&error);
+        let metadata = fs::metadata(&source.path).await.map_err(unreadable)?;
         if !metadata.is_file() {
             return Err(unreadable(io::Error::other(
                 "it is neither a file nor a folder",
             )));
         }
-        let file = File::open(path).await.map_err(unreadable)?;
+        let file = File::open(&source.path).await.map_err(unreadable)?;
         self.send(name, mode, metadata.len(), file).await
     }
 
-    async fn send_folder(
-        &mut self,
-        name: &OsStr,
-        source: &Text,
-        path: &Path,
-    ) -> Result<(), String> {
+    async fn send_folder(&mut self, name: &OsStr, source: &Source) -> Result<(), String> {
         self.announce("D0755 0", name).await?;
-        Box::pin(self.send_entries(source, path)).await?;
+        Box::pin(self.send_entries(source)).await?;
         self.tell(b"E\n").await
     }
 
     /// Follows symbolic links. The system's limit on those ends a loop of them.
-    async fn send_entries(&mut self, source: &Text, path: &Path) -> Result<(), String> {
-        let unreadable = |error| unreadable(source, path, &error);
-        let mut entries = fs::read_dir(path).await.map_err(unreadable)?;
+    async fn send_entries(&mut self, source: &Source) -> Result<(), String> {
+        let unreadable = |error| source.unreadable(&error);
+        let mut entries = fs::read_dir(&source.path).await.map_err(unreadable)?;
         while let Some(entry) = entries.next_entry().await.map_err(unreadable)? {
-            let (name, path) = (entry.file_name(), entry.path());
-            match path.is_dir() {
-                true => self.send_folder(&name, source, &path).await?,
-                false => self.send_file(&name, "0644", source, &path).await?,
+            let name = entry.file_name();
+            let entry = source.entry(&name);
+            match entry.path.is_dir() {
+                true => self.send_folder(&name, &entry).await?,
+                false => self.send_file(&name, "0644", &entry).await?,
             }
         }
         Ok(())
@@ -229,13 +212,6 @@ impl Sink {
             ),
         }
     }
-}
-
-fn unreadable(source: &Text, path: &Path, error: &io::Error) -> String {
-    format!(
-        "cannot read {}: {error}",
-        source.derived(path.to_string_lossy())
-    )
 }
 
 fn lost(error: russh::Error) -> String {

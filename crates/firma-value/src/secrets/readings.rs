@@ -127,11 +127,11 @@ fn backslash_escape(text: &str) -> Escape {
 }
 
 /// Symbols of base64 that follow each other: where each is, and its six bits.
-type Run = Vec<(usize, u8)>;
+type Symbols = Vec<(usize, u8)>;
 
 /// Both alphabets count, and a run goes on past the end of a line, as in PEM and MIME.
-fn base64_runs(text: &str) -> Vec<Run> {
-    let (mut runs, mut run) = (Vec::new(), Run::new());
+fn base64_runs(text: &str) -> Vec<Symbols> {
+    let (mut runs, mut run) = (Vec::new(), Symbols::new());
     for (at, byte) in text.bytes().chain([0]).enumerate() {
         match byte {
             b'A'..=b'Z' => run.push((at, byte - b'A')),
@@ -148,7 +148,7 @@ fn base64_runs(text: &str) -> Vec<Run> {
 }
 
 /// A byte stands in both symbols that hold its bits, and the last one in the padding too.
-fn from_base64(text: &str, runs: &[Run], skipped: usize) -> Reading {
+fn from_base64(text: &str, runs: &[Symbols], skipped: usize) -> Reading {
     let (mut bytes, mut sources) = (Vec::new(), Vec::new());
     for run in runs {
         for group in run[skipped..].chunks(4) {

@@ -7,9 +7,9 @@ use std::fs::File;
 use std::io::{self, ErrorKind, Read};
 use std::path::PathBuf;
 
+use firma_environment::Environment;
 use firma_value::{Type, Value};
 
-use super::Environment;
 use super::call::{Call, Failure, failed};
 use super::encoding::to_base64;
 use super::room;
@@ -23,10 +23,12 @@ pub(super) fn functions() -> Vec<Function> {
         of_path("basename", |call| Ok(path::base(call.text(0)).into())),
         of_path("dirname", |call| Ok(path::directory(call.text(0)).into())),
         of_path("file", |call| {
-            Ok(read_text(&call.functions.environment, call.text(0))?.into())
+            Ok(read_text(call.environment(), call.text(0))?.into())
         }),
         of_path("filebase64", filebase64),
-        of_path("pathexpand", |call| Ok(expand_home(call.text(0))?.into())),
+        of_path("pathexpand", |call| {
+            Ok(expand_home(call.environment(), call.text(0))?.into())
+        }),
         Function::new("fileexists", [string("path")], Type::Bool, fileexists),
         Function::new(
             "fileset",
@@ -37,7 +39,7 @@ pub(super) fn functions() -> Vec<Function> {
     ]
 }
 
-fn expand_home(text: &str) -> Outcome<String> {
+fn expand_home(environment: &Environment, text: &str) -> Outcome<String> {
     let Some(rest) = text.strip_prefix('~') else {
         return Ok(text.into());
     };
@@ -46,12 +48,13 @@ fn expand_home(text: &str) -> Outcome<String> {
             "~ stands only for your own home folder, so a slash must follow it",
         ));
     }
-    let home = std::env::home_dir().ok_or_else(|| failed("there is no home folder; set HOME"))?;
+    let home = environment.home();
+    let home = home.ok_or_else(|| failed("there is no home folder; set HOME"))?;
     Ok(path::clean(&format!("{}{rest}", home.display())))
 }
 
 fn locate(environment: &Environment, text: &str) -> Outcome<PathBuf> {
-    Ok(environment.base_dir.join(path::clean(&expand_home(text)?)))
+    Ok(environment.path(path::clean(&expand_home(environment, text)?)))
 }
 
 fn unreadable(error: &io::Error, path: &str) -> Failure {
@@ -89,25 +92,17 @@ pub(super) fn read_text(environment: &Environment, path: &str) -> Outcome<String
 }
 
 fn filebase64(call: &Call) -> Outcome {
-    Ok(to_base64(&read(&call.functions.environment, call.text(0))?))
+    Ok(to_base64(&read(call.environment(), call.text(0))?))
 }
 
 fn abspath(call: &Call) -> Outcome {
-    let joined = call
-        .functions
-        .environment
-        .base_dir
-        .join(".")
-        .join(call.text(0));
-    let absolute = std::path::absolute(joined);
-    let absolute =
-        absolute.map_err(|error| failed("the working directory is gone").because(error))?;
+    let absolute = call.environment().path(call.text(0));
     Ok(path::clean(&absolute.to_string_lossy()).into())
 }
 
 fn fileexists(call: &Call) -> Outcome {
     let path = call.text(0);
-    match locate(&call.functions.environment, path)?.metadata() {
+    match locate(call.environment(), path)?.metadata() {
         Ok(found) if found.is_file() => Ok(true.into()),
         Ok(_) => Err(failed("the path names a folder or a device, not a file").quoting(path)),
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(false.into()),
@@ -119,8 +114,7 @@ fn fileexists(call: &Call) -> Outcome {
 fn fileset(call: &Call) -> Outcome {
     let folder = path::clean(call.text(0));
     let pattern = path::clean(&format!("{folder}/{}", call.text(1)));
-    let found =
-        glob::find(&call.functions.environment.base_dir.join("."), &pattern).map_err(failed)?;
+    let found = glob::find(&call.environment().path("."), &pattern).map_err(failed)?;
     Ok(Value::set(
         Type::String,
         found

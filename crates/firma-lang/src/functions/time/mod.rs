@@ -44,7 +44,7 @@ fn formatdate(call: &Call) -> Outcome {
 }
 
 fn plantimestamp(call: &Call) -> Outcome {
-    let timestamp = call.functions.environment.plan_timestamp.as_deref();
+    let timestamp = call.functions.settings.plan_timestamp.as_deref();
     Ok(timestamp.map_or_else(|| Value::unknown(Type::String), Value::from))
 }
 
