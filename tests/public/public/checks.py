@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from harness import normal
-from harness.compare import excerpt
+from harness.compare import MOST_LINES, changed_lines
 
 from lab import state
 
@@ -99,4 +99,4 @@ def without_notice(text: str) -> str:
 
 def differences(label: str, wanted: Any, found: Any) -> list[str]:
     expected, actual = ("\n".join(normal.lines(it)) for it in (wanted, found))
-    return [] if expected == actual else [f"{label}\n{excerpt(expected, actual)}"]
+    return [] if expected == actual else ["\n    ".join([label, *changed_lines(expected, actual)[:MOST_LINES]])]
