@@ -4,7 +4,7 @@ use firma_provider::contract::{Difference, check_compatible};
 use firma_value::schema::{Attribute, Block, Member, Nesting};
 use firma_value::{Type, Value};
 
-use crate::likeness::is_zero;
+use crate::values::likeness::is_zero;
 
 /// An approved plan for one object, and the plan for it now that all values are known.
 pub struct Plans<'a> {

@@ -5,28 +5,23 @@
 //! states the invariants. This crate never names a resource type: such knowledge is in
 //! [`recipe`] files.
 
-mod activity;
+mod answer;
 mod call;
-mod doubt;
+mod complaints;
 pub mod final_plan;
-mod id;
-mod likeness;
+mod intended;
 pub mod ownership;
-mod presumed;
 pub mod recipe;
-mod record;
-mod recover;
+mod recovery;
 mod refresh;
-mod run;
 mod search;
-mod secrets;
-mod spare;
-mod target;
-mod wait;
-mod wording;
+mod values;
 mod wrapper;
 mod write;
-mod write_only;
 
-pub use doubt::ways_out;
-pub use run::{Convergence, Settings};
+pub use call::shared::Settings;
+pub use complaints::ways_out;
+pub use wrapper::Convergence;
+
+// BRIDGE: `crate::values::likeness`, for `ownership/members.rs`.
+use values::likeness;

@@ -4,26 +4,28 @@ use firma_journal::{Fate, Written};
 use firma_provider::{Cause, Complaint, IdSource, Object, Repair, Reply};
 use firma_value::{Value, json};
 
+use crate::answer::wording::Wording;
 use crate::call::Call;
-use crate::likeness::{alike, zero_as_null};
+use crate::call::shared::RECENT;
+use crate::call::wait::{SHORT_BUDGET, Wait};
 use crate::recipe::ErrorKind;
-use crate::run::RECENT;
-use crate::secrets::touches;
-use crate::wait::{SHORT_BUDGET, Wait};
-use crate::wording::Wording;
+use crate::values::likeness::{alike, zero_as_null};
+use crate::values::parts::touches;
 
 /// So many objects gone in one run point at the wrong account or region more than at deletions.
 const MANY_VANISHED: usize = 10;
 
 pub(crate) async fn refresh(call: &Call<'_>, current: &Object) -> Reply<Object> {
     let mut reply = call.read(call.provider, current).await;
-    if call.rules.local {
+    if call.recipes.local {
         return reply;
     }
-    let (run, address) = (call.run, call.operation.address());
+    let (shared, address) = (call.shared, call.operation.address());
     let written = recent_write(call, &current.value);
     if let Some(written) = &written {
-        run.activity.written(address, &current.value, call.habits);
+        shared
+            .activity
+            .written(address, &current.value, call.habits);
         if is_stale(call, &reply, current, written) {
             reply = read_again(call, current, written, reply).await;
         }
@@ -31,7 +33,7 @@ pub(crate) async fn refresh(call: &Call<'_>, current: &Object) -> Reply<Object> 
     if reply.value.is_some() {
         note_fate(call, &current.value, is_gone(&reply), written.is_some());
     }
-    if is_gone(&reply) && run.activity.vanished() == MANY_VANISHED {
+    if is_gone(&reply) && shared.activity.vanished() == MANY_VANISHED {
         reply.complaints.push(Complaint::warning(
             "Many objects have vanished at once",
             format!(
@@ -50,7 +52,7 @@ fn note_fate(call: &Call, object: &Value, is_gone: bool, is_young: bool) {
     match (is_gone, call.fate(object)) {
         (false, Some(Fate::Missing(_))) => call.set_fate(object, Fate::Written),
         (false, _) => {}
-        (true, Some(Fate::Missing(since))) if call.run.now().since(since) < RECENT => {}
+        (true, Some(Fate::Missing(since))) if call.shared.now().since(since) < RECENT => {}
         (true, _) if is_young => call.set_fate(object, Fate::Missing),
         (true, _) => call.set_fate(object, Fate::Gone),
     }
@@ -58,8 +60,8 @@ fn note_fate(call: &Call, object: &Value, is_gone: bool, is_young: bool) {
 
 /// The write that reads of this object may still lag behind.
 pub(crate) fn recent_write(call: &Call, object: &Value) -> Option<Written> {
-    let (run, operation) = (call.run, call.operation);
-    let of_instance = run.journal.written(operation.address());
+    let (shared, operation) = (call.shared, call.operation);
+    let of_instance = shared.journal.written(operation.address());
     let of_instance = of_instance.filter(|_| operation.deposed_key().is_none());
     let of_object = match call.fate(object) {
         Some(Fate::Written(at)) => Some(Written {
@@ -69,7 +71,7 @@ pub(crate) fn recent_write(call: &Call, object: &Value) -> Option<Written> {
         Some(Fate::Gone(_) | Fate::Missing(_)) | None => None,
     };
     let mut writes = of_instance.into_iter().chain(of_object);
-    writes.find(|written| run.now().since(written.at) < RECENT)
+    writes.find(|written| shared.now().since(written.at) < RECENT)
 }
 
 async fn read_again(
@@ -99,7 +101,9 @@ async fn read_again(
     }
     // The next run need not wait for the same answer.
     if call.operation.deposed_key().is_none() {
-        call.run.journal.set_written(call.operation.address(), None);
+        call.shared
+            .journal
+            .set_written(call.operation.address(), None);
     }
     reply
 }
@@ -140,7 +144,7 @@ pub(crate) fn written(call: &Call, prior: &Value, result: &Value) -> Written {
             is_kept.then(|| Some((name.to_string(), checksum(old)?)))?
         });
     Written {
-        at: call.run.now(),
+        at: call.shared.now(),
         replaced: replaced.collect(),
     }
 }

@@ -3,7 +3,8 @@
 use firma_value::Value;
 use serde::Deserialize;
 
-use crate::likeness::{is_zero, part_at, text_at};
+use crate::values::likeness::is_zero;
+use crate::values::parts::{part_at, text_at};
 
 /// An argument that must be set, or have some value.
 #[derive(Debug, Deserialize)]

@@ -3,7 +3,7 @@
 use firma_value::Value;
 use serde::Deserialize;
 
-use crate::id::id_of;
+use crate::values::id::id_of;
 
 /// The `[habits]` of one file, or of all that cover a provider.
 #[derive(Debug, Default, Deserialize)]

@@ -4,7 +4,7 @@ use std::str::FromStr;
 
 use serde::Deserialize;
 
-use crate::id::ID;
+use crate::values::id::ID;
 
 /// Text with attribute paths in braces. `{{` and `}}` stand for the braces themselves.
 #[derive(Clone, Debug, Deserialize)]

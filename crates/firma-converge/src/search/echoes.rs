@@ -6,12 +6,12 @@
 use firma_provider::{Object, Provider};
 use firma_value::{Path, Type, Value};
 
-use super::probe::Miss;
+use super::probe::{Miss, without};
 use super::{Search, Setback};
-use crate::id::id_of;
-use crate::likeness::is_zero;
-use crate::wording::mentions;
-use crate::write_only;
+use crate::intended::write_only;
+use crate::values::id::id_of;
+use crate::values::likeness::is_zero;
+use crate::values::words::mentions;
 
 impl Search<'_> {
     /// `object` without the arguments that the cloud does not return and an update can set, if it
@@ -22,20 +22,20 @@ impl Search<'_> {
             return Ok(None);
         }
         // No provider expects these objects, so each call may crash it.
-        let (call, config, bare) = (self.call, &self.target.config, without(object, &names));
+        let (call, config, bare) = (self.call, &self.intended.config, without(object, &names));
         let replan = async |provider: &dyn Provider| call.replan(provider, &bare, config).await;
-        let Ok(planned) = self.ask(true, replan).await else {
+        let Ok(planned) = self.probe().ask(true, replan).await else {
             return Ok(None);
         };
         names.retain(|name| !planned.requires_replace.contains(&Path::attribute(*name)));
         if names.is_empty() {
             return Ok(None);
         }
-        let read = match self.read(true, &without(object, &names)).await {
+        let read = match self.probe().read(true, &without(object, &names)).await {
             Ok(read) => read,
             // Either the read needs one of them, or it was stale.
             Err(Miss::Absent | Miss::Failed(_)) => {
-                return Ok(self.read(false, object).await.map(|_| None)?);
+                return Ok(self.probe().read(false, object).await.map(|_| None)?);
             }
         };
         names.retain(|name| read.value.get(name).is_some_and(is_zero));
@@ -48,28 +48,15 @@ impl Search<'_> {
             return Vec::new();
         }
         let id = id_of(object).unwrap_or_default();
-        let arguments = self.target.config.entries().into_iter().flatten();
+        let arguments = self.intended.config.entries().into_iter().flatten();
         let unproven = arguments.filter(|(name, value)| {
             matches!(value.ty(), Type::String | Type::Number)
                 && !is_zero(value)
                 && object.get(name).is_some_and(|it| !is_zero(it))
                 && !value.as_str().is_some_and(|text| mentions(id, text))
                 && !self.call.operation.ignores(name)
-                && !write_only::would_change_value(self.call.habits, &self.target.config, name)
+                && !write_only::would_change_value(self.call.habits, &self.intended.config, name)
         });
         unproven.map(|(name, _)| &**name).collect()
     }
-}
-
-fn without(object: &Object, names: &[&str]) -> Object {
-    let mut object = object.clone();
-    for name in names {
-        let null = object
-            .value
-            .get(name)
-            .map(|it| Value::null(it.ty().clone()));
-        let blanked = null.and_then(|null| object.value.with_attribute(name, null));
-        object.value = blanked.unwrap_or(object.value);
-    }
-    object
 }

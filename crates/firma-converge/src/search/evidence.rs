@@ -3,18 +3,18 @@
 use firma_provider::IdSource;
 use firma_value::Secrets;
 
-use super::ladder::{Lead, Trust, Way};
+use super::leads::{Lead, Trust, Way};
 use super::probe::Miss;
 use super::{Search, Setback};
-use crate::doubt::rounded;
-use crate::secrets::{self, hide};
-use crate::wait::Wait;
-use crate::wording;
+use crate::answer::wording;
+use crate::call::wait::Wait;
+use crate::complaints::rounded;
+use crate::intended::secrets::{self, hide};
 
 impl Search<'_> {
     /// Sentences on what the leads last gave. They hold no sensitive value.
     pub(crate) fn evidence(&self, wait: Option<&Wait>) -> Vec<String> {
-        let secrets = secrets::of(self.call, &self.target);
+        let secrets = secrets::of(self.call, &self.intended);
         let mut lines = vec![match wait.map(|it| (it.attempts(), it.waited())) {
             Some((0, _)) => "The wait was cut short before the first read.".to_owned(),
             None | Some((1, _)) => "firma looked once.".to_owned(),

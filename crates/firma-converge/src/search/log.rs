@@ -4,11 +4,10 @@ use std::borrow::Cow;
 
 use firma_provider::LogWatch;
 
+use crate::answer::log_entry::LogEntry;
 use crate::call::Call;
-use crate::likeness::holds_text;
-use crate::record::Entry;
-use crate::secrets;
-use crate::target::Target;
+use crate::intended::{Intended, secrets};
+use crate::values::parts::holds_text;
 
 /// Overlapping calls share one log, so it can name many objects. Each costs a read per round.
 const MOST_IDS: usize = 16;
@@ -17,15 +16,15 @@ const MOST_IDS: usize = 16;
 /// lines come first: the create's own end is the end of its log.
 pub(crate) fn logged_ids(
     call: &Call,
-    target: &Target,
+    intended: &Intended,
     log: &LogWatch,
 ) -> (Vec<String>, Vec<String>) {
-    let (secrets, provider_config) = (secrets::of(call, target), call.spare.config());
+    let (secrets, provider_config) = (secrets::of(call, intended), call.spare.config());
     let lines = log.lines();
     let messages: Vec<_> = lines.iter().map(|line| message(line)).collect();
     let (mut ids, mut guesses) = (Vec::new(), Vec::new());
     for message in messages.iter().rev() {
-        for recipe in &call.rules.ids {
+        for recipe in &call.recipes.ids {
             let is_general = recipe.scope.types.is_empty();
             for id in recipe.log.iter().flat_map(|pattern| pattern.ids(message)) {
                 // A guess can be any word, and goes into the journal.
@@ -47,7 +46,7 @@ pub(crate) fn logged_ids(
 
 /// A line's text. A structured line gives its message, with its `id` field in parentheses first.
 fn message(line: &str) -> Cow<'_, str> {
-    let Some(entry) = Entry::structured(line) else {
+    let Some(entry) = LogEntry::structured(line) else {
         return line.into();
     };
     let id = entry.field("id").map(|id| format!("({id}) "));

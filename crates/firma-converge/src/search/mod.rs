@@ -5,32 +5,32 @@
 
 mod echoes;
 mod evidence;
-mod ladder;
+mod leads;
 mod log;
+mod look_before;
 mod newness;
 mod probe;
-mod siblings;
 mod verdict;
 mod wholeness;
 
 use std::time::Duration;
 
-use firma_journal::{Findings, Progress, Timestamp, Write};
-use firma_provider::{IdSource, ImportKey, LogWatch, Object};
+use firma_journal::{Findings, Intent, Progress, Timestamp, Write};
+use firma_provider::{Complaints, IdSource, LogWatch, Object};
 use firma_value::Value;
 use rustc_hash::FxHashSet;
 use tokio::time::Instant;
 
-use self::ladder::{Lead, PLACEHOLDER, Trust, Way, ladder};
-use self::probe::{Miss, has_placeholder, is_risky};
+use self::leads::{Lead, Trust, Way, leads_to};
+use self::probe::{Miss, Probe, has_placeholder, is_risky};
 use crate::call::Call;
-use crate::id::id_of;
-use crate::likeness::{echoes, holds_text};
-use crate::target::Target;
+use crate::call::logged_ids::LoggedId;
+use crate::intended::Intended;
+use crate::values::id::id_of;
+use crate::values::likeness::echoes;
 
 pub(crate) use self::log::logged_ids;
-pub(crate) use self::newness::look_before;
-pub(crate) use self::siblings::Siblings;
+pub(crate) use self::look_before::look_before;
 
 /// For how long a search leaves to its siblings the logged ids that they have just missed. Later
 /// it reads them all, since a read may also depend on the arguments; rounds are far apart by then.
@@ -39,7 +39,7 @@ const SHARING: Duration = Duration::from_secs(10);
 pub(crate) struct Search<'a> {
     call: &'a Call<'a>,
     write: Write,
-    target: Target,
+    intended: Intended,
     findings: Findings,
     sent_at: Timestamp,
     /// The provider's log since the search began to follow its latest lead.
@@ -55,6 +55,8 @@ pub(crate) struct Search<'a> {
     /// The checksums of the ways by which a read or a lookup has found one.
     fruitful: FxHashSet<u32>,
     spare_only: bool,
+    /// Whether it matters that the object may be half made.
+    checks_wholeness: bool,
     began: Instant,
 }
 
@@ -136,30 +138,62 @@ impl<'a> Search<'a> {
     pub(crate) fn new(
         call: &'a Call<'a>,
         write: Write,
-        target: Target,
+        intended: Intended,
         findings: &Findings,
         sent_at: Timestamp,
     ) -> Self {
-        let leads = ladder(call, write, &target, findings).into_iter();
+        let leads = leads_to(call, write, &intended, findings).into_iter();
         Self {
             call,
             write,
-            target,
+            intended,
             findings: findings.clone(),
             sent_at,
             watch: call.log.watch(),
             leads: leads.map(|lead| (lead, None)).collect(),
-            creates_sent: call.run.activity.creates_sent(),
+            creates_sent: call.shared.activity.creates_sent(),
             has_missed: false,
             has_hit: false,
             fruitful: FxHashSet::default(),
             spare_only: false,
+            checks_wholeness: true,
             began: Instant::now(),
         }
     }
 
-    pub(crate) fn target(&self) -> &Target {
-        &self.target
+    /// The search for what an earlier run's create has made, if the intent says what that is.
+    pub(crate) async fn for_intent(
+        call: &'a Call<'a>,
+        intent: &Intent,
+    ) -> Result<Option<Self>, Complaints> {
+        let Some(values) = intent
+            .values
+            .as_ref()
+            .filter(|_| intent.write == Write::Create)
+        else {
+            return Ok(None);
+        };
+        let intended = Intended::restore(call, values).await?;
+        let (findings, sent_at) = (&intent.findings, intent.sent_at);
+        Ok(Some(Self::new(
+            call,
+            Write::Create,
+            intended,
+            findings,
+            sent_at,
+        )))
+    }
+
+    pub(crate) fn probe(&self) -> Probe<'_> {
+        Probe {
+            call: self.call,
+            intended: &self.intended,
+            spare_only: self.spare_only,
+        }
+    }
+
+    pub(crate) fn intended(&self) -> &Intended {
+        &self.intended
     }
 
     pub(crate) fn is_for_create(&self) -> bool {
@@ -173,12 +207,12 @@ impl<'a> Search<'a> {
 
     /// For when the object is to be stored as tainted anyway.
     pub(crate) fn take_in_any_state(&mut self) {
-        self.findings.progress = Progress::Stored;
+        self.checks_wholeness = false;
     }
 
     /// Goes on with the object that was found, after an update of it.
-    pub(crate) fn aim_at(&mut self, target: Target, source: IdSource, progress: Progress) {
-        (self.write, self.target, self.findings.progress) = (Write::Update, target, progress);
+    pub(crate) fn aim_at(&mut self, intended: Intended, source: IdSource, progress: Progress) {
+        (self.write, self.intended, self.findings.progress) = (Write::Update, intended, progress);
         self.leads = vec![(Lead::new(Way::AsPlanned, source, Trust::Ours), None)];
     }
 
@@ -214,51 +248,65 @@ impl<'a> Search<'a> {
 
     /// The first logged id is the likeliest, and is always read.
     fn is_left_to_sibling(&self, at: usize, id: &str) -> bool {
-        let (siblings, operation) = (&self.call.run.siblings, self.call.operation);
+        let (logged_ids, operation) = (&self.call.shared.logged_ids, self.call.operation);
         self.began.elapsed() < SHARING
             && (self.leads[..at].iter()).any(|(it, _)| it.logged_id().is_some())
-            && siblings.have_just_tried(operation, id)
+            && logged_ids.have_just_tried(operation, id)
     }
 
     async fn follow_logged(&mut self, lead: &Lead, id: &str) -> Result<Sighting, Setback> {
-        let (siblings, operation) = (&self.call.run.siblings, self.call.operation);
+        let (logged_ids, operation) = (&self.call.shared.logged_ids, self.call.operation);
         if let Err(held) = self.check_unheld(id) {
-            self.add_logged(siblings.left_by_twin(operation, id, &self.target.config));
+            self.add_logged(logged_ids.left_by_twin(operation, id, &self.intended.config));
             return Err(held);
         }
-        siblings.note_read(operation, id);
+        logged_ids.note_read(operation, id);
         let (seed, object) = self.find(lead).await?;
-        siblings.note_hit(operation, id);
+        logged_ids.note_hit(operation, id);
         // Most logged ids are siblings', for which the many reads that prove a guess are in vain.
-        if lead.trust == Trust::Guess && !self.replan(&object, &self.target.config).await?.1 {
+        if lead.trust == Trust::Guess && !self.replan(&object, &self.intended.config).await?.is_same
+        {
             return Err(Setback::Differs);
         }
         let sighting = self.examine(lead, seed, object).await?;
-        let (config, logged) = (self.target.config.clone(), self.logged().cloned().collect());
-        siblings.note_taken(operation, id, config, logged);
+        let (config, logged) = (self.intended.config.clone(), self.logged().collect());
+        logged_ids.note_taken(operation, id, config, logged);
         Ok(sighting)
     }
 
-    fn logged(&self) -> impl Iterator<Item = &Lead> {
-        let leads = self.leads.iter().map(|(lead, _)| lead);
-        leads.filter(|lead| lead.logged_id().is_some())
+    fn logged(&self) -> impl Iterator<Item = LoggedId> {
+        self.leads.iter().filter_map(|(lead, _)| {
+            Some(LoggedId {
+                id: lead.logged_id()?.to_owned(),
+                is_guess: lead.trust == Trust::Guess,
+            })
+        })
     }
 
-    fn add_logged(&mut self, mut leads: Vec<Lead>) {
-        let known: FxHashSet<_> = self.logged().map(Lead::logged_id).collect();
-        leads.retain(|lead| !known.contains(&lead.logged_id()));
-        self.leads.extend(leads.into_iter().map(|it| (it, None)));
+    fn add_logged(&mut self, mut logged: Vec<LoggedId>) {
+        let known: FxHashSet<_> = self.logged().map(|it| it.id).collect();
+        logged.retain(|it| !known.contains(&it.id));
+        for LoggedId { id, is_guess } in logged {
+            let trust = if is_guess {
+                Trust::Guess
+            } else {
+                Trust::Likely
+            };
+            self.leads
+                .push((Lead::new(Way::Id(id), IdSource::Log, trust), None));
+        }
     }
 
     /// Adds the ids that came from the logs of twins, for the next run.
     pub(crate) fn add_to(&self, findings: &mut Findings) {
-        for lead in self.logged() {
-            let ids = match lead.trust {
-                Trust::Guess => &mut findings.logged_guesses,
-                Trust::Ours | Trust::Likely => &mut findings.logged_ids,
+        for LoggedId { id, is_guess } in self.logged() {
+            let ids = match is_guess {
+                true => &mut findings.logged_guesses,
+                false => &mut findings.logged_ids,
             };
-            let new = lead.logged_id().filter(|id| !ids.iter().any(|it| it == id));
-            ids.extend(new.map(String::from));
+            if !ids.contains(&id) {
+                ids.push(id);
+            }
         }
     }
 
@@ -323,55 +371,10 @@ impl<'a> Search<'a> {
         self.examine(lead, seed, object).await
     }
 
-    /// Decides whether the object that a read found from `seed` is the written one.
-    async fn examine(
-        &self,
-        lead: &Lead,
-        seed: Object,
-        mut object: Object,
-    ) -> Result<Sighting, Setback> {
-        let mut source = lead.source;
-        let keeps_id = id_of(&object.value) == id_of(&seed.value);
-        if holds_text(&object.value, PLACEHOLDER) || (keeps_id && has_placeholder(&seed)) {
-            return Err(Setback::NoId);
-        }
-        if lead.trust == Trust::Guess && !self.findings.acknowledged {
-            // The many reads that prove a guess are in vain if it cannot be shown to be new.
-            self.check_new(lead, &object).await?;
-        }
-        if let Some(id) = id_of(&seed.value).filter(|_| keeps_id && lead.trust == Trust::Guess)
-            && !self.read_needs_id(&seed, id).await?
-        {
-            // The read goes by the arguments. Only an import can turn the guess into the true id.
-            let imported = self
-                .import(true, ImportKey::Id(id))
-                .await
-                .map_err(|_| Setback::NoId)?;
-            if id_of(&imported.value).is_none_or(|true_id| true_id == id) {
-                return Err(Setback::NoId);
-            }
-            (object, source) = (self.read(true, &imported).await?, IdSource::Import);
-        }
-        if !keeps_id && lead.trust == Trust::Guess {
-            // The read told the id itself.
-            source = IdSource::Read;
-        }
-        let trust = match self.check_free(lead, &object) {
-            // An id made of the arguments need not be unique, as with one key in two buckets.
-            Err(Setback::HeldBy(_))
-                if self.findings.acknowledged && source == IdSource::Template =>
-            {
-                Trust::Likely
-            }
-            free => free.map(|()| lead.trust)?,
-        };
-        self.verify(lead, trust, Found { object, source }).await
-    }
-
     /// The start of the lead's read, and the object that it found.
     async fn find(&mut self, lead: &Lead) -> Result<(Object, Object), Setback> {
-        let seed = self.seed(lead, is_risky(lead)).await?;
-        let read = self.read(is_risky(lead), &seed).await;
+        let seed = self.probe().seed(lead, is_risky(lead)).await?;
+        let read = self.probe().read(is_risky(lead), &seed).await;
         self.has_missed |= matches!(read, Err(Miss::Absent));
         if read.is_ok() || matches!(lead.way, Way::DataSource { .. }) {
             self.fruitful.insert(lead.way.checksum());
@@ -382,10 +385,10 @@ impl<'a> Search<'a> {
         let is_vouched_for =
             lead.source == IdSource::User || (has_placeholder(&seed) && lead.trust != Trust::Guess);
         let is_suspect = !self.has_missed && !is_vouched_for && echoes(&seed.value, &object.value);
-        if is_suspect && self.read_finds_anything(&seed).await {
+        if is_suspect && self.probe().read_finds_anything(&seed).await {
             // A read that gives up on garbled arguments may still ask the cloud about the id.
             let id = id_of(&seed.value).ok_or(Setback::Echo)?;
-            if !self.read_needs_id(&seed, id).await? {
+            if !self.probe().read_needs_id(&seed, id).await? {
                 return Err(Setback::Echo);
             }
         }

@@ -4,22 +4,16 @@
 
 use std::time::{Duration, SystemTime};
 
-use firma_journal::{Fate, Findings, Look, Timestamp, Write};
+use firma_journal::{Fate, Look, Timestamp};
 use firma_provider::{IdSource, Object};
 use firma_value::Value;
-use tokio::time::timeout;
 
-use super::ladder::{Lead, Trust, Way, arguments};
-use super::probe::Miss;
+use super::leads::{Lead, Trust, arguments};
+use super::probe::without;
 use super::{Search, Setback};
-use crate::call::Call;
-use crate::id::id_of;
-use crate::recipe::ErrorKind;
-use crate::target::Target;
-use crate::wording::{Wording, strings};
+use crate::values::id::id_of;
+use crate::values::parts::strings;
 
-/// How long the look may hold up a create.
-const LOOK_LIMIT: Duration = Duration::from_secs(5);
 /// Clouds round the time of a create down to the second.
 const ROUNDING: Duration = Duration::from_secs(1);
 /// How long after it was sent a create may take effect.
@@ -27,48 +21,7 @@ const DELAY: Duration = Duration::from_secs(600);
 /// How far a clock can be off before clouds refuse its signatures.
 const SKEW: Duration = Duration::from_secs(900);
 
-/// What is there just before a create, by the first way that is safe to ask. It is one lookup or
-/// one read, which an import may start, and its failure only leaves the answer unknown.
-pub(crate) async fn look_before(call: &Call<'_>, target: &Target) -> Option<Look> {
-    let activity = &call.run.activity;
-    let (unknown, now) = (Findings::default(), call.run.now());
-    let search = Search::new(call, Write::Create, target.clone(), &unknown, now);
-    let lead = search
-        .leads
-        .iter()
-        .map(|it| &it.0)
-        .find(|it| it.is_safe())?;
-    if activity.is_slow_to_look_for(call.type_name) {
-        return None;
-    }
-    let looked = call.unless_interrupted(timeout(LOOK_LIMIT, search.glance(lead)));
-    let found = match looked.await? {
-        Ok(Ok(object)) => Some(id_of(&object.value).unwrap_or_default().to_owned()),
-        Ok(Err(Miss::Absent)) => None,
-        Ok(Err(Miss::Failed(errors))) => {
-            Wording::of(call, &errors, &[&target.object.value]).all(ErrorKind::Absent)?;
-            None
-        }
-        Err(_elapsed) => {
-            activity.note_slow_look(call.type_name);
-            return None;
-        }
-    };
-    call.has_reached.set(true);
-    let way = lead.way.checksum();
-    Some(Look { way, found })
-}
-
 impl Search<'_> {
-    async fn glance(&self, lead: &Lead) -> Result<Object, Miss> {
-        let seed = self.seed(lead, false).await?;
-        match &lead.way {
-            // Any other data source only tells a part of the id, such as the account.
-            Way::DataSource { type_name, .. } if type_name == self.call.type_name => Ok(seed),
-            _ => self.read(false, &seed).await,
-        }
-    }
-
     /// Checks that `object`, which `lead` gave, is shown to come from this create.
     pub(super) async fn check_new(&self, lead: &Lead, object: &Object) -> Result<(), Setback> {
         if !self.is_for_create() || matches!(lead.source, IdSource::Provider | IdSource::User) {
@@ -105,7 +58,7 @@ impl Search<'_> {
 
     /// Whether the look found an object, and not just a stale view of one that we had deleted.
     pub(super) fn saw_another(&self, look: &Look) -> bool {
-        let (journal, operation) = (&self.call.run.journal, self.call.operation);
+        let (journal, operation) = (&self.call.shared.journal, self.call.operation);
         let fate = |id| journal.fate(operation.address(), operation.provider(), id);
         (look.found.as_deref()).is_some_and(|id| !matches!(fate(id), Some(Fate::Gone(_))))
     }
@@ -122,40 +75,35 @@ impl Search<'_> {
 
     /// Whether the id ends in a configured name. It then comes back when the object is replaced.
     pub(super) fn is_named(&self, id: &str) -> bool {
-        let names = arguments(self.call, &self.target);
+        let names = arguments(self.call, &self.intended);
         names.iter().any(|name| id.ends_with(name))
     }
 
     /// Whether the cloud gives `id` as the value of an argument that has it. If not, the argument
     /// may name another object of the type, such as the source of a copy.
     async fn is_read_back_as_argument(&self, object: &Object, id: &str) -> bool {
-        let arguments = self.target.config.entries().into_iter().flatten();
+        let arguments = self.intended.config.entries().into_iter().flatten();
         let mut holding = arguments.filter(|(_, value)| value.as_str() == Some(id));
         let Some((name, value)) = holding.next() else {
             return false;
         };
-        let mut seed = object.clone();
-        let blank = seed
-            .value
-            .with_attribute(name, Value::null(value.ty().clone()));
-        seed.value = blank.unwrap_or(seed.value);
-        let read = self.read(true, &seed).await;
+        let read = self.probe().read(true, &without(object, &[name])).await;
         read.is_ok_and(|it| it.value.get(name) == Some(value))
     }
 
     /// Whether the id is one that the provider learnt during the create. With no answer, only a
     /// line that is known to tell a new id shows that.
     fn is_learnt_meanwhile(&self, lead: &Lead) -> bool {
-        let is_configured = |id| strings(&self.target.config).contains(&id);
+        let is_configured = |id| strings(&self.intended.config).contains(&id);
         lead.logged_id().is_some_and(|id| {
             !is_configured(id) && (self.findings.acknowledged || lead.trust != Trust::Guess)
         })
     }
 
     fn made_at(&self, object: &Value) -> Option<Timestamp> {
-        let names = self.call.rules.creates.iter().flat_map(|it| &it.made_at);
+        let names = self.call.recipes.creates.iter().flat_map(|it| &it.made_at);
         let is_the_clouds = |name: &&String| {
-            self.target
+            self.intended
                 .object
                 .value
                 .get(name)

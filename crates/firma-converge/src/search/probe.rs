@@ -5,11 +5,13 @@ use firma_provider::{
 };
 use firma_value::Value;
 
-use super::Search;
-use super::ladder::{Lead, PLACEHOLDER, Trust, Way};
-use crate::id::{ID, id_of};
-use crate::likeness::{is_zero, text_at};
+use super::leads::{Lead, PLACEHOLDER, Trust, Way};
+use crate::call::Call;
+use crate::intended::Intended;
 use crate::recipe::Template;
+use crate::values::id::{ID, id_of};
+use crate::values::likeness::is_zero;
+use crate::values::parts::text_at;
 
 /// How many reads, half with a wrong id, must come out as if the id mattered. Reads that are stale
 /// by chance do that less than once in a million times.
@@ -22,7 +24,16 @@ pub(super) enum Miss {
     Failed(Complaints),
 }
 
-impl Search<'_> {
+/// Asks a provider about one intended object.
+#[derive(Clone, Copy)]
+pub(crate) struct Probe<'a> {
+    pub(super) call: &'a Call<'a>,
+    pub(super) intended: &'a Intended,
+    /// Whether the provider's own process may be dead.
+    pub(super) spare_only: bool,
+}
+
+impl Probe<'_> {
     /// Makes a call that writes nothing, away from the run's writes if it may crash the provider.
     pub(super) async fn ask<T>(
         &self,
@@ -64,8 +75,8 @@ impl Search<'_> {
     /// The planned object with what the lead tells of its key: the start of a read.
     pub(super) async fn seed(&self, lead: &Lead, is_risky: bool) -> Result<Object, Miss> {
         match &lead.way {
-            Way::AsPlanned => Ok(self.target.object.clone()),
-            Way::Id(id) => Ok(with_id(&self.target.object, id)),
+            Way::AsPlanned => Ok(self.intended.object.clone()),
+            Way::Id(id) => Ok(with_id(&self.intended.object, id)),
             Way::Import(id) => self.import(is_risky, ImportKey::Id(id)).await,
             Way::Identity(identity) => self.import(is_risky, ImportKey::Identity(identity)).await,
             Way::DataSource {
@@ -108,15 +119,15 @@ impl Search<'_> {
             return (!data.is_null()).then(|| self.with_computed_from(data));
         };
         let id = template.render(|path| match path.split_first() {
-            Some((first, rest)) if first == "self" => text_at(&self.target.object.value, rest),
+            Some((first, rest)) if first == "self" => text_at(&self.intended.object.value, rest),
             _ => text_at(data, path),
         })?;
-        Some(with_id(&self.target.object, &id))
+        Some(with_id(&self.intended.object, &id))
     }
 
     /// The planned object, with the primitives that were left to the provider taken from `donor`.
     fn with_computed_from(&self, donor: &Value) -> Object {
-        let mut seed = self.target.object.clone();
+        let mut seed = self.intended.object.clone();
         for (name, attribute) in self.call.block().attributes() {
             let is_open = attribute.computed && seed.value.get(name).is_some_and(Value::is_null);
             let given = donor
@@ -168,6 +179,17 @@ pub(super) fn is_risky(lead: &Lead) -> bool {
 
 pub(super) fn has_placeholder(seed: &Object) -> bool {
     id_of(&seed.value) == Some(PLACEHOLDER)
+}
+
+/// `object` with null for these attributes.
+pub(super) fn without(object: &Object, names: &[&str]) -> Object {
+    let mut object = object.clone();
+    for name in names {
+        let null = (object.value.get(name)).map(|it| Value::null(it.ty().clone()));
+        let blanked = null.and_then(|null| object.value.with_attribute(name, null));
+        object.value = blanked.unwrap_or(object.value);
+    }
+    object
 }
 
 fn with_id(object: &Object, id: &str) -> Object {

@@ -1,36 +1,113 @@
 //! Whether an object that a read has found is the written one, and what is left to do about it.
 
 use firma_journal::Fate;
-use firma_provider::{IdSource, Object, Planned, Provider};
+use firma_provider::{IdSource, ImportKey, Object, Planned, Provider};
 use firma_value::Value;
 
-use super::ladder::{Lead, Trust};
-use super::probe::Miss;
+use super::leads::{Lead, PLACEHOLDER, Trust};
+use super::probe::{Miss, has_placeholder};
 use super::{Found, Search, Setback, Sighting, Update};
-use crate::id::id_of;
-use crate::likeness::alike;
-use crate::write_only;
+use crate::intended::write_only;
+use crate::values::id::id_of;
+use crate::values::likeness::alike;
+use crate::values::parts::holds_text;
+
+/// A plan for an object that a read has found.
+pub(super) struct Replanned {
+    planned: Planned,
+    /// Whether it changes nothing.
+    pub(super) is_same: bool,
+}
 
 impl Search<'_> {
+    /// Decides whether the object that a read found from `seed` is the written one.
+    pub(super) async fn examine(
+        &self,
+        lead: &Lead,
+        seed: Object,
+        object: Object,
+    ) -> Result<Sighting, Setback> {
+        let keeps_id = id_of(&object.value) == id_of(&seed.value);
+        if holds_text(&object.value, PLACEHOLDER) || (keeps_id && has_placeholder(&seed)) {
+            return Err(Setback::NoId);
+        }
+        // The many reads that prove a guess are in vain if it cannot be shown to be new.
+        let checks_new_first = lead.trust == Trust::Guess && !self.findings.acknowledged;
+        if checks_new_first {
+            self.check_new(lead, &object).await?;
+        }
+        let found = match lead.trust {
+            // The read told the id itself.
+            Trust::Guess if !keeps_id => Found {
+                object,
+                source: IdSource::Read,
+            },
+            Trust::Guess => self.prove_guess(lead, &seed, object).await?,
+            Trust::Ours | Trust::Likely => Found {
+                object,
+                source: lead.source,
+            },
+        };
+        let trust = match self.check_free(lead, &found.object) {
+            // An id made of the arguments need not be unique, as with one key in two buckets.
+            Err(Setback::HeldBy(_))
+                if self.findings.acknowledged && found.source == IdSource::Template =>
+            {
+                Trust::Likely
+            }
+            free => free.map(|()| lead.trust)?,
+        };
+        let replanned = self.check_likeness(trust, &found).await?;
+        // An import has led to an object with another id.
+        if !checks_new_first || found.source == IdSource::Import {
+            self.check_new(lead, &found.object).await?;
+        }
+        self.take(found, replanned).await
+    }
+
+    /// `object` under its true id, after a read has given back the guessed id of `seed`.
+    async fn prove_guess(
+        &self,
+        lead: &Lead,
+        seed: &Object,
+        object: Object,
+    ) -> Result<Found, Setback> {
+        let (probe, source) = (self.probe(), lead.source);
+        let id = match id_of(&seed.value) {
+            Some(id) if !probe.read_needs_id(seed, id).await? => id,
+            _ => return Ok(Found { object, source }),
+        };
+        // The read goes by the arguments. Only an import can turn the guess into the true id.
+        let imported = probe.import(true, ImportKey::Id(id)).await;
+        let imported = imported.map_err(|_| Setback::NoId)?;
+        if id_of(&imported.value).is_none_or(|true_id| true_id == id) {
+            return Err(Setback::NoId);
+        }
+        Ok(Found {
+            object: probe.read(true, &imported).await?,
+            source: IdSource::Import,
+        })
+    }
+
     pub(super) fn check_unheld(&self, id: &str) -> Result<(), Setback> {
-        let (run, operation) = (self.call.run, self.call.operation);
-        let stored = (run.journal).holder(operation.address(), operation.provider(), id);
-        let holder = stored.or_else(|| run.activity.claimant(operation, id));
+        let (shared, operation) = (self.call.shared, self.call.operation);
+        let stored = (shared.journal).holder(operation.address(), operation.provider(), id);
+        let holder = stored.or_else(|| shared.activity.claimant(operation, id));
         holder.map_or(Ok(()), |it| Err(Setback::HeldBy(it.to_string())))
     }
 
     /// Checks that a new object belongs to no other instance, and never will.
-    pub(super) fn check_free(&self, lead: &Lead, object: &Object) -> Result<(), Setback> {
-        let (run, operation) = (self.call.run, self.call.operation);
+    fn check_free(&self, lead: &Lead, object: &Object) -> Result<(), Setback> {
+        let (shared, operation) = (self.call.shared, self.call.operation);
         let is_open = self.is_for_create() && lead.source != IdSource::Provider;
         let Some(id) = id_of(&object.value).filter(|_| is_open) else {
             return Ok(());
         };
         self.check_unheld(id)?;
         if lead.trust != Trust::Ours
-            && run
+            && shared
                 .activity
-                .awaits_sibling(operation, self.creates_sent, &self.target.config)
+                .awaits_sibling(operation, self.creates_sent, &self.intended.config)
         {
             return Err(Setback::SiblingUnderWay);
         }
@@ -45,77 +122,90 @@ impl Search<'_> {
         Ok(())
     }
 
-    /// Plans the object again, and tells whether that changes nothing.
-    pub(super) async fn replan(
-        &self,
-        object: &Object,
-        config: &Value,
-    ) -> Result<(Planned, bool), Miss> {
+    pub(super) async fn replan(&self, object: &Object, config: &Value) -> Result<Replanned, Miss> {
         let call = self.call;
         let replan = async |provider: &dyn Provider| call.replan(provider, object, config).await;
-        let planned: Planned = self.ask(false, replan).await?;
+        let planned: Planned = self.probe().ask(false, replan).await?;
         let planned_value = call.normalize(planned.object.clone()).value;
-        let is_whole = is_same(planned.legacy, &planned_value, &object.value);
-        Ok((planned, is_whole))
+        let is_same = is_same(planned.legacy, &planned_value, &object.value);
+        Ok(Replanned { planned, is_same })
     }
 
-    /// Claims the object if it is ours.
-    pub(super) async fn verify(
-        &self,
-        lead: &Lead,
-        trust: Trust,
-        mut found: Found,
-    ) -> Result<Sighting, Setback> {
-        let (call, value, config) = (self.call, &found.object.value, &self.target.config);
+    /// Checks that the object is as like the configuration as `trust` asks.
+    async fn check_likeness(&self, trust: Trust, found: &Found) -> Result<Replanned, Setback> {
+        let (call, value, config) = (self.call, &found.object.value, &self.intended.config);
         let is_disclosed = write_only::is_disclosed(call.block(), call.habits, config, value);
         if is_disclosed && found.source != IdSource::User {
             return Err(Setback::Discloses);
         }
-        let (planned, is_whole) = self.replan(&found.object, config).await?;
-        if !is_whole && trust != Trust::Ours {
+        let replanned = self.replan(&found.object, config).await?;
+        if !replanned.is_same && trust != Trust::Ours {
             return Err(Setback::Differs);
         }
-        self.check_new(lead, &found.object).await?;
-        let flaw = self.flaw(&found).await?;
-        let is_taken = self.is_for_create()
-            && id_of(value).is_some_and(|id| !call.run.activity.claim(call.operation, id));
-        if is_taken && !matches!(found.source, IdSource::Provider | IdSource::Template) {
-            return Err(Setback::HeldBy("another instance".into()));
+        Ok(replanned)
+    }
+
+    /// Claims an object that is shown to be ours, and tells what it lacks.
+    async fn take(&self, mut found: Found, replanned: Replanned) -> Result<Sighting, Setback> {
+        if !self.checks_wholeness {
+            self.claim(&found)?;
+            return Ok(self.by_plan_alone(found, replanned));
         }
+        let flaw = self.flaw(&found).await?;
+        self.claim(&found)?;
         if let Some(flaw) = flaw {
             return Ok(Sighting::Flawed(found, flaw));
         }
-        let emptying = self.emptying(value);
+        let emptying = self.emptying(&found.object.value);
         let unechoed = self.without_echoes(&found.object).await?;
         if emptying.is_none() && unechoed.is_none() {
-            return Ok(match is_whole {
-                true => Sighting::Whole(found),
-                false => Sighting::Differs {
-                    update: self.update(&found.object, planned, config.clone()),
-                    found,
-                    unseen: None,
-                    is_lasting: false,
-                },
-            });
+            return Ok(self.by_plan_alone(found, replanned));
         }
         let unseen = (emptying.as_ref()).map(|(_, name)| {
             format!("It still has the cloud's default {name}, which its create removes.")
         });
-        let config = emptying.map_or_else(|| config.clone(), |(config, _)| config);
+        let config = emptying.map_or_else(|| self.intended.config.clone(), |(config, _)| config);
         let prior = unechoed.unwrap_or_else(|| found.object.clone());
-        Ok(match (self.replan(&prior, &config).await?, unseen) {
-            ((_, true), Some(unseen)) => Sighting::Flawed(found, unseen),
-            ((_, true), None) => Sighting::Whole(found),
-            ((planned, false), unseen) => {
+        let finishing = self.replan(&prior, &config).await?;
+        Ok(match (finishing.is_same, unseen) {
+            (true, Some(unseen)) => Sighting::Flawed(found, unseen),
+            (true, None) => Sighting::Whole(found),
+            (false, unseen) => {
                 found.object = prior;
                 Sighting::Differs {
-                    update: self.update(&found.object, planned, config),
-                    is_lasting: is_whole && unseen.is_none(),
+                    update: self.update(&found.object, finishing.planned, config),
+                    is_lasting: replanned.is_same && unseen.is_none(),
                     found,
                     unseen,
                 }
             }
         })
+    }
+
+    fn claim(&self, found: &Found) -> Result<(), Setback> {
+        let (call, id) = (self.call, id_of(&found.object.value));
+        let is_taken = self.is_for_create()
+            && id.is_some_and(|id| !call.shared.activity.claim(call.operation, id));
+        if is_taken && !matches!(found.source, IdSource::Provider | IdSource::Template) {
+            return Err(Setback::HeldBy("another instance".into()));
+        }
+        Ok(())
+    }
+
+    fn by_plan_alone(&self, found: Found, replanned: Replanned) -> Sighting {
+        if replanned.is_same {
+            return Sighting::Whole(found);
+        }
+        Sighting::Differs {
+            update: self.update(
+                &found.object,
+                replanned.planned,
+                self.intended.config.clone(),
+            ),
+            found,
+            unseen: None,
+            is_lasting: false,
+        }
     }
 
     /// What `planned` does to `object`, unless that takes a replacement.

@@ -8,15 +8,15 @@ use firma_provider::{IdSource, Object};
 use firma_value::{Path, Type, Value, convert, json};
 
 use super::{Found, Search, Setback};
-use crate::likeness::is_zero;
+use crate::answer::record::{NoTranscript, ObjectNames, Transcript};
+use crate::intended::write_only;
 use crate::recipe::{Condition, CreateRecipe, Pattern};
-use crate::record::{self, Names};
-use crate::write_only;
+use crate::values::likeness::is_zero;
 
 /// Put where a read may or may not write, to see whether it does.
 const MARKER: &str = "firma-marker";
 
-enum State {
+enum Readiness {
     Failed,
     /// Not shown to be at rest.
     Pending,
@@ -28,10 +28,14 @@ impl Search<'_> {
     pub(super) async fn flaw(&self, found: &Found) -> Result<Option<String>, Setback> {
         let (progress, object) = (self.findings.progress, &found.object);
         if progress.may_be_early() {
-            match self.state(&object.value) {
-                State::Failed => return Ok(Some("The cloud shows it in a failed state.".into())),
-                State::Pending if found.source != IdSource::User => return Err(Setback::NotReady),
-                State::Pending | State::Settled => {}
+            match self.readiness(&object.value) {
+                Readiness::Failed => {
+                    return Ok(Some("The cloud shows it in a failed state.".into()));
+                }
+                Readiness::Pending if found.source != IdSource::User => {
+                    return Err(Setback::NotReady);
+                }
+                Readiness::Pending | Readiness::Settled => {}
             }
         }
         if let Some(step) = self.later_step() {
@@ -58,7 +62,7 @@ impl Search<'_> {
             .recipes()
             .flat_map(|it| &it.empties)
             .filter(|_| applies);
-        let (mut config, mut first) = (self.target.config.clone(), None);
+        let (mut config, mut first) = (self.intended.config.clone(), None);
         for name in names {
             let is_left = config.get(name).is_some_and(is_zero);
             if let Some(filled) = object.get(name).filter(|it| is_left && !is_zero(it)) {
@@ -71,11 +75,19 @@ impl Search<'_> {
     }
 
     fn recipes(&self) -> impl Iterator<Item = &CreateRecipe> {
-        self.call.rules.creates.iter().copied()
+        self.call.recipes.creates.iter().copied()
     }
 
-    fn state(&self, object: &Value) -> State {
-        let shown = self.shown(object);
+    fn readiness(&self, object: &Value) -> Readiness {
+        let (mut shown, is_all_shown) = match Transcript::of(self.call, &self.watch) {
+            Ok(log) => (
+                log.answers(&ObjectNames::of(&[object], self.call.habits)),
+                true,
+            ),
+            Err(NoTranscript::NoRecipe) => (Vec::new(), true),
+            Err(NoTranscript::Incomplete) => (Vec::new(), false),
+        };
+        shown.extend(self.computed_as_json(object));
         let is_shown = |pattern: &Pattern| shown.iter().any(|text| pattern.is_match(text));
         let is_computed = |name: &&String| {
             let attribute = self.call.block().attributes().get(name.as_str());
@@ -88,32 +100,29 @@ impl Search<'_> {
             word.is_empty() || patterns.any(|it| it.is_match(word))
         };
         if self.recipes().flat_map(|it| &it.failed).any(is_shown) {
-            State::Failed
-        } else if words.all(is_settled)
+            Readiness::Failed
+        } else if is_all_shown
+            && words.all(is_settled)
             && self.recipes().flat_map(|it| &it.ready).all(is_shown)
             && !self.recipes().flat_map(|it| &it.pending).any(is_shown)
         {
-            State::Settled
+            Readiness::Settled
         } else {
-            State::Pending
+            Readiness::Pending
         }
     }
 
-    /// What the cloud says of the object: its computed attributes, and the answers to the read.
-    fn shown(&self, object: &Value) -> Vec<String> {
+    fn computed_as_json(&self, object: &Value) -> Option<String> {
         let attributes = self.call.block().attributes().iter();
         let computed = attributes.filter(|(_, it)| it.computed && !it.optional);
         let computed =
             computed.filter_map(|(name, _)| Some((name.clone(), object.get(name)?.clone())));
-        let names = Names::of(&[object], self.call.habits);
-        let mut texts = record::answers(self.call, &self.watch, &names);
-        texts.extend(json::encode_plain(&Value::object(computed)).ok());
-        texts
+        json::encode_plain(&Value::object(computed)).ok()
     }
 
     /// A step that the write has, and may not have come to.
     fn later_step(&self) -> Option<&str> {
-        let holds = |it: &Condition| it.holds_for(&self.target.object.value);
+        let holds = |it: &Condition| it.holds_for(&self.intended.object.value);
         let may_lack = |it: &&CreateRecipe| {
             let is_past = match self.findings.progress {
                 Progress::Ended | Progress::Stored => true,
@@ -131,7 +140,7 @@ impl Search<'_> {
     async fn lost_values(&self, object: &Object) -> Result<Vec<Path>, Setback> {
         let block = self.call.block();
         let had_answer = self.findings.id.is_some() && !self.findings.id_is_found;
-        let has_write_only = !write_only::set_in(block, &self.target.config).is_empty();
+        let has_write_only = !write_only::set_in(block, &self.intended.config).is_empty();
         let may_lack = |path: &Path| {
             (self.recipes().flat_map(|it| &it.may_lack)).any(|it| *path == Path::attribute(&**it))
         };
@@ -156,7 +165,7 @@ impl Search<'_> {
         for path in &open {
             marked.value = (marked.value.replace_at(path, marker.clone())).unwrap_or(marked.value);
         }
-        let read = self.read(true, &marked).await?;
+        let read = self.probe().read(true, &marked).await?;
         open.retain(|path| read.value.at(path).is_none_or(|it| it == marker));
         Ok(open)
     }

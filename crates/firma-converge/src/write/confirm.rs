@@ -7,18 +7,20 @@ use firma_provider::{
     Applied, ApplyRequest, Cause, Complaint, Complaints, IdSource, Object, Repair, Verdict,
 };
 
-use super::meaning::{Doubt, Meaning, Ruin, Step};
+use super::kind;
+use super::meaning::{Doubt, FailedPart, Meaning, RefusedStep};
 use super::send::{Sent, send};
-use super::{journal_failure, kind};
+use crate::answer::record::{ObjectNames, Transcript};
+use crate::answer::wording;
 use crate::call::Call;
-use crate::doubt::{half_made, in_doubt};
-use crate::id::id_of;
-use crate::likeness::alike;
-use crate::record::{self, Names};
+use crate::call::wait::{SHORT_BUDGET, Wait};
+use crate::complaints::{half_made, in_doubt, journal_failure};
+use crate::intended::Intended;
 use crate::search::{Found, Search, Sighting, Update, logged_ids};
-use crate::target::Target;
-use crate::wait::{SHORT_BUDGET, Wait};
-use crate::wording::{self, mentions, strings};
+use crate::values::id::id_of;
+use crate::values::likeness::alike;
+use crate::values::parts::strings;
+use crate::values::words::mentions;
 
 /// For how long an object must differ before that is taken for the truth and not for lag, when
 /// the provider has reported an error. Without one it is [`SHORT_BUDGET`].
@@ -34,12 +36,12 @@ enum Ending {
 }
 
 /// The search for one write's object, and the update that may finish it.
-struct Mending<'a> {
+struct Confirmation<'a> {
     call: &'a Call<'a>,
     search: Search<'a>,
     intent: IntentId,
     /// A step that was refused, until an update has made it.
-    step: Option<Step>,
+    step: Option<RefusedStep>,
 }
 
 /// What came of an update that should finish an object.
@@ -58,13 +60,13 @@ pub(super) async fn confirm(
     doubt: Doubt,
 ) -> Applied {
     let (write, intent) = (kind(request), sent.intent);
-    let target = Target::after(call, request, &sent.applied.object);
+    let intended = Intended::after(call, request, &sent.applied.object);
     let findings = Findings {
         acknowledged: doubt.cause != Cause::Unanswered,
-        ..sent.findings(call, &target, doubt.progress, &doubt.grounds)
+        ..sent.findings(call, &intended, doubt.progress, &doubt.grounds)
     };
     let stored = match write {
-        Write::Create => store(call, intent, &target, &findings).await,
+        Write::Create => store(call, intent, &intended, &findings).await,
         // The next run's refresh reads from the prior object too.
         _ => Ok(()),
     };
@@ -74,19 +76,19 @@ pub(super) async fn confirm(
         None if applied.complaints.has_errors() => PATIENCE_AFTER_ERROR,
         None => SHORT_BUDGET,
     };
-    let mut search = Search::new(call, write, target, &findings, sent.at);
+    let mut search = Search::new(call, write, intended, &findings, sent.at);
     if applied.verdict == Verdict::Unanswered {
         search.use_spare_only();
     }
     let mut wait = Wait::begin(call, doubt.cause, doubt.budget);
-    let mut mending = Mending {
+    let mut confirmation = Confirmation {
         call,
         search,
         intent,
         step: doubt.step,
     };
-    let ending = mending.run(&mut wait, patience).await;
-    let search = mending.search;
+    let ending = confirmation.run(&mut wait, patience).await;
+    let search = confirmation.search;
     match ending {
         Ending::Repaired(object, repair) => {
             wait.settled(repair);
@@ -115,20 +117,20 @@ pub(super) async fn salvage(
     call: &Call<'_>,
     request: ApplyRequest<'_>,
     sent: Sent,
-    ruin: Ruin,
+    failed_part: FailedPart,
 ) -> Applied {
-    let (intent, target) = (sent.intent, Target::of(call, request));
+    let (intent, intended) = (sent.intent, Intended::of(call, request));
     let grounds = "The cloud accepted a write, and the provider failed and returned no object.";
-    let progress = match ruin {
-        Ruin::Cloud | Ruin::Step => Progress::Failed,
-        Ruin::Provider => Progress::Unknown,
+    let progress = match failed_part {
+        FailedPart::Cloud | FailedPart::Step => Progress::Failed,
+        FailedPart::Provider => Progress::Unknown,
     };
-    let findings = sent.findings(call, &target, progress, grounds);
+    let findings = sent.findings(call, &intended, progress, grounds);
     let mut applied = sent.applied;
-    let stored = store(call, intent, &target, &findings).await;
+    let stored = store(call, intent, &intended, &findings).await;
     applied.complaints.extend(stored.err());
 
-    let mut search = Search::new(call, Write::Create, target, &findings, sent.at);
+    let mut search = Search::new(call, Write::Create, intended, &findings, sent.at);
     search.take_in_any_state();
     let mut wait = Wait::begin(call, Cause::FailedCreate, Duration::ZERO);
     wait.count_attempt();
@@ -139,7 +141,7 @@ pub(super) async fn salvage(
     let found = sighting.and_then(Sighting::into_found);
     match found.filter(|it| !(is_shared && it.source == IdSource::Log)) {
         Some(found) => faulty(applied, found.object, Complaints::default()),
-        None if ruin != Ruin::Cloud || search.has_found_newcomer() => {
+        None if failed_part != FailedPart::Cloud || search.has_found_newcomer() => {
             let evidence = [findings.evidence, search.evidence(None)].concat();
             leave_in_doubt(call, request, intent, &search, evidence, applied).await
         }
@@ -147,7 +149,7 @@ pub(super) async fn salvage(
     }
 }
 
-impl Mending<'_> {
+impl Confirmation<'_> {
     /// Reads until the object is whole. If it goes on differing, makes one update towards the
     /// approved values.
     async fn run(&mut self, wait: &mut Wait<'_>, patience: Duration) -> Ending {
@@ -187,11 +189,11 @@ impl Mending<'_> {
 
     /// Makes the update that brings a found object to the approved values.
     async fn finish(&mut self, found: &Found, update: &Update) -> Attempt {
-        let (call, journal) = (self.call, &self.call.run.journal);
+        let (call, journal) = (self.call, &self.call.shared.journal);
         let give_up = |complaints| Attempt::Over(Ending::Faulty(found.object.clone(), complaints));
         let noted = journal.amend(self.intent, |it| found.note_in(&mut it.findings));
         if let Err(error) = noted.await {
-            return give_up(journal_failure(&error).into());
+            return give_up(journal_failure(error).into());
         }
         let request = ApplyRequest {
             type_name: call.type_name,
@@ -210,8 +212,8 @@ impl Mending<'_> {
         match meaning {
             Meaning::Doubtful(Doubt { step: Some(_), .. }) => Attempt::TooEarly,
             Meaning::Doubtful(doubt) => {
-                let target = Target::after(call, request, &sent.applied.object);
-                self.search.aim_at(target, found.source, doubt.progress);
+                let intended = Intended::after(call, request, &sent.applied.object);
+                self.search.aim_at(intended, found.source, doubt.progress);
                 Attempt::Doubtful
             }
             _ if sent.applied.complaints.has_errors() => give_up(sent.applied.complaints),
@@ -239,13 +241,13 @@ impl Mending<'_> {
     }
 }
 
-fn has_made(call: &Call, step: &Step, update: ApplyRequest, sent: &Sent) -> bool {
+fn has_made(call: &Call, step: &RefusedStep, update: ApplyRequest, sent: &Sent) -> bool {
     match step {
-        Step::Operation(operation) => {
-            let names = Names::of(&[&update.prior.value], call.habits);
-            record::shows_accepted(call, &sent.watch, operation, &names)
+        RefusedStep::Operation(operation) => {
+            let names = ObjectNames::of(&[&update.prior.value], call.habits);
+            Transcript::of(call, &sent.watch).is_ok_and(|it| it.shows_accepted(operation, &names))
         }
-        Step::Told(error) => {
+        RefusedStep::Told(error) => {
             let (prior, words) = (&update.prior.value, error.to_lowercase().replace('_', " "));
             let mut arguments = update.planned.value.entries().into_iter().flatten();
             arguments.any(|(name, new)| {
@@ -267,7 +269,7 @@ impl Sent {
     fn findings(
         &self,
         call: &Call,
-        target: &Target,
+        intended: &Intended,
         progress: Progress,
         grounds: &str,
     ) -> Findings {
@@ -279,7 +281,8 @@ impl Sent {
             ..Findings::default()
         };
         if findings.id.is_none() {
-            (findings.logged_ids, findings.logged_guesses) = logged_ids(call, target, &self.watch);
+            (findings.logged_ids, findings.logged_guesses) =
+                logged_ids(call, intended, &self.watch);
         }
         findings
     }
@@ -327,11 +330,11 @@ async fn leave_in_doubt(
     mut answer: Applied,
 ) -> Applied {
     let error = in_doubt(call.operation.address(), kind(request), &evidence);
-    let amended = call.run.journal.amend(intent, |intent| {
+    let amended = call.shared.journal.amend(intent, |intent| {
         intent.findings.evidence = evidence;
         search.add_to(&mut intent.findings);
     });
-    let unrecorded = amended.await.err().map(|error| journal_failure(&error));
+    let unrecorded = amended.await.err().map(journal_failure);
     answer
         .complaints
         .extend([error].into_iter().chain(unrecorded));
@@ -346,15 +349,15 @@ async fn leave_in_doubt(
 async fn store(
     call: &Call<'_>,
     intent: IntentId,
-    target: &Target,
+    intended: &Intended,
     findings: &Findings,
 ) -> Result<(), Complaint> {
-    let values = target.store(call)?;
-    let amended = call.run.journal.amend(intent, |intent| {
+    let values = intended.store(call)?;
+    let amended = call.shared.journal.amend(intent, |intent| {
         intent.values = Some(values);
         intent.findings = findings.clone();
     });
-    amended.await.map_err(|error| journal_failure(&error))
+    amended.await.map_err(journal_failure)
 }
 
 fn needs_replacement() -> Complaint {

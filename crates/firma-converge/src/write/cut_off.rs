@@ -11,10 +11,10 @@ use firma_provider::{Applied, ApplyRequest, Cause, Object, Repair};
 use super::confirm::repaired;
 use super::kind;
 use crate::call::Call;
+use crate::call::wait::Wait;
+use crate::intended::Intended;
 use crate::refresh::recent_write;
 use crate::search::{Search, Sighting};
-use crate::target::Target;
-use crate::wait::Wait;
 
 /// Short, since a provider that panics has seldom got as far as the write.
 const BUDGET: Duration = Duration::from_secs(10);
@@ -29,9 +29,9 @@ pub(super) async fn settle(
         // Reads may miss a young object that is still there.
         return applied;
     }
-    let target = Target::after(call, request, request.prior);
-    let (unknown, now) = (Findings::default(), call.run.now());
-    let mut search = Search::new(call, Write::Update, target, &unknown, now);
+    let intended = Intended::after(call, request, request.prior);
+    let (unknown, now) = (Findings::default(), call.shared.now());
+    let mut search = Search::new(call, Write::Update, intended, &unknown, now);
     search.use_spare_only();
 
     let mut wait = Wait::begin(call, Cause::Unanswered, BUDGET);
@@ -49,7 +49,7 @@ pub(super) async fn settle(
 /// The result of the write, if one read shows it.
 async fn effect(search: &mut Search<'_>, request: ApplyRequest<'_>) -> Option<(Object, Repair)> {
     if kind(request) == Write::Delete {
-        let is_gone = search.misses(request.prior).await;
+        let is_gone = search.probe().misses(request.prior).await;
         return is_gone.then(|| (request.planned.clone(), Repair::Absent));
     }
     match search.look().await {

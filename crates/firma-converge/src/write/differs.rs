@@ -7,8 +7,8 @@ use firma_provider::{Applied, ApplyRequest, Cause, IdSource, Repair, Verdict};
 use firma_value::Value;
 
 use crate::call::Call;
-use crate::likeness::{alike, is_zero};
-use crate::wait::{READ_BUDGET, SHORT_BUDGET, Wait};
+use crate::call::wait::{READ_BUDGET, SHORT_BUDGET, Wait};
+use crate::values::likeness::{alike, is_zero};
 
 /// For a value that is neither the planned one nor the old one, which lag seldom explains.
 const NOVEL_BUDGET: Duration = Duration::from_secs(10);
@@ -53,7 +53,7 @@ pub(super) async fn check(
 /// How long to read, if the result differs in a way that a later read could mend.
 fn budget(call: &Call, request: ApplyRequest, applied: &Applied) -> Option<Duration> {
     let (planned, result) = (&request.planned.value, &applied.object.value);
-    let is_checked = !call.rules.local && !applied.complaints.has_errors();
+    let is_checked = !call.recipes.local && !applied.complaints.has_errors();
     if !is_checked || planned.is_null() || result.is_null() || !result.is_wholly_known() {
         return None;
     }

@@ -9,11 +9,12 @@ use firma_journal::{Progress, Write};
 use firma_provider::{Applied, ApplyRequest, Cause, LogWatch, Verdict};
 
 use super::kind;
+use crate::answer::record::{CallRecord, Exchange, ObjectNames, Transcript};
+use crate::answer::wording::Wording;
 use crate::call::Call;
+use crate::call::wait::{READ_BUDGET, RESEND_BUDGET, SHORT_BUDGET};
 use crate::recipe::ErrorKind;
-use crate::record::{Exchange, Names, Record};
-use crate::wait::{READ_BUDGET, RESEND_BUDGET, SHORT_BUDGET};
-use crate::wording::{Wording, mentions};
+use crate::values::words::mentions;
 
 pub(super) enum Meaning {
     /// The answer is taken at its word.
@@ -26,12 +27,12 @@ pub(super) enum Meaning {
     /// Reads must tell what it did.
     Doubtful(Doubt),
     /// A create ran and failed, and returned no object. The error stands.
-    Failed(Ruin),
+    Failed(FailedPart),
 }
 
 /// What failed, in a create that the cloud had accepted.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Ruin {
+pub(super) enum FailedPart {
     /// The cloud's own work, which often leaves nothing.
     Cloud,
     /// A later write, so the first one's object is there.
@@ -47,11 +48,11 @@ pub(super) struct Doubt {
     /// Why the answer is not believed, as a sentence.
     pub(super) grounds: String,
     /// A later step that was refused, and that an update must make.
-    pub(super) step: Option<Step>,
+    pub(super) step: Option<RefusedStep>,
 }
 
 /// What tells that an update has made a step that was refused.
-pub(super) enum Step {
+pub(super) enum RefusedStep {
     /// The cloud accepts this operation.
     Operation(String),
     /// The update sets an argument whose name or value this refusal has.
@@ -79,7 +80,7 @@ pub(super) fn of(
         Meaning::Doubtful(Doubt::new(cause, budget, progress, grounds))
     };
     match (answer.verdict, write, answer.complaints.has_errors()) {
-        _ if call.rules.local => Meaning::Stands,
+        _ if call.recipes.local => Meaning::Stands,
         (Verdict::Unanswered, Write::Create, _) => doubtful(
             Cause::Unanswered,
             SHORT_BUDGET,
@@ -102,8 +103,9 @@ pub(super) fn of(
                 words: Wording::of(call, &answer.complaints, &objects),
             };
             failure.meaning(|| {
-                let names = Names::of(&objects, call.habits);
-                Record::of(call, watch, &answer.complaints, &names)
+                let names = ObjectNames::of(&objects, call.habits);
+                let transcript = Transcript::of(call, watch).ok()?;
+                transcript.record(&answer.complaints, &names)
             })
         }
         _ => Meaning::Stands,
@@ -123,7 +125,7 @@ impl Doubt {
 }
 
 impl Failure<'_> {
-    fn meaning(&self, record: impl FnOnce() -> Option<Record>) -> Meaning {
+    fn meaning(&self, record: impl FnOnce() -> Option<CallRecord>) -> Meaning {
         let has_failed = self.says(ErrorKind::Failed);
         if self.write == Write::Delete {
             // A type's own recipe may know a refusal that comes as a failed operation.
@@ -135,7 +137,7 @@ impl Failure<'_> {
             });
         }
         if has_failed {
-            return self.ran_and_failed(Ruin::Cloud);
+            return self.ran_and_failed(FailedPart::Cloud);
         }
         match record().filter(|it| it.is_whole || self.agrees_with(it)) {
             Some(record) => self.by_record(&record),
@@ -144,7 +146,7 @@ impl Failure<'_> {
     }
 
     /// Whether the error fits the end of a record that may hold other calls' lines.
-    fn agrees_with(&self, record: &Record) -> bool {
+    fn agrees_with(&self, record: &CallRecord) -> bool {
         record.last().is_some_and(|last| match last.status {
             Some(_) if last.is_accepted() => self.says(ErrorKind::Waiting),
             Some(status) => mentions(&self.words.whole(), &status.to_string()),
@@ -152,14 +154,14 @@ impl Failure<'_> {
         })
     }
 
-    fn by_record(&self, record: &Record) -> Meaning {
+    fn by_record(&self, record: &CallRecord) -> Meaning {
         let Some(accepted) = record.writes().find(|it| it.is_accepted()) else {
             return self.with_nothing_accepted(record);
         };
         if let Some(failed) = record.failed_write(&self.words.whole()) {
-            let step = Step::Operation(failed.operation.clone());
+            let step = RefusedStep::Operation(failed.operation.clone());
             let passing = (failed.is_refused()).then(|| self.refused_step(step));
-            return (passing.flatten()).unwrap_or_else(|| self.ran_and_failed(Ruin::Step));
+            return (passing.flatten()).unwrap_or_else(|| self.ran_and_failed(FailedPart::Step));
         }
         match record.last() {
             Some(read) if !read.is_write && self.is_miss(read) => self.missed_read(format!(
@@ -169,19 +171,19 @@ impl Failure<'_> {
             Some(read) if read.is_accepted() && self.says(ErrorKind::Waiting) => {
                 self.after_waiting()
             }
-            Some(read) if !read.is_write => self.ran_and_failed(Ruin::Provider),
+            Some(read) if !read.is_write => self.ran_and_failed(FailedPart::Provider),
             _ => self.after_waiting(),
         }
     }
 
-    fn with_nothing_accepted(&self, record: &Record) -> Meaning {
+    fn with_nothing_accepted(&self, record: &CallRecord) -> Meaning {
         let open = record.writes().find(|it| !self.had_no_effect(it, record));
         let Some(open) = open else {
             let has_only_read = record.writes().next().is_none();
             if self.is_update() && has_only_read && self.words.missed_read().is_some() {
                 return self.missed_read("A read missed the object before any write was sent.");
             }
-            let step = || self.refused_step(Step::Told(self.words.whole()));
+            let step = || self.refused_step(RefusedStep::Told(self.words.whole()));
             let passing = self
                 .refused()
                 .or_else(|| step().filter(|_| self.is_update()));
@@ -200,7 +202,7 @@ impl Failure<'_> {
 
     /// The error tells only of the last attempt. Earlier ones count as alike if they got the same
     /// status, or if they got none from a cloud that has never answered.
-    fn had_no_effect(&self, attempt: &Exchange, record: &Record) -> bool {
+    fn had_no_effect(&self, attempt: &Exchange, record: &CallRecord) -> bool {
         let is_like_last = record.last().is_some_and(|it| it.status == attempt.status);
         match attempt.status {
             _ if attempt.is_refused() => true,
@@ -225,7 +227,7 @@ impl Failure<'_> {
             (true, true) if !is_miss => Some(self.after_waiting()),
             (true, _) => self.unconfirmed().or_else(|| self.refused()),
             (false, false) if self.is_update() => self.refused(),
-            (false, false) => self.refused_step(Step::Told(self.words.whole())),
+            (false, false) => self.refused_step(RefusedStep::Told(self.words.whole())),
             (false, true) => None,
         };
         meaning.unwrap_or(Meaning::Stands)
@@ -236,8 +238,8 @@ impl Failure<'_> {
     fn after_waiting(&self) -> Meaning {
         let broke_off = self.words.perhaps(ErrorKind::Unconfirmed).is_some();
         match broke_off || self.says(ErrorKind::Unreachable) {
-            true => self.ran_and_failed(Ruin::Provider),
-            false => self.ran_and_failed(Ruin::Cloud),
+            true => self.ran_and_failed(FailedPart::Provider),
+            false => self.ran_and_failed(FailedPart::Cloud),
         }
     }
 
@@ -270,7 +272,7 @@ impl Failure<'_> {
     }
 
     /// The refusal of a later step, for lack of a new dependency or of the object itself.
-    fn refused_step(&self, step: Step) -> Option<Meaning> {
+    fn refused_step(&self, step: RefusedStep) -> Option<Meaning> {
         let (cause, budget) = match self.words.dependency() {
             _ if self.is_empty => return None,
             Some((recipe, dependency)) => (
@@ -300,9 +302,9 @@ impl Failure<'_> {
         )))
     }
 
-    fn ran_and_failed(&self, ruin: Ruin) -> Meaning {
+    fn ran_and_failed(&self, failed_part: FailedPart) -> Meaning {
         match self.is_empty {
-            true => Meaning::Failed(ruin),
+            true => Meaning::Failed(failed_part),
             false => Meaning::Stands,
         }
     }

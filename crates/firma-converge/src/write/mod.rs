@@ -6,28 +6,26 @@ mod differs;
 mod meaning;
 mod send;
 
-use firma_journal::{Fate, JournalError, Write};
-use firma_provider::{Applied, ApplyRequest, Cause, Complaint, Verdict};
+use firma_journal::{Fate, Intent, IntentId, Write};
+use firma_provider::{Applied, ApplyRequest, Cause, Verdict};
 
 use self::meaning::Meaning;
 use crate::call::Call;
-use crate::doubt::in_doubt;
-use crate::id::id_of;
-use crate::presumed;
+use crate::complaints::in_doubt;
+use crate::intended::{with_prior_arguments, write_only};
 use crate::refresh;
-use crate::target::with_prior_arguments;
-use crate::write_only;
+use crate::values::id::id_of;
 
 pub(crate) async fn apply(call: &Call<'_>, request: ApplyRequest<'_>) -> Applied {
-    let (run, write) = (call.run, kind(request));
+    let (shared, write) = (call.shared, kind(request));
     let address = call.operation.address();
     if write == Write::Create {
-        let mut earlier = run.journal.unsettled_at(address).into_iter();
+        let mut earlier = shared.journal.unsettled_at(address).into_iter();
         if let Some((_, intent)) = earlier.find(|(_, intent)| intent.bars_create()) {
             return Applied::unsent(request, in_doubt(address, write, &intent.findings.evidence));
         }
     }
-    let _working = run.activity.working();
+    let _working = shared.activity.working();
     let (sent, meaning) = match send::send(call, request).await {
         Ok(answered) => answered,
         Err(unsent) => return unconfirmed_as_prior(call, request, *unsent),
@@ -44,8 +42,10 @@ pub(crate) async fn apply(call: &Call<'_>, request: ApplyRequest<'_>) -> Applied
             sent.applied
         }
         Meaning::Doubtful(doubt) => Box::pin(confirm::confirm(call, request, sent, doubt)).await,
-        Meaning::Failed(ruin) => Box::pin(confirm::salvage(call, request, sent, ruin)).await,
-        _ if sent.applied.verdict == Verdict::Unanswered && !call.rules.local => {
+        Meaning::Failed(failed_part) => {
+            Box::pin(confirm::salvage(call, request, sent, failed_part)).await
+        }
+        _ if sent.applied.verdict == Verdict::Unanswered && !call.recipes.local => {
             Box::pin(cut_off::settle(call, request, sent.applied)).await
         }
         _ => differs::check(call, request, sent.applied).await,
@@ -60,21 +60,37 @@ pub(crate) async fn apply(call: &Call<'_>, request: ApplyRequest<'_>) -> Applied
         Verdict::InDoubt => {}
         _ if write == Write::Create && applied.object.value.is_null() => {
             // If this fails, the next run asks about a create that did nothing: the safe side.
-            let _ = run.journal.dismiss(intent).await;
+            let _ = shared.journal.dismiss(intent).await;
         }
         _ if write == Write::Create => {
-            presumed::supersede(call, intent);
-            run.journal.answer(intent);
+            end_watches(call, intent);
+            shared.journal.answer(intent);
         }
-        _ => run.journal.answer(intent),
+        _ => shared.journal.answer(intent),
     }
     applied
+}
+
+/// Ends the watch for each earlier create of the same values as `create`, which has made an
+/// object. Their id is made of those values, so there is no second object to wait for.
+fn end_watches(call: &Call, create: IntentId) {
+    let journal = &call.shared.journal;
+    let intents = journal.unsettled_at(call.operation.address());
+    let config = |intent: &Intent| Some(intent.values.as_ref()?.config.get().to_owned());
+    let watched = intents.iter().filter(|(_, it)| it.findings.presumed_gone);
+    for (id, earlier) in watched.filter(|(_, it)| !it.findings.acknowledged) {
+        let repeats =
+            |(its_id, it): &(IntentId, Intent)| *its_id == create && config(it) == config(earlier);
+        if intents.iter().any(repeats) {
+            journal.answer(*id);
+        }
+    }
 }
 
 /// The legacy SDK answers a failed update with the planned values. Stored, one that no read returns
 /// would pass as written, and no later plan would send it.
 fn unconfirmed_as_prior(call: &Call, request: ApplyRequest, mut applied: Applied) -> Applied {
-    let has_failed = applied.legacy && applied.complaints.has_errors() && !call.rules.local;
+    let has_failed = applied.legacy && applied.complaints.has_errors() && !call.recipes.local;
     let value = &mut applied.object.value;
     if has_failed && kind(request) == Write::Update && !value.is_null() {
         *value = with_prior_arguments(call, value, &request.prior.value);
@@ -84,33 +100,36 @@ fn unconfirmed_as_prior(call: &Call, request: ApplyRequest, mut applied: Applied
 
 /// Notes what later calls, and the next run, must know about this write.
 fn note_effect(call: &Call, request: ApplyRequest, applied: &Applied) {
-    let (run, operation) = (call.run, call.operation);
+    let (shared, operation) = (call.shared, call.operation);
     let (write, succeeded) = (kind(request), !applied.complaints.has_errors());
-    if call.rules.local || applied.verdict == Verdict::Unsent {
+    if call.recipes.local || applied.verdict == Verdict::Unsent {
         return;
     }
     if write != Write::Create && succeeded {
-        run.activity.released();
+        shared.activity.released();
     }
     if write == Write::Delete {
         if !succeeded {
             return;
         }
         if let Some(id) = id_of(&request.prior.value) {
-            run.activity.unclaim(operation, id);
+            shared.activity.unclaim(operation, id);
         }
         call.set_fate(&request.prior.value, Fate::Gone);
         if operation.deposed_key().is_none() {
-            run.journal.set_written(operation.address(), None);
+            shared.journal.set_written(operation.address(), None);
         }
     } else if !applied.object.value.is_null() {
-        run.activity
+        shared
+            .activity
             .written(operation.address(), &applied.object.value, call.habits);
         call.set_fate(&applied.object.value, Fate::Written);
         let mut written = refresh::written(call, &request.prior.value, &applied.object.value);
         // After a failed update, the old values may be the true ones.
         written.replaced.retain(|_| succeeded);
-        run.journal.set_written(operation.address(), Some(written));
+        shared
+            .journal
+            .set_written(operation.address(), Some(written));
     }
 }
 
@@ -122,11 +141,4 @@ fn kind(request: ApplyRequest) -> Write {
     } else {
         Write::Update
     }
-}
-
-pub(crate) fn journal_failure(error: &JournalError) -> Complaint {
-    Complaint::error(
-        "Failed to write the journal",
-        format!("firma sends no write that it cannot record first. The cause: {error}."),
-    )
 }

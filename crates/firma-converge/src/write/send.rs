@@ -5,13 +5,14 @@ use std::time::Duration;
 use firma_journal::{Findings, Intent, IntentId, Look, Timestamp, Write};
 use firma_provider::{Applied, ApplyRequest, Cause, Complaint, LogWatch, Repair};
 
+use super::kind;
 use super::meaning::{self, Meaning};
-use super::{journal_failure, kind};
 use crate::call::Call;
-use crate::id::id_of;
+use crate::call::wait::{RESEND_BUDGET, Wait};
+use crate::complaints::journal_failure;
+use crate::intended::Intended;
 use crate::search::look_before;
-use crate::target::Target;
-use crate::wait::{RESEND_BUDGET, Wait};
+use crate::values::id::id_of;
 
 /// How long after another change the object that it let go of may still count as in use.
 const RELEASE_LAG: Duration = Duration::from_secs(60);
@@ -35,12 +36,12 @@ pub(super) async fn send(
     let Meaning::Refused { cause, budget } = meaning else {
         return Ok((sent, meaning));
     };
-    let activity = &call.run.activity;
+    let activity = &call.shared.activity;
     let blocked = (cause == Cause::DeleteBlocked).then(|| activity.blocked());
     let mut wait = Wait::begin(call, cause, budget.unwrap_or(RESEND_BUDGET));
     loop {
         // A crash while waiting must not put a refused write in doubt.
-        let dismissed = call.run.journal.dismiss(sent.intent).await.is_ok();
+        let dismissed = call.shared.journal.dismiss(sent.intent).await.is_ok();
         let goes_on = dismissed
             && wait.pause().await
             && (blocked.is_none() || activity.may_release(budget.unwrap_or(RELEASE_LAG)));
@@ -69,16 +70,16 @@ async fn send_once(
     call: &Call<'_>,
     request: ApplyRequest<'_>,
 ) -> Result<(Sent, Meaning), Box<Applied>> {
-    let (operation, activity) = (call.operation, &call.run.activity);
+    let (operation, activity) = (call.operation, &call.shared.activity);
     // After a crash, only a remote create needs more than a refresh.
-    let is_remote_create = kind(request) == Write::Create && !call.rules.local;
-    let target = is_remote_create.then(|| Target::of(call, request));
-    let before = match &target {
-        Some(target) => Box::pin(look_before(call, target)).await,
+    let is_remote_create = kind(request) == Write::Create && !call.recipes.local;
+    let intended = is_remote_create.then(|| Intended::of(call, request));
+    let before = match &intended {
+        Some(intended) => Box::pin(look_before(call, intended)).await,
         None => None,
     };
-    let at = call.run.now();
-    let intent = intend(call, kind(request), target, at, before.clone()).await;
+    let at = call.shared.now();
+    let intent = intend(call, kind(request), intended, at, before.clone()).await;
     let intent = intent.map_err(|error| Box::new(Applied::unsent(request, error)))?;
 
     let _creating = is_remote_create.then(|| activity.creating(operation, request.config.clone()));
@@ -104,7 +105,7 @@ async fn send_once(
 async fn intend(
     call: &Call<'_>,
     write: Write,
-    target: Option<Target>,
+    intended: Option<Intended>,
     sent_at: Timestamp,
     before: Option<Look>,
 ) -> Result<IntentId, Complaint> {
@@ -121,10 +122,10 @@ async fn intend(
             ..Findings::default()
         },
     };
-    if let Some(target) = target {
+    if let Some(intended) = intended {
         intent.dependencies = operation.dependencies().to_vec();
-        intent.values = Some(target.store(call)?);
+        intent.values = Some(intended.store(call)?);
     }
-    let stored = call.run.journal.intend(intent).await;
-    stored.map_err(|error| journal_failure(&error))
+    let stored = call.shared.journal.intend(intent).await;
+    stored.map_err(journal_failure)
 }

@@ -77,6 +77,8 @@ pub(crate) struct Script {
     pub(crate) log: Option<&'static str>,
     /// The lines that each of the next writes logs.
     pub(crate) traces: VecDeque<Vec<String>>,
+    /// Whether each read logs more than a log can hold.
+    pub(crate) floods_log: bool,
     /// The error with which the data source fails, once.
     pub(crate) lookup_error: Option<&'static str>,
     pub(crate) is_legacy: bool,
@@ -280,6 +282,9 @@ impl Provider for Plugin {
         let (given, reading) = (&request.current.value, self.cloud.script().reading);
         assert!(given.is_wholly_known(), "an unknown crashes real providers");
         self.cloud.calls.borrow_mut().push("read");
+        if self.cloud.script().floods_log {
+            self.log.borrow().push(&"x".repeat(33 << 20));
+        }
         if self.is_dead.get()
             || (reading == Reading::ByParsedId && !text(given, "id").contains("box-"))
         {

@@ -27,7 +27,7 @@ pub(crate) async fn crash(world: &World, is_made: bool) {
     );
 }
 
-async fn found(run: &Run<'_>, instance: &Instance) -> Object {
+async fn found(run: &TestRun<'_>, instance: &Instance) -> Object {
     let reply = run.provider.recover(instance).await;
     match reply.value {
         Some(Recovered::Created { object, .. }) => object,

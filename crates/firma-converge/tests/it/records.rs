@@ -1,5 +1,7 @@
 //! Errors that are judged by the calls behind them, in logs that have the forms of real providers'.
 
+use std::time::Duration;
+
 use firma_provider::{Applied, Cause, Verdict};
 use serde_json::json;
 
@@ -247,5 +249,19 @@ async fn an_endpoint_that_cannot_be_reached_is_no_doubt_unless_an_earlier_attemp
         let trace = aws("own", &vec![("CreateBox", 0); attempts], error);
         let (applied, _) = create(&world(AWS, [(Answer::Refused(error), trace)])).await;
         assert_eq!(applied.verdict == Verdict::InDoubt, is_doubt);
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_log_that_has_lost_lines_does_not_show_an_object_at_rest() {
+    for floods_log in [false, true] {
+        let world = world(AWS, [(Answer::Crash, Vec::new())]);
+        world.timeout.set(Some(Duration::from_secs(1)));
+        world.cloud.script().floods_log = floods_log;
+        let (applied, _) = create(&world).await;
+        match floods_log {
+            true => assert!(in_doubt(&applied).contains("does not show it as ready")),
+            false => assert_eq!(repaired(&applied), "web"),
+        }
     }
 }

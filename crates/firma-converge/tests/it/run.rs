@@ -51,7 +51,7 @@ impl World {
         self.began.elapsed().as_secs()
     }
 
-    pub(crate) async fn start(&self) -> Run<'_> {
+    pub(crate) async fn start(&self) -> TestRun<'_> {
         let state = self.state.borrow().clone();
         let journal = Rc::new(
             Journal::load(Box::new(self.storage.clone()), state, &|_| Vec::new())
@@ -77,7 +77,7 @@ impl World {
             .await
             .unwrap();
         provider.configure(&Value::empty_object()).await;
-        Run {
+        TestRun {
             world: self,
             journal,
             provider,
@@ -85,8 +85,8 @@ impl World {
     }
 }
 
-/// One run. Dropping it without [`Run::finish`] is a crash.
-pub(crate) struct Run<'a> {
+/// One run. Dropping it without [`TestRun::finish`] is a crash.
+pub(crate) struct TestRun<'a> {
     world: &'a World,
     pub(crate) journal: Rc<Journal>,
     pub(crate) provider: Rc<dyn Provider>,
@@ -101,7 +101,7 @@ pub(crate) fn sized(value: &Value, size: i64) -> Value {
     set(value, "size", Value::number(size))
 }
 
-impl Run<'_> {
+impl TestRun<'_> {
     pub(crate) async fn create(&self, instance: &Instance) -> Applied {
         self.write(
             instance,

@@ -11,57 +11,63 @@ use firma_value::Value;
 use rustc_hash::FxHashMap;
 use tokio::time::Instant;
 
-use super::ladder::Lead;
-use crate::activity::{ObjectKey, key};
+use super::activity::{ObjectKey, key};
 
 /// For how long one search's read of an id stands for those of the others.
 const SHARED_FOR: Duration = Duration::from_millis(500);
 
-#[derive(Default)]
-pub(crate) struct Siblings {
-    /// Who last began to read each id that has not been found since, and when.
-    tried: RefCell<FxHashMap<ObjectKey, (ResourceInstance, Instant)>>,
-    /// For each id that a search took from its log: its arguments, and the leads in that log.
-    taken: RefCell<FxHashMap<ObjectKey, (Value, Vec<Lead>)>>,
+#[derive(Clone)]
+pub(crate) struct LoggedId {
+    pub(crate) id: String,
+    /// Whether only a general recipe found it, so that it may be any word.
+    pub(crate) is_guess: bool,
 }
 
-impl Siblings {
+#[derive(Default)]
+pub(crate) struct LoggedIds {
+    /// Who last began to read each id that has not been found since, and when.
+    tried: RefCell<FxHashMap<ObjectKey, (ResourceInstance, Instant)>>,
+    /// For each id that a search took from its log: its arguments, and the ids in that log.
+    taken: RefCell<FxHashMap<ObjectKey, (Value, Vec<LoggedId>)>>,
+}
+
+impl LoggedIds {
     /// Whether another search is reading `id`, or has just missed it.
-    pub(super) fn have_just_tried(&self, operation: &dyn Operation, id: &str) -> bool {
+    pub(crate) fn have_just_tried(&self, operation: &dyn Operation, id: &str) -> bool {
         let tried = self.tried.borrow();
         (tried.get(&key(operation, id)))
             .is_some_and(|(who, when)| who != operation.address() && when.elapsed() < SHARED_FOR)
     }
 
-    pub(super) fn note_read(&self, operation: &dyn Operation, id: &str) {
+    pub(crate) fn note_read(&self, operation: &dyn Operation, id: &str) {
         let attempt = (operation.address().clone(), Instant::now());
         self.tried.borrow_mut().insert(key(operation, id), attempt);
     }
 
-    pub(super) fn note_hit(&self, operation: &dyn Operation, id: &str) {
+    pub(crate) fn note_hit(&self, operation: &dyn Operation, id: &str) {
         self.tried.borrow_mut().remove(&key(operation, id));
     }
 
-    pub(super) fn note_taken(
+    pub(crate) fn note_taken(
         &self,
         operation: &dyn Operation,
         id: &str,
         config: Value,
-        logged: Vec<Lead>,
+        logged: Vec<LoggedId>,
     ) {
         (self.taken.borrow_mut()).insert(key(operation, id), (config, logged));
     }
 
-    /// The leads of the search that took `id`, if it had the very same arguments. Such a twin may
+    /// The logged ids of the search that took `id`, if it had the very same arguments. Such a twin may
     /// have taken this instance's object, and left its own, which only its log names.
-    pub(super) fn left_by_twin(
+    pub(crate) fn left_by_twin(
         &self,
         operation: &dyn Operation,
         id: &str,
         config: &Value,
-    ) -> Vec<Lead> {
+    ) -> Vec<LoggedId> {
         let taken = self.taken.borrow();
         let twin = (taken.get(&key(operation, id))).filter(|(its, _)| its == config);
-        twin.map(|(_, leads)| leads.clone()).unwrap_or_default()
+        twin.map(|(_, ids)| ids.clone()).unwrap_or_default()
     }
 }

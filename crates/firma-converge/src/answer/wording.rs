@@ -9,8 +9,10 @@ use firma_provider::{Complaint, Complaints};
 use firma_value::Value;
 
 use crate::call::Call;
-use crate::id::id_of;
 use crate::recipe::{ErrorKind, ErrorRecipe, Habits, innermost};
+use crate::values::id::id_of;
+use crate::values::parts::strings;
+use crate::values::words::{mentions, occurrences};
 
 /// Stands for the object's own id or name.
 const OWN: &str = "@ID@";
@@ -94,11 +96,16 @@ impl<'a> Wording<'a> {
 
     /// The recipe by which every error is about a dependency that was just written, and which one.
     pub(crate) fn dependency(&self) -> Option<(&'a ErrorRecipe, ConfigResource)> {
-        let (run, operation) = (self.call.run, self.call.operation);
+        let (shared, operation) = (self.call.shared, self.call.operation);
         self.explain(ErrorKind::Dependency, |recipe, text| {
-            run.activity.recall_earlier(&run.journal, &run.recipes);
-            let dependency =
-                (run.activity).fresh_dependency(operation, recipe, recipe.refusal(&text.whole))?;
+            shared
+                .activity
+                .recall_earlier(&shared.journal, &shared.recipes);
+            let dependency = (shared.activity).fresh_dependency(
+                operation,
+                recipe,
+                recipe.refusal(&text.whole),
+            )?;
             Some((recipe, dependency))
         })
     }
@@ -117,7 +124,7 @@ impl<'a> Wording<'a> {
     }
 
     fn recipes(&self, kind: ErrorKind) -> impl Iterator<Item = &'a ErrorRecipe> + use<'a> {
-        let recipes = self.call.rules.errors.iter().copied();
+        let recipes = self.call.recipes.errors.iter().copied();
         recipes.filter(move |recipe| recipe.kind == kind)
     }
 }
@@ -157,14 +164,6 @@ fn is_part(text: &str, id: &str) -> bool {
     mentions(id, text) || (text.len() >= 8 && id.contains(text))
 }
 
-/// The strings anywhere in a value, but for empty ones.
-pub(crate) fn strings(value: &Value) -> Vec<&str> {
-    let own = value.as_str().filter(|text| !text.is_empty());
-    own.into_iter()
-        .chain(value.children().iter().flat_map(strings))
-        .collect()
-}
-
 fn mask(error: &str, masks: &[Mask], only_if_enclosed: impl Fn(&Mask) -> bool) -> String {
     let mut masked = error.to_owned();
     for mask in masks {
@@ -190,17 +189,4 @@ pub(crate) fn text(complaint: &Complaint) -> String {
         "" => complaint.summary.clone(),
         detail => format!("{}: {detail}", complaint.summary),
     }
-}
-
-/// Whether `word` is in `text`, and not as part of a longer name.
-pub(crate) fn mentions(text: &str, word: &str) -> bool {
-    occurrences(text, word).next().is_some()
-}
-
-fn occurrences(text: &str, word: &str) -> impl Iterator<Item = usize> {
-    let in_name = |c: char| c.is_alphanumeric() || matches!(c, '-' | '_');
-    let starts = text.match_indices(word).map(|(start, _)| start);
-    starts.filter(move |&start| {
-        !text[..start].ends_with(in_name) && !text[start + word.len()..].starts_with(in_name)
-    })
 }

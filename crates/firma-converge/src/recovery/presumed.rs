@@ -6,49 +6,45 @@
 
 use std::time::Duration;
 
-use firma_journal::{Intent, IntentId, Write};
+use firma_journal::{Intent, IntentId};
 use firma_provider::{Cause, Complaints, IdSource, Object, Recovered, Repair};
 use firma_value::convert;
 
 use crate::call::Call;
-use crate::doubt::is_back;
-use crate::id::{ID, id_of};
-use crate::likeness::alike;
-use crate::recover::unjournaled;
-use crate::run::RECENT;
+use crate::call::shared::RECENT;
+use crate::call::wait::Wait;
+use crate::complaints::{is_back, journal_failure};
+use crate::intended::secrets;
 use crate::search::Search;
-use crate::secrets;
-use crate::target::Target;
-use crate::wait::Wait;
+use crate::values::id::{ID, id_of};
+use crate::values::likeness::alike;
 
 /// Lets runs go on without the object of this intent.
-pub(crate) async fn presume_gone(call: &Call<'_>, id: IntentId) -> Result<(), Complaints> {
-    let amended = call.run.journal.amend(id, |intent| {
+pub(super) async fn presume_gone(call: &Call<'_>, id: IntentId) -> Result<(), Complaints> {
+    let amended = call.shared.journal.amend(id, |intent| {
         intent.findings.presumed_gone = true;
         intent.findings.evidence.clear();
     });
-    Ok(amended.await.map_err(unjournaled)?)
+    Ok(amended.await.map_err(journal_failure)?)
 }
 
 /// Fails if the object is back, unless it is the one that this run has just `recovered`.
-pub(crate) async fn look_again(
+pub(super) async fn look_again(
     call: &Call<'_>,
     id: IntentId,
     intent: Intent,
     recovered: &Recovered,
 ) -> Result<(), Complaints> {
-    let journal = &call.run.journal;
-    let dismiss = async || Ok(journal.dismiss(id).await.map_err(unjournaled)?);
-    let Some(values) = &intent.values else {
+    let journal = &call.shared.journal;
+    let dismiss = async || Ok(journal.dismiss(id).await.map_err(journal_failure)?);
+    let Some(mut search) = Search::for_intent(call, &intent).await? else {
         return dismiss().await;
     };
-    let target = Target::restore(call, values).await?;
-    let secrets = secrets::of(call, &target);
-    let is_too_old = call.run.now().since(intent.sent_at) >= RECENT;
+    let is_too_old = call.shared.now().since(intent.sent_at) >= RECENT;
 
     let mut wait = Wait::begin(call, Cause::PresumedGone, Duration::ZERO);
     wait.count_attempt();
-    let read = call.unless_interrupted(read(call, &intent, target.clone()));
+    let read = call.unless_interrupted(read(call, &intent, &mut search));
     let read = read.await;
     let object = match read.unwrap_or(Reading::Failed) {
         Reading::There(object) => object,
@@ -67,21 +63,16 @@ pub(crate) async fn look_again(
     if object_id.is_some_and(|it| is_accounted_for(call, it, recovered)) {
         return dismiss().await;
     }
-    if let Some(object) = object
-        .as_ref()
-        .filter(|it| equals_successor(call, it, recovered))
+    if let Some(object) = &object
+        && equals_successor(call, object, recovered)
+        && call
+            .unless_interrupted(search.probe().ignores_id(object))
+            .await
+            == Some(true)
     {
-        let search = Search::new(
-            call,
-            Write::Create,
-            target,
-            &intent.findings,
-            intent.sent_at,
-        );
-        if call.unless_interrupted(search.ignores_id(object)).await == Some(true) {
-            return dismiss().await;
-        }
+        return dismiss().await;
     }
+    let secrets = secrets::of(call, search.intended());
     let evidence = match object_id {
         Some(it) => format!(
             "It counted as gone, but is there, with the id {}.",
@@ -91,7 +82,7 @@ pub(crate) async fn look_again(
     };
     let error = is_back(&intent.address, &evidence);
     let amended = journal.amend(id, |intent| intent.findings.evidence = vec![evidence]);
-    amended.await.map_err(unjournaled)?;
+    amended.await.map_err(journal_failure)?;
     Err(error.into())
 }
 
@@ -103,21 +94,18 @@ enum Reading {
     Failed,
 }
 
-async fn read(call: &Call<'_>, intent: &Intent, target: Target) -> Reading {
+async fn read(call: &Call<'_>, intent: &Intent, search: &mut Search<'_>) -> Reading {
     if intent.findings.id.is_some() {
-        return match call.read(call.provider, &target.object).await.value {
+        return match call
+            .read(call.provider, &search.intended().object)
+            .await
+            .value
+        {
             Some(object) if object.value.is_null() => Reading::Absent,
             Some(object) => Reading::There(Some(object)),
             None => Reading::Failed,
         };
     }
-    let mut search = Search::new(
-        call,
-        Write::Create,
-        target,
-        &intent.findings,
-        intent.sent_at,
-    );
     match search.look().await.into_found() {
         Some(found) => Reading::There(Some(found.object)),
         None if search.has_found_namesake() => Reading::There(None),
@@ -130,7 +118,7 @@ async fn read(call: &Call<'_>, intent: &Intent, target: Target) -> Reading {
 fn is_accounted_for(call: &Call, id: &str, recovered: &Recovered) -> bool {
     let (address, provider) = (call.operation.address(), call.operation.provider());
     matches!(recovered, Recovered::Created { object, .. } if id_of(&object.value) == Some(id))
-        || call.run.journal.holder(address, provider, id).is_some()
+        || call.shared.journal.holder(address, provider, id).is_some()
 }
 
 /// Whether the instance now has an object like `found`, but for its id. Where reads go by the
@@ -138,27 +126,11 @@ fn is_accounted_for(call: &Call, id: &str, recovered: &Recovered) -> bool {
 fn equals_successor(call: &Call, found: &Object, recovered: &Recovered) -> bool {
     let successor = match recovered {
         Recovered::Created { object, .. } => Some(object.value.clone()),
-        _ => call.run.journal.attributes(call.operation.address()),
+        _ => call.shared.journal.attributes(call.operation.address()),
     };
     let relabelled = || {
         let successor = convert(&successor?, call.block().implied_type()).ok()?;
         successor.with_attribute(ID, found.value.get(ID)?.clone())
     };
     relabelled().is_some_and(|it| alike(&it, &found.value))
-}
-
-/// Ends the watch for each earlier create of the same values as `create`, which has made an
-/// object. Their id is made of those values, so there is no second object to wait for.
-pub(crate) fn supersede(call: &Call, create: IntentId) {
-    let journal = &call.run.journal;
-    let intents = journal.unsettled_at(call.operation.address());
-    let config = |intent: &Intent| Some(intent.values.as_ref()?.config.get().to_owned());
-    let watched = intents.iter().filter(|(_, it)| it.findings.presumed_gone);
-    for (id, earlier) in watched.filter(|(_, it)| !it.findings.acknowledged) {
-        let repeats =
-            |(its_id, it): &(IntentId, Intent)| *its_id == create && config(it) == config(earlier);
-        if intents.iter().any(repeats) {
-            journal.answer(*id);
-        }
-    }
 }

@@ -10,12 +10,12 @@ static HEAD: LazyLock<Option<Regex>> =
     LazyLock::new(|| Regex::new(r"^[\d/:. ]*\[(TRACE|DEBUG|INFO|WARN|ERROR)\] ?").ok());
 
 /// One thing that a provider logged: a JSON line, or a plain one with those that continue it.
-pub(crate) struct Entry {
+pub(crate) struct LogEntry {
     message: String,
     fields: Map<String, Json>,
 }
 
-impl Entry {
+impl LogEntry {
     pub(crate) fn all(lines: &[Arc<str>]) -> Vec<Self> {
         let mut entries: Vec<Self> = Vec::new();
         for line in lines {

@@ -1,8 +1,8 @@
 //! Comparing values the way the legacy SDK sees them, where null and the zero value are one.
 
-use firma_value::{Number, Type, Value, View, convert};
+use firma_value::{Number, Value, View};
 
-use crate::id::ID;
+use super::id::ID;
 
 /// Whether the value is null, `""`, `0`, `false`, or an empty collection.
 pub(crate) fn is_zero(value: &Value) -> bool {
@@ -45,25 +45,4 @@ pub(crate) fn known_from(planned: &Value, prior: &Value) -> Value {
         let before = prior.at(path).filter(|before| before.ty() == part.ty());
         before.unwrap_or_else(|| part.unknown_as_null())
     })
-}
-
-/// Whether a string anywhere in the value holds `text`.
-pub(crate) fn holds_text(value: &Value, text: &str) -> bool {
-    value.as_str().is_some_and(|string| string.contains(text))
-        || value.children().iter().any(|child| holds_text(child, text))
-}
-
-/// The part at a path as recipes write it, where a number is a position.
-pub(crate) fn part_at<'v>(value: &'v Value, path: &[String]) -> Option<&'v Value> {
-    (path.iter()).try_fold(value, |outer, step| match outer.elements() {
-        Some(elements) => elements.get(step.parse::<usize>().ok()?),
-        None => outer.get(step),
-    })
-}
-
-/// The text of the primitive at `path`, unless it is missing or empty.
-pub(crate) fn text_at(value: &Value, path: &[String]) -> Option<String> {
-    let text = convert(part_at(value, path)?, &Type::String).ok()?;
-    let text = text.as_str().filter(|text| !text.is_empty());
-    text.map(String::from)
 }

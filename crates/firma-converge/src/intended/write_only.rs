@@ -4,8 +4,8 @@ use firma_provider::Complaint;
 use firma_value::schema::Block;
 use firma_value::{Path, Step, Type, Value};
 
-use crate::likeness::is_zero;
 use crate::recipe::Habits;
+use crate::values::likeness::is_zero;
 
 /// The write-only arguments that `config` sets.
 pub(crate) fn set_in(block: &Block, config: &Value) -> Vec<Path> {

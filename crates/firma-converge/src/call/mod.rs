@@ -1,5 +1,11 @@
 //! One call of the engine on one instance, with all that settling it may need.
 
+mod activity;
+pub(crate) mod logged_ids;
+pub(crate) mod shared;
+pub(crate) mod spare;
+pub(crate) mod wait;
+
 use std::cell::Cell;
 use std::sync::Arc;
 
@@ -11,16 +17,16 @@ use firma_provider::{
 use firma_value::Value;
 use firma_value::schema::{Block, Schema};
 
-use crate::id::id_of;
+use self::shared::Shared;
+use self::spare::SpareProcess;
 use crate::recipe::{Habits, Selection};
-use crate::run::Run;
-use crate::spare::Spare;
+use crate::values::id::id_of;
 
 pub(crate) struct Call<'a> {
-    pub(crate) run: &'a Run,
+    pub(crate) shared: &'a Shared,
     /// The provider itself, unwrapped.
     pub(crate) provider: &'a dyn Provider,
-    pub(crate) spare: &'a Spare,
+    pub(crate) spare: &'a SpareProcess,
     /// That of both processes.
     pub(crate) log: &'a Log,
     /// Whether the cloud has answered this provider in this run.
@@ -29,7 +35,7 @@ pub(crate) struct Call<'a> {
     pub(crate) type_name: &'a str,
     pub(crate) schemas: Arc<ProviderSchema>,
     pub(crate) schema: Arc<Schema>,
-    pub(crate) rules: Selection<'a>,
+    pub(crate) recipes: Selection<'a>,
     pub(crate) habits: &'a Habits,
 }
 
@@ -68,14 +74,14 @@ impl Call<'_> {
     /// What last became of this object, as far as recent runs know.
     pub(crate) fn fate(&self, object: &Value) -> Option<Fate> {
         let (address, provider) = (self.operation.address(), self.operation.provider());
-        self.run.journal.fate(address, provider, id_of(object)?)
+        self.shared.journal.fate(address, provider, id_of(object)?)
     }
 
     /// Notes what has just become of an object.
     pub(crate) fn set_fate(&self, object: &Value, fate: fn(Timestamp) -> Fate) {
         let (address, provider) = (self.operation.address(), self.operation.provider());
         if let Some(id) = id_of(object) {
-            (self.run.journal).set_fate(address, provider, id, fate(self.run.now()));
+            (self.shared.journal).set_fate(address, provider, id, fate(self.shared.now()));
         }
     }
 

@@ -5,19 +5,15 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::time::{Duration, SystemTime};
 
-use async_trait::async_trait;
 use firma_config::Version;
 use firma_config::address::ProviderSource;
 use firma_journal::{Journal, Timestamp};
-use firma_provider::{Factory, Provider};
-use firma_syntax::Diagnostics;
+use firma_provider::Factory;
 use tokio::time::Instant;
 
-use crate::activity::Activity;
-use crate::ownership::Ownership;
+use super::activity::Activity;
+use super::logged_ids::LoggedIds;
 use crate::recipe::Recipes;
-use crate::search::Siblings;
-use crate::wrapper::Converging;
 
 /// For how long after a write reads may still miss it.
 pub(crate) const RECENT: Duration = Duration::from_secs(600);
@@ -35,60 +31,39 @@ pub struct Settings {
     pub versions: BTreeMap<ProviderSource, Version>,
 }
 
-/// A factory whose providers journal their writes and settle doubtful answers.
-///
-/// The caller stores each changed instance with [`Journal::record`], which closes its intents.
-pub struct Convergence(Rc<Run>);
-
-pub(crate) struct Run {
+pub(crate) struct Shared {
     pub(crate) factory: Rc<dyn Factory>,
     pub(crate) journal: Rc<Journal>,
     pub(crate) recipes: Rc<Recipes>,
     pub(crate) settings: Settings,
     pub(crate) activity: Activity,
-    pub(crate) siblings: Siblings,
+    pub(crate) logged_ids: LoggedIds,
     started: Instant,
     random: RefCell<fastrand::Rng>,
 }
 
-impl Convergence {
-    /// Wraps the providers that `factory` makes.
-    pub fn new(
+impl Shared {
+    pub(crate) fn new(
         factory: Rc<dyn Factory>,
         journal: Rc<Journal>,
-        recipes: impl Into<Rc<Recipes>>,
+        recipes: Rc<Recipes>,
         settings: Settings,
     ) -> Self {
         let now = Timestamp::from(settings.now);
         let mut recent = journal.recent_writes();
         recent.retain(|(_, time)| now.since(*time) < RECENT);
-        Self(Rc::new(Run {
+        Self {
             activity: Activity::after(recent.into_iter().map(|(address, _)| address).collect()),
-            siblings: Siblings::default(),
+            logged_ids: LoggedIds::default(),
             started: Instant::now(),
             random: RefCell::new(fastrand::Rng::with_seed(settings.seed)),
             factory,
             journal,
-            recipes: recipes.into(),
+            recipes,
             settings,
-        }))
+        }
     }
 
-    /// What its recipes say of blocks that overlap, for the engine.
-    pub fn ownership(&self) -> Ownership {
-        Ownership::new(&self.0.recipes, self.0.settings.versions.clone())
-    }
-}
-
-#[async_trait(?Send)]
-impl Factory for Convergence {
-    async fn start(&self, source: &ProviderSource) -> Result<Rc<dyn Provider>, Diagnostics> {
-        let inner = self.0.factory.start(source).await?;
-        Ok(Rc::new(Converging::new(self.0.clone(), source, inner)))
-    }
-}
-
-impl Run {
     pub(crate) fn now(&self) -> Timestamp {
         (self.settings.now + self.started.elapsed()).into()
     }

@@ -6,11 +6,11 @@ use firma_provider::IdSource;
 use firma_value::{Value, convert, json};
 
 use crate::call::Call;
-use crate::id::{has_id, id_of};
-use crate::likeness::{is_zero, text_at};
+use crate::intended::Intended;
 use crate::recipe::{IdRecipe, Lookup, Template};
-use crate::secrets::touches;
-use crate::target::Target;
+use crate::values::id::{has_id, id_of};
+use crate::values::likeness::is_zero;
+use crate::values::parts::{text_at, touches};
 
 /// The id given to a read that finds its object by the other arguments.
 pub(super) const PLACEHOLDER: &str = "firma-placeholder";
@@ -85,7 +85,12 @@ impl Lead {
     }
 }
 
-pub(super) fn ladder(call: &Call, write: Write, target: &Target, findings: &Findings) -> Vec<Lead> {
+pub(super) fn leads_to(
+    call: &Call,
+    write: Write,
+    intended: &Intended,
+    findings: &Findings,
+) -> Vec<Lead> {
     let certain = |way, source| vec![Lead::new(way, source, Trust::Ours)];
     if write != Write::Create {
         return certain(Way::AsPlanned, IdSource::Provider);
@@ -99,12 +104,12 @@ pub(super) fn ladder(call: &Call, write: Write, target: &Target, findings: &Find
     if let Some(id) = &findings.id {
         return certain(Way::Id(id.clone()), IdSource::Provider);
     }
-    let mut leads = from_plan(call, target);
+    let mut leads = from_plan(call, intended);
     if leads.is_empty() {
-        leads = from_recipes(call, target, findings);
+        leads = from_recipes(call, intended, findings);
     }
     if leads.iter().all(|lead| lead.trust != Trust::Ours) {
-        leads.extend(general(call, target, findings));
+        leads.extend(general(call, intended, findings));
     }
     if !findings.acknowledged {
         // The create may have been refused because someone else's object has the name.
@@ -115,12 +120,12 @@ pub(super) fn ladder(call: &Call, write: Write, target: &Target, findings: &Find
     leads
 }
 
-fn from_plan(call: &Call, target: &Target) -> Vec<Lead> {
+fn from_plan(call: &Call, intended: &Intended) -> Vec<Lead> {
     let lead = |way| Lead::new(way, IdSource::Plan, Trust::Ours);
-    if id_of(&target.object.value).is_some() {
+    if id_of(&intended.object.value).is_some() {
         return vec![lead(Way::AsPlanned)];
     }
-    identity(call, target)
+    identity(call, intended)
         .map(Way::Identity)
         .map(lead)
         .into_iter()
@@ -128,10 +133,14 @@ fn from_plan(call: &Call, target: &Target) -> Vec<Lead> {
 }
 
 /// The planned identity, or one made of the arguments that have the names of its attributes.
-fn identity(call: &Call, target: &Target) -> Option<Value> {
+fn identity(call: &Call, intended: &Intended) -> Option<Value> {
     let schema = call.schemas.identity(call.type_name)?;
     let attributes = schema.ty.as_object()?.iter().map(|(name, ty)| {
-        let sources = target.object.identity.iter().chain([&target.object.value]);
+        let sources = intended
+            .object
+            .identity
+            .iter()
+            .chain([&intended.object.value]);
         let mut values = sources.filter_map(|source| source.get(name));
         let value = values.find(|value| !value.is_null() && value.ty() == ty);
         (
@@ -145,12 +154,12 @@ fn identity(call: &Call, target: &Target) -> Option<Value> {
     (!required.is_empty() && required.iter().all(|name| is_set(name))).then_some(identity)
 }
 
-fn from_recipes(call: &Call, target: &Target, findings: &Findings) -> Vec<Lead> {
-    let planned = &target.object.value;
+fn from_recipes(call: &Call, intended: &Intended, findings: &Findings) -> Vec<Lead> {
+    let planned = &intended.object.value;
     let fill =
         |template: &Option<Template>| template.as_ref()?.render(|path| text_at(planned, path));
     let each = |source, way: &dyn Fn(&IdRecipe) -> Option<Way>| -> Vec<Lead> {
-        let ways = call.rules.ids.iter().filter_map(|recipe| way(recipe));
+        let ways = call.recipes.ids.iter().filter_map(|recipe| way(recipe));
         ways.map(|way| Lead::new(way, source, Trust::Ours))
             .collect()
     };
@@ -176,9 +185,9 @@ fn from_recipes(call: &Call, target: &Target, findings: &Findings) -> Vec<Lead> 
 }
 
 /// What can be tried for a type about which nothing is known.
-fn general(call: &Call, target: &Target, findings: &Findings) -> Vec<Lead> {
+fn general(call: &Call, intended: &Intended, findings: &Findings) -> Vec<Lead> {
     let guess = |source| move |way| Lead::new(way, source, Trust::Guess);
-    let data_source = namesake_data_source(call, target).map(guess(IdSource::DataSource));
+    let data_source = namesake_data_source(call, intended).map(guess(IdSource::DataSource));
     if !has_id(call.block()) {
         let as_planned = Lead::new(Way::AsPlanned, IdSource::Read, Trust::Likely);
         return [as_planned].into_iter().chain(data_source).collect();
@@ -187,7 +196,7 @@ fn general(call: &Call, target: &Target, findings: &Findings) -> Vec<Lead> {
         .logged_guesses
         .iter()
         .filter(|id| !findings.logged_ids.contains(id));
-    let arguments = arguments(call, target).into_iter();
+    let arguments = arguments(call, intended).into_iter();
     let arguments = arguments.filter(|id| !findings.logged_guesses.contains(id));
     (data_source.into_iter())
         .chain(logged.cloned().map(Way::Id).map(guess(IdSource::Log)))
@@ -198,9 +207,9 @@ fn general(call: &Call, target: &Target, findings: &Findings) -> Vec<Lead> {
 
 /// The configured strings that could be the id: those of required arguments, and of names. A
 /// sensitive one is never sent as an id, which ends up in URLs and logs.
-pub(super) fn arguments(call: &Call, target: &Target) -> Vec<String> {
+pub(super) fn arguments(call: &Call, intended: &Intended) -> Vec<String> {
     let is_marked = |name: &str| {
-        target
+        intended
             .sensitive_paths
             .iter()
             .any(|path| touches(path, name))
@@ -210,7 +219,7 @@ pub(super) fn arguments(call: &Call, target: &Target) -> Vec<String> {
         let is_name = call.habits.given_names.iter().any(|it| name.ends_with(it));
         let may_name = attribute.required || attribute.computed || is_name;
         let is_secret = attribute.sensitive || attribute.write_only || is_marked(name);
-        let text = target
+        let text = intended
             .config
             .get(name)
             .and_then(Value::as_str)
@@ -241,14 +250,14 @@ fn lookup(call: &Call, lookup: &Lookup, planned: &Value) -> Option<Way> {
 
 /// The data source that has the resource type's name, if it looks objects up by a key. One that
 /// only filters, as by an address range, can find someone else's twin of the object.
-fn namesake_data_source(call: &Call, target: &Target) -> Option<Way> {
+fn namesake_data_source(call: &Call, intended: &Intended) -> Option<Way> {
     let block = &call
         .schemas
         .resource(Mode::Data, call.type_name)
         .ok()?
         .block;
     let (mut config, mut has_key) = (block.empty_value(), false);
-    let written = call.block().without_write_only(&target.config);
+    let written = call.block().without_write_only(&intended.config);
     for (name, attribute) in block.attributes() {
         let last_word = name.rsplit('_').next().unwrap_or_default();
         // One that requires such a thing as `input` or `url` may act, and not only read.
@@ -257,7 +266,7 @@ fn namesake_data_source(call: &Call, target: &Target) -> Option<Way> {
         }
         let is_key = attribute.required || call.habits.given_names.iter().any(|it| **it == **name);
         let source = if is_key {
-            &target.object.value
+            &intended.object.value
         } else {
             &written
         };

@@ -1,9 +1,9 @@
-//! The error for a write that nothing has settled.
+//! The errors for a write that nothing has settled, or that cannot be journalled.
 
 use std::time::Duration;
 
 use firma_config::address::ResourceInstance;
-use firma_journal::Write;
+use firma_journal::{JournalError, Write};
 use firma_provider::Complaint;
 
 pub(crate) fn in_doubt(address: &ResourceInstance, write: Write, evidence: &[String]) -> Complaint {
@@ -61,6 +61,13 @@ pub(crate) fn half_made(flaw: &str) -> Complaint {
             "Its create was cut short. {flaw} The object is kept as tainted, so it will be \
              replaced. If you have checked that it is whole, \"firma untaint\" keeps it."
         ),
+    )
+}
+
+pub(crate) fn journal_failure(error: JournalError) -> Complaint {
+    Complaint::error(
+        "Failed to write the journal",
+        format!("firma sends no write that it cannot record first. The cause: {error}."),
     )
 }
 

@@ -5,7 +5,7 @@ use std::time::Duration;
 use firma_provider::{Cause, Notice, Repair};
 use tokio::time::{Instant, sleep};
 
-use crate::call::Call;
+use super::Call;
 
 /// How long reads may take to show a write that was made.
 pub(crate) const READ_BUDGET: Duration = Duration::from_secs(120);
@@ -30,7 +30,7 @@ pub(crate) struct Wait<'a> {
 impl<'a> Wait<'a> {
     /// `usual` is the budget, unless the user has set a timeout.
     pub(crate) fn begin(call: &'a Call<'a>, cause: Cause, usual: Duration) -> Self {
-        let budget = call.run.budget(usual);
+        let budget = call.shared.budget(usual);
         call.operation.tell(Notice::Waiting {
             cause: cause.clone(),
             budget,
@@ -60,7 +60,7 @@ impl<'a> Wait<'a> {
         if left.is_zero() {
             return false;
         }
-        let delay = self.call.run.jitter(self.delay).min(left);
+        let delay = self.call.shared.jitter(self.delay).min(left);
         self.delay = self.delay.mul_f64(1.5).min(LONGEST_DELAY);
 
         self.call.operation.release_slot();

@@ -1,5 +1,8 @@
 //! The object that a write was meant to leave, and its form in the journal.
 
+pub(crate) mod secrets;
+pub(crate) mod write_only;
+
 use base64::Engine as _;
 use base64::prelude::BASE64_STANDARD;
 use firma_journal::Values;
@@ -10,13 +13,12 @@ use firma_value::{Path, Type, Value, json};
 use serde_json::value::RawValue;
 
 use crate::call::Call;
-use crate::id::id_of;
-use crate::likeness::known_from;
-use crate::wording::mentions;
-use crate::write_only;
+use crate::values::id::id_of;
+use crate::values::likeness::known_from;
+use crate::values::words::mentions;
 
 #[derive(Clone)]
-pub(crate) struct Target {
+pub(crate) struct Intended {
     /// What a read starts from. It has no unknowns, which crash providers.
     pub(crate) object: Object,
     pub(crate) config: Value,
@@ -24,7 +26,7 @@ pub(crate) struct Target {
     pub(crate) sensitive_paths: Vec<Path>,
 }
 
-impl Target {
+impl Intended {
     pub(crate) fn of(call: &Call, request: ApplyRequest) -> Self {
         let identity = request
             .planned
@@ -49,15 +51,15 @@ impl Target {
     /// must be the planned value. After an update it is the prior one, so that only the cloud can
     /// confirm the change.
     pub(crate) fn after(call: &Call, request: ApplyRequest, answer: &Object) -> Self {
-        let mut target = Self::of(call, request);
+        let mut intended = Self::of(call, request);
         let prior = request.prior;
         if !answer.value.is_null() {
-            target.object = answer.clone();
-            target.object.value = with_prior_arguments(call, &answer.value, &prior.value);
+            intended.object = answer.clone();
+            intended.object.value = with_prior_arguments(call, &answer.value, &prior.value);
         } else if !prior.value.is_null() {
-            target.object = prior.clone();
+            intended.object = prior.clone();
         }
-        target
+        intended
     }
 
     /// Its form in the journal, without write-only values.

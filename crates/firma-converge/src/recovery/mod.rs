@@ -1,20 +1,20 @@
 //! Settling the writes that an earlier run left open, before this one plans. It only reads.
 
+mod presumed;
+
 use std::time::Duration;
 
-use firma_journal::{Fate, Intent, IntentId, JournalError, Progress, Write, Written};
+use firma_journal::{Fate, Intent, IntentId, Progress, Write, Written};
 use firma_provider::{Cause, Complaint, Complaints, Recovered, Repair, Reply};
 use firma_syntax::Severity;
 
 use crate::call::Call;
-use crate::doubt::{half_made, in_doubt, not_to_be_deleted};
-use crate::id::id_of;
-use crate::run::RECENT;
+use crate::call::shared::RECENT;
+use crate::call::wait::{READ_BUDGET, Wait};
+use crate::complaints::{half_made, in_doubt, journal_failure, not_to_be_deleted};
+use crate::intended::{Intended, secrets, write_only};
 use crate::search::{Found, Search, Sighting};
-use crate::target::Target;
-use crate::wait::{READ_BUDGET, Wait};
-use crate::write::journal_failure;
-use crate::{presumed, secrets, write_only};
+use crate::values::id::id_of;
 
 /// How long to look for a write that has had its whole budget to appear.
 const LEAST_BUDGET: Duration = Duration::from_secs(5);
@@ -40,7 +40,7 @@ pub(crate) async fn recover(call: &Call<'_>) -> Reply<Recovered> {
 }
 
 async fn settle_all(call: &Call<'_>, recovery: &mut Recovery) -> Result<(), Complaints> {
-    let intents = call.run.journal.unsettled_at(call.operation.address());
+    let intents = call.shared.journal.unsettled_at(call.operation.address());
     let (presumed, open): (Vec<_>, Vec<_>) =
         (intents.into_iter()).partition(|(_, intent)| intent.findings.presumed_gone);
     for (id, intent) in open {
@@ -59,38 +59,33 @@ async fn settle(
     id: IntentId,
     intent: Intent,
 ) -> Result<Option<Recovery>, Complaints> {
-    let journal = &call.run.journal;
-    let is_remote_create = intent.write == Write::Create && !call.rules.local;
-    let Some(values) = intent.values.as_ref().filter(|_| is_remote_create) else {
+    let journal = &call.shared.journal;
+    let search = match call.recipes.local {
+        true => None,
+        false => Search::for_intent(call, &intent).await?,
+    };
+    let Some(mut search) = search else {
         // A refresh tells what came of an update or a delete, and a local object can be made again.
         if intent.write == Write::Delete {
             journal.set_written(&intent.address, None);
         }
-        journal.dismiss(id).await.map_err(unjournaled)?;
+        journal.dismiss(id).await.map_err(journal_failure)?;
         return Ok(None);
     };
-    let target = Target::restore(call, values).await?;
-    let age = || call.run.now().since(intent.sent_at);
+    let age = || call.shared.now().since(intent.sent_at);
     let budget = READ_BUDGET.saturating_sub(age()).max(LEAST_BUDGET);
     let mut wait = Wait::begin(call, Cause::EarlierRun, budget);
-    let mut search = Search::new(
-        call,
-        Write::Create,
-        target,
-        &intent.findings,
-        intent.sent_at,
-    );
 
     if let Some((object, flaw)) = look(call, &mut search, &mut wait).await {
         wait.settled(Repair::Confirmed(object.source));
-        let recovery = take_up(call, id, intent, search.target(), object, flaw);
+        let recovery = take_up(call, id, intent, search.intended(), object, flaw);
         return recovery.await.map(Some);
     }
     if age() >= READ_BUDGET && search.shows_absence() {
         wait.settled(Repair::Absent);
         match age() < RECENT {
             true => presumed::presume_gone(call, id).await?,
-            false => journal.dismiss(id).await.map_err(unjournaled)?,
+            false => journal.dismiss(id).await.map_err(journal_failure)?,
         }
         return Ok(None);
     }
@@ -106,7 +101,7 @@ async fn settle(
         intent.findings.evidence = evidence;
         search.add_to(&mut intent.findings);
     });
-    amended.await.map_err(unjournaled)?;
+    amended.await.map_err(journal_failure)?;
     Err(error.into())
 }
 
@@ -143,17 +138,17 @@ async fn take_up(
     call: &Call<'_>,
     id: IntentId,
     intent: Intent,
-    target: &Target,
+    intended: &Intended,
     found: Found,
     flaw: Option<String>,
 ) -> Result<Recovery, Complaints> {
-    let (run, address, value) = (call.run, &intent.address, &found.object.value);
+    let (shared, address, value) = (call.shared, &intent.address, &found.object.value);
     let findings = &intent.findings;
     let has_failed = findings.progress == Progress::Failed;
     let flaw = flaw.or(has_failed.then(|| "A step of its create failed.".to_owned()));
     let is_vouched_for = findings.acknowledged || findings.given_id.is_some();
     let guess = (!is_vouched_for).then(|| {
-        let secrets = secrets::of(call, target);
+        let secrets = secrets::of(call, intended);
         let id = id_of(value).map(|it| format!(", with the id {}", secrets::hide(it, &secrets)));
         let seen = format!(
             "An object that matches it has appeared since{}.",
@@ -163,21 +158,21 @@ async fn take_up(
     });
     // Tainted, it would be deleted at once, so the rest of the plan need not wait to learn that.
     let doubt = guess.as_ref().filter(|_| flaw.is_some());
-    let amended = run.journal.amend(id, |intent| {
+    let amended = shared.journal.amend(id, |intent| {
         found.note_in(&mut intent.findings);
         intent.findings.evidence = doubt.cloned().unwrap_or_default();
     });
-    amended.await.map_err(unjournaled)?;
+    amended.await.map_err(journal_failure)?;
     if let Some(evidence) = doubt {
         return Err(not_to_be_deleted(address, evidence).into());
     }
-    run.activity.written(address, value, call.habits);
+    shared.activity.written(address, value, call.habits);
     call.set_fate(value, Fate::Written);
     let written = Written {
-        at: run.now(),
+        at: shared.now(),
         replaced: Vec::new(),
     };
-    run.journal.set_written(address, Some(written));
+    shared.journal.set_written(address, Some(written));
 
     let half_made = flaw.as_deref().map(|flaw| Complaint {
         severity: Severity::Warning,
@@ -197,8 +192,4 @@ async fn take_up(
             if_deleted: guess.map(|evidence| Box::new(not_to_be_deleted(address, &evidence))),
         },
     })
-}
-
-pub(crate) fn unjournaled(error: JournalError) -> Complaint {
-    journal_failure(&error)
 }

@@ -3,24 +3,22 @@
 //! A provider has one log for all its calls. Lines that cannot be tied to one write prove nothing
 //! about it, and there is then no record. Of a record, only operations and statuses are ever told.
 
-mod entry;
-
 use firma_provider::{Complaints, LogWatch};
 use firma_value::Value;
 use percent_encoding::percent_decode_str;
 use rustc_hash::FxHashSet;
 
-pub(crate) use self::entry::Entry;
+use super::log_entry::LogEntry;
 use crate::call::Call;
-use crate::id::id_of;
 use crate::recipe::{Habits, LogRecipe, Pattern};
-use crate::wording::mentions;
+use crate::values::id::id_of;
+use crate::values::words::mentions;
 
 /// The plugin SDK gives these fields to each line that is logged with a call's context.
 const CALL: &str = "tf_req_id";
 const TYPE: &str = "tf_resource_type";
 
-pub(crate) struct Record {
+pub(crate) struct CallRecord {
     exchanges: Vec<Exchange>,
     /// Whether each line said which call it belongs to. Otherwise some may be missing.
     pub(crate) is_whole: bool,
@@ -49,9 +47,9 @@ impl Exchange {
 }
 
 /// The words by which a request names one object, in lower case.
-pub(crate) struct Names(Vec<String>);
+pub(crate) struct ObjectNames(Vec<String>);
 
-impl Names {
+impl ObjectNames {
     pub(crate) fn of(objects: &[&Value], habits: &Habits) -> Self {
         let names = objects.iter().flat_map(|object| {
             let id = id_of(object);
@@ -62,38 +60,96 @@ impl Names {
         Self(names.map(str::to_lowercase).collect())
     }
 
-    fn are_in(&self, entry: &Entry) -> bool {
+    fn are_in(&self, entry: &LogEntry) -> bool {
         let text = entry.text();
         let text = percent_decode_str(&text).decode_utf8_lossy().to_lowercase();
         self.0.iter().any(|name| mentions(&text, name))
     }
 }
 
-impl Record {
-    /// The record of the write that was answered with `errors` during `watch`.
-    pub(crate) fn of(
-        call: &Call,
-        watch: &LogWatch,
-        errors: &Complaints,
-        names: &Names,
-    ) -> Option<Self> {
-        let recipe = call.rules.log.filter(|_| !watch.is_incomplete())?;
-        let entries = Entry::all(&watch.lines());
-        let mut requests = entries
-            .iter()
-            .filter(|it| recipe.request.is_match(it.message()));
-        match requests.any(|it| it.field(CALL).is_some()) {
-            true => Self::by_call(
-                recipe,
-                &entries,
-                &answered_with(call, &entries, errors)?,
-                names,
-            ),
-            false => Self::by_name(recipe, &entries, names),
+/// What a provider has logged during a watch, with nothing missing.
+pub(crate) struct Transcript<'a> {
+    recipe: &'a LogRecipe,
+    type_name: &'a str,
+    entries: Vec<LogEntry>,
+}
+
+/// Why there is no transcript.
+pub(crate) enum NoTranscript {
+    /// No recipe tells how to read this provider's log.
+    NoRecipe,
+    /// Lines were dropped for lack of room.
+    Incomplete,
+}
+
+impl<'a> Transcript<'a> {
+    pub(crate) fn of(call: &Call<'a>, watch: &LogWatch) -> Result<Self, NoTranscript> {
+        let recipe = call.recipes.log.ok_or(NoTranscript::NoRecipe)?;
+        let lines = watch.lines();
+        if watch.is_incomplete() {
+            return Err(NoTranscript::Incomplete);
+        }
+        Ok(Self {
+            recipe,
+            type_name: call.type_name,
+            entries: LogEntry::all(&lines),
+        })
+    }
+
+    /// The record of the write that was answered with `errors`.
+    pub(crate) fn record(&self, errors: &Complaints, names: &ObjectNames) -> Option<CallRecord> {
+        let (recipe, entries) = (self.recipe, &self.entries);
+        let is_request = |it: &&LogEntry| recipe.request.is_match(it.message());
+        match (entries.iter().filter(is_request)).any(|it| it.field(CALL).is_some()) {
+            true => CallRecord::by_call(recipe, entries, &self.answered_with(errors)?, names),
+            false => CallRecord::by_name(recipe, entries, names),
         }
     }
 
-    fn by_call(recipe: &LogRecipe, entries: &[Entry], call: &str, names: &Names) -> Option<Self> {
+    /// Whether a call for this type had `operation` on the object accepted.
+    pub(crate) fn shows_accepted(&self, operation: &str, names: &ObjectNames) -> bool {
+        let (recipe, entries) = (self.recipe, &self.entries);
+        let calls: FxHashSet<_> = self.of_type().filter_map(|it| it.field(CALL)).collect();
+        let by_call = (calls.iter()).map(|it| CallRecord::by_call(recipe, entries, it, names));
+        let by_name = (calls.is_empty()).then(|| CallRecord::by_name(recipe, entries, names));
+        (by_call.chain(by_name).flatten()).any(|record| {
+            (record.writes()).any(|it| it.operation == operation && it.is_own && it.is_accepted())
+        })
+    }
+
+    /// What the cloud answered about the object.
+    pub(crate) fn answers(&self, names: &ObjectNames) -> Vec<String> {
+        let is_success = |it: &&LogEntry| matches!(status(self.recipe, it), Some(200..300));
+        let own = (self.of_type().filter(is_success)).filter(|it| names.are_in(it));
+        own.map(LogEntry::text).collect()
+    }
+
+    fn of_type(&self) -> impl Iterator<Item = &LogEntry> {
+        let entries = self.entries.iter();
+        entries.filter(|entry| entry.field(TYPE).is_none_or(|it| it == self.type_name))
+    }
+
+    /// The one call for which the plugin SDK logged that it answered with the first of `errors`.
+    fn answered_with(&self, errors: &Complaints) -> Option<String> {
+        let error = errors.errors().next()?;
+        let is_it = |entry: &&LogEntry| {
+            entry.field("diagnostic_summary").as_ref() == Some(&error.summary)
+                && entry.field("diagnostic_detail").unwrap_or_default() == error.detail
+                && entry.field("tf_rpc").as_deref() == Some("ApplyResourceChange")
+        };
+        let mut calls = self.of_type().filter(is_it).filter_map(|it| it.field(CALL));
+        let first = calls.next()?;
+        calls.all(|other| other == first).then_some(first)
+    }
+}
+
+impl CallRecord {
+    fn by_call(
+        recipe: &LogRecipe,
+        entries: &[LogEntry],
+        call: &str,
+        names: &ObjectNames,
+    ) -> Option<Self> {
         let mut exchanges: Vec<Exchange> = Vec::new();
         for entry in (entries.iter()).filter(|it| it.field(CALL).as_deref() == Some(call)) {
             if let Some(status) = status(recipe, entry) {
@@ -111,7 +167,7 @@ impl Record {
 
     /// Takes the requests that name the object. A response with no path is that of the last of them
     /// if it names the object too, or if no other request is open.
-    fn by_name(recipe: &LogRecipe, entries: &[Entry], names: &Names) -> Option<Self> {
+    fn by_name(recipe: &LogRecipe, entries: &[LogEntry], names: &ObjectNames) -> Option<Self> {
         let (mut exchanges, mut others) = (Vec::<Exchange>::new(), 0_usize);
         for entry in entries {
             let Some(status) = status(recipe, entry) else {
@@ -168,61 +224,7 @@ impl Record {
     }
 }
 
-/// Whether a call for this type had `operation` on the object accepted during `watch`.
-pub(crate) fn shows_accepted(
-    call: &Call,
-    watch: &LogWatch,
-    operation: &str,
-    names: &Names,
-) -> bool {
-    let Some(recipe) = call.rules.log else {
-        return false;
-    };
-    let entries = Entry::all(&watch.lines());
-    let of_type = entries.iter().filter(|it| is_of_type(call, it));
-    let calls: FxHashSet<_> = of_type.filter_map(|it| it.field(CALL)).collect();
-    let by_call = calls
-        .iter()
-        .map(|it| Record::by_call(recipe, &entries, it, names));
-    let by_name = calls
-        .is_empty()
-        .then(|| Record::by_name(recipe, &entries, names));
-    (by_call.chain(by_name).flatten()).any(|record| {
-        (record.writes()).any(|it| it.operation == operation && it.is_own && it.is_accepted())
-    })
-}
-
-/// What the cloud answered about the object during `watch`.
-pub(crate) fn answers(call: &Call, watch: &LogWatch, names: &Names) -> Vec<String> {
-    let Some(recipe) = call.rules.log else {
-        return Vec::new();
-    };
-    let entries = Entry::all(&watch.lines()).into_iter();
-    let own = entries.filter(|it| {
-        matches!(status(recipe, it), Some(200..300)) && is_of_type(call, it) && names.are_in(it)
-    });
-    own.map(|it| it.text()).collect()
-}
-
-fn is_of_type(call: &Call, entry: &Entry) -> bool {
-    entry.field(TYPE).is_none_or(|it| it == call.type_name)
-}
-
-/// The one call for which the plugin SDK logged that it answered with the first of `errors`.
-fn answered_with(call: &Call, entries: &[Entry], errors: &Complaints) -> Option<String> {
-    let error = errors.errors().next()?;
-    let is_it = |entry: &&Entry| {
-        entry.field("diagnostic_summary").as_ref() == Some(&error.summary)
-            && entry.field("diagnostic_detail").unwrap_or_default() == error.detail
-            && entry.field("tf_rpc").as_deref() == Some("ApplyResourceChange")
-            && is_of_type(call, entry)
-    };
-    let mut calls = entries.iter().filter(is_it).filter_map(|it| it.field(CALL));
-    let first = calls.next()?;
-    calls.all(|other| other == first).then_some(first)
-}
-
-fn request(recipe: &LogRecipe, entry: &Entry, names: &Names) -> Option<Exchange> {
+fn request(recipe: &LogRecipe, entry: &LogEntry, names: &ObjectNames) -> Option<Exchange> {
     let operation = part(recipe, &recipe.request, entry, "operation")?;
     let path = part(recipe, &recipe.request, entry, "path").unwrap_or_default();
     Some(Exchange {
@@ -235,14 +237,14 @@ fn request(recipe: &LogRecipe, entry: &Entry, names: &Names) -> Option<Exchange>
     })
 }
 
-fn status(recipe: &LogRecipe, entry: &Entry) -> Option<u16> {
+fn status(recipe: &LogRecipe, entry: &LogEntry) -> Option<u16> {
     part(recipe, &recipe.response, entry, "status")?
         .parse()
         .ok()
 }
 
 /// The group or the field `name` of an entry whose message matches `pattern`.
-fn part(recipe: &LogRecipe, pattern: &Pattern, entry: &Entry, name: &str) -> Option<String> {
+fn part(recipe: &LogRecipe, pattern: &Pattern, entry: &LogEntry, name: &str) -> Option<String> {
     let groups = pattern.captures(entry.message())?;
     let group = groups.name(name).map(|it| it.as_str().to_owned());
     group.or_else(|| entry.field(recipe.fields.get(name)?))

@@ -12,24 +12,31 @@ use firma_provider::{
 use firma_value::Value;
 
 use crate::call::Call;
+use crate::call::shared::Shared;
+use crate::call::spare::SpareProcess;
 use crate::recipe::Habits;
-use crate::run::Run;
-use crate::spare::Spare;
-use crate::{recover, refresh, write};
+use crate::recovery;
+use crate::refresh;
+use crate::write;
 
-pub(crate) struct Converging {
-    run: Rc<Run>,
+pub(crate) struct ConvergingProvider {
+    shared: Rc<Shared>,
     source: ProviderSource,
     inner: Rc<dyn Provider>,
-    spare: Spare,
+    spare: SpareProcess,
     log: Log,
     habits: Habits,
     has_reached: Cell<bool>,
 }
 
-impl Converging {
-    pub(crate) fn new(run: Rc<Run>, source: &ProviderSource, inner: Rc<dyn Provider>) -> Self {
-        let recipe = (run.recipes).log(source, run.settings.versions.get(&source.canonical()));
+impl ConvergingProvider {
+    pub(crate) fn new(
+        shared: Rc<Shared>,
+        source: &ProviderSource,
+        inner: Rc<dyn Provider>,
+    ) -> Self {
+        let recipe =
+            (shared.recipes).log(source, shared.settings.versions.get(&source.canonical()));
         let tap = LogTap {
             log: Log::default(),
             environment: recipe
@@ -40,11 +47,11 @@ impl Converging {
         inner.tap_log(tap.clone());
         Self {
             log: tap.log.clone(),
-            habits: run.recipes.habits(source),
+            habits: shared.recipes.habits(source),
             has_reached: Cell::new(false),
-            spare: Spare::new(run.factory.clone(), source.clone(), tap),
+            spare: SpareProcess::new(shared.factory.clone(), source.clone(), tap),
             source: source.canonical(),
-            run,
+            shared,
             inner,
         }
     }
@@ -64,16 +71,16 @@ impl Converging {
             .map_err(|errors| no_schema(errors.iter().map(|e| e.summary.clone()).collect()))?;
         let schema = (schemas.resource(Mode::Managed, type_name))
             .map_err(|error| no_schema(error.to_string()))?;
-        let version = self.run.settings.versions.get(&self.source);
+        let version = self.shared.settings.versions.get(&self.source);
         Ok(Call {
-            run: &self.run,
+            shared: &self.shared,
             provider: &*self.inner,
             spare: &self.spare,
             log: &self.log,
             has_reached: &self.has_reached,
             operation,
             type_name,
-            rules: self.run.recipes.select(&self.source, version, type_name),
+            recipes: self.shared.recipes.select(&self.source, version, type_name),
             habits: &self.habits,
             schema: schema.clone(),
             schemas,
@@ -82,7 +89,7 @@ impl Converging {
 }
 
 #[async_trait(?Send)]
-impl Provider for Converging {
+impl Provider for ConvergingProvider {
     fn inner(&self) -> &dyn Provider {
         &*self.inner
     }
@@ -109,7 +116,7 @@ impl Provider for Converging {
     async fn recover(&self, operation: &dyn Operation) -> Reply<Recovered> {
         let type_name = &operation.address().resource.type_name;
         match self.call(operation, type_name).await {
-            Ok(call) => recover::recover(&call).await,
+            Ok(call) => recovery::recover(&call).await,
             Err(error) => Reply::failed(error),
         }
     }

@@ -10,7 +10,7 @@ use firma_provider::{Complaint, Complaints, Factory, LogTap, Provider, Reply};
 use firma_value::Value;
 use tokio::sync::Mutex;
 
-pub(crate) struct Spare {
+pub(crate) struct SpareProcess {
     factory: Rc<dyn Factory>,
     source: ProviderSource,
     tap: LogTap,
@@ -19,7 +19,7 @@ pub(crate) struct Spare {
     running: Mutex<Option<Rc<dyn Provider>>>,
 }
 
-impl Spare {
+impl SpareProcess {
     /// Starts nothing yet: a healthy run never needs it.
     pub(crate) fn new(factory: Rc<dyn Factory>, source: ProviderSource, tap: LogTap) -> Self {
         Self {

@@ -13,7 +13,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use tokio::time::Instant;
 
 use crate::recipe::{ErrorRecipe, Habits, Recipes};
-use crate::wording::mentions;
+use crate::values::words::mentions;
 
 /// An id means one object only within a type and a provider configuration.
 pub(crate) type ObjectKey = (ProviderConfig, Arc<str>, String);

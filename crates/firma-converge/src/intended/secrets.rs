@@ -1,13 +1,12 @@
 //! Keeping sensitive values out of what convergence says and stores as evidence.
 
-use firma_value::{Path, Secrets, Step, Value};
+use firma_value::{Path, Secrets, Value};
 
+use super::{Intended, write_only};
 use crate::call::Call;
-use crate::target::Target;
-use crate::write_only;
 
 /// An object's sensitive and write-only values, and its provider's secrets.
-pub(crate) fn of(call: &Call, target: &Target) -> Secrets {
+pub(crate) fn of(call: &Call, intended: &Intended) -> Secrets {
     let secrets = Secrets::default();
     for text in call.operation.ephemeral_texts() {
         secrets.add(&text);
@@ -16,12 +15,12 @@ pub(crate) fn of(call: &Call, target: &Target) -> Secrets {
         let parts = paths.iter().filter_map(|path| value.at(path));
         parts.for_each(|part| secrets.note_all(&part));
     };
-    for value in [&target.object.value, &target.config] {
+    for value in [&intended.object.value, &intended.config] {
         note_at(value, &call.block().sensitive_paths(value));
-        note_at(value, &target.sensitive_paths);
+        note_at(value, &intended.sensitive_paths);
     }
-    let write_only = write_only::set_in(call.block(), &target.config);
-    note_at(&target.config, &write_only);
+    let write_only = write_only::set_in(call.block(), &intended.config);
+    note_at(&intended.config, &write_only);
     if let Some(config) = call.spare.config() {
         let paths = call.schemas.provider().block.sensitive_paths(&config);
         note_at(&config, &paths);
@@ -36,13 +35,5 @@ pub(crate) fn hide<'t>(text: &'t str, secrets: &Secrets) -> &'t str {
         "(sensitive value)"
     } else {
         text
-    }
-}
-
-/// Whether a path leads to the top-level attribute `name`, into it, or to the whole object.
-pub(crate) fn touches(path: &Path, name: &str) -> bool {
-    match path.steps().first() {
-        Some(Step::Attribute(first) | Step::Key(first)) => &**first == name,
-        _ => true,
     }
 }
