@@ -7,7 +7,7 @@ use firma_config::address::ResourceInstance;
 use serde::{Deserialize, Serialize};
 
 use crate::recent::{ObjectKey, Recent};
-use crate::record::Open;
+use crate::record::OpenIntent;
 use crate::{Fate, Intent, IntentId, Journal, JournalError, MemoryStorage, Part, Storage, Written};
 
 /// A copy of a journal's storage in memory, with the way back.
@@ -59,7 +59,7 @@ pub struct Notes {
     fates: Vec<(ObjectKey, Fate)>,
 }
 
-fn checksum(open: &Open) -> u32 {
+fn checksum(open: &OpenIntent) -> u32 {
     crc32fast::hash(&serde_json::to_vec(open).unwrap_or_default())
 }
 

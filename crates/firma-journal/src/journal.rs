@@ -10,7 +10,7 @@ use futures_util::future::join_all;
 use tokio::sync::Mutex;
 
 use crate::frame::{self, Batch, FORMAT};
-use crate::gathering::Gathering;
+use crate::group_commit::GroupCommit;
 use crate::holdings::Holdings;
 use crate::ledger::Ledger;
 use crate::missing;
@@ -33,7 +33,7 @@ pub struct Journal {
     waiting: RefCell<Batch>,
     /// The number of the batch in `waiting`.
     batch: Cell<u64>,
-    gathering: Gathering,
+    group_commit: GroupCommit,
     /// Held for each use of the storage.
     pub(crate) writer: Mutex<Writer>,
     remarks: Vec<Remark>,
@@ -78,7 +78,7 @@ impl Journal {
         }
         let (open, duplicates) = (replayed.open, replayed.duplicates);
         let mut ledger = Ledger::new(state, open, duplicates, replayed.last_id, recent);
-        (replayed.unsaved.iter()).for_each(|it| ledger.census.note(it));
+        (replayed.unsaved.iter()).for_each(|it| ledger.prior_types.note(it));
         let writer = Writer {
             opening: Some((header(&ledger.state), opening(replayed.unsaved, &ledger)?)),
             author: None,
@@ -91,7 +91,7 @@ impl Journal {
             ledger: RefCell::new(ledger),
             waiting: RefCell::default(),
             batch: Cell::new(0),
-            gathering: Gathering::default(),
+            group_commit: GroupCommit::default(),
             writer: Mutex::new(writer),
             remarks: replayed.remarks,
             was_stored: log.is_some(),
@@ -306,7 +306,7 @@ impl Journal {
         let recent = self.write_recent(&mut writer).await;
         let saved = self.pulsing(&mut writer, save()).await?;
         let (header, has_outcomes) = (header(&saved), !self.waiting.borrow().is_empty());
-        self.ledger.borrow_mut().census.restart(has_outcomes);
+        self.ledger.borrow_mut().prior_types.restart(has_outcomes);
         if !has_outcomes {
             // Otherwise outcomes have come in meanwhile, and the ledger is the newer of the two.
             self.ledger.borrow_mut().rebase(saved);
@@ -368,21 +368,21 @@ impl Journal {
         self.waiting.borrow_mut().push(&Record::Fates(fates))
     }
 
-    fn enqueue_elders(&self) -> Result<(), JournalError> {
+    fn enqueue_prior_objects(&self) -> Result<(), JournalError> {
         let ledger = &mut *self.ledger.borrow_mut();
-        let records = ledger.census.take(&ledger.state);
+        let records = ledger.prior_types.take(&ledger.state);
         (records.iter()).try_for_each(|it| self.waiting.borrow_mut().push(it))
     }
 
     pub(crate) async fn commit(&self, record: Record) -> Result<(), JournalError> {
         self.enqueue_fates()?;
         self.waiting.borrow_mut().push(&record)?;
-        let (batch, _caller) = (self.batch.get(), self.gathering.join());
+        let (batch, _caller) = (self.batch.get(), self.group_commit.join());
         let mut writer = self.writer.lock().await;
         if batch < writer.durable {
             return Ok(());
         }
-        self.gathering.pause(self.storage.patience()).await;
+        self.group_commit.pause(self.storage.patience()).await;
         self.flush(&mut writer).await
     }
 
@@ -391,7 +391,7 @@ impl Journal {
             self.waiting.take();
             return Err(JournalError::Broken(failure.clone()));
         }
-        self.enqueue_elders()?;
+        self.enqueue_prior_objects()?;
         let line = self.waiting.take().into_line();
         self.batch.set(self.batch.get() + 1);
         // Stays if this future is dropped, since the line may then be torn.

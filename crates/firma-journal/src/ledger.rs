@@ -6,10 +6,10 @@ use firma_config::address::{ProviderConfig, ResourceInstance};
 use firma_state::{InstanceState, State};
 use rustc_hash::FxHashMap;
 
-use crate::elders::Census;
 use crate::holdings::{Holdings, ids_at};
+use crate::prior_objects::PriorTypes;
 use crate::recent::Recent;
-use crate::record::{Open, Outcome};
+use crate::record::{OpenIntent, Outcome};
 use crate::replay::drop_moot;
 use crate::{Duplicate, Intent, IntentId};
 
@@ -18,7 +18,7 @@ pub(crate) struct Ledger {
     pub(crate) state: State,
     /// An index of `state`, built when it is first needed.
     pub(crate) holdings: Option<Holdings>,
-    pub(crate) open: BTreeMap<IntentId, Open>,
+    pub(crate) open: BTreeMap<IntentId, OpenIntent>,
     /// The open intents of each instance.
     pub(crate) by_address: FxHashMap<ResourceInstance, Vec<IntentId>>,
     /// The open intents that the next outcome of their instance closes.
@@ -26,13 +26,13 @@ pub(crate) struct Ledger {
     pub(crate) duplicates: Vec<Duplicate>,
     pub(crate) recent: Recent,
     pub(crate) last_id: u64,
-    pub(crate) census: Census,
+    pub(crate) prior_types: PriorTypes,
 }
 
 impl Ledger {
     pub(crate) fn new(
         state: State,
-        open: BTreeMap<IntentId, Open>,
+        open: BTreeMap<IntentId, OpenIntent>,
         duplicates: Vec<Duplicate>,
         last_id: u64,
         recent: Recent,
@@ -46,11 +46,11 @@ impl Ledger {
             duplicates,
             recent,
             last_id,
-            census: Census::default(),
+            prior_types: PriorTypes::default(),
         }
     }
 
-    pub(crate) fn open(&mut self, intent: Intent) -> (IntentId, Open) {
+    pub(crate) fn open(&mut self, intent: Intent) -> (IntentId, OpenIntent) {
         self.last_id += 1;
         let id = IntentId(self.last_id);
         let beside = ids_at(&self.state, &intent.address);
@@ -58,7 +58,7 @@ impl Ledger {
             .entry(intent.address.clone())
             .or_default()
             .push(id);
-        let open = Open {
+        let open = OpenIntent {
             intent,
             beside,
             is_overtaken: false,
@@ -68,7 +68,7 @@ impl Ledger {
     }
 
     pub(crate) fn close(&mut self, id: IntentId) {
-        let Some(Open { intent, .. }) = self.open.remove(&id) else {
+        let Some(OpenIntent { intent, .. }) = self.open.remove(&id) else {
             return;
         };
         if let Some(ids) = self.by_address.get_mut(&intent.address) {
@@ -100,7 +100,7 @@ impl Ledger {
             closes,
             written: self.recent.writes.get(address).cloned(),
         };
-        self.census.note(&outcome);
+        self.prior_types.note(&outcome);
         outcome
     }
 
@@ -112,9 +112,9 @@ impl Ledger {
     }
 }
 
-fn index(open: &BTreeMap<IntentId, Open>) -> FxHashMap<ResourceInstance, Vec<IntentId>> {
+fn index(open: &BTreeMap<IntentId, OpenIntent>) -> FxHashMap<ResourceInstance, Vec<IntentId>> {
     let mut index = FxHashMap::<_, Vec<_>>::default();
-    for (id, Open { intent, .. }) in open {
+    for (id, OpenIntent { intent, .. }) in open {
         index.entry(intent.address.clone()).or_default().push(*id);
     }
     index

@@ -8,8 +8,8 @@ use firma_state::{InstanceState, State, StoredObject};
 use rustc_hash::FxHashSet;
 
 use crate::duplicate::{FullNames, are_distinct, likeness};
-use crate::elders::{self, may_have_two_labels};
 use crate::holdings::{Holdings, id_of, ids_at, objects};
+use crate::prior_objects::{self, may_have_two_labels};
 use crate::recent::ObjectKey;
 use crate::record::Outcome;
 use crate::replay::Replayed;
@@ -19,15 +19,15 @@ use crate::{Duplicate, Remark};
 /// Updates and deletes are left out: they may be the older news, and a refresh finds both.
 pub(crate) fn merge(replayed: &mut Replayed, state: &mut State, full_names: FullNames) {
     let outcomes = std::mem::take(&mut replayed.unsaved);
-    let theirs = Theirs::of(state, &outcomes, &replayed.elders);
+    let newer = NewerState::of(state, &outcomes, &replayed.prior_objects);
     for outcome in outcomes {
         let (address, provider) = (&outcome.address, &outcome.provider);
         let stored = state.instance(address).cloned().unwrap_or_default();
         let mut instance = stored.clone();
-        let made = objects(&outcome.instance).filter(|it| !theirs.knows(it, &outcome, &stored));
+        let made = objects(&outcome.instance).filter(|it| !newer.knows(it, &outcome, &stored));
         for object in made {
             let current = stored.current.as_ref();
-            match theirs.role_of(object, &outcome, current, full_names) {
+            match newer.role_of(object, &outcome, current, full_names) {
                 Role::Current => {
                     instance.depose();
                     instance.current = Some(object.clone());
@@ -70,24 +70,24 @@ enum Role {
 }
 
 /// The objects of the newer state.
-struct Theirs {
+struct NewerState {
     holdings: Holdings,
     /// The types and likenesses of those that it has got from another run.
     likenesses: FxHashSet<(Arc<str>, String)>,
 }
 
-impl Theirs {
+impl NewerState {
     fn of(
         state: &State,
         outcomes: &[Outcome],
-        elders: &BTreeMap<String, FxHashSet<ObjectKey>>,
+        prior_objects: &BTreeMap<String, FxHashSet<ObjectKey>>,
     ) -> Self {
         let (mut ours, mut types) = (FxHashSet::default(), FxHashSet::default());
         for outcome in outcomes {
             let (address, provider) = (&outcome.address, &outcome.provider);
             let ids = objects(&outcome.instance).map(|it| id_of(it));
             let ids = ids.chain(outcome.before.iter().cloned());
-            ours.extend(ids.map(|id| elders::key(address, provider, &id)));
+            ours.extend(ids.map(|id| prior_objects::key(address, provider, &id)));
             types.insert(&address.resource.type_name);
         }
         let blocks = outcomes.iter().map(|it| it.address.config());
@@ -96,14 +96,14 @@ impl Theirs {
         for (address, provider, instance) in state.instances() {
             let type_name = &address.resource.type_name;
             if address.resource.mode == Mode::Managed && types.contains(type_name) {
-                let is_old = |key: ObjectKey| match elders.get(&**type_name) {
+                let is_old = |key: ObjectKey| match prior_objects.get(&**type_name) {
                     _ if ours.contains(&key) => true,
-                    Some(elders) => elders.contains(&key),
+                    Some(keys) => keys.contains(&key),
                     // A journal of format 1 lists none. Siblings are the ones most likely old.
                     None => blocks.contains(&address.config()),
                 };
                 let new = objects(instance)
-                    .filter(|it| !is_old(elders::key(&address, provider, &id_of(it))));
+                    .filter(|it| !is_old(prior_objects::key(&address, provider, &id_of(it))));
                 let typed = |it| (type_name.clone(), it);
                 likenesses.extend(new.filter_map(|it| likeness(it)).map(typed));
             }

@@ -24,7 +24,7 @@ pub(crate) struct Header {
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Record {
     /// Opens an intent, or replaces the one with the same id.
-    Intent(IntentId, Box<Open>),
+    Intent(IntentId, Box<OpenIntent>),
     /// The write had no effect.
     Dismissed(IntentId),
     /// An instance has changed.
@@ -34,12 +34,13 @@ pub(crate) enum Record {
     /// These are now all the objects that wait for a person's word.
     Duplicates(Vec<Duplicate>),
     /// The objects of a type that the state had when this journal first got a new one.
-    Elders(String, Vec<ObjectKey>),
+    #[serde(rename = "elders")]
+    PriorObjects(String, Vec<ObjectKey>),
 }
 
 /// An intent with no outcome yet.
 #[derive(Clone, Serialize, Deserialize)]
-pub(crate) struct Open {
+pub(crate) struct OpenIntent {
     pub(crate) intent: Intent,
     /// The ids of the objects that the instance had when the write was sent. An object with
     /// another id shows that something else has since filled the address.

@@ -10,7 +10,7 @@ use crate::frame::Contents;
 use crate::holdings::{Holdings, id_of, ids_at};
 use crate::merge::merge;
 use crate::recent::{ObjectKey, Recent};
-use crate::record::{Open, Outcome, Record};
+use crate::record::{OpenIntent, Outcome, Record};
 use crate::{Duplicate, Fate, FullNames, IntentId, JournalError, Write};
 
 /// Something that the user should know about a replay.
@@ -28,7 +28,7 @@ pub enum Remark {
 /// What a replay leaves, besides the changes to the state.
 #[derive(Default)]
 pub(crate) struct Replayed {
-    pub(crate) open: BTreeMap<IntentId, Open>,
+    pub(crate) open: BTreeMap<IntentId, OpenIntent>,
     pub(crate) duplicates: Vec<Duplicate>,
     pub(crate) remarks: Vec<Remark>,
     /// The highest intent id in use.
@@ -36,7 +36,7 @@ pub(crate) struct Replayed {
     /// The net change of each instance, which a rewritten journal must keep until the next fold.
     pub(crate) unsaved: Vec<Outcome>,
     /// By type, the objects that are no other run's doing.
-    pub(crate) elders: BTreeMap<String, FxHashSet<ObjectKey>>,
+    pub(crate) prior_objects: BTreeMap<String, FxHashSet<ObjectKey>>,
 }
 
 pub(crate) fn replay(
@@ -96,7 +96,9 @@ fn gather(records: Vec<Record>, recent: &mut Recent) -> Replayed {
             }
             Record::Dismissed(id) => drop(replayed.open.remove(&id)),
             Record::Duplicates(all) => replayed.duplicates = all,
-            Record::Elders(name, keys) => replayed.elders.entry(name).or_default().extend(keys),
+            Record::PriorObjects(name, keys) => {
+                replayed.prior_objects.entry(name).or_default().extend(keys)
+            }
             Record::Fates(fates) => {
                 for (key, fate) in fates {
                     recent.replay_fate(key, fate);
@@ -128,9 +130,9 @@ fn drop_imported(duplicates: &mut Vec<Duplicate>, state: &State) {
 }
 
 /// The state can have the result of a create whose outcome the journal failed to store.
-fn note_arrivals(open: &BTreeMap<IntentId, Open>, state: &State, recent: &mut Recent) {
+fn note_arrivals(open: &BTreeMap<IntentId, OpenIntent>, state: &State, recent: &mut Recent) {
     let awaited = open.values().filter(|it| !it.intent.findings.presumed_gone);
-    for Open { intent, beside, .. } in awaited {
+    for OpenIntent { intent, beside, .. } in awaited {
         let ids = ids_at(state, &intent.address).into_iter();
         for id in ids.filter(|id| !beside.contains(id)) {
             let key = ObjectKey::of(&intent.address, &intent.provider, &id);
@@ -141,10 +143,13 @@ fn note_arrivals(open: &BTreeMap<IntentId, Open>, state: &State, recent: &mut Re
 
 /// Drops the intents that the state has overtaken. Gives the remote creates among them whose
 /// instance has an object that firma did not find: unless it was imported, they may have left another.
-pub(crate) fn drop_moot(open: &mut BTreeMap<IntentId, Open>, state: &State) -> Vec<Duplicate> {
+pub(crate) fn drop_moot(
+    open: &mut BTreeMap<IntentId, OpenIntent>,
+    state: &State,
+) -> Vec<Duplicate> {
     let mut holdings = None;
     let mut superseded = Vec::new();
-    open.retain(|_, Open { intent, beside, .. }| {
+    open.retain(|_, OpenIntent { intent, beside, .. }| {
         let address = &intent.address;
         if intent.write != Write::Create {
             return ids_at(state, address).iter().any(|id| beside.contains(id));

@@ -12,12 +12,12 @@ use crate::record::{Outcome, Record};
 
 /// The types whose objects a log lists. Only those of its new objects are, which keeps it short.
 #[derive(Default)]
-pub(crate) struct Census {
+pub(crate) struct PriorTypes {
     due: BTreeSet<Arc<str>>,
     listed: BTreeSet<Arc<str>>,
 }
 
-impl Census {
+impl PriorTypes {
     /// Notes an outcome that waits to be stored.
     pub(crate) fn note(&mut self, outcome: &Outcome) {
         let mut ids = objects(&outcome.instance).map(|it| id_of(it));
@@ -36,7 +36,7 @@ impl Census {
     pub(crate) fn take(&mut self, state: &State) -> Vec<Record> {
         let due = std::mem::take(&mut self.due).into_iter();
         due.filter(|it| self.listed.insert(it.clone()))
-            .map(|it| Record::Elders(it.to_string(), keys(state, &it)))
+            .map(|it| Record::PriorObjects(it.to_string(), keys(state, &it)))
             .collect()
     }
 }

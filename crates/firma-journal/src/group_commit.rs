@@ -10,7 +10,7 @@ use tokio::sync::Notify;
 const ENOUGH: usize = 8;
 
 #[derive(Default)]
-pub(crate) struct Gathering {
+pub(crate) struct GroupCommit {
     /// The callers that wait for a record to be stored.
     callers: Cell<usize>,
     /// Whether two have waited at once since the last pause that nobody joined.
@@ -19,7 +19,7 @@ pub(crate) struct Gathering {
 }
 
 /// Counts a caller as waiting, until it is dropped.
-pub(crate) struct Caller<'a>(&'a Gathering);
+pub(crate) struct Caller<'a>(&'a GroupCommit);
 
 impl Drop for Caller<'_> {
     fn drop(&mut self) {
@@ -27,7 +27,7 @@ impl Drop for Caller<'_> {
     }
 }
 
-impl Gathering {
+impl GroupCommit {
     pub(crate) fn join(&self) -> Caller<'_> {
         self.callers.update(|count| count + 1);
         self.is_crowded.update(|was| was || self.callers.get() > 1);
