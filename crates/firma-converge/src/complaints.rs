@@ -23,13 +23,14 @@ pub(crate) fn in_doubt(address: &ResourceInstance, write: Write, evidence: &[Str
 }
 
 /// The error for an object that counted as gone, and that a read has found again.
-pub(crate) fn is_back(address: &ResourceInstance, evidence: &str) -> Complaint {
+pub(crate) fn is_back(address: &ResourceInstance, evidence: &[String]) -> Complaint {
     Complaint::error(
         format!("An earlier object of {address} is in doubt"),
         format!(
-            "Reads missed it soon after it was written, and the state does not hold it.\n  \
-             - {evidence}\n\nGive its id to take it back: an object that was made in its place \
-             is then planned for deletion. Call it absent to leave it alone.\n{}",
+            "Reads missed it soon after it was written, and the state does not hold it.\n{}\n\
+             Give its id to take it back: an object that was made in its place is then planned for \
+             deletion. Call it absent to leave it alone.\n{}",
+            listed(evidence),
             ways_out(address)
         ),
     )

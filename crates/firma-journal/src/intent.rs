@@ -154,6 +154,8 @@ pub enum Progress {
     Ended,
     /// A state has held its object.
     Stored,
+    /// A state has held its object, but another create may since have made one with the same id.
+    Contested,
 }
 
 impl Progress {

@@ -57,9 +57,13 @@ async fn settle_all(call: &Call<'_>, recovery: &mut Recovery) -> Result<(), Comp
 async fn settle(
     call: &Call<'_>,
     id: IntentId,
-    intent: Intent,
+    mut intent: Intent,
 ) -> Result<Option<Recovery>, Complaints> {
     let journal = &call.shared.journal;
+    // The user can take an object back before any run has looked at it again.
+    if intent.findings.progress == Progress::Stored {
+        presumed::contest(call, id, &mut intent).await?;
+    }
     let search = match call.recipes.local {
         true => None,
         false => Search::for_intent(call, &intent).await?,

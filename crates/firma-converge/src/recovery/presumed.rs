@@ -2,11 +2,13 @@
 //!
 //! Runs go on without such an object, since it is far more often deleted than late. Each reads it
 //! once more, until it is too old to be late. If it is back, only the user can say whose it is:
-//! it may have a successor by now, or someone may have made another under its name.
+//! it may have a successor by now, or someone may have made another under its name. If that may be
+//! a create of ours, the values that the state once had cannot be trusted again.
 
 use std::time::Duration;
 
-use firma_journal::{Intent, IntentId};
+use firma_config::address::ResourceInstance;
+use firma_journal::{Intent, IntentId, Progress, Write};
 use firma_provider::{Cause, Complaints, IdSource, Object, Recovered, Repair};
 use firma_value::convert;
 
@@ -32,7 +34,7 @@ pub(super) async fn presume_gone(call: &Call<'_>, id: IntentId) -> Result<(), Co
 pub(super) async fn look_again(
     call: &Call<'_>,
     id: IntentId,
-    intent: Intent,
+    mut intent: Intent,
     recovered: &Recovered,
 ) -> Result<(), Complaints> {
     let journal = &call.shared.journal;
@@ -73,17 +75,53 @@ pub(super) async fn look_again(
         return dismiss().await;
     }
     let secrets = secrets::of(call, search.intended());
-    let evidence = match object_id {
+    let mut evidence = vec![match object_id {
         Some(it) => format!(
             "It counted as gone, but is there, with the id {}.",
             secrets::hide(it, &secrets)
         ),
         None => "It counted as gone, but is there.".to_owned(),
-    };
+    }];
+    // Only the watch for an object that a state has held carries that object's values.
+    if intent.findings.acknowledged {
+        evidence.extend(contest(call, id, &mut intent).await?.map(|rival| {
+            format!(
+                "The create of {rival} is not settled, and may have made it anew. If you take it \
+                 back, it is tainted."
+            )
+        }));
+    }
     let error = is_back(&intent.address, &evidence);
-    let amended = journal.amend(id, |intent| intent.findings.evidence = vec![evidence]);
+    let amended = journal.amend(id, |intent| intent.findings.evidence = evidence);
     amended.await.map_err(journal_failure)?;
     Err(error.into())
+}
+
+/// Marks the object of `intent` as contested if another open create, at any address, may have made
+/// one with its id, and gives that create's instance. The mark outlasts the other create: an id that
+/// is made of a name does not tell the user which of the two objects is there.
+pub(super) async fn contest(
+    call: &Call<'_>,
+    id: IntentId,
+    intent: &mut Intent,
+) -> Result<Option<ResourceInstance>, Complaints> {
+    let journal = &call.shared.journal;
+    let mut others = journal.unsettled().into_iter().filter(|(it, _)| *it != id);
+    let Some((_, rival)) = others.find(|(_, other)| may_make_same_id(other, intent)) else {
+        return Ok(None);
+    };
+    intent.findings.progress = Progress::Contested;
+    let amended = journal.amend(id, |it| it.findings.progress = Progress::Contested);
+    amended.await.map_err(journal_failure)?;
+    Ok(Some(rival.address))
+}
+
+fn may_make_same_id(other: &Intent, intent: &Intent) -> bool {
+    let ids = [other, intent].map(|it| it.findings.id.as_ref().or(it.findings.given_id.as_ref()));
+    other.write == Write::Create
+        && other.address.resource.type_name == intent.address.resource.type_name
+        && other.provider.canonical() == intent.provider.canonical()
+        && !matches!(ids, [Some(left), Some(right)] if left != right)
 }
 
 /// What one look for the object has shown.

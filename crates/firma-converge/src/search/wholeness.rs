@@ -27,6 +27,10 @@ impl Search<'_> {
     /// Why no update can make the object whole, as a sentence. `Err` while it is too early to say.
     pub(super) async fn flaw(&self, found: &Found) -> Result<Option<String>, Setback> {
         let (progress, object) = (self.findings.progress, &found.object);
+        if progress == Progress::Contested {
+            let flaw = "It may come from another create than the one whose values were stored.";
+            return Ok(Some(flaw.into()));
+        }
         if progress.may_be_early() {
             match self.readiness(&object.value) {
                 Readiness::Failed => {
@@ -127,7 +131,7 @@ impl Search<'_> {
             let is_past = match self.findings.progress {
                 Progress::Ended | Progress::Stored => true,
                 Progress::Read => it.before_reads,
-                Progress::Unknown | Progress::Failed => false,
+                Progress::Unknown | Progress::Failed | Progress::Contested => false,
             };
             let is_wanted = it.when.is_empty() || it.when.iter().any(holds);
             it.writes.contains(&self.write) && !is_past && is_wanted && !it.unless.iter().any(holds)
