@@ -16,7 +16,7 @@ use super::environment;
 use super::wire::{IdentitySchemasResponse, SchemaResponse};
 use crate::PluginSettings;
 
-/// Names the format. It must change whenever the messages in `wire::schema` gain a field.
+/// Names the format. It must change whenever a run comes to read one more field of `wire::schema`.
 const FOLDER: &str = "schemas-v4";
 const MAX_ENTRIES: usize = 64;
 

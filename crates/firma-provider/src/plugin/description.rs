@@ -113,14 +113,8 @@ fn attribute(
     depth: usize,
 ) -> Result<(Arc<str>, Attribute), String> {
     let fields: wire::Attribute = message(encoded)?;
-    let (nested_type, write_only) = match protocol {
-        Protocol::V5 => (None, message::<wire::Attribute5>(encoded)?.write_only),
-        Protocol::V6 => {
-            let extra: wire::Attribute6 = message(encoded)?;
-            (extra.nested_type, extra.write_only)
-        }
-    };
-    let typed = match nested_type {
+    let more = wire::Attribute6::of(encoded, protocol).map_err(|error| error.to_string())?;
+    let typed = match more.nested_type {
         None => Attribute::new(ty(&fields.type_json, &fields.name)?),
         Some(nested) => Attribute::nested(NestedType {
             nesting: nesting(nested.nesting, &fields.name)?,
@@ -133,7 +127,7 @@ fn attribute(
         computed: fields.computed,
         sensitive: fields.sensitive,
         deprecated: fields.deprecated,
-        write_only,
+        write_only: more.write_only,
         ..typed
     };
     Ok((fields.name.into(), attribute))

@@ -13,6 +13,12 @@ pub(crate) struct Function {
     pub(crate) variadic: Option<Parameter>,
     #[prost(message, optional, tag = "3")]
     pub(crate) result: Option<Return>,
+    #[prost(bytes = "bytes", tag = "4")]
+    pub(crate) summary: Bytes,
+    #[prost(bytes = "bytes", tag = "5")]
+    pub(crate) description: Bytes,
+    #[prost(bytes = "bytes", tag = "7")]
+    pub(crate) deprecation_message: Bytes,
 }
 
 #[derive(Clone, Message)]
@@ -25,6 +31,8 @@ pub(crate) struct Parameter {
     pub(crate) allow_null: bool,
     #[prost(bool, tag = "4")]
     pub(crate) allow_unknown: bool,
+    #[prost(bytes = "bytes", tag = "5")]
+    pub(crate) description: Bytes,
 }
 
 #[derive(Clone, Message)]

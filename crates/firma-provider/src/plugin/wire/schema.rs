@@ -1,12 +1,13 @@
 //! Schemas.
 //!
 //! An embedded message is framed like a field of bytes, and a map like a list of pairs. Declaring
-//! them so leaves each type's schema undecoded until it is used.
+//! them so leaves each type's schema undecoded until it is used. Prose is declared as bytes for a like
+//! reason: only `providers schema` reads it, and a run neither copies nor checks it.
 
-use prost::Message;
 use prost::bytes::Bytes;
+use prost::{DecodeError, Message};
 
-use super::Diagnostic;
+use super::{Diagnostic, Protocol};
 
 #[derive(Clone, Message)]
 pub(crate) struct SchemaResponse {
@@ -27,6 +28,8 @@ pub(crate) struct SchemaResponse {
     pub(crate) functions: Vec<NamedSchema>,
     #[prost(message, repeated, tag = "8")]
     pub(crate) ephemerals: Vec<NamedSchema>,
+    #[prost(message, repeated, tag = "9")]
+    pub(crate) list_resources: Vec<NamedSchema>,
     /// Each is an [`ActionSchema`](super::ActionSchema).
     #[prost(message, repeated, tag = "11")]
     pub(crate) actions: Vec<NamedSchema>,
@@ -68,8 +71,14 @@ pub(crate) struct Block {
     pub(crate) attributes: Vec<Bytes>,
     #[prost(message, repeated, tag = "3")]
     pub(crate) blocks: Vec<NestedBlock>,
+    #[prost(bytes = "bytes", tag = "4")]
+    pub(crate) description: Bytes,
+    #[prost(bool, tag = "5")]
+    pub(crate) is_markdown: bool,
     #[prost(bool, tag = "6")]
     pub(crate) deprecated: bool,
+    #[prost(bytes = "bytes", tag = "7")]
+    pub(crate) deprecation_message: Bytes,
 }
 
 /// The fields of an attribute on which the protocols agree.
@@ -79,6 +88,8 @@ pub(crate) struct Attribute {
     pub(crate) name: String,
     #[prost(bytes = "bytes", tag = "2")]
     pub(crate) type_json: Bytes,
+    #[prost(bytes = "bytes", tag = "3")]
+    pub(crate) description: Bytes,
     #[prost(bool, tag = "4")]
     pub(crate) required: bool,
     #[prost(bool, tag = "5")]
@@ -87,6 +98,8 @@ pub(crate) struct Attribute {
     pub(crate) computed: bool,
     #[prost(bool, tag = "7")]
     pub(crate) sensitive: bool,
+    #[prost(bool, tag = "8")]
+    pub(crate) is_markdown: bool,
     #[prost(bool, tag = "9")]
     pub(crate) deprecated: bool,
 }
@@ -95,6 +108,8 @@ pub(crate) struct Attribute {
 pub(crate) struct Attribute5 {
     #[prost(bool, tag = "10")]
     pub(crate) write_only: bool,
+    #[prost(bytes = "bytes", tag = "11")]
+    pub(crate) deprecation_message: Bytes,
 }
 
 #[derive(Clone, Message)]
@@ -103,6 +118,22 @@ pub(crate) struct Attribute6 {
     pub(crate) nested_type: Option<NestedType>,
     #[prost(bool, tag = "11")]
     pub(crate) write_only: bool,
+    #[prost(bytes = "bytes", tag = "12")]
+    pub(crate) deprecation_message: Bytes,
+}
+
+impl Attribute6 {
+    /// The fields of an encoded attribute that the protocols number differently.
+    pub(crate) fn of(encoded: &Bytes, protocol: Protocol) -> Result<Self, DecodeError> {
+        match protocol {
+            Protocol::V5 => Attribute5::decode(encoded.clone()).map(|it| Self {
+                nested_type: None,
+                write_only: it.write_only,
+                deprecation_message: it.deprecation_message,
+            }),
+            Protocol::V6 => Self::decode(encoded.clone()),
+        }
+    }
 }
 
 #[derive(Clone, Message)]
@@ -159,4 +190,8 @@ pub(crate) struct IdentityAttribute {
     pub(crate) type_json: Bytes,
     #[prost(bool, tag = "3")]
     pub(crate) required_for_import: bool,
+    #[prost(bool, tag = "4")]
+    pub(crate) optional_for_import: bool,
+    #[prost(bytes = "bytes", tag = "5")]
+    pub(crate) description: Bytes,
 }

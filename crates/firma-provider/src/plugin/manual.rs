@@ -1,9 +1,7 @@
 //! All that a plugin says about itself, in the form of `providers schema -json`.
 
-mod wire;
-
-use std::collections::BTreeMap;
 use std::error::Error;
+use std::str::from_utf8;
 
 use prost::Message;
 use prost::bytes::Bytes;
@@ -11,18 +9,18 @@ use serde_json::{Map, Value as Json, json};
 
 use super::description::MAX_ATTRIBUTE_DEPTH;
 use super::session::Session;
-use super::wire::{Call, Protocol};
+use super::wire::{self, Call, Protocol};
 use crate::Complaint;
 
 type Written = Result<Json, Box<dyn Error>>;
 
 pub(super) async fn manual(session: &Session) -> Result<Json, Complaint> {
     let description = session.description().await?;
-    let schemas: wire::Schemas = session.ask(Call::SCHEMA, ()).await?;
-    let has_identity = |name: &String| description.schema.identity(name).is_some();
-    let identities = match schemas.resources.keys().any(has_identity) {
+    let schemas: wire::SchemaResponse = session.ask(Call::SCHEMA, ()).await?;
+    let has_identity = |it: &wire::NamedSchema| description.schema.identity(&it.name).is_some();
+    let identities = match schemas.resources.iter().any(has_identity) {
         true => session.ask(Call::IDENTITY_SCHEMAS, ()).await?,
-        false => wire::Identities::default(),
+        false => wire::IdentitySchemasResponse::default(),
     };
     let written = Writer(description.protocol).provider(schemas, identities);
     written.map_err(|reason| {
@@ -49,6 +47,7 @@ pub(crate) fn sparse(mut object: Json) -> Json {
     object
 }
 
+/// An object with a property for each of `items`, in the order of their names.
 fn each<T>(items: impl IntoIterator<Item = (String, T)>, write: impl Fn(T) -> Written) -> Written {
     let properties = items
         .into_iter()
@@ -58,23 +57,38 @@ fn each<T>(items: impl IntoIterator<Item = (String, T)>, write: impl Fn(T) -> Wr
         .map(Json::Object)
 }
 
+/// Like [`each`], for messages that are still encoded.
+fn each_decoded<M: Message + Default>(
+    items: Vec<wire::NamedSchema>,
+    write: impl Fn(M) -> Written,
+) -> Written {
+    let encoded = items.into_iter().map(|it| (it.name, it.schema));
+    each(encoded, |it| write(M::decode(it)?))
+}
+
 struct Writer(Protocol);
 
 impl Writer {
-    fn provider(&self, all: wire::Schemas, identities: wire::Identities) -> Written {
-        let schemas = |types: BTreeMap<_, _>| each(types, |it| self.schema(it));
-        let action = |it: wire::Action| {
+    fn provider(
+        &self,
+        all: wire::SchemaResponse,
+        identities: wire::IdentitySchemasResponse,
+    ) -> Written {
+        let schemas = |types| each_decoded(types, |it| self.schema(it));
+        let action = |it: wire::ActionSchema| {
             Ok(json!({ "block": self.block(it.schema.and_then(|it| it.block))? }))
         };
+        let identities = identities.schemas.into_iter();
+        let identities = identities.map(|it| (it.name, it.schema.unwrap_or_default()));
         Ok(sparse(json!({
             "provider": self.schema(all.provider.unwrap_or_default())?,
             "resource_schemas": schemas(all.resources)?,
             "data_source_schemas": schemas(all.data_sources)?,
-            "ephemeral_resource_schemas": schemas(all.ephemeral_resources)?,
+            "ephemeral_resource_schemas": schemas(all.ephemerals)?,
             "list_resource_schemas": schemas(all.list_resources)?,
-            "action_schemas": each(all.actions, action)?,
-            "functions": each(all.functions, function)?,
-            "resource_identity_schemas": each(identities.schemas, identity)?,
+            "action_schemas": each_decoded(all.actions, action)?,
+            "functions": each_decoded(all.functions, function)?,
+            "resource_identity_schemas": each(identities, identity)?,
         })))
     }
 
@@ -87,10 +101,10 @@ impl Writer {
     fn block(&self, block: Option<wire::Block>) -> Written {
         let block = block.unwrap_or_default();
         let mut written = json!({
-            "description": block.description,
+            "description": from_utf8(&block.description)?,
             "description_kind": kind(block.is_markdown),
             "deprecated": block.deprecated,
-            "deprecation_message": block.deprecation_message,
+            "deprecation_message": from_utf8(&block.deprecation_message)?,
         });
         written["attributes"] = self.attributes(&block.attributes, 0)?;
         let nested = block.blocks.into_iter().map(|it| (it.name.clone(), it));
@@ -113,12 +127,12 @@ impl Writer {
         let mut written = Map::new();
         for bytes in encoded {
             let it = wire::Attribute::decode(bytes.clone())?;
-            let more = self.extras(bytes)?;
+            let more = wire::Attribute6::of(bytes, self.0)?;
             let mut attribute = json!({
-                "description": it.description,
+                "description": from_utf8(&it.description)?,
                 "description_kind": kind(it.is_markdown),
                 "deprecated": it.deprecated,
-                "deprecation_message": more.deprecation_message,
+                "deprecation_message": from_utf8(&more.deprecation_message)?,
                 "required": it.required,
                 "optional": it.optional,
                 "computed": it.computed,
@@ -138,41 +152,29 @@ impl Writer {
         }
         Ok(Json::Object(written))
     }
-
-    /// The fields of an attribute that the protocols number differently.
-    fn extras(&self, bytes: &Bytes) -> Result<wire::Attribute6, prost::DecodeError> {
-        if self.0 == Protocol::V6 {
-            return wire::Attribute6::decode(bytes.clone());
-        }
-        wire::Attribute5::decode(bytes.clone()).map(|it| wire::Attribute6 {
-            nested_type: None,
-            write_only: it.write_only,
-            deprecation_message: it.deprecation_message,
-        })
-    }
 }
 
 fn function(function: wire::Function) -> Written {
     let parameter = |it: wire::Parameter| -> Written {
         Ok(sparse(json!({
             "name": it.name,
-            "description": it.description,
-            "is_nullable": it.is_nullable,
+            "description": from_utf8(&it.description)?,
+            "is_nullable": it.allow_null,
             "type": ty(&it.type_json)?,
         })))
     };
     let parameters: Result<Vec<_>, _> = function.parameters.into_iter().map(parameter).collect();
     Ok(sparse(json!({
-        "description": function.description,
-        "summary": function.summary,
-        "deprecation_message": function.deprecation_message,
+        "description": from_utf8(&function.description)?,
+        "summary": from_utf8(&function.summary)?,
+        "deprecation_message": from_utf8(&function.deprecation_message)?,
         "return_type": ty(&function.result.unwrap_or_default().type_json)?,
         "parameters": parameters?,
         "variadic_parameter": function.variadic.map(parameter).transpose()?,
     })))
 }
 
-fn identity(identity: wire::Identity) -> Written {
+fn identity(identity: wire::IdentitySchema) -> Written {
     let attributes = identity
         .attributes
         .into_iter()
@@ -180,7 +182,7 @@ fn identity(identity: wire::Identity) -> Written {
     let attributes = each(attributes, |it| {
         Ok(sparse(json!({
             "type": ty(&it.type_json)?,
-            "description": it.description,
+            "description": from_utf8(&it.description)?,
             "required_for_import": it.required_for_import,
             "optional_for_import": it.optional_for_import,
         })))
