@@ -180,21 +180,9 @@ pub(crate) fn with_endings(names: &[String], endings: Endings) -> impl Iterator<
 
 /// The shortest spelling of the path `relative` from `dir`, found without looking at any file.
 pub(crate) fn join(dir: &str, relative: &str) -> String {
-    let absolute = dir.starts_with('/');
-    let mut parts = Vec::new();
-    for part in dir.split('/').chain(relative.split('/')) {
-        match (part, parts.last()) {
-            ("" | ".", _) => {}
-            ("..", Some(&last)) if last != ".." => drop(parts.pop()),
-            ("..", None) if absolute => {}
-            _ => parts.push(part),
-        }
-    }
-    match (absolute, parts.join("/")) {
-        (true, path) => format!("/{path}"),
-        (false, path) if path.is_empty() => ".".to_owned(),
-        (false, path) => path,
-    }
+    let start = if dir.starts_with('/') { "" } else { "./" };
+    let path = path_clean::clean(format!("{start}{dir}/{relative}"));
+    path.display().to_string()
 }
 
 fn split(path: &str) -> (&str, &str) {

@@ -1,5 +1,7 @@
-use std::fmt::{self, Write};
+use std::fmt;
 use std::sync::Arc;
+
+use firma_syntax::quote;
 
 /// What tells the instances of one block apart.
 ///
@@ -31,30 +33,9 @@ impl fmt::Display for InstanceKey {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Int(index) => write!(f, "[{index}]"),
-            Self::Str(key) => {
-                f.write_str("[\"")?;
-                write_escaped(f, key)?;
-                f.write_str("\"]")
-            }
+            Self::Str(key) => write!(f, "[{}]", quote(key, |c| !is_invisible(c))),
         }
     }
-}
-
-/// Writes `text` so that HCL reads it back between quotes.
-fn write_escaped(f: &mut fmt::Formatter<'_>, text: &str) -> fmt::Result {
-    let mut chars = text.chars().peekable();
-    while let Some(c) = chars.next() {
-        match c {
-            '\n' => f.write_str("\\n")?,
-            '\r' => f.write_str("\\r")?,
-            '\t' => f.write_str("\\t")?,
-            '"' | '\\' => write!(f, "\\{c}")?,
-            '$' | '%' if chars.peek() == Some(&'{') => write!(f, "{c}{c}")?,
-            c if is_invisible(c) => write!(f, "\\u{:04x}", u32::from(c))?,
-            c => f.write_char(c)?,
-        }
-    }
-    Ok(())
 }
 
 /// Controls, spaces other than the plain one, and the characters that only steer layout.

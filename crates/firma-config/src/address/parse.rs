@@ -5,7 +5,7 @@ use std::iter::Peekable;
 use std::sync::Arc;
 use std::vec;
 
-use firma_syntax::is_identifier;
+use firma_syntax::{escape_sequence, is_identifier};
 use firma_value::Value;
 
 use super::{InstanceKey, Mode, ModuleInstance, ModulePath, ModuleStep, Resource};
@@ -190,31 +190,12 @@ fn string(text: &str) -> Parsed<(String, &str)> {
             rest = &rest[3..];
             continue;
         }
-        let mut chars = rest.chars();
-        let (c, after) = match chars.next().ok_or("a key lacks its closing quote")? {
-            '"' => return Ok((value, chars.as_str())),
-            '\\' => escape(chars.as_str()).ok_or("a key has an invalid escape sequence")?,
-            c => (c, chars.as_str()),
+        let (c, length) = match rest.chars().next().ok_or("a key lacks its closing quote")? {
+            '"' => return Ok((value, &rest[1..])),
+            '\\' => escape_sequence(rest).ok_or("a key has an invalid escape sequence")?,
+            c => (c, c.len_utf8()),
         };
         value.push(c);
-        rest = after;
-    }
-}
-
-fn escape(text: &str) -> Option<(char, &str)> {
-    let (letter, rest) = text.split_at_checked(1)?;
-    let code_point = |length| {
-        let (digits, rest) = rest.split_at_checked(length)?;
-        Some((char::from_u32(u32::from_str_radix(digits, 16).ok()?)?, rest))
-    };
-    match letter {
-        "n" => Some(('\n', rest)),
-        "r" => Some(('\r', rest)),
-        "t" => Some(('\t', rest)),
-        "\"" => Some(('"', rest)),
-        "\\" => Some(('\\', rest)),
-        "u" => code_point(4),
-        "U" => code_point(8),
-        _ => None,
+        rest = &rest[length..];
     }
 }

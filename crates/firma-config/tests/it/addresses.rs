@@ -147,3 +147,13 @@ fn a_key_means_the_same_however_its_accents_are_encoded() {
     let endpoints = &config.module.moved[0].endpoints;
     assert!(matches!(endpoints, Endpoints::Instance(_, to) if to.key == composed));
 }
+
+#[test]
+fn a_key_has_the_escapes_of_the_language() {
+    let read = |text: &str| text.parse::<ResourceInstance>().map(|it| it.to_string());
+    assert_eq!(
+        read(r#"a.b["\u0041\U000000ad"]"#).unwrap(),
+        r#"a.b["A\u00ad"]"#
+    );
+    assert!(read(r#"a.b["\u+041"]"#).is_err());
+}

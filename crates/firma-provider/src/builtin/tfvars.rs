@@ -2,7 +2,7 @@
 
 use firma_lang::evaluate_constant;
 use firma_lang::provided::{Parameter, Refusal, Signature};
-use firma_syntax::{Diagnostics, SourceFile, is_identifier, parse_file};
+use firma_syntax::{Diagnostics, SourceFile, is_identifier, parse_file, quote};
 use firma_value::{Entries, Type, Value, View};
 
 pub(crate) fn signatures() -> [(&'static str, Signature); 3] {
@@ -95,7 +95,7 @@ impl Page {
                 return Err("an infinity cannot be written".to_owned());
             }
             View::Number(number) => self.current.text += &number.to_string(),
-            View::String(text) => self.current.text += &quoted(text),
+            View::String(text) => self.current.text += &quote(text, is_printable).to_string(),
             View::List(items) | View::Set(items) | View::Tuple(items) => {
                 self.bracket('[', 1);
                 for (index, item) in items.iter().enumerate() {
@@ -120,7 +120,7 @@ impl Page {
         for (name, value) in entries.iter() {
             self.current.key = Some(match is_identifier(name) {
                 true => name.to_string(),
-                false => quoted(name),
+                false => quote(name, is_printable).to_string(),
             });
             self.value(value)?;
             self.end_line();
@@ -172,20 +172,6 @@ impl Levels {
         self.0.extend((opens > 0).then_some(opens));
         level
     }
-}
-
-fn quoted(text: &str) -> String {
-    let mut out = String::from('"');
-    for (at, character) in text.char_indices() {
-        match character {
-            '"' | '\\' | '\n' | '\r' | '\t' => out.extend(character.escape_default()),
-            '$' | '%' if text[at + 1..].starts_with('{') => out.extend([character; 2]),
-            _ if is_printable(character) => out.push(character),
-            ..='\u{ffff}' => out += &format!("\\u{:04x}", u32::from(character)),
-            _ => out += &format!("\\U{:08x}", u32::from(character)),
-        }
-    }
-    out + "\""
 }
 
 /// The standard library's table shows only through `escape_debug`, which spares a combining mark

@@ -12,7 +12,7 @@ pub(super) fn decode(text: &str, quoted: bool) -> Result<String, Range<usize>> {
         let (character, length) = match rest.as_bytes() {
             [b'$', b'$', b'{', ..] => ('$', 2),
             [b'%', b'%', b'{', ..] => ('%', 2),
-            [b'\\', ..] if quoted => backslash(rest).ok_or_else(|| {
+            [b'\\', ..] if quoted => escape_sequence(rest).ok_or_else(|| {
                 let start = text.len() - rest.len();
                 start..start + rest.ceil_char_boundary(2)
             })?,
@@ -25,8 +25,8 @@ pub(super) fn decode(text: &str, quoted: bool) -> Result<String, Range<usize>> {
     Ok(decoded)
 }
 
-/// The character for the sequence that starts `text`, and the length of the sequence.
-fn backslash(text: &str) -> Option<(char, usize)> {
+/// The character for the backslash sequence that starts `text`, and the length of the sequence.
+pub fn escape_sequence(text: &str) -> Option<(char, usize)> {
     let unicode = |length| Some((char::from_u32(hexadecimal(text.get(2..length)?)?)?, length));
     match text.as_bytes().get(1)? {
         b'n' => Some(('\n', 2)),

@@ -5,7 +5,7 @@
 
 mod access;
 mod collection;
-mod escape;
+pub(crate) mod escape;
 mod expression;
 mod recovery;
 mod stray;
