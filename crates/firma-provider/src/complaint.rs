@@ -42,10 +42,7 @@ impl Complaint {
 
     /// The same words as a diagnostic, for the caller to give a span and an address.
     pub fn to_diagnostic(&self) -> Diagnostic {
-        match self.severity {
-            Severity::Error => Diagnostic::error(self.summary.clone(), self.detail.clone()),
-            Severity::Warning => Diagnostic::warning(self.summary.clone(), self.detail.clone()),
-        }
+        Diagnostic::new(self.severity, &self.summary, &self.detail)
     }
 }
 

@@ -27,7 +27,7 @@ pub use firma_lang::provided::Refusal;
 pub use lacking::Lacking;
 pub use log::{Log, LogTap, LogWatch};
 pub use notice::{Cause, IdSource, Notice, Repair};
-pub use operation::{Operation, Standalone};
+pub use operation::Operation;
 pub use provider::{Factory, Provider};
 pub use reply::{Applied, Imported, Object, Planned, Recovered, Reply, Verdict};
 pub use request::{

@@ -1,10 +1,7 @@
 //! What the engine knows about the instance that a call is for.
 
 use async_trait::async_trait;
-use firma_config::address::{
-    ConfigResource, Mode, ModuleInstance, ProviderConfig, ProviderSource, Resource,
-    ResourceInstance,
-};
+use firma_config::address::{ConfigResource, ProviderConfig, ResourceInstance};
 use firma_value::{Path, Value};
 
 use crate::Notice;
@@ -70,43 +67,5 @@ pub trait Operation {
     /// answer for. A repair must not take those for a difference.
     fn own_part(&self, object: &Value) -> Value {
         object.clone()
-    }
-}
-
-/// An operation that no engine stands behind: it depends on nothing, and nobody listens to it.
-pub struct Standalone {
-    address: ResourceInstance,
-    provider: ProviderConfig,
-}
-
-impl Standalone {
-    /// An operation on `address`, served by `provider`.
-    pub fn new(address: ResourceInstance, provider: ProviderConfig) -> Self {
-        Self { address, provider }
-    }
-
-    /// An operation on `TYPE.this` in the root module, served by the provider that the type implies.
-    pub fn of_type(type_name: &str) -> Self {
-        let resource = Resource::new(Mode::Managed, type_name, "this");
-        let provider =
-            ProviderConfig::root_default(ProviderSource::implied(resource.implied_provider()));
-        Self::new(
-            ResourceInstance {
-                module: ModuleInstance::default(),
-                resource,
-                key: None,
-            },
-            provider,
-        )
-    }
-}
-
-impl Operation for Standalone {
-    fn address(&self) -> &ResourceInstance {
-        &self.address
-    }
-
-    fn provider(&self) -> &ProviderConfig {
-        &self.provider
     }
 }

@@ -72,7 +72,7 @@ impl ProviderSchema {
     }
 
     /// Adds the schema of `provider_meta` blocks.
-    pub fn with_provider_meta(mut self, schema: Schema) -> Self {
+    pub(crate) fn with_provider_meta(mut self, schema: Schema) -> Self {
         self.provider_meta = Some(Arc::new(schema));
         self
     }
@@ -132,7 +132,7 @@ impl ProviderSchema {
     }
 
     /// Adds a function.
-    pub fn with_function(mut self, name: impl Into<String>, signature: Signature) -> Self {
+    pub(crate) fn with_function(mut self, name: impl Into<String>, signature: Signature) -> Self {
         self.functions.insert(name.into(), Arc::new(signature));
         self
     }

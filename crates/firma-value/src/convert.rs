@@ -2,8 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::unify::Unifier;
-use crate::{Number, ObjectType, Path, PathError, Refinements, Step, Type, Value, View};
+use crate::{Number, ObjectType, Path, PathError, Refinements, Step, Type, Value, View, unify};
 
 /// Converts a value to a type or a constraint, keeping its marks.
 ///
@@ -14,19 +13,14 @@ pub fn convert(value: &Value, to: &Type) -> Result<Value, PathError> {
     if *to == Type::Dynamic || value.ty() == to {
         return Ok(value.clone());
     }
-    check(value.ty(), to, false)
+    check(value.ty(), to)
         .map_err(|error| conceal(error, value))
         .and_then(|()| apply(value, to))
 }
 
 /// Whether some value of type `from` converts to `to`.
-pub fn can_convert(from: &Type, to: &Type) -> bool {
-    check(from, to, false).is_ok()
-}
-
-/// Whether every value of type `from` converts to `to`, and keeps all its elements.
-pub fn can_convert_safely(from: &Type, to: &Type) -> bool {
-    check(from, to, true).is_ok()
+pub(crate) fn can_convert(from: &Type, to: &Type) -> bool {
+    check(from, to).is_ok()
 }
 
 /// Cuts an error's path at the first marked value, whose keys may be secret.
@@ -42,27 +36,24 @@ fn conceal(mut error: PathError, value: &Value) -> PathError {
 }
 
 /// Decides by the types alone whether a conversion exists.
-fn check(from: &Type, to: &Type, safe: bool) -> Result<(), PathError> {
+fn check(from: &Type, to: &Type) -> Result<(), PathError> {
     match (from, to) {
         _ if from == to => Ok(()),
         (_, Type::Dynamic) | (Type::Bool | Type::Number, Type::String) => Ok(()),
-        (Type::Dynamic, _) | (Type::String, Type::Bool | Type::Number) if !safe => Ok(()),
-        (Type::List(_), Type::Set(_)) if safe => Err(mismatch(from, to)),
+        (Type::Dynamic, _) | (Type::String, Type::Bool | Type::Number) => Ok(()),
         (Type::List(a) | Type::Set(a), Type::List(b) | Type::Set(b))
-        | (Type::Map(a), Type::Map(b)) => check(a, b, safe).map_err(|error| in_elements(error, to)),
+        | (Type::Map(a), Type::Map(b)) => check(a, b).map_err(|error| in_elements(error, to)),
         (Type::Tuple(_), Type::List(element) | Type::Set(element))
         | (Type::Object(_), Type::Map(element)) => {
-            let element = common_element(from, element, safe).ok_or_else(|| {
+            let element = common_element(from, element).ok_or_else(|| {
                 PathError::new(format!(
                     "all {} elements must have the same type",
                     to.keyword()
                 ))
             })?;
-            check_members(from, |_| &element, safe)
+            check_members(from, |_| &element)
         }
-        (Type::Tuple(a), Type::Tuple(b)) if a.len() == b.len() => {
-            check_members(from, |at| &b[at], safe)
-        }
+        (Type::Tuple(a), Type::Tuple(b)) if a.len() == b.len() => check_members(from, |at| &b[at]),
         (Type::Tuple(a), Type::Tuple(b)) => Err(PathError::new(format!(
             "a tuple of length {} is required, but this one has length {}",
             b.len(),
@@ -70,11 +61,11 @@ fn check(from: &Type, to: &Type, safe: bool) -> Result<(), PathError> {
         ))),
         (Type::Object(a), Type::Object(b)) => {
             require_attributes(b, |name| a.get(name).is_some())?;
-            check_attributes(b, |name| a.get(name), safe)
+            check_attributes(b, |name| a.get(name))
         }
-        (Type::Map(element), Type::Object(b)) if !safe => {
+        (Type::Map(element), Type::Object(b)) => {
             // An optional attribute of another type is no obstacle while the map lacks it.
-            check_attributes(b, |name| (!b.is_optional(name)).then_some(element), safe)
+            check_attributes(b, |name| (!b.is_optional(name)).then_some(element))
         }
         _ => Err(mismatch(from, to)),
     }
@@ -99,27 +90,23 @@ fn mismatch(from: &Type, to: &Type) -> PathError {
 }
 
 /// The type that the members of a structure get as elements of a collection of `element`.
-fn common_element(structure: &Type, element: &Type, safe: bool) -> Option<Type> {
+fn common_element(structure: &Type, element: &Type) -> Option<Type> {
     let members = structure.children();
     if *element != Type::Dynamic || members.is_empty() {
         return Some(element.clone());
     }
-    let unified = Unifier { safe }.unify(members)?;
+    let unified = unify(members)?;
     // A list cannot hold both an element of no type and one of some type. A map gets that far.
     let undecided = unified == Type::Dynamic && members.iter().any(|ty| *ty != Type::Dynamic);
     (!undecided || structure.as_object().is_some()).then_some(unified)
 }
 
-fn check_members<'a>(
-    from: &Type,
-    target: impl Fn(usize) -> &'a Type,
-    safe: bool,
-) -> Result<(), PathError> {
+fn check_members<'a>(from: &Type, target: impl Fn(usize) -> &'a Type) -> Result<(), PathError> {
     from.children()
         .iter()
         .enumerate()
         .try_for_each(|(at, member)| {
-            check(member, target(at), safe).map_err(|error| match from.as_object() {
+            check(member, target(at)).map_err(|error| match from.as_object() {
                 Some(object) => error.within(Step::Key(object.names()[at].clone())),
                 None => error.within(Step::Index(at)),
             })
@@ -129,10 +116,9 @@ fn check_members<'a>(
 fn check_attributes<'a>(
     to: &ObjectType,
     source: impl Fn(&str) -> Option<&'a Type>,
-    safe: bool,
 ) -> Result<(), PathError> {
     to.iter().try_for_each(|(name, ty)| match source(name) {
-        Some(from) => check(from, ty, safe).map_err(|e| e.within(Step::Attribute(name.clone()))),
+        Some(from) => check(from, ty).map_err(|e| e.within(Step::Attribute(name.clone()))),
         None => Ok(()),
     })
 }
@@ -236,7 +222,7 @@ fn resolve(from: &Type, to: &Type) -> Type {
                 .map(|(a, b)| resolve(a, b)),
         ),
         Type::List(element) | Type::Set(element) | Type::Map(element) => {
-            let source = crate::unify(from.children()).unwrap_or(Type::Dynamic);
+            let source = unify(from.children()).unwrap_or(Type::Dynamic);
             to.with_element(resolve(&source, element))
         }
         Type::Dynamic => from.clone(),
@@ -272,7 +258,7 @@ fn to_collection(value: &Value, to: &Type, element: &Type) -> Result<Value, Path
             .collect()
     };
     let element = match value.ty() {
-        Type::Tuple(_) | Type::Object(_) => common_element(value.ty(), element, false),
+        Type::Tuple(_) | Type::Object(_) => common_element(value.ty(), element),
         _ => None,
     }
     .unwrap_or_else(|| element.clone());
@@ -285,7 +271,7 @@ fn to_collection(value: &Value, to: &Type, element: &Type) -> Result<Value, Path
     };
     if reconciles
         && element.has_dynamic()
-        && let Some(common) = crate::unify(items.iter().map(Value::ty))
+        && let Some(common) = unify(items.iter().map(Value::ty))
     {
         items = convert_all(&items, &common)?;
     }

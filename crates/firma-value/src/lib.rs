@@ -18,11 +18,11 @@ mod unify;
 mod value;
 
 pub use codec::MAX_DEPTH;
-pub use convert::{can_convert, can_convert_safely, convert};
+pub use convert::convert;
 pub use marks::Marks;
 pub use number::{Number, NumberError};
 pub use path::{Path, PathError, Step};
 pub use secrets::Secrets;
 pub use types::{ObjectType, Type};
-pub use unify::{unify, unify_safely};
+pub use unify::unify;
 pub use value::{Bound, Entries, Extent, Refinements, Value, View};

@@ -77,13 +77,13 @@ impl ObjectType {
     }
 
     /// Whether a value may leave the attribute out when it is converted to this type.
-    pub fn is_optional(&self, name: &str) -> bool {
+    pub(crate) fn is_optional(&self, name: &str) -> bool {
         self.position(name)
             .is_some_and(|at| self.optional.binary_search(&at).is_ok())
     }
 
     /// The names of the optional attributes, sorted.
-    pub fn optional_names(&self) -> impl Iterator<Item = &Arc<str>> {
+    pub(crate) fn optional_names(&self) -> impl Iterator<Item = &Arc<str>> {
         self.optional.iter().map(|&at| &self.names[at])
     }
 

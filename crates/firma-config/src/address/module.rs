@@ -106,7 +106,7 @@ impl ModuleInstance {
     }
 
     /// Whether [`Self::path`] is `path`, without allocating.
-    pub fn is_instance_of(&self, path: &ModulePath) -> bool {
+    pub(crate) fn is_instance_of(&self, path: &ModulePath) -> bool {
         self.0.iter().map(|step| &step.name).eq(path.names())
     }
 }

@@ -43,7 +43,7 @@ impl Mode {
     }
 
     /// The mode of the blocks of type `keyword`.
-    pub fn of_keyword(keyword: &str) -> Option<Self> {
+    pub(crate) fn of_keyword(keyword: &str) -> Option<Self> {
         let all = [Self::Data, Self::Managed, Self::Ephemeral, Self::Action];
         all.into_iter().find(|mode| mode.keyword() == keyword)
     }

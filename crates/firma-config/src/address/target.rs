@@ -55,7 +55,7 @@ impl Target {
     }
 
     /// Whether it selects all of `module`.
-    pub fn contains_module(&self, module: &ModuleInstance) -> bool {
+    fn contains_module(&self, module: &ModuleInstance) -> bool {
         let Self::Module(target) = self else {
             return false;
         };

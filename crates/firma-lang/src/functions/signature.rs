@@ -69,7 +69,7 @@ impl Function {
     }
 
     /// Whether the same arguments give the same result throughout a run.
-    pub fn is_pure(&self) -> bool {
+    pub(crate) fn is_pure(&self) -> bool {
         self.pure
     }
 

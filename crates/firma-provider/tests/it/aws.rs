@@ -5,12 +5,13 @@ use std::collections::BTreeMap;
 use firma_config::address::{ProviderConfig, ResourceInstance};
 use firma_provider::{
     ApplyRequest, ImportKey, ImportRequest, LogTap, Operation, RawAttributes, RawIdentity,
-    ReadRequest, Standalone,
+    ReadRequest,
 };
 use firma_value::Value;
 
 use crate::lab::Rig;
 use crate::server::serve;
+use crate::standalone::Standalone;
 use crate::steps::{Resource, answer, config, configure, text, words};
 
 #[tokio::test]

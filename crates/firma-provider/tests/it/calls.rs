@@ -2,12 +2,13 @@
 
 use firma_config::address::Mode;
 use firma_provider::{
-    ImportKey, ImportRequest, RawAttributes, ReadDataRequest, ReadRequest, Standalone, Verdict,
+    ImportKey, ImportRequest, RawAttributes, ReadDataRequest, ReadRequest, Verdict,
 };
 use firma_value::{Path, Value};
 
 use crate::lab::Rig;
 use crate::server::serve;
+use crate::standalone::Standalone;
 use crate::steps::{Resource, answer, config, configure, text, words};
 
 #[tokio::test]

@@ -11,4 +11,5 @@ mod lifetime;
 mod restarts;
 mod schemas;
 mod server;
+mod standalone;
 mod steps;

@@ -3,10 +3,12 @@
 use firma_config::address::Mode;
 use firma_provider::{
     Applied, ApplyRequest, Complaints, Object, PlanRequest, Planned, Provider, RawAttributes,
-    RawIdentity, Reply, Standalone, UpgradeRequest, ValidateRequest,
+    RawIdentity, Reply, UpgradeRequest, ValidateRequest,
 };
 use firma_value::schema::Block;
 use firma_value::{Value, json};
+
+use crate::standalone::Standalone;
 
 pub(crate) struct Resource<'a> {
     pub(crate) provider: &'a dyn Provider,

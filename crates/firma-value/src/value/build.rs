@@ -122,7 +122,7 @@ impl Value {
     ///
     /// # Panics
     /// If the number of items is not the number of attributes.
-    pub fn object_of(ty: &Arc<ObjectType>, items: Vec<Value>) -> Self {
+    pub(crate) fn object_of(ty: &Arc<ObjectType>, items: Vec<Value>) -> Self {
         assert_eq!(ty.len(), items.len(), "one item for each attribute");
         let shared = Type::Object(ty.clone());
         if !shared.has_optional() && ty.types().iter().eq(items.iter().map(Value::ty)) {

@@ -1,4 +1,4 @@
-use firma_value::{Marks, Type, Value, can_convert_safely, convert, json, unify, unify_safely};
+use firma_value::{Marks, Type, Value, convert, json, unify};
 
 use crate::generate::{any_value, constraint, samples};
 
@@ -79,21 +79,8 @@ fn an_unknown_tuple_makes_a_list_of_its_length() {
 }
 
 #[test]
-fn only_conversions_that_cannot_fail_are_safe() {
-    assert!(can_convert_safely(
-        &Type::set(Type::Number),
-        &Type::list(Type::String)
-    ));
-    assert!(!can_convert_safely(&Type::String, &Type::Number));
-    assert!(!can_convert_safely(
-        &Type::list(Type::Bool),
-        &Type::set(Type::Bool)
-    ));
+fn the_dynamic_type_gives_way_to_a_primitive_one() {
     assert_eq!(unify([&Type::Dynamic, &Type::Number]), Some(Type::Number));
-    assert_eq!(
-        unify_safely([&Type::Dynamic, &Type::Number]),
-        Some(Type::Dynamic)
-    );
 }
 
 #[test]
