@@ -6,30 +6,12 @@ use std::sync::Arc;
 use firma_value::Value;
 use serde::{Deserialize, Serialize};
 
-use super::members::{Members, SEPARATOR};
-use super::party::Role;
-use super::{Class, Origins, Party};
-
-/// One collection in the cloud: a recipe's name and a key. It may hold sensitive text.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct CollectionId(pub Arc<str>);
-
-impl CollectionId {
-    pub(super) fn is_of(&self, recipe: &super::OverlapRecipe) -> bool {
-        self.0.split(SEPARATOR).next() == Some(&recipe.name)
-    }
-
-    /// A text that is the same for `member` of every collection that may be this one: under
-    /// another provider configuration, in another case, or with the later parts of its key spelled
-    /// in another way. It decides only the order of writes, and never that one is left out.
-    pub(super) fn roughly(&self, member: &str) -> String {
-        let mut parts: Vec<_> = self.0.splitn(5, SEPARATOR).take(4).collect();
-        if let Some(place) = parts.get_mut(2) {
-            *place = member;
-        }
-        parts.join(SEPARATOR).to_lowercase()
-    }
-}
+use super::collection::CollectionId;
+use super::members::Members;
+use super::origins::Origins;
+use super::participant::Participant;
+use super::role::Role;
+use crate::recipe::overlap::{Class, OverlapRecipe};
 
 /// What becomes of an instance's object in this run.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -47,17 +29,17 @@ pub enum Fate {
 
 /// What is known of an instance. Each value is the whole resource.
 #[derive(Clone, Copy, Default)]
-pub struct Standing<'a> {
+pub(super) struct Facts<'a> {
     /// What becomes of it.
-    pub fate: Fate,
+    pub(super) fate: Fate,
     /// Its object as the last run left it, unless it is gone.
-    pub stored: Option<&'a Value>,
+    pub(super) stored: Option<&'a Value>,
     /// Its object as it was last read.
-    pub live: Option<&'a Value>,
+    pub(super) live: Option<&'a Value>,
     /// Its block, if that could be evaluated.
-    pub config: Option<&'a Value>,
+    pub(super) config: Option<&'a Value>,
     /// Its object as it will be.
-    pub planned: Option<&'a Value>,
+    pub(super) planned: Option<&'a Value>,
 }
 
 /// How strong a claim on a member is, strongest first. The strongest claimant answers for the
@@ -101,7 +83,7 @@ pub struct Claim {
 
 #[derive(Clone, Debug)]
 pub(super) struct Declaration {
-    pub(super) recipe: Arc<super::OverlapRecipe>,
+    pub(super) recipe: Arc<OverlapRecipe>,
     pub(super) members: BTreeSet<Arc<str>>,
 }
 
@@ -120,35 +102,35 @@ impl Claim {
     }
 }
 
-impl<'a> Standing<'a> {
+impl<'a> Facts<'a> {
     /// The object that the state has, or will have when the apply starts.
     fn object(&self) -> Option<&'a Value> {
         self.live.or(self.stored).filter(|it| !it.is_null())
     }
 }
 
-impl Party {
-    pub(super) fn claims(&self, origins: &Origins, standing: Standing<'_>) -> Claims {
+impl Participant {
+    pub(super) fn claims(&self, origins: &Origins, facts: Facts<'_>) -> Claims {
         let mut claims = Claims::new();
-        let is_active = |role: &&Role| standing.config.is_none_or(|it| role.is_active(it));
+        let is_active = |role: &&Role| facts.config.is_none_or(|it| role.is_active(it));
         for role in self.roles.iter().filter(is_active) {
-            self.claim_held(&mut claims, role, origins, standing);
-            self.claim_declared(&mut claims, role, origins, standing);
+            self.claim_held(&mut claims, role, origins, facts);
+            self.claim_declared(&mut claims, role, origins, facts);
         }
         claims
     }
 
-    fn claim_held(&self, claims: &mut Claims, role: &Role, origins: &Origins, standing: Standing) {
-        let Some(object) = standing.object().filter(|_| role.mirrored.is_none()) else {
+    fn claim_held(&self, claims: &mut Claims, role: &Role, origins: &Origins, facts: Facts) {
+        let Some(object) = facts.object().filter(|_| role.mirrored.is_none()) else {
             return;
         };
         let mut members = role.members(origins, object);
-        if role.is_owner && standing.live.is_some() {
+        if role.is_owner && facts.live.is_some() {
             // A read shows an owner the members of all.
-            let stored = standing.stored.map(|it| role.members(origins, it));
+            let stored = facts.stored.map(|it| role.members(origins, it));
             members.retain(|member, _| stored.as_ref().is_some_and(|it| it.contains_key(member)));
         }
-        let rank = rank_of_held(role, standing);
+        let rank = rank_of_held(role, facts);
         for id in self.collections(role, origins, object) {
             let claim = claims.entry(id).or_default();
             claim.is_owner = role.is_owner;
@@ -156,28 +138,22 @@ impl Party {
         }
     }
 
-    fn claim_declared(
-        &self,
-        claims: &mut Claims,
-        role: &Role,
-        origins: &Origins,
-        standing: Standing,
-    ) {
-        let Some(config) = standing.config else {
+    fn claim_declared(&self, claims: &mut Claims, role: &Role, origins: &Origins, facts: Facts) {
+        let Some(config) = facts.config else {
             return;
         };
         // The configuration has the references and the user's spelling; the plan has what the
         // provider fills in. A sibling may be known by either.
-        let planned = standing.planned.map(|it| self.as_configured(it, config));
+        let planned = facts.planned.map(|it| self.as_configured(it, config));
         let forms = || planned.iter().chain([config]);
         let members: Members = forms().flat_map(|it| role.members(origins, it)).collect();
         let is_told = role.is_configured(config) || role.recipe.class == Class::Additive;
-        let declaration = (is_told && standing.fate != Fate::Leaves).then(|| Declaration {
+        let declaration = (is_told && facts.fate != Fate::Leaves).then(|| Declaration {
             recipe: role.recipe.clone(),
             members: members.keys().cloned().collect(),
         });
-        let is_last = matches!(standing.fate, Fate::Stays | Fate::Leaves);
-        let last = standing.object().filter(|_| is_last);
+        let is_last = matches!(facts.fate, Fate::Stays | Fate::Leaves);
+        let last = facts.object().filter(|_| is_last);
         let held = last.map(|it| self.memberships(role, origins, it));
         let held = held.unwrap_or_default();
         let ids = forms().flat_map(|it| self.collections(role, origins, it));
@@ -187,17 +163,17 @@ impl Party {
             claim.declaration.clone_from(&declaration);
             claim.add(&members, |member| {
                 let is_held = held.contains(&(id.clone(), member.clone()));
-                rank_of_declared(role, standing.fate, is_held)
+                rank_of_declared(role, facts.fate, is_held)
             });
         }
     }
 }
 
-fn rank_of_held(role: &Role, standing: Standing<'_>) -> Rank {
+fn rank_of_held(role: &Role, facts: Facts<'_>) -> Rank {
     let is_single = !role.is_owner || role.recipe.class == Class::Singleton;
-    match standing.fate {
+    match facts.fate {
         // Its block has not been evaluated, so its state speaks for it.
-        Fate::Stays if is_single && standing.config.is_none() => Rank::Declared,
+        Fate::Stays if is_single && facts.config.is_none() => Rank::Declared,
         _ if is_single => Rank::Held,
         Fate::Leaves | Fate::Replaced if role.recipe.class == Class::Additive => Rank::Held,
         _ => Rank::Seen,

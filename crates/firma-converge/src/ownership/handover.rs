@@ -1,44 +1,110 @@
 //! The order of the writes by which a member passes from one block to another.
 //!
 //! A block spares a member only once another has stored it, and otherwise removes it. That ends
-//! well in either order, as long as the two writes do not overlap, which their [`Footprint`]s tell.
-//! A [`Handover`] picks the order in which the member is never missing, or no create is refused.
+//! well in either order, as long as the two writes do not overlap, which their turns ensure.
+//! The order here is that in which the member is never missing, or no create is refused.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
-use firma_config::address::ResourceInstance;
-use firma_value::Value;
+use firma_config::address::{ConfigResource, ResourceInstance};
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::claim::Rank;
-use super::members::SEPARATOR;
-use super::party::Membership;
-use super::{CollectionId, Ledger, Origins, Party};
+use super::claim::{Fate, Rank};
+use super::ledger::Ledger;
+
+/// A change of a plan that writes or deletes an object.
+#[derive(Clone, Copy)]
+pub struct PlannedChange<'a> {
+    /// What the caller knows it by.
+    pub index: usize,
+    /// The instance.
+    pub address: &'a ResourceInstance,
+    /// Whether it is about a deposed object.
+    pub is_deposed: bool,
+    /// What it does. One that stays is updated.
+    pub fate: Fate,
+    /// Whether it is a replacement that makes the new object first.
+    pub creates_first: bool,
+}
+
+/// One half of a [`PlannedChange`], by its index.
+#[derive(Clone, Copy, Debug)]
+pub enum Half {
+    /// The create or the update.
+    Write(usize),
+    /// The deletion.
+    Deletion(usize),
+}
+
+/// What should all have ended before any of the rest starts. Either side may be empty.
+#[derive(Debug)]
+pub struct Order {
+    /// What should go first.
+    pub first: Vec<Half>,
+    /// The rest.
+    pub then: Vec<Half>,
+}
 
 /// Instances that let go of a member, and instances that make it.
 #[derive(Debug, Default)]
-pub struct Handover<'a> {
+struct Handover<'a> {
     /// Their deletion or update lets go of it.
-    pub givers: Vec<&'a ResourceInstance>,
+    givers: Vec<&'a ResourceInstance>,
     /// Their create or update makes it.
-    pub takers: Vec<&'a ResourceInstance>,
+    takers: Vec<&'a ResourceInstance>,
     /// Whether it can stay in place, if the takers go first. Otherwise the givers should.
-    pub can_stay: bool,
-}
-
-/// What one write touches. It may hold sensitive text.
-#[derive(Default)]
-pub struct Footprint {
-    /// The collections, or parts of them, that it writes, and whether it must write each alone.
-    pub collections: BTreeMap<CollectionId, bool>,
-    /// The members that it makes or relies on, each under a name that its other spellings share.
-    pub adds: BTreeSet<String>,
-    /// The members that it may remove, likewise.
-    pub removes: BTreeSet<String>,
+    can_stay: bool,
 }
 
 impl Ledger {
+    /// The orders that `changes` should keep, if they can. `rests_on` gives the dependencies of an
+    /// instance's stored object.
+    pub fn handover_orders<'a>(
+        &self,
+        changes: impl Iterator<Item = PlannedChange<'a>> + Clone,
+        rests_on: impl Fn(&ResourceInstance) -> &'a [ConfigResource],
+    ) -> Vec<Order> {
+        let handovers = match changes.clone().all(|it| it.fate == Fate::Arrives) {
+            true => Vec::new(),
+            false => self.handovers(),
+        };
+        if handovers.is_empty() {
+            return Vec::new();
+        }
+        let renewed = renewed(changes.clone());
+        let current = changes.filter(|it| !it.is_deposed);
+        let changes: FxHashMap<_, _> = current.map(|it| (it.address, it)).collect();
+        let mut orders = Vec::new();
+        for handover in handovers {
+            let takers = handover.takers.iter().filter_map(|it| changes.get(it));
+            let takers = Vec::from_iter(takers.map(|it| Half::Write(it.index)));
+            let (mut early, mut late) = (Vec::new(), Vec::new());
+            for giver in handover.givers.iter().filter_map(|it| changes.get(it)) {
+                let half = match giver.fate {
+                    Fate::Stays => Half::Write(giver.index),
+                    _ => Half::Deletion(giver.index),
+                };
+                // It may have to go before an object that it rests on can be made again, as when a
+                // role moves to another address with its attachments. No taker would then come.
+                let makes_room = || {
+                    rests_on(giver.address)
+                        .iter()
+                        .any(|it| renewed.contains(it))
+                };
+                if handover.can_stay && !makes_room() {
+                    late.push(half);
+                } else if !giver.creates_first {
+                    early.push(half);
+                }
+            }
+            let sides = [(early, takers.clone()), (takers, late)];
+            orders.extend(sides.map(|(first, then)| Order { first, then }));
+        }
+        orders
+    }
+
     /// Every member that is, or may be, passed on in this apply.
-    pub fn handovers(&self) -> Vec<Handover<'_>> {
+    fn handovers(&self) -> Vec<Handover<'_>> {
         let (mut exact, mut rough) = (Vec::new(), BTreeMap::<_, Handover>::new());
         for (id, collection) in BTreeMap::from_iter(&self.collections) {
             for (member, claimants) in BTreeMap::from_iter(&collection.claimants) {
@@ -75,39 +141,13 @@ impl Ledger {
     }
 }
 
-impl Party {
-    /// What a write from `prior` to `planned` touches. A deletion has no `config`.
-    pub fn footprint(&self, prior: &Value, planned: &Value, config: Option<&Value>) -> Footprint {
-        let (origins, mut footprint) = (Origins::default(), Footprint::default());
-        for role in self.roles.iter() {
-            if config.is_some_and(|it| !role.is_active(it)) {
-                continue;
-            }
-            let forms = [prior, planned].into_iter().chain(config);
-            for form in forms.filter(|it| !it.is_null()) {
-                let ids = self.collections(role, &origins, form).into_iter();
-                (footprint.collections).extend(ids.map(|id| (id, role.is_owner)));
-            }
-            // A create that is not repeatable is refused if it comes too early, so nothing is lost.
-            let name = |it: &Membership| match role.recipe.repeatable {
-                true => it.0.roughly(&it.1),
-                false => exactly(it),
-            };
-            let memberships = |it| self.memberships(role, &origins, it);
-            let mut wanted = memberships(planned);
-            wanted.extend(config.into_iter().flat_map(memberships));
-            footprint.adds.extend(wanted.iter().map(name));
-            for removed in memberships(prior).difference(&wanted) {
-                footprint.removes.insert(name(removed));
-                // Of two that would remove it, the second must learn that it is gone.
-                let member = CollectionId(exactly(removed).into());
-                footprint.collections.insert(member, true);
-            }
-        }
-        footprint
-    }
-}
-
-fn exactly((id, member): &Membership) -> String {
-    [&*id.0, member].join(SEPARATOR)
+/// The blocks that lose an object while the plan creates one of its type.
+fn renewed<'a>(
+    changes: impl Iterator<Item = PlannedChange<'a>> + Clone,
+) -> FxHashSet<ConfigResource> {
+    let created = (changes.clone()).filter(|it| matches!(it.fate, Fate::Arrives | Fate::Replaced));
+    let types: FxHashSet<_> = created.map(|it| &it.address.resource.type_name).collect();
+    let deleted = changes.filter(|it| matches!(it.fate, Fate::Leaves | Fate::Replaced));
+    let renewed = deleted.filter(|it| types.contains(&it.address.resource.type_name));
+    renewed.map(|it| it.address.config()).collect()
 }

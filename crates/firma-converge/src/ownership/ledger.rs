@@ -8,9 +8,11 @@ use firma_value::Value;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize, Serializer};
 
-use super::claim::{Claims, Rank};
-use super::party::Membership;
-use super::{Class, CollectionId, Origins, Party, Standing};
+use super::claim::{Claims, Facts, Rank};
+use super::collection::{CollectionId, Membership};
+use super::origins::Origins;
+use super::participant::Participant;
+use crate::recipe::overlap::Class;
 
 /// Who claims which member of which collection. A plan carries it to the apply.
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -22,7 +24,7 @@ pub struct Ledger {
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Collection {
-    pub(super) parties: BTreeSet<ResourceInstance>,
+    pub(super) participants: BTreeSet<ResourceInstance>,
     pub(super) claimants: FxHashMap<Arc<str>, BTreeSet<Claimant>>,
     /// The members that this apply has removed, and not made again.
     removed: FxHashSet<Arc<str>>,
@@ -32,15 +34,15 @@ pub(super) struct Collection {
 
 /// A create or an update that has succeeded. Each value is the whole resource.
 #[derive(Clone, Copy)]
-pub struct Written<'a> {
+pub(super) struct Written<'a> {
     /// What the provider was told to start from.
-    pub before: &'a Value,
+    pub(super) before: &'a Value,
     /// Its block.
-    pub config: &'a Value,
+    pub(super) config: &'a Value,
     /// Its final plan.
-    pub planned: &'a Value,
+    pub(super) planned: &'a Value,
     /// What the state gets.
-    pub stored: &'a Value,
+    pub(super) stored: &'a Value,
 }
 
 /// The strongest claim sorts first, and the address breaks a tie.
@@ -52,43 +54,48 @@ impl Ledger {
         &self.claims
     }
 
-    /// Replaces all that `party` claims.
-    pub fn record(&mut self, party: &Party, origins: &Origins, standing: Standing<'_>) {
-        self.replace(&party.address, party.claims(origins, standing));
+    /// Replaces all that `participant` claims.
+    pub(super) fn record(
+        &mut self,
+        participant: &Participant,
+        origins: &Origins,
+        facts: Facts<'_>,
+    ) {
+        self.replace(&participant.address, participant.claims(origins, facts));
     }
 
-    /// Drops all that `party` claims.
-    pub fn release(&mut self, party: &Party) {
-        self.replace(&party.address, Claims::new());
+    /// Drops all that `participant` claims.
+    pub(super) fn release(&mut self, participant: &Participant) {
+        self.replace(&participant.address, Claims::new());
     }
 
-    /// Whether some collection has an owner and another party.
+    /// Whether some collection has an owner and another participant.
     pub fn is_contested(&self) -> bool {
         let claims = self.claims.values().flatten();
         let mut owned = claims.filter(|(_, claim)| claim.is_owner);
         owned.any(|(id, _)| {
             self.collections
                 .get(id)
-                .is_some_and(|it| it.parties.len() > 1)
+                .is_some_and(|it| it.participants.len() > 1)
         })
     }
 
-    /// Whether the entries that `party` goes by find `object` in the shared collections in which
-    /// the plan found it. If not, the plan was made with other entries.
-    pub fn recognises(&self, party: &Party, object: &Value) -> bool {
-        let claims = self.claims.get(&party.address).into_iter().flatten();
+    /// Whether the entries that `participant` goes by find `object` in the shared collections in
+    /// which the plan found it. If not, the plan was made with other entries.
+    pub(super) fn recognises(&self, participant: &Participant, object: &Value) -> bool {
+        let claims = self.claims.get(&participant.address).into_iter().flatten();
         let mut relied_on = claims.clone().filter(|(id, claim)| {
             let is_shared = self
                 .collections
                 .get(*id)
-                .is_some_and(|it| it.parties.len() > 1);
+                .is_some_and(|it| it.participants.len() > 1);
             is_shared && !claim.members.is_empty()
         });
         let is_claimed = |id: &CollectionId| claims.clone().any(|(it, _)| it == id);
         relied_on.all(|(id, _)| {
-            let mut roles = party.roles.iter().filter(|it| id.is_of(&it.recipe));
+            let mut roles = participant.roles.iter().filter(|it| id.is_of(&it.recipe));
             roles.any(|role| {
-                let ids = party.collections(role, &Origins::default(), object);
+                let ids = participant.collections(role, &Origins::default(), object);
                 let has_members = role.recipe.merges() || role.recipe.class == Class::Singleton;
                 has_members
                     && (role.mirrored.is_some() || ids.is_empty() || ids.iter().any(is_claimed))
@@ -98,23 +105,31 @@ impl Ledger {
 
     /// Notes that the state of an owner keeps only the members of `held`, so that no write leaves
     /// another in place for it.
-    pub fn note_narrowed(&mut self, party: &Party, held: &Value) {
-        let mut claims = self.claims.get(&party.address).cloned().unwrap_or_default();
-        for role in party.roles.iter().filter(|role| role.owned().is_some()) {
+    pub(super) fn note_narrowed(&mut self, participant: &Participant, held: &Value) {
+        let mut claims = self
+            .claims
+            .get(&participant.address)
+            .cloned()
+            .unwrap_or_default();
+        for role in participant
+            .roles
+            .iter()
+            .filter(|role| role.owned().is_some())
+        {
             let members = role.members(&Origins::default(), held);
             for (_, claim) in claims.iter_mut().filter(|(id, _)| id.is_of(&role.recipe)) {
                 (claim.members)
                     .retain(|it, (rank, _)| !rank.is_stored() || members.contains_key(it));
             }
         }
-        self.replace(&party.address, claims);
+        self.replace(&participant.address, claims);
     }
 
-    /// Notes what a write has removed, and what its party holds from now on.
-    pub fn note_written(&mut self, party: &Party, written: Written<'_>) {
-        let held = party.all_memberships(written.stored);
-        let mut removed = party.all_memberships(written.before);
-        let planned = party.all_memberships(written.planned);
+    /// Notes what a write has removed, and what its participant holds from now on.
+    pub(super) fn note_written(&mut self, participant: &Participant, written: Written<'_>) {
+        let held = participant.all_memberships(written.stored);
+        let mut removed = participant.all_memberships(written.before);
+        let planned = participant.all_memberships(written.planned);
         removed.retain(|it| !planned.contains(it) && !held.contains(it));
         self.note_removed(removed);
         for (id, member) in held {
@@ -122,31 +137,44 @@ impl Ledger {
             collection.removed.remove(&member);
             collection.written.insert(member);
         }
-        let standing = Standing {
+        let facts = Facts {
             stored: Some(written.stored),
             config: Some(written.config),
             planned: Some(written.stored),
-            ..Standing::default()
+            ..Facts::default()
         };
-        self.record(party, &Origins::default(), standing);
+        self.record(participant, &Origins::default(), facts);
     }
 
-    /// Notes that a deletion has taken the members of `party` from `before` to `after`. What a
-    /// replacement is going to make stays claimed.
-    pub fn note_deleted(&mut self, party: &Party, before: &Value, after: &Value) {
+    /// Notes that a deletion has taken the members of `participant` from `before` to `after`. What
+    /// a replacement is going to make stays claimed.
+    pub(super) fn note_deleted(
+        &mut self,
+        participant: &Participant,
+        before: &Value,
+        after: &Value,
+    ) {
         let origins = Origins::default();
-        let roles = party.roles.iter().filter(|_| !party.is_holder());
+        let roles = participant
+            .roles
+            .iter()
+            .filter(|_| !participant.is_holder());
         for role in roles.filter(|it| !it.is_owner || it.recipe.class != Class::Roster) {
-            let [before, after] = [before, after].map(|it| party.memberships(role, &origins, it));
+            let [before, after] =
+                [before, after].map(|it| participant.memberships(role, &origins, it));
             self.note_removed(&before - &after);
         }
-        if !party.is_deposed {
-            let mut claims = self.claims.get(&party.address).cloned().unwrap_or_default();
+        if !participant.is_deposed {
+            let mut claims = self
+                .claims
+                .get(&participant.address)
+                .cloned()
+                .unwrap_or_default();
             claims.retain(|_, claim| {
                 claim.members.retain(|_, (rank, _)| !rank.is_stored());
                 !claim.members.is_empty()
             });
-            self.replace(&party.address, claims);
+            self.replace(&participant.address, claims);
         }
     }
 
@@ -163,10 +191,10 @@ impl Ledger {
         collections.any(|it| it.removed.contains(member))
     }
 
-    /// A block other than `party` that declares `member`, and has it in an object that stays.
+    /// A block other than `participant` that declares `member`, and has it in an object that stays.
     pub(super) fn keeper<'a>(
         &'a self,
-        party: &Party,
+        participant: &Participant,
         ids: &'a [CollectionId],
         member: &'a str,
     ) -> Option<&'a ResourceInstance> {
@@ -174,13 +202,15 @@ impl Ledger {
             all.iter().take_while(|(rank, _)| *rank == Rank::Declared)
         };
         let claimants = self.claimants(ids, member).flat_map(declared);
-        claimants.map(|it| &it.1).find(|it| party.is_other(it))
+        claimants
+            .map(|it| &it.1)
+            .find(|it| participant.is_other(it))
     }
 
     pub(super) fn replace(&mut self, address: &ResourceInstance, claims: Claims) {
         for (id, claim) in self.claims.remove(address).unwrap_or_default() {
             let collection = self.collections.entry(id).or_default();
-            collection.parties.remove(address);
+            collection.participants.remove(address);
             for (member, (rank, _)) in claim.members {
                 let claimants = collection.claimants.entry(member).or_default();
                 claimants.remove(&(rank, address.clone()));
@@ -188,7 +218,7 @@ impl Ledger {
         }
         for (id, claim) in &claims {
             let collection = self.collections.entry(id.clone()).or_default();
-            collection.parties.insert(address.clone());
+            collection.participants.insert(address.clone());
             for (member, (rank, _)) in &claim.members {
                 let claimants = collection.claimants.entry(member.clone()).or_default();
                 claimants.insert((*rank, address.clone()));

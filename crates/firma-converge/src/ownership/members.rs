@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use firma_value::{Value, View};
 
-use super::field::leaves;
-use super::{Field, Origins, OverlapRecipe, Side, Source};
+use super::origins::Origins;
 use crate::likeness::is_zero;
+use crate::recipe::overlap::{Field, OverlapRecipe, Side, Source, leaves};
 
 /// Stands between the parts of a key or member.
 pub(super) const SEPARATOR: &str = "\u{1f}";

@@ -3,117 +3,37 @@
 //! holds it.
 //!
 //! A [recipe](OverlapRecipe) says which types take part in a collection. Each instance of such a
-//! type is a [`Party`], whose claims the engine keeps in a [`Ledger`]. The ledger then tells which
-//! part of an object is its block's own, and what a write must carry or spare. Nothing here calls
-//! a provider. `docs/ownership.md` states the rules.
+//! type is a [`Participant`], whose claims are kept in a [`Ledger`]. [`PlanClaims`] fills the
+//! ledger, and tells which part of an object is its block's own. [`ApplyClaims`] tells what a write
+//! must carry or spare. Nothing here calls a provider. `docs/ownership.md` states the rules.
 
-mod case;
+mod applying;
 mod claim;
-mod field;
+mod collection;
+mod footprint;
 mod handover;
+mod kept;
 mod ledger;
+mod lookup;
 mod members;
 mod origins;
-mod party;
-mod recipe;
-mod seat;
+mod owner;
+mod participant;
+mod planning;
+mod role;
 mod shares;
 mod sibling;
+mod turns;
 mod warning;
 
-use std::cell::RefCell;
-use std::collections::BTreeMap;
-use std::rc::Rc;
-use std::sync::Arc;
-
-use firma_config::Version;
-use firma_config::address::{ProviderConfig, ProviderSource, ResourceInstance};
-use firma_value::schema::Block;
-use rustc_hash::{FxHashMap, FxHashSet};
-
-pub use claim::{Claim, Claims, CollectionId, Fate, Rank, Standing};
-pub use field::{Field, Source};
-pub use handover::{Footprint, Handover};
-pub use ledger::{Ledger, Written};
-pub use origins::Origins;
-pub use party::Party;
-use party::Role;
-pub(crate) use recipe::WrittenOverlap;
-pub use recipe::{Class, OverlapRecipe, Side, Writes};
-pub use shares::{Deletion, Kept};
+pub use crate::recipe::overlap::{Class, Field, OverlapRecipe, Side, Source, Writes};
+pub use applying::{ApplyClaims, Share, SharedDeletion, SharedWrite, WriteValues};
+pub use claim::{Claim, Claims, Fate, Rank};
+pub use collection::CollectionId;
+pub use handover::{Half, Order, PlannedChange};
+pub use ledger::Ledger;
+pub use lookup::Ownership;
+pub use participant::Participant;
+pub use planning::{OwnPart, PlanClaims};
+pub use shares::Deletion;
 pub use warning::Overlap;
-
-use crate::recipe::Recipes;
-
-/// The overlap recipes of one run.
-pub struct Ownership {
-    files: Vec<File>,
-    versions: BTreeMap<ProviderSource, Version>,
-    roles: RefCell<FxHashMap<ResourceType, Rc<[Role]>>>,
-}
-
-type ResourceType = (ProviderSource, Arc<str>);
-
-struct File {
-    providers: Vec<ProviderSource>,
-    overlaps: Vec<Arc<OverlapRecipe>>,
-    named_by: BTreeMap<String, String>,
-}
-
-impl Ownership {
-    /// Takes the entries of `recipes`. `versions` has each provider's, by canonical source.
-    pub fn new(recipes: &Recipes, versions: BTreeMap<ProviderSource, Version>) -> Self {
-        let files = recipes.files().iter().map(|file| File {
-            providers: file.providers.clone(),
-            overlaps: file.overlaps.clone(),
-            named_by: file.named_by.clone(),
-        });
-        Self {
-            files: files.collect(),
-            versions,
-            roles: RefCell::default(),
-        }
-    }
-
-    /// Whether instances of a managed type take part in any collection.
-    pub fn concerns(&self, source: &ProviderSource, type_name: &Arc<str>, schema: &Block) -> bool {
-        !self.roles(source, type_name, schema).is_empty()
-    }
-
-    /// A managed instance as a party, if its type takes part in any collection.
-    pub fn party(
-        &self,
-        address: &ResourceInstance,
-        provider: &ProviderConfig,
-        schema: &Block,
-    ) -> Option<Party> {
-        let roles = self.roles(&provider.source, &address.resource.type_name, schema);
-        (!roles.is_empty()).then(|| Party::new(address.clone(), provider.canonical(), roles))
-    }
-
-    /// The attribute whose value a new object of this type will get as its id.
-    pub fn named_by(&self, source: &ProviderSource, type_name: &str) -> Option<&str> {
-        let found = (self.files_of(source)).find_map(|file| file.named_by.get(type_name));
-        found.map(String::as_str)
-    }
-
-    fn files_of<'a>(&'a self, source: &ProviderSource) -> impl Iterator<Item = &'a File> + use<'a> {
-        let source = source.canonical();
-        let covers = move |it: &&File| it.providers.is_empty() || it.providers.contains(&source);
-        self.files.iter().filter(covers)
-    }
-
-    fn roles(&self, source: &ProviderSource, type_name: &Arc<str>, schema: &Block) -> Rc<[Role]> {
-        let mut known = self.roles.borrow_mut();
-        let roles = known.entry((source.clone(), type_name.clone()));
-        let roles = roles.or_insert_with(|| {
-            let version = self.versions.get(&source.canonical());
-            // Of two entries for one collection, the user's comes first and stands alone.
-            let mut names = FxHashSet::default();
-            let recipes = (self.files_of(source).flat_map(|file| &file.overlaps))
-                .filter(|it| it.applies_to(version) && names.insert(&it.name));
-            Role::all(recipes, type_name, schema).into()
-        });
-        roles.clone()
-    }
-}

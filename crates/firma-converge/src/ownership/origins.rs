@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 /// The unknown attributes of planned objects. Expressions pass such a value on unchanged, through
 /// locals, variables, outputs and collections, so its identity tells where it came from.
 #[derive(Default)]
-pub struct Origins(FxHashMap<usize, (Value, Origin)>);
+pub(super) struct Origins(FxHashMap<usize, (Value, Origin)>);
 
 enum Origin {
     Attribute(ResourceInstance, Arc<str>),
@@ -19,7 +19,12 @@ enum Origin {
 
 impl Origins {
     /// Notes the unknown strings of `planned`. Its id will be its attribute `named_by`.
-    pub fn note(&mut self, address: &ResourceInstance, planned: &Value, named_by: Option<&str>) {
+    pub(super) fn note(
+        &mut self,
+        address: &ResourceInstance,
+        planned: &Value,
+        named_by: Option<&str>,
+    ) {
         let attributes = planned.entries().into_iter().flatten();
         for (name, value) in attributes.filter(|(_, value)| *value.ty() == Type::String) {
             let Some(identity) = value.unknown_identity() else {

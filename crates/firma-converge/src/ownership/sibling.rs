@@ -7,54 +7,72 @@ use std::slice;
 use firma_config::address::ResourceInstance;
 use firma_value::Value;
 
+use super::collection::Membership;
+use super::kept::Kept;
+use super::ledger::Ledger;
 use super::members::retain;
-use super::party::{Membership, Role};
-use super::{Kept, Ledger, Origins, Party};
+use super::origins::Origins;
+use super::participant::Participant;
+use super::role::Role;
 
 impl Ledger {
     /// Whether an update of `live` to `planned` would take away a member that another block keeps,
     /// in a way that [`Self::spare`] cannot prevent. A replacement would leave it in place.
-    pub fn must_replace(&self, party: &Party, live: &Value, planned: &Value) -> bool {
+    pub(super) fn must_replace(
+        &self,
+        participant: &Participant,
+        live: &Value,
+        planned: &Value,
+    ) -> bool {
         let origins = Origins::default();
-        let before = self.spare_as_sibling(party, live, planned);
-        party.sibling_roles().any(|role| {
+        let before = self.spare_as_sibling(participant, live, planned);
+        participant.sibling_roles().any(|role| {
             let [before, after] =
-                [&before, planned].map(|it| party.memberships(role, &origins, it));
+                [&before, planned].map(|it| participant.memberships(role, &origins, it));
             let mut lost = before.difference(&after);
-            lost.any(|it| self.keeper_of(party, it).is_some())
+            lost.any(|it| self.keeper_of(participant, it).is_some())
         })
     }
 
     /// The sibling's part of [`Self::spare`]. Only lists can be shortened for an update.
-    pub(super) fn spare_as_sibling(&self, party: &Party, prior: &Value, config: &Value) -> Value {
-        party.sibling_roles().fold(prior.clone(), |prior, role| {
-            let declared = party.memberships(role, &Origins::default(), config);
-            let spares = |it: &Membership| {
-                self.has_gone(it) || (!declared.contains(it) && self.keeper_of(party, it).is_some())
-            };
-            party.without(role, &prior, &spares, |part| part.elements().is_some())
-        })
+    pub(super) fn spare_as_sibling(
+        &self,
+        participant: &Participant,
+        prior: &Value,
+        config: &Value,
+    ) -> Value {
+        participant
+            .sibling_roles()
+            .fold(prior.clone(), |prior, role| {
+                let declared = participant.memberships(role, &Origins::default(), config);
+                let spares = |it: &Membership| {
+                    self.has_gone(it)
+                        || (!declared.contains(it) && self.keeper_of(participant, it).is_some())
+                };
+                participant.without(role, &prior, &spares, |part| part.elements().is_some())
+            })
     }
 
     /// The part of a sibling or a singleton that no other block keeps, or `None` if no deletion is
     /// left to send.
     pub(super) fn left_to_delete(
         &self,
-        party: &Party,
+        participant: &Participant,
         role: &Role,
         object: &Value,
         kept: &mut Kept,
     ) -> Option<Value> {
         let origins = Origins::default();
-        let spares = |it: &Membership| self.has_gone(it) || self.keeper_of(party, it).is_some();
-        let all = party.memberships(role, &origins, object);
+        let spares =
+            |it: &Membership| self.has_gone(it) || self.keeper_of(participant, it).is_some();
+        let all = participant.memberships(role, &origins, object);
         let rest = (all.is_empty() || !all.iter().all(spares))
-            .then(|| party.without(role, object, &spares, |_| true));
+            .then(|| participant.without(role, object, &spares, |_| true));
         let left = rest
             .iter()
-            .flat_map(|it| party.memberships(role, &origins, it));
+            .flat_map(|it| participant.memberships(role, &origins, it));
         for membership in all.difference(&left.collect()) {
-            if let Some(keeper) = self.keeper_of(party, membership) {
+            if let Some(keeper) = self.keeper_of(participant, membership) {
                 kept.keep(&membership.0, &membership.1, keeper);
             }
         }
@@ -65,12 +83,16 @@ impl Ledger {
         self.is_removed(slice::from_ref(id), member)
     }
 
-    fn keeper_of<'a>(&'a self, party: &Party, it: &'a Membership) -> Option<&'a ResourceInstance> {
-        self.keeper(party, slice::from_ref(&it.0), &it.1)
+    fn keeper_of<'a>(
+        &'a self,
+        participant: &Participant,
+        it: &'a Membership,
+    ) -> Option<&'a ResourceInstance> {
+        self.keeper(participant, slice::from_ref(&it.0), &it.1)
     }
 }
 
-impl Party {
+impl Participant {
     fn sibling_roles(&self) -> impl Iterator<Item = &Role> {
         (self.roles.iter()).filter(|role| !role.is_owner && role.mirrored.is_none())
     }

@@ -8,8 +8,9 @@ use firma_config::address::{ConfigResource, ResourceInstance};
 use firma_syntax::Diagnostic;
 
 use super::claim::Declaration;
-use super::ledger::Collection;
-use super::{Class, CollectionId, Ledger, OverlapRecipe};
+use super::collection::CollectionId;
+use super::ledger::{Collection, Ledger};
+use crate::recipe::overlap::{Class, OverlapRecipe};
 
 /// The most instances that a warning lists.
 const MAX_LISTED: usize = 10;
@@ -17,8 +18,8 @@ const MAX_LISTED: usize = 10;
 /// Blocks that manage one collection, in one or more of their instances.
 pub struct Overlap {
     recipe: Arc<OverlapRecipe>,
-    /// The parties to the first such collection. An owner comes first.
-    parties: Vec<ResourceInstance>,
+    /// The participants to the first such collection. An owner comes first.
+    participants: Vec<ResourceInstance>,
     /// How many members its first owner declares.
     size: usize,
     /// The first owner of each such collection.
@@ -31,16 +32,20 @@ impl Ledger {
         let shared = self
             .collections
             .iter()
-            .filter(|(_, it)| it.parties.len() > 1);
+            .filter(|(_, it)| it.participants.len() > 1);
         let mut found: Vec<_> = shared.filter_map(|(id, it)| self.overlap(id, it)).collect();
         // Of the collections of one owner, the fullest is the one to name.
         found.sort_by_cached_key(|it| {
-            (it.parties.clone(), Reverse(it.size), it.recipe.name.clone())
+            (
+                it.participants.clone(),
+                Reverse(it.size),
+                it.recipe.name.clone(),
+            )
         });
         let mut by_blocks = BTreeMap::<BTreeSet<ConfigResource>, Overlap>::new();
         for overlap in found {
             let blocks = overlap
-                .parties
+                .participants
                 .iter()
                 .map(ResourceInstance::config)
                 .collect();
@@ -55,7 +60,7 @@ impl Ledger {
     }
 
     fn overlap(&self, id: &CollectionId, collection: &Collection) -> Option<Overlap> {
-        let declared = collection.parties.iter().filter_map(|address| {
+        let declared = collection.participants.iter().filter_map(|address| {
             let claim = self.claims.get(address)?.get(id)?;
             Some((address, claim.is_owner, claim.declaration.as_ref()?))
         });
@@ -66,14 +71,14 @@ impl Ledger {
             let is_listed = |it: &Declaration| it.members.is_subset(&first.members);
             siblings.retain(|(_, _, declaration)| !is_listed(declaration));
         }
-        let parties: Vec<_> = owners
+        let participants: Vec<_> = owners
             .iter()
             .chain(&siblings)
             .map(|it| it.0.clone())
             .collect();
-        (parties.len() > 1).then(|| Overlap {
+        (participants.len() > 1).then(|| Overlap {
             recipe: first.recipe.clone(),
-            parties,
+            participants,
             size: first.members.len(),
             owners: BTreeSet::new(),
         })
@@ -83,12 +88,12 @@ impl Ledger {
 impl Overlap {
     /// An instance that manages the whole collection.
     pub fn owner(&self) -> &ResourceInstance {
-        &self.parties[0]
+        &self.participants[0]
     }
 
     /// The warning. It holds no attribute's value, and does not point at a block yet.
     pub fn warning(&self) -> Diagnostic {
-        let (owner, other) = (self.owner(), &self.parties[1]);
+        let (owner, other) = (self.owner(), &self.participants[1]);
         let summary = format!("{owner} and {other} manage the same {}", self.subject());
         let paragraphs = [self.conflict(), self.others(), self.outcome().into()];
         let paragraphs: Vec<_> = paragraphs.into_iter().filter(|it| !it.is_empty()).collect();
@@ -104,7 +109,7 @@ impl Overlap {
     }
 
     fn conflict(&self) -> String {
-        let (owner, other) = (self.owner(), &self.parties[1]);
+        let (owner, other) = (self.owner(), &self.participants[1]);
         let mut text = match &self.recipe.collection {
             Some(name) => format!(
                 "The provider takes \"{name}\" of {owner} for the complete list, and removes what \
@@ -121,14 +126,17 @@ impl Overlap {
         text
     }
 
-    /// The further parties, each block before a second instance of any.
+    /// The further participants, each block before a second instance of any.
     fn others(&self) -> String {
-        let mut blocks: BTreeSet<_> = self.parties[..2].iter().map(|it| it.config()).collect();
+        let mut blocks: BTreeSet<_> = self.participants[..2]
+            .iter()
+            .map(|it| it.config())
+            .collect();
         let (first, again): (Vec<_>, Vec<_>) =
-            (self.parties[2..].iter()).partition(|it| blocks.insert(it.config()));
+            (self.participants[2..].iter()).partition(|it| blocks.insert(it.config()));
         let listed = first.iter().chain(&again).take(MAX_LISTED);
         let mut lines: Vec<_> = listed.map(|address| format!("  {address}")).collect();
-        match self.parties.len() - 2 - lines.len() {
+        match self.participants.len() - 2 - lines.len() {
             _ if lines.is_empty() => return String::new(),
             0 => {}
             more => lines.push(format!("  and {more} more")),

@@ -12,11 +12,11 @@ use firma_journal::Write;
 use serde::{Deserialize, Deserializer};
 use toml::Spanned;
 
+use super::overlap::{OverlapRecipe, WrittenOverlap};
 use super::{
     Basis, Condition, CreateRecipe, ErrorKind, ErrorRecipe, Habits, IdRecipe, LogRecipe, Lookup,
     Pattern, Scope, Sleep, Template,
 };
-use crate::ownership::{OverlapRecipe, WrittenOverlap};
 
 const FORMAT: u32 = 1;
 

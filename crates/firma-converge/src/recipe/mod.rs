@@ -7,6 +7,7 @@ mod condition;
 mod entry;
 mod file;
 mod habits;
+pub(crate) mod overlap;
 mod pattern;
 mod template;
 

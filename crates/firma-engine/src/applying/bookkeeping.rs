@@ -6,8 +6,8 @@ use firma_syntax::{Diagnostic, Diagnostics};
 use futures_util::future::join_all;
 
 use super::{Applied, Applier};
-use crate::engine::Engine;
-use crate::{Action, Change, Event, EventKind, ImportStep, Plan};
+use crate::events::{Event, EventKind, ImportStep, Observer};
+use crate::plan::{Action, Change, Plan};
 
 impl Applied {
     /// The prior state of a refresh-only plan, with its outputs.
@@ -35,7 +35,7 @@ impl Applied {
 
 impl Applier<'_> {
     /// Imported objects are part of the prior state, which is stored before an apply starts.
-    pub(super) fn announce_imports(&self, engine: &Engine) {
+    pub(super) fn announce_imports(&self, observer: &dyn Observer) {
         let mut tally = self.tally.get();
         for change in &self.plan.changes {
             let Some(importing) = &change.importing else {
@@ -51,7 +51,7 @@ impl Applier<'_> {
                     false => change.identities.before.as_ref().unwrap_or(given),
                 });
             if let Some(key) = importing.id.as_ref().or(identity) {
-                engine.observer.observe(Event {
+                observer.observe(Event {
                     address: &change.address,
                     deposed: None,
                     kind: EventKind::Import(ImportStep::Stored, key),
@@ -71,7 +71,7 @@ impl Applier<'_> {
     }
 
     async fn forget(&self, change: &Change) -> Result<(), Diagnostic> {
-        let (address, provider) = (&change.address, self.spelling.spell(&change.provider));
+        let (address, provider) = (&change.address, self.registries.as_stored(&change.provider));
         let left = {
             let mut state = self.state.borrow_mut();
             state.remove_object(address, change.deposed.as_ref());

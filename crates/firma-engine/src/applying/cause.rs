@@ -10,16 +10,16 @@ use std::sync::Arc;
 use firma_config::address::{ConfigResource, InstanceKey, Mode, ResourceInstance};
 use firma_config::{Reference, Subject};
 use firma_lang::body_expressions;
-use firma_provider::contract::{self, Difference};
+use firma_provider::contract;
+use firma_provider::contract::Difference;
 use firma_syntax::{Diagnostic, Expr, ExprKind, Span, StepKind, Traversal};
 use firma_value::{Path, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::Change;
-use crate::eval::Place;
+use crate::eval::Scope;
 use crate::graph::{Graph, Kind, ModuleId, Name, NodeId};
-use crate::instance::{Configuration, Instance};
-use crate::violations::{attribute_of, with_cause};
+use crate::objects::{Configuration, Instance, violations};
+use crate::plan::Change;
 
 const IMPURE_FUNCTIONS: [&str; 3] = ["timestamp", "uuid", "bcrypt"];
 
@@ -57,7 +57,9 @@ impl History {
     /// Hears of the value that a change has led to.
     pub(super) fn note(&self, instance: &Instance<'_>, change: &Change, value: &Value) {
         let differences = contract::check_compatible(instance.layout(), &change.after, value);
-        let surprises = differences.iter().filter_map(|it| attribute_of(&it.path));
+        let surprises = differences
+            .iter()
+            .filter_map(|it| violations::attribute_of(&it.path));
         let attributes = change.after.entries().into_iter().flatten();
         let unknown = attributes.filter(|(_, it)| !it.is_wholly_known());
         let news = News {
@@ -75,7 +77,7 @@ impl History {
     pub(super) fn explain(
         &self,
         instance: &Instance<'_>,
-        place: &Place<'_>,
+        scope: &Scope<'_>,
         config: &Configuration,
         path: &Path,
         difference: Option<&Difference>,
@@ -83,13 +85,13 @@ impl History {
     ) -> Diagnostic {
         let written = expressions_at(instance, path);
         if let [only] = &written[..] {
-            error = place.showing(only, error.at(&only.span));
+            error = scope.showing(only, error.at(&only.span));
         }
         let cause = if written.is_empty() {
             difference.and_then(|it| self.of_provider_block(instance, it))
         } else {
             let for_each = instance.resource.and_then(|it| it.block.repetition.expr());
-            let leads = (written.into_iter()).map(|it| (it, place.frame.module, for_each.cloned()));
+            let leads = (written.into_iter()).map(|it| (it, scope.frame.module, for_each.cloned()));
             // The provider plans the configured value, so it is the configuration that has changed.
             let has_changed = (difference.zip(config.value.at(path)))
                 .is_some_and(|(it, configured)| it.actual.unmarked() == configured.unmarked());
@@ -101,14 +103,14 @@ impl History {
             verdict(suspects, has_changed)
         };
         match cause {
-            Some((cause, hint)) => with_cause(error, &cause).hint(hint),
+            Some((cause, hint)) => violations::with_cause(error, &cause).hint(hint),
             None => error.hint("Plan again, and apply soon after."),
         }
     }
 
     /// For an attribute that the block does not set, if its new value is in the provider's block.
     fn of_provider_block(&self, instance: &Instance<'_>, difference: &Difference) -> Option<Cause> {
-        let graph = instance.run.graph;
+        let graph = instance.pass.graph;
         let node = graph.node(graph.provider(&instance.server.address.with_key(None))?.0);
         let Kind::Provider(server, Some(block)) = &node.kind else {
             return None;
@@ -121,13 +123,13 @@ impl History {
         let for_each = block.repetition.expr();
         let leads = (written.into_iter()).map(|it| (it, node.module, for_each.cloned()));
         let (why, hint) = verdict(self.suspects(instance, leads.collect()), true)?;
-        let name = attribute_of(&difference.path)?;
+        let name = violations::attribute_of(&difference.path)?;
         let cause = format!("{name} has its new value from the provider's {source}. There, {why}");
         Some((cause, hint))
     }
 
     fn suspects(&self, instance: &Instance<'_>, mut pending: Vec<Lead>) -> BTreeSet<Suspect> {
-        let graph = instance.run.graph;
+        let graph = instance.pass.graph;
         let (mut seen, mut suspects) = (FxHashSet::default(), BTreeSet::new());
         while let Some((expr, module, for_each)) = pending.pop() {
             suspects.extend(suspect_calls(&expr));
@@ -214,7 +216,7 @@ fn strings(value: &Value) -> BTreeSet<String> {
 
 /// The expressions that give the part at `path` its value, as nearly as can be told.
 fn expressions_at(instance: &Instance<'_>, path: &Path) -> Vec<Expr> {
-    let Some((resource, name)) = instance.resource.zip(attribute_of(path)) else {
+    let Some((resource, name)) = instance.resource.zip(violations::attribute_of(path)) else {
         return Vec::new();
     };
     let all = body_expressions(&resource.block.body, instance.layout(), Some(name));
@@ -319,7 +321,8 @@ fn verdict(suspects: BTreeSet<Suspect>, has_changed: bool) -> Option<Cause> {
             let calls = Vec::from_iter(calls).join(" or ");
             (
                 format!("{calls} reads a file that has changed since the plan"),
-                "Plan again. If this apply writes the file, refer to the resource that writes it instead.",
+                "Plan again. If this apply writes the file, refer to the resource that \
+                 writes it instead.",
             )
         }
         Suspect::File(..) | Suspect::Untraced => return None,

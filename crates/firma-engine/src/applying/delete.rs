@@ -7,9 +7,10 @@ use firma_state::{InstanceState, StoredObject};
 use firma_syntax::Diagnostics;
 
 use super::Applier;
-use crate::instance::Instance;
+use crate::events::Activity;
+use crate::objects::{Call, Instance, reading, storage};
+use crate::plan::{Action, Change};
 use crate::walk::Walk;
-use crate::{Action, Activity, Change};
 
 impl Applier<'_> {
     /// Whether a deposed object is the current one under another key, as when its successor got
@@ -39,7 +40,7 @@ impl Applier<'_> {
             self.count(instance, Action::Delete);
             return Ok(());
         }
-        let prior = instance.recall(stored, &change.before)?;
+        let prior = storage::recall(instance, stored, &change.before)?;
         let private = match change.action {
             Action::Delete => &change.private,
             _ => &stored.private,
@@ -48,9 +49,16 @@ impl Applier<'_> {
             private: private.clone(),
             ..Object::new(instance.null())
         };
-        instance
-            .sensitive_paths
-            .get_or_init(|| stored.sensitive_paths.clone());
+        // The changes that usually follow a deletion may be the very ones that free its object.
+        let unblock = || {
+            let joins = self.operations.deletion_order.after_deletion(change);
+            joins.for_each(|it| walk.loosen(it));
+        };
+        let call = Call {
+            sensitive_paths: &stored.sensitive_paths,
+            on_blocked: &unblock,
+            ..Call::new(instance)
+        };
 
         let delete = async {
             let request = ApplyRequest {
@@ -59,7 +67,7 @@ impl Applier<'_> {
                 planned: &planned,
                 config: &planned.value,
             };
-            let applied = self.sharing.delete(instance, request).await?;
+            let applied = self.sharing.delete(&call, request).await?;
             let heeded = instance.heed(&applied.complaints);
             let remains = instance.known(applied.object, &stored.sensitive_paths);
             if remains.value.is_null() {
@@ -78,7 +86,7 @@ impl Applier<'_> {
                     )
                     .into()
             });
-            if let Some(object) = errors.take(instance.restore(&remains, stored)) {
+            if let Some(object) = errors.take(storage::restore(instance, &remains, stored)) {
                 errors.take(
                     self.commit(walk, instance, |objects| {
                         put(instance, objects, Some(object))
@@ -89,7 +97,7 @@ impl Applier<'_> {
             Err(errors)
         };
         let delete = self.deprovisioned(walk, instance, (stored, &prior.value), delete);
-        instance.announced(Activity::Delete, &prior, delete).await?;
+        reading::announced(instance, Activity::Delete, &prior, delete).await?;
         self.count(instance, Action::Delete);
         Ok(())
     }

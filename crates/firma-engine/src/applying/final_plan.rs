@@ -3,24 +3,23 @@
 use std::collections::BTreeSet;
 
 use firma_converge::final_plan::Plans;
-use firma_provider::contract::{self, Difference};
-use firma_provider::{Notice, Operation};
+use firma_provider::contract::Difference;
+use firma_provider::{Notice, contract};
 use firma_syntax::Diagnostics;
 use firma_value::Path;
 
 use super::Applier;
-use crate::eval::Place;
-use crate::instance::{Configuration, Instance};
-use crate::proposal::Proposal;
-use crate::violations::{Violation, attribute_of};
-use crate::{Action, Change};
+use crate::eval::Scope;
+use crate::events::EventKind;
+use crate::objects::{Configuration, Instance, Proposal, Violation, violations};
+use crate::plan::{Action, Change};
 
 impl Applier<'_> {
     /// Fails if `proposal` goes past what was approved. Doing less is fine.
     pub(super) fn check_final_plan(
         &self,
         instance: &Instance<'_>,
-        place: &Place<'_>,
+        scope: &Scope<'_>,
         config: &Configuration,
         approved: &Change,
         proposal: &Proposal,
@@ -31,13 +30,13 @@ impl Applier<'_> {
             let forcing = &proposal.requires_replace;
             // The rest differs only because the object would be a new one.
             differences.retain(|it| {
-                forcing
-                    .iter()
-                    .any(|path| attribute_of(path) == attribute_of(&it.path))
+                forcing.iter().any(|path| {
+                    violations::attribute_of(path) == violations::attribute_of(&it.path)
+                })
             });
-            return Err(self.refuse_replacement(instance, place, config, forcing, &differences));
+            return Err(self.refuse_replacement(instance, scope, config, forcing, &differences));
         }
-        if !differences.is_empty() && instance.run.engine.ownership.is_some() {
+        if !differences.is_empty() && instance.pass.settings.ownership.is_some() {
             let plans = Plans {
                 schema,
                 approved: &approved.after,
@@ -48,34 +47,37 @@ impl Applier<'_> {
             };
             let harmful = plans.harmful_differences();
             if harmful.is_empty() {
-                instance.tell(tolerated(&differences));
+                instance.emit(EventKind::Notice(&tolerated(&differences)));
             }
             differences = harmful;
         }
         let Some(first) = differences.first() else {
             return Ok(());
         };
-        let error = instance.violation(Violation::FinalPlan, &differences);
+        let error = violations::describe(instance, Violation::FinalPlan, &differences);
         Err(self
             .history
-            .explain(instance, place, config, &first.path, Some(first), error)
+            .explain(instance, scope, config, &first.path, Some(first), error)
             .into())
     }
 
     fn refuse_replacement(
         &self,
         instance: &Instance<'_>,
-        place: &Place<'_>,
+        scope: &Scope<'_>,
         config: &Configuration,
         forcing: &[Path],
         differences: &[Difference],
     ) -> Diagnostics {
-        let names: BTreeSet<_> = forcing.iter().filter_map(attribute_of).collect();
+        let names: BTreeSet<_> = forcing
+            .iter()
+            .filter_map(violations::attribute_of)
+            .collect();
         let names = Vec::from_iter(names).join(", ");
-        let mut error = instance.violation(Violation::Replacement(&names), differences);
+        let mut error = violations::describe(instance, Violation::Replacement(&names), differences);
         if let Some(path) = differences.iter().map(|it| &it.path).chain(forcing).next() {
             error =
-                (self.history).explain(instance, place, config, path, differences.first(), error);
+                (self.history).explain(instance, scope, config, path, differences.first(), error);
         }
         error
             .hint("Plan again, and approve the replacement if it is wanted.")
@@ -86,7 +88,7 @@ impl Applier<'_> {
 fn tolerated(differences: &[Difference]) -> Notice {
     let names: BTreeSet<_> = differences
         .iter()
-        .filter_map(|it| attribute_of(&it.path))
+        .filter_map(|it| violations::attribute_of(&it.path))
         .collect();
     let attributes = names.into_iter().map(String::from).collect();
     Notice::Tolerated { attributes }

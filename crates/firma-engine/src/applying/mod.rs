@@ -1,22 +1,20 @@
 //! Applies a plan: evaluates the configuration again, now with real values, and makes the
 //! approved changes in an order that respects both the configuration and the stored dependencies.
 
-pub(crate) mod agenda;
+mod agenda;
 mod bookkeeping;
 mod cause;
 mod delete;
+mod deletion_order;
 mod final_plan;
-mod handovers;
+mod invoking;
 mod mentions;
 mod ordering;
 mod provision;
-mod sharing;
-mod teams;
-mod turns;
 mod write;
 
 use std::cell::{Cell, RefCell};
-use std::fmt;
+use std::rc::Rc;
 
 use async_trait::async_trait;
 use firma_config::address::{Mode, ProviderConfig, ResourceInstance};
@@ -26,19 +24,19 @@ use firma_syntax::{Diagnostic, Diagnostics};
 use firma_value::Value;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::actions::Invoker;
-use crate::engine::Engine;
-use crate::eval::{BlockInstance, Place, Run, Stage};
+use crate::eval::{BlockInstance, Inspection, Scope, Terms};
+use crate::events::StepNews;
 use crate::graph::{Graph, ResourceNode};
-use crate::instance::Instance;
+use crate::objects::{Instance, RegistryNames, configuring, ephemeral};
+use crate::pass::{Context, Pass, terms_of};
+use crate::plan::{Action, Plan, PlanMode, Tally};
 use crate::providers::Server;
-use crate::slot::Slot;
-use crate::stored::Spelling;
-use crate::walk::{Phase, Walk};
-use crate::{Action, Plan, PlanMode, StepNews, Tally};
+use crate::schedule::Slot;
+use crate::sharing::{Sharing, order_handovers};
+use crate::walk::{Phase, Walk, expansion_changed};
 use cause::History;
+use invoking::Invoker;
 use ordering::{Operations, Source};
-use sharing::Sharing;
 
 /// Makes results durable while an apply runs.
 #[async_trait(?Send)]
@@ -60,7 +58,7 @@ pub struct Applied {
     /// The changes that succeeded.
     pub tally: Tally,
     /// The values that the apply got to, if the settings ask for them and it evaluated any.
-    pub inspection: Option<crate::inspection::Inspection>,
+    pub inspection: Option<Inspection>,
 }
 
 impl Applied {
@@ -75,78 +73,84 @@ impl Applied {
 }
 
 pub(crate) async fn apply(
-    engine: &Engine,
-    graph: &Graph,
+    context: &Context,
+    graph: &Rc<Graph>,
     plan: &Plan,
     recorder: &dyn Recorder,
     diagnostics: &mut Diagnostics,
 ) -> Applied {
     if plan.mode != PlanMode::RefreshOnly {
-        return carry_out(engine, graph, plan, recorder, diagnostics).await;
+        return carry_out(context, graph, plan, recorder, diagnostics).await;
     }
     let mut applied = Applied::refreshed(plan, diagnostics);
     applied
         .state
-        .set_checks(&plan.checks, &engine.config.required_version());
+        .set_checks(&plan.checks, &context.config.required_version());
     if !plan.invocations.is_empty() {
-        applied.tally = carry_out(engine, graph, plan, recorder, diagnostics)
-            .await
-            .tally;
+        let invoked = carry_out(context, graph, plan, recorder, diagnostics).await;
+        (applied.tally, applied.inspection) = (invoked.tally, invoked.inspection);
     }
     applied
 }
 
 async fn carry_out(
-    engine: &Engine,
-    graph: &Graph,
+    context: &Context,
+    graph: &Rc<Graph>,
     plan: &Plan,
     recorder: &dyn Recorder,
     diagnostics: &mut Diagnostics,
 ) -> Applied {
-    let run = Run::after(engine, graph, Stage::Apply, plan);
-    let walk = Walk::new(&run, ordering::selection(graph, plan));
-    let operations =
-        sharing::check_engine(&run, plan).and_then(|()| Operations::schedule(&walk, plan));
-    let Some(operations) = diagnostics.take(operations) else {
+    let pass = start(context, graph, plan);
+    let walk = Walk::new(&pass);
+    let applier = Sharing::new(&pass, plan).and_then(|sharing| {
+        let operations = Operations::schedule(&walk, plan)?;
+        Ok(Applier::new(plan, operations, sharing, recorder))
+    });
+    let Some(applier) = diagnostics.take(applier) else {
         return Applied::nothing(plan);
     };
-    let applier = Applier::new(plan, operations, recorder);
     let write_of = |address: &ResourceInstance| applier.operations.write_of(address);
     let scheduled = applier.invoker.schedule(&walk, Operation::Invoke, write_of);
     if diagnostics.take(scheduled).is_none() {
         return Applied::nothing(plan);
     }
-    handovers::order(&walk, plan, &applier.operations);
+    let deletion_of = |index| applier.operations.deletion_of(index);
+    order_handovers(&mut walk.schedule(), plan, write_of, deletion_of);
     let checks = applier.operations.hold_checks(&walk, plan);
-    engine.observer.agenda(&|| agenda::draw_up(&walk, plan));
-    applier.announce_imports(engine);
+    pass.settings
+        .observer
+        .agenda(&|| agenda::draw_up(&walk, plan));
+    applier.announce_imports(&*pass.settings.observer);
     walk.run(&applier).await;
     if !walk.is_stopped() {
-        run.report(applier.forget_all().await);
+        pass.eval.report(applier.forget_all().await);
     }
-    if !run.has_errors() {
+    if !pass.eval.has_errors() {
         walk.tell(checks, StepNews::Released);
         walk.schedule().finish(checks);
         walk.run(&applier).await;
     }
-    run.close_all().await;
-    run.report(applier.invoker.left_out(|it| applier.has_written(it)));
+    ephemeral::close_all(&pass).await;
+    pass.eval
+        .report(applier.invoker.left_out(|it| applier.has_written(it)));
     applier.state.borrow_mut().set_checks(
-        &run.check_results(&plan.checks),
-        &engine.config.required_version(),
+        &pass
+            .eval
+            .check_results(&plan.checks, plan.mode == PlanMode::Destroy),
+        &context.config.required_version(),
     );
-    run.keep(Some(&plan.timestamp));
     if plan.is_partial() {
         let detail = "With -target or -exclude, changes and outputs that the configuration asks \
                       for may be missing.";
         let warning = Diagnostic::warning("Applied changes may be incomplete", detail);
-        run.report([warning.hint("Plan without that option to see whether any are.")]);
+        pass.eval
+            .report([warning.hint("Plan without that option to see whether any are.")]);
     }
-    diagnostics.extend(run.take_diagnostics());
+    diagnostics.extend(pass.eval.take_diagnostics());
     diagnostics.extend(plan.doubts.values().flatten().cloned());
     Applied {
         state: applier.state.into_inner(),
-        inspection: None,
+        inspection: pass.inspection(),
         tally: Tally {
             invoke: applier.invoker.succeeded(),
             ..applier.tally.get()
@@ -155,22 +159,24 @@ async fn carry_out(
 }
 
 /// Fails if the changes of `plan` have no order, so that this shows before it is approved.
-pub(crate) fn rehearse(engine: &Engine, graph: &Graph, plan: &Plan) -> Result<(), Diagnostic> {
+pub(crate) fn rehearse(
+    context: &Context,
+    graph: &Rc<Graph>,
+    plan: &Plan,
+) -> Result<(), Diagnostic> {
     if !plan.changes.iter().any(|change| change.action.deletes()) {
         return Ok(());
     }
-    let run = Run::after(engine, graph, Stage::Apply, plan);
-    let walk = Walk::new(&run, ordering::selection(graph, plan));
-    Operations::schedule(&walk, plan).map(drop)
+    let pass = start(context, graph, plan);
+    Operations::schedule(&Walk::new(&pass), plan).map(drop)
 }
 
-/// The error for an instance that the plan and the configuration, evaluated again, disagree on.
-pub(crate) fn expansion_changed(address: &impl fmt::Display) -> Diagnostic {
-    let detail = format!(
-        "count or for_each now gives other instances than when the plan was made, \
-         starting with {address}. It may rest on a file that has changed since."
-    );
-    Diagnostic::error("Instances differ from the plan", detail).hint("Make a new plan.")
+fn start<'a>(context: &'a Context, graph: &'a Rc<Graph>, plan: &Plan) -> Pass<'a> {
+    let terms = Terms {
+        is_final: true,
+        ..terms_of(plan)
+    };
+    Pass::new(context, graph, terms, ordering::selection(graph, plan))
 }
 
 /// A part of the change at an index of the plan. A replacement has one of each.
@@ -186,7 +192,7 @@ struct Applier<'a> {
     plan: &'a Plan,
     operations: Operations<'a>,
     recorder: &'a dyn Recorder,
-    spelling: Spelling,
+    registries: RegistryNames,
     /// The provider configurations that have something to do.
     busy: FxHashSet<&'a ProviderConfig>,
     state: RefCell<State>,
@@ -199,7 +205,12 @@ struct Applier<'a> {
 }
 
 impl<'a> Applier<'a> {
-    fn new(plan: &'a Plan, operations: Operations<'a>, recorder: &'a dyn Recorder) -> Self {
+    fn new(
+        plan: &'a Plan,
+        operations: Operations<'a>,
+        sharing: Sharing<'a>,
+        recorder: &'a dyn Recorder,
+    ) -> Self {
         let mut state = plan.prior_state.clone();
         let is_removed = |name: &_| {
             plan.outputs
@@ -215,14 +226,14 @@ impl<'a> Applier<'a> {
             plan,
             operations,
             recorder,
-            spelling: Spelling::of(&state),
+            registries: RegistryNames::of(&state),
             busy: (changes.map(|change| &change.provider))
                 .chain(plan.invocations.iter().map(|it| &it.provider))
                 .collect(),
             state: RefCell::new(state),
             deposed: RefCell::default(),
             tally: Cell::default(),
-            sharing: Sharing::new(plan),
+            sharing,
             history: History::default(),
             invoker: Invoker::new(&plan.invocations),
         }
@@ -237,7 +248,7 @@ impl<'a> Applier<'a> {
     ) -> Result<(), Diagnostic> {
         let (address, provider) = (
             &instance.address,
-            self.spelling.spell(&instance.server.address),
+            self.registries.as_stored(&instance.server.address),
         );
         let mut objects = self
             .state
@@ -272,11 +283,12 @@ impl Phase for Applier<'_> {
     type Work = Operation;
 
     const IS_LIVE: bool = true;
+    const HAS_AGENDA: bool = true;
 
     /// Gives their values to the instances that have no operation.
     fn expanded(&self, walk: &Walk<'_, Self>, block: &BlockInstance) -> Result<(), Diagnostics> {
         for position in 0..block.group.expansion.len() {
-            let address = block.address(walk.run, position);
+            let address = block.address(walk.pass.graph, position);
             match self.operations.source_of(&address) {
                 Some(Source::Plan(value)) => block.group.set_member(position, (*value).clone()),
                 Some(Source::Step(_)) => {}
@@ -284,7 +296,7 @@ impl Phase for Applier<'_> {
                     block.group.set_member(position, Value::dynamic())
                 }
                 None => {
-                    let span = &walk.run.graph.resource(block.resource).block.span;
+                    let span = &walk.pass.graph.resource(block.resource).block.span;
                     return Err(expansion_changed(&address).at(span).into());
                 }
             }
@@ -300,22 +312,15 @@ impl Phase for Applier<'_> {
     ) -> Result<(), Diagnostics> {
         let index = match work {
             Operation::Write(index) | Operation::Delete(index) => index,
-            Operation::Invoke(index) => return self.invoker.invoke(walk.run, index, &slot).await,
+            Operation::Invoke(index) => return self.invoker.invoke(walk.pass, index, &slot).await,
         };
         let change = &self.plan.changes[index];
         if self.plan.doubts.contains_key(&change.address) {
             // This holds back what depends on it. The doubt is reported at the end.
             return Err(Diagnostics::new());
         }
-        // The changes that usually follow a deletion may be the very ones that free its object.
-        let unblock = || {
-            self.operations
-                .teams
-                .after_deletion(change)
-                .for_each(|it| walk.loosen(it))
-        };
         let mut instance =
-            Instance::stored(walk.run, change.address.clone(), &change.provider, &slot)?;
+            Instance::stored(walk.pass, change.address.clone(), &change.provider, &slot)?;
         match work {
             Operation::Write(_) => self.write(walk, &instance, index).await,
             _ => {
@@ -324,7 +329,6 @@ impl Phase for Applier<'_> {
                     .borrow()
                     .get(&index)
                     .cloned());
-                instance.on_blocked = Some(&unblock);
                 self.delete(walk, &instance, change).await
             }
         }
@@ -332,7 +336,8 @@ impl Phase for Applier<'_> {
 
     async fn provider(
         &self,
-        place: Place<'_>,
+        pass: &Pass<'_>,
+        scope: Scope<'_>,
         server: &Server,
         block: Option<&ProviderBlock>,
     ) -> Result<(), Diagnostics> {
@@ -340,10 +345,10 @@ impl Phase for Applier<'_> {
             it.address.resource.mode == Mode::Ephemeral
                 && it.server.address == server.address.with_key(None)
         };
-        if !self.busy.contains(&server.address) && !place.run.graph.resources().any(opens) {
+        if !self.busy.contains(&server.address) && !pass.graph.resources().any(opens) {
             return Ok(());
         }
-        server.configure(&place, block).await
+        configuring::configure(pass, server, &scope, block).await
     }
 
     fn root_output(&self, output: &Output, value: &Value) -> Result<(), Diagnostic> {

@@ -1,6 +1,7 @@
 //! The order of an apply. It follows from the plan and the configuration that the plan holds.
 //!
-//! Creates and updates follow the graph. Deletions are placed among them by [`super::teams`].
+//! Creates and updates follow the graph. Deletions are placed among them by
+//! [`super::deletion_order`].
 
 use std::fmt;
 use std::rc::Rc;
@@ -10,15 +11,13 @@ use firma_syntax::Diagnostic;
 use firma_value::Value;
 use rustc_hash::FxHashMap;
 
-use super::teams::Teams;
+use super::deletion_order::DeletionOrder;
 use super::{Applier, Operation};
 use crate::eval::Frame;
-use crate::exclusions::Exclusions;
-use crate::graph::{Graph, Kind, Need, Selection};
-use crate::schedule::{Bond, StepId};
-use crate::targets::Targets;
+use crate::graph::{Exclusions, Graph, Kind, Need, Selection, Targets};
+use crate::plan::{Action, Change, Plan, PlanMode};
+use crate::schedule::{StepId, Strength};
 use crate::walk::{Task, Walk};
-use crate::{Action, Change, Plan, PlanMode};
 
 /// The nodes that the changes and outputs of `plan` need.
 pub(super) fn selection(graph: &Graph, plan: &Plan) -> Selection {
@@ -48,7 +47,7 @@ pub(super) struct Operations<'a> {
     sources: FxHashMap<&'a ResourceInstance, Source<'a>>,
     /// The steps that delete, by index of change.
     deletions: FxHashMap<usize, StepId>,
-    pub(super) teams: Teams,
+    pub(super) deletion_order: DeletionOrder,
 }
 
 impl<'a> Operations<'a> {
@@ -65,7 +64,7 @@ impl<'a> Operations<'a> {
         let mut operations = Self {
             sources: bystanders.collect(),
             deletions: FxHashMap::default(),
-            teams: Teams::default(),
+            deletion_order: DeletionOrder::default(),
         };
         let has_deletions = plan.changes.iter().any(|change| change.action.deletes());
 
@@ -82,19 +81,21 @@ impl<'a> Operations<'a> {
                     Action::CreateThenDelete => (write, delete),
                     _ => (delete, write),
                 };
-                walk.schedule().order(first, then, Bond::Required);
+                walk.schedule().order(first, then, Strength::Required);
             }
             if has_deletions {
-                operations.teams.enrol(walk, plan, change, write, delete);
+                operations
+                    .deletion_order
+                    .add(walk, plan, change, write, delete);
             }
         }
         for frame in &frames {
             walk.link_frame(frame, |owner, need| {
-                operations.step_for_one(walk.run.graph, owner, need)
+                operations.step_for_one(walk.pass.graph, owner, need)
             });
         }
         if has_deletions {
-            operations.teams.order(walk);
+            operations.deletion_order.order(walk);
             let cycle = walk.schedule().break_cycles().err();
             cycle.map_or(Ok(()), |cycle| Err(explain(walk, plan, &cycle)))?;
         }
@@ -123,11 +124,11 @@ impl<'a> Operations<'a> {
         let mut schedule = walk.schedule();
         let gate = schedule.add_gate(Task::Join);
         for change in plan.changes.iter().filter(|it| it.action == Action::Read) {
-            let resource = walk.run.graph.resource_at(&change.address.config());
+            let resource = walk.pass.graph.resource_at(&change.address.config());
             if resource.is_some_and(|it| it.block.check.is_some())
                 && let Some(read) = self.write_of(&change.address)
             {
-                schedule.order(gate, read, Bond::Required);
+                schedule.order(gate, read, Strength::Required);
             }
         }
         gate
@@ -144,9 +145,10 @@ impl<'a> Operations<'a> {
         if matches!(change.action, Action::Delete | Action::Forget) || has_no_block {
             return Ok(None);
         }
-        let (graph, address) = (walk.run.graph, &change.address);
+        let (graph, address) = (walk.pass.graph, &change.address);
         let found = walk
-            .run
+            .pass
+            .eval
             .frame(&address.module)
             .zip(graph.resource_at(&address.config()));
         let (frame, resource) = found.ok_or_else(|| foreign(address))?;
@@ -159,8 +161,8 @@ impl<'a> Operations<'a> {
         }
         let mut schedule = walk.schedule();
         let step = schedule.add(Task::Work(Operation::Write(index)));
-        schedule.order(frame.step(graph, resource.start), step, Bond::Required);
-        schedule.order(step, frame.step(graph, resource.end), Bond::Required);
+        schedule.order(frame.step(graph, resource.start), step, Strength::Required);
+        schedule.order(step, frame.step(graph, resource.end), Strength::Required);
         self.sources.insert(address, Source::Step(step));
         Ok(Some(step))
     }
@@ -171,20 +173,20 @@ impl<'a> Operations<'a> {
         index: usize,
         change: &Change,
     ) -> Result<StepId, Diagnostic> {
-        let graph = walk.run.graph;
+        let graph = walk.pass.graph;
         let found = graph.provider(&change.provider).and_then(|(node, _)| {
             let home = &graph.module(graph.node(*node).module).path;
-            Some((walk.run.frame(&home.unkeyed())?, node))
+            Some((walk.pass.eval.frame(&home.unkeyed())?, node))
         });
         let (frame, provider) = found.ok_or_else(|| foreign(&change.provider))?;
         let mut schedule = walk.schedule();
         let step = schedule.add(Task::Work(Operation::Delete(index)));
-        schedule.order(frame.step(graph, *provider), step, Bond::Required);
+        schedule.order(frame.step(graph, *provider), step, Strength::Required);
         // The current object sorts before the deposed ones, so its step exists by now.
         if let (Some(_), Some(Source::Step(write))) =
             (&change.deposed, self.source_of(&change.address))
         {
-            schedule.order(*write, step, Bond::Preferred);
+            schedule.order(*write, step, Strength::Preferred);
         }
         Ok(step)
     }
@@ -213,13 +215,13 @@ fn add_frames(walk: &Walk<'_, Applier<'_>>, plan: &Plan) -> Result<Vec<Rc<Frame>
         .chain(plan.module_instances.iter().cloned());
     let add = |address: ModuleInstance| {
         let module = walk
-            .run
+            .pass
             .graph
             .module_at(&address.path())
             .ok_or_else(|| foreign(&address))?;
         let parent = address
             .parent()
-            .map(|it| walk.run.frame(&it).ok_or_else(|| foreign(&it)));
+            .map(|it| walk.pass.eval.frame(&it).ok_or_else(|| foreign(&it)));
         Ok(walk.add_frame(module, address, parent.transpose()?))
     };
     addresses.map(add).collect()
@@ -234,7 +236,7 @@ fn explain(walk: &Walk<'_, Applier<'_>>, plan: &Plan, cycle: &[StepId]) -> Diagn
     let schedule = walk.schedule();
     let names = cycle.iter().filter_map(|step| match schedule.task(*step) {
         Task::Join | Task::Open(..) | Task::Work(Operation::Invoke(_)) => None,
-        Task::Node(_, node) => Some(walk.run.graph.label(*node)?.0),
+        Task::Node(_, node) => Some(walk.pass.graph.label(*node)?.0),
         Task::Work(Operation::Write(index)) => Some(plan.changes[*index].address.to_string()),
         Task::Work(Operation::Delete(index)) => {
             Some(format!("{} (destroy)", plan.changes[*index].address))

@@ -10,8 +10,8 @@ use firma_syntax::Diagnostics;
 use firma_value::Value;
 
 use super::Applier;
-use crate::eval::{BlockInstance, Place};
-use crate::instance::Instance;
+use crate::eval::{BlockInstance, Scope};
+use crate::objects::{Instance, provisioners};
 use crate::walk::Walk;
 
 impl Applier<'_> {
@@ -20,14 +20,14 @@ impl Applier<'_> {
         &self,
         walk: &Walk<'_, Self>,
         instance: &Instance<'_>,
-        place: &Place<'_>,
+        scope: &Scope<'_>,
         object: &Value,
     ) -> Result<(), Diagnostics> {
         // A provisioner may call its own instance by name.
-        if let Some((block, position)) = BlockInstance::of(walk.run, &instance.address) {
+        if let Some((block, position)) = BlockInstance::of(&walk.pass.eval, &instance.address) {
             block.group.set_member(position, object.clone());
         }
-        instance.provision(place, object).await?;
+        provisioners::provision(instance, scope, object).await?;
         self.set_taint(walk, instance, false).await
     }
 
@@ -41,10 +41,10 @@ impl Applier<'_> {
         delete: impl Future<Output = Result<T, Diagnostics>>,
     ) -> Result<T, Diagnostics> {
         let is_in_service = !stored.tainted && instance.deposed.is_none();
-        let Some(farewell) = instance.farewell().filter(|_| is_in_service) else {
+        let Some(due) = provisioners::before_deletion(instance).filter(|_| is_in_service) else {
             return delete.await;
         };
-        instance.deprovision(&farewell, object).await?;
+        provisioners::deprovision(instance, &due, object).await?;
         self.set_taint(walk, instance, true).await?;
         match delete.await {
             Ok(remains) => Ok(remains),

@@ -3,18 +3,16 @@
 use std::sync::Arc;
 
 use firma_config::Subject;
-use firma_provider::{ApplyRequest, Operation, Verdict, contract};
 use firma_state::StoredObject;
-use firma_syntax::{Diagnostic, Diagnostics};
-use firma_value::{Marks, Type, Value};
+use firma_syntax::Diagnostics;
+use firma_value::Value;
 
-use super::{Applier, expansion_changed};
-use crate::eval::{BlockInstance, Guarded, Place};
-use crate::instance::{Configuration, Instance};
-use crate::stored::{Known, has_infinity};
-use crate::violations::Violation;
-use crate::walk::Walk;
-use crate::{Action, Activity};
+use super::Applier;
+use crate::eval::{BlockInstance, Guarded, Scope};
+use crate::events::Activity;
+use crate::objects::{Configuration, Instance, proposal, provisioners, reading, storage};
+use crate::plan::Action;
+use crate::walk::{Walk, expansion_changed};
 
 impl Applier<'_> {
     /// Does all of the change at `index` but its deletion, between the block's conditions.
@@ -25,17 +23,17 @@ impl Applier<'_> {
         index: usize,
     ) -> Result<(), Diagnostics> {
         let change = &self.plan.changes[index];
-        let found = BlockInstance::of(walk.run, &change.address)
+        let found = BlockInstance::of(&walk.pass.eval, &change.address)
             .ok_or_else(|| expansion_changed(&change.address));
         let (block, position) = found?;
-        let declared = &walk.run.graph.resource(block.resource).block;
-        let place = block.place(walk.run, position);
+        let declared = &walk.pass.graph.resource(block.resource).block;
+        let scope = block.scope(&walk.pass.eval, position);
 
-        place.check(Guarded::ResourceBefore, &declared.lifecycle.preconditions)?;
+        scope.check(Guarded::ResourceBefore, &declared.lifecycle.preconditions)?;
         let value = if change.action == Action::NoOp {
             change.after.clone()
         } else {
-            let config = instance.configuration(&place, declared)?;
+            let config = Configuration::evaluate(instance, &scope, declared)?;
             if !config.value.is_wholly_known() {
                 let detail =
                     "It refers to an instance that does not exist, and that this plan leaves out.";
@@ -45,13 +43,13 @@ impl Applier<'_> {
             match change.action {
                 Action::Read => self.read(walk, instance, &config).await?,
                 _ => {
-                    self.create_or_update(walk, instance, &place, index, &config)
+                    self.create_or_update(walk, instance, &scope, index, &config)
                         .await?
                 }
             }
         };
         self.history.note(instance, change, &value);
-        let after = place.checking(Subject::SelfObject, &value);
+        let after = scope.checking(Subject::SelfObject, &value);
         block.group.set_member(position, value);
         after.check(Guarded::ResourceAfter, &declared.lifecycle.postconditions)
     }
@@ -62,11 +60,14 @@ impl Applier<'_> {
         instance: &Instance<'_>,
         config: &Configuration,
     ) -> Result<Value, Diagnostics> {
-        let known = match instance.is_scoped() {
-            true => instance.read_for_check(config).await,
-            false => Some(instance.read_data(config).await?),
+        let known = match reading::is_for_check(instance) {
+            true => reading::read_for_check(instance, config).await,
+            false => Some(reading::read_data(instance, config).await?),
         };
-        let stored = known.as_ref().map(|it| instance.store(it)).transpose()?;
+        let stored = known
+            .as_ref()
+            .map(|it| storage::store(instance, it))
+            .transpose()?;
         self.commit(walk, instance, |objects| {
             objects.current = stored.map(Arc::new)
         })
@@ -78,7 +79,7 @@ impl Applier<'_> {
         &self,
         walk: &Walk<'_, Self>,
         instance: &Instance<'_>,
-        place: &Place<'_>,
+        scope: &Scope<'_>,
         index: usize,
         config: &Configuration,
     ) -> Result<Value, Diagnostics> {
@@ -87,13 +88,13 @@ impl Applier<'_> {
             Some(stored) if change.action == Action::Update => (
                 Action::Update,
                 Activity::Update,
-                instance.recall(stored, &change.before)?,
+                storage::recall(instance, stored, &change.before)?,
             ),
             _ => (Action::Create, Activity::Create, instance.nothing()),
         };
-        instance.validate(config).await?;
-        let proposal = instance.propose(&prior, config, false).await?;
-        self.check_final_plan(instance, place, config, change, &proposal)?;
+        config.validate(instance).await?;
+        let proposal = proposal::propose(instance, &prior, config, false).await?;
+        self.check_final_plan(instance, scope, config, change, &proposal)?;
         if proposal.action == Action::NoOp && self.sharing.is_intact(instance, &prior, config).await
         {
             let stored = self.sharing.store(instance, &prior, config)?;
@@ -101,11 +102,11 @@ impl Applier<'_> {
             return Ok(prior.value);
         }
 
-        let is_provisioned = action == Action::Create && instance.is_provisioned();
+        let is_provisioned = action == Action::Create && provisioners::is_provisioned(instance);
         let write = async {
             let (result, mut errors) = self
                 .sharing
-                .write(instance, &prior, config, &proposal)
+                .write(instance, &prior, config, &proposal.planned)
                 .await;
             if !result.value.is_null() {
                 // An object whose creation has not been seen through must be made anew.
@@ -117,11 +118,11 @@ impl Applier<'_> {
                 errors.take(self.keep(walk, instance, index, stored).await);
             }
             if is_provisioned && !errors.has_errors() {
-                errors.take(self.provision(walk, instance, place, &result.value).await);
+                errors.take(self.provision(walk, instance, scope, &result.value).await);
             }
             errors.into_result(result)
         };
-        let result = instance.announced(activity, &prior, write).await?;
+        let result = reading::announced(instance, activity, &prior, write).await?;
         self.count(instance, action);
         Ok(result.value)
     }
@@ -144,68 +145,5 @@ impl Applier<'_> {
             objects.current = Some(Arc::new(stored));
         });
         Ok(commit.await?)
-    }
-}
-
-impl Instance<'_> {
-    /// Has the provider make a create or an update. There can be both an object and errors.
-    pub(super) async fn send(
-        &self,
-        prior: &Known,
-        config: &Configuration,
-        planned: &Known,
-    ) -> (Known, Diagnostics) {
-        // With ignore_changes, the plan can hold secrets that the configuration does not.
-        let mut sensitive = planned.value.marked_paths(Marks::SENSITIVE);
-        sensitive.extend(config.sensitive.iter().cloned());
-        if planned.object.value.known_equal(&prior.object.value) == Some(true) {
-            // Only what is sensitive has changed, and that is the state's business alone.
-            return (
-                self.known(prior.object.clone(), &sensitive),
-                Diagnostics::new(),
-            );
-        }
-        self.sensitive_paths.get_or_init(|| sensitive.clone());
-        let request = ApplyRequest {
-            type_name: self.type_name(),
-            prior: &prior.object,
-            planned: &planned.object,
-            config: &config.value,
-        };
-        let mut applied = self.client().apply(self, request).await;
-        let mut errors = self.heed(&applied.complaints).err().unwrap_or_default();
-
-        let value = &mut applied.object.value;
-        *value = self.own_part(value);
-        if !value.is_wholly_known() {
-            *value = value.unknown_as_null();
-            errors.push(self.nulled("left a part of the object unknown"));
-        }
-        if has_infinity(value) {
-            *value = value.transform(&mut |_, part| match part.as_number() {
-                Some(number) if number.is_infinite() => Value::null(Type::Number),
-                _ => part,
-            });
-            errors.push(self.nulled("put an infinite number into the object"));
-        }
-        if errors.has_errors() {
-            // The object may still hold its old values.
-            sensitive.extend(prior.value.marked_paths(Marks::SENSITIVE));
-        } else if value.is_null() {
-            errors.push(self.absent());
-        } else if !applied.legacy && applied.verdict != Verdict::Repaired {
-            let differences = contract::check_compatible(self.layout(), &planned.value, value);
-            errors.take(self.refuse(Violation::Result, &differences));
-        }
-        (self.known(applied.object, &sensitive), errors)
-    }
-
-    /// The error for a part of a result that no state can hold.
-    fn nulled(&self, flaw: &str) -> Diagnostic {
-        let detail = format!("The provider {flaw}. It is stored as null.");
-        self.error(
-            "Provider returned invalid result object after apply",
-            detail,
-        )
     }
 }

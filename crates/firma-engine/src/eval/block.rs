@@ -1,11 +1,13 @@
-//! From the address of a resource instance to the place where its block is evaluated, and back.
+//! From the address of a resource instance to the scope in which its block is evaluated, and back.
 
 use std::rc::Rc;
 
 use firma_config::address::ResourceInstance;
 
-use super::{Frame, Group, Place, Run};
-use crate::graph::ResourceId;
+use super::evaluation::Evaluation;
+use super::frame::{Frame, Group};
+use super::scope::Scope;
+use crate::graph::{Graph, ResourceId};
 
 /// A resource in one module instance, with its instances.
 #[derive(Clone)]
@@ -17,10 +19,10 @@ pub(crate) struct BlockInstance {
 
 impl BlockInstance {
     /// The block and position of a declared instance whose block has been expanded.
-    pub(crate) fn of(run: &Run<'_>, address: &ResourceInstance) -> Option<(Self, usize)> {
-        let frame = run.frame(&address.module)?;
-        let resource = run.graph.resource_in(frame.module, &address.resource)?;
-        let group = frame.group(run.graph, resource.start)?.clone();
+    pub(crate) fn of(eval: &Evaluation<'_>, address: &ResourceInstance) -> Option<(Self, usize)> {
+        let frame = eval.frame(&address.module)?;
+        let resource = eval.graph.resource_in(frame.module, &address.resource)?;
+        let group = frame.group(eval.graph, resource.start)?.clone();
         let position = group.expansion.position(address.key.as_ref())?;
         let block = Self {
             frame,
@@ -30,17 +32,17 @@ impl BlockInstance {
         Some((block, position))
     }
 
-    pub(crate) fn address(&self, run: &Run<'_>, position: usize) -> ResourceInstance {
+    pub(crate) fn address(&self, graph: &Graph, position: usize) -> ResourceInstance {
         ResourceInstance {
             module: self.frame.address.clone(),
-            resource: run.graph.resource(self.resource).address.resource.clone(),
+            resource: graph.resource(self.resource).address.resource.clone(),
             key: self.group.expansion.key(position),
         }
     }
 
     /// Where the expressions of the instance at `position` are evaluated.
-    pub(crate) fn place<'a>(&'a self, run: &'a Run<'a>, position: usize) -> Place<'a> {
+    pub(crate) fn scope<'a>(&'a self, eval: &'a Evaluation<'a>, position: usize) -> Scope<'a> {
         let iteration = self.group.expansion.iteration(position);
-        Place::new(run, &self.frame, &self.group.memo).within(iteration)
+        Scope::new(eval, &self.frame, &self.group.memo).within(iteration)
     }
 }

@@ -1,12 +1,12 @@
 //! Validations, preconditions, postconditions and assertions.
 
-use firma_config::Condition;
+use firma_config::{Check, Condition};
 use firma_state::CheckStatus;
 use firma_syntax::{Diagnostic, Diagnostics, Expr, Severity};
 use firma_value::{Type, Value, convert};
 
-use super::{Place, Stage};
-use crate::checks::Outcome;
+use super::check_results::Outcome;
+use super::scope::Scope;
 
 /// What a condition guards.
 #[derive(Clone, Copy, PartialEq)]
@@ -34,7 +34,7 @@ impl Guarded {
     }
 }
 
-impl Place<'_> {
+impl Scope<'_> {
     /// Fails with each condition that is false. One that is not known yet waits for apply.
     pub(crate) fn check(
         &self,
@@ -45,18 +45,27 @@ impl Place<'_> {
         for rule in conditions {
             let first = found.len();
             let judged = self.judge(guarded, rule, &mut found);
-            if let Some(harness) = self.run.engine.harness.as_ref()
+            if let Some(test) = self.eval.surroundings.test.as_ref()
                 && judged.is_ok()
                 && found.len() > first
             {
-                harness.hear_failure(rule, self.iteration.key(), &mut found[first..]);
+                test.hear_failure(rule, self.iteration.key(), &mut found[first..]);
             }
             let outcome = found.take(judged).unwrap_or(CheckStatus::Error.into());
-            if self.run.stage != Stage::Validate {
-                self.run.outcomes.note(self, rule, outcome);
+            if !self.eval.terms.for_any_inputs {
+                self.eval.outcomes.note(self, rule, outcome);
             }
         }
-        self.run.sift(found)
+        self.eval.sift(found)
+    }
+
+    /// Evaluates the assertions of `check`. Only one that cannot be evaluated is an error.
+    pub(crate) fn assert(&self, check: &Check) -> Result<(), Diagnostics> {
+        let is_unread = self
+            .eval
+            .outcomes
+            .is_unread(&self.frame.address, &check.name);
+        self.check(Guarded::Assertion { is_unread }, &check.asserts)
     }
 
     /// Fails only with a condition that cannot be evaluated.
@@ -86,8 +95,10 @@ impl Place<'_> {
             let said = Diagnostic::new(severity, summary, detail).at(&rule.condition.span);
             found.push(self.showing(&rule.condition, said));
         };
-        let severity = match (guarded, status, self.run.stage) {
-            (Guarded::Assertion { is_unread: false }, CheckStatus::Unknown, Stage::Plan) => {
+        let terms = &self.eval.terms;
+        let severity = match (guarded, status) {
+            (Guarded::Assertion { .. }, _) if terms.for_any_inputs => return Ok(status.into()),
+            (Guarded::Assertion { is_unread: false }, CheckStatus::Unknown) if !terms.is_final => {
                 let detail = "It rests on values that are not known until apply.";
                 say(
                     Severity::Warning,
@@ -96,10 +107,9 @@ impl Place<'_> {
                 );
                 return Ok(status.into());
             }
-            (_, CheckStatus::Pass | CheckStatus::Unknown, _)
-            | (Guarded::Assertion { .. }, _, Stage::Validate) => return Ok(status.into()),
+            (_, CheckStatus::Pass | CheckStatus::Unknown) => return Ok(status.into()),
             (Guarded::Assertion { .. }, ..) => Severity::Warning,
-            _ if self.run.refreshing && guarded != Guarded::Variable => Severity::Warning,
+            _ if terms.conditions_only_warn && guarded != Guarded::Variable => Severity::Warning,
             _ => Severity::Error,
         };
         let message = written
@@ -150,11 +160,4 @@ fn withheld(guarded: Guarded, rule: &Condition, message: &Value) -> Option<Diagn
         said.at(&rule.error_message.span)
             .hint("Leave those values out of it."),
     )
-}
-
-impl From<CheckStatus> for Outcome {
-    fn from(status: CheckStatus) -> Self {
-        let message = None;
-        Self { status, message }
-    }
 }

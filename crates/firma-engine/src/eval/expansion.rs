@@ -7,7 +7,7 @@ use firma_config::address::InstanceKey;
 use firma_syntax::{Diagnostic, Diagnostics};
 use firma_value::{Type, Value, View, convert};
 
-use super::{Place, Stage};
+use super::scope::Scope;
 
 /// The most instances that one `count` may ask for.
 const MAX_COUNT: usize = 1_000_000;
@@ -20,9 +20,9 @@ pub(crate) enum Expansion {
     Count(usize),
     /// Keys and values, sorted by key.
     ForEach(Vec<(Arc<str>, Value)>),
-    /// Not known, as in validation: one instance with no key stands for all.
+    /// Not known, since the inputs are not: one instance with no key stands for all.
     Sample(Iteration),
-    /// Not known, and of no interest: in a destroy, only what is in the state counts.
+    /// Not known, and of no interest.
     Unknown,
 }
 
@@ -125,7 +125,7 @@ enum Unusable {
     Named(&'static str, String),
 }
 
-impl Place<'_> {
+impl Scope<'_> {
     /// Evaluates a block's `count` or `for_each`.
     pub(crate) fn expand(&self, repetition: &Repetition) -> Result<Expansion, Diagnostics> {
         let (keyword, expr, found, sample) = match repetition {
@@ -151,9 +151,11 @@ impl Place<'_> {
                 return Err(self.showing(expr, error).into());
             }
             Err(Unusable::Invalid(detail, hint)) => (detail, hint),
-            _ if self.run.stage == Stage::Validate => return Ok(Expansion::Sample(sample)),
+            _ if self.eval.terms.for_any_inputs => return Ok(Expansion::Sample(sample)),
             Ok(expansion) => return Ok(expansion),
-            Err(Unusable::Unknown) if self.run.destroying => return Ok(Expansion::Unknown),
+            Err(Unusable::Unknown) if self.eval.terms.allows_unknown_instances => {
+                return Ok(Expansion::Unknown);
+            }
             Err(Unusable::Unknown) => (
                 format!(
                     "The {keyword} value depends on attributes that are not known until apply, \

@@ -7,7 +7,7 @@ use firma_config::address::ModuleInstance;
 use firma_lang::Memo;
 use firma_value::Value;
 
-use super::{Expansion, Iteration};
+use super::expansion::{Expansion, Iteration};
 use crate::graph::{Graph, ModuleId, NodeId};
 use crate::providers::Server;
 use crate::schedule::StepId;

@@ -5,18 +5,20 @@ use std::sync::Arc;
 use firma_config::address::{InstanceKey, Resource};
 use firma_config::{Reference, Subject};
 use firma_lang::provided::ProviderFunctions;
-use firma_lang::{Evaluator, Memo, Scope};
+use firma_lang::{Evaluator, Memo};
 use firma_syntax::{Body, Diagnostic, Diagnostics, Expr, Traversal};
 use firma_value::schema::Block;
 use firma_value::{Marks, Type, Value, convert};
 
-use super::{Expansion, Frame, Iteration, Run, Stage};
+use super::evaluation::Evaluation;
+use super::expansion::{Expansion, Iteration};
+use super::frame::Frame;
 use crate::graph::{ModuleId, Name};
 
 /// A module instance, and the block instance in it whose expressions are evaluated.
 #[derive(Clone)]
-pub(crate) struct Place<'a> {
-    pub(crate) run: &'a Run<'a>,
+pub(crate) struct Scope<'a> {
+    pub(crate) eval: &'a Evaluation<'a>,
     pub(crate) frame: &'a Frame,
     pub(crate) iteration: Iteration,
     pub(crate) memo: &'a Memo,
@@ -24,11 +26,11 @@ pub(crate) struct Place<'a> {
     pub(crate) checked: Option<(Subject, Value)>,
 }
 
-impl<'a> Place<'a> {
-    /// A place outside any `count` or `for_each`.
-    pub(crate) fn new(run: &'a Run<'a>, frame: &'a Frame, memo: &'a Memo) -> Self {
+impl<'a> Scope<'a> {
+    /// A scope outside any `count` or `for_each`.
+    pub(crate) fn new(eval: &'a Evaluation<'a>, frame: &'a Frame, memo: &'a Memo) -> Self {
         Self {
-            run,
+            eval,
             frame,
             iteration: Iteration::None,
             memo,
@@ -62,19 +64,19 @@ impl<'a> Place<'a> {
     }
 
     fn evaluator(&self) -> Evaluator<'_> {
-        Evaluator::new(self, &self.run.functions).with_memo(self.memo)
+        Evaluator::new(self, &self.eval.functions).with_memo(self.memo)
     }
 
     fn named(&self, frame: &Frame, name: Name) -> Option<Value> {
-        let node = self.run.graph.module(frame.module).named(&name)?;
-        frame.value(self.run.graph, node).cloned()
+        let node = self.eval.graph.module(frame.module).named(&name)?;
+        frame.value(self.eval.graph, node).cloned()
     }
 
     /// A resource's value, and how many steps past its name that takes.
     ///
     /// With a literal key, only that instance has been waited for.
     fn resource(&self, name: &Resource, key: Option<&InstanceKey>) -> Option<(Value, usize)> {
-        let graph = self.run.graph;
+        let graph = self.eval.graph;
         let resource = graph.resource_in(self.frame.module, name)?;
         let group = self.frame.group(graph, resource.start)?;
         Some(
@@ -94,12 +96,15 @@ impl<'a> Place<'a> {
         key: Option<&InstanceKey>,
         output: Option<&Arc<str>>,
     ) -> Option<(Value, usize)> {
-        let graph = self.run.graph;
+        let graph = self.eval.graph;
         let child = graph.call_in(self.frame.module, name)?;
         let group = self
             .frame
             .group(graph, graph.module(child).caller.as_ref()?.start)?;
-        let instance = |key| self.run.frame(&self.frame.address.child(name.clone(), key));
+        let instance = |key| {
+            self.eval
+                .frame(&self.frame.address.child(name.clone(), key))
+        };
         if let Some(output) = output
             && group.expansion.position(key).is_some()
             && let Some(value) = self.named(&*instance(key.cloned())?, Name::Output(output.clone()))
@@ -123,7 +128,7 @@ impl<'a> Place<'a> {
 
     /// All outputs of a module instance as an object, if each has its value.
     fn outputs(&self, module: ModuleId, frame: &Frame) -> Option<Value> {
-        let names = self.run.graph.module(module).module.outputs.keys();
+        let names = self.eval.graph.module(module).module.outputs.keys();
         let entry =
             |name: &Arc<str>| Some((name.clone(), self.named(frame, Name::Output(name.clone()))?));
         Some(Value::object(names.map(entry).collect::<Option<Vec<_>>>()?))
@@ -131,7 +136,7 @@ impl<'a> Place<'a> {
 
     /// The value of a subject that is not declared but given by the language.
     fn given(&self, reference: &Reference) -> Result<Value, Diagnostic> {
-        let settings = &self.run.engine.settings;
+        let surroundings = self.eval.surroundings;
         let misplaced = |summary: &str, valid_in: &str| {
             let detail = format!("{} has a value only in {valid_in}.", reference.subject);
             Err(Diagnostic::error(summary, detail).at(&reference.span))
@@ -149,14 +154,16 @@ impl<'a> Place<'a> {
                 "the body of a resource, data or module block that has for_each",
             ),
             (Subject::PathModule, _) => {
-                let module = &self.run.graph.module(self.frame.module).module;
+                let module = &self.eval.graph.module(self.frame.module).module;
                 Ok(Value::string(module.dir.clone()))
             }
-            (Subject::PathRoot, _) => Ok(Value::string(self.run.engine.config.module.dir.clone())),
-            (Subject::PathCwd, _) => Ok(Value::string(&*settings.original_dir.to_string_lossy())),
-            (Subject::Workspace, _) => Ok(Value::string(&*settings.workspace)),
+            (Subject::PathRoot, _) => Ok(Value::string(surroundings.config.module.dir.clone())),
+            (Subject::PathCwd, _) => {
+                Ok(Value::string(&*surroundings.original_dir.to_string_lossy()))
+            }
+            (Subject::Workspace, _) => Ok(Value::string(&*surroundings.workspace)),
             (Subject::Applying, _) => {
-                Ok(Value::bool(self.run.stage == Stage::Apply).with_marks(Marks::EPHEMERAL))
+                Ok(Value::bool(self.eval.terms.is_final).with_marks(Marks::EPHEMERAL))
             }
             _ => misplaced(
                 "Invalid \"self\" reference",
@@ -177,7 +184,7 @@ fn as_collection(instances: Value, expansion: &Expansion) -> Value {
     convert(&instances, &ty).unwrap_or(instances)
 }
 
-impl Scope for Place<'_> {
+impl firma_lang::Scope for Scope<'_> {
     fn provider_functions(&self) -> Option<&dyn ProviderFunctions> {
         Some(self)
     }

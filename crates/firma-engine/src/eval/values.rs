@@ -4,14 +4,16 @@ use firma_config::{Given, Output, Subject, Variable};
 use firma_syntax::{Diagnostic, Diagnostics, Span};
 use firma_value::{Type, Value};
 
-use super::{Guarded, Iteration, Place, Stage};
+use super::conditions::Guarded;
+use super::expansion::Iteration;
+use super::scope::Scope;
 
-impl Place<'_> {
+impl Scope<'_> {
     /// The value of a variable of this module instance: converted, marked and validated.
     pub(crate) fn variable(&self, variable: &Variable) -> Result<Value, Diagnostics> {
         let given = self.given_for(variable)?;
         if let Some(given) = &given {
-            self.run.report(self.deprecation(variable, given));
+            self.eval.report(self.deprecation(variable, given));
         }
         let value = variable
             .accept(given.as_ref())?
@@ -23,9 +25,9 @@ impl Place<'_> {
         checked.map_err(|errors| blame_the_value(errors, variable, span))?;
 
         // A module must be valid for any values, not only for those of this call.
-        Ok(match self.run.stage {
-            Stage::Validate => any_value(variable).with_marks(variable.marks()),
-            Stage::Plan | Stage::Apply => value,
+        Ok(match self.eval.terms.for_any_inputs {
+            true => any_value(variable).with_marks(variable.marks()),
+            false => value,
         })
     }
 
@@ -35,29 +37,30 @@ impl Place<'_> {
             .deprecated
             .as_ref()
             .filter(|_| !given.value().is_null())?;
-        let span = match (&self.frame.parent, self.run.stage) {
-            (Some(_), _) => given.span()?,
-            (None, Stage::Plan) => &deprecated.span,
-            // There the root's variables have values, whether or not anyone has set them.
-            (None, Stage::Validate | Stage::Apply) => return None,
+        let terms = &self.eval.terms;
+        let span = match &self.frame.parent {
+            Some(_) => given.span()?,
+            // Then the root's variables have values, whether or not anyone has set them.
+            None if terms.for_any_inputs || terms.is_final => return None,
+            None => &deprecated.span,
         };
         Some(Diagnostic::warning("Deprecated variable got a value", &*deprecated.message).at(span))
     }
 
     fn given_for(&self, variable: &Variable) -> Result<Option<Given>, Diagnostics> {
-        let (run, name) = (self.run, &variable.name);
-        let caller = run.graph.module(self.frame.module).caller.as_ref();
+        let (eval, name) = (self.eval, &variable.name);
+        let caller = eval.graph.module(self.frame.module).caller.as_ref();
         let (Some(caller), Some(parent)) = (caller, &self.frame.parent) else {
-            return Ok(match run.stage {
-                Stage::Validate => Some(any_value(variable).into()),
-                Stage::Plan | Stage::Apply => run.inputs.get(name).cloned(),
+            return Ok(match eval.terms.for_any_inputs {
+                true => Some(any_value(variable).into()),
+                false => eval.terms.inputs.get(name).cloned(),
             });
         };
         let Some(argument) = caller.call.arguments.get(name) else {
             return Ok(None);
         };
         let memo = parent
-            .group(run.graph, caller.start)
+            .group(eval.graph, caller.start)
             .map_or(self.memo, |it| &it.memo);
         let iteration = self
             .frame
@@ -65,14 +68,14 @@ impl Place<'_> {
             .get()
             .cloned()
             .unwrap_or(Iteration::None);
-        let place = Place::new(run, parent, memo).within(iteration);
-        let value = place.evaluate(&argument.expr)?;
+        let scope = Scope::new(eval, parent, memo).within(iteration);
+        let value = scope.evaluate(&argument.expr)?;
         Ok(Some(Given::written(value, &argument.expr.span)))
     }
 
     /// The value of an output of this module instance, marked if it is sensitive.
     pub(crate) fn output(&self, output: &Output, enforces: bool) -> Result<Value, Diagnostics> {
-        if self.frame.parent.is_none() && self.run.engine.harness.is_none() {
+        if self.frame.parent.is_none() && self.eval.surroundings.test.is_none() {
             refuse_in_root(output)?;
         }
         match enforces {

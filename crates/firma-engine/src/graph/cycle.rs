@@ -3,12 +3,12 @@
 use firma_syntax::{Diagnostic, Span};
 
 use super::{Graph, Kind, NodeId};
-use crate::order;
+use crate::schedule;
 
 /// All nodes, each after those that it needs.
 pub(super) fn sort(graph: &Graph) -> Result<Vec<NodeId>, Diagnostic> {
     let needs = |index: usize| graph.nodes[index].needs.iter().map(|need| need.node.0);
-    match order::sort(graph.nodes.len(), needs) {
+    match schedule::sort(graph.nodes.len(), needs) {
         Ok(sorted) => Ok(sorted.into_iter().map(NodeId).collect()),
         Err(cycle) => Err(explain(graph, &cycle)),
     }

@@ -1,28 +1,30 @@
 //! Makes the nodes of a graph, module by module.
 
-use std::collections::{BTreeMap, VecDeque};
-use std::rc::Rc;
+use std::collections::VecDeque;
 use std::sync::Arc;
 
-use firma_config::address::ProviderConfig;
 use firma_config::{Config, Module, PlacedResource};
-use firma_lang::{Environment, Evaluator, Functions, Scope};
+use firma_environment::Environment;
+use firma_lang::{Evaluator, FunctionSettings, Functions, Scope};
 use firma_syntax::{Diagnostic, Diagnostics, Traversal};
 use firma_value::Value;
 
 use super::{
     Caller, Graph, Kind, ModuleId, ModuleNode, Name, Node, NodeId, ResourceId, ResourceNode,
 };
-use crate::providers::Server;
-
-type Servers = BTreeMap<ProviderConfig, Rc<Server>>;
+use crate::providers::{Server, Servers};
 
 /// The nodes of one module are adjacent, and those of a caller come before those that it calls.
-pub(super) fn declare(root: &Config, servers: &Servers) -> Result<Graph, Diagnostics> {
+pub(super) fn declare(
+    root: &Config,
+    servers: &Servers,
+    environment: &Environment,
+) -> Result<Graph, Diagnostics> {
     let mut declarer = Declarer {
         graph: Graph::default(),
         root,
         servers,
+        environment,
         waiting: VecDeque::from([(root, None)]),
         errors: Diagnostics::new(),
     };
@@ -36,6 +38,7 @@ struct Declarer<'a> {
     graph: Graph,
     root: &'a Config,
     servers: &'a Servers,
+    environment: &'a Environment,
     waiting: VecDeque<(&'a Config, Option<Caller>)>,
     errors: Diagnostics,
 }
@@ -120,7 +123,7 @@ impl<'a> Declarer<'a> {
             id,
             address: placed.address.clone(),
             block: placed.block.clone(),
-            provider_meta: provider_meta(module, &server)?,
+            provider_meta: provider_meta(module, &server, self.environment)?,
             server,
             selector: placed.selector.clone(),
             schema,
@@ -177,7 +180,11 @@ impl<'a> Declarer<'a> {
 }
 
 /// The value of the `provider_meta` block that `module` has for a provider.
-fn provider_meta(module: &Module, server: &Server) -> Result<Option<Value>, Diagnostics> {
+fn provider_meta(
+    module: &Module,
+    server: &Server,
+    environment: &Environment,
+) -> Result<Option<Value>, Diagnostics> {
     let source = &server.address.source;
     let Some(meta) = module.provider_meta(source) else {
         return Ok(None);
@@ -188,7 +195,10 @@ fn provider_meta(module: &Module, server: &Server) -> Result<Option<Value>, Diag
         let hint = "Remove the block, or use a newer version of the provider.";
         return Err(error.at(&meta.span).hint(hint).into());
     };
-    let functions = Functions::new(Environment::default());
+    let functions = Functions::new(FunctionSettings {
+        environment: environment.clone(),
+        ..FunctionSettings::default()
+    });
     let evaluator = Evaluator::new(&Constants, &functions);
     evaluator.decode(&meta.body, &schema.block).map(Some)
 }

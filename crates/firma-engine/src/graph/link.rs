@@ -1,7 +1,9 @@
 //! Makes the edges of a graph from references, and reports those that can never be right.
 
-use firma_config::address::InstanceKey;
-use firma_config::{Condition, Config, Reference, Repetition, Subject};
+use std::collections::BTreeMap;
+
+use firma_config::address::{ConfigResource, InstanceKey};
+use firma_config::{Condition, Config, Import, Reference, Repetition, Subject};
 use firma_lang::{body_expressions, body_traversals};
 use firma_syntax::{Body, Diagnostic, Diagnostics, Expr, StepKind, Traversal};
 use firma_value::schema::{Block, Member};
@@ -27,9 +29,20 @@ pub(super) fn link(graph: &mut Graph, root: &Config, diagnostics: &mut Diagnosti
     link_imports(graph, root, diagnostics);
 }
 
+/// The `import` blocks of the root module, by the resource that they import into.
+pub(crate) type ImportBlocks<'a> = BTreeMap<&'a ConfigResource, Vec<&'a Import>>;
+
+pub(crate) fn import_blocks(root: &Config) -> ImportBlocks<'_> {
+    let mut blocks = ImportBlocks::new();
+    for import in &root.module.imports {
+        blocks.entry(&import.to.resource).or_default().push(import);
+    }
+    blocks
+}
+
 /// A resource waits for what the `import` blocks for it refer to, in the root module.
 fn link_imports(graph: &mut Graph, root: &Config, diagnostics: &mut Diagnostics) {
-    for (target, imports) in crate::imports::blocks(root) {
+    for (target, imports) in import_blocks(root) {
         let ends = graph.resource_at(target).map(|it| (it.start, it.end));
         let mut linker = Linker {
             graph,

@@ -1,16 +1,19 @@
 //! The graph of a configuration: one node for each declaration, whatever its instances.
 //!
-//! It is built in three passes: [`declare`] makes the nodes, [`link`] the edges, and [`derive`]
+//! It is built in three steps: [`declare`] makes the nodes, [`link`] the edges, and [`derive`]
 //! what follows from them. A walk then makes one step of each node for each module instance.
 
 mod cycle;
 mod declare;
 mod deprecation;
 mod derive;
+mod exclusions;
 mod guards;
 mod link;
 mod outline;
 mod selection;
+mod servers;
+mod targets;
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -23,16 +26,19 @@ use firma_config::address::{
 use firma_config::{
     Check, Config, Module, ModuleCall, Output, ProviderBlock, ResourceBlock, Variable,
 };
+use firma_environment::Environment;
 use firma_syntax::{Attribute, Diagnostics};
 use firma_value::Value;
 use firma_value::schema::Schema;
 use rustc_hash::FxHashMap;
 
-use crate::providers::Server;
-pub(crate) use link::unsupported_attribute;
+use crate::providers::{Server, Servers};
+pub(crate) use exclusions::Exclusions;
+pub(crate) use link::{ImportBlocks, import_blocks, unsupported_attribute};
 pub(crate) use outline::outline;
 pub use outline::{Outline, Station};
 pub(crate) use selection::Selection;
+pub(crate) use targets::Targets;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) struct NodeId(usize);
@@ -152,10 +158,11 @@ impl Graph {
     /// others must be root configurations with no alias, or have a block.
     pub(crate) fn build(
         config: &Config,
-        servers: &BTreeMap<ProviderConfig, Rc<Server>>,
+        servers: &Servers,
+        environment: &Environment,
         diagnostics: &mut Diagnostics,
     ) -> Option<Self> {
-        let mut graph = diagnostics.take(declare::declare(config, servers))?;
+        let mut graph = diagnostics.take(declare::declare(config, servers, environment))?;
         let mut found = Diagnostics::new();
         link::link(&mut graph, config, &mut found);
         let linked = !found.has_errors();

@@ -1,14 +1,14 @@
 //! The graph as people draw it, with the names that Terraform gives to its nodes.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::rc::Rc;
 
 use firma_config::Config;
 use firma_config::address::{ConfigResource, ProviderConfig};
+use firma_environment::Environment;
 use firma_syntax::Diagnostics;
 
 use super::{Graph, Kind, NodeId, cycle, declare, link};
-use crate::providers::Server;
+use crate::providers::Servers;
 
 /// A node of an [`Outline`].
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -31,10 +31,11 @@ pub type Outline = BTreeMap<Station, BTreeSet<Station>>;
 /// A cycle is an error unless `with_cycles`.
 pub(crate) fn outline(
     config: &Config,
-    servers: &BTreeMap<ProviderConfig, Rc<Server>>,
+    servers: &Servers,
+    environment: &Environment,
     with_cycles: bool,
 ) -> Result<Outline, Diagnostics> {
-    let mut graph = declare::declare(config, servers)?;
+    let mut graph = declare::declare(config, servers, environment)?;
     let mut found = Diagnostics::new();
     link::link(&mut graph, config, &mut found);
     found.into_result(())?;

@@ -3,8 +3,8 @@
 use firma_config::address::{ConfigResource, ProviderConfig};
 use rustc_hash::FxHashSet;
 
+use super::targets::Targets;
 use super::{Graph, Kind, ModuleId, NodeId};
-use crate::targets::Targets;
 
 /// A set of nodes that holds all that its members need.
 pub(crate) struct Selection(Vec<bool>);

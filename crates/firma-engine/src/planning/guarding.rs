@@ -1,10 +1,10 @@
 //! What a destroy makes of the configuration, which it does not carry out.
 //!
-//! Terraform first makes a whole ordinary plan, and any error in that stops the destroy. People rely
-//! on it to keep one environment's variables away from another's objects. So a destroy evaluates
-//! every expression, but asks providers to plan only what a guard rests on. Any other resource is
-//! estimated from its arguments and its stored object. An estimate may be wrong, so an error that
-//! follows one counts only if it comes again when the providers plan everything.
+//! Terraform first makes a whole ordinary plan, and any error in that stops the destroy. People
+//! rely on it to keep one environment's variables away from another's objects. So a destroy
+//! evaluates every expression, but asks providers to plan only what a guard rests on. Any other
+//! resource is estimated from its arguments and its stored object. An estimate may be wrong, so an
+//! error that follows one counts only if it comes again when the providers plan everything.
 //!
 //! As in Terraform, a false condition of a resource, a data source or an output stops nothing.
 
@@ -17,11 +17,12 @@ use firma_syntax::{Diagnostics, Severity};
 use firma_value::{Marks, Path, Value};
 use rustc_hash::FxHashSet;
 
-use super::Planner;
-use crate::Action;
-use crate::eval::{BlockInstance, Place};
+use super::worksheet::Worksheet;
+use super::{data, observed};
+use crate::eval::{BlockInstance, Scope};
 use crate::graph::{Graph, NodeId, ResourceNode, Selection};
-use crate::instance::{Configuration, Instance};
+use crate::objects::{Configuration, Instance, proposal, reading};
+use crate::plan::Action;
 
 /// What each node of a destroy's walk is there for.
 pub(super) struct Guarding {
@@ -89,153 +90,151 @@ impl Guarding {
         &self,
         instance: &Instance<'_>,
         resource: &ResourceNode,
-        place: &Place<'_>,
+        scope: &Scope<'_>,
         present: &Value,
     ) -> Result<(), Diagnostics> {
         if (resource.dependencies.iter()).any(|it| self.outdated.borrow().contains(it)) {
             return Ok(());
         }
-        place.try_conditions(&resource.block.lifecycle.preconditions)?;
-        let config = instance.configuration(place, &resource.block)?;
+        scope.try_conditions(&resource.block.lifecycle.preconditions)?;
+        let config = Configuration::evaluate(instance, scope, &resource.block)?;
         if present.is_known() && !is_found_in(&config.value, present) {
             self.outdated.borrow_mut().insert(resource.address.clone());
         }
-        instance.validate(&config).await
+        config.validate(instance).await
     }
 }
 
-impl Planner<'_> {
-    /// The value that expressions see of an instance in a destroy.
-    pub(super) async fn guard(
-        &self,
-        guarding: &Guarding,
-        instance: &Instance<'_>,
-        block: &BlockInstance,
-        place: &Place<'_>,
-    ) -> Result<Value, Diagnostics> {
-        let resource = instance.run.graph.resource(block.resource);
-        let (node, mode) = (resource.end, resource.address.resource.mode);
-        if guarding.deleting.has(node) || (mode == Mode::Managed && guarding.reading.has(node)) {
-            let value = self.look_at(instance, resource, place).await?;
-            if !value.is_known() {
-                self.mark_pending(block);
-            }
-            if mode == Mode::Managed && !self.scope.passes_over(&instance.address) {
-                (guarding.check_present(instance, resource, place, &value)).await?;
-            }
-            return Ok(value);
+/// The value that expressions see of an instance in a destroy.
+pub(super) async fn guard(
+    sheet: &Worksheet<'_>,
+    guarding: &Guarding,
+    instance: &Instance<'_>,
+    block: &BlockInstance,
+    scope: &Scope<'_>,
+) -> Result<Value, Diagnostics> {
+    let resource = instance.pass.graph.resource(block.resource);
+    let (node, mode) = (resource.end, resource.address.resource.mode);
+    if guarding.deleting.has(node) || (mode == Mode::Managed && guarding.reading.has(node)) {
+        let value = observed::look_at(sheet, instance, resource, scope).await?;
+        if !value.is_known() {
+            sheet.decisions.borrow_mut().mark_pending(block);
         }
-        let unknown = match mode {
-            Mode::Ephemeral => instance.unknown().with_marks(Marks::EPHEMERAL),
-            _ => instance.unknown(),
-        };
-        if self.scope.passes_over(&instance.address) {
-            return Ok(unknown);
+        if mode == Mode::Managed && !sheet.coverage.passes_over(&instance.address) {
+            (guarding.check_present(instance, resource, scope, &value)).await?;
         }
-        place.try_conditions(&resource.block.lifecycle.preconditions)?;
-        let config = instance.configuration(place, &resource.block)?;
-        let value = match mode {
-            Mode::Managed if guarding.foresees(node) => {
-                self.foresee(instance, block, &config).await?
-            }
-            Mode::Managed => {
-                instance.validate(&config).await?;
-                guarding.has_estimated.set(true);
-                self.estimate(instance, block, &config)
-            }
-            Mode::Data if self.read_is_put_off(resource, place, &config).is_none() => {
-                match instance.read_data(&config).await {
-                    Ok(known) => known.value,
-                    Err(errors) if guarding.guards.has(node) => return Err(stopping(errors)),
-                    Err(errors) => self.excuse(instance, &config, errors).map(|()| unknown)?,
-                }
-            }
-            Mode::Data => {
-                let planned = contract::planned_data(instance.layout(), &config.value);
-                instance.marked(&planned, &config.sensitive)
-            }
-            Mode::Ephemeral | Mode::Action => unknown,
-        };
-        let after = place.checking(Subject::SelfObject, &value);
-        after.try_conditions(&resource.block.lifecycle.postconditions)?;
-        Ok(value)
+        return Ok(value);
     }
+    let unknown = match mode {
+        Mode::Ephemeral => instance.unknown().with_marks(Marks::EPHEMERAL),
+        _ => instance.unknown(),
+    };
+    if sheet.coverage.passes_over(&instance.address) {
+        return Ok(unknown);
+    }
+    scope.try_conditions(&resource.block.lifecycle.preconditions)?;
+    let config = Configuration::evaluate(instance, scope, &resource.block)?;
+    let value = match mode {
+        Mode::Managed if guarding.foresees(node) => {
+            foresee(sheet, instance, block, &config).await?
+        }
+        Mode::Managed => {
+            config.validate(instance).await?;
+            guarding.has_estimated.set(true);
+            estimate(sheet, instance, block, &config)
+        }
+        Mode::Data if data::read_is_put_off(sheet, resource, scope, &config).is_none() => {
+            match reading::read_data(instance, &config).await {
+                Ok(known) => known.value,
+                Err(errors) if guarding.guards.has(node) => return Err(stopping(errors)),
+                Err(errors) => excuse(sheet, instance, &config, errors).map(|()| unknown)?,
+            }
+        }
+        Mode::Data => {
+            let planned = contract::planned_data(instance.layout(), &config.value);
+            instance.marked(&planned, &config.sensitive)
+        }
+        Mode::Ephemeral | Mode::Action => unknown,
+    };
+    let after = scope.checking(Subject::SelfObject, &value);
+    after.try_conditions(&resource.block.lifecycle.postconditions)?;
+    Ok(value)
+}
 
-    /// Like [`Self::foresee`], with no call to a provider.
-    fn estimate(
-        &self,
-        instance: &Instance<'_>,
-        block: &BlockInstance,
-        config: &Configuration,
-    ) -> Value {
-        let is_kept = self.stored(instance).is_some_and(|it| !it.tainted);
-        let before = is_kept.then(|| self.last_read(instance)).flatten();
-        let before = before.unwrap_or_else(|| instance.nothing());
-        let after = instance.estimate(&before, config).value;
-        if !is_found_in(&after, &before.value) {
-            self.mark_pending(block);
-        }
-        after
+/// Like [`foresee`], with no call to a provider.
+fn estimate(
+    sheet: &Worksheet<'_>,
+    instance: &Instance<'_>,
+    block: &BlockInstance,
+    config: &Configuration,
+) -> Value {
+    let is_kept = sheet.state.stored(instance).is_some_and(|it| !it.tainted);
+    let before = is_kept.then(|| sheet.state.last_read(instance)).flatten();
+    let before = before.unwrap_or_else(|| instance.nothing());
+    let after = proposal::estimate(instance, &before, config).value;
+    if !is_found_in(&after, &before.value) {
+        sheet.decisions.borrow_mut().mark_pending(block);
     }
+    after
+}
 
-    /// The value that an ordinary plan would give a managed instance.
-    async fn foresee(
-        &self,
-        instance: &Instance<'_>,
-        block: &BlockInstance,
-        config: &Configuration,
-    ) -> Result<Value, Diagnostics> {
-        let prior = self.prior(instance).await?;
-        if let Some(prior) = &prior {
-            // This spares its deletion a second read.
-            let mut bystanders = self.bystanders.borrow_mut();
-            bystanders.insert(instance.address.clone(), prior.known.clone());
-        }
-        let kept = prior.filter(|it| !it.stored.tainted);
-        let before = kept.map_or_else(|| instance.nothing(), |it| it.known);
-        instance.validate(config).await?;
-        let resource = instance.run.graph.resource(block.resource);
-        let may_be_triggered = (resource.block.lifecycle.replace_triggered_by.iter()).any(|it| {
-            self.updated.borrow().contains(&AbsResource {
-                module: block.frame.address.clone(),
-                resource: it.resource.clone(),
-            })
-        });
-        let proposal = instance.propose(&before, config, may_be_triggered).await?;
-        if proposal.action != Action::NoOp {
-            self.mark_pending(block);
-        }
-        if proposal.action != Action::NoOp && self.stored(instance).is_some() {
-            (self.updated.borrow_mut()).insert(instance.address.abs_resource());
-        }
-        Ok(proposal.planned.value)
+/// The value that an ordinary plan would give a managed instance.
+async fn foresee(
+    sheet: &Worksheet<'_>,
+    instance: &Instance<'_>,
+    block: &BlockInstance,
+    config: &Configuration,
+) -> Result<Value, Diagnostics> {
+    let prior = sheet.prior(instance).await?;
+    if let Some(prior) = &prior {
+        // This spares its deletion a second read.
+        let bystanders = &mut sheet.decisions.borrow_mut().bystanders;
+        bystanders.insert(instance.address.clone(), prior.known.clone());
     }
+    let kept = prior.filter(|it| !it.stored.tainted);
+    let before = kept.map_or_else(|| instance.nothing(), |it| it.known);
+    config.validate(instance).await?;
+    let resource = instance.pass.graph.resource(block.resource);
+    let may_be_triggered = (resource.block.lifecycle.replace_triggered_by.iter()).any(|it| {
+        sheet.decisions.borrow().updated.contains(&AbsResource {
+            module: block.frame.address.clone(),
+            resource: it.resource.clone(),
+        })
+    });
+    let proposal = proposal::propose(instance, &before, config, may_be_triggered).await?;
+    if proposal.action != Action::NoOp {
+        sheet.decisions.borrow_mut().mark_pending(block);
+    }
+    if proposal.action != Action::NoOp && sheet.state.stored(instance).is_some() {
+        (sheet.decisions.borrow_mut().updated).insert(instance.address.abs_resource());
+    }
+    Ok(proposal.planned.value)
+}
 
-    /// A lookup may fail because a destroy has already taken what it looks for, which must not hold
-    /// up the rest. One that asks for something else than it did is a sign of wrong variables.
-    fn excuse(
-        &self,
-        instance: &Instance<'_>,
-        config: &Configuration,
-        errors: Diagnostics,
-    ) -> Result<(), Diagnostics> {
-        let asks_as_before = match self.last_read(instance) {
-            Some(last) => is_found_in(&config.value, &last.value),
-            None => {
-                let state = self.state.borrow();
-                let siblings = state.resources.get(&instance.address.abs_resource());
-                siblings.is_none_or(|it| it.instances.is_empty())
-            }
-        };
-        if !asks_as_before {
-            return Err(stopping(errors));
+/// A lookup may fail because a destroy has already taken what it looks for, which must not hold
+/// up the rest. One that asks for something else than it did is a sign of wrong variables.
+fn excuse(
+    sheet: &Worksheet<'_>,
+    instance: &Instance<'_>,
+    config: &Configuration,
+    errors: Diagnostics,
+) -> Result<(), Diagnostics> {
+    let asks_as_before = match sheet.state.last_read(instance) {
+        Some(last) => is_found_in(&config.value, &last.value),
+        None => {
+            let state = sheet.state.view();
+            let siblings = state.resources.get(&instance.address.abs_resource());
+            siblings.is_none_or(|it| it.instances.is_empty())
         }
-        instance.run.report(errors.into_iter().map(|mut it| {
-            it.severity = Severity::Warning;
-            it.hint("The destroy does not need this data source, and goes on.")
-        }));
-        Ok(())
+    };
+    if !asks_as_before {
+        return Err(stopping(errors));
     }
+    instance.pass.eval.report(errors.into_iter().map(|mut it| {
+        it.severity = Severity::Warning;
+        it.hint("The destroy does not need this data source, and goes on.")
+    }));
+    Ok(())
 }
 
 fn stopping(errors: Diagnostics) -> Diagnostics {

@@ -1,126 +1,121 @@
 //! Plans the deletion of stored objects that no declared instance accounts for.
 
-use std::collections::BTreeMap;
-
 use firma_config::Repetition;
-use firma_config::address::{InstanceKey, Mode, ProviderConfig, ResourceInstance};
+use firma_config::address::{InstanceKey, Mode};
 use firma_syntax::Diagnostics;
 
+use super::observed;
 use super::prior::Prior;
-use super::{Planner, Undeclared, Work};
-use crate::instance::Instance;
-use crate::walk::{Task, Walk};
-use crate::{Action, Change, PlanMode, Reason};
+use super::work::{Undeclared, Work};
+use super::worksheet::Worksheet;
+use crate::objects::{Instance, proposal, storage};
+use crate::pass::Pass;
+use crate::plan::{Action, Change, Goal, Reason};
 
-impl Planner<'_> {
-    /// Every instance that has, or may have, a current object.
-    pub(super) fn candidates(&self) -> BTreeMap<ResourceInstance, ProviderConfig> {
-        let (state, unsettled) = (self.state.borrow(), self.unsettled.borrow());
-        let stored = state
-            .instances()
-            .map(|(address, provider, _)| (address, provider.clone()));
-        let unsettled = unsettled
-            .iter()
-            .filter_map(|(it, writes)| Some((it.clone(), writes.first()?.1.clone())));
-        stored.chain(unsettled).collect()
-    }
-
-    /// Adds work for each current object that has no change yet.
-    pub(super) fn add_undeclared(&self, walk: &Walk<'_, Self>) {
-        for (address, provider) in self.candidates() {
-            let is_planned = self.changes.borrow().contains_key(&(address.clone(), None));
-            if is_planned || !self.scope.covers(walk, &address) {
-                continue;
-            }
-            if address.resource.mode != Mode::Managed {
-                self.state.borrow_mut().remove_instance(&address);
-            } else {
-                let work = Work::undeclared(address, provider, Undeclared::Leftover(None));
-                walk.schedule().add(Task::Work(work));
-            }
+/// The work for each current object that has no change yet. Data sources simply leave the state.
+pub(super) fn current(sheet: &Worksheet<'_>, pass: &Pass<'_>) -> Vec<Work> {
+    let mut work = Vec::new();
+    for (address, provider) in sheet.candidates() {
+        let is_planned = sheet.decisions.borrow().change_of(&address).is_some();
+        if is_planned || !sheet.coverage.covers(pass, &address) {
+            continue;
+        }
+        match address.resource.mode {
+            Mode::Managed => work.push(Work::undeclared(
+                address,
+                provider,
+                Undeclared::Leftover(None),
+            )),
+            _ => sheet.state.remove_instance(&address),
         }
     }
+    work
+}
 
-    /// Adds work for each deposed object. Recovering a current object can depose another, so
-    /// these come last.
-    pub(super) fn add_deposed(&self, walk: &Walk<'_, Self>) {
-        for (address, provider, instance) in self.state.borrow().instances() {
-            for key in instance
-                .deposed
-                .keys()
-                .filter(|_| self.scope.covers(walk, &address))
-            {
-                let deposed = Undeclared::Leftover(Some(key.clone()));
-                let work = Work::undeclared(address.clone(), provider.clone(), deposed);
-                walk.schedule().add(Task::Work(work));
-            }
+/// The work for each deposed object.
+pub(super) fn deposed(sheet: &Worksheet<'_>, pass: &Pass<'_>) -> Vec<Work> {
+    let mut work = Vec::new();
+    for (address, provider, instance) in sheet.state.view().instances() {
+        let keys = instance.deposed.keys();
+        for key in keys.filter(|_| sheet.coverage.covers(pass, &address)) {
+            let deposed = Undeclared::Leftover(Some(key.clone()));
+            work.push(Work::undeclared(address.clone(), provider.clone(), deposed));
         }
     }
+    work
+}
 
-    /// Plans the end of an object that no instance accounts for.
-    pub(super) async fn plan_leftover(&self, instance: &Instance<'_>) -> Result<(), Diagnostics> {
-        let change = match self.options.mode {
-            PlanMode::RefreshOnly => {
-                let prior = self.prior(instance).await?;
-                prior.map(|it| self.unchanged(instance, it.known.value))
-            }
-            // An object that is only forgotten is not read, so it need not be within reach.
-            PlanMode::Normal if self.removals.spares(&instance.address) => {
-                let prior = self.load(instance, false).await?;
-                if let Some(claims) = self.claims {
-                    claims.retire(instance, prior.as_ref().map(|it| &it.known.value));
-                }
-                prior.map(|Prior { known, .. }| Change {
-                    reason: self.why_deleted(instance),
-                    identities: instance.identities(Some(&known), None),
-                    ..self.change(instance, Action::Forget, known.value, instance.null())
-                })
-            }
-            _ => return self.plan_deletion(instance).await,
-        };
-        Ok(change.map_or(Ok(()), |it| self.add(instance, it))?)
-    }
-
-    async fn plan_deletion(&self, instance: &Instance<'_>) -> Result<(), Diagnostics> {
-        let refreshed = self.bystanders.borrow().get(&instance.address).cloned();
-        let known = match refreshed.filter(|_| instance.deposed.is_none()) {
-            Some(known) => Some(known).filter(|it| it.value.is_known()),
-            None => self.prior(instance).await?.map(|prior| prior.known),
-        };
-        if let Some(claims) = self.claims {
-            claims.retire(instance, known.as_ref().map(|it| &it.value));
+/// Plans the end of an object that no instance accounts for.
+pub(super) async fn plan(
+    sheet: &Worksheet<'_>,
+    instance: &Instance<'_>,
+) -> Result<(), Diagnostics> {
+    let change = match sheet.request.goal {
+        Goal::Refresh | Goal::Import { .. } | Goal::Invoke(_) => {
+            let prior = sheet.prior(instance).await?;
+            prior.map(|it| observed::unchanged(sheet, instance, it.known.value))
         }
-        let known = match (known, self.claims) {
-            (Some(known), Some(claims)) => claims.own_part(instance, known, None)?,
-            (Some(known), None) => known,
-            (None, _) => return Ok(()),
-        };
-        let change = Change {
-            private: instance.propose_deletion(&known).await?,
-            reason: self.why_deleted(instance),
-            identities: instance.identities(Some(&known), None),
-            ..self.change(instance, Action::Delete, known.value, instance.null())
-        };
-        Ok(self.add(instance, change)?)
-    }
-
-    fn why_deleted(&self, instance: &Instance<'_>) -> Option<Reason> {
-        let address = &instance.address;
-        if instance.run.destroying || instance.deposed.is_some() {
-            return None;
+        // An object that is only forgotten is not read, so it need not be within reach.
+        Goal::Converge { .. } if sheet.removals.spares(&instance.address) => {
+            let prior = sheet.load(instance, false).await?;
+            if let Some(claims) = sheet.claims {
+                claims.retire(instance, prior.as_ref().map(|it| &it.known.value));
+            }
+            prior.map(|Prior { known, .. }| Change {
+                reason: why_deleted(sheet, instance),
+                identities: storage::identities(instance, Some(&known), None),
+                ..sheet.change(instance, Action::Forget, known.value, instance.null())
+            })
         }
-        let Some(resource) = instance.resource else {
-            return Some(match self.origins.contains_key(address) {
-                true => Reason::DeleteBecauseNoMoveTarget,
-                false => Reason::DeleteBecauseNoResourceConfig,
-            });
-        };
-        Some(match (&resource.block.repetition, &address.key) {
-            _ if instance.run.frame(&address.module).is_none() => Reason::DeleteBecauseNoModule,
-            (Repetition::Count(_), Some(InstanceKey::Int(_))) => Reason::DeleteBecauseCountIndex,
-            (Repetition::ForEach(_), Some(InstanceKey::Str(_))) => Reason::DeleteBecauseEachKey,
-            (Repetition::Enabled(_), None) => Reason::DeleteBecauseEnabledFalse,
-            _ => Reason::DeleteBecauseWrongRepetition,
-        })
+        Goal::Converge { .. } | Goal::Destroy => return plan_deletion(sheet, instance).await,
+    };
+    Ok(change.map_or(Ok(()), |it| sheet.add(instance, it))?)
+}
+
+async fn plan_deletion(sheet: &Worksheet<'_>, instance: &Instance<'_>) -> Result<(), Diagnostics> {
+    let refreshed = sheet
+        .decisions
+        .borrow()
+        .bystanders
+        .get(&instance.address)
+        .cloned();
+    let known = match refreshed.filter(|_| instance.deposed.is_none()) {
+        Some(known) => Some(known).filter(|it| it.value.is_known()),
+        None => sheet.prior(instance).await?.map(|prior| prior.known),
+    };
+    if let Some(claims) = sheet.claims {
+        claims.retire(instance, known.as_ref().map(|it| &it.value));
     }
+    let known = match (known, sheet.claims) {
+        (Some(known), Some(claims)) => claims.own_part(instance, known, None)?,
+        (Some(known), None) => known,
+        (None, _) => return Ok(()),
+    };
+    let change = Change {
+        private: proposal::propose_deletion(instance, &known).await?,
+        reason: why_deleted(sheet, instance),
+        identities: storage::identities(instance, Some(&known), None),
+        ..sheet.change(instance, Action::Delete, known.value, instance.null())
+    };
+    Ok(sheet.add(instance, change)?)
+}
+
+fn why_deleted(sheet: &Worksheet<'_>, instance: &Instance<'_>) -> Option<Reason> {
+    let address = &instance.address;
+    if sheet.request.goal.destroys() || instance.deposed.is_some() {
+        return None;
+    }
+    let Some(resource) = instance.resource else {
+        return Some(match sheet.origins.contains_key(address) {
+            true => Reason::DeleteBecauseNoMoveTarget,
+            false => Reason::DeleteBecauseNoResourceConfig,
+        });
+    };
+    Some(match (&resource.block.repetition, &address.key) {
+        _ if instance.pass.eval.frame(&address.module).is_none() => Reason::DeleteBecauseNoModule,
+        (Repetition::Count(_), Some(InstanceKey::Int(_))) => Reason::DeleteBecauseCountIndex,
+        (Repetition::ForEach(_), Some(InstanceKey::Str(_))) => Reason::DeleteBecauseEachKey,
+        (Repetition::Enabled(_), None) => Reason::DeleteBecauseEnabledFalse,
+        _ => Reason::DeleteBecauseWrongRepetition,
+    })
 }

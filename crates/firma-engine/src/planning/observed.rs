@@ -1,62 +1,85 @@
-//! A refresh-only plan: takes objects as they are, whatever their blocks ask for.
+//! Takes objects as they are, whatever their blocks ask for.
 
 use firma_config::address::Mode;
+use firma_provider::Object;
 use firma_syntax::Diagnostics;
 use firma_value::Value;
 
-use super::Planner;
 use super::prior::Prior;
-use crate::eval::{Guarded, Place};
+use super::worksheet::Worksheet;
+use crate::eval::{Guarded, Scope};
 use crate::graph::ResourceNode;
-use crate::instance::Instance;
-use crate::{Action, Change, Plan};
+use crate::objects::{Configuration, Instance, reading, storage};
+use crate::plan::{Action, Change, Goal, Plan};
 
-impl Planner<'_> {
-    /// A change that does nothing, or none if the instance has no object.
-    pub(super) async fn observe(
-        &self,
-        instance: &Instance<'_>,
-        resource: &ResourceNode,
-        place: &Place<'_>,
-    ) -> Result<Option<Change>, Diagnostics> {
-        if resource.address.resource.mode != Mode::Managed {
-            return self.plan_data(instance, resource, place).await.map(Some);
-        }
-        let mut prior = self.prior(instance).await?;
-        if (self.options.import.iter()).any(|(address, _)| *address == instance.address) {
-            prior = self
-                .import_on_request(instance, resource, place, prior)
-                .await?;
-        }
-        place.check(
-            Guarded::ResourceBefore,
-            &resource.block.lifecycle.preconditions,
-        )?;
-        Ok(prior.map(|it| self.unchanged(instance, it.known.value)))
+/// A change that does nothing, or none if the managed instance has no object.
+pub(super) async fn observe(
+    sheet: &Worksheet<'_>,
+    instance: &Instance<'_>,
+    resource: &ResourceNode,
+    scope: &Scope<'_>,
+) -> Result<Option<Change>, Diagnostics> {
+    let mut prior = sheet.prior(instance).await?;
+    if matches!(&sheet.request.goal, Goal::Import { address, .. } if *address == instance.address) {
+        prior = import_on_request(sheet, instance, resource, scope, prior).await?;
     }
+    scope.check(
+        Guarded::ResourceBefore,
+        &resource.block.lifecycle.preconditions,
+    )?;
+    Ok(prior.map(|it| unchanged(sheet, instance, it.known.value)))
+}
 
-    pub(super) fn unchanged(&self, instance: &Instance<'_>, value: Value) -> Change {
-        self.change(instance, Action::NoOp, value.clone(), value)
-    }
+pub(super) fn unchanged(sheet: &Worksheet<'_>, instance: &Instance<'_>, value: Value) -> Change {
+    sheet.change(instance, Action::NoOp, value.clone(), value)
+}
 
-    async fn import_on_request(
-        &self,
-        instance: &Instance<'_>,
-        resource: &ResourceNode,
-        place: &Place<'_>,
-        prior: Option<Prior>,
-    ) -> Result<Option<Prior>, Diagnostics> {
-        if prior.is_some() {
-            let detail = format!("The state already has an object for {instance}.");
-            let error = instance.error("Resource already managed by Terraform", detail);
-            let hint = format!("To import another, first run: firma state rm '{instance}'");
-            return Err(error.hint(hint).into());
-        }
-        // The block is often written after the import, so it need not be complete.
-        let config = instance.configuration(place, &resource.block);
-        let sensitive = config.map(|it| it.sensitive).unwrap_or_default();
-        self.import(instance, &sensitive).await
+async fn import_on_request(
+    sheet: &Worksheet<'_>,
+    instance: &Instance<'_>,
+    resource: &ResourceNode,
+    scope: &Scope<'_>,
+    prior: Option<Prior>,
+) -> Result<Option<Prior>, Diagnostics> {
+    if prior.is_some() {
+        let detail = format!("The state already has an object for {instance}.");
+        let error = instance.error("Resource already managed by Terraform", detail);
+        let hint = format!("To import another, first run: firma state rm '{instance}'");
+        return Err(error.hint(hint).into());
     }
+    // The block is often written after the import, so it need not be complete.
+    let config = Configuration::evaluate(instance, scope, &resource.block);
+    let sensitive = config.map(|it| it.sensitive).unwrap_or_default();
+    sheet.import(instance, &sensitive).await
+}
+
+/// Finds the present value of an instance that gets no change here; unknown if it has none.
+pub(super) async fn look_at(
+    sheet: &Worksheet<'_>,
+    instance: &Instance<'_>,
+    resource: &ResourceNode,
+    scope: &Scope<'_>,
+) -> Result<Value, Diagnostics> {
+    let destroys = sheet.request.goal.destroys();
+    let found = match (resource.address.resource.mode, destroys) {
+        (Mode::Managed, true) => sheet.prior(instance).await?.map(|prior| prior.known),
+        (Mode::Managed, false) => match sheet.state.stored(instance) {
+            Some(stored) => Some(storage::upgrade(instance, &stored).await?),
+            None => None,
+        },
+        (_, true) => {
+            let config = Configuration::evaluate(instance, scope, &resource.block)?;
+            match config.value.is_wholly_known() {
+                true => Some(reading::read_data(instance, &config).await?),
+                false => sheet.state.last_read(instance),
+            }
+        }
+        (_, false) => sheet.state.last_read(instance),
+    };
+    let known = found.unwrap_or_else(|| instance.known(Object::new(instance.unknown()), &[]));
+    let value = known.value.clone();
+    (sheet.decisions.borrow_mut().bystanders).insert(instance.address.clone(), known);
+    Ok(value)
 }
 
 /// Drops the changes, which do nothing. A move is left as the drift of its object.

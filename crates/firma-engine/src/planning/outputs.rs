@@ -7,56 +7,58 @@ use firma_state::Output;
 use firma_value::{Type, Value};
 use rustc_hash::FxHashSet;
 
-use super::Planner;
+use super::worksheet::Worksheet;
 use crate::graph::Graph;
-use crate::{Action, OutputChange, PlanMode};
+use crate::plan::{Action, OutputChange};
 
-impl Planner<'_> {
-    pub(super) fn output_changes(&self, graph: &Graph) -> BTreeMap<Arc<str>, OutputChange> {
-        let state = self.state.borrow();
-        let stored = |name: &Arc<str>| state.outputs.get(name).map(Output::marked_value);
-        let evaluated = self.outputs.borrow();
-        let changes = evaluated
-            .iter()
-            .map(|(name, value)| (name.clone(), change(stored(name), value)));
-        let mut changes: BTreeMap<_, _> = changes.collect();
+pub(super) fn output_changes(
+    sheet: &Worksheet<'_>,
+    graph: &Graph,
+) -> BTreeMap<Arc<str>, OutputChange> {
+    let state = sheet.state.view();
+    let stored = |name: &Arc<str>| state.outputs.get(name).map(Output::marked_value);
+    let evaluated = &sheet.decisions.borrow().outputs;
+    let changes = evaluated
+        .iter()
+        .map(|(name, value)| (name.clone(), change(stored(name), value)));
+    let mut changes: BTreeMap<_, _> = changes.collect();
 
-        for name in self.outputs_to_remove(graph) {
-            if let Some(before) = stored(&name) {
-                let (action, after) = (Action::Delete, Value::null(Type::Dynamic));
-                changes.insert(
-                    name,
-                    OutputChange {
-                        action,
-                        before,
-                        after,
-                    },
-                );
-            }
+    for name in outputs_to_remove(sheet, graph) {
+        if let Some(before) = stored(&name) {
+            let (action, after) = (Action::Delete, Value::null(Type::Dynamic));
+            changes.insert(
+                name,
+                OutputChange {
+                    action,
+                    before,
+                    after,
+                },
+            );
         }
-        changes
     }
+    changes
+}
 
-    fn outputs_to_remove(&self, graph: &Graph) -> Vec<Arc<str>> {
-        if !self.options.is_partial() {
-            let (state, evaluated) = (self.state.borrow(), self.outputs.borrow());
-            let names = state.outputs.keys();
-            return names
-                .filter(|name| !evaluated.contains_key(*name))
-                .cloned()
-                .collect();
-        }
-        let destroys_some = self.scope.destroys_some();
-        let changes = self.changes.borrow();
-        let changing: FxHashSet<_> = changes.keys().map(|(it, _)| it.config()).collect();
-        let doomed = graph.root_outputs().filter(|(_, _, sources)| {
-            let mut blocks = sources.iter().map(|id| &graph.resource(*id).address);
-            self.options.mode == PlanMode::Destroy
-                && blocks.clone().any(|it| changing.contains(it))
-                && blocks.all(&destroys_some)
-        });
-        doomed.map(|(_, output, _)| output.name.clone()).collect()
+fn outputs_to_remove(sheet: &Worksheet<'_>, graph: &Graph) -> Vec<Arc<str>> {
+    let decisions = sheet.decisions.borrow();
+    if !sheet.request.is_partial() {
+        let state = sheet.state.view();
+        let names = state.outputs.keys();
+        return names
+            .filter(|name| !decisions.outputs.contains_key(*name))
+            .cloned()
+            .collect();
     }
+    let destroys_some = sheet.coverage.destroys_some();
+    let changes = &decisions.changes;
+    let changing: FxHashSet<_> = changes.keys().map(|(it, _)| it.config()).collect();
+    let doomed = graph.root_outputs().filter(|(_, _, sources)| {
+        let mut blocks = sources.iter().map(|id| &graph.resource(*id).address);
+        sheet.request.goal.destroys()
+            && blocks.clone().any(|it| changing.contains(it))
+            && blocks.all(&destroys_some)
+    });
+    doomed.map(|(_, output, _)| output.name.clone()).collect()
 }
 
 /// A state keeps no null output, so null and nothing are the same.

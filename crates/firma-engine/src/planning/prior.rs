@@ -1,15 +1,13 @@
-//! Brings one stored object up to date, for the prior state.
+//! The state that a plan starts from, while its objects are brought up to date.
 
+use std::cell::{Ref, RefCell};
 use std::sync::Arc;
 
-use firma_state::StoredObject;
-use firma_syntax::Diagnostics;
-use firma_value::Value;
+use firma_config::address::ResourceInstance;
+use firma_provider::Object;
+use firma_state::{State, StoredObject};
 
-use super::Planner;
-use crate::Action;
-use crate::instance::Instance;
-use crate::stored::Known;
+use crate::objects::{Instance, Known, RegistryNames};
 
 /// An object of the prior state.
 pub(super) struct Prior {
@@ -17,78 +15,59 @@ pub(super) struct Prior {
     pub(super) stored: Arc<StoredObject>,
 }
 
-impl Planner<'_> {
-    /// The instance's object as it is now: recovered, or else upgraded and refreshed.
-    pub(super) async fn prior(
-        &self,
-        instance: &Instance<'_>,
-    ) -> Result<Option<Prior>, Diagnostics> {
-        self.load(instance, self.options.refresh).await
+pub(super) struct PriorState {
+    pub(super) registries: RegistryNames,
+    state: RefCell<State>,
+}
+
+impl PriorState {
+    pub(super) fn new(state: State) -> Self {
+        Self {
+            registries: RegistryNames::of(&state),
+            state: RefCell::new(state),
+        }
     }
 
-    /// Like [`Self::prior`], whatever the options say of `refresh`.
-    pub(super) async fn load(
-        &self,
-        instance: &Instance<'_>,
-        refresh: bool,
-    ) -> Result<Option<Prior>, Diagnostics> {
-        if let Some(recovered) = self.recover(instance).await? {
-            return Ok(Some(recovered));
-        }
-        let Some(stored) = self.stored(instance) else {
-            return Ok(None);
-        };
-        let mut known = instance.upgrade(&stored).await?;
-        if refresh {
-            let before = known.value.clone();
-            known = instance.refresh(&known).await?;
-            self.note_drift(instance, before, &known.value);
-        }
-        if known.value.is_null() {
-            self.state
-                .borrow_mut()
-                .remove_object(&instance.address, instance.deposed.as_ref());
-            return Ok(None);
-        }
-        let stored = self.keep(instance, instance.restore(&known, &stored)?);
-        Ok(Some(Prior { known, stored }))
+    /// It must not be held across a call.
+    pub(super) fn view(&self) -> Ref<'_, State> {
+        self.state.borrow()
     }
 
-    fn note_drift(&self, instance: &Instance<'_>, before: Value, after: &Value) {
-        let is_of_interest = instance.deposed.is_none() && !instance.run.destroying;
-        if !is_of_interest || before.known_equal(after) == Some(true) {
-            return;
-        }
-        let action = match after.is_null() {
-            true => Action::Delete,
-            false => Action::Update,
-        };
-        let change = self.change(instance, action, before, after.clone());
-        self.drift
-            .borrow_mut()
-            .insert(change.address.clone(), change);
+    pub(super) fn into_state(self) -> State {
+        self.state.into_inner()
     }
 
     pub(super) fn stored(&self, instance: &Instance<'_>) -> Option<Arc<StoredObject>> {
-        self.state
-            .borrow()
-            .object(&instance.address, instance.deposed.as_ref())
-            .cloned()
+        (self
+            .view()
+            .object(&instance.address, instance.deposed.as_ref()))
+        .cloned()
     }
 
-    /// Puts the instance's object into the prior state.
+    /// What it holds of an instance, if that still fits the schema.
+    pub(super) fn last_read(&self, instance: &Instance<'_>) -> Option<Known> {
+        let stored = self.stored(instance)?;
+        let value = stored.decode(&instance.schema).ok()?.unmarked();
+        Some(instance.known(Object::new(value), &stored.sensitive_paths))
+    }
+
     pub(super) fn keep(&self, instance: &Instance<'_>, object: StoredObject) -> Arc<StoredObject> {
-        let (object, provider) = (
-            Arc::new(object),
-            self.spelling.spell(&instance.server.address),
-        );
-        let mut state = self.state.borrow_mut();
-        state.set_object(
-            &instance.address,
-            instance.deposed.as_ref(),
-            &provider,
-            object.clone(),
-        );
+        let (address, deposed) = (&instance.address, instance.deposed.as_ref());
+        let provider = self.registries.as_stored(&instance.server.address);
+        let object = Arc::new(object);
+        (self.state.borrow_mut()).set_object(address, deposed, &provider, object.clone());
         object
+    }
+
+    pub(super) fn depose(&self, address: &ResourceInstance) {
+        self.state.borrow_mut().depose(address);
+    }
+
+    pub(super) fn remove_object(&self, instance: &Instance<'_>) {
+        (self.state.borrow_mut()).remove_object(&instance.address, instance.deposed.as_ref());
+    }
+
+    pub(super) fn remove_instance(&self, address: &ResourceInstance) {
+        self.state.borrow_mut().remove_instance(address);
     }
 }

@@ -1,4 +1,5 @@
-//! Takes up the writes that an earlier run left unsettled, each just before its instance is planned.
+//! Takes up the writes that an earlier run left unsettled, each just before its instance is
+//! planned.
 
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
@@ -6,14 +7,15 @@ use std::collections::{BTreeMap, BTreeSet};
 use firma_config::address::{ProviderConfig, ResourceInstance};
 use firma_journal::{id_of, likeness};
 use firma_provider::Recovered;
-use firma_state::StoredObject;
+use firma_state::{State, StoredObject};
 use firma_syntax::{Diagnostic, Diagnostics};
 
-use super::Planner;
-use super::prior::Prior;
+use super::prior::{Prior, PriorState};
+use super::request::Request;
 use crate::eval::BlockInstance;
-use crate::instance::Instance;
-use crate::{Action, Plan, PlanMode};
+use crate::moves::Moves;
+use crate::objects::{Call, Instance, actions, provisioners, storage};
+use crate::plan::{Action, Doubts, Plan, PlanMode};
 
 /// An object that an earlier run created, and that no state holds yet.
 #[derive(Debug)]
@@ -28,53 +30,122 @@ pub struct Found {
     pub may_be_duplicate: bool,
 }
 
-/// Why nothing may be written to each of some instances.
-pub type Doubts = BTreeMap<ResourceInstance, Diagnostics>;
+/// The unsettled writes of one plan, through all attempts at it.
+pub(super) struct Recovery<'a> {
+    request: &'a Request,
+    moves: &'a Moves<'a>,
+    /// Those that have not been recovered yet, by the address that they have now.
+    unsettled: RefCell<BTreeMap<ResourceInstance, Vec<(ResourceInstance, ProviderConfig)>>>,
+    findings: RefCell<Findings>,
+}
 
 /// What has come of the unsettled writes.
 #[derive(Default)]
-pub(crate) struct Recovery {
-    pub(crate) found: RefCell<Vec<Found>>,
-    pub(crate) doubts: RefCell<Doubts>,
+struct Findings {
+    found: Vec<Found>,
+    doubts: Doubts,
     /// The found objects that nobody has vouched for, each with the address under which it was
     /// written and the error for deleting it.
-    guesses: RefCell<BTreeMap<ResourceInstance, (ResourceInstance, Diagnostics)>>,
+    guesses: BTreeMap<ResourceInstance, (ResourceInstance, Diagnostics)>,
 }
 
-impl Recovery {
+impl Findings {
+    fn doubt(&mut self, address: &ResourceInstance, errors: Diagnostics) {
+        (self.doubts.entry(address.clone()).or_default()).extend(errors);
+    }
+
     /// Keeps out of the state each guess that `plan` would delete, and puts it in doubt. With no
     /// plan, any might be deleted by the next one.
-    pub(crate) fn withdraw_guesses(&self, plan: Option<&Plan>) {
-        let (mut guesses, mut withdrawn) = (self.guesses.take(), BTreeSet::new());
+    fn withdraw_guesses(&mut self, plan: Option<&Plan>) {
+        let (mut guesses, mut withdrawn) = (std::mem::take(&mut self.guesses), BTreeSet::new());
         let changes = plan.iter().flat_map(|plan| &plan.changes);
         for change in changes.filter(|it| it.action.deletes() && it.deposed.is_none()) {
             if let Some((written_as, errors)) = guesses.remove(&change.address) {
-                let mut doubts = self.doubts.borrow_mut();
-                doubts
-                    .entry(change.address.clone())
-                    .or_default()
-                    .extend(errors);
+                self.doubt(&change.address, errors);
                 withdrawn.insert(written_as);
             }
         }
         if plan.is_none() {
             withdrawn.extend(guesses.into_values().map(|(written_as, _)| written_as));
         }
-        (self.found.borrow_mut()).retain(|it| !withdrawn.contains(&it.address));
+        self.found.retain(|it| !withdrawn.contains(&it.address));
     }
 }
 
-impl Planner<'_> {
+impl<'a> Recovery<'a> {
+    pub(super) fn new(request: &'a Request, moves: &'a Moves<'a>) -> Self {
+        let mut unsettled = BTreeMap::<_, Vec<_>>::new();
+        for entry in &request.options.unsettled {
+            let address = match request.goal.takes_blocks_as_written() {
+                true => moves.destination(&entry.0),
+                false => entry.0.clone(),
+            };
+            unsettled.entry(address).or_default().push(entry.clone());
+        }
+        Self {
+            request,
+            moves,
+            unsettled: RefCell::new(unsettled),
+            findings: RefCell::default(),
+        }
+    }
+
+    /// The instances that have yet to be recovered, with their providers.
+    pub(super) fn unsettled(&self) -> Vec<(ResourceInstance, ProviderConfig)> {
+        let unsettled = self.unsettled.borrow();
+        let first = unsettled
+            .iter()
+            .filter_map(|(it, writes)| Some((it.clone(), writes.first()?.1.clone())));
+        first.collect()
+    }
+
+    /// Leaves the writes that have not been come upon to a later plan.
+    pub(super) fn stop_looking(&self) {
+        self.unsettled.take();
+    }
+
+    pub(super) fn dispel_doubt(&self, address: &ResourceInstance) {
+        self.findings.borrow_mut().doubts.remove(address);
+    }
+
+    /// Gives `plan` with its doubts, unless those stop it, and the objects that were found.
+    pub(super) fn conclude(
+        self,
+        plan: Option<Plan>,
+        diagnostics: &mut Diagnostics,
+    ) -> (Option<Plan>, Vec<Found>) {
+        let mut findings = self.findings.into_inner();
+        findings.withdraw_guesses(plan.as_ref());
+        let Findings { found, doubts, .. } = findings;
+        if doubts.is_empty() {
+            return (plan, found);
+        }
+        match plan.filter(|it| self.request.options.goes_past_doubts && can_go_on(it, &doubts)) {
+            Some(plan) => {
+                diagnostics.push(warning(&doubts));
+                (Some(Plan { doubts, ..plan }), found)
+            }
+            None => {
+                diagnostics.extend(doubts.into_values().flatten());
+                (None, found)
+            }
+        }
+    }
+
     /// Settles the instance's unsettled writes, under each address that it has had. A doubt does
     /// not stop the planning, so that one run finds all that can be found.
     pub(super) async fn recover(
         &self,
         instance: &Instance<'_>,
+        state: &PriorState,
     ) -> Result<Option<Prior>, Diagnostics> {
         let unsettled = self.unsettled.borrow_mut().remove(&instance.address);
         let mut prior = None;
         for (written_as, provider) in unsettled.unwrap_or_default() {
-            prior = (self.recover_as(instance, written_as, provider).await?).or(prior);
+            prior = (self
+                .recover_as(instance, state, written_as, provider)
+                .await?)
+                .or(prior);
         }
         Ok(prior)
     }
@@ -82,17 +153,17 @@ impl Planner<'_> {
     async fn recover_as(
         &self,
         instance: &Instance<'_>,
+        state: &PriorState,
         written_as: ResourceInstance,
         provider: ProviderConfig,
     ) -> Result<Option<Prior>, Diagnostics> {
-        let earlier = instance.under(written_as.clone());
-        let reply = earlier.client().recover(&earlier).await;
+        let earlier = Call {
+            address: &written_as,
+            ..Call::new(instance)
+        };
+        let reply = instance.client().recover(&earlier).await;
         if let Err(errors) = instance.heed(&reply.complaints) {
-            let mut doubts = self.recovery.doubts.borrow_mut();
-            doubts
-                .entry(instance.address.clone())
-                .or_default()
-                .extend(errors);
+            self.findings.borrow_mut().doubt(&instance.address, errors);
         }
         let (known, stored) = match reply.value {
             None | Some(Recovered::Nothing) => return Ok(None),
@@ -104,32 +175,33 @@ impl Planner<'_> {
                 if_deleted,
             }) => {
                 let known = instance.known(object, &sensitive_paths);
-                let mut stored = instance.store(&known)?;
+                let mut stored = storage::store(instance, &known)?;
                 stored.dependencies = dependencies.into();
                 // Nothing shows that its provisioners have run.
-                stored.tainted = tainted || instance.is_provisioned();
+                stored.tainted = tainted || provisioners::is_provisioned(instance);
                 if let Some(Err(errors)) = if_deleted.map(|it| instance.heed(&(*it).into())) {
                     let guess = (written_as.clone(), errors);
-                    (self.recovery.guesses.borrow_mut()).insert(instance.address.clone(), guess);
+                    (self.findings.borrow_mut().guesses).insert(instance.address.clone(), guess);
                 }
-                let may_be_duplicate = self.may_be_duplicate(instance, &written_as, &stored);
-                self.recovery.found.borrow_mut().push(Found {
+                let may_be_duplicate =
+                    self.may_be_duplicate(instance, &state.view(), &written_as, &stored);
+                self.findings.borrow_mut().found.push(Found {
                     address: written_as,
-                    provider: self.spelling.spell(&provider),
+                    provider: state.registries.as_stored(&provider),
                     object: stored.clone(),
                     may_be_duplicate,
                 });
                 if may_be_duplicate {
-                    instance.run.report(Some(duplicate_warning(instance)));
+                    instance.pass.eval.report(Some(duplicate_warning(instance)));
                     return Ok(None);
                 }
-                instance.run.report(instance.actions_missed());
+                instance.pass.eval.report(actions::missed(instance));
                 stored.dependencies = self.moves.follow(&stored.dependencies);
-                self.state.borrow_mut().depose(&instance.address);
+                state.depose(&instance.address);
                 (known, stored)
             }
         };
-        let stored = self.keep(instance, stored);
+        let stored = state.keep(instance, stored);
         Ok(Some(Prior { known, stored }))
     }
 
@@ -138,18 +210,19 @@ impl Planner<'_> {
     fn may_be_duplicate(
         &self,
         instance: &Instance<'_>,
+        state: &State,
         written_as: &ResourceInstance,
         found: &StoredObject,
     ) -> bool {
-        let Some(predecessors) = self.options.predecessors.get(written_as) else {
+        let Some(predecessors) = self.request.options.predecessors.get(written_as) else {
             return false;
         };
-        let (state, address) = (self.state.borrow(), &instance.address);
+        let address = &instance.address;
         if let Some(current) = state.current(address) {
             return !predecessors.contains(&id_of(current));
         }
-        let is_leftover =
-            !instance.run.destroying && BlockInstance::of(instance.run, address).is_none();
+        let is_leftover = !self.request.goal.destroys()
+            && BlockInstance::of(&instance.pass.eval, address).is_none();
         let Some(own) = likeness(found).filter(|_| is_leftover) else {
             return false;
         };
@@ -171,7 +244,7 @@ fn duplicate_warning(instance: &Instance<'_>) -> Diagnostic {
 /// Whether an apply of `plan` has other work than the instances in doubt, and can safely do it. A
 /// deletion could be the first half of a replacement whose second half a doubt holds back, or take
 /// away what an object in doubt rests on.
-pub(crate) fn can_go_on(plan: &Plan, doubts: &Doubts) -> bool {
+fn can_go_on(plan: &Plan, doubts: &Doubts) -> bool {
     let mut others = plan
         .changes
         .iter()
@@ -182,7 +255,7 @@ pub(crate) fn can_go_on(plan: &Plan, doubts: &Doubts) -> bool {
 }
 
 /// Says before the approval that an apply will do less than its plan shows.
-pub(crate) fn warning(doubts: &Doubts) -> Diagnostic {
+fn warning(doubts: &Doubts) -> Diagnostic {
     let names: String = doubts.keys().map(|it| format!("\n  {it}")).collect();
     let detail = format!(
         "The apply leaves out these instances and all that depends on them, and ends with an \

@@ -1,30 +1,23 @@
 //! Which attributes the changes of a plan rest on, and so which drift may be behind them.
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use firma_config::address::{
-    AbsResource, ConfigResource, InstanceKey, ModuleInstance, Resource, ResourceInstance,
-};
+use firma_config::address::{AbsResource, ConfigResource, InstanceKey, ModuleInstance, Resource};
 use firma_config::{Config, Reference, Subject};
 use firma_lang::{body_expressions, body_traversals};
 use firma_syntax::{Expr, Traversal};
 use firma_value::{Path, Step, Type};
 use rustc_hash::FxHashSet;
 
-use crate::eval::Run;
 use crate::graph::{Graph, Name};
-use crate::proposal::step_of;
-use crate::{Action, Plan};
-
-/// By instance, the parts that are referred to. The empty path stands for all of it. As in
-/// Terraform, a splat or a computed key gives an address with no key, which names no instance.
-pub type Relevant = BTreeMap<ResourceInstance, BTreeSet<Path>>;
+use crate::objects::proposal;
+use crate::pass::Pass;
+use crate::plan::{Action, Plan, Relevant};
 
 /// What the changing resources and outputs of `plan` refer to, through any variables, locals,
 /// outputs and arguments of other resources.
-pub(super) fn relevant(run: &Run<'_>, plan: &Plan) -> Relevant {
-    let (root, graph) = (&*run.engine.config, run.graph);
+pub(super) fn relevant(pass: &Pass<'_>, plan: &Plan) -> Relevant {
+    let (root, graph) = (&*pass.context.config, pass.graph);
     let mut search = Search {
         root,
         graph,
@@ -42,8 +35,13 @@ pub(super) fn relevant(run: &Run<'_>, plan: &Plan) -> Relevant {
         .filter(|(_, it)| it.action != Action::NoOp);
     let outputs = outputs.filter_map(|(name, _)| root.module.outputs.get(name));
     search.add(&ModuleInstance::root(), outputs.map(|it| &it.expr));
-    // The outputs of child modules are not stored, so Terraform takes all but null ones as changing.
-    for frame in plan.module_instances.iter().filter_map(|it| run.frame(it)) {
+    // The outputs of child modules are not stored, so Terraform takes all but null ones as
+    // changing.
+    for frame in plan
+        .module_instances
+        .iter()
+        .filter_map(|it| pass.eval.frame(it))
+    {
         let module = graph.module(frame.module);
         let filled = module.module.outputs.values().filter(|output| {
             let node = module.named(&Name::Output(output.name.clone()));
@@ -111,7 +109,7 @@ impl Search<'_> {
                     .steps
                     .iter()
                     .skip(used + usize::from(key.is_some()));
-                self.reach(module, resource, key, rest.map(step_of).collect());
+                self.reach(module, resource, key, rest.map(proposal::step_of).collect());
             }
             Subject::Local(name) if is_new => {
                 self.add(&module, [&config.module.locals.get(&name)?.expr]);

@@ -7,7 +7,7 @@ use firma_config::{Config, Removed, RemovedTarget};
 use firma_syntax::{Diagnostic, Diagnostics, Severity, Span};
 use rustc_hash::FxHashMap;
 
-use crate::{Action, Plan, PlanMode};
+use crate::plan::{Action, Plan, PlanMode};
 
 /// The blocks by what they name, from the root module.
 pub(super) struct Removals {

@@ -5,67 +5,65 @@ use firma_config::{Trigger, TriggerStep};
 use firma_syntax::{Diagnostic, Diagnostics, Expr};
 use firma_value::{Path, Step, Type, Value};
 
-use super::Planner;
-use crate::Action;
-use crate::eval::{Place, instance_key};
+use super::worksheet::Worksheet;
+use crate::eval::{Scope, instance_key};
 use crate::graph::{ResourceNode, unsupported_attribute};
+use crate::plan::Action;
 
 const SUMMARY: &str = "Invalid replace_triggered_by expression";
 
-impl Planner<'_> {
-    /// Whether something that the block's triggers name is planned to be updated or replaced.
-    pub(super) fn is_triggered(
-        &self,
-        resource: &ResourceNode,
-        place: &Place<'_>,
-    ) -> Result<bool, Diagnostics> {
-        let mut triggers = resource.block.lifecycle.replace_triggered_by.iter();
-        triggers.try_fold(false, |fired, trigger| {
-            Ok(self.fires(trigger, place)? || fired)
-        })
-    }
+/// Whether something that the block's triggers name is planned to be updated or replaced.
+pub(super) fn is_triggered(
+    sheet: &Worksheet<'_>,
+    resource: &ResourceNode,
+    scope: &Scope<'_>,
+) -> Result<bool, Diagnostics> {
+    let mut triggers = resource.block.lifecycle.replace_triggered_by.iter();
+    triggers.try_fold(false, |fired, trigger| {
+        Ok(fires(sheet, trigger, scope)? || fired)
+    })
+}
 
-    fn fires(&self, trigger: &Trigger, place: &Place<'_>) -> Result<bool, Diagnostics> {
-        let resource = AbsResource {
-            module: place.frame.address.clone(),
-            resource: trigger.resource.clone(),
-        };
-        if trigger.key.is_none() && trigger.path.is_empty() {
-            return Ok(self.updated.borrow().contains(&resource));
-        }
-        let key = trigger
-            .key
-            .as_ref()
-            .map(|expr| key(expr, place))
-            .transpose()?;
-        let address = resource.instance(key);
-        let changes = self.changes.borrow();
-        let Some(change) = changes.get(&(address.clone(), None)) else {
-            // An instance that is on its way out fires nothing.
-            let is_stored = self.state.borrow().instance(&address).is_some();
-            if is_stored || self.bystanders.borrow().contains_key(&address) {
-                return Ok(false);
-            }
-            let detail = format!("The configuration declares no instance {address}.");
-            return Err(Diagnostic::error(SUMMARY, detail).at(&trigger.span).into());
-        };
-        if change.action != Action::Update && !change.action.is_replace() {
+fn fires(sheet: &Worksheet<'_>, trigger: &Trigger, scope: &Scope<'_>) -> Result<bool, Diagnostics> {
+    let resource = AbsResource {
+        module: scope.frame.address.clone(),
+        resource: trigger.resource.clone(),
+    };
+    let decisions = sheet.decisions.borrow();
+    if trigger.key.is_none() && trigger.path.is_empty() {
+        return Ok(decisions.updated.contains(&resource));
+    }
+    let key = trigger
+        .key
+        .as_ref()
+        .map(|expr| key(expr, scope))
+        .transpose()?;
+    let address = resource.instance(key);
+    let Some(change) = decisions.change_of(&address) else {
+        // An instance that is on its way out fires nothing.
+        let is_stored = sheet.state.view().instance(&address).is_some();
+        if is_stored || decisions.bystanders.contains_key(&address) {
             return Ok(false);
         }
-        let path = path(trigger, place)?;
-        check_attribute(trigger, &change.before)?;
-        let (before, after) = (change.before.unmarked(), change.after.unmarked());
-        if path.is_empty() || exactly_at(&before, &path) != exactly_at(&after, &path) {
-            return Ok(true);
-        }
-        if before.at(&path) != after.at(&path) {
-            let detail = "What it seems to name changes. But here, as in Terraform, only brackets \
-                          reach into a map, and only a dot into an object.";
-            let warning = Diagnostic::warning("This trigger never fires", detail);
-            place.run.report([warning.at(&trigger.span)]);
-        }
-        Ok(false)
+        let detail = format!("The configuration declares no instance {address}.");
+        return Err(Diagnostic::error(SUMMARY, detail).at(&trigger.span).into());
+    };
+    if change.action != Action::Update && !change.action.is_replace() {
+        return Ok(false);
     }
+    let path = path(trigger, scope)?;
+    check_attribute(trigger, &change.before)?;
+    let (before, after) = (change.before.unmarked(), change.after.unmarked());
+    if path.is_empty() || exactly_at(&before, &path) != exactly_at(&after, &path) {
+        return Ok(true);
+    }
+    if before.at(&path) != after.at(&path) {
+        let detail = "What it seems to name changes. But here, as in Terraform, only brackets \
+                      reach into a map, and only a dot into an object.";
+        let warning = Diagnostic::warning("This trigger never fires", detail);
+        scope.eval.report([warning.at(&trigger.span)]);
+    }
+    Ok(false)
 }
 
 fn check_attribute(trigger: &Trigger, object: &Value) -> Result<(), Diagnostic> {
@@ -88,10 +86,10 @@ fn exactly_at<'a>(value: &'a Value, path: &Path) -> Option<&'a Value> {
         })
 }
 
-fn path(trigger: &Trigger, place: &Place<'_>) -> Result<Path, Diagnostics> {
+fn path(trigger: &Trigger, scope: &Scope<'_>) -> Result<Path, Diagnostics> {
     let step = |step: &TriggerStep| match step {
         TriggerStep::Attribute(name) => Ok(Step::Attribute(name.clone())),
-        TriggerStep::Index(expr) => key(expr, place).map(|key| match key {
+        TriggerStep::Index(expr) => key(expr, scope).map(|key| match key {
             InstanceKey::Int(index) => Step::Index(index),
             InstanceKey::Str(key) => Step::Key(key),
         }),
@@ -99,8 +97,8 @@ fn path(trigger: &Trigger, place: &Place<'_>) -> Result<Path, Diagnostics> {
     trigger.path.iter().map(step).collect()
 }
 
-fn key(expr: &Expr, place: &Place<'_>) -> Result<InstanceKey, Diagnostics> {
-    let value = place.evaluate(expr)?;
+fn key(expr: &Expr, scope: &Scope<'_>) -> Result<InstanceKey, Diagnostics> {
+    let value = scope.evaluate(expr)?;
     let key = instance_key(&value);
     key.filter(|_| !value.is_marked()).ok_or_else(|| {
         let detail =

@@ -9,13 +9,13 @@ use futures_util::future::LocalBoxFuture;
 use futures_util::stream::FuturesUnordered;
 use futures_util::{FutureExt, StreamExt};
 
+use super::provider_instances::attend;
 use super::{Phase, Task, Walk};
-use crate::StepNews;
-use crate::eval::{Place, Stage};
+use crate::eval::Scope;
+use crate::events::StepNews;
 use crate::graph::Kind;
-use crate::provider_instances::attend;
-use crate::schedule::StepId;
-use crate::slot::Slot;
+use crate::objects::ephemeral;
+use crate::schedule::{Slot, StepId};
 
 type Running<'a> = FuturesUnordered<LocalBoxFuture<'a, (StepId, Result<(), Diagnostics>)>>;
 
@@ -46,8 +46,8 @@ impl<P: Phase> Walk<'_, P> {
     pub(crate) async fn run(&self, phase: &P) {
         let renewing = async {
             loop {
-                if let Err(errors) = self.run.renew_next().await {
-                    self.run.report(errors);
+                if let Err(errors) = ephemeral::renew_next(self.pass).await {
+                    self.pass.eval.report(errors);
                     self.halt();
                 }
             }
@@ -81,9 +81,10 @@ impl<P: Phase> Walk<'_, P> {
             }
         }
         let is_cut_short = !queued.is_empty() || self.schedule().take_ready().is_some();
-        if is_cut_short && self.run.engine.settings.interrupt.is_raised() {
+        if is_cut_short && self.pass.settings.interrupt.is_raised() {
             let detail = "The run was interrupted. All that had been started has finished.";
-            self.run
+            self.pass
+                .eval
                 .report([Diagnostic::error("Operation cancelled", detail)]);
         }
     }
@@ -97,7 +98,7 @@ impl<P: Phase> Walk<'_, P> {
     ) -> Result<(), Diagnostics> {
         match task {
             Task::Work(work) => phase.work(self, work, slot).await,
-            Task::Open(block, position) => self.run.open(&block, position, slot).await,
+            Task::Open(block, position) => ephemeral::open(self.pass, &block, position, slot).await,
             Task::Join | Task::Node(..) => Ok(()),
         }
     }
@@ -114,12 +115,15 @@ impl<P: Phase> Walk<'_, P> {
                     self.tell(step, StepNews::Queued);
                     queued.push(step, self.schedule().remaining(step, |it| self.cost(it)));
                 }
-                Task::Node(frame, node) => match &self.run.graph.node(node).kind {
+                Task::Node(frame, node) => match &self.pass.graph.node(node).kind {
                     Kind::Provider(server, block) => running.push(Box::pin(async move {
                         self.tell(step, StepNews::Begun);
                         let memo = Memo::default();
-                        let place = Place::new(self.run, &frame, &memo);
-                        (step, attend(phase, place, server, block.as_deref()).await)
+                        let scope = Scope::new(&self.pass.eval, &frame, &memo);
+                        (
+                            step,
+                            attend(phase, self.pass, scope, server, block.as_deref()).await,
+                        )
                     })),
                     _ => self.conclude(step, self.evaluate(phase, &frame, node)),
                 },
@@ -127,13 +131,13 @@ impl<P: Phase> Walk<'_, P> {
         }
     }
 
-    /// The calls to a provider that a task stands for, one after another. Only an apply has the
-    /// steps of all instances from the start.
+    /// The calls to a provider that a task stands for, one after another. Without an agenda, the
+    /// start of a block stands for its instances.
     fn cost(&self, task: &Task<P::Work>) -> u32 {
         match task {
             Task::Work(_) | Task::Open(..) => 1,
-            Task::Node(_, node) if self.run.stage != Stage::Apply => {
-                let kind = &self.run.graph.node(*node).kind;
+            Task::Node(_, node) if !P::HAS_AGENDA => {
+                let kind = &self.pass.graph.node(*node).kind;
                 matches!(kind, Kind::ResourceStart(_) | Kind::CallStart(_)).into()
             }
             Task::Node(..) | Task::Join => 0,
@@ -148,7 +152,7 @@ impl<P: Phase> Walk<'_, P> {
             }
             Err(errors) => {
                 self.tell(step, StepNews::Failed);
-                self.run.report(errors);
+                self.pass.eval.report(errors);
             }
         }
     }

@@ -4,6 +4,7 @@
 mod coordinator;
 mod nodes;
 mod offline;
+mod provider_instances;
 
 use std::cell::{Cell, RefCell, RefMut};
 use std::rc::Rc;
@@ -14,15 +15,16 @@ use firma_syntax::{Diagnostic, Diagnostics};
 use firma_value::Value;
 use tokio::sync::{Notify, Semaphore};
 
-use crate::StepNews;
-use crate::eval::{BlockInstance, Frame, Place, Run, Stage};
-use crate::graph::{Kind, ModuleId, Need, NodeId, Selection};
+use crate::eval::{BlockInstance, Frame, Scope};
+use crate::events::StepNews;
+use crate::graph::{Kind, ModuleId, Need, NodeId};
+use crate::pass::Pass;
 use crate::providers::Server;
-use crate::schedule::{Bond, Schedule, StepId};
-use crate::slot::Slot;
+use crate::schedule::{Schedule, Slot, StepId, Strength};
+pub(crate) use nodes::expansion_changed;
 pub(crate) use offline::walk_offline;
 
-/// What one stage does about resources and providers.
+/// What one kind of pass does about resources and providers.
 pub(crate) trait Phase: Sized {
     /// Something that calls a provider, and so takes a slot.
     type Work: Clone;
@@ -30,6 +32,9 @@ pub(crate) trait Phase: Sized {
     /// Whether its providers are configured. If so, the walk itself opens ephemeral resources,
     /// and the phase hears of neither those nor actions.
     const IS_LIVE: bool = false;
+
+    /// Whether the steps of all instances are there from the start, as an observer's agenda.
+    const HAS_AGENDA: bool = false;
 
     /// Hears that the instances of a resource are decided. Each must get its value before the
     /// resource's end, from this call or from work that the end waits for.
@@ -45,7 +50,8 @@ pub(crate) trait Phase: Sized {
     /// Readies a provider configuration. A phase that calls no provider has nothing to do.
     async fn provider(
         &self,
-        _place: Place<'_>,
+        _pass: &Pass<'_>,
+        _scope: Scope<'_>,
         _server: &Server,
         _block: Option<&ProviderBlock>,
     ) -> Result<(), Diagnostics> {
@@ -79,8 +85,7 @@ pub(crate) enum Task<W> {
 }
 
 pub(crate) struct Walk<'a, P: Phase> {
-    pub(crate) run: &'a Run<'a>,
-    pub(crate) selection: Selection,
+    pub(crate) pass: &'a Pass<'a>,
     schedule: RefCell<Schedule<Task<P::Work>>>,
     slots: Semaphore,
     halted: Cell<bool>,
@@ -89,13 +94,10 @@ pub(crate) struct Walk<'a, P: Phase> {
 }
 
 impl<'a, P: Phase> Walk<'a, P> {
-    pub(crate) fn new(run: &'a Run<'a>, selection: Selection) -> Self {
-        let parallelism = run.engine.settings.parallelism.get();
-        run.creating_first
-            .replace(selection.creating_first(run.graph));
+    pub(crate) fn new(pass: &'a Pass<'a>) -> Self {
+        let parallelism = pass.settings.parallelism.get();
         Self {
-            run,
-            selection,
+            pass,
             schedule: RefCell::default(),
             slots: Semaphore::new(parallelism.min(Semaphore::MAX_PERMITS)),
             halted: Cell::new(false),
@@ -107,10 +109,10 @@ impl<'a, P: Phase> Walk<'a, P> {
         self.schedule.borrow_mut()
     }
 
-    /// Only an apply has an agenda, by which an observer knows the steps.
+    /// An observer knows the steps only by an agenda.
     pub(crate) fn tell(&self, step: StepId, news: StepNews) {
-        if self.run.stage == Stage::Apply {
-            self.run.engine.observer.step(step.index(), news);
+        if P::HAS_AGENDA {
+            self.pass.settings.observer.step(step.index(), news);
         }
     }
 
@@ -120,12 +122,12 @@ impl<'a, P: Phase> Walk<'a, P> {
     }
 
     pub(crate) fn is_stopped(&self) -> bool {
-        self.halted.get() || self.run.engine.settings.interrupt.is_raised()
+        self.halted.get() || self.pass.settings.interrupt.is_raised()
     }
 
-    /// Starts what waits for `step` only by custom or prudence.
+    /// Starts what waits for `step` by an order that gives way to a blocked deletion.
     pub(crate) fn loosen(&self, step: StepId) {
-        self.schedule().let_go(step, Bond::Prudent);
+        self.schedule().let_go(step, Strength::UnlessBlocked);
         self.loosened.notify_one();
     }
 
@@ -142,7 +144,7 @@ impl<'a, P: Phase> Walk<'a, P> {
         address: ModuleInstance,
         parent: Option<Rc<Frame>>,
     ) -> Rc<Frame> {
-        let (graph, mut schedule) = (self.run.graph, self.schedule());
+        let (graph, mut schedule) = (self.pass.graph, self.schedule());
         let frame = Rc::new(Frame::new(
             graph,
             module,
@@ -150,14 +152,14 @@ impl<'a, P: Phase> Walk<'a, P> {
             parent,
             schedule.next_id(),
         ));
-        let is_run = !self.run.overrides(&frame);
+        let is_run = !self.pass.eval.overrides(&frame);
         for node in graph.module(module).nodes() {
-            schedule.add(match is_run && self.selection.has(node) {
+            schedule.add(match is_run && self.pass.selection.has(node) {
                 true => Task::Node(frame.clone(), node),
                 false => Task::Join,
             });
         }
-        self.run.add_frame(frame.clone());
+        self.pass.eval.add_frame(frame.clone());
         frame
     }
 
@@ -169,16 +171,16 @@ impl<'a, P: Phase> Walk<'a, P> {
         frame: &Frame,
         narrow: impl Fn(&Frame, &Need) -> Option<StepId>,
     ) {
-        let (graph, mut schedule) = (self.run.graph, self.schedule());
+        let (graph, mut schedule) = (self.pass.graph, self.schedule());
         let module = graph.module(frame.module);
-        for id in module.nodes().filter(|id| self.selection.has(*id)) {
+        for id in module.nodes().filter(|id| self.pass.selection.has(*id)) {
             let (node, step) = (graph.node(id), frame.step(graph, id));
             for need in &node.needs {
                 // What a join needs of a called module is linked by each instance of that module.
                 if let Some(owner) = frame.enclosing(graph.node(need.node).module) {
                     let first = narrow(owner, need);
                     let first = first.unwrap_or_else(|| owner.step(graph, need.node));
-                    schedule.order(first, step, Bond::Required);
+                    schedule.order(first, step, Strength::Required);
                 }
             }
             if let (Some(parent), Some(caller)) = (&frame.parent, &module.caller) {
@@ -188,8 +190,8 @@ impl<'a, P: Phase> Walk<'a, P> {
                 };
                 let end = Some(caller.end).filter(|_| !graph.only_checks(id));
                 for join in output.into_iter().chain(end) {
-                    if self.selection.has(join) {
-                        schedule.order(step, parent.step(graph, join), Bond::Required);
+                    if self.pass.selection.has(join) {
+                        schedule.order(step, parent.step(graph, join), Strength::Required);
                     }
                 }
             }
@@ -202,11 +204,11 @@ impl<'a, P: Phase> Walk<'a, P> {
     }
 
     fn add_tasks(&self, block: &BlockInstance, task: impl Fn(usize) -> Task<P::Work>) {
-        let (graph, mut schedule) = (self.run.graph, self.schedule());
+        let (graph, mut schedule) = (self.pass.graph, self.schedule());
         let end = block.frame.step(graph, graph.resource(block.resource).end);
         for position in 0..block.group.expansion.len() {
             let step = schedule.add(task(position));
-            schedule.order(step, end, Bond::Required);
+            schedule.order(step, end, Strength::Required);
         }
     }
 }

@@ -1,5 +1,6 @@
 //! The steps that need no provider: they give a node its value, or decide a block's instances.
 
+use std::fmt;
 use std::rc::Rc;
 
 use firma_config::address::Mode;
@@ -7,7 +8,7 @@ use firma_lang::Memo;
 use firma_syntax::{Diagnostic, Diagnostics};
 
 use super::{Phase, Task, Walk};
-use crate::eval::{BlockInstance, Frame, Group, Place, Stage};
+use crate::eval::{BlockInstance, Frame, Group, Scope};
 use crate::graph::{Kind, ModuleId, NodeId, ResourceNode};
 
 /// The most steps that one walk may have. An instance of a resource is a step or two, and an
@@ -22,29 +23,29 @@ impl<P: Phase> Walk<'_, P> {
         frame: &Rc<Frame>,
         node: NodeId,
     ) -> Result<(), Diagnostics> {
-        let (graph, memo) = (self.run.graph, Memo::default());
-        let place = Place::new(self.run, frame, &memo);
+        let (graph, memo) = (self.pass.graph, Memo::default());
+        let scope = Scope::new(&self.pass.eval, frame, &memo);
         let value = match &graph.node(node).kind {
-            Kind::Variable(variable) => place.variable(variable)?,
-            Kind::Local(local) => place.evaluate(&local.expr)?,
+            Kind::Variable(variable) => scope.variable(variable)?,
+            Kind::Local(local) => scope.evaluate(&local.expr)?,
             Kind::Output(output, _) => {
-                let value = place.output(output, phase.enforces(node))?;
+                let value = scope.output(output, phase.enforces(node))?;
                 if frame.parent.is_none() && !output.ephemeral {
                     phase.root_output(output, &value)?;
                 }
                 value
             }
             Kind::ResourceStart(id) => {
-                return self.start_resource(phase, &place, frame, graph.resource(*id));
+                return self.start_resource(phase, &scope, frame, graph.resource(*id));
             }
-            Kind::Check(check) => return place.assert(check),
+            Kind::Check(check) => return scope.assert(check),
             Kind::Triggers(_) => return Ok(()),
-            Kind::CallStart(child) => return self.start_call(&place, frame, *child),
+            Kind::CallStart(child) => return self.start_call(&scope, frame, *child),
             Kind::Provider(..) | Kind::ResourceEnd(_) | Kind::CallOutput(..) | Kind::CallEnd(_) => {
                 return Ok(());
             }
         };
-        self.run.engine.observer.confide(&value, None);
+        self.pass.settings.observer.confide(&value, None);
         frame.set_value(graph, node, value);
         Ok(())
     }
@@ -52,21 +53,21 @@ impl<P: Phase> Walk<'_, P> {
     fn start_resource(
         &self,
         phase: &P,
-        place: &Place<'_>,
+        scope: &Scope<'_>,
         frame: &Rc<Frame>,
         resource: &ResourceNode,
     ) -> Result<(), Diagnostics> {
-        let expansion = place.expand(&resource.block.repetition)?;
+        let expansion = scope.expand(&resource.block.repetition)?;
         self.make_room(expansion.len())
             .map_err(|error| error.at(&resource.block.span))?;
         let group = Rc::new(Group::new(expansion));
-        frame.set_group(self.run.graph, resource.start, group.clone());
+        frame.set_group(self.pass.graph, resource.start, group.clone());
         let block = BlockInstance {
             frame: frame.clone(),
             resource: resource.id,
             group,
         };
-        block.choose_servers(self.run)?;
+        block.choose_servers(&self.pass.eval)?;
         match resource.address.resource.mode {
             Mode::Ephemeral if P::IS_LIVE && phase.brings_up(resource.end) => {
                 self.add_tasks(&block, |position| Task::Open(block.clone(), position));
@@ -79,26 +80,24 @@ impl<P: Phase> Walk<'_, P> {
 
     fn start_call(
         &self,
-        place: &Place<'_>,
+        scope: &Scope<'_>,
         frame: &Rc<Frame>,
         child: ModuleId,
     ) -> Result<(), Diagnostics> {
-        let module = self.run.graph.module(child);
+        let module = self.pass.graph.module(child);
         let Some(caller) = &module.caller else {
             return Ok(());
         };
         let call = &caller.call;
-        let expansion = place.expand(&call.repetition)?;
+        let expansion = scope.expand(&call.repetition)?;
         for position in 0..expansion.len() {
             let address = frame
                 .address
                 .child(call.name.clone(), expansion.key(position));
-            let instance = match self.run.frame(&address) {
+            let instance = match self.pass.eval.frame(&address) {
                 Some(planned) => planned,
-                None if self.run.stage == Stage::Apply => {
-                    return Err(crate::applying::expansion_changed(&address)
-                        .at(&call.span)
-                        .into());
+                None if P::HAS_AGENDA => {
+                    return Err(expansion_changed(&address).at(&call.span).into());
                 }
                 None => {
                     let steps = module.nodes().len().max(1) * (expansion.len() - position);
@@ -113,12 +112,16 @@ impl<P: Phase> Walk<'_, P> {
                 .iteration
                 .get_or_init(|| expansion.iteration(position));
         }
-        frame.set_group(self.run.graph, caller.start, Rc::new(Group::new(expansion)));
+        frame.set_group(
+            self.pass.graph,
+            caller.start,
+            Rc::new(Group::new(expansion)),
+        );
         Ok(())
     }
 
     fn make_room(&self, steps: usize) -> Result<(), Diagnostic> {
-        if self.run.stage == Stage::Apply || self.schedule().len() + steps <= MAX_STEPS {
+        if P::HAS_AGENDA || self.schedule().len() + steps <= MAX_STEPS {
             return Ok(());
         }
         self.halt();
@@ -128,4 +131,13 @@ impl<P: Phase> Walk<'_, P> {
         );
         Err(Diagnostic::error("Too many instances", detail).hint("Split the configuration."))
     }
+}
+
+/// The error for an instance that the plan and the configuration, evaluated again, disagree on.
+pub(crate) fn expansion_changed(address: &impl fmt::Display) -> Diagnostic {
+    let detail = format!(
+        "count or for_each now gives other instances than when the plan was made, \
+         starting with {address}. It may rest on a file that has changed since."
+    );
+    Diagnostic::error("Instances differ from the plan", detail).hint("Make a new plan.")
 }

@@ -1,32 +1,29 @@
 //! A walk that calls no provider: instances get their values from the state or from their blocks.
 
+use std::cell::RefCell;
 use std::convert::Infallible;
 
 use firma_syntax::Diagnostics;
 
 use super::{Phase, Walk};
-use crate::eval::{BlockInstance, Run};
-use crate::graph::Selection;
-use crate::slot::Slot;
+use crate::eval::BlockInstance;
+use crate::pass::Pass;
+use crate::schedule::Slot;
 
-/// Evaluates `selection`. `give_values` must give each instance of a block its value.
-pub(crate) async fn walk_offline(
-    run: &Run<'_>,
-    selection: Selection,
-    give_values: impl Fn(&BlockInstance),
-) {
-    let walk = Walk::new(run, selection);
+/// Evaluates what `pass` selects. `give_values` must give each instance of a block its value.
+pub(crate) async fn walk_offline(pass: &Pass<'_>, give_values: impl FnMut(&BlockInstance)) {
+    let walk = Walk::new(pass);
     walk.add_root();
-    walk.run(&Offline(give_values)).await;
+    walk.run(&Offline(RefCell::new(give_values))).await;
 }
 
-struct Offline<F>(F);
+struct Offline<F>(RefCell<F>);
 
-impl<F: Fn(&BlockInstance)> Phase for Offline<F> {
+impl<F: FnMut(&BlockInstance)> Phase for Offline<F> {
     type Work = Infallible;
 
     fn expanded(&self, _: &Walk<'_, Self>, block: &BlockInstance) -> Result<(), Diagnostics> {
-        (self.0)(block);
+        (self.0.borrow_mut())(block);
         Ok(())
     }
 

@@ -1,6 +1,8 @@
 //! Applies that meet a write which an earlier run left in doubt.
 
 use firma_config::address::{ProviderConfig, ProviderSource};
+use firma_engine::next::{Engine, PlanOptions};
+use firma_engine::{Goal, Planned};
 use firma_syntax::Diagnostics;
 
 use crate::world::{World, toy};
@@ -11,12 +13,21 @@ fn doubting(mut world: World, address: &str) -> World {
     world
 }
 
+async fn plan_past_doubts(world: &World, engine: &Engine, said: &mut Diagnostics) -> Planned {
+    let options = PlanOptions {
+        goes_past_doubts: true,
+        ..world.options.clone()
+    };
+    (engine.plan(world.state.clone(), Goal::default(), options, said)).await
+}
+
 /// The calls, and then the summaries of the warnings and errors.
 async fn apply_past_doubts(world: &World, config: &str) -> String {
     let (engine, mut diagnostics) = (world.engine(config), Diagnostics::new());
-    let (state, options) = (world.state.clone(), world.options.clone());
-    let planned = engine.plan_past_doubts(state, options, &mut diagnostics);
-    if let (Some(plan), _) = planned.await {
+    if let Some(plan) = plan_past_doubts(world, &engine, &mut diagnostics)
+        .await
+        .plan
+    {
         engine.apply(&plan, world, &mut diagnostics).await;
     }
     let mut story = world.cloud.calls.take();
@@ -65,10 +76,7 @@ async fn recover_beside(
     world = doubting(world, "toy.found");
     world.options.predecessors = [("toy.found".parse().unwrap(), predecessors)].into();
     let (engine, mut diagnostics) = (world.engine(config), Diagnostics::new());
-    let (state, options) = (world.state.clone(), world.options.clone());
-    let (plan, found) = engine
-        .plan_past_doubts(state, options, &mut diagnostics)
-        .await;
+    let Planned { plan, found, .. } = plan_past_doubts(&world, &engine, &mut diagnostics).await;
     engine.apply(&plan.unwrap(), &world, &mut diagnostics).await;
     (
         found[0].may_be_duplicate,

@@ -1,6 +1,6 @@
 //! Ephemeral resources and write-only arguments.
 
-use firma_engine::PlanMode;
+use firma_engine::Goal;
 
 use crate::world::{World, toy, toy_block};
 
@@ -73,7 +73,7 @@ provider "toy" { name = ephemeral.toy.key.id }
         + &ephemeral("key", r#"name = "key"; provider = toy.login"#)
         + &toy("a", r#"name = "a""#);
     let mut world = World::with(&config).await;
-    world.options.mode = PlanMode::Destroy;
+    world.goal = Goal::Destroy;
     assert_eq!(
         world.apply(&config).await,
         "open key, configure id4, close key, open key, configure id5, delete a, close key"

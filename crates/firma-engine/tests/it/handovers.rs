@@ -1,6 +1,6 @@
 //! Members that pass from one block to another. A `?` in a story would be one left behind.
 
-use firma_engine::PlanMode;
+use firma_engine::Goal;
 
 use crate::ownership::{LISTS, house, lists};
 use crate::town::Town;
@@ -170,7 +170,7 @@ async fn outside_the_targets_only_what_is_stored_holds_a_member() {
     let card = |label| block("card", label, r#"name = "m""#);
     let mut town = Town::with(&(card("a") + &card("b"))).await;
     town.world.target("club_card.a");
-    town.world.options.mode = PlanMode::Destroy;
+    town.world.goal = Goal::Destroy;
     assert_eq!(town.apply("").await, "");
     town.world.options.targets.clear();
     assert_eq!(town.apply("").await, "-m");
@@ -216,7 +216,10 @@ async fn a_collection_that_is_made_anew_without_a_declared_member_fails_the_appl
     let config = house(r#"members = ["x"]"#, "")
         + &block("seat", "y", r#"name = "y";depends_on = [club_house.h]"#);
     let mut town = Town::with(&config).await;
-    town.world.options.replace = vec!["club_house.h".parse().unwrap()];
+    town.world.goal = Goal::Converge {
+        replace: vec!["club_house.h".parse().unwrap()],
+        generated_file: None,
+    };
     assert_eq!(
         town.apply(&config).await,
         "+x -x -y A declared member is missing"
@@ -228,7 +231,7 @@ async fn a_collection_that_is_made_anew_without_a_declared_member_fails_the_appl
     club_house.h has been created without what club_seat.y had put into it. That block has no change in this plan that would put it back.
     hint: Apply again to restore it.
     ");
-    town.world.options.replace.clear();
+    town.world.goal = Goal::default();
     assert_eq!(town.apply(&config).await, "+y");
 }
 
@@ -292,7 +295,7 @@ async fn a_destroy_spares_nothing_for_a_block_whose_object_is_in_another_collect
     for kind in LISTS {
         let elsewhere = lists(kind, "a=m").replace(r#"club = "c""#, r#"club = "d""#);
         let mut town = Town::with(&(elsewhere + &lists(kind, "b=m c=y"))).await;
-        town.world.options.mode = PlanMode::Destroy;
+        town.world.goal = Goal::Destroy;
         let story = town.apply(&lists(kind, "a=m b=m c=y")).await;
         assert_eq!(story, "-m -m@d -y", "{kind}");
     }

@@ -1,6 +1,6 @@
 //! What becomes of objects: failures, targets, moves and data sources.
 
-use firma_engine::PlanMode;
+use firma_engine::Goal;
 
 use crate::world::{World, toy};
 
@@ -151,7 +151,7 @@ async fn a_target_brings_its_dependencies_and_in_a_destroy_its_dependents() {
     assert_eq!(world.apply(&config).await, "create a, create b1");
     world.options.targets.clear();
     world.apply(&config).await;
-    world.options.mode = PlanMode::Destroy;
+    world.goal = Goal::Destroy;
     world.target("toy.a");
     world.apply(&config).await;
     assert_eq!(world.objects(), "toy.c");

@@ -7,6 +7,7 @@ mod ephemeral;
 mod errors;
 mod final_plans;
 mod handovers;
+mod layers;
 mod lifecycle;
 mod ordering;
 mod ownership;

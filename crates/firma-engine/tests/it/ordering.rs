@@ -4,7 +4,7 @@ use std::num::NonZeroUsize;
 use std::time::Duration;
 
 use firma_config::address::ResourceInstance;
-use firma_engine::PlanMode;
+use firma_engine::Goal;
 
 use crate::world::{World, toy};
 
@@ -94,6 +94,22 @@ async fn a_reversed_dependency_deletes_by_the_old_order_and_creates_by_the_new()
 }
 
 #[tokio::test(start_paused = true)]
+async fn in_a_ring_an_object_goes_before_the_one_whose_arn_it_holds_though_no_recipes_are_given() {
+    for (user, used) in [("a", "b"), ("b", "a")] {
+        let config = toy(used, r#"name = "used"; arn = "arn:used""#)
+            + &toy(user, &format!(r#"name = "user"; note = toy.{used}.arn"#));
+        let mut world = World::with(&config).await;
+        let [user, used]: [ResourceInstance; 2] =
+            [user, used].map(|it| format!("toy.{it}").parse().unwrap());
+        let mut object = (**world.state.current(&used).unwrap()).clone();
+        object.dependencies = [user.config()].into();
+        let provider = world.state.provider(&used).unwrap().clone();
+        world.state.set_object(&used, None, &provider, object);
+        assert_eq!(world.apply("").await, "delete user, delete used");
+    }
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_blocked_delete_lets_the_update_that_frees_it_go_first() {
     let group = toy("group", r#"name = "group"; fault = "busy""#);
     let mut world = World::with(&(group + &toy("b", r#"name = "b"; note = toy.group.id"#))).await;
@@ -169,7 +185,7 @@ async fn an_object_is_deleted_before_what_it_rests_on_even_if_that_has_moved() {
     let user = toy("b", r#"name = "b"; note = toy.a.id; ms = 9"#);
     let mut world = World::with(&(toy("a", r#"name = "a""#) + &user)).await;
     let moved = toy("c", r#"name = "a""#) + "moved {\nfrom = toy.a\nto = toy.c\n}";
-    world.options.mode = PlanMode::Destroy;
+    world.goal = Goal::Destroy;
     assert_eq!(world.apply(&moved).await, "delete b, delete a");
 }
 
@@ -208,7 +224,7 @@ async fn a_provider_is_configured_from_an_object_that_outlives_its_resources() {
         world.apply(&config).await,
         "create cluster, configure id1, create app"
     );
-    world.options.mode = PlanMode::Destroy;
+    world.goal = Goal::Destroy;
     let story = world.apply(&config).await;
     assert_eq!(
         story,

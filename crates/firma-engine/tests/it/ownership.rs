@@ -1,6 +1,6 @@
 //! Blocks that manage the same collection.
 
-use firma_engine::PlanMode;
+use firma_engine::Goal;
 use firma_provider::Notice;
 
 use crate::town::Town;
@@ -119,11 +119,11 @@ async fn a_state_from_mid_fight_does_not_mislead() {
 
         let mut town = in_mid_fight(kind).await;
         town.world.target(&format!("club_{kind}.a"));
-        town.world.options.mode = PlanMode::Destroy;
+        town.world.goal = Goal::Destroy;
         assert_eq!(town.apply(&config).await, "-s -x", "{kind}");
 
         let mut town = in_mid_fight(kind).await;
-        town.world.options.mode = PlanMode::Destroy;
+        town.world.goal = Goal::Destroy;
         assert_eq!(town.apply(&config).await, "-s -x -y", "{kind}");
     }
 }
@@ -159,7 +159,7 @@ async fn a_whole_write_carries_the_separate_members() {
     assert!(!town.plan(&config).await.has_changes());
 
     town.world.target("club_seat.z");
-    town.world.options.mode = PlanMode::Destroy;
+    town.world.goal = Goal::Destroy;
     assert_eq!(town.apply(&config).await, "-z");
 }
 

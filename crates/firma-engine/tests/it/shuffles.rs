@@ -5,7 +5,7 @@
 use std::collections::BTreeSet;
 
 use fastrand::Rng;
-use firma_engine::PlanMode;
+use firma_engine::Goal;
 
 use crate::town::Town;
 
@@ -107,7 +107,7 @@ async fn play(seed: u64) {
     }
     town.cloud.refuses_after.set(None);
     town.world.options.targets.clear();
-    town.world.options.mode = PlanMode::Destroy;
+    town.world.goal = Goal::Destroy;
     let story = town.apply("").await;
     assert_eq!(town.cloud.members(), BTreeSet::new(), "{history}\n{story}");
 }

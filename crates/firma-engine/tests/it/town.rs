@@ -10,7 +10,8 @@ use firma_config::Snapshot;
 use firma_config::address::{ProviderConfig, ResourceInstance};
 use firma_converge::ownership::Ownership;
 use firma_converge::recipe::{RecipeFile, Recipes};
-use firma_engine::{Engine, Plan, Recorder};
+use firma_engine::next::{Engine, Settings};
+use firma_engine::{Plan, Recorder};
 use firma_state::{InstanceState, State};
 use firma_syntax::{Diagnostic, Diagnostics};
 
@@ -94,11 +95,8 @@ impl Town {
     /// The plan, after a trip through its saved form.
     pub(crate) async fn plan(&mut self, config: &str) -> Plan {
         self.diagnostics = Diagnostics::new();
-        let (state, options) = (self.world.state.clone(), self.world.options.clone());
-        let plan = self
-            .engine(config)
-            .plan(state, options, &mut self.diagnostics)
-            .await;
+        let engine = self.engine(config);
+        let plan = self.world.plan(&engine, &mut self.diagnostics).await.plan;
         let plan = plan.unwrap_or_else(|| panic!("{}", self.said()));
         serde_json::from_str(&serde_json::to_string(&plan).unwrap()).unwrap()
     }
@@ -152,21 +150,15 @@ impl Town {
         let config = config.replace(';', "\n");
         let files =
             Snapshot::from_iter([("main.tf", &*config), ("child/main.tf", self.world.child)]);
-        let (factory, settings) = (
-            Rc::new(Club(self.cloud.clone())),
-            self.world.settings.clone(),
-        );
-        let engine = Engine::new(
-            Arc::new(files.load().unwrap()),
-            factory,
-            self.cloud.clone(),
-            settings,
-        );
         let mut recipes = Recipes::default();
         recipes.add(RecipeFile::parse("club.toml", &self.recipes).unwrap());
-        match self.converges {
-            true => engine.converging(Ownership::new(&recipes, BTreeMap::new())),
-            false => engine,
-        }
+        let ownership = Ownership::new(&recipes, BTreeMap::new());
+        let settings = Settings {
+            factory: Rc::new(Club(self.cloud.clone())),
+            observer: self.cloud.clone(),
+            ownership: self.converges.then(|| ownership.into()),
+            ..self.world.settings.clone()
+        };
+        Engine::new(Arc::new(files.load().unwrap()), settings)
     }
 }

@@ -32,7 +32,8 @@ pub(crate) struct Cloud {
 pub(crate) struct Toy(pub(crate) Rc<Cloud>);
 
 fn schema() -> Schema {
-    let optional = ["name", "note", "fault"].map(|it| (it, Attribute::optional(Type::String)));
+    let optional =
+        ["name", "note", "fault", "arn"].map(|it| (it, Attribute::optional(Type::String)));
     let others = [
         ("id", Attribute::computed(Type::String)),
         ("ms", Attribute::optional(Type::Number)),

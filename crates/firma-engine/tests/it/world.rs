@@ -1,14 +1,14 @@
 //! A state and a cloud that configurations are applied to, one after another.
 
 use std::cell::Cell;
-use std::num::NonZeroUsize;
 use std::rc::Rc;
 use std::sync::Arc;
 
 use async_trait::async_trait;
 use firma_config::Snapshot;
 use firma_config::address::{ProviderConfig, ResourceInstance};
-use firma_engine::*;
+use firma_engine::next::{Engine, PlanOptions, Settings};
+use firma_engine::{Goal, Planned, Recorder};
 use firma_state::{InstanceState, State};
 use firma_syntax::{Diagnostic, Diagnostics};
 
@@ -20,15 +20,10 @@ pub(crate) struct World {
     /// The module in the folder `child`.
     pub(crate) child: &'static str,
     pub(crate) settings: Settings,
+    pub(crate) goal: Goal,
     pub(crate) options: PlanOptions,
     /// How many more results can be recorded.
     pub(crate) room: Cell<usize>,
-}
-
-struct Deaf;
-
-impl Observer for Deaf {
-    fn observe(&self, _: Event<'_>) {}
 }
 
 #[async_trait(?Send)]
@@ -48,17 +43,17 @@ impl Recorder for World {
 
 impl World {
     pub(crate) fn new() -> Self {
+        let cloud = Rc::<Cloud>::default();
+        let toy = Rc::new(Toy(cloud.clone()));
         Self {
-            cloud: Rc::default(),
+            cloud,
             state: State::default(),
             child: "",
             settings: Settings {
-                parallelism: NonZeroUsize::new(10).unwrap(),
-                working_dir: ".".into(),
-                original_dir: ".".into(),
-                workspace: "default".into(),
-                interrupt: Interrupt::default(),
+                provisioners: Some(toy.clone()),
+                ..Settings::new(toy)
             },
+            goal: Goal::default(),
             options: PlanOptions {
                 refresh: true,
                 timestamp: "2026-01-01T00:00:00Z".into(),
@@ -92,12 +87,8 @@ impl World {
     /// The plan passes through its saved form, and is applied by another engine.
     pub(crate) async fn run(&mut self, config: &str) -> Diagnostics {
         let mut diagnostics = Diagnostics::new();
-        let (state, options) = (self.state.clone(), self.options.clone());
-        if let Some(plan) = self
-            .engine(config)
-            .plan(state, options, &mut diagnostics)
-            .await
-        {
+        let planned = self.plan(&self.engine(config), &mut diagnostics).await;
+        if let Some(plan) = planned.plan {
             let plan = serde_json::from_str(&serde_json::to_string(&plan).unwrap()).unwrap();
             self.state = self
                 .engine(config)
@@ -106,6 +97,11 @@ impl World {
                 .state;
         }
         diagnostics
+    }
+
+    pub(crate) async fn plan(&self, engine: &Engine, diagnostics: &mut Diagnostics) -> Planned {
+        let (state, goal, options) = (self.state.clone(), self.goal.clone(), self.options.clone());
+        engine.plan(state, goal, options, diagnostics).await
     }
 
     /// Every object of the state, with its standing.
@@ -123,15 +119,7 @@ impl World {
 
     pub(crate) fn engine(&self, config: &str) -> Engine {
         let files = Snapshot::from_iter([("main.tf", config), ("child/main.tf", self.child)]);
-        let config = Arc::new(files.load().unwrap());
-        let factory = Rc::new(Toy(self.cloud.clone()));
-        Engine::new(
-            config,
-            factory.clone(),
-            Rc::new(Deaf),
-            self.settings.clone(),
-        )
-        .provisioning(factory)
+        Engine::new(Arc::new(files.load().unwrap()), self.settings.clone())
     }
 }
 

@@ -1,0 +1,122 @@
+//! Checks a configuration with one unknown instance for each block, and no provider configured.
+
+use std::rc::Rc;
+
+use firma_config::address::Mode;
+use firma_config::{IgnoreChanges, ProviderBlock, Subject};
+use firma_syntax::{Diagnostic, Diagnostics};
+use firma_value::Marks;
+use firma_value::schema::Member;
+
+use crate::eval::{BlockInstance, Guarded, Inspection, Scope, Terms, imports};
+use crate::graph::{Graph, ResourceNode, Selection, unsupported_attribute};
+use crate::moves::Moves;
+use crate::objects::{Configuration, Instance, configuring, provisioners};
+use crate::pass::{Context, Pass};
+use crate::providers::Server;
+use crate::schedule::Slot;
+use crate::walk::{Phase, Walk};
+
+/// Gives the values if a test is run, which may expect a condition to fail this early, and still
+/// look at the module.
+pub(super) async fn validate(
+    context: &Context,
+    graph: &Rc<Graph>,
+    diagnostics: &mut Diagnostics,
+) -> Option<Inspection> {
+    let terms = Terms {
+        for_any_inputs: true,
+        ..Terms::default()
+    };
+    let pass = Pass::new(context, graph, terms, Selection::all(graph));
+    (pass.eval).report(Moves::new(&context.config).err().unwrap_or_default());
+    let walk = Walk::new(&pass);
+    walk.add_root();
+    walk.run(&Validation).await;
+    imports::validate(&pass.eval);
+    diagnostics.extend(pass.eval.take_diagnostics());
+    pass.settings.test.as_ref().and_then(|_| pass.inspection())
+}
+
+struct Validation;
+
+impl Phase for Validation {
+    type Work = BlockInstance;
+
+    fn expanded(&self, walk: &Walk<'_, Self>, block: &BlockInstance) -> Result<(), Diagnostics> {
+        walk.add_members(block, |_| block.clone());
+        Ok(())
+    }
+
+    /// An invalid block has a value all the same, so what depends on it is checked in this run too.
+    async fn work(
+        &self,
+        walk: &Walk<'_, Self>,
+        block: BlockInstance,
+        slot: Slot<'_>,
+    ) -> Result<(), Diagnostics> {
+        let resource = walk.pass.graph.resource(block.resource);
+        let address = block.address(walk.pass.graph, 0);
+        let instance = Instance::declared(walk.pass, resource, address, &slot);
+        let (scope, value) = (block.scope(&walk.pass.eval, 0), instance.unknown());
+        let value = match resource.address.resource.mode {
+            Mode::Ephemeral => value.with_marks(Marks::EPHEMERAL),
+            _ => value,
+        };
+        let lifecycle = &resource.block.lifecycle;
+        let after = scope.checking(Subject::SelfObject, &value);
+        block.group.set_member(0, value);
+        let checks = [
+            scope.check(Guarded::ResourceBefore, &lifecycle.preconditions),
+            match Configuration::evaluate(&instance, &scope, &resource.block) {
+                Ok(config) => config.validate(&instance).await,
+                Err(errors) => Err(errors),
+            },
+            after.check(Guarded::ResourceAfter, &lifecycle.postconditions),
+            provisioners::validate(&instance, &after),
+        ];
+        walk.pass
+            .eval
+            .report(checks.into_iter().filter_map(Result::err).flatten());
+        walk.pass.eval.report(ignored_in_vain(resource));
+        Ok(())
+    }
+
+    async fn provider(
+        &self,
+        pass: &Pass<'_>,
+        scope: Scope<'_>,
+        server: &Server,
+        block: Option<&ProviderBlock>,
+    ) -> Result<(), Diagnostics> {
+        // A module on its own may leave the provider's configuration to its caller.
+        if block.is_some_and(|block| !block.body.is_empty())
+            && let Err(errors) = configuring::check(pass, server, &scope, block).await
+        {
+            scope.eval.report(errors);
+        }
+        Ok(())
+    }
+}
+
+/// The entries of `ignore_changes` that name nothing, or nothing that a configuration can set.
+fn ignored_in_vain(resource: &ResourceNode) -> Vec<Diagnostic> {
+    let IgnoreChanges::Paths(paths) = &resource.block.lifecycle.ignore_changes else {
+        return Vec::new();
+    };
+    let (type_name, schema) = (&resource.address.resource.type_name, &resource.schema.block);
+    let complaints = paths.iter().filter_map(|path| {
+        let name = &path.root;
+        let found = match schema.member(name) {
+            None => unsupported_attribute(type_name, name, schema.members().map(|(name, _)| name)),
+            Some(Member::Attribute(it)) if !it.optional && !it.required => {
+                let detail =
+                    format!("Only the provider sets {name}, so there is nothing to ignore.");
+                Diagnostic::warning("Redundant ignore_changes element", detail).hint("Remove it.")
+            }
+            Some(_) => return None,
+        };
+        Some(found.at(&path.span))
+    });
+    complaints.collect()
+}

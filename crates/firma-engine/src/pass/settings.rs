@@ -1,0 +1,72 @@
+//! What an engine is handed.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::rc::Rc;
+
+use firma_converge::ownership::Ownership;
+use firma_converge::recipe::Recipes;
+use firma_environment::Environment;
+use firma_provider::Factory;
+use firma_provisioner::Runner;
+
+use crate::events::Observer;
+use crate::providers::TestHooks;
+use crate::schedule::Interrupt;
+
+const DEFAULT_PARALLELISM: NonZeroUsize = NonZeroUsize::new(10).unwrap();
+
+/// All that an engine is handed, besides its configuration.
+#[derive(Clone)]
+pub struct Settings {
+    /// Starts the providers.
+    pub factory: Rc<dyn Factory>,
+    /// Hears what the engine does.
+    pub observer: Rc<dyn Observer>,
+    /// The means to run provisioners. Without them, a provisioner fails.
+    pub provisioners: Option<Rc<dyn Runner>>,
+    /// They tell by which attributes objects name each other, which orders some deletions. With
+    /// none, as when convergence is off, the built-in ones are read if they are needed.
+    pub recipes: Option<Rc<Recipes>>,
+    /// Turns on the engine's part of convergence: blocks keep what their siblings declare, and a
+    /// final plan may differ from the approved one in ways that are harmless.
+    pub ownership: Option<Rc<Ownership>>,
+    /// Lets a test take part.
+    pub test: Option<Rc<dyn TestHooks>>,
+    /// Whether a plan and an apply keep their values, for an inspection.
+    pub keeps_values: bool,
+    /// How many instances are worked on at once.
+    pub parallelism: NonZeroUsize,
+    /// Its folder is the root module's, from which file functions read.
+    pub environment: Environment,
+    /// The value of `path.cwd`.
+    pub original_dir: PathBuf,
+    /// The value of `terraform.workspace`.
+    pub workspace: String,
+    /// Once it is raised, no new step starts.
+    pub interrupt: Interrupt,
+    /// Once it is raised, the providers are asked to cut their calls short, and provisioners are
+    /// ended. What the providers answer is recorded as usual. Raise `interrupt` first.
+    pub cancel: Interrupt,
+}
+
+impl Settings {
+    /// The providers of `factory` in the default workspace, and nothing else.
+    pub fn new(factory: Rc<dyn Factory>) -> Self {
+        Self {
+            factory,
+            observer: Rc::new(()),
+            provisioners: None,
+            recipes: None,
+            ownership: None,
+            test: None,
+            keeps_values: false,
+            parallelism: DEFAULT_PARALLELISM,
+            environment: Environment::default(),
+            original_dir: PathBuf::new(),
+            workspace: "default".into(),
+            interrupt: Interrupt::default(),
+            cancel: Interrupt::default(),
+        }
+    }
+}

@@ -1,0 +1,125 @@
+//! One attempt at a plan, from a state to the changes and the actions.
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use firma_config::address::ModuleInstance;
+use firma_syntax::Diagnostics;
+use firma_value::{Marks, Value};
+
+use super::planner::Planner;
+use super::recovery::Found;
+use super::request::Request;
+use super::worksheet::Worksheet;
+use super::{invocations, outputs, relevance};
+use crate::eval::Inspection;
+use crate::graph::{Graph, ModuleId, Name};
+use crate::objects::ephemeral;
+use crate::pass::{Context, Pass};
+use crate::plan::{Doubts, EphemeralInputs, Goal, Plan, Relevant};
+
+/// All that comes of planning. Only `plan` depends on its success.
+#[derive(Default)]
+pub struct Planned {
+    /// There is one exactly when there is no error.
+    pub plan: Option<Plan>,
+    /// The objects that earlier runs created, and that have been found on the way.
+    pub found: Vec<Found>,
+    /// The blocks that were written for imported objects. They often need mending by hand.
+    pub generated_config: Option<String>,
+    /// The values that the plan got to, if the settings ask for them.
+    pub inspection: Option<Inspection>,
+}
+
+/// The plan lacks its claims and doubts, and what was found stays with the recovery.
+pub(super) async fn attempt(
+    context: &Context,
+    graph: &Rc<Graph>,
+    sheet: Worksheet<'_>,
+    diagnostics: &mut Diagnostics,
+) -> Planned {
+    let (request, mut is_exact) = (sheet.request, false);
+    // An exact walk estimates nothing, so there is no third.
+    let (pass, generated_config) = loop {
+        let (planner, selection) = Planner::new(context, graph, &sheet, is_exact);
+        let pass = Pass::new(context, graph, request.terms.clone(), selection);
+        if let Ok(generated) = planner.walk(&pass).await {
+            break (pass, generated);
+        }
+        ephemeral::close_all(&pass).await;
+        let said = pass.eval.take_diagnostics();
+        diagnostics.extend(said.into_iter().filter(|it| !it.is_error()));
+        sheet.decisions.borrow_mut().forget_estimates();
+        is_exact = true;
+    };
+    let mut plan = (!pass.eval.has_errors()).then(|| assemble(sheet, &pass));
+    if let Some(plan) = &mut plan {
+        plan.relevant = relevance::relevant(&pass, plan);
+        let invocations = match &request.goal {
+            Goal::Invoke(action) => invocations::requested(&pass, action).await,
+            _ => invocations::triggered_by(&pass, &plan.changes).await,
+        };
+        plan.invocations = diagnostics.take(invocations).unwrap_or_default();
+    }
+    ephemeral::close_all(&pass).await;
+    diagnostics.extend(pass.eval.take_diagnostics());
+    Planned {
+        plan: plan.filter(|_| !diagnostics.has_errors()),
+        found: Vec::new(),
+        generated_config,
+        inspection: pass.inspection(),
+    }
+}
+
+/// The plan, less what is found once all changes are known.
+fn assemble(sheet: Worksheet<'_>, pass: &Pass<'_>) -> Plan {
+    let Request {
+        goal,
+        options,
+        terms,
+    } = sheet.request;
+    let outputs = outputs::output_changes(&sheet, pass.graph);
+    let given = terms.inputs.iter().map(|(name, it)| (name, it.value()));
+    let ephemeral = EphemeralInputs::among(&pass.context.config.module, given);
+    let inputs = (options.inputs.iter()).filter(|(name, _)| !ephemeral.contains(name));
+    let decisions = sheet.decisions.into_inner();
+    let bystanders = decisions.bystanders.into_iter();
+    Plan {
+        mode: goal.mode(),
+        changes: decisions.changes.into_values().map(|it| *it).collect(),
+        drift: decisions.drift.into_values().collect(),
+        relevant: Relevant::new(),
+        outputs,
+        prior_state: sheet.state.into_state(),
+        targets: options.targets.clone(),
+        excludes: options.excludes.clone(),
+        variables: variables(pass, &ephemeral),
+        inputs: inputs
+            .map(|(name, it)| (name.clone(), it.value.clone()))
+            .collect(),
+        ephemeral,
+        checks: pass.eval.check_results(&[], goal.destroys()),
+        invocations: Vec::new(),
+        timestamp: options.timestamp.clone(),
+        module_instances: pass.eval.module_instances(),
+        bystanders: bystanders
+            .map(|(address, known)| (address, known.value))
+            .collect(),
+        claims: None,
+        doubts: Doubts::new(),
+    }
+}
+
+/// The values of the root module's variables that a plan may hold.
+fn variables(pass: &Pass<'_>, ephemeral: &EphemeralInputs) -> BTreeMap<Arc<str>, Value> {
+    let root = pass.eval.frame(&ModuleInstance::root());
+    let module = pass.graph.module(ModuleId::ROOT);
+    let stored = (module.module.variables.keys()).filter(|it| !ephemeral.contains(it));
+    let values = stored.filter_map(|name| {
+        let node = module.named(&Name::Variable(name.clone()))?;
+        let value = root.as_ref()?.value(pass.graph, node)?;
+        Some((name.clone(), value.without_marks(Marks::EPHEMERAL)))
+    });
+    values.collect()
+}

@@ -1,0 +1,196 @@
+//! Finds the invocations that go with a plan's changes, once every value of the plan is there.
+
+use firma_config::address::{InstanceKey, ResourceInstance, Target};
+use firma_config::{ActionEvent, ActionReference, ActionTrigger};
+use firma_provider::BlockRequest;
+use firma_syntax::{Diagnostic, Diagnostics};
+use firma_value::{Type, Value, convert};
+
+use crate::eval::{BlockInstance, Expansion, Scope, instance_key};
+use crate::graph::Targets;
+use crate::objects::{Configuration, Instance, actions};
+use crate::pass::Pass;
+use crate::plan::{Action, Change, Invocation, Trigger};
+use crate::schedule::NoSlot;
+
+/// An instance of an action.
+type Located = (BlockInstance, usize);
+
+/// The invocations for `changes`. Those of one change are in the order in which they run.
+pub(super) async fn triggered_by(
+    pass: &Pass<'_>,
+    changes: &[Change],
+) -> Result<Vec<Invocation>, Diagnostics> {
+    let (mut invocations, mut errors) = (Vec::new(), Diagnostics::new());
+    for change in changes {
+        for (action, trigger) in errors.take(triggered(pass, change)).unwrap_or_default() {
+            invocations.extend(errors.take(invocation(pass, &action, Some(trigger)).await));
+        }
+    }
+    errors.into_result(invocations)
+}
+
+/// The invocations for the instances that `-invoke` names.
+pub(super) async fn requested(
+    pass: &Pass<'_>,
+    target: &Target,
+) -> Result<Vec<Invocation>, Diagnostics> {
+    let targets = Targets::new(std::slice::from_ref(target));
+    let mut invocations = Vec::new();
+    for action in pass
+        .graph
+        .resources()
+        .filter(|it| targets.touches(&it.address))
+    {
+        let Some(frame) = pass.eval.frame(target.module()) else {
+            continue;
+        };
+        let Some(group) = frame.group(pass.graph, action.start).cloned() else {
+            continue;
+        };
+        let resource = action.id;
+        let block = BlockInstance {
+            frame,
+            resource,
+            group,
+        };
+        for position in 0..block.group.expansion.len() {
+            if targets.contains(&block.address(pass.graph, position)) {
+                invocations.push(invocation(pass, &(block.clone(), position), None).await?);
+            }
+        }
+    }
+    if invocations.is_empty() {
+        let detail = format!("The configuration has no instance of {target}.");
+        return Err(Diagnostic::error("Invalid action", detail).into());
+    }
+    Ok(invocations)
+}
+
+fn triggered(pass: &Pass<'_>, change: &Change) -> Result<Vec<(Located, Trigger)>, Diagnostics> {
+    let events = match change.action {
+        Action::Update => [ActionEvent::BeforeUpdate, ActionEvent::AfterUpdate],
+        action if action.creates() => [ActionEvent::BeforeCreate, ActionEvent::AfterCreate],
+        _ => return Ok(Vec::new()),
+    };
+    let Some((block, position)) = BlockInstance::of(&pass.eval, &change.address) else {
+        return Ok(Vec::new());
+    };
+    let triggers = &pass
+        .graph
+        .resource(block.resource)
+        .block
+        .lifecycle
+        .action_triggers;
+    let (scope, mut found) = (block.scope(&pass.eval, position), Vec::new());
+    for event in events {
+        for (block_index, trigger) in triggers.iter().enumerate() {
+            if !trigger.events.contains(&event) || !holds(&scope, trigger)? {
+                continue;
+            }
+            for (list_index, reference) in trigger.actions.iter().enumerate() {
+                let trigger = Trigger {
+                    resource: change.address.clone(),
+                    event,
+                    block_index,
+                    list_index,
+                };
+                found.push((named(&scope, reference)?, trigger));
+            }
+        }
+    }
+    Ok(found)
+}
+
+fn holds(scope: &Scope<'_>, trigger: &ActionTrigger) -> Result<bool, Diagnostics> {
+    let Some(condition) = &trigger.condition else {
+        return Ok(true);
+    };
+    let value = scope.typed(condition, &Type::Bool, "Incorrect value type")?;
+    let (summary, detail) = match value.as_bool() {
+        _ if value.marks().is_ephemeral() => (
+            "Invalid use of ephemeral value",
+            "The plan stores which actions run, so this cannot be ephemeral.",
+        ),
+        Some(holds) => return Ok(holds),
+        None => (
+            "Condition must be known",
+            "The plan must tell which actions run, and this is not known until apply.",
+        ),
+    };
+    let error = Diagnostic::error(summary, detail).at(&condition.span);
+    Err(scope.showing(condition, error).into())
+}
+
+fn named(scope: &Scope<'_>, reference: &ActionReference) -> Result<Located, Diagnostics> {
+    let index = reference
+        .key
+        .as_ref()
+        .map(|it| scope.evaluate(it))
+        .transpose()?;
+    let find = || {
+        let graph = scope.eval.graph;
+        let action = graph.resource_in(scope.frame.module, &reference.action)?;
+        let key = match &index {
+            Some(index) => Some(key_in(
+                &scope.frame.group(graph, action.start)?.expansion,
+                index,
+            )?),
+            None => None,
+        };
+        let address = ResourceInstance {
+            module: scope.frame.address.clone(),
+            resource: reference.action.clone(),
+            key,
+        };
+        BlockInstance::of(scope.eval, &address)
+    };
+    find().ok_or_else(|| {
+        let detail = format!(
+            "This names no instance of {}. An action with count or for_each takes a key, which \
+             must be known and neither sensitive nor ephemeral.",
+            reference.action
+        );
+        let error = Diagnostic::error("Reference to non-existent action instance", detail);
+        error.at(&reference.span).into()
+    })
+}
+
+fn key_in(expansion: &Expansion, index: &Value) -> Option<InstanceKey> {
+    let ty = match expansion {
+        Expansion::Count(_) => Type::Number,
+        _ => Type::String,
+    };
+    instance_key(&convert(index, &ty).ok().filter(|it| !it.is_marked())?)
+}
+
+async fn invocation(
+    pass: &Pass<'_>,
+    (block, position): &Located,
+    trigger: Option<Trigger>,
+) -> Result<Invocation, Diagnostics> {
+    let action = pass.graph.resource(block.resource);
+    let instance = Instance::declared(pass, action, block.address(pass.graph, *position), &NoSlot);
+    let config = Configuration::evaluate(
+        &instance,
+        &block.scope(&pass.eval, *position),
+        &action.block,
+    )?;
+    if trigger.is_none() && !config.value.is_wholly_known() {
+        let detail = "It refers to something that does not exist yet, and -invoke creates nothing.";
+        let error = instance.error("Partially applied configuration", detail);
+        return Err(error.hint("Apply the configuration first.").into());
+    }
+    config.validate(&instance).await?;
+    let request = BlockRequest {
+        type_name: instance.type_name(),
+        config: &config.value,
+    };
+    instance.heed(&instance.client().plan_action(request).await)?;
+    Ok(Invocation {
+        config: actions::storable(&instance, &config),
+        provider: instance.server.address.clone(),
+        address: instance.address,
+        trigger,
+    })
+}

@@ -1,0 +1,61 @@
+//! All that a plan is asked to be.
+
+use firma_config::address::Target;
+
+use crate::eval::Terms;
+use crate::pass::terms_of;
+use crate::plan::{Goal, Plan, PlanMode, PlanOptions};
+
+pub(crate) struct Request {
+    pub(super) goal: Goal,
+    pub(super) options: PlanOptions,
+    pub(super) terms: Terms,
+}
+
+impl Request {
+    pub(crate) fn new(goal: Goal, mut options: PlanOptions) -> Self {
+        if let Goal::Import { address, .. } = &goal {
+            options.refresh = false;
+            options.targets = vec![Target::Instance(address.clone())];
+        }
+        let inputs = options.inputs.iter();
+        let terms = Terms {
+            inputs: inputs.map(|(name, it)| (name.clone(), it.into())).collect(),
+            timestamp: Some(options.timestamp.clone()),
+            allows_unknown_instances: goal.destroys(),
+            conditions_only_warn: goal.mode() == PlanMode::RefreshOnly,
+            ..Terms::default()
+        };
+        Self {
+            goal,
+            options,
+            terms,
+        }
+    }
+
+    /// To plan `targets` again, with the variables and the time of an `earlier` plan.
+    pub(crate) fn again(earlier: &Plan, targets: Vec<Target>) -> Self {
+        Self {
+            goal: Goal::default(),
+            options: PlanOptions {
+                targets,
+                refresh: true,
+                timestamp: earlier.timestamp.clone(),
+                ..PlanOptions::default()
+            },
+            terms: terms_of(earlier),
+        }
+    }
+
+    /// The only things to plan, with what they depend on; empty for everything.
+    pub(super) fn targets(&self) -> &[Target] {
+        match &self.goal {
+            Goal::Invoke(action) => std::slice::from_ref(action),
+            _ => &self.options.targets,
+        }
+    }
+
+    pub(super) fn is_partial(&self) -> bool {
+        !self.targets().is_empty() || !self.options.excludes.is_empty()
+    }
+}

@@ -1,0 +1,152 @@
+//! What the steps of one attempt at a plan work on.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+
+use firma_config::address::{Mode, ProviderConfig, ResourceInstance};
+use firma_syntax::{Diagnostic, Diagnostics};
+use firma_value::{Path, Value};
+
+use super::coverage::Coverage;
+use super::decisions::Decisions;
+use super::imported::Imports;
+use super::prior::{Prior, PriorState};
+use super::recovery::Recovery;
+use super::removals::Removals;
+use super::request::Request;
+use crate::moves::Moves;
+use crate::objects::{Instance, reading, storage};
+use crate::plan::{Action, Change, Identities};
+use crate::sharing::Claims;
+
+pub(super) struct Worksheet<'a> {
+    pub(super) request: &'a Request,
+    /// Whether stored objects are read again.
+    pub(super) refreshes: bool,
+    pub(super) coverage: Coverage<'a>,
+    pub(super) moves: &'a Moves<'a>,
+    /// The old address of each object that has moved.
+    pub(super) origins: &'a BTreeMap<ResourceInstance, ResourceInstance>,
+    pub(super) removals: &'a Removals,
+    pub(super) imports: &'a Imports<'a>,
+    pub(super) recovery: &'a Recovery<'a>,
+    pub(super) claims: Option<&'a Claims<'a>>,
+    pub(super) state: PriorState,
+    pub(super) decisions: RefCell<Decisions>,
+}
+
+impl Worksheet<'_> {
+    /// Every instance that has, or may have, a current object.
+    pub(super) fn candidates(&self) -> BTreeMap<ResourceInstance, ProviderConfig> {
+        let state = self.state.view();
+        let stored = (state.instances()).map(|(address, provider, _)| (address, provider.clone()));
+        stored.chain(self.recovery.unsettled()).collect()
+    }
+
+    /// The instance's object as it is now: recovered, or else upgraded and refreshed.
+    pub(super) async fn prior(
+        &self,
+        instance: &Instance<'_>,
+    ) -> Result<Option<Prior>, Diagnostics> {
+        self.load(instance, self.refreshes).await
+    }
+
+    /// Like [`Self::prior`], with a choice of whether to `refresh`.
+    pub(super) async fn load(
+        &self,
+        instance: &Instance<'_>,
+        refresh: bool,
+    ) -> Result<Option<Prior>, Diagnostics> {
+        if let Some(recovered) = self.recovery.recover(instance, &self.state).await? {
+            return Ok(Some(recovered));
+        }
+        let Some(stored) = self.state.stored(instance) else {
+            return Ok(None);
+        };
+        let mut known = storage::upgrade(instance, &stored).await?;
+        if refresh {
+            let before = known.value.clone();
+            known = reading::refresh(instance, &known).await?;
+            self.note_drift(instance, before, &known.value);
+        }
+        if known.value.is_null() {
+            self.state.remove_object(instance);
+            return Ok(None);
+        }
+        let stored = (self.state).keep(instance, storage::restore(instance, &known, &stored)?);
+        Ok(Some(Prior { known, stored }))
+    }
+
+    /// Imports the object of an instance that has none, if that is asked for. `sensitive` is what
+    /// its configuration hides.
+    pub(super) async fn import(
+        &self,
+        instance: &Instance<'_>,
+        sensitive: &[Path],
+    ) -> Result<Option<Prior>, Diagnostics> {
+        let imported = self
+            .imports
+            .import(instance, sensitive, &self.state)
+            .await?;
+        // The user has named the object that a create in doubt was for.
+        Ok(imported.inspect(|_| self.recovery.dispel_doubt(&instance.address)))
+    }
+
+    /// A change of `instance` that has no reason and replaces nothing.
+    pub(super) fn change(
+        &self,
+        instance: &Instance<'_>,
+        action: Action,
+        before: Value,
+        after: Value,
+    ) -> Change {
+        let address = &instance.address;
+        let shows_move = address.resource.mode == Mode::Managed && !self.request.goal.destroys();
+        Change {
+            address: address.clone(),
+            moved_from: self.origins.get(address).filter(|_| shows_move).cloned(),
+            deposed: instance.deposed.clone(),
+            provider: instance.server.address.clone(),
+            action,
+            reason: None,
+            before,
+            after,
+            requires_replace: Vec::new(),
+            private: Vec::new(),
+            importing: (self.imports.of(address)).filter(|_| instance.deposed.is_none()),
+            identities: Identities::default(),
+        }
+    }
+
+    /// Adds `change` to the plan, unless it destroys what must not be destroyed.
+    pub(super) fn add(&self, instance: &Instance<'_>, change: Change) -> Result<(), Diagnostic> {
+        let is_protected = (instance.resource).is_some_and(|it| it.block.lifecycle.prevent_destroy);
+        let cleans_up = self.request.goal.destroys() && instance.pass.settings.test.is_some();
+        if change.action.deletes() && is_protected && !cleans_up && change.deposed.is_none() {
+            let verb = match change.action.is_replace() {
+                true => "replace",
+                false => "destroy",
+            };
+            let detail =
+                format!("The plan would {verb} {instance}, which has prevent_destroy set.");
+            let hint = "Undo the change, leave it out with -target, or lift prevent_destroy.";
+            let error = instance.error("Instance cannot be destroyed", detail);
+            return Err(error.hint(hint));
+        }
+        self.decisions.borrow_mut().add(change);
+        Ok(())
+    }
+
+    fn note_drift(&self, instance: &Instance<'_>, before: Value, after: &Value) {
+        let is_of_interest = instance.deposed.is_none() && !self.request.goal.destroys();
+        if !is_of_interest || before.known_equal(after) == Some(true) {
+            return;
+        }
+        let action = match after.is_null() {
+            true => Action::Delete,
+            false => Action::Update,
+        };
+        let change = self.change(instance, action, before, after.clone());
+        (self.decisions.borrow_mut().drift).insert(change.address.clone(), change);
+    }
+}

@@ -1,0 +1,50 @@
+//! OpenTofu's `for_each` on a provider.
+//!
+//! The graph has one node and one server for the block. That server is only asked for schemas and
+//! validation; the node's step starts and configures one more for each key.
+
+use firma_config::ProviderBlock;
+use firma_syntax::{Diagnostic, Diagnostics};
+use futures_util::future::join_all;
+
+use super::Phase;
+use crate::eval::Scope;
+use crate::pass::Pass;
+use crate::providers::Server;
+
+/// Each instance of a provider is a process.
+const MAX_INSTANCES: usize = 500;
+
+/// Does what `phase` does about a provider, for each instance of its block.
+pub(super) async fn attend(
+    phase: &impl Phase,
+    pass: &Pass<'_>,
+    scope: Scope<'_>,
+    server: &Server,
+    block: Option<&ProviderBlock>,
+) -> Result<(), Diagnostics> {
+    let Some(repeated) = block.filter(|it| it.repetition.has_keys()) else {
+        return phase.provider(pass, scope, server, block).await;
+    };
+    let expansion = scope.expand(&repeated.repetition)?;
+    let scope_of = |position| scope.clone().within(expansion.iteration(position));
+    if pass.eval.terms.for_any_inputs {
+        return phase.provider(pass, scope_of(0), server, block).await;
+    }
+    if expansion.len() > MAX_INSTANCES {
+        let detail =
+            format!("Each is a process, and firma's limit is {MAX_INSTANCES} for one block.");
+        let error = Diagnostic::error("Too many provider instances", detail);
+        return Err(error.at(&repeated.span).into());
+    }
+    let addresses = expansion.keys().map(|key| server.address.with_key(key));
+    let instances = pass.context.providers.serve(addresses.collect()).await?;
+    let attended = instances.values().filter_map(|instance| {
+        let position = expansion.position(instance.address.key.as_ref())?;
+        Some(phase.provider(pass, scope_of(position), instance, block))
+    });
+    let errors = join_all(attended).await.into_iter().filter_map(Result::err);
+    let errors: Diagnostics = errors.flatten().collect();
+    server.set_instances(instances);
+    errors.into_result(())
+}
