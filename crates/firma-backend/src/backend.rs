@@ -120,3 +120,32 @@ pub fn check_workspace_name(name: &str) -> Result<(), Diagnostic> {
     Err(Diagnostic::error("Invalid workspace name", detail)
         .hint("Use ASCII letters, digits, dashes and underscores."))
 }
+
+#[cfg(test)]
+mod tests {
+    use std::rc::Rc;
+
+    use firma_journal::Part;
+
+    use super::*;
+
+    #[tokio::test]
+    async fn a_local_workspace_is_in_the_folder_of_the_environment() {
+        let folder = tempfile::tempdir().unwrap();
+        let environment = Environment::default().in_folder(folder.path());
+        let backend =
+            Backend::configure(&environment, &Settings::default(), Path::new("")).unwrap();
+        let opened = backend.place("far").unwrap().open(Rc::new(drop));
+        opened
+            .storage
+            .replace(Part::Log, b"log".into())
+            .await
+            .unwrap();
+        let shown = "terraform.tfstate.d/far/terraform.tfstate.journal";
+        assert_eq!(opened.journal_location, shown);
+        assert_eq!(fs::read(folder.path().join(shown)).unwrap(), b"log");
+        assert_eq!(backend.workspaces().await.unwrap(), ["default", "far"]);
+        backend.delete("far", &opened).await.unwrap();
+        assert!(!folder.path().join(shown).exists());
+    }
+}
