@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 import unittest
 from base64 import urlsafe_b64decode
 from dataclasses import replace
@@ -9,6 +10,7 @@ from pathlib import Path
 
 from cryptography.hazmat.primitives import hashes
 from cryptography.hazmat.primitives.asymmetric import padding
+from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 from stage import certificates
 from stage.aws import aws, secret_of, signer
 from stage.azure import STORAGE, azure, signature
@@ -20,6 +22,7 @@ from stage.rest import rest
 from test_sharing import APPLY, ITEMS, QUESTION
 
 ROLE = "arn:aws:iam::123456789012:role/"
+JWT = "urn:ietf:params:oauth:token-type:jwt"
 LATER = "2100-01-01T00:00:00Z"
 
 
@@ -140,7 +143,7 @@ class Aws(unittest.TestCase):
 
 
 def google_identities(request):
-    form = request.form
+    form = json.loads(request.body) if request.headers["Content-Type"] == "application/json" else request.form
     if "assertion" in form:
         signed, _, proof = form["assertion"].rpartition(".")
         public = certificates.PRIVATE.public_key()
@@ -151,12 +154,12 @@ def google_identities(request):
         return as_json({"accessToken": "good", "expireTime": LATER})
     elif request.path == "/subject" and request.headers["Authorization"] == "job":
         return as_json({"value": "outside"})
-    elif form.get("subject_token") == "outside" and form["audience"] == "pool":
+    elif re.search("^outside$|Credential=AMAZON/", form.get("subject_token", "")) and form["audience"] == "pool":
         token = "good" if form["scope"].endswith("read_write") else "may impersonate"
     elif form.get("refresh_token") == "mine" or request.headers["Metadata-Flavor"] == "Google":
         token = "good"
     else:
-        return Answer(401)
+        return as_json({"error": "invalid_grant", "error_description": "Not so.", "request": form}, 401)
     return as_json({"access_token": token, "expires_in": 3600})
 
 
@@ -173,9 +176,12 @@ class Google(unittest.TestCase):
         asked = {"url": f"{mock.url}/subject", "headers": {"Authorization": "job"}}
         asked |= {"format": {"type": "json", "subject_token_field_name": "value"}}
         acting = {"service_account_impersonation_url": f"{mock.url}/impersonate"}
+        pkcs1 = certificates.PRIVATE.private_bytes(Encoding.PEM, PrivateFormat.TraditionalOpenSSL, NoEncryption())
         for document in [
             robot,
+            robot | {"private_key": pkcs1.decode()},
             user | {"token_uri": mock.url},
+            user | {"type": "external_account_authorized_user", "token_url": mock.url},
             outside | {"credential_source": {"file": "subject"}},
             outside | acting | {"credential_source": asked},
             acting | {"type": "impersonated_service_account", "source_credentials": robot},
@@ -188,6 +194,49 @@ class Google(unittest.TestCase):
         broken = Folder(backend, GOOGLE_CREDENTIALS=json.dumps(robot)[:-1]).fail("init")
         self.assertIn("neither JSON nor", broken)
         self.assertNotIn("PRIVATE", broken)
+
+    def external_account(self, source: dict[str, object], **fields: str) -> tuple[Folder, Front]:
+        """The metadata service has a good token, which no failure may fall back on."""
+        mock = Front(google_identities)
+        self.addCleanup(mock.close)
+        document = {"type": "external_account", "audience": "pool", "subject_token_type": JWT, "token_url": mock.url}
+        credentials = json.dumps(document | fields | {"credential_source": source})
+        return Folder(google().backend(access_token=None, credentials=credentials), GCE_METADATA_HOST=mock.host), mock
+
+    def test_a_program_gives_the_token_if_it_is_allowed_to_and_in_time(self) -> None:
+        folder, _ = self.external_account({"executable": {"command": "./issue", "timeout_millis": 3000}})
+        printed = json.dumps({"version": 1, "success": True, "token_type": JWT, "id_token": "outside"})
+        folder.write("issue", f"#!/bin/sh\ntouch ran; [ $GOOGLE_EXTERNAL_ACCOUNT_AUDIENCE = pool ] && echo '{printed}'")
+        self.assertIn("ALLOW_EXECUTABLES must be set to 1", folder.fail("init"))
+        self.assertFalse((folder.path / "ran").exists())
+        folder.env["GOOGLE_EXTERNAL_ACCOUNT_ALLOW_EXECUTABLES"] = "1"
+        folder.run("init")
+        folder.write("issue", "#!/bin/sh\nexit 3")
+        self.assertIn("exited with status 3", folder.fail("init"))
+        folder.write("issue", "#!/bin/sh\nexec sleep 600")
+        self.assertIn("timed out", folder.fail("init"))
+
+    def test_aws_keys_are_traded_for_a_token(self) -> None:
+        source = {"environment_id": "aws1", "regional_cred_verification_url": "https://sts.{region}.test/?Action=A"}
+        folder, mock = self.external_account(source, subject_token_type="urn:ietf:params:aws:token-type:aws4_request")
+        folder.env |= {"AWS_REGION": "far-1", "AWS_ACCESS_KEY_ID": "AMAZON", "AWS_SECRET_ACCESS_KEY": "hunter2"}
+        folder.run("init")
+        self.assertEqual(json.loads(mock.requests[0].form["subject_token"])["url"], "https://sts.far-1.test/?Action=A")
+
+    def test_a_workforce_pool_names_its_project(self) -> None:
+        folder, mock = self.external_account({"file": "subject"}, workforce_pool_user_project="paying")
+        folder.write("subject", "outside")
+        folder.run("init")
+        self.assertEqual(json.loads(mock.requests[0].form["options"]), {"userProject": "paying"})
+
+    def test_a_source_that_fails_is_an_error_that_names_the_cause(self) -> None:
+        folder, _ = self.external_account({"file": "subject"})
+        self.assertIn("cannot read subject", folder.fail("init"))
+        folder.write("subject", "hunter2")
+        refusal = folder.fail("init")
+        self.assertIn("401 Unauthorized: invalid_grant: Not so.", refusal)
+        self.assertNotIn("hunter2", refusal)
+        self.assertIn("does not support", self.external_account({"certificate": {}})[0].fail("init"))
 
     def test_the_key_covers_the_state_and_its_journal(self):
         folder, front = Folder(google().backend(encryption_key="A" * 43 + "="), ITEMS), google().front
@@ -242,10 +291,12 @@ class Azure(unittest.TestCase):
         folder.run("init")
         folder.run(APPLY)
         blob = f"/{container}/{backend.arguments['key']}"
-        azure().call("PUT", f"{blob}?comp=metadata", **{"x-ms-meta-owner": "us"})
+        # A signature lists these in another order than ASCII's.
+        owned = {"x-ms-meta-owner_a": "us", "x-ms-meta-owner1": "them"}
+        azure().call("PUT", f"{blob}?comp=metadata", **owned)
         folder.run(f"{APPLY} -var n=2")
         metadata = [pair for pair in azure().call("HEAD", blob).headers if pair[0].startswith("x-ms-meta-")]
-        self.assertEqual(metadata, [("x-ms-meta-owner", "us")])
+        self.assertEqual(dict(metadata), owned)
         listing = azure().call("GET", f"/{container}?restype=container&comp=list&include=snapshots")
         self.assertIn(b"<Snapshot>", listing.body)
 

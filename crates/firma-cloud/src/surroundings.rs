@@ -95,6 +95,15 @@ pub(crate) fn post_json(url: Url, body: &Value) -> Request {
         .repeatable(true)
 }
 
+/// Headers as a [`Request`] holds them.
+pub(crate) fn header_pairs(headers: &http::HeaderMap) -> Vec<(String, String)> {
+    let text = |value: &http::HeaderValue| String::from_utf8_lossy(value.as_bytes()).into_owned();
+    (headers
+        .iter()
+        .map(|(name, value)| (name.to_string(), text(value))))
+    .collect()
+}
+
 /// A client for a machine's metadata service, which is near or else absent.
 pub(crate) fn metadata_client(environment: &Environment) -> io::Result<Client> {
     let mut options = Options {

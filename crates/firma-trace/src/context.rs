@@ -1,24 +1,23 @@
 //! Which trace a run belongs to, and whether that trace is sampled.
 
+use std::collections::HashMap;
+
+use opentelemetry::propagation::TextMapPropagator;
+use opentelemetry::trace::{SpanContext, SpanKind, TraceContextExt, TraceId};
+use opentelemetry_sdk::propagation::TraceContextPropagator;
+use opentelemetry_sdk::trace::{Sampler, SamplingDecision, ShouldSample};
+
 use crate::variables::Variables;
 
-const SAMPLED: u8 = 1;
-
-#[derive(Clone, Copy)]
-enum Sampler {
-    Always,
-    Never,
-    Ratio,
-}
-
-/// Each with whether a parent's decision comes first.
-const SAMPLERS: [(&str, (Sampler, bool)); 6] = [
-    ("always_on", (Sampler::Always, false)),
-    ("always_off", (Sampler::Never, false)),
-    ("traceidratio", (Sampler::Ratio, false)),
-    ("parentbased_always_on", (Sampler::Always, true)),
-    ("parentbased_always_off", (Sampler::Never, true)),
-    ("parentbased_traceidratio", (Sampler::Ratio, true)),
+/// Each with the share that it keeps, unless a variable gives that, and whether a parent's decision
+/// comes first.
+const SAMPLERS: [(&str, (Option<f64>, bool)); 6] = [
+    ("always_on", (Some(1.0), false)),
+    ("always_off", (Some(0.0), false)),
+    ("traceidratio", (None, false)),
+    ("parentbased_always_on", (Some(1.0), true)),
+    ("parentbased_always_off", (Some(0.0), true)),
+    ("parentbased_traceidratio", (None, true)),
 ];
 
 pub(crate) struct Context {
@@ -29,34 +28,25 @@ pub(crate) struct Context {
     seed: u64,
 }
 
-/// What a W3C `traceparent` says.
-struct Parent {
-    trace_id: [u8; 16],
-    span_id: [u8; 8],
-    is_sampled: bool,
-}
-
 impl Context {
     /// None if the run is not sampled. `random` gives the ids.
     pub(crate) fn read(variables: &mut Variables<'_>, random: (u128, u64)) -> Option<Self> {
         let parent = match propagates(variables) {
-            true => variables.parsed("TRACEPARENT", "a W3C traceparent", Parent::parse),
+            true => variables.parsed("TRACEPARENT", "a W3C traceparent", parse_parent),
             false => None,
         };
-        let (sampler, follows_parent) = variables
+        let (share, follows_parent) = variables
             .choice("OTEL_TRACES_SAMPLER", &SAMPLERS)
-            .unwrap_or((Sampler::Always, true));
-        let trace_id = (parent.as_ref()).map_or(random.0.to_be_bytes(), |it| it.trace_id);
-        let is_sampled = match (&parent, sampler) {
-            (Some(parent), _) if follows_parent => parent.is_sampled,
-            (_, Sampler::Always) => true,
-            (_, Sampler::Never) => false,
-            (_, Sampler::Ratio) => is_within(trace_id, ratio(variables)),
+            .unwrap_or((Some(1.0), true));
+        let trace_id = (parent.as_ref()).map_or(random.0.into(), SpanContext::trace_id);
+        let is_sampled = match &parent {
+            Some(parent) if follows_parent => parent.is_sampled(),
+            _ => is_within(trace_id, share.unwrap_or_else(|| ratio(variables))),
         };
         let state = parent.as_ref().and_then(|_| variables.get("TRACESTATE"));
         is_sampled.then(|| Self {
-            trace_id,
-            parent: parent.map(|it| it.span_id),
+            trace_id: trace_id.to_bytes(),
+            parent: parent.map(|it| it.span_id().to_bytes()),
             state: state.unwrap_or_default(),
             seed: random.1,
         })
@@ -91,33 +81,17 @@ fn ratio(variables: &mut Variables<'_>) -> f64 {
     ratio.unwrap_or(1.0)
 }
 
-/// The last 56 bits of a trace id are random, and those at or above a threshold are kept.
-fn is_within(trace_id: [u8; 16], ratio: f64) -> bool {
-    const RANGE: u128 = 1 << 56;
-    let threshold = RANGE - (ratio * RANGE as f64) as u128;
-    u128::from_be_bytes(trace_id) % RANGE >= threshold
+fn is_within(trace_id: TraceId, ratio: f64) -> bool {
+    let sampler = Sampler::TraceIdRatioBased(ratio);
+    let verdict = sampler.should_sample(None, trace_id, "", &SpanKind::Internal, &[], &[]);
+    verdict.decision == SamplingDecision::RecordAndSample
 }
 
-impl Parent {
-    fn parse(text: &str) -> Option<Self> {
-        let mut fields = text.split('-');
-        let [version] = field(fields.next()?)?;
-        let (trace_id, span_id) = (field(fields.next()?)?, field(fields.next()?)?);
-        let [flags] = field(fields.next()?)?;
-        // Only a later version may have more fields.
-        let is_whole = version != 0xff && (version != 0 || fields.next().is_none());
-        (is_whole && trace_id != [0; 16] && span_id != [0; 8]).then_some(Self {
-            trace_id,
-            span_id,
-            is_sampled: flags & SAMPLED != 0,
-        })
-    }
-}
-
-fn field<const N: usize>(text: &str) -> Option<[u8; N]> {
-    let mut bytes = [0; N];
-    hex::decode_to_slice(text, &mut bytes).ok()?;
-    (!text.contains(char::is_uppercase)).then_some(bytes)
+fn parse_parent(text: &str) -> Option<SpanContext> {
+    let headers = HashMap::from([("traceparent".to_owned(), text.to_owned())]);
+    let empty = opentelemetry::Context::new();
+    let context = TraceContextPropagator::new().extract_with_context(&empty, &headers);
+    Some(context.span().span_context().clone()).filter(SpanContext::is_valid)
 }
 
 #[cfg(test)]
@@ -128,7 +102,7 @@ mod tests {
 
     #[test]
     fn only_a_whole_traceparent_is_taken() {
-        let parses = |text: String| Parent::parse(&text).is_some();
+        let parses = |text: String| parse_parent(&text).is_some();
         assert!(parses(format!("00-{TRACE}-b7ad6b7169203331-01")));
         assert!(parses(format!("01-{TRACE}-b7ad6b7169203331-01-more")));
         for text in [
@@ -145,7 +119,7 @@ mod tests {
 
     #[test]
     fn a_ratio_keeps_its_share_of_the_ids() {
-        let ids = (0..256u128).map(|it| (it << 48).to_be_bytes());
+        let ids = (0..256u128).map(|it| TraceId::from(it << 56));
         let kept = |ratio| ids.clone().filter(|it| is_within(*it, ratio)).count();
         assert_eq!([kept(0.0), kept(0.25), kept(1.0)], [0, 64, 256]);
     }

@@ -14,7 +14,6 @@ use std::{io, thread};
 
 use firma_environment::Environment;
 use firma_http::{Client, Options, Request, Response, Url};
-use jiff::Timestamp;
 
 use self::profile::Profiles;
 use crate::renewable::Renewable;
@@ -140,8 +139,7 @@ impl Session {
 
     /// Adds the headers that prove who sends `request`. Nothing may be added afterwards.
     pub fn sign(&self, service: &str, request: Request) -> io::Result<Request> {
-        let (keys, now) = (self.keys()?, Timestamp::now());
-        Ok(signature::sign(request, &keys, &self.region, service, now))
+        signature::sign(request, &self.keys()?, &self.region, service)
     }
 
     /// Signs `request` and sends it, again if the service asks for patience.
@@ -168,5 +166,32 @@ impl Session {
             thread::sleep(Duration::from_millis(200 << retried.min(6)));
         }
         send()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+
+    use super::*;
+
+    #[test]
+    fn files_and_programs_are_those_of_the_environment() {
+        let folder = tempfile::tempdir().unwrap();
+        let profile = "[default]\nregion = far-1\ncredential_process = . ./print";
+        let program = r#"printf '{"AccessKeyId": "%s", "SecretAccessKey": "s"}' "$WHO""#;
+        fs::write(folder.path().join("config"), profile).unwrap();
+        fs::write(folder.path().join("print"), program).unwrap();
+        let variables = [
+            ("AWS_CONFIG_FILE", "config"),
+            ("AWS_EC2_METADATA_DISABLED", "true"),
+            ("WHO", "GIVEN"),
+        ];
+        let environment = Environment::new(folder.path(), variables);
+        let session = Session::new(Config::default(), &environment).unwrap();
+        let request = Request::get("http://127.0.0.1".parse().unwrap());
+        let headers = BTreeMap::from_iter(session.sign("s3", request).unwrap().headers);
+        assert!(headers["authorization"].contains("Credential=GIVEN/"));
+        assert!(headers["authorization"].contains("/far-1/s3/"));
     }
 }

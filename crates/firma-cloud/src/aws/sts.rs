@@ -97,7 +97,7 @@ impl Session {
         fields.splice(..0, head.map(|(name, value)| (name.into(), value.into())));
         let mut request = post_form(self.endpoint_in("sts", region)?, &fields);
         if let Some(keys) = keys {
-            request = signature::sign(request, keys, region, "sts", Timestamp::now());
+            request = signature::sign(request, keys, region, "sts")?;
         }
         let response = self.persist(&request)?;
         match response.is_success() {

@@ -1,13 +1,16 @@
 //! Google Cloud.
 
 mod document;
+mod issuer;
 
 use std::io;
 
 use firma_environment::Environment;
 use firma_http::{Client, Options, Request, Url};
+use reqsign_google::VmMetadataCredentialProvider;
 use serde_json::{Value, json};
 
+use self::issuer::Issuer;
 use crate::answer::{self, call, field};
 use crate::renewable::{Expiring, Renewable};
 use crate::surroundings::{metadata_client, post_json, read_optional};
@@ -88,10 +91,8 @@ impl Credentials {
     fn own_token(&self, scope: &str) -> Token {
         match (&self.config.access_token, &self.document) {
             (Some(token), _) => Ok(Expiring::never(token.trim().into())),
-            (None, Some(document)) => {
-                document::token(&self.environment, &self.client, document, scope)
-            }
-            (None, None) => of_machine(&self.environment).map_err(|error| {
+            (None, Some(document)) => self.of_document(document, scope),
+            (None, None) => self.of_machine(scope).map_err(|error| {
                 io::Error::other(format!(
                     "no Google credentials are in the arguments, the environment or gcloud's \
                      files, and the metadata service has none: {error}"
@@ -106,30 +107,24 @@ impl Credentials {
         let url = parse_url(&format!("iamcredentials.googleapis.com/v1/{path}"), account)?;
         let delegates: Vec<_> = self.config.delegates.iter().map(|it| name(it)).collect();
         let own = self.own_token(PLATFORM)?.value;
-        impersonate(&self.client, url, &own, &json!(delegates), STORAGE)
+        self.impersonate(url, &own, &json!(delegates), STORAGE)
     }
-}
 
-fn impersonate(client: &Client, url: Url, own: &str, delegates: &Value, scope: &str) -> Token {
-    let request = post_json(url, &json!({"scope": [scope], "delegates": delegates}));
-    let request = request.header("Authorization", format!("Bearer {own}"));
-    let answer = answer::json(&call(client, &request)?)?;
-    Ok(Expiring {
-        value: field(&answer, "accessToken", "the answer to the impersonation")?,
-        until: answer["expireTime"].as_str().and_then(|it| it.parse().ok()),
-    })
-}
+    fn impersonate(&self, url: Url, own: &str, delegates: &Value, scope: &str) -> Token {
+        let request = post_json(url, &json!({"scope": [scope], "delegates": delegates}));
+        let request = request.header("Authorization", format!("Bearer {own}"));
+        let answer = answer::json(&call(&self.client, &request)?)?;
+        Ok(Expiring {
+            value: field(&answer, "accessToken", "the answer to the impersonation")?,
+            until: answer["expireTime"].as_str().and_then(|it| it.parse().ok()),
+        })
+    }
 
-fn of_machine(environment: &Environment) -> Token {
-    let host = environment
-        .variable("GCE_METADATA_HOST")
-        .unwrap_or("169.254.169.254");
-    let url = format!("http://{host}/computeMetadata/v1/instance/service-accounts/default/token");
-    let request = Request::get(parse_url(&url, "GCE_METADATA_HOST")?);
-    let request = request.header("Metadata-Flavor", "Google");
-    oauth(&metadata_client(environment)?, &request)
-}
-
-fn oauth(client: &Client, request: &Request) -> Token {
-    Expiring::of_oauth(&answer::json(&call(client, request)?)?)
+    fn of_machine(&self, scope: &str) -> Token {
+        let host = self.environment.variable("GCE_METADATA_HOST");
+        let provider = VmMetadataCredentialProvider::new()
+            .with_endpoint(host.unwrap_or("169.254.169.254"))
+            .with_scope(scope);
+        Issuer::new(&self.environment, &metadata_client(&self.environment)?).token(provider)
+    }
 }
