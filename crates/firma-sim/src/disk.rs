@@ -10,7 +10,7 @@ use std::rc::Rc;
 
 use async_trait::async_trait;
 use firma_journal::{Journal, JournalError, MemoryStorage, Part, Storage};
-use firma_state::{Revision, State, Store, StoreError};
+use firma_state::{Overwrite, Revision, State, Store, StoreError};
 
 use crate::weather::Mishap;
 use crate::world::World;
@@ -222,5 +222,12 @@ impl Store for Drive {
 
     async fn unlock(&self) -> Result<(), StoreError> {
         Ok(())
+    }
+}
+
+#[async_trait(?Send)]
+impl Overwrite for Drive {
+    async fn overwrite(&self, _: &State) -> Result<(), StoreError> {
+        unreachable!("no simulated command pushes or migrates a state")
     }
 }

@@ -1,4 +1,4 @@
-//! Runs the real engine, wrapper, journal and keeper against a simulated cloud and disk, on a
+//! Runs `firma-run`, as the program does, against a simulated cloud and disk, on a
 //! virtual clock, and holds every run to the invariants of `docs/convergence.md`.
 //!
 //! A seed decides everything, so a failure replays. This crate is never shipped, and the crates
@@ -6,12 +6,13 @@
 
 mod blueprint;
 mod cloud;
+mod command;
 mod dice;
 mod disk;
 mod life;
+mod machine;
 mod referee;
 mod report;
-mod run;
 mod sabotage;
 mod simulation;
 mod user;

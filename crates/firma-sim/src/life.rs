@@ -3,21 +3,21 @@
 
 use std::num::NonZeroUsize;
 use std::rc::Rc;
-use std::sync::Arc;
 
+use firma_config::Snapshot;
 use firma_config::address::ResourceInstance;
-use firma_config::{Config, Snapshot};
-use firma_engine::{Interrupt, Plan, PlanMode};
+use firma_engine::{Interrupt, PlanMode};
 use firma_journal::Journal;
+use firma_run::{Goal, Project, Request, Source};
 use firma_syntax::Diagnostics;
 use tokio::time::{sleep, sleep_until};
 
 use crate::blueprint::Blueprint;
+use crate::command::{Command, Verb};
 use crate::referee::Obstacles;
-use crate::run::{Command, Run, Verb};
 use crate::weather::{Mishap, Weather};
 use crate::world::World;
-use crate::{Invariant, user};
+use crate::{Invariant, machine, user};
 
 /// Each failed calm run has the user clear an obstacle, and a configuration has only so many.
 const MOST_CALM_RUNS: usize = 24;
@@ -25,7 +25,7 @@ const MOST_CALM_RUNS: usize = 24;
 pub(crate) struct Life {
     world: Rc<World>,
     blueprint: Blueprint,
-    config: Arc<Config>,
+    project: Project,
     /// The state and the journal as the last run left them.
     books: Journal,
 }
@@ -47,7 +47,7 @@ impl Life {
         let (dice, blueprint) = (&world.dice, Blueprint::random(&world.dice));
         world.tell(format_args!("the provider is {}", world.cloud.manner()));
         let mut life = Self {
-            config: load(&world, &blueprint),
+            project: load(&world, &blueprint),
             books: world.referee.open_books(&world).await?,
             world: world.clone(),
             blueprint,
@@ -56,7 +56,7 @@ impl Life {
         for _ in 0..dice.within(1..4) {
             if dice.chance(80) {
                 (0..dice.within(1..4)).for_each(|_| life.blueprint.edit(dice));
-                life.config = load(&world, &life.blueprint);
+                life.project = load(&world, &life.blueprint);
             }
             let destroys = dice.chance(8);
             let mode = [PlanMode::Normal, PlanMode::Destroy][usize::from(destroys)];
@@ -107,7 +107,7 @@ impl Life {
                 None => {}
                 Some(_) if !ending.doubts.is_empty() => self.answer_doubts(&ending.doubts).await?,
                 Some(_) if user::clear(&world, &mut self.blueprint, &ending.obstacles) => {
-                    self.config = load(&world, &self.blueprint);
+                    self.project = load(&world, &self.blueprint);
                 }
                 Some(error) => return self.give_up(&format!("a calm run fails: {error}")),
             }
@@ -121,23 +121,18 @@ impl Life {
         let world = &self.world;
         world.tell(format_args!("RUN {command:?}\n{:?}", world.weather.get()));
         world.referee.begin_run(!self.books.unsettled().is_empty());
-        let run = Run {
-            world,
-            config: &self.config,
-            command,
-            interrupt: Interrupt::default(),
-        };
+        let (mut project, interrupt) = (self.project.clone(), Interrupt::default());
+        project.settings.parallelism = command.parallelism;
+        project.settings.interrupts.graceful = interrupt.clone();
         let mut diagnostics = Diagnostics::new();
-        let planned: Option<Option<Plan>> = tokio::select! {
+        let executing = Box::pin(command.execute(world, &project, &mut diagnostics));
+        let planned = tokio::select! {
             biased;
-            () = befall(world, &run.interrupt) => None,
-            plan = world.unless_crashed(Box::pin(run.execute(&mut diagnostics))) => plan,
+            () = befall(world, &interrupt) => None,
+            has_changes = world.unless_crashed(executing) => has_changes,
         };
-        let may_fail = run.interrupt.is_raised() || !command.targets.is_empty();
-        let ending = planned.map(|plan| {
-            let is_empty = plan.is_some_and(|plan| !plan.has_changes());
-            conclude(world, &diagnostics, is_empty, may_fail)
-        });
+        let may_fail = interrupt.is_raised() || !command.request.targets.is_empty();
+        let ending = planned.map(|it| conclude(world, &diagnostics, it == Some(false), may_fail));
         self.audit().await?;
         if command.verb != Verb::Plan && ending.as_ref().is_some_and(|it| it.error.is_none()) {
             (self.world.referee).check_success(&self.world.cloud, &self.books);
@@ -151,7 +146,7 @@ impl Life {
         world.weather.set(Weather { mishap, ..weather });
         world.referee.begin_run(true);
         world
-            .unless_crashed(user::answer_doubts(world, doubts))
+            .unless_crashed(user::answer_doubts(world, &self.project, doubts))
             .await;
         self.audit().await
     }
@@ -174,10 +169,12 @@ impl Life {
                 1 => Verb::ApplySaved,
                 _ => Verb::Apply,
             },
-            mode,
-            refresh: dice.chance(93),
-            replace: replaced.cloned().into_iter().collect(),
-            targets: some(6).and_then(target).into_iter().collect(),
+            request: Request {
+                goal: goal(mode, replaced),
+                refresh: dice.chance(93),
+                targets: some(6).and_then(target).into_iter().collect(),
+                excludes: Vec::new(),
+            },
             parallelism: NonZeroUsize::MIN.saturating_add(dice.one_of([0, 1, 9, 9])),
         }
     }
@@ -192,24 +189,38 @@ impl Life {
     }
 }
 
+fn goal(mode: PlanMode, replaced: Option<&ResourceInstance>) -> Goal {
+    match mode {
+        PlanMode::Normal => Goal::Converge {
+            replace: replaced.cloned().into_iter().collect(),
+            generated_file: None,
+        },
+        PlanMode::Destroy => Goal::Destroy,
+        PlanMode::RefreshOnly => Goal::Refresh,
+    }
+}
+
 fn plain_command(mode: PlanMode) -> Command {
     Command {
         verb: Verb::Apply,
-        mode,
-        refresh: true,
-        replace: Vec::new(),
-        targets: Vec::new(),
+        request: goal(mode, None).into(),
         parallelism: NonZeroUsize::MIN.saturating_add(9),
     }
 }
 
-fn load(world: &World, blueprint: &Blueprint) -> Arc<Config> {
+fn load(world: &Rc<World>, blueprint: &Blueprint) -> Project {
     let files = blueprint.files(&world.cloud);
     for (path, text) in files.iter().filter(|(_, text)| !text.is_empty()) {
         world.tell(format_args!("EDIT {path}\n{text}"));
     }
-    let config = Snapshot::from_iter(files).load();
-    Arc::new(config.expect("a blueprint is a valid configuration"))
+    let (snapshot, backend) = (Snapshot::from_iter(files), Default::default());
+    let config = snapshot
+        .load()
+        .expect("a blueprint is a valid configuration");
+    Project {
+        source: Some(Rc::new(Source { snapshot, backend })),
+        ..machine::project(world, config.into())
+    }
 }
 
 /// Brings about the run's mishap, if it is one that comes at a time. Returns if it is a crash.

@@ -76,20 +76,27 @@ pub(crate) fn around_observer(world: &Rc<World>, inner: Rc<dyn Observer>) -> Rc<
 }
 
 /// Wraps the cloud's providers with `wrap`, and puts a saboteur below or above that.
-pub(crate) fn around_wrapper(
-    world: &Rc<World>,
-    wrap: impl FnOnce(Rc<dyn Factory>) -> Rc<dyn Factory>,
-) -> Rc<dyn Factory> {
-    let providers: Rc<dyn Factory> = Rc::new(Launcher(world.clone()));
-    match world.sabotage {
-        None => wrap(providers),
-        Some(
-            it @ (Sabotage::MakeUpId
-            | Sabotage::DropErrors
-            | Sabotage::DropUpdateErrors
-            | Sabotage::DropSecret),
-        ) => Rc::new(Saboteur(it, wrap(providers), world.clone())),
-        Some(it) => wrap(Rc::new(Saboteur(it, providers, world.clone()))),
+pub(crate) fn behind_convergence(world: &Rc<World>) -> Rc<dyn Factory> {
+    let providers = Rc::new(Launcher(world.clone()));
+    match world.sabotage.filter(|it| !it.is_around_convergence()) {
+        Some(it) => Rc::new(Saboteur::<dyn Factory>(it, providers, world.clone())),
+        None => providers,
+    }
+}
+
+pub(crate) fn around_convergence(world: &Rc<World>, inner: Rc<dyn Factory>) -> Rc<dyn Factory> {
+    match world.sabotage.filter(|it| it.is_around_convergence()) {
+        Some(it) => Rc::new(Saboteur(it, inner, world.clone())),
+        None => inner,
+    }
+}
+
+impl Sabotage {
+    fn is_around_convergence(self) -> bool {
+        matches!(
+            self,
+            Self::MakeUpId | Self::DropErrors | Self::DropUpdateErrors | Self::DropSecret
+        )
     }
 }
 

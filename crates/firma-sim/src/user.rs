@@ -4,22 +4,25 @@ use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use firma_journal::{Intent, Write};
-use firma_keeper::Keeper;
-use firma_syntax::Diagnostics;
+use firma_run::{Access, OpenState, Project};
 
+use crate::Doubt;
 use crate::blueprint::Blueprint;
 use crate::cloud::{Kind, Naming, Progress, Remote};
 use crate::referee::{Obstacles, owner_of, stored_members};
 use crate::weather::Lag;
 use crate::world::World;
-use crate::{Doubt, run};
 
 /// Answers each create in doubt truthfully, as `firma journal -id` and `-absent` do. An
 /// object that is half made may be deleted by hand first.
-pub(crate) async fn answer_doubts(world: &Rc<World>, doubts: &[String]) -> Option<()> {
-    let keeper = run::open(world, &mut Diagnostics::new()).await?;
-    let held = world.referee.check_holdings(&world.cloud, &keeper.state());
-    let mut intents = Vec::from_iter(keeper.journal().unsettled().into_iter().map(|it| it.1));
+pub(crate) async fn answer_doubts(
+    world: &World,
+    project: &Project,
+    doubts: &[String],
+) -> Option<()> {
+    let open = project.open_state(Access::Write, Rc::new(())).await.ok()?;
+    let held = world.referee.check_holdings(&world.cloud, &open.state());
+    let mut intents = Vec::from_iter(open.journal().unsettled().into_iter().map(|it| it.1));
     intents.retain(|it| it.write == Write::Create);
     intents.sort_by_key(Intent::order_of_asking);
     let watched = intents.iter().filter_map(watched_id).collect::<Vec<_>>();
@@ -33,8 +36,8 @@ pub(crate) async fn answer_doubts(world: &Rc<World>, doubts: &[String]) -> Optio
         }
         let (address, owner) = (&intent.address, Some(owner_of(&intent.address)));
         let Some(kind) = Kind::named(&address.resource.type_name) else {
-            take_back_members(world, &keeper, intent);
-            keeper.resolve(address, None).await.ok()?;
+            take_back_members(world, &open, intent);
+            open.resolve(address, None).await.ok()?;
             continue;
         };
         let is_meant = |id: &str| match watched_id(intent) {
@@ -55,7 +58,7 @@ pub(crate) async fn answer_doubts(world: &Rc<World>, doubts: &[String]) -> Optio
             world.cloud.write(&id, None, Lag::default());
         }
         world.tell(format_args!("the user says that {address} is {id:?}"));
-        keeper.resolve(address, id.as_deref()).await.ok()?;
+        open.resolve(address, id.as_deref()).await.ok()?;
     }
     Some(())
 }
@@ -68,9 +71,9 @@ fn is_given_up(world: &World, object: &Remote) -> bool {
 }
 
 /// Removes what a create in doubt has added to a collection, unless the state holds it.
-fn take_back_members(world: &World, keeper: &Keeper, intent: &Intent) {
+fn take_back_members(world: &World, open: &OpenState, intent: &Intent) {
     let added = world.referee.members_created_by(&owner_of(&intent.address));
-    for member in added.difference(&stored_members(&keeper.state())) {
+    for member in added.difference(&stored_members(&open.state())) {
         world.tell(format_args!("the user removes {member:?}"));
         world.cloud.members.borrow_mut().remove(member);
     }

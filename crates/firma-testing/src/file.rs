@@ -7,57 +7,37 @@ use std::time::Instant;
 
 use firma_config::Config;
 use firma_config::testing::{TestFile, TestProvider, TestRun};
-use firma_engine::{Engine, Interrupt};
-use firma_keeper::Keeper;
+use firma_engine::Interrupt;
+use firma_run::{Folder, Settings};
 use firma_syntax::{Diagnostic, Diagnostics};
 
 use crate::remains::{BY_HAND, Remains};
 use crate::scope::FileScope;
-use crate::{FileReport, Left, News, Outside, RunReport, Status, cast};
+use crate::{FileReport, Left, News, Outside, RunReport, Status, mocking};
 
-/// What an engine is needed for.
-#[derive(Clone, Copy)]
-pub struct Purpose {
-    /// Whether it cleans up, which only a second interrupt stops.
-    pub cleans_up: bool,
-    /// Whether all of its objects are real, so that blocks can really share them.
-    pub is_all_real: bool,
-}
-
-/// The program around a test.
-pub trait Host {
-    /// The configuration that `run` works on.
-    fn load(&self, file: &TestFile, run: &TestRun) -> Result<Config, Diagnostics>;
-
-    /// An engine with the installed providers, for the state in `keeper`.
-    fn engine(
-        &self,
-        config: Arc<Config>,
-        keeper: &Keeper,
-        purpose: Purpose,
-    ) -> Result<Engine, Diagnostics>;
-
-    /// Hears of something that has happened in `file`.
+/// Hears how a test goes.
+pub trait Audience {
+    /// Something has happened in `file`.
     fn tell(&self, file: &TestFile, news: News<'_>);
 }
 
 /// Runs test files.
 pub struct Runner<'a> {
-    /// The program.
-    pub host: &'a dyn Host,
+    /// Who is told.
+    pub audience: &'a dyn Audience,
+    /// The root module's folder.
+    pub folder: &'a Folder,
     /// The values for variables.
     pub outside: Outside,
-    /// The root module's folder.
-    pub working_dir: PathBuf,
-    /// Where states are kept while they have objects.
-    pub states_dir: PathBuf,
-    /// Has the remaining runs skipped. The clean-up goes on.
-    pub interrupt: Interrupt,
+    /// For each run. An interrupt has the remaining ones skipped, and the clean-up goes on.
+    pub settings: Settings,
+    /// Stops the clean-up too.
+    pub stops_clean_up: Interrupt,
 }
 
 /// One test of one file.
 pub(crate) struct Trial<'a> {
-    pub(crate) host: &'a dyn Host,
+    pub(crate) runner: &'a Runner<'a>,
     pub(crate) scope: Rc<FileScope>,
     pub(crate) remains: Remains,
     /// The modules that have been run, one for each source.
@@ -65,13 +45,25 @@ pub(crate) struct Trial<'a> {
 }
 
 impl Runner<'_> {
+    /// Where states are kept while they have objects, from the folder if it is in there.
+    pub fn states_dir(&self) -> PathBuf {
+        let path = self.folder.locations.data_dir.join("test-states");
+        let within = path.strip_prefix(self.folder.environment.folder());
+        within.unwrap_or(&path).to_owned()
+    }
+
+    fn is_interrupted(&self) -> bool {
+        self.settings.interrupts.graceful.is_raised()
+    }
+
     /// Tests each of `files`. `diagnostics` gets what belongs to none of them.
     pub async fn run(
         &self,
         files: &[Arc<TestFile>],
         diagnostics: &mut Diagnostics,
     ) -> Vec<FileReport> {
-        let mut abandoned = Remains::abandoned(&self.states_dir, diagnostics);
+        let mut abandoned =
+            Remains::abandoned(&self.folder.environment, &self.states_dir(), diagnostics);
         let mut reports = Vec::new();
         for file in files {
             let own = abandoned
@@ -89,10 +81,10 @@ impl Runner<'_> {
     }
 
     fn trial(&self, file: &Arc<TestFile>, remains: Remains) -> Trial<'_> {
-        let scope = FileScope::new(file, &self.outside, &self.working_dir);
+        let scope = FileScope::new(file, &self.outside);
         scope.outputs.replace(remains.record.outputs.clone());
         Trial {
-            host: self.host,
+            runner: self,
             scope: Rc::new(scope),
             remains,
             configs: Vec::new(),
@@ -100,21 +92,21 @@ impl Runner<'_> {
     }
 
     async fn file(&self, file: &Arc<TestFile>, abandoned: Vec<Remains>) -> FileReport {
-        let tell = |news: News<'_>| self.host.tell(file, news);
+        let tell = |news: News<'_>| self.audience.tell(file, news);
         tell(News::Starting);
         let mut left = Vec::new();
-        for remains in abandoned
-            .into_iter()
-            .filter(|_| !self.interrupt.is_raised())
-        {
+        for remains in abandoned.into_iter().filter(|_| !self.is_interrupted()) {
             left.extend(self.trial(file, remains).recover().await);
         }
-        let mut trial = self.trial(file, Remains::new(&self.states_dir, &file.path));
+        let mut trial = self.trial(
+            file,
+            Remains::new(&self.folder.environment, &self.states_dir(), &file.path),
+        );
         // What is still there could be created a second time.
         let mut is_stopped = left.iter().any(Left::is_failure);
         let mut runs = Vec::new();
         for run in &file.runs {
-            let skips = is_stopped || self.interrupt.is_raised();
+            let skips = is_stopped || self.is_interrupted();
             let report = trial.report_on(run, skips).await;
             is_stopped = skips || report.status == Status::Error;
             runs.push(report);
@@ -148,7 +140,7 @@ impl Runner<'_> {
 
 impl Trial<'_> {
     pub(crate) fn tell(&self, news: News<'_>) {
-        self.host.tell(&self.scope.file, news);
+        self.runner.audience.tell(&self.scope.file, news);
     }
 
     async fn report_on(&mut self, run: &TestRun, skips: bool) -> RunReport {
@@ -184,7 +176,7 @@ impl Trial<'_> {
             .iter()
             .chain(of_mocks)
             .filter(|_| !self.configs.is_empty());
-        let mut found = cast::stray(overrides, &self.configs);
+        let mut found = mocking::stray(overrides, &self.configs);
         found.extend(self.scope.check_variables());
         found
     }

@@ -3,9 +3,9 @@
 //! It prints nothing, and never forgets an object that it could not destroy.
 
 mod assertion;
-mod cast;
 mod failures;
 mod file;
+mod mocking;
 mod outside;
 mod remains;
 mod report;
@@ -14,6 +14,6 @@ mod stand_in;
 mod step;
 mod teardown;
 
-pub use file::{Host, Purpose, Runner};
+pub use file::{Audience, Runner};
 pub use outside::Outside;
 pub use report::{FileReport, Left, News, RunReport, Seen, Status, Tally};

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use firma_config::inputs::{self, Argument, Input, Origin};
 use firma_config::{Disk, Files};
 use firma_lang::evaluate_constant;
+use firma_run::Environment;
 use firma_syntax::{Diagnostics, SourceFile, Span, parse_expression};
 use firma_value::Value;
 
@@ -17,7 +18,7 @@ pub struct Outside {
     /// The files around the root module.
     pub files: Disk,
     /// The environment variables.
-    pub environment: Vec<(String, String)>,
+    pub environment: Environment,
     /// The `-var` and `-var-file` options.
     pub arguments: Vec<Argument>,
 }
@@ -36,7 +37,12 @@ impl Outside {
 
     /// The values that are given for `variables`.
     pub fn values(&self, variables: &Variables) -> Result<BTreeMap<Arc<str>, Input>, Diagnostics> {
-        inputs::collect_some(variables, &self.files, &self.environment, &self.arguments)
+        let sources = inputs::Sources {
+            files: &self.files,
+            environment: &self.environment,
+            arguments: &self.arguments,
+        };
+        sources.collect_some(variables)
     }
 
     /// The value for a name that nothing declares. Text is read as an expression, if it is one.

@@ -11,12 +11,12 @@ use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use firma_journal::FileStorage;
-use firma_keeper::{Keeper, Places};
-use firma_state::LocalStore;
+use firma_backend::Place;
+use firma_run::Environment;
 use firma_syntax::{Diagnostic, Diagnostics};
 use firma_value::Value;
 use serde::{Deserialize, Serialize};
+use std::rc::Rc;
 
 const FORMAT: u32 = 1;
 const RECORD: &str = "record.json";
@@ -42,6 +42,8 @@ pub(crate) struct Entry {
 }
 
 pub(crate) struct Remains {
+    environment: Environment,
+    /// As messages show it.
     pub(crate) folder: PathBuf,
     pub(crate) record: Record,
     /// The folder, while it is locked.
@@ -50,8 +52,9 @@ pub(crate) struct Remains {
 
 impl Remains {
     /// For the test file at `path`. Nothing is written yet.
-    pub(crate) fn new(parent: &Path, path: &Arc<str>) -> Self {
+    pub(crate) fn new(environment: &Environment, parent: &Path, path: &Arc<str>) -> Self {
         Self {
+            environment: environment.clone(),
             folder: parent.join(format!("{:016x}", RandomState::new().hash_one(()))),
             record: Record {
                 format: FORMAT,
@@ -65,11 +68,18 @@ impl Remains {
     }
 
     /// The folders in `parent` that no test is using, locked.
-    pub(crate) fn abandoned(parent: &Path, diagnostics: &mut Diagnostics) -> Vec<Self> {
-        let folders = fs::read_dir(parent).into_iter().flatten().flatten();
+    pub(crate) fn abandoned(
+        environment: &Environment,
+        parent: &Path,
+        diagnostics: &mut Diagnostics,
+    ) -> Vec<Self> {
+        let folders = fs::read_dir(environment.path(parent))
+            .into_iter()
+            .flatten()
+            .flatten();
         let adopt = |entry: fs::DirEntry| {
-            let folder = entry.path();
-            Self::adopt(&folder).unwrap_or_else(|error| {
+            let folder = parent.join(entry.file_name());
+            Self::adopt(environment, &folder).unwrap_or_else(|error| {
                 let detail = format!(
                     "The states in {} may hold objects, but their record cannot be read: {error}.",
                     folder.display()
@@ -82,7 +92,8 @@ impl Remains {
         folders.filter_map(adopt).collect()
     }
 
-    fn adopt(folder: &Path) -> io::Result<Option<Self>> {
+    fn adopt(environment: &Environment, shown: &Path) -> io::Result<Option<Self>> {
+        let folder = &environment.path(shown);
         // The record comes after the lock, so a folder without one may be about to be locked.
         if !folder.join(RECORD).exists() {
             return Ok(None);
@@ -102,11 +113,11 @@ impl Remains {
         if record.format != FORMAT || !is_whole {
             return Err(io::Error::other("another version of firma wrote it"));
         }
-        let (folder, lock) = (folder.to_owned(), Some(lock));
         Ok(Some(Self {
-            folder,
+            environment: environment.clone(),
+            folder: shown.to_owned(),
             record,
-            lock,
+            lock: Some(lock),
         }))
     }
 
@@ -127,15 +138,10 @@ impl Remains {
         self.folder.join(format!("{position}.tfstate"))
     }
 
-    pub(crate) async fn open(&self, position: usize) -> Result<Keeper, Diagnostic> {
-        let path = self.state_file(position);
-        Keeper::open(Places {
-            journal_location: format!("{}.journal", path.display()),
-            storage: Box::new(FileStorage::beside(&path)),
-            store: Box::new(LocalStore::new(path)),
-            rescue: |_| None,
-        })
-        .await
+    /// The lock on the folder stands for that of each state.
+    pub(crate) fn place(&self, position: usize) -> Place {
+        let file = Place::local(&self.environment, self.state_file(position));
+        Place::private(move || file.open(Rc::new(drop)))
     }
 
     /// Puts the record on stable storage.
@@ -151,21 +157,22 @@ impl Remains {
     }
 
     fn write(&mut self) -> io::Result<()> {
+        let folder = self.environment.path(&self.folder);
         if self.lock.is_none() {
-            self.folder.parent().map_or(Ok(()), fs::create_dir_all)?;
-            fs::DirBuilder::new().mode(0o700).create(&self.folder)?;
-            self.lock.insert(File::open(&self.folder)?).lock()?;
+            folder.parent().map_or(Ok(()), fs::create_dir_all)?;
+            fs::DirBuilder::new().mode(0o700).create(&folder)?;
+            self.lock.insert(File::open(&folder)?).lock()?;
         }
-        let mut file = tempfile::NamedTempFile::new_in(&self.folder)?;
+        let mut file = tempfile::NamedTempFile::new_in(&folder)?;
         io::Write::write_all(&mut file, &serde_json::to_vec(&self.record)?)?;
         file.as_file().sync_all()?;
-        file.persist(self.folder.join(RECORD))?;
+        file.persist(folder.join(RECORD))?;
         self.lock.iter().try_for_each(File::sync_all)
     }
 
     /// Deletes the folder, whose states are empty. If that fails, the next test finds them so.
     pub(crate) fn discard(self) {
-        let _ = fs::remove_dir_all(&self.folder);
+        let _ = fs::remove_dir_all(self.environment.path(&self.folder));
     }
 }
 

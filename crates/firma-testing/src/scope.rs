@@ -2,13 +2,12 @@
 
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
 use std::sync::Arc;
 
 use firma_config::inputs::{Input, Origin};
 use firma_config::testing::{TestFile, TestRun};
 use firma_config::{Given, Module, Variable};
-use firma_lang::{Environment, Evaluator, Functions, Scope};
+use firma_lang::{Evaluator, FunctionSettings, Functions, Scope};
 use firma_syntax::{Attribute, Body, Diagnostic, Diagnostics, Expr, Span, Traversal};
 use firma_value::Value;
 use firma_value::schema::Block;
@@ -43,13 +42,13 @@ pub(crate) struct Inputs {
 }
 
 impl FileScope {
-    pub(crate) fn new(file: &Arc<TestFile>, outside: &Outside, working_dir: &Path) -> Self {
+    pub(crate) fn new(file: &Arc<TestFile>, outside: &Outside) -> Self {
         Self {
             file: file.clone(),
             outside: outside.for_file(&file.path),
-            functions: Functions::new(Environment {
-                base_dir: working_dir.to_owned(),
-                ..Environment::default()
+            functions: Functions::new(FunctionSettings {
+                environment: outside.environment.clone(),
+                ..FunctionSettings::default()
             }),
             outputs: RefCell::default(),
             values: RefCell::default(),

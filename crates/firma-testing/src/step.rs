@@ -3,38 +3,24 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use firma_config::Config;
 use firma_config::testing::TestRun;
-use firma_engine::{Engine, PlanMode, PlanOptions};
-use firma_keeper::Keeper;
-use firma_syntax::Diagnostics;
+use firma_config::{Config, Entry};
+use firma_run::{Access, Goal, Project, Request, Run, Settings};
+use firma_syntax::{Diagnostic, Diagnostics};
 use firma_value::Value;
 
 use crate::assertion::Evidence;
-use crate::cast::{self, Cast};
 use crate::file::Trial;
+use crate::mocking::{self, Mocking};
 use crate::scope::Inputs;
-use crate::{Purpose, Seen, Status};
+use crate::{Seen, Status};
 
 /// A run with all that it works on.
 pub(crate) struct Setup<'a> {
     pub(crate) run: &'a TestRun,
     pub(crate) config: Arc<Config>,
     pub(crate) inputs: Inputs,
-    pub(crate) cast: Rc<Cast>,
-}
-
-impl Setup<'_> {
-    pub(crate) fn options(&self, mode: PlanMode, keeper: &Keeper, engine: &Engine) -> PlanOptions {
-        PlanOptions {
-            mode,
-            inputs: self.inputs.declared.clone(),
-            refresh: true,
-            unsettled: keeper.to_look_for(engine),
-            timestamp: format!("{:.0}", jiff::Timestamp::now()),
-            ..PlanOptions::default()
-        }
-    }
+    pub(crate) mocking: Rc<Mocking>,
 }
 
 impl Trial<'_> {
@@ -43,33 +29,37 @@ impl Trial<'_> {
         run: &'r TestRun,
         diagnostics: &mut Diagnostics,
     ) -> Option<Setup<'r>> {
-        let config = Arc::new(diagnostics.take(self.host.load(&self.scope.file, run))?);
+        // The root module's warnings were shown at the start.
+        let (entry, mut found) = (Entry::Run(&self.scope.file, run), Diagnostics::new());
+        let loaded = (self.runner.folder).load(entry, &self.runner.outside.arguments, &mut found);
+        let config = Arc::new(diagnostics.take(loaded.ok_or(found))?.config);
         let inputs = self.scope.inputs(run, &config.module, diagnostics)?;
-        let cast = Rc::new(diagnostics.take(Cast::new(&self.scope, run, &config))?);
+        let mocking = Rc::new(diagnostics.take(Mocking::new(&self.scope, run, &config))?);
         Some(Setup {
             run,
             config,
             inputs,
-            cast,
+            mocking,
         })
     }
 
-    pub(crate) fn engine(
+    /// The project of `setup`, on the state at `position`.
+    pub(crate) fn project(
         &self,
         setup: &Setup<'_>,
-        keeper: &Keeper,
-        cleans_up: bool,
-    ) -> Result<Engine, Diagnostics> {
-        let is_all_real = setup.cast.is_all_real();
-        let engine = self.host.engine(
-            setup.config.clone(),
-            keeper,
-            Purpose {
-                cleans_up,
-                is_all_real,
+        position: usize,
+    ) -> Result<Project, Diagnostic> {
+        let (runner, place) = (self.runner, self.remains.place(position));
+        Ok(Project {
+            inputs: setup.inputs.declared.clone(),
+            settings: Settings {
+                minds_ownership: setup.mocking.is_all_real(),
+                keeps_values: true,
+                test: Some(setup.mocking.clone()),
+                ..runner.settings.clone()
             },
-        )?;
-        Ok(engine.keeping_values().in_harness(setup.cast.clone()))
+            ..runner.folder.project_at(setup.config.clone(), place)?
+        })
     }
 
     /// `None` stands for an error.
@@ -81,7 +71,7 @@ impl Trial<'_> {
     ) -> Option<Status> {
         self.scope.used.take();
         let setup = self.set_up(run, diagnostics)?;
-        diagnostics.extend(cast::stray(
+        diagnostics.extend(mocking::stray(
             &run.overrides,
             std::slice::from_ref(&setup.config),
         ));
@@ -93,52 +83,43 @@ impl Trial<'_> {
             self.configs.push(setup.config.clone());
         }
         let position = self.remains.position(&run.state_key);
-        let keeper = diagnostics.take(self.remains.open(position).await)?;
-        let engine = diagnostics.take(self.engine(&setup, &keeper, false))?;
-        *seen = self.operate(&setup, &engine, &keeper, diagnostics).await;
-        let status = self.conclude(&setup, &engine, diagnostics);
-        engine.close().await;
-        status
+        let project = diagnostics.take(self.project(&setup, position))?;
+        let access = if run.applies {
+            Access::Write
+        } else {
+            Access::Plan
+        };
+        let mut open = diagnostics.take(project.open(access, Rc::new(())).await)?;
+        *seen = self.operate(&setup, &mut open, diagnostics).await;
+        let status = self.conclude(&setup, &open, diagnostics);
+        diagnostics.take(open.close().await).and(status)
     }
 
     /// Plans, and applies if the run asks for it. Only what was not expected is reported.
     async fn operate(
         &mut self,
         setup: &Setup<'_>,
-        engine: &Engine,
-        keeper: &Keeper,
+        open: &mut Run,
         diagnostics: &mut Diagnostics,
     ) -> Option<Seen> {
-        let (run, failures) = (setup.run, &setup.cast.failures);
-        let mode = if run.options.refresh_only {
-            PlanMode::RefreshOnly
-        } else {
-            PlanMode::Normal
-        };
-        let options = PlanOptions {
-            targets: run.options.targets.clone(),
-            replace: run.options.replace.clone(),
-            refresh: !run.options.skips_refresh,
-            ..setup.options(mode, keeper, engine)
-        };
+        let (run, failures) = (setup.run, &setup.mocking.failures);
         let mut found = Diagnostics::new();
-        let plan = engine.plan(keeper.state(), options, &mut found).await;
+        let plan = found.take(open.plan(request(run)).await);
+        found.extend(open.take_warnings());
         if !run.applies {
             diagnostics.extend(failures.unexpected(found));
             let plan = Box::new(plan?);
-            let schemas = engine.schemas(&plan.prior_state, diagnostics).await;
+            let schemas = diagnostics.take(open.schemas(&plan.prior_state).await)?;
             return Some(Seen::Plan(plan, schemas));
         }
         diagnostics.extend(failures.before_apply(run, found));
         let plan = plan?;
         self.enrol(run);
         diagnostics.take(self.remains.save())?;
-        let mut found = Diagnostics::new();
-        let applied = keeper.apply(engine, &plan, &mut found).await;
-        keeper.wind_up(&mut found).await;
-        diagnostics.extend(failures.unexpected(found));
-        let state = applied?.state;
-        let schemas = engine.schemas(&state, diagnostics).await;
+        let found = open.apply(&plan).await.err();
+        diagnostics.extend(failures.unexpected(found.unwrap_or_else(|| open.take_warnings())));
+        let state = open.state();
+        let schemas = diagnostics.take(open.schemas(&state).await)?;
         Some(Seen::State(state, schemas))
     }
 
@@ -167,10 +148,10 @@ impl Trial<'_> {
     fn conclude(
         &self,
         setup: &Setup<'_>,
-        engine: &Engine,
+        open: &Run,
         diagnostics: &mut Diagnostics,
     ) -> Option<Status> {
-        let missing = setup.cast.failures.missing(setup.run);
+        let missing = setup.mocking.failures.missing(setup.run);
         if diagnostics.has_errors() {
             // An apply that has stopped early may not have come to the conditions.
             diagnostics.extend(missing.into_iter().filter(|_| !setup.run.applies));
@@ -186,7 +167,7 @@ impl Trial<'_> {
             scope: &self.scope,
             module: &setup.config.module,
             inputs: &setup.inputs,
-            inspection: engine.inspect()?,
+            inspection: open.inspection()?,
         };
         let status = status.max(evidence.judge(&setup.run.asserts, diagnostics));
         self.scope
@@ -194,6 +175,21 @@ impl Trial<'_> {
             .borrow_mut()
             .insert(setup.run.name.clone(), evidence.outputs());
         Some(status)
+    }
+}
+
+fn request(TestRun { options, .. }: &TestRun) -> Request {
+    Request {
+        goal: match options.refresh_only {
+            true => Goal::Refresh,
+            false => Goal::Converge {
+                replace: options.replace.clone(),
+                generated_file: None,
+            },
+        },
+        targets: options.targets.clone(),
+        excludes: Vec::new(),
+        refresh: !options.skips_refresh,
     }
 }
 

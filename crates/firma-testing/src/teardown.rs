@@ -1,10 +1,10 @@
 //! Destroys what the runs of a file have created.
 
+use std::rc::Rc;
 use std::sync::Arc;
 
 use firma_config::address::{Mode, ProviderConfig, ResourceInstance};
-use firma_engine::PlanMode;
-use firma_keeper::Keeper;
+use firma_run::{Access, Goal, OpenState};
 use firma_state::DeposedKey;
 use firma_syntax::{Diagnostic, Diagnostics};
 
@@ -30,8 +30,8 @@ impl Trial<'_> {
     /// Cleans up after an earlier test, if that has left anything real.
     pub(crate) async fn recover(self) -> Vec<Left> {
         for position in 0..self.remains.record.states.len() {
-            let keeper = self.remains.open(position).await.ok();
-            if keeper.is_none_or(|it| holdings(&it).iter().any(|(_, real)| real.is_some())) {
+            let held = self.holdings(position).await.ok();
+            if held.is_none_or(|it| it.iter().any(|(_, real)| real.is_some())) {
                 self.tell(News::Recovering);
                 return self.tear_down().await;
             }
@@ -58,12 +58,12 @@ impl Trial<'_> {
 
     async fn clear(&self, run: Arc<str>, position: usize) -> Left {
         let mut diagnostics = Diagnostics::new();
-        let keeper = diagnostics.take(self.remains.open(position).await);
-        if let Some(keeper) = keeper.as_ref().filter(|it| !holdings(it).is_empty()) {
+        let mut held = diagnostics.take(self.holdings(position).await);
+        if let Some(before) = held.as_ref().filter(|it| !it.is_empty()) {
             self.tell(News::Destroying(&run));
-            self.destroy(keeper, position, &mut diagnostics).await;
+            self.destroy(before, position, &mut diagnostics).await;
+            held = diagnostics.take(self.holdings(position).await);
         }
-        let held = keeper.as_ref().map(holdings);
         let is_kept = held
             .as_ref()
             .is_none_or(|it| it.iter().any(|(_, real)| real.is_some()));
@@ -82,29 +82,32 @@ impl Trial<'_> {
         }
     }
 
+    async fn holdings(&self, position: usize) -> Result<Vec<Holding>, Diagnostic> {
+        let reader = self.runner.folder.reader(Rc::new(()));
+        Ok(holdings(&reader.look(&self.remains.place(position)).await?))
+    }
+
     async fn destroy(
         &self,
-        keeper: &Keeper,
+        held: &[Holding],
         position: usize,
         diagnostics: &mut Diagnostics,
     ) -> Option<()> {
-        let setup = diagnostics.take(self.last_setup(keeper, position))?;
-        let engine = diagnostics.take(self.engine(&setup, keeper, true))?;
-        let options = setup.options(PlanMode::Destroy, keeper, &engine);
-        if let Some(plan) = keeper.plan_to_apply(&engine, options, diagnostics).await {
-            keeper.apply(&engine, &plan, diagnostics).await;
+        let setup = diagnostics.take(self.last_setup(held, position))?;
+        let mut project = diagnostics.take(self.project(&setup, position))?;
+        let interrupts = &mut project.settings.interrupts;
+        interrupts.graceful = self.runner.stops_clean_up.clone();
+        interrupts.cancelled = self.runner.stops_clean_up.clone();
+        let mut run = diagnostics.take(project.open(Access::Write, Rc::new(())).await)?;
+        if let Some(plan) = diagnostics.take(run.plan(Goal::Destroy).await) {
+            diagnostics.take(run.apply(&plan).await);
         }
-        keeper.wind_up(diagnostics).await;
-        engine.close().await;
-        Some(())
+        diagnostics.take(run.close().await)
     }
 
     /// The last run that changed the state, of those in which no mock has a real object.
-    fn last_setup(&self, keeper: &Keeper, position: usize) -> Result<Setup<'_>, Diagnostics> {
-        let real: Vec<_> = holdings(keeper)
-            .into_iter()
-            .filter_map(|(_, it)| it)
-            .collect();
+    fn last_setup(&self, held: &[Holding], position: usize) -> Result<Setup<'_>, Diagnostics> {
+        let real: Vec<_> = held.iter().filter_map(|(_, it)| it.as_ref()).collect();
         let record = &self.remains.record;
         let writers = record
             .writers
@@ -125,7 +128,9 @@ impl Trial<'_> {
                 continue;
             };
             match self.set_up(run, &mut errors) {
-                Some(setup) if !real.iter().any(|it| setup.cast.is_mock(it)) => return Ok(setup),
+                Some(setup) if !real.iter().any(|it| setup.mocking.is_mock(it)) => {
+                    return Ok(setup);
+                }
                 Some(_) => {
                     let detail = "This run has a mock for a provider whose objects are real.";
                     errors.push(Diagnostic::error("Cannot clean up", detail).at(&run.span));
@@ -137,8 +142,8 @@ impl Trial<'_> {
     }
 }
 
-fn holdings(keeper: &Keeper) -> Vec<Holding> {
-    let state = keeper.state();
+fn holdings(open: &OpenState) -> Vec<Holding> {
+    let state = open.state();
     let mut all = Vec::new();
     for (address, provider, instance) in state
         .instances()
@@ -149,7 +154,7 @@ fn holdings(keeper: &Keeper) -> Vec<Holding> {
             all.push(((address.clone(), deposed.cloned()), real));
         }
     }
-    let in_doubt = keeper
+    let in_doubt = open
         .unsettled()
         .into_iter()
         .filter(|(it, _)| state.current(it).is_none());

@@ -1,26 +1,23 @@
-//! The `firma` program: arguments, wiring, signals and exit codes. It holds no logic of its own.
+//! The `firma` program: flags, the terminal, signals and exit codes. A run is `firma_run`'s.
 //!
 //! A command adds its problems to one list of diagnostics and returns `None` if it cannot go on.
 //! Any error that is reported makes the exit code 1.
 
 mod arguments;
-mod backend;
 mod commands;
 mod completion;
 mod context;
-mod converge;
 mod downloads;
 mod front;
 mod generated_file;
 mod logging;
 mod name;
-mod plan_file;
+mod observer;
 mod prompt;
 mod report_file;
 mod reporter;
 mod screen;
 mod signals;
-mod state_file;
 mod terminal;
 mod watch;
 

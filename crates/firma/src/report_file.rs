@@ -7,7 +7,6 @@ use std::path::Path;
 use firma_syntax::Diagnostic;
 use firma_view::{Ending, Timeline, Verdict};
 
-use crate::backend;
 use crate::context::Context;
 
 pub(crate) struct ReportFile<'a> {
@@ -27,7 +26,14 @@ impl<'a> ReportFile<'a> {
                 .hint("Give the report a file of its own, as in -report=report.html."));
         }
         let file = File::create(path).map_err(failed)?;
-        context.watch.timeline().prepare_report();
+        // A mistake in the recipes is for the run to report.
+        let sleeps = context
+            .folder
+            .machine
+            .recipes()
+            .unwrap_or_default()
+            .sleeps();
+        (context.watch.timeline()).prepare_report(sleeps.into_keys().collect());
         Ok(Self { path, file })
     }
 
@@ -45,11 +51,11 @@ impl<'a> ReportFile<'a> {
             (false, false) => Verdict::Cancelled,
             (_, true) => Verdict::Failed,
         };
-        let folder = context.locations.working_dir.file_name();
+        let folder = context.folder.locations.working_dir.file_name();
         let page = context.watch.timeline().report(Ending {
             title,
             folder: &folder.unwrap_or_default().to_string_lossy(),
-            workspace: backend::workspace(context).ok().as_deref(),
+            workspace: context.folder.workspace().ok().as_deref(),
             verdict,
             diagnostics,
         });

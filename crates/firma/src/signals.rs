@@ -11,6 +11,7 @@ use std::io::{self, PipeReader};
 use std::time::{Duration, Instant};
 
 use firma_engine::Interrupt;
+use firma_run::Interrupts;
 use firma_syntax::Diagnostic;
 use libc::{SIGINT, SIGTERM, c_int};
 use tokio::io::AsyncReadExt;
@@ -59,6 +60,15 @@ pub(crate) struct Stops {
 }
 
 impl Stops {
+    /// The stages as a run heeds them.
+    pub(crate) fn of_run(&self) -> Interrupts {
+        Interrupts {
+            graceful: self.graceful.clone(),
+            cancelled: self.cancelled.clone(),
+            forced: self.forced.clone(),
+        }
+    }
+
     /// The second signal.
     fn insist(&self) {
         self.hurried.raise();

@@ -4,19 +4,20 @@ use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 
 use firma_engine::{AgendaStep, Event, Observer, Plan, StepNews};
+use firma_environment::Environment;
 use firma_syntax::Diagnostic;
 use firma_trace::Tracer;
 use firma_value::Value;
 use firma_value::schema::Block;
 use firma_view::{Stage, Timeline};
 
-use crate::arguments::variable;
 use crate::signals::Stops;
 use crate::terminal::Terminal;
 
 pub(crate) struct Watch {
     terminal: Rc<Terminal>,
     stops: Stops,
+    environment: Environment,
     timeline: OnceCell<Rc<Timeline>>,
     /// With the name of the command.
     tracer: RefCell<Option<(Tracer, &'static str)>>,
@@ -27,10 +28,11 @@ pub(crate) struct Watch {
 pub(crate) struct InStage<'a>(&'a Watch);
 
 impl Watch {
-    pub(crate) fn new(terminal: Rc<Terminal>, stops: Stops) -> Self {
+    pub(crate) fn new(terminal: Rc<Terminal>, stops: Stops, environment: Environment) -> Self {
         Self {
             terminal,
             stops,
+            environment,
             timeline: OnceCell::new(),
             tracer: RefCell::default(),
         }
@@ -38,7 +40,7 @@ impl Watch {
 
     /// Starts to follow `command`, if there is a screen or the environment asks for a trace.
     pub(crate) fn begin(&self, command: &'static str) {
-        let (tracer, warnings) = Tracer::start(&variable);
+        let (tracer, warnings) = Tracer::from_environment(&self.environment);
         if !warnings.is_empty() {
             let warning = Diagnostic::warning("Unusable settings for traces", warnings.join("\n"));
             self.terminal.notify(warning);

@@ -43,7 +43,7 @@ struct Block {
     /// How often the block has been moved to a new label.
     moves: usize,
     kind: Kind,
-    place: Place,
+    place: Location,
     repetition: Repetition,
     create_before_destroy: bool,
     /// A part of its name, so that raising it replaces the objects.
@@ -63,7 +63,7 @@ struct Block {
 
 /// In the module, or in the root on either side of the call.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Place {
+enum Location {
     Before,
     Module,
     After,
@@ -143,10 +143,10 @@ impl Blueprint {
         let kind = like.map_or(dice.one_of(Kind::ALL), |it| it.kind);
         let other = |percent| dice.pick(&self.blocks).filter(|_| dice.chance(percent));
         let (parent, link) = (other(50), other(35));
-        let place = dice.one_of([Place::Before, Place::Before, Place::Module]);
+        let place = dice.one_of([Location::Before, Location::Before, Location::Module]);
         let places = parent.iter().chain(&link).map(|it| it.place);
-        let place = match places.fold(place, Place::max) {
-            Place::Module if dice.chance(35) => Place::After,
+        let place = match places.fold(place, Location::max) {
+            Location::Module if dice.chance(35) => Location::After,
             place => place,
         };
         self.insert(Block {

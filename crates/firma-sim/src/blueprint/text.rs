@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Block, Blueprint, HOSTILE, Place, Repetition};
+use super::{Block, Blueprint, HOSTILE, Location, Repetition};
 use crate::cloud::{Cloud, Kind, Naming, ROOT};
 
 /// What crosses the boundary of the module: expressions, by the name that they have there.
@@ -21,11 +21,11 @@ impl Blueprint {
         for (at, block) in self.blocks.iter().enumerate() {
             let text = self.block_text(at, cloud, &mut interface);
             match block.place {
-                Place::Module => child += &text,
-                Place::Before | Place::After => root += &text,
+                Location::Module => child += &text,
+                Location::Before | Location::After => root += &text,
             }
         }
-        let gate = self.blocks.iter().find(|it| it.place == Place::Before);
+        let gate = self.blocks.iter().find(|it| it.place == Location::Before);
         let gate = gate.map(|it| format!("{}.{}", it.kind.type_name(), it.label()));
         root += &self.shares.text(gate.as_deref());
         if !child.is_empty() {
@@ -94,11 +94,11 @@ impl Blueprint {
         let used = earlier.iter().find(is_meant)?;
         let (name, id) = (used.label(), used.one_id()?);
         Some(match (user.place, used.place) {
-            (Place::Module, Place::Before) => {
+            (Location::Module, Location::Before) => {
                 interface.inputs.insert(name.clone(), id);
                 format!("var.{name}")
             }
-            (Place::After, Place::Module) => {
+            (Location::After, Location::Module) => {
                 let call = match self.module_count {
                     Some(count) => format!("module.m[{}]", count.checked_sub(1)?),
                     None => "module.m".into(),
@@ -126,8 +126,8 @@ impl Block {
         let words = words.unwrap_or_default();
         let stem = format!("{words}b{}-g{}", self.number, self.generation);
         let slot = match self.place {
-            Place::Module => "${var.slot}-",
-            Place::Before | Place::After => "",
+            Location::Module => "${var.slot}-",
+            Location::Before | Location::After => "",
         };
         let key = match self.repetition {
             _ if self.has_twins => return stem,

@@ -7,7 +7,7 @@ use firma_provider::Complaint;
 use firma_value::schema::{Block, Member};
 use firma_value::{Type, Value, convert};
 
-use crate::cast::Values;
+use crate::mocking::Values;
 
 const ALPHABET: &[u8] = b"abcdefghijklmnopqrstuvwxyz0123456789";
 const STRING_LENGTH: usize = 8;

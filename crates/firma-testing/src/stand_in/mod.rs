@@ -20,7 +20,7 @@ use firma_value::schema::Schema;
 use firma_value::{Value, json};
 
 use self::invent::{Filling, Inventor};
-use crate::cast::{Overrides, Script, Values};
+use crate::mocking::{Overrides, Script, Values};
 
 /// The private data of an object that was made up.
 pub(crate) const MADE_UP: &[u8] = b"firma: made up";

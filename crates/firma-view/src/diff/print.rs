@@ -18,14 +18,14 @@ pub(crate) struct Printer {
 
 /// Where a value is printed.
 #[derive(Clone, Copy)]
-struct Place {
+struct Position {
     depth: usize,
     shows_unchanged: bool,
     /// Whether a value that is removed ends in `-> null`.
     points_to_null: bool,
 }
 
-impl Place {
+impl Position {
     fn inside(self, points_to_null: bool) -> Self {
         Self {
             depth: self.depth + 1,
@@ -76,12 +76,12 @@ impl Printer {
 
     /// Like [`Self::print`], and says whether the parts that do not change are shown.
     pub(crate) fn print_showing(&mut self, diff: &Diff, shows_unchanged: bool) {
-        let place = Place {
+        let position = Position {
             depth: 0,
             shows_unchanged,
             points_to_null: true,
         };
-        self.value(diff, place);
+        self.value(diff, position);
         self.text.push('\n');
     }
 
@@ -93,59 +93,63 @@ impl Printer {
         self.text += " = ";
     }
 
-    fn value(&mut self, diff: &Diff, place: Place) {
+    fn value(&mut self, diff: &Diff, position: Position) {
         match &diff.shape {
             Shape::Null => {
                 self.painted(Paint::Gray, "null");
                 return self.forcing_note(diff);
             }
             Shape::Scalar(text) => self.text += text,
-            Shape::Sensitive(secret) if secret.is_block => return self.secret_block(diff, place),
+            Shape::Sensitive(secret) if secret.is_block => {
+                return self.secret_block(diff, position);
+            }
             Shape::Sensitive(_) => self.text += "(sensitive value)",
             Shape::Swap(sides) => {
-                self.value(&sides[0], place.without_null());
+                self.value(&sides[0], position.without_null());
                 self.text.push(' ');
                 self.painted(Paint::Yellow, "->");
                 self.text.push(' ');
-                self.value(&sides[1], place);
+                self.value(&sides[1], position);
             }
             Shape::Unknown(was) => {
                 if let Some(was) = was {
-                    self.value(was, place.without_null());
+                    self.value(was, position.without_null());
                     self.text += " -> ";
                 }
                 self.text += "(known after apply)";
             }
-            Shape::Lines(lines) => return self.heredoc(diff, lines, place),
-            Shape::Json(inner) => return self.json(diff, inner, place),
+            Shape::Lines(lines) => return self.heredoc(diff, lines, position),
+            Shape::Json(inner) => return self.json(diff, inner, position),
             Shape::Collection(kind, members) => {
-                return self.collection(diff, *kind, members, place);
+                return self.collection(diff, *kind, members, position);
             }
-            Shape::Block(attributes, blocks) => return self.block(diff, attributes, blocks, place),
+            Shape::Block(attributes, blocks) => {
+                return self.block(diff, attributes, blocks, position);
+            }
         }
-        self.null_suffix(diff, place);
+        self.null_suffix(diff, position);
         self.forcing_note(diff);
     }
 
-    fn heredoc(&mut self, diff: &Diff, lines: &[(Edit, String)], place: Place) {
+    fn heredoc(&mut self, diff: &Diff, lines: &[(Edit, String)], position: Position) {
         self.text += "<<-EOT";
         self.forcing_note(diff);
         for (edit, line) in lines {
-            self.line(place.depth + 1, *edit);
+            self.line(position.depth + 1, *edit);
             self.text += line;
         }
-        self.close("EOT", place);
-        self.null_suffix(diff, place);
+        self.close("EOT", position);
+        self.null_suffix(diff, position);
     }
 
-    fn json(&mut self, diff: &Diff, inner: &Diff, place: Place) {
+    fn json(&mut self, diff: &Diff, inner: &Diff, position: Position) {
         let only_spacing = diff.edit == Edit::Change && inner.edit == Edit::Keep;
         let (note, inside) = match (only_spacing, diff.forces_replacement) {
-            (false, _) => ("", place.inside(false)),
-            (true, false) => (" # whitespace changes", place.inside(false).in_full()),
+            (false, _) => ("", position.inside(false)),
+            (true, false) => (" # whitespace changes", position.inside(false).in_full()),
             (true, true) => (
                 " # whitespace changes force replacement",
-                place.inside(false).in_full(),
+                position.inside(false).in_full(),
             ),
         };
         let is_empty = matches!(&inner.shape, Shape::Collection(_, members) if members.is_empty());
@@ -167,12 +171,18 @@ impl Printer {
             self.forcing_note(diff);
         }
         if !is_empty {
-            self.close(")", place);
-            self.null_suffix(diff, place);
+            self.close(")", position);
+            self.null_suffix(diff, position);
         }
     }
 
-    fn collection(&mut self, diff: &Diff, kind: Collection, members: &[Member], place: Place) {
+    fn collection(
+        &mut self,
+        diff: &Diff,
+        kind: Collection,
+        members: &[Member],
+        position: Position,
+    ) {
         use Collection::*;
         let (open, close) = match kind {
             List | NestedList | Set => ("[", "]"),
@@ -181,102 +191,109 @@ impl Printer {
         self.text += open;
         if members.is_empty() {
             self.text += close;
-            self.null_suffix(diff, place);
+            self.null_suffix(diff, position);
             return self.forcing_note(diff);
         }
         self.forcing_note(diff);
-        let inside = place.inside(kind == NestedObject || kind == Map && diff.edit != Edit::Remove);
+        let inside =
+            position.inside(kind == NestedObject || kind == Map && diff.edit != Edit::Remove);
         match kind {
             Object | NestedObject => self.attributes(members, inside),
             Map | NestedMap => self.entries(members, kind == Map, inside),
             List => self.elements_in_context(members, inside),
             NestedList | Set => self.elements(members, inside),
         }
-        self.close(close, place);
-        self.null_suffix(diff, place);
+        self.close(close, position);
+        self.null_suffix(diff, position);
     }
 
-    fn attributes(&mut self, members: &[Member], place: Place) {
+    fn attributes(&mut self, members: &[Member], position: Position) {
         let width = widest(members);
         let mut hidden = 0;
         for member in members {
             if IDENTIFYING.contains(&member.name.as_str()) {
-                self.assigned(member, width, place.in_full());
-            } else if place.hides(&member.diff) {
+                self.assigned(member, width, position.in_full());
+            } else if position.hides(&member.diff) {
                 hidden += 1;
             } else {
-                self.assigned(member, width, place);
+                self.assigned(member, width, position);
             }
         }
-        self.hidden(hidden, "attribute", place);
+        self.hidden(hidden, "attribute", position);
     }
 
-    fn entries(&mut self, members: &[Member], aligned: bool, place: Place) {
+    fn entries(&mut self, members: &[Member], aligned: bool, position: Position) {
         let width = if aligned { widest(members) } else { 0 };
-        let (hidden, shown) = split_hidden(members, place);
+        let (hidden, shown) = split_hidden(members, position);
         for member in shown {
-            self.assigned(member, width, place);
+            self.assigned(member, width, position);
             if let Shape::Collection(Collection::Object | Collection::NestedObject, _) =
                 member.diff.shape
             {
                 self.text.push(',');
             }
         }
-        self.hidden(hidden, "element", place);
+        self.hidden(hidden, "element", position);
     }
 
-    fn elements(&mut self, members: &[Member], place: Place) {
-        let (hidden, shown) = split_hidden(members, place);
+    fn elements(&mut self, members: &[Member], position: Position) {
+        let (hidden, shown) = split_hidden(members, position);
         for member in shown {
-            self.element(&member.diff, place);
+            self.element(&member.diff, position);
         }
-        self.hidden(hidden, "element", place);
+        self.hidden(hidden, "element", position);
     }
 
     /// In a list, the neighbours of an edit are shown in full to say where it is.
-    fn elements_in_context(&mut self, members: &[Member], place: Place) {
+    fn elements_in_context(&mut self, members: &[Member], position: Position) {
         let mut hidden = 0;
         for (index, Member { diff, .. }) in members.iter().enumerate() {
             let nearby = &members[index.saturating_sub(1)..members.len().min(index + 2)];
-            if nearby.iter().all(|member| place.hides(&member.diff)) {
+            if nearby.iter().all(|member| position.hides(&member.diff)) {
                 hidden += 1;
                 continue;
             }
-            self.hidden(std::mem::take(&mut hidden), "element", place);
+            self.hidden(std::mem::take(&mut hidden), "element", position);
             self.element(
                 diff,
                 if diff.edit == Edit::Keep {
-                    place.in_full()
+                    position.in_full()
                 } else {
-                    place
+                    position
                 },
             );
         }
-        self.hidden(hidden, "element", place);
+        self.hidden(hidden, "element", position);
     }
 
-    fn element(&mut self, diff: &Diff, place: Place) {
-        self.sensitivity_warning(diff, place);
-        self.line(place.depth, diff.edit);
-        self.value(diff, place);
+    fn element(&mut self, diff: &Diff, position: Position) {
+        self.sensitivity_warning(diff, position);
+        self.line(position.depth, diff.edit);
+        self.value(diff, position);
         self.text.push(',');
     }
 
-    fn assigned(&mut self, member: &Member, width: usize, place: Place) {
-        self.sensitivity_warning(&member.diff, place);
-        self.indent(place.depth);
+    fn assigned(&mut self, member: &Member, width: usize, position: Position) {
+        self.sensitivity_warning(&member.diff, position);
+        self.indent(position.depth);
         self.assignment(member.diff.edit, &member.name, width);
-        self.value(&member.diff, place);
+        self.value(&member.diff, position);
     }
 
-    fn block(&mut self, diff: &Diff, attributes: &[Member], blocks: &[Vec<Member>], place: Place) {
+    fn block(
+        &mut self,
+        diff: &Diff,
+        attributes: &[Member],
+        blocks: &[Vec<Member>],
+        position: Position,
+    ) {
         if attributes.is_empty() && blocks.is_empty() {
             self.text += "{}";
             return self.forcing_note(diff);
         }
         self.text.push('{');
         self.forcing_note(diff);
-        let inside = place.inside(true);
+        let inside = position.inside(true);
         self.attributes(attributes, inside);
         let mut all_hidden = 0;
         for of_one_type in blocks {
@@ -296,21 +313,21 @@ impl Printer {
             self.text.push('\n');
             self.hidden(all_hidden, "block", inside);
         }
-        self.close("}", place);
+        self.close("}", position);
     }
 
-    fn secret_block(&mut self, diff: &Diff, place: Place) {
+    fn secret_block(&mut self, diff: &Diff, position: Position) {
         self.text.push('{');
         self.forcing_note(diff);
         self.close(
             "  # At least one attribute in this block is (or was) sensitive,",
-            place,
+            position,
         );
-        self.close("  # so its contents will not be displayed.", place);
-        self.close("}", place);
+        self.close("  # so its contents will not be displayed.", position);
+        self.close("}", position);
     }
 
-    fn sensitivity_warning(&mut self, diff: &Diff, place: Place) {
+    fn sensitivity_warning(&mut self, diff: &Diff, position: Position) {
         let Shape::Sensitive(Secret {
             is_block,
             was_sensitive,
@@ -333,25 +350,25 @@ impl Printer {
             ("will no longer be marked as sensitive", "")
         };
         let warning = self.style.paint(Paint::Yellow, "Warning");
-        self.indent(place.depth);
+        self.indent(position.depth);
         self.text += &format!("  # {warning}: this {subject} {first}");
-        self.indent(place.depth);
+        self.indent(position.depth);
         self.text += &format!("  # {second}after applying this change.");
         if edit == Edit::Keep {
             self.text += " The value is unchanged.";
         }
     }
 
-    fn hidden(&mut self, count: usize, noun: &str, place: Place) {
+    fn hidden(&mut self, count: usize, noun: &str, position: Position) {
         if count > 0 {
-            self.line(place.depth, Edit::Keep);
+            self.line(position.depth, Edit::Keep);
             let things = counted(count, &format!("unchanged {noun}"));
             self.painted(Paint::Gray, &format!("# ({things} hidden)"));
         }
     }
 
-    fn null_suffix(&mut self, diff: &Diff, place: Place) {
-        if diff.edit == Edit::Remove && place.points_to_null {
+    fn null_suffix(&mut self, diff: &Diff, position: Position) {
+        if diff.edit == Edit::Remove && position.points_to_null {
             self.text.push(' ');
             self.painted(Paint::Gray, "-> null");
         }
@@ -364,9 +381,9 @@ impl Printer {
         }
     }
 
-    /// Writes `text` on a new line, level with the start of the value at `place`.
-    fn close(&mut self, text: &str, place: Place) {
-        self.line(place.depth, Edit::Keep);
+    /// Writes `text` on a new line, level with the start of the value at `position`.
+    fn close(&mut self, text: &str, position: Position) {
+        self.line(position.depth, Edit::Keep);
         self.text += text;
     }
 
@@ -411,10 +428,10 @@ fn widest(members: &[Member]) -> usize {
 }
 
 /// How many of `members` are hidden, and the others.
-fn split_hidden(members: &[Member], place: Place) -> (usize, Vec<&Member>) {
+fn split_hidden(members: &[Member], position: Position) -> (usize, Vec<&Member>) {
     let shown: Vec<_> = members
         .iter()
-        .filter(|member| !place.hides(&member.diff))
+        .filter(|member| !position.hides(&member.diff))
         .collect();
     (members.len() - shown.len(), shown)
 }

@@ -8,7 +8,7 @@ use firma_provider::{Cause, Notice};
 
 use super::html::{Cell, Time, paragraph, section, table};
 use crate::text::counted;
-use crate::timeline::{Episode, Happening, Kind, Operation, Record, State, is_sleep};
+use crate::timeline::{Episode, Happening, Kind, Operation, Record, State};
 use crate::{Stage, notice};
 
 /// Working out what a sleep cost takes a pass over the whole apply, which a shorter one is spared.
@@ -146,7 +146,11 @@ pub(super) fn sleeps(record: &Record, critical: &HashSet<usize>) -> String {
     let sleeps = |index: usize| {
         let operation = &record.operations[index];
         let is_change = operation.step.is_some() && matches!(operation.kind, Kind::Call(_));
-        is_change && operation.address.as_ref().is_some_and(is_sleep)
+        is_change
+            && operation
+                .address
+                .as_ref()
+                .is_some_and(|it| record.is_sleep(it))
     };
     let row = |index: usize| {
         let operation = &record.operations[index];
@@ -163,10 +167,11 @@ pub(super) fn sleeps(record: &Record, critical: &HashSet<usize>) -> String {
     };
     let all = (0..record.operations.len()).filter(|it| sleeps(*it));
     let rows: Vec<_> = all.map(row).collect();
-    let mut body = paragraph("No time_sleep ran.");
+    let types = record.sleep_types.join(" or ");
+    let mut body = paragraph(&format!("No {types} ran."));
     if !rows.is_empty() {
         let lead = format!(
-            "Without any time_sleep, the apply would have ended about {} sooner. The cost of one \
+            "Without any {types}, the apply would have ended about {} sooner. The cost of one \
              is what removing it alone would save.",
             Time(record.order.saving(sleeps)),
         );

@@ -10,13 +10,13 @@ use std::cell::RefCell;
 use std::collections::{BTreeSet, HashMap};
 use std::time::{Duration, Instant, SystemTime};
 
-use firma_config::address::ResourceInstance;
+use firma_config::address::{Mode, ResourceInstance};
 use firma_engine::{Action, AgendaStep, Event, EventKind, Observer, Plan, StepNews, Tally};
 use firma_syntax::Diagnostic;
 use firma_value::schema::Block;
 use firma_value::{Marks, Secrets, Value};
 
-pub(crate) use self::operation::{Episode, Happening, Kind, Operation, Outcome, is_sleep};
+pub(crate) use self::operation::{Episode, Happening, Kind, Operation, Outcome};
 pub(crate) use self::order::{Order, State};
 
 /// A part of a run. Between two of them the user may be asked something.
@@ -62,7 +62,7 @@ pub(crate) struct Period {
 pub(crate) struct Planned {
     pub(crate) tally: Tally,
     pub(crate) overlaps: Vec<Diagnostic>,
-    /// The `time_sleep` instances that it leaves alone.
+    /// The sleeps that it leaves alone.
     pub(crate) idle_sleeps: Vec<String>,
 }
 
@@ -77,6 +77,8 @@ pub(crate) struct Record {
     pub(crate) planned: Option<Planned>,
     /// There are some exactly when a report is wanted.
     pub(crate) secrets: Option<Secrets>,
+    /// The resource types that only wait.
+    pub(crate) sleep_types: Vec<String>,
     /// The operations that have ended since spans were last taken, and the periods taken so far.
     pub(crate) untraced: Vec<usize>,
     pub(crate) traced_periods: usize,
@@ -102,9 +104,11 @@ impl Timeline {
         (self.clock)()
     }
 
-    /// From now on, gathers what [`Self::report`] needs.
-    pub fn prepare_report(&self) {
-        self.record.borrow_mut().secrets.get_or_insert_default();
+    /// From now on, gathers what [`Self::report`] needs. The `sleep_types` only wait.
+    pub fn prepare_report(&self, sleep_types: Vec<String>) {
+        let mut record = self.record.borrow_mut();
+        record.secrets.get_or_insert_default();
+        record.sleep_types = sleep_types;
     }
 
     /// Hears of the plan that is to be applied.
@@ -118,11 +122,12 @@ impl Timeline {
             note_marked(secrets, &change.after);
         }
         let changes = plan.changes.iter();
-        let idle = changes.filter(|it| it.action == Action::NoOp && is_sleep(&it.address));
+        let idle = changes.filter(|it| it.action == Action::NoOp && record.is_sleep(&it.address));
+        let idle_sleeps = idle.map(|it| it.address.to_string()).collect();
         record.planned = Some(Planned {
             tally: plan.tally(),
             overlaps: plan.overlaps(),
-            idle_sleeps: idle.map(|it| it.address.to_string()).collect(),
+            idle_sleeps,
         });
     }
 
@@ -154,6 +159,14 @@ impl Timeline {
 }
 
 impl Record {
+    pub(crate) fn is_sleep(&self, ResourceInstance { resource, .. }: &ResourceInstance) -> bool {
+        resource.mode == Mode::Managed
+            && self
+                .sleep_types
+                .iter()
+                .any(|it| **it == *resource.type_name)
+    }
+
     pub(crate) fn current(&self) -> Option<&Period> {
         self.periods.last().filter(|it| it.end.is_none())
     }

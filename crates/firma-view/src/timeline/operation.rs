@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use firma_config::ProvisionerKind;
-use firma_config::address::{Mode, ResourceInstance};
+use firma_config::address::ResourceInstance;
 use firma_engine::{Activity, ProvisionerNews, Work};
 use firma_provider::{Cause, Notice};
 use firma_state::DeposedKey;
@@ -84,10 +84,6 @@ pub(crate) enum Happening {
     Provisioner(ProvisionerKind),
     /// A notice that takes no time.
     Remark(Notice),
-}
-
-pub(crate) fn is_sleep(address: &ResourceInstance) -> bool {
-    address.resource.mode == Mode::Managed && &*address.resource.type_name == "time_sleep"
 }
 
 impl Operation {

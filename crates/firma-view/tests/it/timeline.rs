@@ -27,7 +27,7 @@ impl Run {
         let clock = now.clone();
         let clock = Box::new(move || Duration::from_secs(clock.get()));
         let timeline = Timeline::on_clock(SystemTime::UNIX_EPOCH, clock);
-        timeline.prepare_report();
+        timeline.prepare_report(vec!["time_sleep".into()]);
         timeline.planned(&plan_of(PlanMode::Normal, &[]));
         timeline.enter(Stage::Apply);
         let step = |(address, dependents): &(&str, &[usize])| AgendaStep {

@@ -5,12 +5,12 @@ mod guesses;
 mod help;
 mod operation;
 mod refused;
+mod state;
 pub(crate) mod unused;
 pub(crate) mod values;
 
 use std::env;
 use std::ffi::OsString;
-use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -19,10 +19,9 @@ use clap::{Args, CommandFactory, FromArgMatches, Parser};
 use firma_syntax::Diagnostic;
 
 pub(crate) use self::operation::Operation;
+pub(crate) use self::state::{LockOptions, OutputOptions};
 use self::values::{duration, on_or_off, switches};
 use crate::commands::Command;
-
-pub(crate) const DEFAULT_PARALLELISM: NonZeroUsize = NonZeroUsize::new(10).unwrap();
 
 /// An infrastructure-as-code engine for Terraform configurations, whose apply converges.
 #[derive(Debug, Parser)]

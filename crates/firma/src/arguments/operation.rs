@@ -6,12 +6,12 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use firma_config::address::{Mode, ResourceInstance, Target};
-use firma_engine::PlanMode;
+use firma_environment::Saved;
+use firma_run::{DEFAULT_PARALLELISM, Goal, Request, Settings};
 use firma_syntax::{Diagnostic, Diagnostics, SourceFile, Span};
 
-use super::DEFAULT_PARALLELISM;
 use super::values::{Variables, managed_instance, positive, target};
-use crate::state_file::{LockOptions, Redirection};
+use super::{LockOptions, OutputOptions};
 
 const INVOKE_ALONE: &str =
     "-invoke names one action, in a plan that has no other aim and no targets.";
@@ -47,7 +47,7 @@ pub(crate) struct Operation {
     #[arg(long, value_name = "FILE")]
     pub(crate) state: Option<PathBuf>,
     #[command(flatten)]
-    pub(crate) redirection: Redirection,
+    output: OutputOptions,
 }
 
 /// The options that narrow what a plan does, besides `-target`.
@@ -88,12 +88,35 @@ impl Operation {
         self.extent.invoke.first()
     }
 
-    /// What a plan with these options aims at.
-    pub(crate) fn mode(&self, destroy: bool) -> Result<PlanMode, Diagnostic> {
+    /// Has `settings` follow these options.
+    pub(crate) fn adjust(&self, settings: &mut Settings) {
+        settings.parallelism = self.parallelism;
+        settings.lock = self.lock.patience();
+        settings.redirection = self.output.redirection();
+    }
+
+    /// What these options ask of a plan.
+    pub(crate) fn request(&self, destroy: bool) -> Result<Request, Diagnostics> {
+        let goal = self.goal(destroy)?;
+        let (targets, excludes) = self.addresses()?;
+        Ok(Request {
+            goal,
+            targets,
+            excludes,
+            refresh: self.refresh,
+        })
+    }
+
+    fn goal(&self, destroy: bool) -> Result<Goal, Diagnostic> {
         let (summary, detail) = match (destroy, self.extent.refresh_only) {
-            (false, false) if self.extent.invoke.is_empty() => return Ok(PlanMode::Normal),
+            (false, false) if self.extent.invoke.is_empty() => {
+                return Ok(Goal::Converge {
+                    replace: self.replace.clone(),
+                    generated_file: None,
+                });
+            }
             (false, false) if self.extent.invoke.len() == 1 && self.replace.is_empty() => {
-                return Ok(PlanMode::RefreshOnly);
+                return Ok(Goal::Invoke(self.extent.invoke[0].clone()));
             }
             _ if self.invoked().is_some() => ("Invalid arguments", INVOKE_ALONE),
             (true, true) => (
@@ -104,8 +127,8 @@ impl Operation {
                 "Unsupported plan mode",
                 "-replace has no meaning in a plan that only destroys or only refreshes.",
             ),
-            (true, _) => return Ok(PlanMode::Destroy),
-            _ if self.refresh => return Ok(PlanMode::RefreshOnly),
+            (true, _) => return Ok(Goal::Destroy),
+            _ if self.refresh => return Ok(Goal::Refresh),
             _ => (
                 "Incompatible refresh options",
                 "With -refresh=false, a plan that only refreshes has nothing to do.",
@@ -154,7 +177,7 @@ fn read(path: &Path) -> Result<Vec<Target>, Diagnostics> {
     for line in file.text().split_inclusive('\n') {
         let start = end;
         end += line.len();
-        let text = line.trim_start_matches('\u{feff}').trim();
+        let text = line.without_bom().trim();
         if text.is_empty() || text.starts_with('#') {
             continue;
         }

@@ -2,23 +2,18 @@
 
 use std::path::{Path, PathBuf};
 
-use firma_config::{Module, inputs};
-use firma_engine::{Engine, Plan, PlanMode};
+use firma_engine::{Plan, PlanMode};
+use firma_run::{Access, Run, SavedPlan};
 use firma_syntax::{Diagnostic, Diagnostics};
-use firma_value::Value;
 use firma_view::Stage;
 
 use super::first_init::{self, Oversight};
-use super::operation::{Run, prepare};
-use super::verify;
+use super::operation::{prepare, show_plan};
 use super::{Execute, Outcome, Reach};
 use crate::arguments::Operation;
-use crate::backend;
-use crate::context::{Context, environment};
-use crate::plan_file::PlanFile;
+use crate::context::Context;
 use crate::prompt;
 use crate::report_file::ReportFile;
-use crate::state_file::APPLYING;
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Apply {
@@ -88,27 +83,33 @@ async fn plan_and_apply(
         true => Oversight::Unattended,
         false => Oversight::Attended,
     };
-    let (config, _, goal) =
+    let (project, request) =
         prepare(context, options, arguments.destroy, oversight, diagnostics).await?;
-    let run = diagnostics.take(Run::open(context, options, config, APPLYING).await)?;
-    run.keeper.take_over_unsaved();
-    let work = async |engine: &Engine, diagnostics: &mut Diagnostics| {
-        let plan = run.plan(engine, goal, diagnostics).await?;
-        let asks = plan.has_changes() && !arguments.auto_approve;
-        if asks && !diagnostics.take(prompt::approval(context, &plan).await)? {
+    let work = async |run: &mut Run, diagnostics: &mut Diagnostics| {
+        let plan = show_plan(context, run, request, diagnostics).await?;
+        let approval = approve(context, &plan, arguments.auto_approve);
+        if !diagnostics.take(run.keep_alive(approval).await)? {
             context.terminal.print(match plan.mode {
                 PlanMode::Normal | PlanMode::RefreshOnly => "Apply cancelled.\n",
                 PlanMode::Destroy => "Destroy cancelled.\n",
             });
             return None;
         }
-        diagnostics.take(match asks {
-            true => first_init::confirm(context),
-            false => first_init::ask_to_confirm(context).await,
-        })?;
-        carry_out(&run, engine, &plan, arguments, diagnostics).await
+        carry_out(context, run, &plan, arguments, diagnostics).await
     };
-    run.with_engine(diagnostics, work).await
+    (context.with_run(&project, Access::Write, diagnostics, work)).await
+}
+
+/// Whether to go on. An approval also confirms a backend that no `init` has chosen.
+async fn approve(context: &Context, plan: &Plan, auto_approve: bool) -> Result<bool, Diagnostic> {
+    if auto_approve || !plan.has_changes() {
+        first_init::ask_to_confirm(context).await?;
+    } else if prompt::approval(context, plan).await? {
+        context.folder.confirm_backend()?;
+    } else {
+        return Ok(false);
+    }
+    Ok(true)
 }
 
 async fn apply_saved(
@@ -117,48 +118,37 @@ async fn apply_saved(
     context: &Context,
     diagnostics: &mut Diagnostics,
 ) -> Option<()> {
-    let file = PlanFile::read(path).and_then(|file| file.ok_or_else(|| not_a_plan(path)));
-    let mut file = diagnostics.take(file)?;
-    diagnostics.take(check_nothing_is_replanned(arguments, &file.plan))?;
-    diagnostics.take(file.plan.check_reviewed())?;
-    let config = diagnostics.take(file.configuration.load())?;
-    check_variables_agree(
-        arguments,
-        context,
-        (&config.module, &file.plan),
-        diagnostics,
-    )?;
-    let root = config.module.clone();
-    let choice = diagnostics.take(backend::workspace(context).and_then(|it| file.choice(&it)))?;
-    let run = Run::open_in(choice, context, &arguments.operation, config, APPLYING).await;
-    let run = diagnostics.take(run)?;
-    diagnostics.take(file.check(&run.basis()))?;
-    context.watch.planned(&file.plan);
-    context.reporter.resumed(&file.plan);
-    give_ephemeral_values(arguments, context, (&root, &mut file.plan), diagnostics)?;
-    let work = async |engine: &_, diagnostics: &mut Diagnostics| {
-        diagnostics.take(run.keeper.take_notes(&file.notes).await)?;
-        carry_out(&run, engine, &file.plan, arguments, diagnostics).await
+    let (folder, options) = (&context.folder, &arguments.operation);
+    let saved = diagnostics.take(SavedPlan::read(&folder.environment, path))?;
+    let saved = diagnostics.take(saved.ok_or_else(|| not_a_plan(path)))?;
+    diagnostics.take(check_nothing_is_replanned(arguments, saved.plan()))?;
+    let (variables, file) = (&options.variables.0, options.state.as_deref());
+    let mut project = folder.project_for(&saved, variables, file, diagnostics)?;
+    options.adjust(&mut project.settings);
+    let work = async |run: &mut Run, diagnostics: &mut Diagnostics| {
+        let plan = diagnostics.take(run.resume(saved).await)?;
+        context.watch.planned(&plan);
+        context.reporter.resumed(&plan);
+        carry_out(context, run, &plan, arguments, diagnostics).await
     };
-    run.with_engine(diagnostics, work).await
+    (context.with_run(&project, Access::Write, diagnostics, work)).await
 }
 
 async fn carry_out(
-    Run {
-        context, keeper, ..
-    }: &Run<'_>,
-    engine: &Engine,
+    context: &Context,
+    run: &mut Run,
     plan: &Plan,
     arguments: &Apply,
     diagnostics: &mut Diagnostics,
 ) -> Option<()> {
     let stage = context.watch.enter(Stage::Apply);
-    let applied = keeper.apply(engine, plan, diagnostics).await?;
+    let applied = diagnostics.take(run.apply(plan).await);
     drop(stage);
-    if diagnostics.has_errors() {
+    let Some(applied) = applied else {
         context.reporter.failed();
         return None;
-    }
+    };
+    diagnostics.extend(run.take_warnings());
     context.terminal.report(diagnostics);
     // As in Terraform, the closing line follows the command, whatever a saved plan aims at.
     let mode = match arguments.destroy {
@@ -167,7 +157,10 @@ async fn carry_out(
     };
     context.reporter.completed(mode, &applied);
     if arguments.verify {
-        verify::run(context, engine, plan, &applied.state, diagnostics).await?;
+        context.terminal.print("\nVerifying what was written...\n");
+        let _stage = context.watch.enter(Stage::Verify);
+        diagnostics.take(run.verify(plan, &applied).await)?;
+        (context.terminal).print("Verified: another apply would change none of it.\n");
     }
     Some(())
 }
@@ -201,56 +194,6 @@ fn check_nothing_is_replanned(arguments: &Apply, plan: &Plan) -> Result<(), Diag
     Err(error
         .hint(format!("Give {option} to \"firma plan\" instead."))
         .into())
-}
-
-/// A saved plan lacks the values of ephemeral variables, so they come from where a plan's would.
-fn give_ephemeral_values(
-    arguments: &Apply,
-    context: &Context,
-    (root, plan): (&Module, &mut Plan),
-    diagnostics: &mut Diagnostics,
-) -> Option<()> {
-    if !root.variables.values().any(|it| it.ephemeral) {
-        return Some(());
-    }
-    let (options, mut found) = (&arguments.operation.variables.0, Diagnostics::new());
-    let given = inputs::collect(root, &context.files, environment(), options, &mut found);
-    diagnostics.take(found.into_result(()))?;
-    diagnostics.take(plan.ephemeral.give_again(root, &given))
-}
-
-/// Pipelines pass the same `-var` and `-var-file` to both steps, which is harmless.
-fn check_variables_agree(
-    arguments: &Apply,
-    context: &Context,
-    (root, plan): (&Module, &Plan),
-    diagnostics: &mut Diagnostics,
-) -> Option<()> {
-    let options = &arguments.operation.variables.0;
-    for (name, input) in inputs::collect_options(root, &context.files, options, diagnostics) {
-        let variable = root.variables.get(&name);
-        if variable.is_some_and(|it| it.ephemeral) {
-            continue;
-        }
-        let constraint = variable.and_then(|it| it.constraint.as_ref());
-        let converted = constraint.and_then(|it| it.apply(&input.value).ok());
-        let is_planned = |given: &Value| {
-            let mut planned = [&plan.inputs, &plan.variables]
-                .into_iter()
-                .filter_map(|it| it.get(&name));
-            planned.any(|it| it.known_equal(given) == Some(true))
-        };
-        if !converted.iter().chain([&input.value]).any(is_planned) {
-            let summary = "Can't change variable when applying a saved plan";
-            let detail = format!(
-                "var.{name}, set by {}, differs from the plan's.",
-                input.origin
-            );
-            let hint = "Leave it out, or make a new plan with this value.";
-            diagnostics.push(Diagnostic::error(summary, detail).hint(hint));
-        }
-    }
-    (!diagnostics.has_errors()).then_some(())
 }
 
 impl Execute for Apply {

@@ -70,7 +70,7 @@ impl Shell {
 impl Completions {
     fn edit_startup_files(&self, context: &Context) -> Result<(), Diagnostic> {
         let failed = |detail| Diagnostic::error("Cannot set up completion", detail);
-        let home = context.locations.home.as_deref();
+        let home = context.folder.locations.home.as_deref();
         let home = home.ok_or_else(|| failed("HOME is not set.".to_owned()))?;
         let mut shells = Vec::from_iter(self.shell);
         if shells.is_empty() {

@@ -7,24 +7,20 @@
 //! that changes nothing unseen, and recorded for later runs only once a person has approved a plan.
 
 use std::cell::Cell;
-use std::fs;
-use std::path::PathBuf;
 
-use firma_backend::{DEFAULT_WORKSPACE, Place, Record, Settings};
+use firma_backend::Place;
 use firma_config::address::ModulePath;
 use firma_config::{Config, Entry, Loaded, PackageSource, Packages};
 use firma_install::{Options, Requirements};
+use firma_run::WITH_OPTIONS;
 use firma_syntax::{Diagnostic, Diagnostics};
 
 use super::installing;
 use crate::arguments::values::on_or_off;
 use crate::arguments::{Operation, setting, variable};
-use crate::backend::{self, Choice};
 use crate::context::Context;
 use crate::downloads::Downloads;
-use crate::{prompt, state_file};
-
-const WITH_OPTIONS: &str = "Run \"firma init\", with -backend-config if that is how you set it up.";
+use crate::prompt;
 
 /// Whether a person sees a run's plan before anything comes of it.
 #[derive(Clone, Copy, PartialEq)]
@@ -42,8 +38,8 @@ pub(super) async fn load(
     oversight: Oversight,
     diagnostics: &mut Diagnostics,
 ) -> Option<Loaded> {
-    let variables = &options.variables;
-    if !diagnostics.take(is_allowed())? || was_initialized(context) {
+    let (folder, variables) = (&context.folder, &options.variables);
+    if !diagnostics.take(is_allowed())? || folder.was_initialized() {
         return context.load(variables, diagnostics);
     }
     let mut heading = Some(context.terminal.bold("Initializing this folder first..."));
@@ -54,7 +50,13 @@ pub(super) async fn load(
         }
     };
     let (packages, mut found) = (NoPackages::default(), Diagnostics::new());
-    let mut loaded = context.load_from(Entry::Root, &packages, variables, &mut found);
+    let mut loaded = folder.load_from(
+        &folder.files,
+        Entry::Root,
+        &packages,
+        &variables.0,
+        &mut found,
+    );
     if packages.were_wanted.get() {
         found = Diagnostics::new();
         loaded = installing::get(
@@ -70,20 +72,28 @@ pub(super) async fn load(
     let loaded = loaded?;
     let config = &loaded.config;
     if let Some(settings) =
-        diagnostics.take(backend::configured(context, &config.module, variables))?
+        diagnostics.take(folder.configured_backend(&config.module, &variables.0))?
     {
-        diagnostics.take(check_state_is_certain(context, &settings).await)?;
+        diagnostics.take(
+            folder
+                .check_state_is_certain(&settings, &context.reader())
+                .await,
+        )?;
         if oversight == Oversight::Unattended || !options.may_ask() {
             let reason = "nobody would see which state this run uses";
-            diagnostics.push(undecided(&settings, reason, WITH_OPTIONS));
+            diagnostics.push(folder.undecided(&settings, reason).hint(WITH_OPTIONS));
             return None;
         }
         begin();
-        diagnostics.take(assume(context, settings))?;
+        let (name, place) = (settings.type_name(), folder.current_place(&settings));
+        let place = diagnostics.take(place)?;
+        let text = format!("- Using the backend {name:?}, with the state in {place}\n");
+        context.terminal.print(&text);
+        folder.assume_backend(settings);
     }
     if config.module.backend.is_some() || needs_providers(context, config) {
         let requirements = diagnostics.take(requirements(context, options, config).await)?;
-        if firma_install::installed_providers(&context.locations, &requirements).is_err() {
+        if firma_install::installed_providers(&context.folder.locations, &requirements).is_err() {
             begin();
             install(context, &requirements, diagnostics)?;
             record_local_modules(context, options);
@@ -92,44 +102,14 @@ pub(super) async fn load(
     Some(loaded)
 }
 
-fn undecided(settings: &Settings, reason: &str, hint: &str) -> Diagnostic {
-    let name = settings.type_name();
-    let detail =
-        format!("The backend {name:?} has not been initialized in this folder, and {reason}.");
-    backend::needs_init(detail).hint(hint)
-}
-
-/// Has this run, and no other, use the backend as its block stands.
-fn assume(context: &Context, settings: Settings) -> Result<(), Diagnostic> {
-    let place = backend::connect(context, &settings)?.place(&backend::workspace(context)?)?;
-    let name = settings.type_name();
-    let text = format!("- Using the backend {name:?}, with the state in {place}\n");
-    context.terminal.print(&text);
-    // Without the note, the next run only asks for an init.
-    _ = fs::create_dir_all(&context.locations.data_dir)
-        .and_then(|()| fs::write(unfinished_note(context), ""));
-    let hash = settings.checksum();
-    context
-        .assumed_backend
-        .get_or_init(|| Record { settings, hash });
-    Ok(())
-}
-
-/// Records the backend that the run has assumed, if any, now that a person has approved its plan.
-pub(super) fn confirm(context: &Context) -> Result<(), Diagnostic> {
-    if let Some(record) = context.assumed_backend.get() {
-        Record::write(&context.locations.data_dir, Some(record.clone()))?;
-        _ = fs::remove_file(unfinished_note(context));
-    }
-    Ok(())
-}
-
-/// Like [`confirm`], for a plan with no changes to approve. A destroy of the wrong state has none.
+/// Asks about an assumed backend, for a plan with no changes to approve. A destroy of the wrong
+/// state has none.
 pub(super) async fn ask_to_confirm(context: &Context) -> Result<(), Diagnostic> {
-    let Some(Record { settings, .. }) = context.assumed_backend.get() else {
+    let folder = &context.folder;
+    let Some(settings) = folder.assumed_backend() else {
         return Ok(());
     };
-    let place = backend::connect(context, settings)?.place(&backend::workspace(context)?)?;
+    let place = folder.current_place(settings)?;
     let explanation = format!(
         "No init has chosen the state in {place}.\nOnly 'yes' will be accepted to confirm."
     );
@@ -137,33 +117,15 @@ pub(super) async fn ask_to_confirm(context: &Context) -> Result<(), Diagnostic> 
     let answer = prompt::ask(context, "Is this the state that you mean?", &explanation).await?;
     if answer.as_deref() != Some("yes") {
         let reason = "nobody has confirmed that its block names the right state";
-        return Err(undecided(settings, reason, WITH_OPTIONS));
+        return Err(folder.undecided(settings, reason).hint(WITH_OPTIONS));
     }
-    confirm(context)
-}
-
-/// This file says that what is installed comes from a run which left the backend open.
-fn unfinished_note(context: &Context) -> PathBuf {
-    context.locations.data_dir.join("backend-undecided")
+    folder.confirm_backend()
 }
 
 /// Options that are set for `init` are decisions, which only `init` reads.
 fn is_allowed() -> Result<bool, Diagnostic> {
     let is_on = setting("FIRMA_AUTO_INIT", on_or_off)?.unwrap_or(true);
     Ok(is_on && variable("TF_CLI_ARGS_init").is_none())
-}
-
-/// Selecting a workspace is no `init`, and a download that fails leaves empty folders.
-fn was_initialized(context: &Context) -> bool {
-    let data_dir = &context.locations.data_dir;
-    let has_entries =
-        |name| fs::read_dir(data_dir.join(name)).is_ok_and(|mut it| it.next().is_some());
-    let has = |name| data_dir.join(name).exists();
-    let has_installed =
-        ["providers", "plugins"].into_iter().any(has_entries) || has("modules/modules.json");
-    has("terraform.tfstate")
-        || has("plugin_path")
-        || (has_installed && !unfinished_note(context).exists())
 }
 
 /// Stands for a folder in which no module is installed.
@@ -179,53 +141,9 @@ impl Packages for NoPackages {
     }
 }
 
-/// Planning against the wrong state would create everything a second time.
-async fn check_state_is_certain(context: &Context, settings: &Settings) -> Result<(), Diagnostic> {
-    let stop = |reason: String, hint: &str| Err(undecided(settings, &reason, hint));
-    let missing = settings.missing();
-    if let Some(name) = missing.first().map(|it| &**it).or(settings.unnamed_state()) {
-        return stop(format!("its block does not set {name:?}"), WITH_OPTIONS);
-    }
-    let entries = fs::read_dir(".").into_iter().flatten().flatten();
-    let names = entries.map(|it| it.file_name().to_string_lossy().into_owned());
-    if let Some(name) = names.filter(|it| it.ends_with(".tfbackend")).min() {
-        return stop(format!("{name:?} may be meant for it"), WITH_OPTIONS);
-    }
-    let chosen = backend::connect(context, settings)?;
-    let local = backend::connect(context, &Settings::default())?;
-    for workspace in local.workspaces().await? {
-        let place = local.place(&workspace)?;
-        let is_same = chosen
-            .place(&workspace)
-            .is_ok_and(|it| it.file() == place.file());
-        if !is_same && holds_anything(context, &place).await? {
-            let hint = "Run \"firma init\", which offers to copy it.";
-            return stop(format!("there is a state in {place}"), hint);
-        }
-    }
-    let (all, current) = (chosen.workspaces().await?, backend::workspace(context)?);
-    let is_selected = backend::selection(context).exists();
-    let hint = "Set TF_WORKSPACE, or run \"firma init\" and \"firma workspace select NAME\".";
-    match backend::imposed_workspace() {
-        Some(_) => Ok(()),
-        None if is_selected && all.contains(&current) => Ok(()),
-        None if is_selected => stop(format!("it has no workspace {current:?}"), hint),
-        None if all == [DEFAULT_WORKSPACE] => Ok(()),
-        None => stop(
-            format!("it has {} workspaces to choose from", all.len()),
-            hint,
-        ),
-    }
-}
-
-async fn holds_anything(context: &Context, place: &Place) -> Result<bool, Diagnostic> {
-    let keeper = state_file::look(context, place).await?;
-    Ok(!keeper.state().is_empty() || !keeper.loose_ends().is_empty())
-}
-
 /// A lock file may stand for providers that only the state still needs.
 fn needs_providers(context: &Context, config: &Config) -> bool {
-    let locked = firma_install::locked_providers(&context.locations).unwrap_or_default();
+    let locked = firma_install::locked_providers(&context.folder.locations).unwrap_or_default();
     !config.provider_requirements().is_empty() || !locked.is_empty()
 }
 
@@ -234,11 +152,12 @@ async fn requirements(
     options: &Operation,
     config: &Config,
 ) -> Result<Requirements, Diagnostics> {
+    let folder = &context.folder;
     let place = match &options.state {
-        Some(file) => Place::of_file(file),
-        None => Choice::current(context, &config.module, &options.variables)?.place(context)?,
+        Some(file) => Place::local(&folder.environment, file),
+        None => folder.current_place(&folder.backend_for(&config.module, &options.variables.0)?)?,
     };
-    let stored = state_file::providers(&state_file::look(context, &place).await?);
+    let stored = context.reader().look(&place).await?.providers();
     Ok(Requirements::new(config.provider_requirements(), stored))
 }
 
@@ -254,7 +173,7 @@ fn install(
     let mut downloads = Downloads::new(&context.terminal);
     let observer = &mut |event| downloads.tell(event);
     firma_install::install_providers(
-        &context.locations,
+        &context.folder.locations,
         requirements,
         &options,
         observer,
@@ -265,10 +184,18 @@ fn install(
 
 /// firma needs no record of them, but linters and Terraform look for one.
 fn record_local_modules(context: &Context, options: &Operation) {
+    let (folder, arguments) = (&context.folder, &options.variables.0);
     let load = &|packages: &dyn Packages, found: &mut Diagnostics| {
-        context.load_from(Entry::Root, packages, &options.variables, found)
+        folder.load_from(&folder.files, Entry::Root, packages, arguments, found)
     };
     // The load before this one has told all that there is to tell.
     let repeated = &mut Diagnostics::new();
-    firma_install::install_modules(&context.locations, load, "", false, &mut drop, repeated);
+    firma_install::install_modules(
+        &context.folder.locations,
+        load,
+        "",
+        false,
+        &mut drop,
+        repeated,
+    );
 }

@@ -19,7 +19,7 @@ pub(crate) struct ForceUnlock {
 
 impl Execute for ForceUnlock {
     async fn execute(self, context: &Context, diagnostics: &mut Diagnostics) -> Option<Outcome> {
-        let place = diagnostics.take(context.state_path(None))?;
+        let place = diagnostics.take(context.folder.place(None))?;
         if !self.force && place.file().is_none() {
             let explanation = format!(
                 "This removes the lock on {place}. If its holder is alive,\n\

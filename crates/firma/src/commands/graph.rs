@@ -4,14 +4,13 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use firma_config::Config;
-use firma_engine::Engine;
+use firma_engine::next::Engine;
+use firma_run::SavedPlan;
 use firma_syntax::{Diagnostic, Diagnostics};
 
 use super::{Execute, Outcome, Reach};
-use crate::arguments::DEFAULT_PARALLELISM;
 use crate::arguments::values::Variables;
 use crate::context::Context;
-use crate::plan_file::PlanFile;
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Graph {
@@ -50,12 +49,11 @@ impl Execute for Graph {
 impl Graph {
     async fn draw(&self, context: &Context, diagnostics: &mut Diagnostics) -> Option<String> {
         let config = Arc::new(self.config(context, diagnostics).await?);
-        let factory = context.factory(&diagnostics.take(context.plugins(&config, []))?);
         let work = async |engine: &Engine, diagnostics: &mut Diagnostics| {
             diagnostics.take(engine.outline(self.draw_cycles).await)
         };
         let outline = context
-            .with_engine(config, factory, DEFAULT_PARALLELISM, diagnostics, work)
+            .with_engine(config, Vec::new(), diagnostics, work)
             .await?;
         Some(
             match self.kind.is_some() || self.plan.is_some() || self.draw_cycles {
@@ -69,11 +67,13 @@ impl Graph {
         let Some(path) = &self.plan else {
             return Some(context.load(&self.variables, diagnostics)?.config);
         };
-        let saved = diagnostics.take(PlanFile::read(path))?.ok_or_else(|| {
-            let detail = format!("{} is not a plan that firma saved.", path.display());
-            Diagnostic::error("Invalid plan file", detail)
-        });
+        let saved = diagnostics
+            .take(SavedPlan::read(&context.folder.environment, path))?
+            .ok_or_else(|| {
+                let detail = format!("{} is not a plan that firma saved.", path.display());
+                Diagnostic::error("Invalid plan file", detail)
+            });
         let saved = diagnostics.take(saved)?;
-        diagnostics.take(saved.configuration.load())
+        diagnostics.take(saved.config())
     }
 }

@@ -50,14 +50,15 @@ impl Installing {
             let mut downloads = Downloads::new(terminal);
             let observer = &mut |event| downloads.tell(event);
             diagnostics.take(firma_install::copy_module(
-                &context.locations,
+                &context.folder.locations,
                 source,
                 observer,
             ))?;
         }
         if !self.get {
             let config = context
-                .load_entry(Entry::Module, variables, diagnostics)?
+                .folder
+                .load(Entry::Module, &variables.0, diagnostics)?
                 .config;
             return Some((config, self.tests.modules(context, variables, diagnostics)?));
         }
@@ -108,7 +109,7 @@ impl Installing {
         };
         let mut downloads = Downloads::new(terminal);
         let observer = &mut |event| downloads.tell(event);
-        let locations = &context.locations;
+        let locations = &context.folder.locations;
         firma_install::install_providers(locations, &requirements, &options, observer, diagnostics);
         (!diagnostics.has_errors()).then_some(())
     }
@@ -154,13 +155,14 @@ pub(super) fn get(
     diagnostics: &mut Diagnostics,
 ) -> Option<Loaded> {
     let load = &|packages: &dyn Packages, diagnostics: &mut Diagnostics| {
-        context.load_from(entry, packages, variables, diagnostics)
+        let folder = &context.folder;
+        folder.load_from(&folder.files, entry, packages, &variables.0, diagnostics)
     };
     let mut downloads = Downloads::new(&context.terminal);
     let observer = &mut |event| {
         begin();
         downloads.tell(event);
     };
-    let locations = &context.locations;
+    let locations = &context.folder.locations;
     firma_install::install_modules(locations, load, entry.key(), upgrade, observer, diagnostics)
 }

@@ -6,13 +6,12 @@ use std::time::{Duration, SystemTime};
 use firma_config::address::ResourceInstance;
 use firma_converge::ways_out;
 use firma_journal::{Duplicate, Intent, Timestamp, Write};
-use firma_keeper::{Keeper, under_way};
+use firma_run::{Locking, OpenState};
 use firma_syntax::{Diagnostic, Diagnostics};
 
 use super::{Execute, Outcome};
 use crate::arguments::values::{duration, managed_instance};
 use crate::context::Context;
-use crate::state_file::{self, Locking};
 
 #[derive(Debug, clap::Args)]
 #[command(group = clap::ArgGroup::new("verdict").requires("address"))]
@@ -39,54 +38,48 @@ pub(crate) struct Journal {
 }
 
 async fn run(arguments: &Journal, context: &Context, diagnostics: &mut Diagnostics) -> Option<()> {
-    let path = diagnostics.take(context.state_path(arguments.state.as_deref()))?;
+    let path = diagnostics.take(context.folder.place(arguments.state.as_deref()))?;
     let settles = arguments.absent || arguments.depose || arguments.id.is_some();
     let Some(address) = arguments.address.as_ref().filter(|_| settles) else {
-        let seen = diagnostics.take(state_file::observe(context, &path, None).await)?;
-        let keeper = seen.keeper;
-        if let Some(author) = &seen.live {
-            let intents = keeper.journal().unsettled();
-            diagnostics.push(under_way(author, intents.iter().map(|(_, it)| it)));
-            return Some(());
+        let open = diagnostics.take(context.reader().observe(&path, None).await)?;
+        diagnostics.extend(open.remarks());
+        if !open.is_in_use() {
+            (context.terminal).print(&list(&open, arguments.address.as_ref()));
         }
-        diagnostics.extend(keeper.remarks());
-        context
-            .terminal
-            .print(&list(&keeper, arguments.address.as_ref()));
         return Some(());
     };
     let locking = Locking {
         operation: "journal",
         patience: arguments.lock_timeout,
     };
-    let keeper = diagnostics.take(state_file::open(context, &path, Some(locking)).await)?;
-    let result = diagnostics.take(settle(&keeper, address, arguments).await)?;
+    let writer = diagnostics.take(context.writer())?;
+    let open = diagnostics.take(writer.write(&path, Some(locking)).await)?;
+    let result = diagnostics.take(settle(&open, address, arguments).await)?;
     context.terminal.print(&result);
     Some(())
 }
 
 /// Takes the user's word, and says what follows from it.
 async fn settle(
-    keeper: &Keeper,
+    open: &OpenState,
     address: &ResourceInstance,
     arguments: &Journal,
 ) -> Result<String, Diagnostic> {
     if arguments.depose {
-        keeper.depose_duplicate(address).await?;
+        open.depose_duplicate(address).await?;
         return Ok(format!(
             "The next apply deletes the second object of {address}.\n"
         ));
     }
-    let is_in_doubt =
-        (keeper.journal().unsettled_at(address).iter()).any(|(_, it)| it.bars_create());
-    if let Some(duplicate) = keeper
+    let is_in_doubt = (open.journal().unsettled_at(address).iter()).any(|(_, it)| it.bars_create());
+    if let Some(duplicate) = open
         .duplicate_at(address)
         .filter(|_| arguments.absent && !is_in_doubt)
     {
-        keeper.forget_duplicate(&duplicate).await?;
+        open.forget_duplicate(&duplicate).await?;
         return Ok(format!("{address} counts as having no second object.\n"));
     }
-    keeper.resolve(address, arguments.id.as_deref()).await?;
+    open.resolve(address, arguments.id.as_deref()).await?;
     Ok(match arguments.id {
         Some(_) => {
             format!("The next run reads {address} by this id, and keeps it if it is there.\n")
@@ -95,15 +88,15 @@ async fn settle(
     })
 }
 
-fn list(keeper: &Keeper, only: Option<&ResourceInstance>) -> String {
-    let intents = keeper
+fn list(open: &OpenState, only: Option<&ResourceInstance>) -> String {
+    let intents = open
         .journal()
         .unsettled()
         .into_iter()
         .map(|(_, intent)| intent);
     let intents = intents.filter(|intent| only.is_none_or(|address| *address == intent.address));
     let mut entries: Vec<String> = intents.map(|intent| describe(&intent)).collect();
-    let duplicates = keeper.journal().duplicates().into_iter();
+    let duplicates = open.journal().duplicates().into_iter();
     let duplicates = duplicates.filter(|it| only.is_none_or(|address| *address == it.address));
     entries.extend(duplicates.map(|it| describe_duplicate(&it)));
     if entries.is_empty() {

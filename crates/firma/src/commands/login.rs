@@ -35,7 +35,7 @@ pub(crate) struct Logout {
 
 impl Execute for Login {
     async fn execute(self, context: &Context, diagnostics: &mut Diagnostics) -> Option<Outcome> {
-        let account = diagnostics.take(Account::new(&context.locations, &self.host))?;
+        let account = diagnostics.take(Account::new(&context.folder.locations, &self.host))?;
         diagnostics.take(log_in(context, &account).await)?;
         diagnostics.extend(account.shadowed());
         Some(Outcome::Done)
@@ -98,7 +98,7 @@ fn browse(context: &Context, url: &str) {
 
 impl Execute for Logout {
     async fn execute(self, context: &Context, diagnostics: &mut Diagnostics) -> Option<Outcome> {
-        let account = diagnostics.take(Account::new(&context.locations, &self.host))?;
+        let account = diagnostics.take(Account::new(&context.folder.locations, &self.host))?;
         let (terminal, host) = (&context.terminal, account.host());
         let success = terminal.style.paint(Paint::Green, "Success!");
         terminal.print(&match diagnostics.take(account.forget())? {

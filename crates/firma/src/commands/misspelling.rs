@@ -5,8 +5,7 @@ use std::fmt::Display;
 
 use firma_config::Config;
 use firma_config::address::Target;
-use firma_engine::PlanOptions;
-use firma_keeper::Keeper;
+use firma_run::{Goal, Request, Run};
 use firma_state::State;
 use firma_syntax::{Diagnostic, suggest};
 
@@ -23,24 +22,22 @@ pub(super) fn hint(address: &impl Display, state: &State) -> String {
 
 /// Warnings for the addresses of a plan that name nothing, but are close to some that do. The plan
 /// would leave out what the user has asked for, or do what they have excluded.
-pub(super) fn of_options(
-    options: &PlanOptions,
-    config: &Config,
-    keeper: &Keeper,
-) -> Vec<Diagnostic> {
-    let replaced = options
-        .replace
-        .iter()
-        .map(|it| ("-replace", Target::Resource(it.abs_resource())));
-    let targets = options.targets.iter().map(|it| ("-target", it.clone()));
-    let excluded = options.excludes.iter().map(|it| ("-exclude", it.clone()));
+pub(super) fn of_request(request: &Request, run: &Run) -> Vec<Diagnostic> {
+    let config = run.config();
+    let replaced = match &request.goal {
+        Goal::Converge { replace, .. } => &replace[..],
+        _ => &[],
+    };
+    let replaced = (replaced.iter()).map(|it| ("-replace", Target::Resource(it.abs_resource())));
+    let targets = request.targets.iter().map(|it| ("-target", it.clone()));
+    let excluded = request.excludes.iter().map(|it| ("-exclude", it.clone()));
     let all = replaced.chain(targets).chain(excluded);
     let undeclared = all.filter(|(_, it)| !is_declared(it, config));
     let undeclared: Vec<_> = undeclared.take(MOST_EXAMINED).collect();
     if undeclared.is_empty() {
         return Vec::new();
     }
-    let state = keeper.state();
+    let state = run.state();
     let mut known = stored(&state);
     for module in config.modules() {
         known.insert(module.path.to_string());

@@ -28,7 +28,6 @@ mod table;
 mod taint;
 mod test;
 mod validate;
-mod verify;
 mod version;
 mod workspace;
 

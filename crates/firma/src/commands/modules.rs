@@ -23,7 +23,7 @@ pub(crate) struct Modules {
 impl Execute for Modules {
     async fn execute(self, context: &Context, diagnostics: &mut Diagnostics) -> Option<Outcome> {
         let root = context.load(&self.variables, diagnostics)?.config;
-        let installed = InstalledModules::read(&context.locations);
+        let installed = InstalledModules::read(&context.folder.locations);
         context.terminal.print(&if self.json {
             let calls = root.modules().skip(1).map(|it| entry(it, &installed));
             let calls = Some(calls.collect::<Vec<_>>()).filter(|it| !it.is_empty());

@@ -2,17 +2,15 @@
 
 use std::path::{Path, PathBuf};
 
-use firma_engine::Engine;
+use firma_run::{Access, Goal, Run};
 use firma_syntax::{Diagnostic, Diagnostics};
 
 use super::first_init::Oversight;
-use super::operation::{Run, prepare};
+use super::operation::{prepare, show_plan};
 use super::{Execute, Outcome, Reach};
 use crate::arguments::{Operation, variable};
 use crate::context::Context;
 use crate::generated_file;
-use crate::plan_file::PlanFile;
-use crate::state_file::PLANNING;
 use crate::terminal::Terminal;
 
 #[derive(Debug, clap::Args)]
@@ -57,29 +55,28 @@ async fn run(
         true => Oversight::Unattended,
         false => Oversight::Attended,
     };
-    let (config, snapshot, mut goal) =
+    let (project, mut request) =
         prepare(context, options, arguments.destroy, oversight, diagnostics).await?;
-    goal.generated_file = generated.map(|path| path.to_string_lossy().into_owned());
-    let run = diagnostics.take(Run::open(context, options, config, PLANNING).await)?;
-    let journal = run.keeper.journal();
-    let saving = (arguments.out.as_deref()).map(|path| (path, run.basis(), journal.baseline()));
-    let work = async |engine: &Engine, diagnostics: &mut Diagnostics| {
-        let plan = run.plan(engine, goal, diagnostics).await;
-        if let Some((path, text)) = generated.zip(engine.generated_config()) {
-            diagnostics.take(generated_file::write(path, &text))?;
+    if let Goal::Converge { generated_file, .. } = &mut request.goal {
+        *generated_file = generated.map(|path| path.to_string_lossy().into_owned());
+    }
+    let work = async |run: &mut Run, diagnostics: &mut Diagnostics| {
+        let plan = show_plan(context, run, request, diagnostics).await;
+        if let Some((path, text)) = generated.zip(run.generated_config()) {
+            diagnostics.take(generated_file::write(path, text))?;
             let path = path.display();
             let note =
                 format!("Note: The generated blocks are in {path}. Review them before you apply.");
             context.terminal.paragraph(&note);
         }
-        plan
+        let has_changes = plan.as_ref()?.has_changes();
+        if let Some(path) = &arguments.out {
+            let saved = diagnostics.take(run.save(plan?))?;
+            diagnostics.take(saved.write(&project.environment, path))?;
+        }
+        Some(has_changes)
     };
-    let plan = run.with_engine(diagnostics, work).await?;
-    let has_changes = plan.has_changes();
-    if let Some((path, basis, baseline)) = saving {
-        let notes = journal.notes_since(&baseline);
-        diagnostics.take(PlanFile::new(basis, snapshot, plan, notes).write(path))?;
-    }
+    let has_changes = (context.with_run(&project, Access::Plan, diagnostics, work)).await?;
     let is_plain = !options.json && !arguments.markdown;
     if has_changes && is_plain && variable("TF_IN_AUTOMATION").is_none() {
         next_step(&context.terminal, arguments.out.as_deref());

@@ -1,13 +1,13 @@
 //! `firma refresh` and `firma import`, which bring the state up to date and change no object.
 
 use clap::Args;
-use firma_config::address::{Mode, ResourceInstance, Target};
-use firma_engine::Engine;
+use firma_config::address::{Mode, ResourceInstance};
+use firma_run::{Access, Goal, Project, Request, Run};
 use firma_state::State;
 use firma_syntax::{Diagnostic, Diagnostics};
 
 use super::first_init::Oversight::Unattended;
-use super::operation::{Goal, Run, prepare};
+use super::operation::prepare;
 use super::{Execute, Outcome, Reach};
 use crate::arguments::{Operation, unused};
 use crate::context::Context;
@@ -72,14 +72,10 @@ impl Execute for Refresh {
         context.watch.begin("refresh");
         let mut options = self.operation;
         options.extent.refresh_only = true;
-        let (config, _, goal) = prepare(context, &options, false, Unattended, diagnostics).await?;
-        let run = Run::open(context, &options, config, "OperationTypeRefresh").await;
-        let run = diagnostics.take(run)?;
-        if run.keeper.state().instances().next().is_none() {
-            let detail = "The state holds no object, so there is none to read.";
-            diagnostics.push(Diagnostic::warning("Empty or non-existent state", detail));
-        }
-        let state = save_findings(&run, goal, diagnostics).await?;
+        let (mut project, request) =
+            prepare(context, &options, false, Unattended, diagnostics).await?;
+        project.settings.lock_label = Some("OperationTypeRefresh");
+        let state = store_findings(context, &project, request, diagnostics).await?;
         context.terminal.report(diagnostics);
         context.reporter.refreshed(&state);
         Some(Outcome::Done)
@@ -100,22 +96,20 @@ impl Execute for Import {
         } = self;
         context.watch.begin("import");
         options.extent.refresh_only = true;
-        let (config, _, mut goal) =
+        let (mut project, mut request) =
             prepare(context, &options, false, Unattended, diagnostics).await?;
-        if options.json || !goal.targets.is_empty() || !goal.excludes.is_empty() {
+        if options.json || !request.targets.is_empty() || !request.excludes.is_empty() {
             let detail = "import takes none of -json, -target and -exclude.";
             diagnostics.push(Diagnostic::error("Invalid command line", detail));
             return None;
         }
-        if config.resource(&address.config()).is_none() {
+        if project.config.resource(&address.config()).is_none() {
             diagnostics.push(undeclared(&address));
             return None;
         }
-        goal.refresh = false;
-        goal.targets = vec![Target::Instance(address.clone())];
-        goal.import = Some((address, id));
-        let run = diagnostics.take(Run::open(context, &options, config, "import").await)?;
-        save_findings(&run, goal, diagnostics).await?;
+        request.goal = Goal::Import { address, id };
+        project.settings.lock_label = Some("import");
+        store_findings(context, &project, request, diagnostics).await?;
         context.terminal.report(diagnostics);
         context
             .terminal
@@ -134,20 +128,19 @@ fn undeclared(address: &ResourceInstance) -> Diagnostic {
     ))
 }
 
-/// Makes a refresh-only plan, and applies it unseen.
-async fn save_findings(run: &Run<'_>, goal: Goal, diagnostics: &mut Diagnostics) -> Option<State> {
-    run.keeper.take_over_unsaved();
-    let work = async |engine: &Engine, diagnostics: &mut Diagnostics| {
-        let _stage = run.context.watch.enter(firma_view::Stage::Plan);
-        let options = run.complete(goal, engine);
-        let mut plan = run
-            .keeper
-            .plan_to_apply(engine, options, diagnostics)
-            .await?;
-        // Nobody has approved the loss of an output that only an apply can give again.
-        plan.outputs.retain(|_, it| it.after.is_wholly_known());
-        run.keeper.apply(engine, &plan, diagnostics).await
+async fn store_findings(
+    context: &Context,
+    project: &Project,
+    request: Request,
+    diagnostics: &mut Diagnostics,
+) -> Option<State> {
+    let work = async |run: &mut Run, diagnostics: &mut Diagnostics| {
+        if matches!(request.goal, Goal::Refresh) && run.state().instances().next().is_none() {
+            let detail = "The state holds no object, so there is none to read.";
+            diagnostics.push(Diagnostic::warning("Empty or non-existent state", detail));
+        }
+        let _stage = context.watch.enter(firma_view::Stage::Plan);
+        diagnostics.take(run.store_findings(request).await)
     };
-    let applied = run.with_engine(diagnostics, work).await?;
-    (!diagnostics.has_errors()).then_some(applied.state)
+    (context.with_run(project, Access::Write, diagnostics, work)).await
 }

@@ -4,16 +4,16 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use firma_config::{Config, Snapshot};
-use firma_engine::{Engine, Schemas};
+use firma_engine::Schemas;
+use firma_engine::next::Engine;
+use firma_run::{SavedPlan, providers_of};
 use firma_state::State;
 use firma_syntax::{Diagnostic, Diagnostics};
 use firma_view::json;
 
 use super::plan::check_one_format;
 use super::{Execute, Outcome, Reach};
-use crate::arguments::DEFAULT_PARALLELISM;
-use crate::context::{Context, providers_of};
-use crate::plan_file::PlanFile;
+use crate::context::Context;
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Show {
@@ -34,18 +34,15 @@ async fn run(arguments: &Show, context: &Context, diagnostics: &mut Diagnostics)
         diagnostics.take(check_one_format(arguments.json))?;
         terminal.reserve();
     }
-    let text = match diagnostics.take(path.map_or(Ok(None), PlanFile::read))? {
-        Some(PlanFile {
-            configuration,
-            plan,
-            ..
-        }) => {
-            let config = Arc::new(diagnostics.take(configuration.load())?);
+    let read = |path| SavedPlan::read(&context.folder.environment, path);
+    let text = match diagnostics.take(path.map_or(Ok(None), read))? {
+        Some(saved) => {
+            let (config, plan) = (Arc::new(diagnostics.take(saved.config())?), saved.plan());
             let schemas = schemas(context, config.clone(), &plan.prior_state, diagnostics).await?;
             match arguments.json {
-                true => diagnostics.take(json::plan(&plan, &config, &schemas))?,
-                false if arguments.markdown => firma_view::markdown(&plan, &schemas),
-                false => firma_view::plan(&plan, &schemas, terminal.style),
+                true => diagnostics.take(json::plan(plan, &config, &schemas))?,
+                false if arguments.markdown => firma_view::markdown(plan, &schemas),
+                false => firma_view::plan(plan, &schemas, terminal.style),
             }
         }
         None if arguments.markdown => {
@@ -74,14 +71,12 @@ pub(super) async fn schemas(
     state: &State,
     diagnostics: &mut Diagnostics,
 ) -> Option<Schemas> {
-    let factory =
-        context.factory(&diagnostics.take(context.plugins(&config, providers_of(state)))?);
     let work = async |engine: &Engine, diagnostics: &mut Diagnostics| {
         let schemas = engine.schemas(state, diagnostics).await;
         (!diagnostics.has_errors()).then_some(schemas)
     };
     context
-        .with_engine(config, factory, DEFAULT_PARALLELISM, diagnostics, work)
+        .with_engine(config, providers_of(state).collect(), diagnostics, work)
         .await
 }
 

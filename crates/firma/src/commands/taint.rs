@@ -7,10 +7,9 @@ use firma_state::StoredObject;
 use firma_syntax::{Diagnostic, Diagnostics, Severity};
 
 use super::{Execute, Outcome, misspelling};
-use crate::arguments::unused;
 use crate::arguments::values::managed_instance;
+use crate::arguments::{LockOptions, OutputOptions, unused};
 use crate::context::Context;
-use crate::state_file::{LockOptions, Redirection};
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Taint {
@@ -26,7 +25,7 @@ pub(crate) struct Taint {
     #[arg(long, value_name = "FILE")]
     state: Option<PathBuf>,
     #[command(flatten)]
-    redirection: Redirection,
+    output: OutputOptions,
     #[command(flatten)]
     _remote_version: unused::RemoteVersion,
     #[command(flatten)]
@@ -39,12 +38,14 @@ async fn run(
     context: &Context,
     diagnostics: &mut Diagnostics,
 ) -> Option<()> {
-    let path = diagnostics.take(context.state_path(arguments.state.as_deref()))?;
+    let writer = diagnostics.take(context.writer())?;
+    let path = diagnostics.take(context.folder.place(arguments.state.as_deref()))?;
     let locking = arguments
         .lock
         .locking(if tainted { "taint" } else { "untaint" });
-    let keeper = diagnostics.take(arguments.redirection.open(context, &path, locking).await)?;
-    let (address, mut state) = (&arguments.address, keeper.state());
+    let redirection = arguments.output.redirection();
+    let open = diagnostics.take(writer.write_to(&path, &redirection, locking).await)?;
+    let (address, mut state) = (&arguments.address, open.state());
     let found = state.current(address).cloned();
     let Some((object, provider)) = found.zip(state.provider(address).cloned()) else {
         let severity = if arguments.allow_missing {
@@ -73,7 +74,7 @@ async fn run(
             ..(*object).clone()
         },
     );
-    diagnostics.take(keeper.save(&state).await)?;
+    diagnostics.take(open.save(&state).await)?;
     let done = if tainted {
         "marked as tainted"
     } else {

@@ -4,12 +4,11 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use firma_config::Config;
-use firma_engine::Engine;
+use firma_engine::next::Engine;
 use firma_syntax::Diagnostics;
 use firma_view::Paint;
 
 use super::{Execute, Outcome, Reach, TestFolder};
-use crate::arguments::DEFAULT_PARALLELISM;
 use crate::arguments::values::Variables;
 use crate::context::Context;
 
@@ -56,7 +55,7 @@ async fn check(
     diagnostics: &mut Diagnostics,
 ) -> Option<()> {
     let root = context.load(&arguments.variables, diagnostics)?.config;
-    diagnostics.extend(firma_install::override_warning(&context.locations));
+    diagnostics.extend(firma_install::override_warning(&context.folder.locations));
     let mut modules = BTreeMap::from([(root.module.dir.clone(), root)]);
     if !arguments.no_tests {
         let found = arguments
@@ -77,13 +76,12 @@ async fn check_module(
     context: &Context,
     diagnostics: &mut Diagnostics,
 ) -> Option<()> {
-    let factory = context.factory(&diagnostics.take(context.plugins(&config, []))?);
     let work = async |engine: &Engine, diagnostics: &mut _| {
         engine.validate(diagnostics).await;
         Some(())
     };
     context
-        .with_engine(config, factory, DEFAULT_PARALLELISM, diagnostics, work)
+        .with_engine(config, Vec::new(), diagnostics, work)
         .await
 }
 

@@ -22,9 +22,9 @@ pub(crate) struct Version {
 
 fn run(arguments: &Version, context: &Context) {
     let language = firma_config::Version::LANGUAGE.to_string();
-    let platform = &context.locations.platform;
+    let platform = &context.folder.locations.platform;
     // A damaged lock file is for the commands that use it to report.
-    let locked = firma_install::locked_providers(&context.locations).unwrap_or_default();
+    let locked = firma_install::locked_providers(&context.folder.locations).unwrap_or_default();
     let locked: BTreeMap<_, _> = locked
         .iter()
         .map(|(source, version)| (source.to_string(), version.to_string()))

@@ -4,16 +4,14 @@ use std::path::PathBuf;
 
 use firma_backend::{Backend, DEFAULT_WORKSPACE};
 use firma_config::address::Mode;
-use firma_keeper::Keeper;
-use firma_state::State;
+use firma_run::OpenState;
 use firma_syntax::{Diagnostic, Diagnostics};
 use firma_view::Paint;
 
 use super::state::read_state_file;
 use super::{Execute, Outcome, Reach, command_table};
-use crate::backend;
+use crate::arguments::LockOptions;
 use crate::context::Context;
-use crate::state_file::{self, LockOptions, unloadable, unsaved};
 
 command_table! {
     enum Workspace {
@@ -69,14 +67,14 @@ pub(crate) struct Delete {
 
 impl Execute for List {
     async fn execute(self, context: &Context, diagnostics: &mut Diagnostics) -> Option<Outcome> {
-        let backend = diagnostics.take(backend::current(context))?;
-        let current = diagnostics.take(backend::workspace(context))?;
+        let backend = diagnostics.take(context.folder.backend())?;
+        let current = diagnostics.take(context.folder.workspace())?;
         for name in diagnostics.take(backend.workspaces().await)? {
             let mark = if name == current { '*' } else { ' ' };
             context.terminal.print(&format!("{mark} {name}\n"));
         }
         context.terminal.print("\n");
-        if backend::imposed_workspace().is_some() {
+        if context.folder.imposed_workspace().is_some() {
             (context.terminal).aside("TF_WORKSPACE chooses the current workspace.\n");
         }
         Some(Outcome::Done)
@@ -85,7 +83,7 @@ impl Execute for List {
 
 impl Execute for Show {
     async fn execute(self, context: &Context, diagnostics: &mut Diagnostics) -> Option<Outcome> {
-        let name = diagnostics.take(backend::workspace(context))?;
+        let name = diagnostics.take(context.folder.workspace())?;
         context.terminal.print(&(name + "\n"));
         Some(Outcome::Done)
     }
@@ -99,9 +97,9 @@ impl Execute for Select {
     async fn execute(self, context: &Context, diagnostics: &mut Diagnostics) -> Option<Outcome> {
         let Self { name, or_create } = self;
         let (backend, exists) = diagnostics.take(find(context, &name).await)?;
-        diagnostics.take(check_not_overridden(&name))?;
+        diagnostics.take(check_not_overridden(context, &name))?;
         if exists {
-            diagnostics.take(backend::select_workspace(context, &name))?;
+            diagnostics.take(context.folder.select_workspace(&name))?;
             succeed(context, &format!("Switched to workspace {name:?}."));
         } else if or_create {
             let new = New {
@@ -127,7 +125,7 @@ impl Execute for New {
 
     async fn execute(self, context: &Context, diagnostics: &mut Diagnostics) -> Option<Outcome> {
         let (backend, exists) = diagnostics.take(find(context, &self.name).await)?;
-        diagnostics.take(check_not_overridden(&self.name))?;
+        diagnostics.take(check_not_overridden(context, &self.name))?;
         if exists {
             diagnostics.push(taken(&self.name));
             return None;
@@ -142,18 +140,11 @@ impl New {
         let name = &self.name;
         let given = self.state.as_deref().map(read_state_file).transpose()?;
         let locking = self.lock.locking("workspace-new");
-        let held = state_file::hold(context, &backend.place(name)?, locking).await?;
-        if held.store.read().await.map_err(unloadable)?.is_some() {
+        let (writer, place) = (context.writer()?, backend.place(name)?);
+        if !(writer.create(&place, locking, given.unwrap_or_default())).await? {
             return Err(taken(name));
         }
-        // A copy starts a line of its own, so that neither can be pushed over the other.
-        let state = State {
-            lineage: String::new(),
-            serial: 0,
-            ..given.unwrap_or_default()
-        };
-        held.store.write(&state).await.map_err(unsaved)?;
-        backend::select_workspace(context, name)?;
+        context.folder.select_workspace(name)?;
         succeed(
             context,
             &format!("Created and switched to workspace {name:?}!"),
@@ -173,8 +164,8 @@ impl Execute for Delete {
         diagnostics.take(check_deletable(context, name, exists))?;
         let place = diagnostics.take(backend.place(name))?;
         let locking = self.lock.locking("workspace-delete");
-        let held = diagnostics.take(state_file::hold(context, &place, locking).await)?;
-        let objects = objects(&diagnostics.take(state_file::look(context, &place).await)?);
+        let held = diagnostics.take(context.reader().hold(&place, locking).await)?;
+        let objects = objects(&diagnostics.take(context.reader().look(&place).await)?);
         if !objects.is_empty() && !self.force {
             let detail = format!("Workspace {name:?} still has:\n{}", objects.join("\n"));
             let hint = "Destroy them first, or pass -force to forget them.";
@@ -193,26 +184,26 @@ impl Execute for Delete {
 }
 
 /// A line for each instance that has an object, or may have one.
-fn objects(keeper: &Keeper) -> Vec<String> {
-    let state = keeper.state();
+fn objects(open: &OpenState) -> Vec<String> {
+    let state = open.state();
     let stored = state.instances().map(|(address, ..)| address);
     let managed = stored.filter(|address| address.resource.mode == Mode::Managed);
     (managed.map(|address| address.to_string()))
-        .chain(keeper.loose_ends())
+        .chain(open.loose_ends())
         .map(|it| format!("  - {it}"))
         .collect()
 }
 
 /// The backend, and whether it has the workspace.
 async fn find(context: &Context, name: &str) -> Result<(Backend, bool), Diagnostics> {
-    let backend = backend::current(context)?;
+    let backend = context.folder.backend()?;
     backend.place(name)?;
     let exists = backend.workspaces().await?.iter().any(|it| it == name);
     Ok((backend, exists))
 }
 
-fn check_not_overridden(name: &str) -> Result<(), Diagnostic> {
-    match backend::imposed_workspace() {
+fn check_not_overridden(context: &Context, name: &str) -> Result<(), Diagnostic> {
+    match context.folder.imposed_workspace() {
         Some(imposed) if imposed != name => {
             let detail = format!("TF_WORKSPACE is {imposed:?}, so {name:?} would not be used.");
             Err(Diagnostic::error("The workspace is overridden", detail)
@@ -227,7 +218,7 @@ fn check_deletable(context: &Context, name: &str, exists: bool) -> Result<(), Di
         return Err(absent(name));
     } else if name == DEFAULT_WORKSPACE {
         "Every backend has the default workspace.".into()
-    } else if name == backend::workspace(context)? {
+    } else if name == context.folder.workspace()? {
         format!("Workspace {name:?} is your active workspace. Select another one first.")
     } else {
         return Ok(());

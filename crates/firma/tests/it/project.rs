@@ -257,14 +257,12 @@ impl Running {
     }
 
     pub(crate) fn wait_with_input_open(mut self) -> Ended {
-        let (mut stdout, mut stderr) = (self.seen.clone(), String::new());
+        // Either pipe may fill up while the other is being read.
+        let stderr = self.child.stderr.take().unwrap();
+        let stderr = std::thread::spawn(|| std::io::read_to_string(stderr).unwrap());
+        let mut stdout = self.seen.clone();
         self.stdout.read_to_string(&mut stdout).unwrap();
-        self.child
-            .stderr
-            .take()
-            .unwrap()
-            .read_to_string(&mut stderr)
-            .unwrap();
+        let stderr = stderr.join().unwrap();
         Ended {
             code: self.child.wait().unwrap().code(),
             stdout,

@@ -4,19 +4,15 @@ mod input;
 
 use std::io::{self, IsTerminal};
 use std::path::PathBuf;
-use std::rc::Rc;
-use std::sync::Arc;
 
-use firma_config::inputs;
-use firma_engine::{Engine, Inspection, PlanOptions};
+use firma_engine::next::Inspection;
+use firma_run::{Access, Goal};
 use firma_syntax::{Diagnostic, Diagnostics, Expr, ExprKind, SourceFile, parse_expression};
 
 use self::input::Input;
 use super::{Execute, Outcome, Reach};
-use crate::arguments::DEFAULT_PARALLELISM;
 use crate::arguments::values::Variables;
-use crate::context::{Context, environment, plan_timestamp};
-use crate::state_file;
+use crate::context::Context;
 
 const HELP: &str = "\
 Type an expression to see its value. It can use functions, and the variables, locals, modules and
@@ -46,46 +42,46 @@ impl Execute for Console {
     }
 
     async fn execute(self, context: &Context, diagnostics: &mut Diagnostics) -> Option<Outcome> {
-        let config = Arc::new(context.load(&self.variables, diagnostics)?.config);
-        let (files, arguments) = (&context.files, &self.variables.0);
-        let inputs = inputs::collect(&config.module, files, environment(), arguments, diagnostics);
+        let (folder, config) = (
+            &context.folder,
+            context.load(&self.variables, diagnostics)?.config,
+        );
+        let inputs = folder.inputs(&config.module, &self.variables.0, diagnostics);
         if diagnostics.has_errors() {
             return None;
         }
-        let place = diagnostics.take(context.state_path(self.state.as_deref()))?;
-        let keeper = diagnostics.take(state_file::look(context, &place).await)?;
-        let stored = state_file::providers(&keeper)
-            .into_iter()
-            .filter(|_| self.plan);
-        let factory = context.factory(&diagnostics.take(context.plugins(&config, stored))?);
-        let settings = diagnostics.take(context.settings(DEFAULT_PARALLELISM))?;
-        let engine = Engine::new(config, factory, Rc::new(()), settings).keeping_values();
-        if self.plan {
-            let options = PlanOptions {
-                inputs,
-                refresh: true,
-                timestamp: plan_timestamp(),
-                ..PlanOptions::default()
-            };
-            engine.plan(keeper.state(), options, diagnostics).await;
+        let place = diagnostics.take(folder.place(self.state.as_deref()))?;
+        let mut project = diagnostics.take(folder.project_at(config.into(), place))?;
+        project.inputs = inputs;
+        project.settings.keeps_values = true;
+        // A console may stay open for hours.
+        project.settings.lock = None;
+        let access = if self.plan {
+            Access::Plan
         } else {
-            engine.recall(&keeper.state(), &inputs, diagnostics).await;
-        }
-        let outcome = match engine.inspect() {
+            Access::Look
+        };
+        let mut run = diagnostics.take(project.open(access, context.quiet_observer()).await)?;
+        diagnostics.take(match self.plan {
+            true => run.plan(Goal::default()).await.map(drop),
+            false => run.recall().await,
+        });
+        diagnostics.extend(run.take_warnings());
+        let outcome = match run.inspection() {
             Some(inspection) => {
                 // What did get a value can still be looked at, which helps to find the mistake.
                 tell_aside(context, &std::mem::take(diagnostics));
-                diagnostics.take(converse(context, &inspection).await)
+                diagnostics.take(converse(context, inspection).await)
             }
             None => None,
         };
-        engine.close().await;
+        diagnostics.take(run.close().await)?;
         outcome.map(|()| Outcome::Done)
     }
 }
 
 /// On a terminal every answer is shown. From a pipe only the last is, and an error ends all.
-async fn converse(context: &Context, inspection: &Inspection<'_>) -> Result<(), Diagnostics> {
+async fn converse(context: &Context, inspection: &Inspection) -> Result<(), Diagnostics> {
     let terminal = &context.terminal;
     let is_interactive = io::stdin().is_terminal();
     let mut input = Input::start(is_interactive);
@@ -108,7 +104,7 @@ async fn converse(context: &Context, inspection: &Inspection<'_>) -> Result<(), 
     Ok(())
 }
 
-fn answer(inspection: &Inspection<'_>, entry: &str) -> Result<String, Diagnostics> {
+fn answer(inspection: &Inspection, entry: &str) -> Result<String, Diagnostics> {
     let expr = parse_expression(&SourceFile::new("<console-input>", entry))?;
     let evaluate = |expr: &Expr| inspection.evaluate(expr);
     Ok(match expr.kind() {

@@ -38,7 +38,7 @@ pub(crate) struct Lock {
 
 impl Execute for Lock {
     async fn execute(self, context: &Context, diagnostics: &mut Diagnostics) -> Option<Outcome> {
-        let (terminal, locations) = (&context.terminal, &context.locations);
+        let (terminal, locations) = (&context.terminal, &context.folder.locations);
         let requirements = self
             .tests
             .requirements(context, &self.variables, diagnostics)?;

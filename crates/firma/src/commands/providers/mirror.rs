@@ -40,7 +40,7 @@ impl Execute for Mirror {
         };
         let mut downloads = Downloads::new(&context.terminal);
         let observer = &mut |event| downloads.tell(event);
-        let locations = &context.locations;
+        let locations = &context.folder.locations;
         firma_install::mirror_providers(locations, &requirements, &options, observer, diagnostics)?;
         Some(Outcome::Done)
     }

@@ -8,12 +8,13 @@ use std::collections::BTreeSet;
 
 use clap::Args;
 use firma_config::{Config, Entry};
+use firma_run::providers_of;
 use firma_syntax::{Diagnostic, Diagnostics};
 use firma_view::Tree;
 
 use super::{Execute, Outcome, Reach, command_table};
 use crate::arguments::values::Variables;
-use crate::context::{Context, providers_of};
+use crate::context::Context;
 
 #[derive(Debug, Args)]
 #[command(args_conflicts_with_subcommands = true)]
@@ -53,7 +54,8 @@ impl Execute for Providers {
             return command.execute(context, diagnostics).await;
         }
         let root = context
-            .load_entry(Entry::Module, &self.variables, diagnostics)?
+            .folder
+            .load(Entry::Module, &self.variables.0, diagnostics)?
             .config;
         if root.module.files.is_empty() {
             let detail = "The working directory has no .tf file.";
@@ -65,7 +67,8 @@ impl Execute for Providers {
         self.tests
             .modules_by(context, diagnostics, |entry, diagnostics| {
                 let module = context
-                    .load_entry(entry, &self.variables, diagnostics)?
+                    .folder
+                    .load(entry, &self.variables.0, diagnostics)?
                     .config;
                 tests.push(tree(entry.key().into(), &module, Vec::new()));
                 Some(module)

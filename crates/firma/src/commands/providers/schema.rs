@@ -4,12 +4,13 @@ use std::collections::BTreeSet;
 
 use firma_config::Entry;
 use firma_config::address::ProviderSource;
+use firma_run::{Providers, providers_of};
 use firma_syntax::Diagnostics;
 use serde_json::{Map, json};
 
 use crate::arguments::values::{JsonOnly, Variables};
 use crate::commands::{Execute, Outcome, Reach};
-use crate::context::{Context, providers_of};
+use crate::context::Context;
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Schema {
@@ -28,18 +29,21 @@ impl Execute for Schema {
         diagnostics.take(self.json.check())?;
         // Warnings would spoil the document, with which they share standard output.
         let mut found = Diagnostics::new();
-        let loaded = context.load_entry(Entry::Module, &self.variables, &mut found);
+        let loaded = context
+            .folder
+            .load(Entry::Module, &self.variables.0, &mut found);
         let config = diagnostics.take(loaded.ok_or(found))?.config;
         let state = diagnostics.take(context.read_state(None).await)?;
-        let plugins = diagnostics.take(context.plugins(&config, providers_of(&state)))?;
+        let providers = (context.folder.machine).providers(&config, providers_of(&state).collect());
+        let Providers { factory, versions } = diagnostics.take(providers)?;
         let resources = config.modules().flat_map(|it| it.resources.values());
         let mut used = resources
             .map(|it| it.provider.source.clone())
             .chain(providers_of(&state));
-        let mut sources: BTreeSet<_> = plugins.keys().cloned().collect();
+        let mut sources: BTreeSet<_> = versions.into_keys().collect();
         sources.extend(used.find(ProviderSource::is_builtin));
 
-        let (factory, mut schemas) = (context.factory(&plugins), Map::new());
+        let mut schemas = Map::new();
         for source in sources {
             let provider = diagnostics.take(factory.start(&source).await)?;
             let manual = context.unless_interrupted(provider.manual()).await;

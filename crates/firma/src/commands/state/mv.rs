@@ -3,10 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use firma_config::address::Target;
+use firma_run::Edited;
 use firma_state::{Relocation, RelocationError, State};
 use firma_syntax::{Diagnostic, Diagnostics};
 
-use super::editing::{Edited, Editing};
+use super::editing::Editing;
 use super::selecting;
 use crate::arguments::values::target;
 use crate::commands::misspelling;
@@ -46,12 +47,12 @@ impl Execute for Move {
 impl Move {
     async fn run(&self, context: &Context) -> Result<(), Diagnostics> {
         let source = self.editing.open(context, OPERATION).await?;
-        let mut old = selecting::existing(&source.keeper)?;
+        let mut old = selecting::existing(&source.open)?;
         let other = self.other_state(context, &source).await?;
         let destination = other.as_ref().unwrap_or(&source);
         source.check_doubts(|it| self.from.contains(it))?;
         destination.check_doubts(|it| self.to.contains(it))?;
-        let mut new = destination.keeper.state();
+        let mut new = destination.open.state();
         new.prune();
         let relocation = Relocation::new((&old, &self.from), (&new, &self.to));
         let relocation = relocation.map_err(|error| self.explain(&error, &old))?;
@@ -66,9 +67,9 @@ impl Move {
             return Ok(());
         }
         for (from, to) in &relocation.instances {
-            let written = source.keeper.journal().written(from);
-            source.keeper.journal().set_written(from, None);
-            destination.keeper.journal().set_written(to, written);
+            let written = source.open.journal().written(from);
+            source.open.journal().set_written(from, None);
+            destination.open.journal().set_written(to, written);
         }
         if let Some(other) = &other {
             // In this order, a failure leaves the objects in both states rather than in none.

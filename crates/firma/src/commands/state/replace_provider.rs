@@ -42,8 +42,8 @@ impl ReplaceProvider {
     async fn run(&self, context: &Context) -> Result<(), Diagnostics> {
         let terminal = &context.terminal;
         let edited = self.editing.open(context, "state-replace-provider").await?;
-        let mut state = selecting::existing(&edited.keeper)?;
-        let mut unsettled = edited.keeper.unsettled();
+        let mut state = selecting::existing(&edited.open)?;
+        let mut unsettled = edited.open.unsettled();
         unsettled.retain(|(_, provider)| provider.source.canonical() == self.from.canonical());
         edited.check_doubts(|it| unsettled.iter().any(|(address, _)| address == it))?;
 

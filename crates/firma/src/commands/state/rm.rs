@@ -32,13 +32,13 @@ impl Execute for Remove {
 impl Remove {
     async fn run(&self, context: &Context) -> Result<(), Diagnostics> {
         let edited = self.editing.open(context, "state-rm").await?;
-        let mut state = selecting::existing(&edited.keeper)?;
+        let mut state = selecting::existing(&edited.open)?;
         edited.check_doubts(|it| self.addresses.iter().any(|target| target.contains(it)))?;
         let mut removed = Vec::new();
         for target in &self.addresses {
             for address in selecting::matching(&state, target) {
                 state.remove_instance(&address);
-                edited.keeper.journal().set_written(&address, None);
+                edited.open.journal().set_written(&address, None);
                 removed.push(address);
             }
         }

@@ -3,15 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use firma_config::address::{ResourceInstance, Target};
-use firma_journal::Write;
-use firma_keeper::Keeper;
+use firma_run::OpenState;
 use firma_state::State;
 use firma_syntax::{Diagnostic, Diagnostics};
 
 use crate::arguments::values::target;
 use crate::commands::misspelling;
 use crate::context::Context;
-use crate::state_file;
 
 #[derive(Debug, clap::Args)]
 pub(super) struct Selection {
@@ -59,31 +57,27 @@ pub(super) fn matching(state: &State, target: &Target) -> Vec<ResourceInstance> 
 
 /// The state with the results in its journal. Says on standard error what it may lack.
 pub(super) async fn read(context: &Context, option: Option<&Path>) -> Result<State, Diagnostics> {
-    let keeper = state_file::look(context, &context.state_path(option)?).await?;
-    for address in creates_in_doubt(&keeper) {
+    let open = context
+        .reader()
+        .look(&context.folder.place(option)?)
+        .await?;
+    for address in open.creates_in_doubt() {
         let note =
             format!("The create of {address} is under way or in doubt: see \"firma journal\".\n");
         context.terminal.aside(&note);
     }
-    Ok(existing(&keeper)?)
+    Ok(existing(&open)?)
 }
 
 /// The state, unless nothing has ever been stored.
-pub(super) fn existing(keeper: &Keeper) -> Result<State, Diagnostic> {
-    let mut state = keeper.state();
+pub(super) fn existing(open: &OpenState) -> Result<State, Diagnostic> {
+    let mut state = open.state();
     state.prune();
-    if state.lineage.is_empty() && state.is_empty() && keeper.unsettled().is_empty() {
+    if state.lineage.is_empty() && state.is_empty() && open.unsettled().is_empty() {
         let error = Diagnostic::error("No state file was found", "Nothing has been applied here.");
         return Err(error.hint("Change to the configuration's folder, or pass -state."));
     }
     Ok(state)
-}
-
-pub(super) fn creates_in_doubt(keeper: &Keeper) -> Vec<ResourceInstance> {
-    let intents = keeper.journal().unsettled().into_iter();
-    let creates = intents
-        .filter(|(_, intent)| intent.write == Write::Create && !intent.findings.presumed_gone);
-    creates.map(|(_, intent)| intent.address).collect()
 }
 
 fn unknown(target: &Target, state: &State) -> Diagnostic {

@@ -1,6 +1,6 @@
 //! `firma test`.
 
-mod host;
+mod audience;
 pub(super) mod suite;
 
 use std::fs;
@@ -10,16 +10,16 @@ use std::sync::Arc;
 
 use firma_config::Entry;
 use firma_config::testing::TestFile;
+use firma_run::{DEFAULT_PARALLELISM, Interrupts, Settings};
 use firma_syntax::{Diagnostic, Diagnostics};
 use firma_testing::{FileReport, Outside, Runner, Status, Tally};
 use firma_view::{json, testing};
 
-use self::host::TestHost;
+use self::audience::TestAudience;
 use self::suite::Folder;
 use super::{Execute, Outcome, Reach};
-use crate::arguments::DEFAULT_PARALLELISM;
 use crate::arguments::values::{Variables, positive};
-use crate::context::{Context, environment};
+use crate::context::Context;
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Test {
@@ -59,8 +59,8 @@ impl Execute for Test {
     async fn execute(self, context: &Context, diagnostics: &mut Diagnostics) -> Option<Outcome> {
         let terminal = &context.terminal;
         let outside = Outside {
-            files: context.files.clone(),
-            environment: environment(),
+            files: context.folder.files.clone(),
+            environment: context.folder.environment.clone(),
             arguments: self.variables.0.clone(),
         };
         let files = self.prepare(context, &outside, diagnostics)?;
@@ -98,10 +98,12 @@ impl Test {
         outside: &Outside,
         diagnostics: &mut Diagnostics,
     ) -> Option<Vec<Arc<TestFile>>> {
-        let root = context.load_entry(Entry::Module, &self.variables, diagnostics);
+        let root = context
+            .folder
+            .load(Entry::Module, &self.variables.0, diagnostics);
         let mut files = self.folder.read(context, diagnostics)?;
         let root = root?.config;
-        diagnostics.take(context.plugins(&root, []))?;
+        diagnostics.take(context.folder.plugins(&root, []))?;
         diagnostics.take(outside.values(&root.module.variables))?;
         if !self.filter.is_empty() {
             let names = |filter: &PathBuf, file: &TestFile| {
@@ -132,20 +134,23 @@ impl Test {
         files: &[Arc<TestFile>],
         diagnostics: &mut Diagnostics,
     ) -> Option<Vec<FileReport>> {
-        let (stops, locations) = (&context.stops, &context.locations);
-        let states_dir = locations.data_dir.join("test-states");
-        let states_dir = states_dir
-            .strip_prefix(&locations.working_dir)
-            .unwrap_or(&states_dir);
+        let (stops, folder) = (&context.stops, &context.folder);
         let runner = Runner {
-            host: &TestHost {
+            audience: &TestAudience {
                 context,
                 test: self,
             },
+            folder,
             outside,
-            working_dir: locations.working_dir.clone(),
-            states_dir: states_dir.to_owned(),
-            interrupt: stops.graceful.clone(),
+            settings: Settings {
+                parallelism: self.parallelism,
+                interrupts: Interrupts {
+                    cancelled: stops.hurried.clone(),
+                    ..stops.of_run()
+                },
+                ..folder.settings.clone()
+            },
+            stops_clean_up: stops.insisted.clone(),
         };
         let abandoned = async {
             stops.graceful.raised().await;
@@ -154,6 +159,7 @@ impl Test {
                 .print("\nStopping. Waiting for the calls under way, and then cleaning up.\n\n");
             context.terminal.flush();
             stops.forced.raised().await;
+            let states_dir = runner.states_dir();
             let states_dir = states_dir.display();
             stops.abandonment().hint(format!(
                 "They are in {states_dir}. The next test destroys them."

@@ -32,10 +32,10 @@ impl Folder {
         context: &Context,
         diagnostics: &mut Diagnostics,
     ) -> Option<Vec<TestFile>> {
-        let paths = testing::find(&context.files, &self.test_directory, diagnostics);
+        let paths = testing::find(&context.folder.files, &self.test_directory, diagnostics);
         let files = paths
             .iter()
-            .map(|path| TestFile::read(&context.files, path, diagnostics));
+            .map(|path| TestFile::read(&context.folder.files, path, diagnostics));
         files.collect::<Vec<_>>().into_iter().collect()
     }
 
@@ -64,7 +64,12 @@ impl Folder {
         diagnostics: &mut Diagnostics,
     ) -> Option<Vec<Config>> {
         self.modules_by(context, diagnostics, |entry, diagnostics| {
-            Some(context.load_entry(entry, variables, diagnostics)?.config)
+            Some(
+                context
+                    .folder
+                    .load(entry, &variables.0, diagnostics)?
+                    .config,
+            )
         })
     }
 
@@ -76,7 +81,8 @@ impl Folder {
         diagnostics: &mut Diagnostics,
     ) -> Option<Requirements> {
         let root = context
-            .load_entry(Entry::Module, variables, diagnostics)?
+            .folder
+            .load(Entry::Module, &variables.0, diagnostics)?
             .config;
         let modules = self.modules(context, variables, diagnostics)?;
         let all = modules.iter().chain([&root]);

@@ -1,0 +1,57 @@
+//! Applies the configuration in a folder, from another program:
+//!
+//! ```text
+//! cargo run -p firma-run --example embed -- FOLDER
+//! ```
+
+use std::rc::Rc;
+use std::{env, io};
+
+use firma_engine::{Event, EventKind};
+use firma_run::{Access, Environment, Folder, Goal, Observer};
+use firma_syntax::Diagnostics;
+
+/// Prints each call that has ended.
+struct Log;
+
+impl Observer for Log {
+    fn of_objects(&self) -> Rc<dyn firma_engine::Observer> {
+        Rc::new(Log)
+    }
+}
+
+impl firma_engine::Observer for Log {
+    fn observe(&self, event: Event<'_>) {
+        if let EventKind::Finished(activity, _) = event.kind {
+            println!("{}: {activity:?}", event.address);
+        }
+    }
+}
+
+async fn apply(folder: &Folder) -> Result<(), Diagnostics> {
+    let project = folder.project(&[])?;
+    let mut run = project.open(Access::Write, Rc::new(Log)).await?;
+    let applied = match run.plan(Goal::default()).await {
+        Ok(plan) => run.apply(&plan).await,
+        Err(errors) => Err(errors),
+    };
+    for warning in run.take_warnings() {
+        eprintln!("Warning: {}", warning.summary);
+    }
+    run.close().await?;
+    println!("{} added", applied?.tally.add);
+    Ok(())
+}
+
+#[tokio::main(flavor = "current_thread")]
+async fn main() -> io::Result<()> {
+    let path = std::fs::canonicalize(env::args_os().nth(1).unwrap_or(".".into()))?;
+    let folder = Folder::new(Environment::new(path, env::vars_os()));
+    let failed = |found: Diagnostics| {
+        let lines = found
+            .iter()
+            .map(|it| format!("{}: {}", it.summary, it.detail));
+        io::Error::other(Vec::from_iter(lines).join("; "))
+    };
+    apply(&folder).await.map_err(failed)
+}

@@ -1,0 +1,33 @@
+//! A run, from opening a project to winding it up: locking, recovery, planning, saved plans,
+//! applying and verifying. The command line, `firma test` and the simulation all use it.
+//!
+//! ```ignore
+//! let mut run = project.open(Access::Write, observer).await?;
+//! let plan = run.plan(Goal::default()).await?;
+//! run.apply(&plan).await?;
+//! run.close().await
+//! ```
+//!
+//! `examples/embed.rs` is a whole program. This crate never prints or asks, and it takes its folder
+//! and its variables from an [`Environment`], never from the process.
+
+mod folder;
+mod machine;
+mod observer;
+mod project;
+mod run;
+mod saved;
+mod settings;
+mod state;
+mod verify;
+
+pub use firma_engine::Goal;
+pub use firma_environment::Environment;
+pub use folder::{Folder, MIGRATE_OR_RECONFIGURE, Plugins, WITH_OPTIONS};
+pub use machine::{Machine, Providers};
+pub use observer::{News, Observer};
+pub use project::{Access, Project, Source};
+pub use run::{Request, Run};
+pub use saved::SavedPlan;
+pub use settings::{DEFAULT_PARALLELISM, Interrupts, Settings};
+pub use state::{Edited, Locking, Migration, Move, OpenState, Opener, Redirection, providers_of};

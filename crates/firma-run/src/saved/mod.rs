@@ -1,0 +1,170 @@
+//! A saved plan: one JSON document with the plan, the configuration that it was made from, and
+//! what identifies the state and the providers that it was made with.
+
+mod format;
+
+use std::collections::BTreeMap;
+use std::fs::{self, OpenOptions};
+use std::io::{self, Write};
+use std::os::unix::fs::OpenOptionsExt;
+use std::path::Path;
+
+use firma_config::address::ProviderSource;
+use firma_config::{Config, Version};
+use firma_engine::Plan;
+use firma_environment::Environment;
+use firma_journal::Notes;
+use firma_state::{Revision, State};
+use firma_syntax::{Diagnostic, Diagnostics};
+use sha2::{Digest, Sha256};
+
+use self::format::{Choice, Document, FORMAT, Header, OLDEST_FORMAT, StoredBasis};
+use crate::project::Source;
+
+const REPLAN: &str = "Make a new plan with \"firma plan -out=FILE\".";
+
+/// A plan that another run can apply. It holds sensitive values.
+pub struct SavedPlan(Document);
+
+/// The state and the providers that a run has.
+pub(crate) struct Basis {
+    revision: Revision,
+    state_digest: String,
+    provider_versions: BTreeMap<ProviderSource, String>,
+}
+
+impl Basis {
+    pub(crate) fn of(state: &State, versions: &BTreeMap<ProviderSource, Version>) -> Self {
+        let versions = (versions.iter()).map(|(source, it)| (source.clone(), it.to_string()));
+        Self {
+            revision: state.revision(),
+            state_digest: format!("{:x}", Sha256::digest(state.to_text())),
+            provider_versions: versions.collect(),
+        }
+    }
+}
+
+impl SavedPlan {
+    pub(crate) fn new(
+        basis: Basis,
+        (source, workspace): (&Source, &str),
+        plan: Plan,
+        notes: Notes,
+    ) -> Self {
+        let choice = Choice {
+            backend: source.backend.clone(),
+            workspace: workspace.into(),
+        };
+        Self(Document {
+            firma_plan: FORMAT,
+            basis: StoredBasis {
+                choice,
+                revision: basis.revision,
+                state_digest: basis.state_digest,
+                provider_versions: basis.provider_versions,
+            },
+            configuration: source.snapshot.clone(),
+            plan,
+            notes,
+        })
+    }
+
+    /// The changes.
+    pub fn plan(&self) -> &Plan {
+        &self.0.plan
+    }
+
+    /// The configuration that they were planned from.
+    pub fn config(&self) -> Result<Config, Diagnostics> {
+        self.0.configuration.load()
+    }
+
+    pub(crate) fn into_parts(self) -> (Plan, Notes) {
+        (self.0.plan, self.0.notes)
+    }
+
+    /// What a file holds.
+    pub fn to_bytes(&self) -> io::Result<Vec<u8>> {
+        Ok(serde_json::to_vec(&self.0)?)
+    }
+
+    /// The plan in `bytes`, or `None` if they are some other kind of file. An error is a clause.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Option<Self>, &'static str> {
+        let is_known = |format| (OLDEST_FORMAT..=FORMAT).contains(&format);
+        match serde_json::from_slice::<Document>(bytes) {
+            Ok(document) if is_known(document.firma_plan) => Ok(Some(Self(document))),
+            _ if bytes.starts_with(b"PK") => Err("it is an archive, as the plans of Terraform are"),
+            // The parser's own message could quote a sensitive value.
+            _ => match serde_json::from_slice(bytes) {
+                Ok(Header { firma_plan }) if is_known(firma_plan) => Err("it is damaged"),
+                Ok(Header { .. }) => Err("another version of firma made it"),
+                Err(_) => Ok(None),
+            },
+        }
+    }
+
+    /// A new file is for its owner alone.
+    pub fn write(&self, environment: &Environment, path: &Path) -> Result<(), Diagnostic> {
+        let write = || -> io::Result<()> {
+            let bytes = self.to_bytes()?;
+            let mut options = OpenOptions::new();
+            options.write(true).create(true).truncate(true).mode(0o600);
+            options.open(environment.path(path))?.write_all(&bytes)
+        };
+        write().map_err(|error| {
+            let detail = format!("Cannot write {}: {error}.", path.display());
+            Diagnostic::error("Failed to write plan file", detail)
+        })
+    }
+
+    /// The plan at `path`, or `None` if that is some other kind of file.
+    pub fn read(environment: &Environment, path: &Path) -> Result<Option<Self>, Diagnostic> {
+        let unusable = |reason: &str| {
+            let detail = format!("Cannot use {}: {reason}.", path.display());
+            Diagnostic::error("Failed to read plan file", detail)
+        };
+        let bytes = fs::read(environment.path(path)).map_err(|it| unusable(&it.to_string()))?;
+        Self::from_bytes(&bytes).map_err(|reason| unusable(reason).hint(REPLAN))
+    }
+
+    /// The backend that the plan is for, if its workspace is the `selected` one.
+    pub(crate) fn backend(&self, selected: &str) -> Result<&firma_backend::Settings, Diagnostic> {
+        let planned = &self.0.basis.choice.workspace;
+        if planned == selected {
+            return Ok(&self.0.basis.choice.backend);
+        }
+        let detail =
+            format!("The plan is for the workspace {planned:?}, and this is {selected:?}.");
+        Err(
+            Diagnostic::error("Saved plan is for another workspace", detail)
+                .hint(format!("Run \"firma workspace select {planned}\" first.")),
+        )
+    }
+
+    /// Checks that the state and the providers are still those that the plan was made with.
+    pub(crate) fn check(&self, now: &Basis) -> Result<(), Diagnostic> {
+        self.plan().check_reviewed()?;
+        let then = &self.0.basis;
+        let lineages = [&then.revision.lineage, &now.revision.lineage];
+        let error = if lineages[0] != lineages[1] && lineages.iter().all(|it| !it.is_empty()) {
+            let summary = "Saved plan does not match the given state";
+            Diagnostic::error(
+                summary,
+                "The plan was made from a state of another lineage.",
+            )
+        } else if then.revision != now.revision || then.state_digest != now.state_digest {
+            Diagnostic::error(
+                "Saved plan is stale",
+                "The state has changed since it was made.",
+            )
+        } else if let Some((source, version)) = (then.provider_versions.iter())
+            .find(|(source, version)| now.provider_versions.get(source) != Some(version))
+        {
+            let detail = format!("The plan was made with {} {version}.", source.short());
+            Diagnostic::error("Inconsistent dependency lock file", detail)
+        } else {
+            return Ok(());
+        };
+        Err(error.hint(REPLAN))
+    }
+}

@@ -1,0 +1,206 @@
+//! Copying the states of one backend to another, each with its journal.
+
+use std::fs;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use firma_backend::{Backend, DEFAULT_WORKSPACE, Opened, Place};
+use firma_journal::{Part, Storage};
+use firma_state::State;
+use firma_syntax::Diagnostic;
+
+use super::opener::copy_journal;
+use super::wording::{unloadable, unsaved};
+use super::{Locking, Opener};
+use crate::observer::News;
+
+/// The states to copy, as they were when they were looked at. It holds no lock, since a person is
+/// asked meanwhile, and Ctrl-C would leave one behind.
+pub struct Migration {
+    /// One for each state.
+    pub moves: Vec<Move>,
+    /// The workspaces for which the new backend has no room.
+    pub left_behind: Vec<String>,
+    retires_source: bool,
+}
+
+/// One state to copy.
+pub struct Move {
+    /// Where it is.
+    pub from: Place,
+    /// Where it is to be.
+    pub to: Place,
+    source: Contents,
+    target: Contents,
+}
+
+impl Move {
+    /// Whether there is something in the place to which it goes.
+    pub fn overwrites(&self) -> bool {
+        !self.target.is_empty()
+    }
+}
+
+#[derive(PartialEq)]
+struct Contents {
+    state: Option<State>,
+    log: Option<Vec<u8>>,
+}
+
+impl Contents {
+    async fn of(opened: &Opened) -> Result<Self, Diagnostic> {
+        let journal = copy_journal(opened).await?;
+        Ok(Self {
+            state: opened.store.read().await.map_err(unloadable)?,
+            log: journal.read(Part::Log).await.map_err(failed)?,
+        })
+    }
+
+    fn is_empty(&self) -> bool {
+        self.log.is_none() && self.state.as_ref().is_none_or(State::is_empty)
+    }
+}
+
+impl Migration {
+    /// What there is to copy. Where `to` holds one state, that is the one of `workspace`.
+    ///
+    /// The local state of a configuration with no backend is to be retired: left in place, it would
+    /// be offered again by each `init -reconfigure`, ever staler.
+    pub async fn survey(
+        opener: &Opener,
+        [from, to]: [&Backend; 2],
+        workspace: &str,
+        retires_source: bool,
+    ) -> Result<Self, Diagnostic> {
+        let glance = async |place: &Place| Contents::of(&opener.peek(place)?).await;
+        let mut names = from.workspaces().await?;
+        let mut left_behind = Vec::new();
+        if !to.has_workspaces() {
+            (names, left_behind) = names.into_iter().partition(|name| name == workspace);
+        }
+        let mut moves = Vec::new();
+        for name in &names {
+            let new_name = match to.has_workspaces() {
+                true => name,
+                false => DEFAULT_WORKSPACE,
+            };
+            let (from, to) = (from.place(name)?, to.place(new_name)?);
+            let source = glance(&from).await?;
+            if source.is_empty() && new_name == DEFAULT_WORKSPACE {
+                continue;
+            }
+            let target = glance(&to).await?;
+            // The same contents are also what two ways to one place show.
+            if source != target && !(source.is_empty() && target.state.is_some()) {
+                moves.push(Move {
+                    from,
+                    to,
+                    source,
+                    target,
+                });
+            }
+        }
+        // Empty workspaces come along, but are no reason to ask.
+        if moves.iter().all(|step| step.source.is_empty()) && retires_source {
+            moves.clear();
+        }
+        Ok(Self {
+            moves,
+            left_behind,
+            retires_source,
+        })
+    }
+
+    /// Copies each state under the locks of both ends, unless either has changed. What is
+    /// overwritten is kept in `data_dir`. With no time to wait for a `lock`, none is taken.
+    pub async fn carry_out(
+        &self,
+        opener: &Opener,
+        lock: Option<Duration>,
+        data_dir: &Path,
+    ) -> Result<(), Diagnostic> {
+        for step in &self.moves {
+            self.copy(step, opener, lock, data_dir).await?;
+            opener.observer.hear(News::Copied(&step.from, &step.to));
+        }
+        Ok(())
+    }
+
+    async fn copy(
+        &self,
+        step: &Move,
+        opener: &Opener,
+        lock: Option<Duration>,
+        data_dir: &Path,
+    ) -> Result<(), Diagnostic> {
+        let hold = async |place, operation, expected: &Contents| {
+            let locking = lock.map(|patience| Locking {
+                operation,
+                patience,
+            });
+            let opened = opener.hold(place, locking).await?;
+            if Contents::of(&opened).await? == *expected {
+                return Ok(opened);
+            }
+            let detail = format!("The state in {place} has just been changed by another run.");
+            Err(Diagnostic::error("State migration failed", detail).hint("Run init again."))
+        };
+        let source = hold(&step.from, "migration source state", &step.source).await?;
+        let target = hold(&step.to, "migration destination state", &step.target).await?;
+        if step.overwrites() {
+            let kept = keep_replaced(&step.target, &opener.environment.path(data_dir));
+            (opener.observer).hear(News::KeptReplaced(&step.to, &kept.map_err(failed)?));
+        }
+        // The journal that is there belongs to the state that is there.
+        target.storage.remove(Part::Log).await.map_err(failed)?;
+        match &step.source.state {
+            Some(state) => target.store.overwrite(state).await,
+            None => target.store.write(&State::default()).await.map(drop),
+        }
+        .map_err(unsaved)?;
+        for part in [Part::Log, Part::Recent] {
+            if let Some(bytes) = source.storage.read(part).await.map_err(failed)? {
+                target.storage.replace(part, bytes).await.map_err(failed)?;
+            }
+        }
+        if let Some(file) = step.from.file().filter(|_| self.retires_source) {
+            source.storage.remove(Part::Log).await.map_err(failed)?;
+            if step.source.state.is_some() {
+                retire(&opener.environment.path(file)).map_err(failed)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Saves what a copy is about to overwrite, as a state file with its journal beside it.
+fn keep_replaced(target: &Contents, folder: &Path) -> io::Result<PathBuf> {
+    fs::create_dir_all(folder)?;
+    let mut names = tempfile::Builder::new();
+    let file = names.prefix("replaced-").suffix(".tfstate");
+    let (mut file, path) = file.tempfile_in(folder)?.keep()?;
+    let text = target.state.as_ref().map(State::to_text);
+    file.write_all(text.unwrap_or_default().as_bytes())?;
+    file.sync_all()?;
+    if let Some(log) = &target.log {
+        firma_state::file::replace(&path.with_added_extension("journal"), log)?;
+    }
+    Ok(path)
+}
+
+/// Makes a state file its own backup. One that is mounted keeps its name, and is emptied.
+fn retire(file: &Path) -> io::Result<()> {
+    let backup = file.with_added_extension("backup");
+    match fs::rename(file, &backup) {
+        Err(error) if error.kind() == io::ErrorKind::ResourceBusy => {
+            fs::copy(file, &backup).and_then(|_| fs::write(file, ""))
+        }
+        renamed => renamed,
+    }
+}
+
+fn failed(error: io::Error) -> Diagnostic {
+    Diagnostic::error("State migration failed", format!("{error}."))
+        .hint("The backend has not been changed. Mend the cause, and run init again.")
+}

@@ -1,0 +1,164 @@
+//! The ways to open a state, wherever it is.
+
+use std::io;
+use std::rc::Rc;
+
+use firma_backend::{Opened, Place};
+use firma_config::{Constraints, Version};
+use firma_converge::recipe::Recipes;
+use firma_environment::Environment;
+use firma_journal::{Journal, MemoryStorage, Unfinished};
+use firma_state::{Overwrite, PinnedStore};
+use firma_syntax::Diagnostic;
+
+use super::wording::{journal_error, unloadable};
+use super::{Locking, OpenState};
+use crate::machine::Machine;
+use crate::observer::{News, Observer};
+use crate::settings::Interrupts;
+
+/// Opens states. A lock is held until what was opened is dropped.
+#[derive(Clone)]
+pub struct Opener {
+    pub(crate) environment: Environment,
+    pub(crate) machine: Rc<dyn Machine>,
+    pub(crate) observer: Rc<dyn Observer>,
+    pub(crate) interrupts: Interrupts,
+    /// The configuration's `required_version`.
+    pub(crate) pin: Option<Constraints>,
+}
+
+impl Opener {
+    /// Has its stores keep to what the Terraform of `required_version` can read. Fails if that one
+    /// could read nothing that firma writes.
+    pub fn pinned(self, required_version: Option<Constraints>) -> Result<Self, Diagnostic> {
+        let Some(version) = required_version
+            .as_ref()
+            .filter(|it| it.locks_out_of_states())
+        else {
+            let pin = required_version.filter(|it| it.pins_before(&Version::LANGUAGE));
+            return Ok(Self { pin, ..self });
+        };
+        let detail = format!(
+            "required_version asks for Terraform {version}. Before 0.14, Terraform cannot read the \
+             state that this command would write."
+        );
+        let hint = "Raise required_version once nobody runs so old a Terraform on this state.";
+        Err(Diagnostic::error("Unsupported Terraform Core version", detail).hint(hint))
+    }
+
+    /// Fails if the environment asks for states and plans to be encrypted.
+    pub fn check_no_encryption(&self) -> Result<(), Diagnostic> {
+        // Its value holds keys, and is never shown.
+        let setting = self.environment.raw("TF_ENCRYPTION").unwrap_or_default();
+        if setting.as_encoded_bytes().trim_ascii().is_empty() {
+            return Ok(());
+        }
+        let detail = "TF_ENCRYPTION is set, and this version of firma cannot encrypt or decrypt a \
+                      state or a plan. Nothing was read or written.";
+        let hint = "Use OpenTofu for this state. If it is meant to be stored in clear, unset \
+                    TF_ENCRYPTION.";
+        Err(Diagnostic::error("Not supported yet", detail).hint(hint))
+    }
+
+    /// With no lock, and with a copy of the journal, which may be that of an apply under way.
+    pub async fn look(&self, place: &Place) -> Result<OpenState, Diagnostic> {
+        let mut opened = self.peek(place)?;
+        opened.storage = Box::new(copy_journal(&opened).await?);
+        self.read(place, opened).await
+    }
+
+    /// For a caller that may write.
+    pub async fn write(
+        &self,
+        place: &Place,
+        locking: Option<Locking>,
+    ) -> Result<OpenState, Diagnostic> {
+        let open = async || self.read(place, self.reach(place, locking).await?).await;
+        self.read_alone(place, locking, open).await
+    }
+
+    /// The store and the journal's storage themselves, for a caller that writes them.
+    pub async fn hold(
+        &self,
+        place: &Place,
+        locking: Option<Locking>,
+    ) -> Result<Opened, Diagnostic> {
+        let open = async || {
+            let opened = self.reach(place, locking).await?;
+            let unfinished = Unfinished::read(&copy_journal(&opened).await?).await;
+            let unfinished = unfinished.map_err(|error| unreadable(&opened, &error))?;
+            Ok((opened, unfinished))
+        };
+        self.alone(place, locking, open).await
+    }
+
+    /// The store and the journal's storage, only to be read: an apply may be under way.
+    pub(super) fn peek(&self, place: &Place) -> Result<Opened, Diagnostic> {
+        self.check_no_encryption()?;
+        let observer = self.observer.clone();
+        let mut opened = place.open(Rc::new(move |it| observer.hear(News::Problem(it))));
+        opened.store = self.keeping_to_pin(opened.store);
+        Ok(opened)
+    }
+
+    /// Takes the lock, which does not keep out a run that has none.
+    pub(super) async fn reach(
+        &self,
+        place: &Place,
+        locking: Option<Locking>,
+    ) -> Result<Opened, Diagnostic> {
+        let opened = self.peek(place)?;
+        self.lock(place, &*opened.store, locking).await?;
+        Ok(opened)
+    }
+
+    pub(super) fn keeping_to_pin(&self, store: Box<dyn Overwrite>) -> Box<dyn Overwrite> {
+        match self.pin.clone() {
+            Some(required_version) => Box::new(PinnedStore {
+                store,
+                required_version,
+            }),
+            None => store,
+        }
+    }
+
+    /// Reads the state, and adds what its journal holds. Writes nothing.
+    pub(super) async fn read(
+        &self,
+        place: &Place,
+        opened: Opened,
+    ) -> Result<OpenState, Diagnostic> {
+        let stored = opened.store.read().await.map_err(unloadable)?;
+        // A mistake in the user's recipes is for a plan to report.
+        let recipes =
+            || (self.machine.recipes().ok()).or_else(|| Recipes::built_in().ok().map(Rc::new));
+        let names = |provider: &_| recipes().unwrap_or_default().habits(provider).full_names;
+        let journal = Journal::load(opened.storage, stored.unwrap_or_default(), &names).await;
+        let location = opened.journal_location;
+        let journal = journal.map_err(|error| {
+            journal_error("read", &location, &error).hint(
+                "It may hold objects that the state lacks. To go on without it, move it away.",
+            )
+        })?;
+        let rescue = (!place.is_private()).then(|| self.environment.clone());
+        Ok(OpenState::new(opened.store, journal, location, rescue))
+    }
+}
+
+pub(super) async fn copy_journal(opened: &Opened) -> Result<MemoryStorage, Diagnostic> {
+    match MemoryStorage::copy_of(&*opened.storage).await {
+        Ok(copy) => Ok(copy),
+        Err(error) => {
+            // A backend that is out of reach is not the journal's fault.
+            opened.store.read().await.map_err(unloadable)?;
+            Err(unreadable(opened, &error))
+        }
+    }
+}
+
+pub(super) fn unreadable(opened: &Opened, error: &io::Error) -> Diagnostic {
+    let detail = format!("Cannot read {}: {error}.", opened.journal_location);
+    Diagnostic::error("Failed to read the journal", detail)
+        .hint("It may hold objects that the state lacks, so nothing is done without it.")
+}

@@ -1,0 +1,92 @@
+//! Storing a state that comes from elsewhere.
+
+use firma_backend::Place;
+use firma_journal::Part;
+use firma_state::State;
+use firma_syntax::Diagnostic;
+
+use super::wording::{unloadable, unsaved};
+use super::{Locking, Opener};
+
+impl Opener {
+    /// Puts `state` at `place`. Only `force` replaces a newer one, or one of another lineage.
+    pub async fn push(
+        &self,
+        place: &Place,
+        locking: Option<Locking>,
+        mut state: State,
+        force: bool,
+    ) -> Result<(), Diagnostic> {
+        let held = self.hold(place, locking).await?;
+        let stored = held.store.read().await.map_err(unloadable)?;
+        let stored = stored.unwrap_or_default();
+        if !force {
+            check_succession(&state, &self.look(place).await?.state())?;
+        }
+        if state.lineage.is_empty() || state.lineage == stored.lineage {
+            held.store.write(&state).await.map_err(unsaved)?;
+            return Ok(());
+        }
+        let has_journal = held.storage.read(Part::Log).await.map(|log| log.is_some());
+        if !stored.lineage.is_empty() && !has_journal.is_ok_and(|has| !has) {
+            let detail = format!(
+                "{} belongs to the stored state, and may hold objects that no state has.",
+                held.journal_location
+            );
+            let hint = "Finish that run with \"firma apply\", or remove the journal.";
+            let error = Diagnostic::error("The state has an unfinished run", detail);
+            return Err(error.hint(hint));
+        }
+        state.serial = state.serial.saturating_add(1);
+        held.store.overwrite(&state).await.map_err(unsaved)
+    }
+
+    /// Puts a copy of `state` at `place`, unless there is one already, and says whether it did.
+    pub async fn create(
+        &self,
+        place: &Place,
+        locking: Option<Locking>,
+        state: State,
+    ) -> Result<bool, Diagnostic> {
+        let held = self.hold(place, locking).await?;
+        if held.store.read().await.map_err(unloadable)?.is_some() {
+            return Ok(false);
+        }
+        // A copy starts a line of its own, so that neither can be pushed over the other.
+        let state = State {
+            lineage: String::new(),
+            serial: 0,
+            ..state
+        };
+        held.store.write(&state).await.map_err(unsaved)?;
+        Ok(true)
+    }
+}
+
+/// Checks that putting `new` in the place of `old` loses nothing that was written since.
+fn check_succession(new: &State, old: &State) -> Result<(), Diagnostic> {
+    let lineages = [&new.lineage, &old.lineage];
+    let is_foreign = lineages[0] != lineages[1] && lineages.iter().all(|it| !it.is_empty());
+    let detail = if old.is_empty() && (is_foreign || old.lineage.is_empty()) {
+        return Ok(());
+    } else if is_foreign {
+        format!(
+            "The file has lineage {:?}, and is unrelated to the stored state, which has {:?}.",
+            new.lineage, old.lineage
+        )
+    } else if new.serial < old.serial {
+        format!(
+            "The file has serial {}, and the stored state is newer, with serial {}.",
+            new.serial, old.serial
+        )
+    } else if new.serial == old.serial && !new.same_content(old) {
+        format!(
+            "The file differs from the stored state, but has the same serial, {}.",
+            new.serial
+        )
+    } else {
+        return Ok(());
+    };
+    Err(Diagnostic::error("Failed to write state", detail)
+        .hint("Start from \"firma state pull\" and raise the serial, or pass -force."))
+}
