@@ -40,8 +40,8 @@ impl Journal {
     }
 }
 
-/// Gives the attributes that hold the cloud's own name for an object of a provider. It is asked only
-/// when a journal and a newer state have two objects for one instance.
+/// Gives the attributes that hold the cloud's own name for an object of a provider. It is asked
+/// only when a journal and a newer state have two objects for one instance.
 pub type FullNames<'a> = &'a dyn Fn(&ProviderSource) -> Vec<String>;
 
 /// Whether deleting one of two objects is known to leave the other alone: nothing remote stands

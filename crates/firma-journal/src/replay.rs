@@ -142,7 +142,8 @@ fn note_arrivals(open: &BTreeMap<IntentId, OpenIntent>, state: &State, recent: &
 }
 
 /// Drops the intents that the state has overtaken. Gives the remote creates among them whose
-/// instance has an object that firma did not find: unless it was imported, they may have left another.
+/// instance has an object that firma did not find: unless it was imported, they may have left
+/// another.
 pub(crate) fn drop_moot(
     open: &mut BTreeMap<IntentId, OpenIntent>,
     state: &State,

@@ -58,8 +58,8 @@ impl LoggedIds {
         (self.taken.borrow_mut()).insert(key(operation, id), (config, logged));
     }
 
-    /// The logged ids of the search that took `id`, if it had the very same arguments. Such a twin may
-    /// have taken this instance's object, and left its own, which only its log names.
+    /// The logged ids of the search that took `id`, if it had the very same arguments. Such a twin
+    /// may have taken this instance's object, and left its own, which only its log names.
     pub(crate) fn left_by_twin(
         &self,
         operation: &dyn Operation,

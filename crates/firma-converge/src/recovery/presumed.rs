@@ -98,8 +98,8 @@ pub(super) async fn look_again(
 }
 
 /// Marks the object of `intent` as contested if another open create, at any address, may have made
-/// one with its id, and gives that create's instance. The mark outlasts the other create: an id that
-/// is made of a name does not tell the user which of the two objects is there.
+/// one with its id, and gives that create's instance. The mark outlasts the other create: an id
+/// that is made of a name does not tell the user which of the two objects is there.
 pub(super) async fn contest(
     call: &Call<'_>,
     id: IntentId,
