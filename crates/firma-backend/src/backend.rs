@@ -28,15 +28,9 @@ pub(crate) enum Holder {
 }
 
 impl Backend {
-    // BRIDGE: `Backend::configure`.
-    /// A backend in the process's environment.
-    pub fn new(settings: &Settings, data_dir: &Path) -> Result<Self, Diagnostic> {
-        Self::configure(&Environment::of_process(), settings, data_dir)
-    }
-
     /// Checks the settings, but reaches no server yet. A journal for which the backend has no room
     /// is kept in `data_dir`.
-    pub fn configure(
+    pub fn new(
         environment: &Environment,
         settings: &Settings,
         data_dir: &Path,
@@ -133,8 +127,7 @@ mod tests {
     async fn a_local_workspace_is_in_the_folder_of_the_environment() {
         let folder = tempfile::tempdir().unwrap();
         let environment = Environment::default().in_folder(folder.path());
-        let backend =
-            Backend::configure(&environment, &Settings::default(), Path::new("")).unwrap();
+        let backend = Backend::new(&environment, &Settings::default(), Path::new("")).unwrap();
         let opened = backend.place("far").unwrap().open(Rc::new(drop));
         opened
             .storage

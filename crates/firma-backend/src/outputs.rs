@@ -16,28 +16,6 @@ use crate::{Backend, Settings};
 /// Reads the outputs of any state that a backend holds. It takes no lock, and writes nothing.
 pub struct RemoteOutputs(pub Environment);
 
-// BRIDGE: `RemoteOutputs`.
-/// Reads outputs in the process's environment.
-pub struct OutputReader;
-
-#[async_trait(?Send)]
-impl StateReader for OutputReader {
-    fn check(&self, backend: &str, config: &Value) -> Result<(), String> {
-        RemoteOutputs(Environment::default()).check(backend, config)
-    }
-
-    async fn outputs(
-        &self,
-        backend: &str,
-        config: &Value,
-        workspace: &str,
-    ) -> Result<Option<BTreeMap<Arc<str>, Value>>, String> {
-        let reader = RemoteOutputs(Environment::of_process());
-        reader.outputs(backend, config, workspace).await
-    }
-}
-// END OF BRIDGE
-
 #[async_trait(?Send)]
 impl StateReader for RemoteOutputs {
     fn check(&self, backend: &str, config: &Value) -> Result<(), String> {
@@ -56,7 +34,7 @@ impl StateReader for RemoteOutputs {
         let reason = |error: Diagnostic| error.detail.clone();
         let settings = Settings::of_value(backend, config)?;
         // Outputs are never in a journal, so none is opened.
-        let backend = Backend::configure(&self.0, &settings, Path::new("")).map_err(reason)?;
+        let backend = Backend::new(&self.0, &settings, Path::new("")).map_err(reason)?;
         let store = (backend.place(workspace).map_err(reason)?)
             .open(Rc::new(drop))
             .store;

@@ -49,12 +49,6 @@ impl Opened {
 }
 
 impl Place {
-    // BRIDGE: `Place::local`.
-    /// A state file, in the process's environment.
-    pub fn of_file(path: impl Into<PathBuf>) -> Self {
-        Self::local(&Environment::of_process(), path)
-    }
-
     /// The state file at `path`, which starts from the folder of `environment`.
     pub fn local(environment: &Environment, path: impl Into<PathBuf>) -> Self {
         Self(Site::File(environment.clone(), path.into()))
@@ -99,7 +93,7 @@ impl Place {
         };
         let journal = FileStorage::beside(path).path(Part::Log);
         Opened {
-            store: Box::new(LocalStore::at(environment, path)),
+            store: Box::new(LocalStore::new(environment, path)),
             storage: Box::new(FileStorage::beside(environment.path(path))),
             journal_location: journal.display().to_string(),
             remote: None,

@@ -13,7 +13,6 @@ use std::fmt;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
-pub use crate::bridge::{collect, collect_some}; // BRIDGE: `Sources`
 use firma_environment::Environment;
 use firma_lang::evaluate_constant;
 use firma_syntax::{

@@ -5,7 +5,6 @@
 mod actions;
 pub mod address;
 mod adoption;
-mod bridge;
 mod checks;
 mod config;
 mod decode;
@@ -23,7 +22,6 @@ mod version;
 
 pub use actions::{ActionEvent, ActionReference, ActionTrigger};
 pub use adoption::{Import, ImportSource, ImportTarget, Removed, RemovedTarget, TargetKey};
-pub use bridge::{Surroundings, evaluate_backend, load_with};
 pub use checks::Check;
 pub use config::{Config, PlacedResource, Selector};
 pub use files::{Disk, Files, Snapshot};

@@ -35,13 +35,6 @@ impl Environment {
         }))
     }
 
-    // BRIDGE: only for other bridges; callers hand an environment down.
-    /// The process's own.
-    pub fn of_process() -> Self {
-        let folder = std::env::current_dir().unwrap_or_default();
-        Self::new(folder, std::env::vars_os()).or_home(std::env::home_dir())
-    }
-
     /// With a home folder for when `HOME` is not set, such as the account's.
     pub fn or_home(mut self, home: Option<PathBuf>) -> Self {
         Arc::make_mut(&mut self.0).home = home;

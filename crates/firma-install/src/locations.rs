@@ -46,13 +46,6 @@ impl Locations {
         }
     }
 
-    // BRIDGE: `Locations::new`.
-    /// The locations that this process's environment gives.
-    pub fn from_env(working_dir: &Path) -> Self {
-        let process = Environment::of_process();
-        Self::new(&process.clone().in_folder(working_dir), process.folder())
-    }
-
     /// The locations that `environment` gives, with its folder as the working directory. A relative
     /// `TF_CLI_CONFIG_FILE` starts from `original_dir`, the folder before `-chdir`.
     pub fn new(environment: &Environment, original_dir: &Path) -> Self {

@@ -101,7 +101,7 @@ impl Author {
 
     /// Whether its process runs, if this one can see that.
     pub fn is_running(&self) -> Option<bool> {
-        let here = view(&LockInfo::new("", String::new()))?;
+        let here = view(&LockInfo::new(&Default::default(), "", String::new()))?;
         let process = self.process.as_ref().filter(|it| it.view == here)?;
         Some(start_of(process.id).as_ref() == Some(&process.start))
     }

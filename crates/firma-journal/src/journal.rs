@@ -56,12 +56,6 @@ pub(crate) struct Writer {
 }
 
 impl Journal {
-    // BRIDGE: `load`, with `&|provider| recipes.habits(provider).full_names`.
-    #[doc(hidden)]
-    pub async fn open(storage: Box<dyn Storage>, state: State) -> Result<Self, JournalError> {
-        Self::load(storage, state, &|_| vec!["arn".into()]).await
-    }
-
     /// Reads the journal, if there is one, and replays it over the stored state. Writes nothing.
     pub async fn load(
         storage: Box<dyn Storage>,

@@ -4,7 +4,6 @@
 //! [`Scope`] what each reference stands for. No message shows a sensitive or ephemeral value, or
 //! the keys of one.
 
-mod bridge;
 mod constraint;
 mod decode;
 mod eval;
@@ -12,7 +11,6 @@ mod evaluator;
 pub mod functions;
 pub mod provided;
 
-pub use bridge::Environment;
 pub use constraint::TypeConstraint;
 pub use decode::{body_expressions, body_traversals, locate};
 pub use eval::{MAX_ITERATIONS, MAX_TEXT_BYTES, Memo};

@@ -25,13 +25,6 @@ pub struct PluginSettings {
     pub handshake_limit: Duration,
 }
 
-// BRIDGE: `PluginSettings::new(environment)`.
-impl Default for PluginSettings {
-    fn default() -> Self {
-        Self::new(Environment::of_process())
-    }
-}
-
 impl PluginSettings {
     /// The defaults for `environment`.
     pub fn new(environment: Environment) -> Self {

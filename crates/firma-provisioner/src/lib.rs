@@ -39,18 +39,6 @@ pub trait Runner {
     async fn run(&self, request: Request<'_>, watcher: &dyn Watcher) -> Result<(), Diagnostic>;
 }
 
-// BRIDGE: `Provisioners::new(environment)`.
-/// Runs them in the process's environment.
-pub struct System;
-
-#[async_trait(?Send)]
-impl Runner for System {
-    async fn run(&self, request: Request<'_>, watcher: &dyn Watcher) -> Result<(), Diagnostic> {
-        let provisioners = Provisioners::new(Environment::of_process());
-        provisioners.run(request, watcher).await
-    }
-}
-
 /// Runs them on this machine and from it.
 pub struct Provisioners {
     environment: Environment,

@@ -109,10 +109,13 @@ async fn the_paths_of_a_redirection_start_in_the_folder() {
     site.write("note", "changed");
     let mut project = site.project();
     project.settings.redirection.state_out = Some("new.tfstate".into());
-    project.settings.redirection.backup = Some("old.tfstate".into());
     apply(&project).await.unwrap();
     assert_eq!(site.read("terraform.tfstate"), before);
     assert!(site.read("new.tfstate").contains("changed"));
+
+    project.settings.redirection.state_out = None;
+    project.settings.redirection.backup = Some("old.tfstate".into());
+    apply(&project).await.unwrap();
     assert!(site.read("old.tfstate").contains("word  note own"));
 }
 

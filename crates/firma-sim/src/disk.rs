@@ -73,7 +73,7 @@ impl Disk {
             copy.replace(Part::Log, bytes).await?;
         }
         let state = self.state.borrow().clone().unwrap_or_default();
-        Journal::open(Box::new(copy), state).await
+        Journal::load(Box::new(copy), state, &|_| Vec::new()).await
     }
 
     fn part(&self, part: Part) -> Option<Vec<u8>> {

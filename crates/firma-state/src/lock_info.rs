@@ -42,14 +42,8 @@ struct Process {
 }
 
 impl LockInfo {
-    // BRIDGE: `LockInfo::of_run`.
-    /// Describes this process, with its own environment.
-    pub fn new(operation: &str, path: String) -> Self {
-        Self::of_run(&Environment::of_process(), operation, path)
-    }
-
     /// Describes this process, about to lock the state at `path` for the user of `environment`.
-    pub fn of_run(environment: &Environment, operation: &str, path: String) -> Self {
+    pub fn new(environment: &Environment, operation: &str, path: String) -> Self {
         let user = environment
             .variable("USER")
             .or(environment.variable("LOGNAME"));

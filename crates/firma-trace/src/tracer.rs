@@ -26,12 +26,6 @@ pub struct Tracer {
 }
 
 impl Tracer {
-    // BRIDGE: `Tracer::from_environment`.
-    /// A tracer, if the process's environment asks for one.
-    pub fn start(_: &dyn Fn(&str) -> Option<String>) -> (Option<Self>, Vec<String>) {
-        Self::from_environment(&Environment::of_process())
-    }
-
     /// A tracer, if `environment` asks for one, and a sentence on each variable that cannot be
     /// heeded.
     pub fn from_environment(environment: &Environment) -> (Option<Self>, Vec<String>) {

@@ -172,7 +172,7 @@ impl Remote {
         if !self.service.has_lock() {
             return Err(io::Error::other("the backend's arguments ask for no lock"));
         }
-        let mut holder = LockInfo::of_run(&self.environment, "force-unlock", self.location());
+        let mut holder = LockInfo::new(&self.environment, "force-unlock", self.location());
         holder.id = id.into();
         let worker = Worker::new(self.service.clone().slot(&self.workspace));
         worker.run(move |slot| slot.unlock(&holder)).await

@@ -103,7 +103,7 @@ impl Store for RemoteStore {
         if !self.has_lock {
             return Ok(());
         }
-        let info = LockInfo::of_run(&self.environment, operation, self.location());
+        let info = LockInfo::new(&self.environment, operation, self.location());
         let (folder, location) = (self.environment.temporary_folder(), self.location());
         self.may_hold_lock.set(true);
         let entry = self.worker.run(move |it| it.lock(info, &folder)).await;

@@ -69,12 +69,6 @@ impl Recipes {
         (paths.iter().rev()).try_for_each(|path| self.add_files(base, path))
     }
 
-    // BRIDGE: `add_files`, with the project's folder.
-    #[doc(hidden)]
-    pub fn add_path(&mut self, path: &Path) -> Result<(), RecipeError> {
-        self.add_files(Path::new(""), path)
-    }
-
     /// Every file, first to last.
     pub fn files(&self) -> &[RecipeFile] {
         &self.files

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use firma_config::Version;
 use firma_config::address::{Mode, ProviderSource};
 use firma_converge::recipe::{IdRecipe, Lookup, RecipeFile, Recipes, Scope, Template};
+use firma_environment::Environment;
 use firma_provider::{Factory, PluginFactory, PluginSettings, ProviderSchema};
 use firma_value::Type;
 use firma_value::schema::Block;
@@ -27,7 +28,10 @@ impl Build {
         let platform = folder.read_dir().expect("run ./test rust").next().unwrap();
         let executable = format!("terraform-provider-{name}_v{version}");
         let installed = [(source.clone(), platform.unwrap().path().join(executable))];
-        let factory = PluginFactory::new(installed, &PluginSettings::default());
+        let factory = PluginFactory::new(
+            installed,
+            &PluginSettings::new(Environment::new("/", std::env::vars_os())),
+        );
         let provider = factory.start(&source).await.unwrap();
         let schema = provider.schema().await.unwrap();
         provider.close().await;

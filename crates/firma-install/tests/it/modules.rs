@@ -1,6 +1,6 @@
 //! The manifest of modules.
 
-use firma_config::{Disk, Packages, Surroundings};
+use firma_config::{Disk, LoadOptions, Packages};
 use firma_install::{Event, install_modules, redact_source};
 use firma_syntax::Diagnostics;
 
@@ -11,11 +11,11 @@ pub(crate) const MANIFEST: &str = ".terraform/modules/modules.json";
 /// Installs the site's modules, and gives `KEY in DIR` for each that is reported.
 pub(crate) fn get(site: &Site) -> Vec<String> {
     let load = &|packages: &dyn Packages, diagnostics: &mut Diagnostics| {
-        let surroundings = Surroundings {
+        let options = LoadOptions {
             packages: Some(packages),
-            ..Surroundings::default()
+            ..LoadOptions::default()
         };
-        firma_config::load_with(&Disk::new(site.path("")), &surroundings, diagnostics)
+        firma_config::load(&Disk::new(site.path("")), &options, diagnostics)
     };
     let (mut lines, mut diagnostics) = (Vec::new(), Diagnostics::new());
     let observer = &mut |event| {

@@ -10,7 +10,10 @@ use tokio::time::sleep;
 use crate::fixture::*;
 
 fn author(has_lock: bool) -> Author {
-    Author::new(LockInfo::new("apply", String::new()), has_lock)
+    Author::new(
+        LockInfo::new(&Default::default(), "apply", String::new()),
+        has_lock,
+    )
 }
 
 /// A run that waits for the answer to the create of `a`.

@@ -79,11 +79,10 @@ pub struct Functions {
 }
 
 impl Functions {
-    // BRIDGE: takes `FunctionSettings` itself once `bridge.rs` is gone.
     /// Makes the functions available.
-    pub fn new(settings: impl Into<FunctionSettings>) -> Self {
+    pub fn new(settings: FunctionSettings) -> Self {
         Self {
-            settings: settings.into(),
+            settings,
             patterns: regex::Cache::default(),
         }
     }

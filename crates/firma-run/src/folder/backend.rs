@@ -78,7 +78,7 @@ impl Folder {
 
     /// The backend with these settings. No server is reached yet.
     pub fn connect(&self, settings: &Settings) -> Result<Backend, Diagnostic> {
-        Backend::configure(&self.environment, settings, &self.locations.data_dir)
+        Backend::new(&self.environment, settings, &self.locations.data_dir)
     }
 
     /// The state in this `file`, or else the current workspace's in [`Self::backend`].

@@ -47,7 +47,7 @@ impl Opener {
 
     /// This run, as it names itself in the journal at `place`.
     pub(crate) fn author(&self, place: &Place, locking: Option<Locking>, doing: &str) -> Author {
-        let info = LockInfo::of_run(&self.environment, doing, String::new());
+        let info = LockInfo::new(&self.environment, doing, String::new());
         Author::new(info, has_lock(place, locking))
     }
 

@@ -52,7 +52,7 @@ impl Opener {
                     return Err(Diagnostic::error("Invalid command line", detail));
                 }
                 let backup = Some(backup.clone()).filter(|it| it != Path::new(NO_BACKUP));
-                let store = LocalStore::at(&self.environment, output).backing_up_to(backup);
+                let store = LocalStore::new(&self.environment, output).backing_up_to(backup);
                 opened.store = self.keeping_to_pin(Box::new(store));
             }
             self.lock(&place, &*opened.store, locking).await?;

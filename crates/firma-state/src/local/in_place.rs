@@ -132,7 +132,7 @@ mod tests {
             let mut seen = Vec::new();
             for left in crashes(old.into(), &saving(old.len(), new.as_bytes())) {
                 fs::write(&path, &left).unwrap();
-                let store = LocalStore::at(&Environment::default(), &path);
+                let store = LocalStore::new(&Environment::default(), &path);
                 let state = store.read().await.unwrap();
                 assert_eq!(fs::read(&path).unwrap(), left, "it wrote with no lock");
 

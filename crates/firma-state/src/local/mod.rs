@@ -47,15 +47,9 @@ enum Backup {
 }
 
 impl LocalStore {
-    // BRIDGE: `LocalStore::at`.
-    /// The store of a file, in the process's environment.
-    pub fn new(path: impl Into<PathBuf>) -> Self {
-        Self::at(&Environment::of_process(), path)
-    }
-
     /// The store of the file at `path`, which need not exist. Its path and that of its backup start
     /// from the folder of `environment`.
-    pub fn at(environment: &Environment, path: impl Into<PathBuf>) -> Self {
+    pub fn new(environment: &Environment, path: impl Into<PathBuf>) -> Self {
         let path = path.into();
         Self {
             environment: environment.clone(),
@@ -165,7 +159,7 @@ impl Store for LocalStore {
     }
 
     async fn lock(&self, operation: &str) -> Result<(), StoreError> {
-        let info = LockInfo::of_run(&self.environment, operation, self.location());
+        let info = LockInfo::new(&self.environment, operation, self.location());
         let Some(lock) = Lock::take(&self.file(), &info).map_err(failed("lock", &self.path))?
         else {
             let holder = lock::holder(&self.file()).map(Box::new);

@@ -95,7 +95,7 @@ async fn its_state_is_written_back_to_the_byte() {
     assert_eq!(read.to_text(), text);
 
     fs::remove_file(project.state_path()).unwrap();
-    LocalStore::at(&Environment::default(), project.state_path())
+    LocalStore::new(&Environment::default(), project.state_path())
         .write(&read)
         .await
         .unwrap();
@@ -112,7 +112,7 @@ fn it_reads_every_field_as_written() {
 #[tokio::test]
 async fn our_lock_keeps_it_out() {
     let project = Project::new();
-    let store = LocalStore::at(&Environment::default(), project.state_path());
+    let store = LocalStore::new(&Environment::default(), project.state_path());
     store.lock("OperationTypeApply").await.unwrap();
     for id in ["a", "b"] {
         let refusal = project.run(&["plan"]).unwrap_err();
@@ -136,7 +136,7 @@ async fn its_lock_keeps_us_out_until_it_dies() {
     let project = Project::new();
     let mut terraform = project.start(&["apply"]);
     await_line(&mut terraform, "Do you want to perform these actions?");
-    let store = LocalStore::at(&Environment::default(), project.state_path());
+    let store = LocalStore::new(&Environment::default(), project.state_path());
     let refusal = store.lock("OperationTypePlan").await;
     terraform.kill().unwrap();
     terraform.wait().unwrap();
@@ -161,7 +161,7 @@ async fn its_lock_keeps_us_out_until_it_dies() {
 #[tokio::test]
 async fn waiting_for_the_lock_it_never_goes_on_with_a_replaced_file() {
     let project = Project::new();
-    let store = LocalStore::at(&Environment::default(), project.state_path());
+    let store = LocalStore::new(&Environment::default(), project.state_path());
     store.lock("OperationTypeApply").await.unwrap();
     store.write(&state("old")).await.unwrap();
     let mut terraform = project.start(&["apply", "-auto-approve", "-lock-timeout=2m"]);

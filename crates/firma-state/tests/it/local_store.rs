@@ -28,7 +28,7 @@ fn mode(path: &Path) -> u32 {
 }
 
 async fn locked(path: &Path) -> LocalStore {
-    let store = LocalStore::at(&Environment::default(), path);
+    let store = LocalStore::new(&Environment::default(), path);
     store.lock("OperationTypeApply").await.unwrap();
     store
 }
@@ -85,7 +85,7 @@ async fn a_link_stays_a_link() {
     symlink("kept/real.tfstate", &path).unwrap();
     locked(&path).await.write(&state("a")).await.unwrap();
     assert!(path.is_symlink());
-    let real = LocalStore::at(
+    let real = LocalStore::new(
         &Environment::default(),
         folder.path().join("kept/real.tfstate"),
     );
@@ -130,7 +130,7 @@ async fn the_lock_lasts_across_writes_and_reads() {
     let (_folder, path) = folder();
     let (holder, other) = (
         locked(&path).await,
-        LocalStore::at(&Environment::default(), &path),
+        LocalStore::new(&Environment::default(), &path),
     );
     for id in ["a", "b", "c"] {
         holder.write(&state(id)).await.unwrap();
@@ -183,7 +183,7 @@ async fn the_copies_of_killed_runs_go_and_those_of_others_stay() {
 async fn a_relative_path_starts_from_the_environment_and_is_shown_as_given() {
     let (folder, _) = folder();
     let environment = Environment::new(folder.path(), [("USER", "given")]);
-    let [store, other] = [(); 2].map(|()| LocalStore::at(&environment, "a.tfstate"));
+    let [store, other] = [(); 2].map(|()| LocalStore::new(&environment, "a.tfstate"));
     store.write(&state("1")).await.unwrap();
     store.lock("OperationTypeApply").await.unwrap();
     store.overwrite(&state("1")).await.unwrap();

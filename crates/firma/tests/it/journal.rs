@@ -49,7 +49,7 @@ fn with_intent(change: impl FnOnce(&mut Intent)) -> Project {
         .build()
         .unwrap();
     runtime.block_on(async {
-        let journal = Journal::open(Box::new(FileStorage::beside(path)), state)
+        let journal = Journal::load(Box::new(FileStorage::beside(path)), state, &|_| Vec::new())
             .await
             .unwrap();
         journal.intend(intent).await.unwrap();

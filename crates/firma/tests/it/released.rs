@@ -38,7 +38,7 @@ fn journal_of(project: &Project) -> Journal {
     let path = project.path("terraform.tfstate");
     let state = State::parse(&fs::read(&path).unwrap()).unwrap().unwrap();
     let runtime = tokio::runtime::Builder::new_current_thread().build();
-    let opening = Journal::open(Box::new(FileStorage::beside(path)), state);
+    let opening = Journal::load(Box::new(FileStorage::beside(path)), state, &|_| Vec::new());
     runtime.unwrap().block_on(opening).unwrap()
 }
 
@@ -119,7 +119,9 @@ fn a_create_stays_in_doubt_with_all_that_was_known_of_it() {
 #[test]
 fn a_recipe_file_keeps_every_entry() {
     let mut recipes = Recipes::default();
-    recipes.add_path(&folder("recipes")).unwrap();
+    recipes
+        .add_files(&folder(""), Path::new("recipes"))
+        .unwrap();
     let known = recipes.select(&"example/cloud".parse().unwrap(), None, "cloud_box");
     assert_eq!(known.ids.len(), 4);
     let kinds: Vec<_> = known.errors.iter().map(|it| it.kind).collect();

@@ -187,7 +187,7 @@ fn an_edit_needs_the_lock_and_a_new_provider_needs_a_yes() {
     project.answer(replace, "yes\n");
     insta::assert_snapshot!(project.transcript());
 
-    let store = LocalStore::new(project.path(STATE));
+    let store = LocalStore::new(&Default::default(), project.path(STATE));
     let runtime = tokio::runtime::Builder::new_current_thread().build();
     runtime.unwrap().block_on(store.lock("test")).unwrap();
     let refused = project.start("state rm terraform_data.a").wait();
