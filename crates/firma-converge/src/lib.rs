@@ -22,6 +22,3 @@ mod write;
 pub use call::shared::Settings;
 pub use complaints::ways_out;
 pub use wrapper::Convergence;
-
-// BRIDGE: `crate::values::likeness`, for `ownership/members.rs`.
-use values::likeness;

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use firma_value::{Value, View};
 
 use super::origins::Origins;
-use crate::likeness::is_zero;
 use crate::recipe::overlap::{Field, OverlapRecipe, Side, Source, leaves};
+use crate::values::likeness::is_zero;
 
 /// Stands between the parts of a key or member.
 pub(super) const SEPARATOR: &str = "\u{1f}";

@@ -6,6 +6,8 @@ use firma_config::address::ResourceInstance;
 use firma_value::{Type, Value};
 use rustc_hash::FxHashMap;
 
+use crate::values::id::ID;
+
 /// The unknown attributes of planned objects. Expressions pass such a value on unchanged, through
 /// locals, variables, outputs and collections, so its identity tells where it came from.
 #[derive(Default)]
@@ -30,7 +32,7 @@ impl Origins {
             let Some(identity) = value.unknown_identity() else {
                 continue;
             };
-            let twin = named_by.filter(|_| &**name == "id");
+            let twin = named_by.filter(|_| &**name == ID);
             let origin = match twin.map(|twin| (twin, planned.get(twin).and_then(Value::as_str))) {
                 Some((_, Some(text))) => Origin::Foreseen(text.into()),
                 Some((twin, None)) => Origin::Attribute(address.clone(), twin.into()),

@@ -16,9 +16,8 @@ use firma_syntax::{Diagnostic, Expr, ExprKind, Span, StepKind, Traversal};
 use firma_value::{Path, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::eval::Scope;
 use crate::graph::{Graph, Kind, ModuleId, Name, NodeId};
-use crate::objects::{Configuration, Instance, violations};
+use crate::objects::{Configuration, Declared, Instance, violations};
 use crate::plan::Change;
 
 const IMPURE_FUNCTIONS: [&str; 3] = ["timestamp", "uuid", "bcrypt"];
@@ -76,13 +75,13 @@ impl History {
     /// Adds to `error` what the expression for `path` refers to, and the cause if one is found.
     pub(super) fn explain(
         &self,
-        instance: &Instance<'_>,
-        scope: &Scope<'_>,
+        declared: &Declared<'_>,
         config: &Configuration,
         path: &Path,
         difference: Option<&Difference>,
         mut error: Diagnostic,
     ) -> Diagnostic {
+        let (instance, scope) = (&declared.instance, &declared.scope);
         let written = expressions_at(instance, path);
         if let [only] = &written[..] {
             error = scope.showing(only, error.at(&only.span));

@@ -9,32 +9,32 @@ use firma_syntax::Diagnostics;
 use firma_value::Path;
 
 use super::Applier;
-use crate::eval::Scope;
 use crate::events::EventKind;
-use crate::objects::{Configuration, Instance, Proposal, Violation, violations};
+use crate::objects::violations::attribute_of;
+use crate::objects::{Configuration, Declared, Proposal, Violation, violations};
 use crate::plan::{Action, Change};
 
 impl Applier<'_> {
     /// Fails if `proposal` goes past what was approved. Doing less is fine.
     pub(super) fn check_final_plan(
         &self,
-        instance: &Instance<'_>,
-        scope: &Scope<'_>,
+        declared: &Declared<'_>,
         config: &Configuration,
         approved: &Change,
         proposal: &Proposal,
     ) -> Result<(), Diagnostics> {
+        let instance = &declared.instance;
         let (schema, planned) = (instance.layout(), &proposal.planned.value);
         let mut differences = contract::check_compatible(schema, &approved.after, planned);
         if approved.action == Action::Update && proposal.action.is_replace() {
             let forcing = &proposal.requires_replace;
             // The rest differs only because the object would be a new one.
             differences.retain(|it| {
-                forcing.iter().any(|path| {
-                    violations::attribute_of(path) == violations::attribute_of(&it.path)
-                })
+                forcing
+                    .iter()
+                    .any(|path| attribute_of(path) == attribute_of(&it.path))
             });
-            return Err(self.refuse_replacement(instance, scope, config, forcing, &differences));
+            return Err(self.refuse_replacement(declared, config, forcing, &differences));
         }
         if !differences.is_empty() && instance.pass.settings.ownership.is_some() {
             let plans = Plans {
@@ -57,27 +57,26 @@ impl Applier<'_> {
         let error = violations::describe(instance, Violation::FinalPlan, &differences);
         Err(self
             .history
-            .explain(instance, scope, config, &first.path, Some(first), error)
+            .explain(declared, config, &first.path, Some(first), error)
             .into())
     }
 
     fn refuse_replacement(
         &self,
-        instance: &Instance<'_>,
-        scope: &Scope<'_>,
+        declared: &Declared<'_>,
         config: &Configuration,
         forcing: &[Path],
         differences: &[Difference],
     ) -> Diagnostics {
-        let names: BTreeSet<_> = forcing
-            .iter()
-            .filter_map(violations::attribute_of)
-            .collect();
+        let names: BTreeSet<_> = forcing.iter().filter_map(attribute_of).collect();
         let names = Vec::from_iter(names).join(", ");
-        let mut error = violations::describe(instance, Violation::Replacement(&names), differences);
+        let mut error = violations::describe(
+            &declared.instance,
+            Violation::Replacement(&names),
+            differences,
+        );
         if let Some(path) = differences.iter().map(|it| &it.path).chain(forcing).next() {
-            error =
-                (self.history).explain(instance, scope, config, path, differences.first(), error);
+            error = (self.history).explain(declared, config, path, differences.first(), error);
         }
         error
             .hint("Plan again, and approve the replacement if it is wanted.")
@@ -88,7 +87,7 @@ impl Applier<'_> {
 fn tolerated(differences: &[Difference]) -> Notice {
     let names: BTreeSet<_> = differences
         .iter()
-        .filter_map(|it| violations::attribute_of(&it.path))
+        .filter_map(|it| attribute_of(&it.path))
         .collect();
     let attributes = names.into_iter().map(String::from).collect();
     Notice::Tolerated { attributes }

@@ -8,7 +8,7 @@ use firma_syntax::{Diagnostic, Diagnostics};
 use rustc_hash::FxHashMap;
 
 use crate::eval::BlockInstance;
-use crate::objects::{Configuration, Instance, actions};
+use crate::objects::{Declared, actions};
 use crate::pass::Pass;
 use crate::plan::Invocation;
 use crate::schedule::{Slot, StepId, Strength};
@@ -79,15 +79,13 @@ impl<'a> Invoker<'a> {
         let planned = &self.planned[index];
         let found = BlockInstance::of(&pass.eval, &planned.address);
         let (block, position) = found.ok_or_else(|| expansion_changed(&planned.address))?;
-        let action = pass.graph.resource(block.resource);
-        let instance = Instance::declared(pass, action, planned.address.clone(), slot);
-        let config =
-            Configuration::evaluate(&instance, &block.scope(&pass.eval, position), &action.block)?;
-        actions::hold_to(&instance, &planned.config, &config)?;
-        config.validate(&instance).await?;
+        let declared = Declared::at(pass, &block, position, slot);
+        let (instance, config) = (&declared.instance, declared.configuration()?);
+        actions::hold_to(instance, &planned.config, &config)?;
+        config.validate(instance).await?;
 
         self.unsent.borrow_mut().remove(&index);
-        actions::invoke(&instance, planned, &config).await?;
+        actions::invoke(instance, planned, &config).await?;
         self.succeeded.set(self.succeeded.get() + 1);
         Ok(())
     }

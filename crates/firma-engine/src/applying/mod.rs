@@ -17,23 +17,23 @@ use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use async_trait::async_trait;
+use firma_config::Output;
 use firma_config::address::{Mode, ProviderConfig, ResourceInstance};
-use firma_config::{Output, ProviderBlock};
 use firma_state::{DeposedKey, InstanceState, State};
 use firma_syntax::{Diagnostic, Diagnostics};
 use firma_value::Value;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::eval::{BlockInstance, Inspection, Scope, Terms};
+use crate::eval::{BlockInstance, Inspection, Terms};
 use crate::events::StepNews;
 use crate::graph::{Graph, ResourceNode};
-use crate::objects::{Instance, RegistryNames, configuring, ephemeral};
+use crate::objects::{Declared, Instance, RegistryNames, ephemeral};
 use crate::pass::{Context, Pass, terms_of};
 use crate::plan::{Action, Plan, PlanMode, Tally};
 use crate::providers::Server;
 use crate::schedule::Slot;
 use crate::sharing::{Sharing, order_handovers};
-use crate::walk::{Phase, Walk, expansion_changed};
+use crate::walk::{Phase, ProviderUse, Walk, expansion_changed};
 use cause::History;
 use invoking::Invoker;
 use ordering::{Operations, Source};
@@ -321,34 +321,26 @@ impl Phase for Applier<'_> {
         }
         let mut instance =
             Instance::stored(walk.pass, change.address.clone(), &change.provider, &slot)?;
-        match work {
-            Operation::Write(_) => self.write(walk, &instance, index).await,
-            _ => {
-                instance.deposed = change.deposed.clone().or(self
-                    .deposed
-                    .borrow()
-                    .get(&index)
-                    .cloned());
-                self.delete(walk, &instance, change).await
-            }
+        if let Operation::Delete(_) = work {
+            let deposed = self.deposed.borrow().get(&index).cloned();
+            instance.deposed = change.deposed.clone().or(deposed);
+            return self.delete(walk, &instance, change).await;
         }
+        let found = BlockInstance::of(&walk.pass.eval, &change.address);
+        let (block, position) = found.ok_or_else(|| expansion_changed(&change.address))?;
+        let declared = Declared::new(instance, &block, position);
+        self.write(walk, &declared, index).await
     }
 
-    async fn provider(
-        &self,
-        pass: &Pass<'_>,
-        scope: Scope<'_>,
-        server: &Server,
-        block: Option<&ProviderBlock>,
-    ) -> Result<(), Diagnostics> {
+    fn use_of(&self, graph: &Graph, server: &Server) -> ProviderUse {
         let opens = |it: &ResourceNode| {
             it.address.resource.mode == Mode::Ephemeral
                 && it.server.address == server.address.with_key(None)
         };
-        if !self.busy.contains(&server.address) && !pass.graph.resources().any(opens) {
-            return Ok(());
+        match self.busy.contains(&server.address) || graph.resources().any(opens) {
+            true => ProviderUse::Configure,
+            false => ProviderUse::None,
         }
-        configuring::configure(pass, server, &scope, block).await
     }
 
     fn root_output(&self, output: &Output, value: &Value) -> Result<(), Diagnostic> {

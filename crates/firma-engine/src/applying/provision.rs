@@ -10,8 +10,7 @@ use firma_syntax::Diagnostics;
 use firma_value::Value;
 
 use super::Applier;
-use crate::eval::{BlockInstance, Scope};
-use crate::objects::{Instance, provisioners};
+use crate::objects::{Declared, Instance, provisioners};
 use crate::walk::Walk;
 
 impl Applier<'_> {
@@ -19,16 +18,13 @@ impl Applier<'_> {
     pub(super) async fn provision(
         &self,
         walk: &Walk<'_, Self>,
-        instance: &Instance<'_>,
-        scope: &Scope<'_>,
+        declared: &Declared<'_>,
         object: &Value,
     ) -> Result<(), Diagnostics> {
         // A provisioner may call its own instance by name.
-        if let Some((block, position)) = BlockInstance::of(&walk.pass.eval, &instance.address) {
-            block.group.set_member(position, object.clone());
-        }
-        provisioners::provision(instance, scope, object).await?;
-        self.set_taint(walk, instance, false).await
+        declared.set_value(object.clone());
+        provisioners::provision(&declared.instance, &declared.scope, object).await?;
+        self.set_taint(walk, &declared.instance, false).await
     }
 
     /// Runs `delete` after the provisioners that precede it. As in Terraform, a tainted or deposed

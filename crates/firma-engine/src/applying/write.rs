@@ -2,38 +2,30 @@
 
 use std::sync::Arc;
 
-use firma_config::Subject;
 use firma_state::StoredObject;
 use firma_syntax::Diagnostics;
 use firma_value::Value;
 
 use super::Applier;
-use crate::eval::{BlockInstance, Guarded, Scope};
 use crate::events::Activity;
-use crate::objects::{Configuration, Instance, proposal, provisioners, reading, storage};
+use crate::objects::{Configuration, Declared, Instance, proposal, provisioners, reading, storage};
 use crate::plan::Action;
-use crate::walk::{Walk, expansion_changed};
+use crate::walk::Walk;
 
 impl Applier<'_> {
     /// Does all of the change at `index` but its deletion, between the block's conditions.
     pub(super) async fn write(
         &self,
         walk: &Walk<'_, Self>,
-        instance: &Instance<'_>,
+        declared: &Declared<'_>,
         index: usize,
     ) -> Result<(), Diagnostics> {
-        let change = &self.plan.changes[index];
-        let found = BlockInstance::of(&walk.pass.eval, &change.address)
-            .ok_or_else(|| expansion_changed(&change.address));
-        let (block, position) = found?;
-        let declared = &walk.pass.graph.resource(block.resource).block;
-        let scope = block.scope(&walk.pass.eval, position);
-
-        scope.check(Guarded::ResourceBefore, &declared.lifecycle.preconditions)?;
+        let (instance, change) = (&declared.instance, &self.plan.changes[index]);
+        declared.check_preconditions()?;
         let value = if change.action == Action::NoOp {
             change.after.clone()
         } else {
-            let config = Configuration::evaluate(instance, &scope, declared)?;
+            let config = declared.configuration()?;
             if !config.value.is_wholly_known() {
                 let detail =
                     "It refers to an instance that does not exist, and that this plan leaves out.";
@@ -43,15 +35,13 @@ impl Applier<'_> {
             match change.action {
                 Action::Read => self.read(walk, instance, &config).await?,
                 _ => {
-                    self.create_or_update(walk, instance, &scope, index, &config)
+                    self.create_or_update(walk, declared, index, &config)
                         .await?
                 }
             }
         };
         self.history.note(instance, change, &value);
-        let after = scope.checking(Subject::SelfObject, &value);
-        block.group.set_member(position, value);
-        after.check(Guarded::ResourceAfter, &declared.lifecycle.postconditions)
+        declared.conclude(value)
     }
 
     async fn read(
@@ -78,12 +68,11 @@ impl Applier<'_> {
     async fn create_or_update(
         &self,
         walk: &Walk<'_, Self>,
-        instance: &Instance<'_>,
-        scope: &Scope<'_>,
+        declared: &Declared<'_>,
         index: usize,
         config: &Configuration,
     ) -> Result<Value, Diagnostics> {
-        let change = &self.plan.changes[index];
+        let (instance, change) = (&declared.instance, &self.plan.changes[index]);
         let (action, activity, prior) = match self.plan.prior_state.current(&change.address) {
             Some(stored) if change.action == Action::Update => (
                 Action::Update,
@@ -94,7 +83,7 @@ impl Applier<'_> {
         };
         config.validate(instance).await?;
         let proposal = proposal::propose(instance, &prior, config, false).await?;
-        self.check_final_plan(instance, scope, config, change, &proposal)?;
+        self.check_final_plan(declared, config, change, &proposal)?;
         if proposal.action == Action::NoOp && self.sharing.is_intact(instance, &prior, config).await
         {
             let stored = self.sharing.store(instance, &prior, config)?;
@@ -118,7 +107,7 @@ impl Applier<'_> {
                 errors.take(self.keep(walk, instance, index, stored).await);
             }
             if is_provisioned && !errors.has_errors() {
-                errors.take(self.provision(walk, instance, scope, &result.value).await);
+                errors.take(self.provision(walk, declared, &result.value).await);
             }
             errors.into_result(result)
         };

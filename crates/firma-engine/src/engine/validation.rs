@@ -3,19 +3,19 @@
 use std::rc::Rc;
 
 use firma_config::address::Mode;
-use firma_config::{IgnoreChanges, ProviderBlock, Subject};
+use firma_config::{IgnoreChanges, Subject};
 use firma_syntax::{Diagnostic, Diagnostics};
 use firma_value::Marks;
 use firma_value::schema::Member;
 
-use crate::eval::{BlockInstance, Guarded, Inspection, Scope, Terms, imports};
+use crate::eval::{BlockInstance, Guarded, Inspection, Terms, imports};
 use crate::graph::{Graph, ResourceNode, Selection, unsupported_attribute};
 use crate::moves::Moves;
-use crate::objects::{Configuration, Instance, configuring, provisioners};
+use crate::objects::{Declared, provisioners};
 use crate::pass::{Context, Pass};
 use crate::providers::Server;
 use crate::schedule::Slot;
-use crate::walk::{Phase, Walk};
+use crate::walk::{Phase, ProviderUse, Walk};
 
 /// Gives the values if a test is run, which may expect a condition to fail this early, and still
 /// look at the module.
@@ -48,54 +48,38 @@ impl Phase for Validation {
         Ok(())
     }
 
-    /// An invalid block has a value all the same, so what depends on it is checked in this run too.
+    /// An invalid block has a value all the same, so that what depends on it is checked too.
     async fn work(
         &self,
         walk: &Walk<'_, Self>,
         block: BlockInstance,
         slot: Slot<'_>,
     ) -> Result<(), Diagnostics> {
-        let resource = walk.pass.graph.resource(block.resource);
-        let address = block.address(walk.pass.graph, 0);
-        let instance = Instance::declared(walk.pass, resource, address, &slot);
-        let (scope, value) = (block.scope(&walk.pass.eval, 0), instance.unknown());
+        let declared = Declared::at(walk.pass, &block, 0, &slot);
+        let (instance, resource) = (&declared.instance, declared.resource);
+        let value = instance.unknown();
         let value = match resource.address.resource.mode {
             Mode::Ephemeral => value.with_marks(Marks::EPHEMERAL),
             _ => value,
         };
-        let lifecycle = &resource.block.lifecycle;
-        let after = scope.checking(Subject::SelfObject, &value);
-        block.group.set_member(0, value);
+        let after = declared.scope.checking(Subject::SelfObject, &value);
+        declared.set_value(value);
         let checks = [
-            scope.check(Guarded::ResourceBefore, &lifecycle.preconditions),
-            match Configuration::evaluate(&instance, &scope, &resource.block) {
-                Ok(config) => config.validate(&instance).await,
-                Err(errors) => Err(errors),
-            },
-            after.check(Guarded::ResourceAfter, &lifecycle.postconditions),
-            provisioners::validate(&instance, &after),
+            declared.check_preconditions(),
+            async { declared.configuration()?.validate(instance).await }.await,
+            after.check(
+                Guarded::ResourceAfter,
+                &resource.block.lifecycle.postconditions,
+            ),
+            provisioners::validate(instance, &after),
         ];
-        walk.pass
-            .eval
-            .report(checks.into_iter().filter_map(Result::err).flatten());
+        (walk.pass.eval).report(checks.into_iter().filter_map(Result::err).flatten());
         walk.pass.eval.report(ignored_in_vain(resource));
         Ok(())
     }
 
-    async fn provider(
-        &self,
-        pass: &Pass<'_>,
-        scope: Scope<'_>,
-        server: &Server,
-        block: Option<&ProviderBlock>,
-    ) -> Result<(), Diagnostics> {
-        // A module on its own may leave the provider's configuration to its caller.
-        if block.is_some_and(|block| !block.body.is_empty())
-            && let Err(errors) = configuring::check(pass, server, &scope, block).await
-        {
-            scope.eval.report(errors);
-        }
-        Ok(())
+    fn use_of(&self, _: &Graph, _: &Server) -> ProviderUse {
+        ProviderUse::Check
     }
 }
 

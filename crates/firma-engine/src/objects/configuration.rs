@@ -1,6 +1,5 @@
 //! The evaluated body of a block, and the checks that it passes before a provider acts on it.
 
-use firma_config::ResourceBlock;
 use firma_config::address::Mode;
 use firma_provider::{Complaint, Complaints, ValidateRequest};
 use firma_syntax::Diagnostics;
@@ -8,7 +7,6 @@ use firma_value::{Marks, Path, Value};
 
 use super::instance::Instance;
 use super::violations;
-use crate::eval::Scope;
 
 /// A block's arguments, apart from their marks.
 pub(crate) struct Configuration {
@@ -24,15 +22,9 @@ impl Configuration {
         }
     }
 
-    /// Evaluates the body of `block`.
-    pub(crate) fn evaluate(
-        instance: &Instance<'_>,
-        scope: &Scope<'_>,
-        block: &ResourceBlock,
-    ) -> Result<Self, Diagnostics> {
-        let value = scope.decode(&block.body, instance.layout())?;
-        admit(instance, &value)?;
-        Ok(Self::of(&value))
+    /// Like [`Self::of`], unless a value is where it must not be.
+    pub(super) fn admitted(instance: &Instance<'_>, marked: &Value) -> Result<Self, Diagnostics> {
+        admit(instance, marked).map(|()| Self::of(marked))
     }
 
     /// Has the provider check it.

@@ -6,6 +6,7 @@ use firma_syntax::Diagnostics;
 use firma_value::{Marks, Value};
 
 use super::configuration::Configuration;
+use super::declared::Declared;
 use super::instance::Instance;
 use crate::eval::{BlockInstance, Guarded};
 use crate::events::{Activity, EventKind};
@@ -20,22 +21,21 @@ pub(crate) async fn open(
     position: usize,
     slot: Slot<'_>,
 ) -> Result<(), Diagnostics> {
-    let resource = pass.graph.resource(block.resource);
-    let instance = Instance::declared(pass, resource, block.address(pass.graph, position), &slot);
-    let (scope, lifecycle) = (block.scope(&pass.eval, position), &resource.block.lifecycle);
-    scope.check(Guarded::ResourceBefore, &lifecycle.preconditions)?;
-    let config = Configuration::evaluate(&instance, &scope, &resource.block)?;
+    let declared = Declared::at(pass, block, position, &slot);
+    declared.check_preconditions()?;
+    let (instance, config) = (&declared.instance, declared.configuration()?);
     let value = if config.value.is_wholly_known() {
-        let value = hold(&instance, block.resource, &config).await?;
+        let value = hold(instance, block.resource, &config).await?;
         instance.marked(&value, &config.sensitive)
     } else {
         instance.emit(EventKind::Deferred);
         instance.unknown()
     };
     let value = value.with_marks(Marks::EPHEMERAL);
-    let after = scope.checking(Subject::SelfObject, &value);
+    let after = declared.scope.checking(Subject::SelfObject, &value);
+    let lifecycle = &declared.resource.block.lifecycle;
     after.check(Guarded::ResourceAfter, &lifecycle.postconditions)?;
-    block.group.set_member(position, value);
+    declared.set_value(value);
     Ok(())
 }
 

@@ -6,6 +6,7 @@ pub(crate) mod actions;
 mod call;
 mod configuration;
 pub(crate) mod configuring;
+mod declared;
 mod diff;
 pub(crate) mod ephemeral;
 pub(crate) mod importing;
@@ -19,6 +20,7 @@ pub(crate) mod writing;
 
 pub(crate) use call::Call;
 pub(crate) use configuration::Configuration;
+pub(crate) use declared::Declared;
 pub(crate) use instance::{Instance, Known};
 pub(crate) use proposal::Proposal;
 pub(crate) use storage::RegistryNames;

@@ -4,29 +4,21 @@ use firma_provider::contract;
 use firma_syntax::Diagnostics;
 
 use super::worksheet::Worksheet;
-use crate::eval::{Guarded, Scope};
-use crate::graph::ResourceNode;
-use crate::objects::{Configuration, Instance, reading, storage};
+use crate::objects::{Configuration, Declared, reading, storage};
 use crate::plan::{Action, Change, Reason};
 
 pub(super) async fn plan(
     sheet: &Worksheet<'_>,
-    instance: &Instance<'_>,
-    resource: &ResourceNode,
-    scope: &Scope<'_>,
+    declared: &Declared<'_>,
 ) -> Result<Change, Diagnostics> {
-    scope.check(
-        Guarded::ResourceBefore,
-        &resource.block.lifecycle.preconditions,
-    )?;
-    let config = Configuration::evaluate(instance, scope, &resource.block)?;
-    let reason = if let Some(reason) = read_is_put_off(sheet, resource, scope, &config) {
+    let instance = &declared.instance;
+    declared.check_preconditions()?;
+    let config = declared.configuration()?;
+    let reason = if let Some(reason) = read_is_put_off(sheet, declared, &config) {
         reason
     } else if reading::is_for_check(instance) {
         if let Some(known) = reading::read_for_check(instance, &config).await {
-            sheet
-                .state
-                .keep(instance, storage::store(instance, &known)?);
+            (sheet.state).keep(instance, storage::store(instance, &known)?);
             return Ok(Change {
                 reason: Some(Reason::ReadBecauseCheckNested),
                 ..sheet.change(instance, Action::Read, instance.null(), known.value)
@@ -35,9 +27,7 @@ pub(super) async fn plan(
         Reason::ReadBecauseCheckNested
     } else {
         let known = reading::read_data(instance, &config).await?;
-        sheet
-            .state
-            .keep(instance, storage::store(instance, &known)?);
+        (sheet.state).keep(instance, storage::store(instance, &known)?);
         return Ok(sheet.change(instance, Action::NoOp, known.value.clone(), known.value));
     };
     sheet.state.remove_instance(&instance.address);
@@ -52,16 +42,13 @@ pub(super) async fn plan(
 /// Why a data source cannot be read before the apply, if it cannot.
 pub(super) fn read_is_put_off(
     sheet: &Worksheet<'_>,
-    resource: &ResourceNode,
-    scope: &Scope<'_>,
+    declared: &Declared<'_>,
     config: &Configuration,
 ) -> Option<Reason> {
     if !config.value.is_wholly_known() {
         return Some(Reason::ReadBecauseConfigUnknown);
     }
-    let awaits = resource
-        .awaits
-        .iter()
-        .any(|id| sheet.decisions.borrow().is_pending(*id, scope));
+    let (mut awaited, decisions) = (declared.resource.awaits.iter(), sheet.decisions.borrow());
+    let awaits = awaited.any(|id| decisions.is_pending(*id, &declared.scope));
     awaits.then_some(Reason::ReadBecauseDependencyPending)
 }

@@ -1,6 +1,5 @@
 //! Plans an instance that the configuration declares.
 
-use firma_config::Subject;
 use firma_config::address::Mode;
 use firma_state::StoredObject;
 use firma_syntax::{Diagnostics, Severity};
@@ -9,63 +8,53 @@ use firma_value::Value;
 use super::prior::Prior;
 use super::worksheet::Worksheet;
 use super::{data, observed, triggers};
-use crate::eval::{BlockInstance, Guarded, Scope};
-use crate::graph::ResourceNode;
-use crate::objects::{Configuration, Instance, proposal, provisioners, storage};
+use crate::objects::{Configuration, Declared, Instance, proposal, provisioners, storage};
 use crate::plan::{Action, Change, Goal, Identities, Reason};
 
-/// Returns the value that expressions see.
 pub(super) async fn plan(
     sheet: &Worksheet<'_>,
-    instance: &Instance<'_>,
-    block: &BlockInstance,
-    position: usize,
-    scope: &Scope<'_>,
-) -> Result<Value, Diagnostics> {
-    let resource = instance.pass.graph.resource(block.resource);
-    let (goal, lifecycle) = (&sheet.request.goal, &resource.block.lifecycle);
+    declared: &Declared<'_>,
+) -> Result<(), Diagnostics> {
+    let instance = &declared.instance;
+    let goal = &sheet.request.goal;
     if goal.destroys() || !sheet.coverage.covers(instance.pass, &instance.address) {
-        return observed::look_at(sheet, instance, resource, scope).await;
+        declared.set_value(observed::look_at(sheet, declared).await?);
+        return Ok(());
     }
     let converges = matches!(goal, Goal::Converge { .. });
-    let change = match resource.address.resource.mode {
-        Mode::Managed if converges => plan_managed(sheet, instance, resource, scope).await?,
-        Mode::Managed => match observed::observe(sheet, instance, resource, scope).await? {
+    let change = match declared.resource.address.resource.mode {
+        Mode::Managed if converges => plan_managed(sheet, declared).await?,
+        Mode::Managed => match observed::observe(sheet, declared).await? {
             Some(change) => change,
-            None => return Ok(Value::dynamic()),
+            None => {
+                declared.set_value(Value::dynamic());
+                return Ok(());
+            }
         },
-        _ => data::plan(sheet, instance, resource, scope).await?,
+        _ => data::plan(sheet, declared).await?,
     };
     let value = change.after.clone();
     if let Some(claims) = sheet.claims {
         claims.note_unknowns(instance, &value);
     }
     if change.action != Action::NoOp && converges {
-        sheet.decisions.borrow_mut().mark_pending(block);
+        sheet.decisions.borrow_mut().mark_pending(declared.block);
     }
     if change.action.creates() {
-        provisioners::foresee(instance, scope)?;
+        provisioners::foresee(instance, &declared.scope)?;
     }
     sheet.add(instance, change)?;
-    let after = scope.checking(Subject::SelfObject, &value);
-    // A test that expects these to fail can still look at the value.
-    block.group.set_member(position, value.clone());
-    after.check(Guarded::ResourceAfter, &lifecycle.postconditions)?;
-    Ok(value)
+    declared.conclude(value)
 }
 
 async fn plan_managed(
     sheet: &Worksheet<'_>,
-    instance: &Instance<'_>,
-    resource: &ResourceNode,
-    scope: &Scope<'_>,
+    declared: &Declared<'_>,
 ) -> Result<Change, Diagnostics> {
+    let instance = &declared.instance;
     let prior = sheet.prior(instance).await?;
-    scope.check(
-        Guarded::ResourceBefore,
-        &resource.block.lifecycle.preconditions,
-    )?;
-    let config = Configuration::evaluate(instance, scope, &resource.block)?;
+    declared.check_preconditions()?;
+    let config = declared.configuration()?;
     config.validate(instance).await?;
     let prior = match prior {
         None => sheet.import(instance, &config.sensitive).await?,
@@ -73,27 +62,26 @@ async fn plan_managed(
     };
 
     let Some(claims) = sheet.claims else {
-        return plan_object(sheet, instance, resource, scope, prior, &config).await;
+        return plan_object(sheet, declared, prior, &config).await;
     };
     let live = prior.as_ref().map(|it| it.known.value.clone());
     let own = prior.map(|Prior { known, stored }| {
         let known = claims.own_part(instance, known, Some(&config.value));
         known.map(|known| Prior { known, stored })
     });
-    let change = plan_object(sheet, instance, resource, scope, own.transpose()?, &config).await?;
+    let change = plan_object(sheet, declared, own.transpose()?, &config).await?;
     claims.declare(instance, live.as_ref(), &config.value, &change);
     Ok(change)
 }
 
 async fn plan_object(
     sheet: &Worksheet<'_>,
-    instance: &Instance<'_>,
-    resource: &ResourceNode,
-    scope: &Scope<'_>,
+    declared: &Declared<'_>,
     prior: Option<Prior>,
     config: &Configuration,
 ) -> Result<Change, Diagnostics> {
-    let is_triggered = triggers::is_triggered(sheet, resource, scope)?;
+    let instance = &declared.instance;
+    let is_triggered = triggers::is_triggered(sheet, declared)?;
     let triggered = is_triggered.then_some(Reason::ReplaceByTriggers);
     let Some(prior) = prior else {
         // Terraform gives this reason even where there is nothing to replace.
@@ -131,7 +119,7 @@ async fn plan_object(
     // What an object really depends on changes only when the object does, unless it is
     // already what the configuration asks for.
     let dependencies = match change.action {
-        Action::NoOp => &resource.dependencies,
+        Action::NoOp => &declared.resource.dependencies,
         _ => &prior.stored.dependencies,
     };
     let stored = StoredObject {

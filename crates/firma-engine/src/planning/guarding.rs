@@ -19,9 +19,8 @@ use rustc_hash::FxHashSet;
 
 use super::worksheet::Worksheet;
 use super::{data, observed};
-use crate::eval::{BlockInstance, Scope};
-use crate::graph::{Graph, NodeId, ResourceNode, Selection};
-use crate::objects::{Configuration, Instance, proposal, reading};
+use crate::graph::{Graph, NodeId, Selection};
+use crate::objects::{Configuration, Declared, Instance, proposal, reading};
 use crate::plan::Action;
 
 /// What each node of a destroy's walk is there for.
@@ -88,20 +87,19 @@ impl Guarding {
     /// may differ from those that a plan would give it.
     async fn check_present(
         &self,
-        instance: &Instance<'_>,
-        resource: &ResourceNode,
-        scope: &Scope<'_>,
+        declared: &Declared<'_>,
         present: &Value,
     ) -> Result<(), Diagnostics> {
+        let resource = declared.resource;
         if (resource.dependencies.iter()).any(|it| self.outdated.borrow().contains(it)) {
             return Ok(());
         }
-        scope.try_conditions(&resource.block.lifecycle.preconditions)?;
-        let config = Configuration::evaluate(instance, scope, &resource.block)?;
+        (declared.scope).try_conditions(&resource.block.lifecycle.preconditions)?;
+        let config = declared.configuration()?;
         if present.is_known() && !is_found_in(&config.value, present) {
             self.outdated.borrow_mut().insert(resource.address.clone());
         }
-        config.validate(instance).await
+        config.validate(&declared.instance).await
     }
 }
 
@@ -109,19 +107,17 @@ impl Guarding {
 pub(super) async fn guard(
     sheet: &Worksheet<'_>,
     guarding: &Guarding,
-    instance: &Instance<'_>,
-    block: &BlockInstance,
-    scope: &Scope<'_>,
+    declared: &Declared<'_>,
 ) -> Result<Value, Diagnostics> {
-    let resource = instance.pass.graph.resource(block.resource);
+    let (instance, resource) = (&declared.instance, declared.resource);
     let (node, mode) = (resource.end, resource.address.resource.mode);
     if guarding.deleting.has(node) || (mode == Mode::Managed && guarding.reading.has(node)) {
-        let value = observed::look_at(sheet, instance, resource, scope).await?;
+        let value = observed::look_at(sheet, declared).await?;
         if !value.is_known() {
-            sheet.decisions.borrow_mut().mark_pending(block);
+            sheet.decisions.borrow_mut().mark_pending(declared.block);
         }
         if mode == Mode::Managed && !sheet.coverage.passes_over(&instance.address) {
-            (guarding.check_present(instance, resource, scope, &value)).await?;
+            (guarding.check_present(declared, &value)).await?;
         }
         return Ok(value);
     }
@@ -132,18 +128,16 @@ pub(super) async fn guard(
     if sheet.coverage.passes_over(&instance.address) {
         return Ok(unknown);
     }
-    scope.try_conditions(&resource.block.lifecycle.preconditions)?;
-    let config = Configuration::evaluate(instance, scope, &resource.block)?;
+    (declared.scope).try_conditions(&resource.block.lifecycle.preconditions)?;
+    let config = declared.configuration()?;
     let value = match mode {
-        Mode::Managed if guarding.foresees(node) => {
-            foresee(sheet, instance, block, &config).await?
-        }
+        Mode::Managed if guarding.foresees(node) => foresee(sheet, declared, &config).await?,
         Mode::Managed => {
             config.validate(instance).await?;
             guarding.has_estimated.set(true);
-            estimate(sheet, instance, block, &config)
+            estimate(sheet, declared, &config)
         }
-        Mode::Data if data::read_is_put_off(sheet, resource, scope, &config).is_none() => {
+        Mode::Data if data::read_is_put_off(sheet, declared, &config).is_none() => {
             match reading::read_data(instance, &config).await {
                 Ok(known) => known.value,
                 Err(errors) if guarding.guards.has(node) => return Err(stopping(errors)),
@@ -156,24 +150,20 @@ pub(super) async fn guard(
         }
         Mode::Ephemeral | Mode::Action => unknown,
     };
-    let after = scope.checking(Subject::SelfObject, &value);
+    let after = declared.scope.checking(Subject::SelfObject, &value);
     after.try_conditions(&resource.block.lifecycle.postconditions)?;
     Ok(value)
 }
 
 /// Like [`foresee`], with no call to a provider.
-fn estimate(
-    sheet: &Worksheet<'_>,
-    instance: &Instance<'_>,
-    block: &BlockInstance,
-    config: &Configuration,
-) -> Value {
+fn estimate(sheet: &Worksheet<'_>, declared: &Declared<'_>, config: &Configuration) -> Value {
+    let instance = &declared.instance;
     let is_kept = sheet.state.stored(instance).is_some_and(|it| !it.tainted);
     let before = is_kept.then(|| sheet.state.last_read(instance)).flatten();
     let before = before.unwrap_or_else(|| instance.nothing());
     let after = proposal::estimate(instance, &before, config).value;
     if !is_found_in(&after, &before.value) {
-        sheet.decisions.borrow_mut().mark_pending(block);
+        sheet.decisions.borrow_mut().mark_pending(declared.block);
     }
     after
 }
@@ -181,10 +171,10 @@ fn estimate(
 /// The value that an ordinary plan would give a managed instance.
 async fn foresee(
     sheet: &Worksheet<'_>,
-    instance: &Instance<'_>,
-    block: &BlockInstance,
+    declared: &Declared<'_>,
     config: &Configuration,
 ) -> Result<Value, Diagnostics> {
+    let instance = &declared.instance;
     let prior = sheet.prior(instance).await?;
     if let Some(prior) = &prior {
         // This spares its deletion a second read.
@@ -194,16 +184,16 @@ async fn foresee(
     let kept = prior.filter(|it| !it.stored.tainted);
     let before = kept.map_or_else(|| instance.nothing(), |it| it.known);
     config.validate(instance).await?;
-    let resource = instance.pass.graph.resource(block.resource);
-    let may_be_triggered = (resource.block.lifecycle.replace_triggered_by.iter()).any(|it| {
+    let triggers = &declared.resource.block.lifecycle.replace_triggered_by;
+    let may_be_triggered = triggers.iter().any(|it| {
         sheet.decisions.borrow().updated.contains(&AbsResource {
-            module: block.frame.address.clone(),
+            module: declared.block.frame.address.clone(),
             resource: it.resource.clone(),
         })
     });
     let proposal = proposal::propose(instance, &before, config, may_be_triggered).await?;
     if proposal.action != Action::NoOp {
-        sheet.decisions.borrow_mut().mark_pending(block);
+        sheet.decisions.borrow_mut().mark_pending(declared.block);
     }
     if proposal.action != Action::NoOp && sheet.state.stored(instance).is_some() {
         (sheet.decisions.borrow_mut().updated).insert(instance.address.abs_resource());

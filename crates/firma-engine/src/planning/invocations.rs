@@ -8,7 +8,7 @@ use firma_value::{Type, Value, convert};
 
 use crate::eval::{BlockInstance, Expansion, Scope, instance_key};
 use crate::graph::Targets;
-use crate::objects::{Configuration, Instance, actions};
+use crate::objects::{Declared, actions};
 use crate::pass::Pass;
 use crate::plan::{Action, Change, Invocation, Trigger};
 use crate::schedule::NoSlot;
@@ -169,13 +169,9 @@ async fn invocation(
     (block, position): &Located,
     trigger: Option<Trigger>,
 ) -> Result<Invocation, Diagnostics> {
-    let action = pass.graph.resource(block.resource);
-    let instance = Instance::declared(pass, action, block.address(pass.graph, *position), &NoSlot);
-    let config = Configuration::evaluate(
-        &instance,
-        &block.scope(&pass.eval, *position),
-        &action.block,
-    )?;
+    let declared = Declared::at(pass, block, *position, &NoSlot);
+    let config = declared.configuration()?;
+    let instance = declared.instance;
     if trigger.is_none() && !config.value.is_wholly_known() {
         let detail = "It refers to something that does not exist yet, and -invoke creates nothing.";
         let error = instance.error("Partially applied configuration", detail);

@@ -7,26 +7,20 @@ use firma_value::Value;
 
 use super::prior::Prior;
 use super::worksheet::Worksheet;
-use crate::eval::{Guarded, Scope};
-use crate::graph::ResourceNode;
-use crate::objects::{Configuration, Instance, reading, storage};
+use crate::objects::{Declared, Instance, reading, storage};
 use crate::plan::{Action, Change, Goal, Plan};
 
 /// A change that does nothing, or none if the managed instance has no object.
 pub(super) async fn observe(
     sheet: &Worksheet<'_>,
-    instance: &Instance<'_>,
-    resource: &ResourceNode,
-    scope: &Scope<'_>,
+    declared: &Declared<'_>,
 ) -> Result<Option<Change>, Diagnostics> {
+    let instance = &declared.instance;
     let mut prior = sheet.prior(instance).await?;
     if matches!(&sheet.request.goal, Goal::Import { address, .. } if *address == instance.address) {
-        prior = import_on_request(sheet, instance, resource, scope, prior).await?;
+        prior = import_on_request(sheet, declared, prior).await?;
     }
-    scope.check(
-        Guarded::ResourceBefore,
-        &resource.block.lifecycle.preconditions,
-    )?;
+    declared.check_preconditions()?;
     Ok(prior.map(|it| unchanged(sheet, instance, it.known.value)))
 }
 
@@ -36,11 +30,10 @@ pub(super) fn unchanged(sheet: &Worksheet<'_>, instance: &Instance<'_>, value: V
 
 async fn import_on_request(
     sheet: &Worksheet<'_>,
-    instance: &Instance<'_>,
-    resource: &ResourceNode,
-    scope: &Scope<'_>,
+    declared: &Declared<'_>,
     prior: Option<Prior>,
 ) -> Result<Option<Prior>, Diagnostics> {
+    let instance = &declared.instance;
     if prior.is_some() {
         let detail = format!("The state already has an object for {instance}.");
         let error = instance.error("Resource already managed by Terraform", detail);
@@ -48,7 +41,7 @@ async fn import_on_request(
         return Err(error.hint(hint).into());
     }
     // The block is often written after the import, so it need not be complete.
-    let config = Configuration::evaluate(instance, scope, &resource.block);
+    let config = declared.configuration();
     let sensitive = config.map(|it| it.sensitive).unwrap_or_default();
     sheet.import(instance, &sensitive).await
 }
@@ -56,19 +49,18 @@ async fn import_on_request(
 /// Finds the present value of an instance that gets no change here; unknown if it has none.
 pub(super) async fn look_at(
     sheet: &Worksheet<'_>,
-    instance: &Instance<'_>,
-    resource: &ResourceNode,
-    scope: &Scope<'_>,
+    declared: &Declared<'_>,
 ) -> Result<Value, Diagnostics> {
+    let instance = &declared.instance;
     let destroys = sheet.request.goal.destroys();
-    let found = match (resource.address.resource.mode, destroys) {
+    let found = match (declared.resource.address.resource.mode, destroys) {
         (Mode::Managed, true) => sheet.prior(instance).await?.map(|prior| prior.known),
         (Mode::Managed, false) => match sheet.state.stored(instance) {
             Some(stored) => Some(storage::upgrade(instance, &stored).await?),
             None => None,
         },
         (_, true) => {
-            let config = Configuration::evaluate(instance, scope, &resource.block)?;
+            let config = declared.configuration()?;
             match config.value.is_wholly_known() {
                 true => Some(reading::read_data(instance, &config).await?),
                 false => sheet.state.last_read(instance),

@@ -3,8 +3,8 @@
 
 use std::cell::RefCell;
 
+use firma_config::Output;
 use firma_config::address::AbsResource;
-use firma_config::{Output, ProviderBlock};
 use firma_state::State;
 use firma_syntax::{Diagnostic, Diagnostics};
 use firma_value::Value;
@@ -14,14 +14,14 @@ use super::request::Request;
 use super::work::{Draft, Undeclared, Work};
 use super::worksheet::Worksheet;
 use super::{declared, drafts, guarding, leftovers, omissions};
-use crate::eval::{BlockInstance, Scope};
+use crate::eval::BlockInstance;
 use crate::graph::{Exclusions, Graph, NodeId, Selection, Targets};
-use crate::objects::{Instance, configuring};
+use crate::objects::{Declared, Instance};
 use crate::pass::{Context, Pass};
 use crate::plan::PlanMode;
 use crate::providers::Server;
 use crate::schedule::Slot;
-use crate::walk::{Phase, Task, Walk};
+use crate::walk::{Phase, ProviderUse, Task, Walk};
 
 /// A destroy has met an error that it might not meet if its providers planned every resource.
 pub(super) struct EstimateFailed;
@@ -111,26 +111,16 @@ impl<'a> Planner<'a> {
         true
     }
 
-    async fn plan_declared(
-        &self,
-        pass: &Pass<'_>,
-        block: &BlockInstance,
-        position: usize,
-        slot: &Slot<'_>,
-    ) -> Result<Value, Diagnostics> {
-        let (sheet, resource) = (self.sheet, pass.graph.resource(block.resource));
-        let instance =
-            Instance::declared(pass, resource, block.address(pass.graph, position), slot);
-        let scope = block.scope(&pass.eval, position);
+    async fn plan_declared(&self, declared: &Declared<'_>) -> Result<(), Diagnostics> {
+        let sheet = self.sheet;
         if sheet.request.goal.takes_blocks_as_written() {
-            sheet.moves.check_declared(&instance.address)?;
+            sheet.moves.check_declared(&declared.instance.address)?;
         }
-        match &self.guarding {
-            Some(guarding) => {
-                Box::pin(guarding::guard(sheet, guarding, &instance, block, &scope)).await
-            }
-            None => declared::plan(sheet, &instance, block, position, &scope).await,
-        }
+        let Some(guarding) = &self.guarding else {
+            return declared::plan(sheet, declared).await;
+        };
+        declared.set_value(Box::pin(guarding::guard(sheet, guarding, declared)).await?);
+        Ok(())
     }
 
     async fn plan_undeclared(
@@ -178,11 +168,8 @@ impl Phase for Planner<'_> {
     ) -> Result<(), Diagnostics> {
         match work {
             Work::Declared(block, position) => {
-                let value = self
-                    .plan_declared(walk.pass, &block, position, &slot)
-                    .await?;
-                block.group.set_member(position, value);
-                Ok(())
+                let declared = Declared::at(walk.pass, &block, position, &slot);
+                self.plan_declared(&declared).await
             }
             Work::Undeclared(work) => {
                 let (address, provider, kind) = &*work;
@@ -192,17 +179,11 @@ impl Phase for Planner<'_> {
         }
     }
 
-    async fn provider(
-        &self,
-        pass: &Pass<'_>,
-        scope: Scope<'_>,
-        server: &Server,
-        block: Option<&ProviderBlock>,
-    ) -> Result<(), Diagnostics> {
-        let node = pass.graph.provider(&server.address.with_key(None));
+    fn use_of(&self, graph: &Graph, server: &Server) -> ProviderUse {
+        let node = graph.provider(&server.address.with_key(None));
         match node.is_none_or(|(node, _)| self.brings_up(*node)) {
-            true => configuring::configure(pass, server, &scope, block).await,
-            false => Ok(()),
+            true => ProviderUse::Configure,
+            false => ProviderUse::None,
         }
     }
 

@@ -7,7 +7,8 @@ use firma_value::{Path, Step, Type, Value};
 
 use super::worksheet::Worksheet;
 use crate::eval::{Scope, instance_key};
-use crate::graph::{ResourceNode, unsupported_attribute};
+use crate::graph::unsupported_attribute;
+use crate::objects::Declared;
 use crate::plan::Action;
 
 const SUMMARY: &str = "Invalid replace_triggered_by expression";
@@ -15,12 +16,11 @@ const SUMMARY: &str = "Invalid replace_triggered_by expression";
 /// Whether something that the block's triggers name is planned to be updated or replaced.
 pub(super) fn is_triggered(
     sheet: &Worksheet<'_>,
-    resource: &ResourceNode,
-    scope: &Scope<'_>,
+    declared: &Declared<'_>,
 ) -> Result<bool, Diagnostics> {
-    let mut triggers = resource.block.lifecycle.replace_triggered_by.iter();
-    triggers.try_fold(false, |fired, trigger| {
-        Ok(fires(sheet, trigger, scope)? || fired)
+    let triggers = &declared.resource.block.lifecycle.replace_triggered_by;
+    triggers.iter().try_fold(false, |fired, trigger| {
+        Ok(fires(sheet, trigger, &declared.scope)? || fired)
     })
 }
 

@@ -9,7 +9,7 @@ use futures_util::future::LocalBoxFuture;
 use futures_util::stream::FuturesUnordered;
 use futures_util::{FutureExt, StreamExt};
 
-use super::provider_instances::attend;
+use super::provider_step::attend;
 use super::{Phase, Task, Walk};
 use crate::eval::Scope;
 use crate::events::StepNews;

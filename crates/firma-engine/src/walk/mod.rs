@@ -4,20 +4,20 @@
 mod coordinator;
 mod nodes;
 mod offline;
-mod provider_instances;
+mod provider_step;
 
 use std::cell::{Cell, RefCell, RefMut};
 use std::rc::Rc;
 
+use firma_config::Output;
 use firma_config::address::ModuleInstance;
-use firma_config::{Output, ProviderBlock};
 use firma_syntax::{Diagnostic, Diagnostics};
 use firma_value::Value;
 use tokio::sync::{Notify, Semaphore};
 
-use crate::eval::{BlockInstance, Frame, Scope};
+use crate::eval::{BlockInstance, Frame};
 use crate::events::StepNews;
-use crate::graph::{Kind, ModuleId, Need, NodeId};
+use crate::graph::{Graph, Kind, ModuleId, Need, NodeId};
 use crate::pass::Pass;
 use crate::providers::Server;
 use crate::schedule::{Schedule, Slot, StepId, Strength};
@@ -47,15 +47,9 @@ pub(crate) trait Phase: Sized {
         slot: Slot<'_>,
     ) -> Result<(), Diagnostics>;
 
-    /// Readies a provider configuration. A phase that calls no provider has nothing to do.
-    async fn provider(
-        &self,
-        _pass: &Pass<'_>,
-        _scope: Scope<'_>,
-        _server: &Server,
-        _block: Option<&ProviderBlock>,
-    ) -> Result<(), Diagnostics> {
-        Ok(())
+    /// What is done about a provider configuration, or about one instance of it.
+    fn use_of(&self, _graph: &Graph, _server: &Server) -> ProviderUse {
+        ProviderUse::None
     }
 
     /// Whether a provider or an ephemeral resource is put to use. Of an ephemeral resource that is
@@ -73,6 +67,13 @@ pub(crate) trait Phase: Sized {
     fn root_output(&self, _output: &Output, _value: &Value) -> Result<(), Diagnostic> {
         Ok(())
     }
+}
+
+pub(crate) enum ProviderUse {
+    None,
+    /// Its block is checked. An error in that holds nothing back.
+    Check,
+    Configure,
 }
 
 #[derive(Clone)]

@@ -1,14 +1,15 @@
-//! OpenTofu's `for_each` on a provider.
+//! The step of a provider configuration.
 //!
-//! The graph has one node and one server for the block. That server is only asked for schemas and
-//! validation; the node's step starts and configures one more for each key.
+//! With OpenTofu's `for_each`, the graph has one node and one server for the block. That server is
+//! only asked for schemas and validation; the step starts one more for each key.
 
 use firma_config::ProviderBlock;
 use firma_syntax::{Diagnostic, Diagnostics};
 use futures_util::future::join_all;
 
-use super::Phase;
+use super::{Phase, ProviderUse};
 use crate::eval::Scope;
+use crate::objects::configuring;
 use crate::pass::Pass;
 use crate::providers::Server;
 
@@ -24,12 +25,12 @@ pub(super) async fn attend(
     block: Option<&ProviderBlock>,
 ) -> Result<(), Diagnostics> {
     let Some(repeated) = block.filter(|it| it.repetition.has_keys()) else {
-        return phase.provider(pass, scope, server, block).await;
+        return ready(phase, pass, scope, server, block).await;
     };
     let expansion = scope.expand(&repeated.repetition)?;
     let scope_of = |position| scope.clone().within(expansion.iteration(position));
     if pass.eval.terms.for_any_inputs {
-        return phase.provider(pass, scope_of(0), server, block).await;
+        return ready(phase, pass, scope_of(0), server, block).await;
     }
     if expansion.len() > MAX_INSTANCES {
         let detail =
@@ -41,10 +42,29 @@ pub(super) async fn attend(
     let instances = pass.context.providers.serve(addresses.collect()).await?;
     let attended = instances.values().filter_map(|instance| {
         let position = expansion.position(instance.address.key.as_ref())?;
-        Some(phase.provider(pass, scope_of(position), instance, block))
+        Some(ready(phase, pass, scope_of(position), instance, block))
     });
     let errors = join_all(attended).await.into_iter().filter_map(Result::err);
     let errors: Diagnostics = errors.flatten().collect();
     server.set_instances(instances);
     errors.into_result(())
+}
+
+async fn ready(
+    phase: &impl Phase,
+    pass: &Pass<'_>,
+    scope: Scope<'_>,
+    server: &Server,
+    block: Option<&ProviderBlock>,
+) -> Result<(), Diagnostics> {
+    match phase.use_of(pass.graph, server) {
+        ProviderUse::Configure => configuring::configure(pass, server, &scope, block).await?,
+        // A module on its own may leave the provider's configuration to its caller.
+        ProviderUse::Check if block.is_some_and(|it| !it.body.is_empty()) => {
+            let checked = configuring::check(pass, server, &scope, block).await;
+            pass.eval.report(checked.err().unwrap_or_default());
+        }
+        ProviderUse::Check | ProviderUse::None => {}
+    }
+    Ok(())
 }
