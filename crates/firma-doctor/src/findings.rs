@@ -3,7 +3,7 @@
 use firma_converge::ownership::Ownership;
 use firma_engine::Review;
 use firma_engine::next::Engine;
-use firma_run::{Access, Goal, Run};
+use firma_run::{Goal, Run};
 use firma_syntax::Diagnostics;
 
 use crate::examination::Examination;
@@ -34,7 +34,7 @@ impl Examination<'_> {
         project.inputs = subject.inputs.clone();
         let mut run = diagnostics.take(
             project
-                .start(open, Access::Plan, self.observer.clone())
+                .start(open, self.observer.clone())
                 .await,
         )?;
         // The section on the state has told of earlier runs.

@@ -38,9 +38,9 @@ async fn apply(folder: &Folder) -> Result<(), Diagnostics> {
     for warning in run.take_warnings() {
         eprintln!("Warning: {}", warning.summary);
     }
-    run.close().await?;
+    let closed = run.close().await;
     println!("{} added", applied?.tally.add);
-    Ok(())
+    closed
 }
 
 #[tokio::main(flavor = "current_thread")]

@@ -8,13 +8,16 @@
 //! run.close().await
 //! ```
 //!
-//! `examples/embed.rs` is a whole program. This crate never prints or asks, and it takes its folder
+//! `examples/embed.rs` is a whole program, which also closes a run that has failed.
+//!
+//! This crate never prints or asks, and it takes its folder
 //! and its variables from an [`Environment`], never from the process.
 
 mod folder;
 mod machine;
 mod observer;
 mod project;
+mod request;
 mod run;
 mod saved;
 mod settings;
@@ -26,8 +29,9 @@ pub use firma_environment::Environment;
 pub use folder::{Folder, MIGRATE_OR_RECONFIGURE, Plugins, WITH_OPTIONS};
 pub use machine::{Machine, Providers};
 pub use observer::{News, Observer};
-pub use project::{Access, Project, Source};
-pub use run::{Request, Run};
+pub use project::{Project, Source};
+pub use request::{Request, RunPlan};
+pub use run::Run;
 pub use saved::SavedPlan;
-pub use settings::{DEFAULT_PARALLELISM, Interrupts, Settings};
+pub use settings::{Access, DEFAULT_PARALLELISM, Interrupts, Settings};
 pub use state::{Edited, Locking, Migration, Move, OpenState, Opener, Redirection, providers_of};

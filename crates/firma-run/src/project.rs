@@ -19,7 +19,7 @@ use tokio::time::sleep;
 
 use crate::machine::{Machine, Providers};
 use crate::observer::Observer;
-use crate::settings::{Interrupts, Settings};
+use crate::settings::{Access, Interrupts, Settings};
 use crate::state::{APPLYING, Locking, OpenState, Opener, PLANNING};
 
 /// How long abandoned providers may take to exit. The state has yet to be saved.
@@ -42,6 +42,8 @@ pub struct Project {
     pub environment: Environment,
     /// The value of `path.cwd`.
     pub original_dir: PathBuf,
+    /// What loading has warned of, for a run to pass on.
+    pub warnings: Diagnostics,
     /// Gives the providers.
     pub machine: Rc<dyn Machine>,
     /// How its runs work.
@@ -54,17 +56,6 @@ pub struct Source {
     pub snapshot: Snapshot,
     /// The backend.
     pub backend: firma_backend::Settings,
-}
-
-/// What a run may do to the state.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Access {
-    /// It only evaluates the configuration against it, with no lock and no recovery.
-    Look,
-    /// It plans, and can save the plan. It stores only what it learns of earlier writes.
-    Plan,
-    /// It plans and applies.
-    Write,
 }
 
 impl Project {
@@ -81,6 +72,7 @@ impl Project {
             place,
             workspace: DEFAULT_WORKSPACE.into(),
             source: None,
+            warnings: Diagnostics::new(),
             original_dir: environment.folder().into(),
             environment,
             machine,

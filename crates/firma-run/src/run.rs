@@ -4,17 +4,18 @@ use std::mem::take;
 use std::rc::Rc;
 
 use firma_config::Config;
-use firma_config::address::Target;
 use firma_engine::next::{Engine, Inspection, PlanOptions};
-use firma_engine::{Applied, Goal, Plan, Schemas};
+use firma_engine::{Applied, Plan, Goal, Schemas};
 use firma_journal::Baseline;
 use firma_state::State;
 use firma_syntax::{Diagnostic, Diagnostics};
 
 use crate::machine::Providers;
 use crate::observer::Observer;
-use crate::project::{Access, Project, end_providers};
+use crate::project::{Project, end_providers};
+use crate::request::{Request, RunPlan};
 use crate::saved::{Basis, SavedPlan};
+use crate::settings::Access;
 use crate::state::OpenState;
 use crate::verify::Verification;
 
@@ -22,7 +23,8 @@ use crate::verify::Verification;
 ///
 /// A call that fails gives its errors, after the warnings that nobody has
 /// [taken](Self::take_warnings). Any call may be dropped where it stands, if `close` follows.
-/// A run that is itself dropped is like one that was killed: the next finds its results.
+/// The next run finds the results of one that was dropped unclosed. But where no lock proves that
+/// one dead, it counts as alive for as long as its process is.
 pub struct Run {
     project: Project,
     access: Access,
@@ -32,45 +34,11 @@ pub struct Run {
     observer: Rc<dyn Observer>,
     /// The journal before any plan.
     baseline: Option<Baseline>,
+    /// That of the one plan which may be applied or saved.
+    ticket: Rc<()>,
     diagnostics: Diagnostics,
     generated_config: Option<String>,
     inspection: Option<Inspection>,
-}
-
-/// What to plan. A [`Goal`] alone stands for all of the configuration, read afresh.
-#[derive(Clone, Debug)]
-pub struct Request {
-    /// What the plan aims at.
-    pub goal: Goal,
-    /// The only things to plan, with what they depend on; empty for everything.
-    pub targets: Vec<Target>,
-    /// Things to leave out, with what depends on them. Not together with `targets`.
-    pub excludes: Vec<Target>,
-    /// Whether stored objects are read again.
-    pub refresh: bool,
-}
-
-impl From<Goal> for Request {
-    fn from(goal: Goal) -> Self {
-        Self {
-            goal,
-            targets: Vec::new(),
-            excludes: Vec::new(),
-            refresh: true,
-        }
-    }
-}
-
-impl Request {
-    /// Fails if `config` is that of a folder which the user cannot have meant.
-    pub fn check(&self, config: &Config) -> Result<(), Diagnostic> {
-        if !config.module.files.is_empty() || matches!(self.goal, Goal::Destroy) {
-            return Ok(());
-        }
-        let detail = "This folder has no .tf file, so a plan would destroy all in its state.";
-        Err(Diagnostic::error("No configuration files", detail)
-            .hint("Change to the configuration's folder, or pass -destroy if you mean that."))
-    }
 }
 
 impl Project {
@@ -81,28 +49,24 @@ impl Project {
         observer: Rc<dyn Observer>,
     ) -> Result<Run, Diagnostics> {
         let state = self.open_state(access, observer.clone()).await?;
-        self.start(state, access, observer).await
+        self.start(state, observer).await
     }
 
-    /// The rest of [`Self::open`], on a state that has been opened for this `access`.
+    /// The rest of [`Self::open`], with the access for which `state` has been opened.
     pub async fn start(
         &self,
         state: OpenState,
-        access: Access,
         observer: Rc<dyn Observer>,
     ) -> Result<Run, Diagnostics> {
+        let access = state.access();
         let planned = Some(&state).filter(|_| access != Access::Look);
         let stored = planned.map(OpenState::providers).unwrap_or_default();
         let providers = self.machine.providers(&self.config, stored)?;
-        let mut diagnostics =
-            Diagnostics::from_iter(planned.into_iter().flat_map(|it| it.remarks()));
-        let engine = diagnostics.take(self.engine(&providers, planned, &*observer));
-        let Some(engine) = engine else {
+        let mut diagnostics = self.warnings.clone();
+        diagnostics.extend(planned.into_iter().flat_map(OpenState::remarks));
+        let Some(engine) = diagnostics.take(self.engine(&providers, planned, &*observer)) else {
             return Err(diagnostics);
         };
-        if diagnostics.take(state.sign().await).is_none() {
-            return Err(diagnostics);
-        }
         Ok(Run {
             project: self.clone(),
             access,
@@ -111,6 +75,7 @@ impl Project {
             providers,
             engine,
             observer,
+            ticket: Rc::default(),
             diagnostics,
             generated_config: None,
             inspection: None,
@@ -166,19 +131,21 @@ impl Run {
     ///
     /// With [`Access::Write`], the objects that are found on the way enter the state whatever
     /// becomes of the plan, and a write that stays in doubt holds back only what it may affect.
-    pub async fn plan(&mut self, request: impl Into<Request>) -> Result<Plan, Diagnostics> {
+    pub async fn plan(&mut self, request: impl Into<Request>) -> Result<RunPlan, Diagnostics> {
+        self.ticket = Rc::default();
         let plan = self.try_plan(request.into()).await;
-        self.conclude(plan)
+        self.hand_out(plan)
     }
 
     async fn try_plan(&mut self, request: Request) -> Option<Plan> {
         self.require("plan", &[Access::Plan, Access::Write])?;
         let (project, state, engine) = (&self.project, &self.state, &self.engine);
         let (writes, diagnostics) = (self.access == Access::Write, &mut self.diagnostics);
+        if (writes || project.source.is_some()) && !project.place.is_private() {
+            diagnostics.take(request.check(&project.config))?;
+        }
         if writes {
-            if !project.place.is_private() {
-                diagnostics.take(request.check(&project.config))?;
-            }
+            diagnostics.take(state.sign().await)?;
             state.take_over_unsaved();
         }
         diagnostics.extend(state.unwatched(engine));
@@ -214,13 +181,15 @@ impl Run {
 
     /// Makes the changes of `plan` and no others. The state is saved before, meanwhile and
     /// afterwards, also when there are errors.
-    pub async fn apply(&mut self, plan: &Plan) -> Result<Applied, Diagnostics> {
+    pub async fn apply(&mut self, plan: &RunPlan) -> Result<Applied, Diagnostics> {
         let applied = self.try_apply(plan).await;
         self.conclude(applied)
     }
 
-    async fn try_apply(&mut self, plan: &Plan) -> Option<Applied> {
+    async fn try_apply(&mut self, plan: &RunPlan) -> Option<Applied> {
         self.require("apply", &[Access::Write])?;
+        let redeemed = self.redeem(plan);
+        self.diagnostics.take(redeemed)?;
         let applying = self.state.apply(&self.engine, plan, &mut self.diagnostics);
         let mut applied = self.state.keep_alive(Box::pin(applying)).await?;
         self.inspection = applied.inspection.take().or(self.inspection.take());
@@ -229,13 +198,13 @@ impl Run {
 
     /// Plans a refresh or an import, and stores what that finds without showing it to anyone.
     pub async fn store_findings(&mut self, request: Request) -> Result<State, Diagnostics> {
-        let mut plan = self.plan(request).await?;
-        if plan.mode != firma_engine::PlanMode::RefreshOnly {
-            let detail = "A plan that changes objects is applied only after it has been seen.";
+        if !matches!(request.goal, Goal::Refresh | Goal::Import { .. }) {
+            let detail = "Only a refresh or an import is applied before it has been seen.";
             return Err(Diagnostic::error("Cannot store this plan", detail).into());
         }
+        let mut plan = self.plan(request).await?;
         // Nobody has approved the loss of an output that only an apply can give again.
-        plan.outputs.retain(|_, it| it.after.is_wholly_known());
+        (plan.plan.outputs).retain(|_, it| it.after.is_wholly_known());
         Ok(self.apply(&plan).await?.state)
     }
 
@@ -252,7 +221,8 @@ impl Run {
     }
 
     /// `plan`, which this run has made, with all that another run needs to apply it.
-    pub fn save(&mut self, plan: Plan) -> Result<SavedPlan, Diagnostics> {
+    pub fn save(&mut self, plan: RunPlan) -> Result<SavedPlan, Diagnostics> {
+        self.redeem(&plan)?;
         let Some((source, baseline)) = self.project.source.as_ref().zip(self.baseline.as_ref())
         else {
             let detail = "Only a run that was opened to plan, from files, can save its plan.";
@@ -262,23 +232,24 @@ impl Run {
         let workspace = &self.project.workspace;
         Ok(SavedPlan::new(
             self.basis(),
-            (source, workspace),
-            plan,
+            (source, workspace), plan.plan,
             notes,
         ))
     }
 
     /// The plan in `saved`, for [`Self::apply`], if the state and the providers are still those
     /// that it was made with.
-    pub async fn resume(&mut self, saved: SavedPlan) -> Result<Plan, Diagnostics> {
+    pub async fn resume(&mut self, saved: SavedPlan) -> Result<RunPlan, Diagnostics> {
+        self.ticket = Rc::default();
         let plan = self.try_resume(saved).await;
-        self.conclude(plan)
+        self.hand_out(plan)
     }
 
     async fn try_resume(&mut self, saved: SavedPlan) -> Option<Plan> {
         self.require("apply", &[Access::Write])?;
-        let (project, checked) = (&self.project, saved.check(&self.basis()));
+        let (project, checked) = (&self.project, saved.check(&self.project, &self.basis()));
         self.diagnostics.take(checked)?;
+        self.diagnostics.take(self.state.sign().await)?;
         let (mut plan, notes) = saved.into_parts();
         let given = (plan.ephemeral).give_again(&project.config.module, &project.inputs);
         self.diagnostics.take(given)?;
@@ -286,12 +257,26 @@ impl Run {
         Some(plan)
     }
 
-    /// Ends the providers, saves what is left unsaved, and releases the lock.
+    /// Ends the providers, saves what is left unsaved, and releases the lock. Take the warnings first.
     pub async fn close(mut self) -> Result<(), Diagnostics> {
         let ending = end_providers(&self.engine, &self.project.settings.interrupts);
         self.state.keep_alive(ending).await;
         self.state.wind_up(&mut self.diagnostics).await;
         self.conclude(Some(()))
+    }
+
+    fn hand_out(&mut self, plan: Option<Plan>) -> Result<RunPlan, Diagnostics> {
+        let ticket = self.ticket.clone();
+        self.conclude(plan.map(|plan| RunPlan { plan, ticket }))
+    }
+
+    fn redeem(&mut self, plan: &RunPlan) -> Result<(), Diagnostic> {
+        if Rc::ptr_eq(&self.ticket, &plan.ticket) {
+            self.ticket = Rc::default();
+            return Ok(());
+        }
+        let detail = "It is another run's, has been applied, or has been followed by another.";
+        Err(Diagnostic::error("The plan is stale", detail))
     }
 
     fn basis(&self) -> Basis {

@@ -12,6 +12,17 @@ use crate::state::Redirection;
 /// How many calls to providers may be under way at once, unless the user says otherwise.
 pub const DEFAULT_PARALLELISM: NonZeroUsize = NonZeroUsize::new(10).unwrap();
 
+/// What a run may do to the state.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Access {
+    /// It only evaluates the configuration against it, with no lock and no recovery.
+    Look,
+    /// It plans, and can save the plan. It stores only what it learns of earlier writes.
+    Plan,
+    /// It plans and applies.
+    Write,
+}
+
 /// The choices of a run. The default ones are those of the command line.
 #[derive(Clone)]
 pub struct Settings {

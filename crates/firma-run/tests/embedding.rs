@@ -128,7 +128,10 @@ async fn a_saved_plan_is_applied_once() {
     assert_eq!(refusal(run.apply(&plan).await), "This run cannot apply");
     run.save(plan).unwrap().write(environment, path).unwrap();
     run.close().await.unwrap();
-    site.write("main.tf", "");
+    site.write("main.tf", "variable \"word\" {}");
+    let saved = SavedPlan::read(environment, path).unwrap().unwrap();
+    let resumed = open(&site.project(), Access::Write).await.resume(saved).await;
+    assert_eq!(refusal(resumed), "Saved plan is for another project");
 
     let apply_saved = async || {
         let saved = SavedPlan::read(environment, path).unwrap().unwrap();
@@ -141,6 +144,46 @@ async fn a_saved_plan_is_applied_once() {
     apply_saved().await.unwrap();
     assert!(site.read("terraform.tfstate").contains("planned"));
     assert_eq!(refusal(apply_saved().await), "Saved plan is stale");
+}
+
+#[tokio::test]
+async fn only_the_latest_plan_of_a_run_is_applied_and_only_once() {
+    let (site, other) = (Site::new("word", &[]), Site::new("other", &[]));
+    let mut run = open(&site.project(), Access::Write).await;
+    let mut other = open(&other.project(), Access::Write).await;
+    let foreign = other.plan(Goal::default()).await.unwrap();
+    let older = run.plan(Goal::default()).await.unwrap();
+    let plan = run.plan(Goal::default()).await.unwrap();
+    for stale in [&foreign, &older] {
+        assert_eq!(refusal(run.apply(stale).await), "The plan is stale");
+    }
+    assert_eq!(run.apply(&plan).await.unwrap().tally.add, 1);
+    assert_eq!(refusal(run.apply(&plan).await), "The plan is stale");
+    assert!(!run.plan(Goal::default()).await.unwrap().has_changes());
+}
+
+#[tokio::test]
+async fn the_same_failure_fails_each_apply_of_a_run() {
+    let site = Site::new("word", &[]);
+    site.write("main.tf", &MAIN.replace("echo", "exit 1;"));
+    let mut run = open(&site.project(), Access::Write).await;
+    for _ in 0..3 {
+        let plan = run.plan(Goal::default()).await.unwrap();
+        assert_eq!(refusal(run.apply(&plan).await), "local-exec provisioner error");
+    }
+}
+
+#[tokio::test]
+async fn a_state_that_was_opened_to_be_read_is_not_written() {
+    let site = Site::new("word", &[]);
+    let project = site.project();
+    apply(&project).await.unwrap();
+    let before = site.read("terraform.tfstate");
+    for access in [Access::Look, Access::Plan] {
+        let open = project.open_state(access, Rc::new(())).await.unwrap();
+        assert!(open.save(&Default::default()).await.is_err());
+    }
+    assert_eq!(site.read("terraform.tfstate"), before);
 }
 
 #[tokio::test]
@@ -158,6 +201,8 @@ async fn a_folder_with_no_files_destroys_nothing_unasked() {
     let site = Site::new("word", &[]);
     apply(&site.project()).await.unwrap();
     fs::remove_file(site.root.path().join("main.tf")).unwrap();
+    let plan = open(&site.project(), Access::Plan).await.plan(Goal::default()).await;
+    assert_eq!(refusal(plan), "No configuration files");
     assert_eq!(
         refusal(apply(&site.project()).await),
         "No configuration files"

@@ -108,7 +108,7 @@ impl Trial<'_> {
         found.extend(open.take_warnings());
         if !run.applies {
             diagnostics.extend(failures.unexpected(found));
-            let plan = Box::new(plan?);
+            let plan = Box::new(plan?.clone());
             let schemas = diagnostics.take(open.schemas(&plan.prior_state).await)?;
             return Some(Seen::Plan(plan, schemas));
         }

@@ -26,9 +26,14 @@ impl Folder {
             return Err(found);
         };
         let inputs = self.inputs(&loaded.config.module, arguments, &mut found);
-        found.into_result(())?;
-        let project = self.project_of(loaded, arguments, None)?;
-        Ok(Project { inputs, ..project })
+        if found.has_errors() {
+            return Err(found);
+        }
+        Ok(Project {
+            inputs,
+            warnings: found,
+            ..self.project_of(loaded, arguments, None)?
+        })
     }
 
     /// A project with no values for variables. Its backend must be the one of the last `init`. If
@@ -74,6 +79,7 @@ impl Folder {
         self.check_variables_agree(&root, saved.plan(), arguments, diagnostics)?;
         let place = (self.workspace()).and_then(|it| self.place_in(saved.backend(&it)?, file));
         let mut project = diagnostics.take(place.and_then(|it| self.project_at(config, it)))?;
+        project.source = Some(Rc::new(saved.source()));
         // A saved plan lacks their values, so they come from where a plan's would.
         if root.variables.values().any(|it| it.ephemeral) {
             let mut found = Diagnostics::new();

@@ -19,7 +19,7 @@ use firma_syntax::{Diagnostic, Diagnostics};
 use sha2::{Digest, Sha256};
 
 use self::format::{Choice, Document, FORMAT, Header, OLDEST_FORMAT, StoredBasis};
-use crate::project::Source;
+use crate::project::{Project, Source};
 
 const REPLAN: &str = "Make a new plan with \"firma plan -out=FILE\".";
 
@@ -141,10 +141,22 @@ impl SavedPlan {
         )
     }
 
-    /// Checks that the state and the providers are still those that the plan was made with.
-    pub(crate) fn check(&self, now: &Basis) -> Result<(), Diagnostic> {
+    pub(crate) fn source(&self) -> Source {
+        Source {
+            snapshot: self.0.configuration.clone(),
+            backend: self.0.basis.choice.backend.clone(),
+        }
+    }
+
+    /// Checks that the project, its state and its providers are those that the plan was made with.
+    pub(crate) fn check(&self, project: &Project, now: &Basis) -> Result<(), Diagnostic> {
         self.plan().check_reviewed()?;
-        let then = &self.0.basis;
+        let (then, backend) = (&self.0.basis, self.backend(&project.workspace)?);
+        let is_same = |it: &Source| it.backend == *backend && it.snapshot == self.0.configuration;
+        if !project.source.as_deref().is_some_and(is_same) {
+            let detail = "It was made from other files, or for another backend.";
+            return Err(Diagnostic::error("Saved plan is for another project", detail));
+        }
         let lineages = [&then.revision.lineage, &now.revision.lineage];
         let error = if lineages[0] != lineages[1] && lineages.iter().all(|it| !it.is_empty()) {
             let summary = "Saved plan does not match the given state";

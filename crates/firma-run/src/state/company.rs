@@ -12,6 +12,7 @@ use super::locking::{has_lock, is_finishing, pause};
 use super::opener::{copy_journal, unreadable};
 use super::{Locking, OpenState, Opener};
 use crate::observer::News;
+use crate::settings::Access;
 
 /// How long a run that has just been killed may still seem to be alive.
 const DYING: Duration = Duration::from_secs(1);
@@ -34,6 +35,7 @@ impl Opener {
             let original = std::mem::replace(&mut opened.storage, Box::new(copy.clone()));
             let draft = watcher.has_lock.then(|| Draft::new(original, copy));
             let mut state = self.read(place, opened).await?;
+            state.access = Access::Plan;
             let unfinished = state.journal().unfinished();
             match self.author_of(place, watcher, unfinished).await? {
                 Some((_, Liveness::Ended)) => continue,
@@ -59,7 +61,8 @@ impl Opener {
         open: impl AsyncFn() -> Result<OpenState, Diagnostic>,
     ) -> Result<OpenState, Diagnostic> {
         let open = async || {
-            let state = open().await?;
+            let mut state = open().await?;
+            state.access = Access::Write;
             let unfinished = state.journal().unfinished().cloned();
             Ok((state, unfinished))
         };

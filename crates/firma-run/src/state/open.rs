@@ -16,6 +16,7 @@ use tokio::time::Instant;
 
 use super::rescue::write_copy;
 use super::wording::{describe, duplicates, journal_error, unsaved};
+use crate::settings::Access;
 
 /// The journal has every result at once. The state follows, for other tools to read.
 const SAVE_INTERVAL: Duration = Duration::from_secs(2);
@@ -29,8 +30,11 @@ pub struct OpenState {
     pub(super) journal_location: String,
     /// Where to put a copy of a state that the store refuses.
     rescue: Option<Environment>,
+    /// Unless it is for writing, the journal is a copy.
+    pub(super) access: Access,
     /// This run, if it is to name itself in the journal.
     pub(super) author: Option<Author>,
+    pub(super) is_signed: Cell<bool>,
     pub(super) next_pulse: Cell<Instant>,
     /// The way to store what a plan learns in its copy of the journal, if no other run may object.
     pub(super) draft: Option<Draft>,
@@ -46,6 +50,7 @@ pub struct OpenState {
 
 /// Why saving failed.
 enum SaveError {
+    ReadOnly,
     Store(StoreError),
     Journal(JournalError),
 }
@@ -68,7 +73,9 @@ impl OpenState {
             journal: Rc::new(journal),
             journal_location,
             rescue,
+            access: Access::Look,
             author: None,
+            is_signed: Cell::new(false),
             next_pulse: Cell::new(Instant::now() + PULSE_INTERVAL),
             draft: None,
             behind: Cell::new(false),
@@ -182,6 +189,7 @@ impl OpenState {
         let save = async || self.write(state.clone()).await;
         let saved = self.journal.finish(save).await;
         self.behind.set(false);
+        self.is_signed.set(false);
         saved.map_err(|error| self.rescue(state, &error))
     }
 
@@ -196,6 +204,9 @@ impl OpenState {
     }
 
     async fn write(&self, state: State) -> Result<State, SaveError> {
+        if self.access != Access::Write {
+            return Err(SaveError::ReadOnly);
+        }
         let written = self.store.write(&state).await;
         let Revision { lineage, serial } = written.map_err(SaveError::Store)?;
         Ok(State {
@@ -207,6 +218,7 @@ impl OpenState {
 
     fn explain(&self, error: &SaveError) -> Diagnostic {
         match error {
+            SaveError::ReadOnly => unsaved("The state was opened only to be read."),
             SaveError::Store(error) => unsaved(error),
             SaveError::Journal(error) => journal_error("write", &self.journal_location, error),
         }

@@ -7,6 +7,7 @@ use tokio::time::{Instant, timeout_at};
 
 use super::OpenState;
 use super::wording::{journal_error, under_way};
+use crate::settings::Access;
 
 impl OpenState {
     pub(crate) fn written_by(mut self, author: Author) -> Self {
@@ -14,9 +15,18 @@ impl OpenState {
         self
     }
 
-    /// Names the run in the journal, if it writes one. [`Self::wind_up`] must follow.
+    /// What a run may do with it. Only one that names itself may write.
+    pub(crate) fn access(&self) -> Access {
+        match self.access {
+            Access::Write if self.author.is_none() => Access::Look,
+            access => access,
+        }
+    }
+
+    /// Names the run in the journal, if it writes one, until an apply ends or [`Self::wind_up`].
     pub(crate) async fn sign(&self) -> Result<(), Diagnostic> {
-        let Some(author) = self.author.clone() else {
+        let author = self.author.clone();
+        let Some(author) = author.filter(|_| !self.is_signed.replace(true)) else {
             return Ok(());
         };
         let signed = self.journal().sign(author).await;

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use firma_engine::{Plan, PlanMode};
-use firma_run::{Access, Run, SavedPlan};
+use firma_run::{Access, Run, RunPlan, SavedPlan};
 use firma_syntax::{Diagnostic, Diagnostics};
 use firma_view::Stage;
 
@@ -137,7 +137,7 @@ async fn apply_saved(
 async fn carry_out(
     context: &Context,
     run: &mut Run,
-    plan: &Plan,
+    plan: &RunPlan,
     arguments: &Apply,
     diagnostics: &mut Diagnostics,
 ) -> Option<()> {

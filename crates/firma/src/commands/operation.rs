@@ -1,7 +1,6 @@
 //! What the commands that plan share: their project, and making and showing a plan.
 
-use firma_engine::Plan;
-use firma_run::{Project, Request, Run};
+use firma_run::{Project, Request, Run, RunPlan};
 use firma_syntax::Diagnostics;
 use firma_view::Stage;
 
@@ -44,7 +43,7 @@ pub(super) async fn show_plan(
     run: &mut Run,
     request: Request,
     diagnostics: &mut Diagnostics,
-) -> Option<Plan> {
+) -> Option<RunPlan> {
     diagnostics.extend(run.take_warnings());
     diagnostics.extend(misspelling::of_request(&request, run));
     let stage = context.watch.enter(Stage::Plan);
