@@ -1,4 +1,8 @@
 //! Lists `recipes/*.toml` for embedding, so that adding a file needs no code.
+#![allow(
+    clippy::disallowed_methods,
+    reason = "a program has its own environment"
+)]
 
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};

@@ -1,8 +1,7 @@
 //! What firma finds in a folder by itself: overlaps, races, sleeps, and its own plan.
 
 use firma_converge::ownership::Ownership;
-use firma_engine::Review;
-use firma_engine::next::Engine;
+use firma_engine::{Engine, Review};
 use firma_run::{Goal, Run};
 use firma_syntax::Diagnostics;
 
@@ -32,11 +31,7 @@ impl Examination<'_> {
         };
         let mut project = diagnostics.take(folder.project_at(config, place))?;
         project.inputs = subject.inputs.clone();
-        let mut run = diagnostics.take(
-            project
-                .start(open, self.observer.clone())
-                .await,
-        )?;
+        let mut run = diagnostics.take(project.start(open, self.observer.clone()).await)?;
         // The section on the state has told of earlier runs.
         run.take_warnings();
         let work = async {

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use firma_config::PlacedResource;
 use firma_config::address::Mode;
 use firma_converge::recipe::{ErrorKind, Sleep};
-use firma_engine::{Outline, Station};
+use firma_engine::{Outline, OutlineNode};
 use firma_syntax::{Diagnostics, ExprKind};
 
 use crate::races::Knowledge;
@@ -13,7 +13,7 @@ use crate::races::Knowledge;
 /// The most blocks that a line names.
 const MOST_NAMED: usize = 3;
 
-type Edges<'a> = BTreeMap<&'a Station, Vec<&'a Station>>;
+type Edges<'a> = BTreeMap<&'a OutlineNode, Vec<&'a OutlineNode>>;
 
 /// A few lines for each sleep.
 pub(crate) fn find(knowledge: &Knowledge<'_>, outline: &Outline) -> Vec<String> {
@@ -30,7 +30,7 @@ pub(crate) fn find(knowledge: &Knowledge<'_>, outline: &Outline) -> Vec<String> 
         let Some(length) = length(block, sleep) else {
             continue;
         };
-        let start = Station::Resource(block.address.clone());
+        let start = OutlineNode::Resource(block.address.clone());
         // A provisioner sleeps after its own resource is written.
         let before = match knowledge.of(block).local {
             true => nearest_remote(knowledge, &needs, &start),
@@ -104,19 +104,19 @@ fn has_sleep(command: &str) -> bool {
 fn nearest_remote<'a>(
     knowledge: &Knowledge<'a>,
     edges: &Edges<'_>,
-    start: &Station,
+    start: &OutlineNode,
 ) -> Vec<&'a PlacedResource> {
     let (mut found, mut seen, mut pending) = (Vec::new(), BTreeSet::new(), vec![start]);
-    while let Some(station) = pending.pop() {
+    while let Some(node) = pending.pop() {
         for next in edges
-            .get(station)
+            .get(node)
             .into_iter()
             .flatten()
             .filter(|it| seen.insert(**it))
         {
             let block = match next {
-                Station::Resource(it) if !knowledge.review.in_use.contains(it) => continue,
-                Station::Resource(it) if it.resource.mode == Mode::Managed => {
+                OutlineNode::Resource(it) if !knowledge.review.in_use.contains(it) => continue,
+                OutlineNode::Resource(it) if it.resource.mode == Mode::Managed => {
                     knowledge.config.resource(it)
                 }
                 _ => None,

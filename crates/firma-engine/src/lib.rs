@@ -24,31 +24,19 @@ mod sharing;
 mod walk;
 
 pub use applying::{Applied, Recorder};
-pub use engine::Leftover;
-pub use eval::Names;
+pub use engine::{Engine, Leftover};
+pub use eval::{Inspection, Names};
 pub use events::{
     ActionNews, Activity, AgendaStep, Event, EventKind, ImportStep, Observer, ProvisionerNews,
     StepNews, Work,
 };
-pub use graph::{Outline, Station};
+pub use graph::{Outline, OutlineNode};
+pub use pass::Settings;
 pub use plan::{
     Action, Change, Doubts, EphemeralInputs, Goal, Identities, Importing, Invocation, OutputChange,
-    Plan, PlanMode, Reason, Relevant, Tally, Trigger,
+    Plan, PlanMode, PlanOptions, Reason, Relevant, Tally, Trigger,
 };
 pub use planning::{Found, Planned};
 pub use providers::{Schemas, TestHooks};
 pub use schedule::Interrupt;
 pub use sharing::Review;
-
-// BRIDGE: the contents of `next` replace those of `bridge` here.
-mod bridge;
-pub use TestHooks as Harness;
-pub use bridge::{Engine, Inspection, PlanOptions, Settings};
-
-/// The types whose names the bridge still holds.
-pub mod next {
-    pub use crate::engine::Engine;
-    pub use crate::eval::Inspection;
-    pub use crate::pass::Settings;
-    pub use crate::plan::PlanOptions;
-}

@@ -92,6 +92,7 @@ impl Environment {
     }
 
     /// Runs `program` in the folder, with these variables and no others.
+    #[expect(clippy::disallowed_methods, reason = "the one way for a library")]
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new(program);
         command.env_clear().envs(&self.0.variables);

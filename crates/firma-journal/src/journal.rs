@@ -111,6 +111,11 @@ impl Journal {
         self.ledger.borrow().state.provider(address).cloned()
     }
 
+    /// Whether a write has failed, so that nothing is appended until the state has been saved.
+    pub fn is_broken(&self) -> bool {
+        (self.writer.try_lock()).is_ok_and(|writer| writer.failure.is_some())
+    }
+
     /// What the user should know about the replay.
     pub fn remarks(&self) -> &[Remark] {
         &self.remarks

@@ -3,6 +3,10 @@
 //! ```text
 //! cargo run -p firma-run --example embed -- FOLDER
 //! ```
+#![allow(
+    clippy::disallowed_methods,
+    reason = "a program has its own environment"
+)]
 
 use std::rc::Rc;
 use std::{env, io};

@@ -10,7 +10,7 @@ use firma_backend::{DEFAULT_WORKSPACE, Place};
 use firma_config::inputs::Input;
 use firma_config::{Config, Snapshot};
 use firma_converge::Convergence;
-use firma_engine::next::{self as engine, Engine};
+use firma_engine::Engine;
 use firma_environment::Environment;
 use firma_provider::Factory;
 use firma_provisioner::Provisioners;
@@ -144,7 +144,7 @@ impl Project {
             Some(state) => state.check_nothing_is_in_doubt()?,
             None => {}
         }
-        let settings = engine::Settings {
+        let settings = firma_engine::Settings {
             factory,
             observer: observer.of_objects(),
             provisioners: Some(Rc::new(Provisioners::new(self.environment.clone()))),

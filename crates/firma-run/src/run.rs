@@ -4,8 +4,7 @@ use std::mem::take;
 use std::rc::Rc;
 
 use firma_config::Config;
-use firma_engine::next::{Engine, Inspection, PlanOptions};
-use firma_engine::{Applied, Plan, Goal, Schemas};
+use firma_engine::{Applied, Engine, Goal, Inspection, Plan, PlanOptions, Schemas};
 use firma_journal::Baseline;
 use firma_state::State;
 use firma_syntax::{Diagnostic, Diagnostics};
@@ -232,7 +231,8 @@ impl Run {
         let workspace = &self.project.workspace;
         Ok(SavedPlan::new(
             self.basis(),
-            (source, workspace), plan.plan,
+            (source, workspace),
+            plan.plan,
             notes,
         ))
     }

@@ -2,8 +2,7 @@
 
 use std::time::Duration;
 
-use firma_engine::Plan;
-use firma_engine::next::Engine;
+use firma_engine::{Engine, Plan};
 use firma_state::State;
 use firma_syntax::Diagnostics;
 use tokio::time::{Instant, sleep};

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use firma_config::{Condition, Given, Module};
-use firma_engine::next::Inspection;
+use firma_engine::Inspection;
 use firma_lang::{Evaluator, Scope};
 use firma_syntax::{BinaryOp, Diagnostic, Diagnostics, Expr, ExprKind, Traversal};
 use firma_value::{Type, Value, convert, json};

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use firma_config::address::ConfigResource;
-use firma_engine::{Outline, Station};
+use firma_engine::{Outline, OutlineNode};
 
 use crate::text::quote;
 
@@ -13,8 +13,8 @@ pub fn resource_graph(outline: &Outline) -> String {
     let resources = outline
         .keys()
         .enumerate()
-        .filter_map(|(at, station)| match station {
-            Station::Resource(address) => Some((at, address)),
+        .filter_map(|(at, node)| match node {
+            OutlineNode::Resource(address) => Some((at, address)),
             _ => None,
         });
     let resources: BTreeMap<_, _> = resources.collect();
@@ -52,7 +52,7 @@ fn cluster(members: &[&ConfigResource]) -> String {
     )
 }
 
-/// Every station. The arrows of cycles are red.
+/// Every node. The arrows of cycles are red.
 pub fn full_graph(outline: &Outline) -> String {
     let mut arrows = Arrows::of(outline);
     let mut names: Vec<_> = outline.keys().map(name).collect();
@@ -63,12 +63,12 @@ pub fn full_graph(outline: &Outline) -> String {
     names.push(quote("[root] root"));
 
     let mut nodes = BTreeSet::new();
-    for (station, name) in outline.keys().zip(&names) {
-        let (label, shape) = match station {
-            Station::Resource(address) => (address.to_string(), "box"),
-            Station::Provider(address) => (address.to_string(), "diamond"),
-            Station::Input(address) => (address.clone(), "note"),
-            Station::Step(_) | Station::Close(_) => continue,
+    for (node, name) in outline.keys().zip(&names) {
+        let (label, shape) = match node {
+            OutlineNode::Resource(address) => (address.to_string(), "box"),
+            OutlineNode::Provider(address) => (address.to_string(), "diamond"),
+            OutlineNode::Input(address) => (address.clone(), "note"),
+            OutlineNode::Step(_) | OutlineNode::Close(_) => continue,
         };
         nodes.insert(format!(
             "\t\t{name} [label = {}, shape = \"{shape}\"]\n",
@@ -93,13 +93,13 @@ pub fn full_graph(outline: &Outline) -> String {
     )
 }
 
-fn name(station: &Station) -> String {
-    quote(&match station {
-        Station::Resource(address) => format!("[root] {address} (expand)"),
-        Station::Step(address) => format!("[root] {address} (expand)"),
-        Station::Provider(address) => format!("[root] {address}"),
-        Station::Input(address) => format!("[root] {address}"),
-        Station::Close(address) => format!("[root] {address} (close)"),
+fn name(node: &OutlineNode) -> String {
+    quote(&match node {
+        OutlineNode::Resource(address) => format!("[root] {address} (expand)"),
+        OutlineNode::Step(address) => format!("[root] {address} (expand)"),
+        OutlineNode::Provider(address) => format!("[root] {address}"),
+        OutlineNode::Input(address) => format!("[root] {address}"),
+        OutlineNode::Close(address) => format!("[root] {address} (close)"),
     })
 }
 
@@ -109,7 +109,7 @@ struct Arrows(Vec<Vec<usize>>);
 impl Arrows {
     fn of(outline: &Outline) -> Self {
         let positions: BTreeMap<_, _> = outline.keys().zip(0..).collect();
-        let ends = |needs: &BTreeSet<Station>| needs.iter().map(|it| positions[it]).collect();
+        let ends = |needs: &BTreeSet<OutlineNode>| needs.iter().map(|it| positions[it]).collect();
         Self(outline.values().map(ends).collect())
     }
 

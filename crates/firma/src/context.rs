@@ -8,7 +8,7 @@ use std::{env, io};
 
 use firma_config::address::ProviderSource;
 use firma_config::{Config, Entry, Loaded};
-use firma_engine::next::Engine;
+use firma_engine::Engine;
 use firma_install::Locations;
 use firma_run::{Access, Environment, Folder, Observer, Opener, Project, Run};
 use firma_state::State;

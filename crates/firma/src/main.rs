@@ -2,6 +2,10 @@
 //!
 //! A command adds its problems to one list of diagnostics and returns `None` if it cannot go on.
 //! Any error that is reported makes the exit code 1.
+#![allow(
+    clippy::disallowed_methods,
+    reason = "a program has its own environment"
+)]
 
 mod arguments;
 mod commands;

@@ -92,7 +92,7 @@ mod tests {
 
     #[test]
     fn only_the_file_itself_proves_a_death() {
-        let mut witness = Witness::new(&std::env::temp_dir()).unwrap();
+        let mut witness = Witness::new(std::path::Path::new("/tmp")).unwrap();
         let path = witness.name().unwrap();
         assert!(matches!(Witness::ask(&path), Holder::Alive));
         let copy = tempfile::NamedTempFile::with_prefix(PREFIX).unwrap();

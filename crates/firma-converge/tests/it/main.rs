@@ -1,4 +1,5 @@
 //! Tests of recipes, and of settling against a scripted provider on a paused clock.
+#![allow(clippy::disallowed_methods, reason = "tests find the lab")]
 
 mod adoption;
 mod cloud;

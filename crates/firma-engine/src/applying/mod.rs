@@ -49,6 +49,11 @@ pub trait Recorder {
         provider: &ProviderConfig,
         objects: &InstanceState,
     ) -> Result<(), Diagnostic>;
+
+    /// Whether it has failed for good, so that nothing more is to start.
+    fn is_broken(&self) -> bool {
+        false
+    }
 }
 
 /// The result of an apply, whole or not.
@@ -321,6 +326,10 @@ impl Phase for Applier<'_> {
         }
         let mut instance =
             Instance::stored(walk.pass, change.address.clone(), &change.provider, &slot)?;
+        // This change then fails, and says why. Every later one would say the same.
+        if self.recorder.is_broken() {
+            walk.halt();
+        }
         if let Operation::Delete(_) = work {
             let deposed = self.deposed.borrow().get(&index).cloned();
             instance.deposed = change.deposed.clone().or(deposed);

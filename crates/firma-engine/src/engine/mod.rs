@@ -31,12 +31,12 @@ pub use verification::Leftover;
 
 /// Runs one configuration. Its providers stay from one call to the next, until [`Self::close`].
 ///
-/// Each method adds what it finds to `diagnostics`, but nothing that an earlier call has added.
+/// Each method adds what it finds to `diagnostics`, but no warning a second time.
 pub struct Engine {
     context: Context,
     /// The last graph, and the provider configurations that it was built for.
     graph: RefCell<Option<(BTreeSet<ProviderConfig>, Rc<Graph>)>>,
-    reported: RefCell<FxHashSet<Diagnostic>>,
+    warned: RefCell<FxHashSet<Diagnostic>>,
 }
 
 impl Engine {
@@ -45,7 +45,7 @@ impl Engine {
         Self {
             context: Context::new(config, settings),
             graph: RefCell::default(),
-            reported: RefCell::default(),
+            warned: RefCell::default(),
         }
     }
 
@@ -285,12 +285,18 @@ impl Engine {
                 .map(|span| (span.file.name().to_owned(), span.start));
             (it.is_error(), place, it.address.clone())
         });
-        let mut reported = self.reported.borrow_mut();
+        let mut warned = self.warned.borrow_mut();
+        // An error that the caller no longer holds must come again, or it would pass for a success.
+        let held = diagnostics.iter().filter(|it| it.is_error());
+        let mut errors: FxHashSet<_> = held.cloned().collect();
         let is_new = |it: &Diagnostic| {
             let mut key = it.clone();
+            if it.is_error() {
+                return errors.insert(key);
+            }
             // Validation warns about a block, and the later phases about each of its instances.
-            key.address = key.address.take().filter(|_| it.is_error());
-            reported.insert(key)
+            key.address = None;
+            warned.insert(key)
         };
         diagnostics.extend(found.into_iter().filter(is_new));
     }

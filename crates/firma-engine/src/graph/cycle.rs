@@ -15,8 +15,8 @@ pub(super) fn sort(graph: &Graph) -> Result<Vec<NodeId>, Diagnostic> {
 }
 
 fn explain(graph: &Graph, cycle: &[usize]) -> Diagnostic {
-    let stations = cycle.iter().filter_map(|index| graph.label(NodeId(*index)));
-    let (names, spans): (Vec<_>, Vec<_>) = stations.unzip();
+    let labels = cycle.iter().filter_map(|index| graph.label(NodeId(*index)));
+    let (names, spans): (Vec<_>, Vec<_>) = labels.unzip();
     let mut error = if let [name] = &names[..] {
         let is_local = matches!(graph.nodes[cycle[0]].kind, Kind::Local(_));
         let summary = if is_local {

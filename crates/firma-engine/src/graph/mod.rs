@@ -36,7 +36,7 @@ use crate::providers::{Server, Servers};
 pub(crate) use exclusions::Exclusions;
 pub(crate) use link::{ImportBlocks, import_blocks, unsupported_attribute};
 pub(crate) use outline::outline;
-pub use outline::{Outline, Station};
+pub use outline::{Outline, OutlineNode};
 pub(crate) use selection::Selection;
 pub(crate) use targets::Targets;
 

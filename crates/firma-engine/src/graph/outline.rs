@@ -12,7 +12,7 @@ use crate::providers::Servers;
 
 /// A node of an [`Outline`].
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Station {
+pub enum OutlineNode {
     /// A resource, with all its instances.
     Resource(ConfigResource),
     /// Configuring a provider.
@@ -25,8 +25,8 @@ pub enum Station {
     Close(String),
 }
 
-/// Each station, and those that it needs directly.
-pub type Outline = BTreeMap<Station, BTreeSet<Station>>;
+/// Each node, and those that it needs directly.
+pub type Outline = BTreeMap<OutlineNode, BTreeSet<OutlineNode>>;
 
 /// A cycle is an error unless `with_cycles`.
 pub(crate) fn outline(
@@ -44,41 +44,41 @@ pub(crate) fn outline(
     }
     let mut outline = Outline::new();
     for id in graph.node_ids() {
-        let Some(station) = graph.station(id) else {
+        let Some(drawn) = graph.outline_node(id) else {
             continue;
         };
-        let mut needs: BTreeSet<_> = graph.stations_needed(id).into_iter().collect();
+        let mut needs: BTreeSet<_> = graph.outline_nodes_needed(id).into_iter().collect();
         if let Kind::ResourceEnd(resource) = graph.node(id).kind {
-            needs.remove(&station);
-            let close = Station::Close(graph.resource(resource).server.address.to_string());
-            outline.entry(close).or_default().insert(station.clone());
+            needs.remove(&drawn);
+            let close = OutlineNode::Close(graph.resource(resource).server.address.to_string());
+            outline.entry(close).or_default().insert(drawn.clone());
         }
-        outline.entry(station).or_default().extend(needs);
+        outline.entry(drawn).or_default().extend(needs);
     }
     Ok(outline)
 }
 
 impl Graph {
-    fn station(&self, id: NodeId) -> Option<Station> {
+    fn outline_node(&self, id: NodeId) -> Option<OutlineNode> {
         let node = self.node(id);
         Some(match &node.kind {
             Kind::ResourceStart(it) | Kind::ResourceEnd(it) => {
-                Station::Resource(self.resource(*it).address.clone())
+                OutlineNode::Resource(self.resource(*it).address.clone())
             }
-            Kind::Provider(server, _) => Station::Provider(server.address.clone()),
-            Kind::CallEnd(child) => Station::Close(self.module(*child).path.to_string()),
+            Kind::Provider(server, _) => OutlineNode::Provider(server.address.clone()),
+            Kind::CallEnd(child) => OutlineNode::Close(self.module(*child).path.to_string()),
             Kind::Variable(_) if self.module(node.module).path.is_root() => {
-                Station::Input(self.label(id)?.0)
+                OutlineNode::Input(self.label(id)?.0)
             }
-            _ => Station::Step(self.label(id)?.0),
+            _ => OutlineNode::Step(self.label(id)?.0),
         })
     }
 
     /// Looks through the joins, which are not drawn.
-    fn stations_needed(&self, id: NodeId) -> Vec<Station> {
+    fn outline_nodes_needed(&self, id: NodeId) -> Vec<OutlineNode> {
         let of = |need: NodeId| {
-            self.station(need)
-                .map_or_else(|| self.stations_needed(need), |it| vec![it])
+            self.outline_node(need)
+                .map_or_else(|| self.outline_nodes_needed(need), |it| vec![it])
         };
         self.node(id)
             .needs

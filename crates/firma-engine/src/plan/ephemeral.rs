@@ -7,15 +7,13 @@ use firma_config::Module;
 use firma_config::inputs::Input;
 use firma_syntax::{Diagnostic, Diagnostics};
 use firma_value::{Marks, Value};
-use serde::{Deserialize, Serialize};
 
 /// The ephemeral variables that were set for a plan. A saved plan has only their names.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default)]
 pub struct EphemeralInputs {
     /// Which they are.
     pub names: BTreeSet<Arc<str>>,
     /// Their values, which must never be stored.
-    #[serde(skip)]
     pub values: BTreeMap<Arc<str>, Value>,
 }
 

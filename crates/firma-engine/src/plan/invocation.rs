@@ -4,10 +4,9 @@
 use firma_config::ActionEvent;
 use firma_config::address::{ProviderConfig, ResourceInstance};
 use firma_value::Value;
-use serde::{Deserialize, Serialize};
 
 /// One run of an action.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct Invocation {
     /// The instance of the action.
     pub address: ResourceInstance,
@@ -20,7 +19,7 @@ pub struct Invocation {
 }
 
 /// What sets off an [`Invocation`].
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct Trigger {
     /// The instance that changes.
     pub resource: ResourceInstance,

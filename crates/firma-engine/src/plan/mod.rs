@@ -12,15 +12,13 @@ use firma_converge::ownership::Ledger;
 use firma_state::{CheckResult, DeposedKey, State};
 use firma_syntax::{Diagnostic, Diagnostics};
 use firma_value::{Path, Value};
-use serde::{Deserialize, Serialize};
 
 pub use ephemeral::EphemeralInputs;
 pub use goal::{Goal, PlanOptions};
 pub use invocation::{Invocation, Trigger};
 
 /// What a plan aims at.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum PlanMode {
     /// The objects that the configuration declares.
     #[default]
@@ -39,7 +37,7 @@ pub type Relevant = BTreeMap<ResourceInstance, BTreeSet<Path>>;
 pub type Doubts = BTreeMap<ResourceInstance, Diagnostics>;
 
 /// A set of changes, and the state that they start from.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default)]
 pub struct Plan {
     /// What it aims at.
     pub mode: PlanMode,
@@ -56,20 +54,16 @@ pub struct Plan {
     /// What `-target` selected; empty for everything.
     pub targets: Vec<Target>,
     /// What `-exclude` left out.
-    #[serde(default)]
     pub excludes: Vec<Target>,
     /// The root module's variables, after defaults and conversion.
     pub variables: BTreeMap<Arc<str>, Value>,
     /// The values that were given for them, as they were written.
     pub inputs: BTreeMap<Arc<str>, Value>,
     /// The ephemeral variables that were set, which neither of those two has.
-    #[serde(default)]
     pub ephemeral: EphemeralInputs,
     /// How each condition came out.
-    #[serde(default)]
     pub checks: Vec<CheckResult>,
     /// The actions to run.
-    #[serde(default)]
     pub invocations: Vec<Invocation>,
     /// What `plantimestamp()` returns.
     pub timestamp: String,
@@ -80,7 +74,6 @@ pub struct Plan {
     /// Who declares which member of the collections that several blocks can manage.
     pub claims: Option<Ledger>,
     /// The instances that an apply leaves alone. A plan that has any is never saved.
-    #[serde(skip)]
     pub doubts: Doubts,
 }
 
@@ -158,7 +151,7 @@ impl Tally {
 }
 
 /// What happens to one object.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct Change {
     /// The instance.
     pub address: ResourceInstance,
@@ -183,7 +176,6 @@ pub struct Change {
     /// Where `before` comes from, if the stored state lacks it.
     pub importing: Option<Importing>,
     /// What its provider knows the object by.
-    #[serde(default)]
     pub identities: Identities,
 }
 
@@ -200,7 +192,7 @@ impl Change {
 }
 
 /// How an object is imported.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct Importing {
     /// A string, which may be sensitive; none for an import by identity.
     pub id: Option<Value>,
@@ -211,7 +203,7 @@ pub struct Importing {
 }
 
 /// The resource identity of an object on each side of a change, for types that have one.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default)]
 pub struct Identities {
     /// The version of their schema.
     pub schema_version: u64,
@@ -222,8 +214,7 @@ pub struct Identities {
 }
 
 /// What is done to an object or an output.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Action {
     /// Nothing. A data source that was read while planning has this action too.
     NoOp,
@@ -261,8 +252,7 @@ impl Action {
 }
 
 /// Why an action was chosen.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Reason {
     /// The object is tainted.
     ReplaceBecauseTainted,
@@ -295,7 +285,7 @@ pub enum Reason {
 }
 
 /// What happens to one output of the root module.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct OutputChange {
     /// `NoOp`, `Create`, `Update` or `Delete`.
     pub action: Action,

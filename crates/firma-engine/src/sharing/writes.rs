@@ -54,7 +54,7 @@ impl<'a> Sharing<'a> {
         };
         let call = Call::new(instance);
         let mut write = share.begin_write(&call, own).await;
-        let live = match read_if(write.needs_read(), instance, &prior.object).await {
+        let live = match read_if(write.needs_read(), &call, &prior.object).await {
             Ok(live) => live,
             Err(errors) => return (prior.with_value(write.failed(None)), errors),
         };
@@ -120,7 +120,7 @@ impl<'a> Sharing<'a> {
         };
         let turn = share.begin_deletion(call, &request.prior.value).await;
         let prior = &with_value(request.prior, turn.prior());
-        let live = read_if(turn.needs_read(), instance, prior).await?;
+        let live = read_if(turn.needs_read(), call, prior).await?;
         let deletion = turn.prepare(call, live.as_ref());
         let applied = send_deletion(call, &deletion, ApplyRequest { prior, ..request }).await;
         if !applied.complaints.has_errors() && applied.object.value.is_null() {
@@ -166,7 +166,7 @@ async fn check_others(
     result: &Known,
 ) -> Result<(), Diagnostics> {
     let is_suspect = write.missing_in(&result.value).is_some();
-    let live = read_if(is_suspect, instance, &result.object).await?;
+    let live = read_if(is_suspect, &Call::new(instance), &result.object).await?;
     let error = live.and_then(|it| write.missing_in(&it));
     error.map_or(Ok(()), |it| Err(instance.about(it).into()))
 }
@@ -212,17 +212,18 @@ fn with_value(object: &Object, value: &Value) -> Object {
 /// The object with all members that it has now. If it is gone, its write will say so.
 async fn read_if(
     is_needed: bool,
-    instance: &Instance<'_>,
+    call: &Call<'_>,
     current: &Object,
 ) -> Result<Option<Value>, Diagnostics> {
     if !is_needed {
         return Ok(None);
     }
+    let instance = call.instance;
     let request = ReadRequest {
         type_name: instance.type_name(),
         current,
     };
-    let reply = instance.client().read(&Call::new(instance), request).await;
+    let reply = instance.client().read(call, request).await;
     let live = instance.accept(reply)?.value;
     Ok(Some(match live.is_null() {
         true => current.value.clone(),

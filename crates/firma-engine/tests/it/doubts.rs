@@ -1,8 +1,7 @@
 //! Applies that meet a write which an earlier run left in doubt.
 
 use firma_config::address::{ProviderConfig, ProviderSource};
-use firma_engine::next::{Engine, PlanOptions};
-use firma_engine::{Goal, Planned};
+use firma_engine::{Engine, Goal, PlanOptions, Planned};
 use firma_syntax::Diagnostics;
 
 use crate::world::{World, toy};

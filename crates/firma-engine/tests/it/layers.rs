@@ -1,11 +1,13 @@
-//! Holds the engine's sources to their layers.
+//! Holds the sources of the engine and of convergence to their layers.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::Path;
 
-/// The folders of `src`, from the bottom up. Each imports only from those before it.
-const LAYERS: [&str; 14] = [
+/// The folders and files of a `src`, from the bottom up. Each imports only from those before it.
+type Layers = &'static [&'static str];
+
+const ENGINE: Layers = &[
     "schedule",
     "providers",
     "graph",
@@ -22,14 +24,32 @@ const LAYERS: [&str; 14] = [
     "engine",
 ];
 
+const CONVERGE: Layers = &[
+    "values",
+    "recipe",
+    "ownership",
+    "final_plan",
+    "call",
+    "intended",
+    "answer",
+    "complaints",
+    "search",
+    "refresh",
+    "write",
+    "recovery",
+    "wrapper",
+];
+
 /// What other layers than `sharing` may name of ownership, to hold it and pass it on.
 const HELD_ELSEWHERE: [&str; 2] = ["Ledger", "Ownership"];
 
 /// The texts of the files, by their paths within `src`.
 type Sources = BTreeMap<String, String>;
 
-fn sources() -> Sources {
-    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
+fn sources(name: &str) -> Sources {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR"))
+        .with_file_name(name)
+        .join("src");
     let (mut pending, mut sources) = (vec![root.clone()], Sources::new());
     while let Some(path) = pending.pop() {
         if path.is_dir() {
@@ -40,8 +60,6 @@ fn sources() -> Sources {
         }
     }
     sources.remove("lib.rs");
-    // BRIDGE: goes with that file.
-    sources.remove("bridge.rs");
     sources
 }
 
@@ -177,15 +195,12 @@ fn extended<'a>(tokens: &[&'a str]) -> Vec<&'a str> {
 }
 
 fn layer_of(file: &str) -> &str {
-    file.split('/').next().unwrap()
-}
-
-fn height(layer: &str) -> Option<usize> {
-    LAYERS.iter().position(|it| *it == layer)
+    file.split(['/', '.']).next().unwrap()
 }
 
 /// What is wrong with `path` in `layer`.
-fn fault(layer: &str, path: &[&str]) -> Option<&'static str> {
+fn fault(layers: Layers, layer: &str, path: &[&str]) -> Option<&'static str> {
+    let height = |layer| layers.iter().position(|it| *it == layer);
     match *path {
         ["crate", target, ..] if height(target).is_some() => {
             (height(target) > height(layer)).then_some("from above")
@@ -197,7 +212,7 @@ fn fault(layer: &str, path: &[&str]) -> Option<&'static str> {
     }
 }
 
-fn violations(sources: &Sources) -> Vec<String> {
+fn violations(layers: Layers, sources: &Sources) -> Vec<String> {
     let files = sources.iter().map(|(file, text)| (file, tokens(text)));
     let files: Vec<_> = files.collect();
     let mut homes = BTreeMap::<_, BTreeSet<_>>::new();
@@ -212,11 +227,11 @@ fn violations(sources: &Sources) -> Vec<String> {
     let mut found = Vec::new();
     for (file, tokens) in &files {
         let layer = layer_of(file);
-        if height(layer).is_none() {
+        if !layers.contains(&layer) {
             found.push(format!("{file} is in no layer"));
         }
         for path in paths(file, tokens) {
-            let fault = fault(layer, &path);
+            let fault = fault(layers, layer, &path);
             found.extend(fault.map(|how| format!("{file} takes {} {how}", path.join("::"))));
         }
         let is_foreign = |name: &&str| homes.get(name).is_some_and(|it| !it.contains(layer));
@@ -228,10 +243,12 @@ fn violations(sources: &Sources) -> Vec<String> {
 
 #[test]
 fn each_layer_imports_only_from_those_below_it() {
-    let sources = sources();
-    assert_eq!(violations(&sources), Vec::<String>::new());
-    let layers: BTreeSet<_> = sources.keys().map(|it| layer_of(it)).collect();
-    assert_eq!(layers, LAYERS.into());
+    for (name, layers) in [("firma-engine", ENGINE), ("firma-converge", CONVERGE)] {
+        let sources = sources(name);
+        assert_eq!(violations(layers, &sources), Vec::<String>::new());
+        let found: BTreeSet<_> = sources.keys().map(|it| layer_of(it)).collect();
+        assert_eq!(found, layers.iter().copied().collect());
+    }
 }
 
 #[test]
@@ -278,9 +295,12 @@ fn each_way_to_break_the_layers_is_found() {
     let graph = ("graph/mod.rs".to_owned(), "struct Graph;".to_owned());
     for (code, expected) in cases {
         let file = ("eval/new.rs".to_owned(), format!("{innocent}{code}"));
-        let found = violations(&[graph.clone(), file].into());
+        let found = violations(ENGINE, &[graph.clone(), file].into());
         assert_eq!(found, [format!("eval/new.rs {expected}")]);
     }
     let stray = [("stray.rs".to_owned(), String::new())];
-    assert_eq!(violations(&stray.into()), ["stray.rs is in no layer"]);
+    assert_eq!(
+        violations(ENGINE, &stray.into()),
+        ["stray.rs is in no layer"]
+    );
 }

@@ -1,4 +1,8 @@
 //! The engine against an in-process provider, on a paused clock.
+#![allow(
+    clippy::disallowed_methods,
+    reason = "tests take their seeds from a variable"
+)]
 
 mod actions;
 mod club;

@@ -10,8 +10,7 @@ use firma_config::Snapshot;
 use firma_config::address::{ProviderConfig, ResourceInstance};
 use firma_converge::ownership::Ownership;
 use firma_converge::recipe::{RecipeFile, Recipes};
-use firma_engine::next::{Engine, Settings};
-use firma_engine::{Plan, Recorder};
+use firma_engine::{Engine, Plan, Recorder, Settings};
 use firma_state::{InstanceState, State};
 use firma_syntax::{Diagnostic, Diagnostics};
 
@@ -98,7 +97,7 @@ impl Town {
         let engine = self.engine(config);
         let plan = self.world.plan(&engine, &mut self.diagnostics).await.plan;
         let plan = plan.unwrap_or_else(|| panic!("{}", self.said()));
-        serde_json::from_str(&serde_json::to_string(&plan).unwrap()).unwrap()
+        crate::world::as_saved(plan)
     }
 
     /// Tells which members came and went, sorted, and the summaries of the errors.

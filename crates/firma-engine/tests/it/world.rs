@@ -7,8 +7,7 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use firma_config::Snapshot;
 use firma_config::address::{ProviderConfig, ResourceInstance};
-use firma_engine::next::{Engine, PlanOptions, Settings};
-use firma_engine::{Goal, Planned, Recorder};
+use firma_engine::{Engine, Goal, Plan, PlanOptions, Planned, Recorder, Settings};
 use firma_state::{InstanceState, State};
 use firma_syntax::{Diagnostic, Diagnostics};
 
@@ -89,7 +88,7 @@ impl World {
         let mut diagnostics = Diagnostics::new();
         let planned = self.plan(&self.engine(config), &mut diagnostics).await;
         if let Some(plan) = planned.plan {
-            let plan = serde_json::from_str(&serde_json::to_string(&plan).unwrap()).unwrap();
+            let plan = as_saved(plan);
             self.state = self
                 .engine(config)
                 .apply(&plan, self, &mut diagnostics)
@@ -134,4 +133,21 @@ pub(crate) fn toy_block(keyword: &str, label: &str, body: &str) -> String {
         "{keyword} \"toy\" \"{label}\" {{\n{}\n}}\n",
         body.replace(';', "\n")
     )
+}
+
+/// `plan` with no more than a file keeps of it.
+pub(crate) fn as_saved(mut plan: Plan) -> Plan {
+    fn reread<T: serde::Serialize + serde::de::DeserializeOwned>(part: &mut T) {
+        *part = serde_json::from_str(&serde_json::to_string(part).unwrap()).unwrap();
+    }
+    reread(&mut plan.claims);
+    reread(&mut plan.prior_state);
+    reread(&mut plan.bystanders);
+    for change in &mut plan.changes {
+        reread(&mut change.before);
+        reread(&mut change.after);
+    }
+    plan.ephemeral.values.clear();
+    plan.doubts.clear();
+    plan
 }

@@ -1,4 +1,5 @@
 //! Tests of the language, most of them against what Terraform was recorded to do.
+#![allow(clippy::disallowed_methods, reason = "tests find the lab")]
 
 mod cost;
 mod decoding;

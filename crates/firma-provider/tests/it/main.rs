@@ -1,4 +1,5 @@
 //! Providers as the engine uses them. The plugins are real ones, from the lab.
+#![allow(clippy::disallowed_methods, reason = "tests find the lab")]
 
 mod aws;
 mod builtin;

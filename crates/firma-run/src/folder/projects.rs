@@ -8,8 +8,7 @@ use firma_backend::Place;
 use firma_config::address::ProviderSource;
 use firma_config::inputs::{self, Argument};
 use firma_config::{Config, Entry, Loaded, Module};
-use firma_engine::Plan;
-use firma_engine::next::Engine;
+use firma_engine::{Engine, Plan};
 use firma_syntax::{Diagnostic, Diagnostics};
 use firma_value::Value;
 

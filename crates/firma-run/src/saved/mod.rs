@@ -155,7 +155,10 @@ impl SavedPlan {
         let is_same = |it: &Source| it.backend == *backend && it.snapshot == self.0.configuration;
         if !project.source.as_deref().is_some_and(is_same) {
             let detail = "It was made from other files, or for another backend.";
-            return Err(Diagnostic::error("Saved plan is for another project", detail));
+            return Err(Diagnostic::error(
+                "Saved plan is for another project",
+                detail,
+            ));
         }
         let lineages = [&then.revision.lineage, &now.revision.lineage];
         let error = if lineages[0] != lineages[1] && lineages.iter().all(|it| !it.is_empty()) {

@@ -6,8 +6,7 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use firma_config::address::{ProviderConfig, ResourceInstance};
-use firma_engine::next::Engine;
-use firma_engine::{Applied, Interrupt, Plan, Recorder};
+use firma_engine::{Applied, Engine, Interrupt, Plan, Recorder};
 use firma_environment::Environment;
 use firma_journal::{Author, Draft, Journal, JournalError, PULSE_INTERVAL, Remark};
 use firma_state::{InstanceState, Revision, State, Store, StoreError};
@@ -262,5 +261,9 @@ impl Recorder for OpenState {
         self.refusal.take().map_or(Ok(()), |refusal| {
             Err(refusal.hint("No more changes were started."))
         })
+    }
+
+    fn is_broken(&self) -> bool {
+        self.journal.is_broken()
     }
 }

@@ -4,8 +4,7 @@ use std::collections::BTreeMap;
 
 use firma_config::address::{ProviderConfig, ProviderSource, ResourceInstance};
 use firma_converge::ways_out;
-use firma_engine::next::Engine;
-use firma_engine::{Found, Recorder};
+use firma_engine::{Engine, Found, Recorder};
 use firma_journal::{Duplicate, Findings, Intent, IntentId, JournalError, Notes, Progress, Write};
 use firma_state::State;
 use firma_syntax::{Diagnostic, Diagnostics};

@@ -1,4 +1,5 @@
 //! States in memory and on disk, alone and beside Terraform from the lab.
+#![allow(clippy::disallowed_methods, reason = "tests find the lab")]
 
 mod beside_terraform;
 mod changes;

@@ -1,4 +1,5 @@
 //! Values as the other crates use them, and against Terraform from the lab.
+#![allow(clippy::disallowed_methods, reason = "tests find the lab")]
 
 mod codecs;
 mod conversion;

@@ -7,7 +7,6 @@ use firma_state::{State, StoredObject};
 use firma_value::{Marks, Type, Value};
 use firma_view::{Style, plan};
 use futures_util::FutureExt;
-use serde_json::json;
 
 use crate::COLOR;
 
@@ -26,7 +25,6 @@ fn object(id: &str) -> Value {
     Value::object(nulls.into_iter().chain([("id", Value::string(id))]))
 }
 
-/// Only the engine can construct a plan, so these are read as saved ones are.
 fn change(address: &str, action: Action, reason: Option<Reason>) -> Change {
     let null = Value::null(Type::Dynamic);
     let (before, after) = match action {
@@ -35,20 +33,28 @@ fn change(address: &str, action: Action, reason: Option<Reason>) -> Change {
         Action::NoOp => (object("old"), object("old")),
         _ => (object("old"), object("new")),
     };
-    let fields = json!({
-        "address": address, "provider": provider(), "action": action, "reason": reason,
-        "before": before, "after": after, "requires_replace": [], "private": [],
-    });
-    serde_json::from_str(&fields.to_string()).unwrap()
+    Change {
+        address: address.parse().unwrap(),
+        moved_from: None,
+        deposed: None,
+        provider: provider(),
+        action,
+        reason,
+        before,
+        after,
+        requires_replace: Vec::new(),
+        private: Vec::new(),
+        importing: None,
+        identities: Default::default(),
+    }
 }
 
 pub(crate) fn plan_of(mode: PlanMode, changes: &[Change]) -> Plan {
-    let fields = json!({
-        "mode": mode, "changes": changes, "outputs": {}, "prior_state": State::default(),
-        "targets": [], "variables": {}, "inputs": {}, "drift": [], "relevant": {},
-        "timestamp": "", "module_instances": [], "bystanders": [],
-    });
-    serde_json::from_str(&fields.to_string()).unwrap()
+    Plan {
+        mode,
+        changes: changes.to_vec(),
+        ..Plan::default()
+    }
 }
 
 fn show(changes: &[Change], style: Style) -> String {

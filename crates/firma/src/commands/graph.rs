@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use firma_config::Config;
-use firma_engine::next::Engine;
+use firma_engine::Engine;
 use firma_run::SavedPlan;
 use firma_syntax::{Diagnostic, Diagnostics};
 

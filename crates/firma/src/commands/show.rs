@@ -4,8 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use firma_config::{Config, Snapshot};
-use firma_engine::Schemas;
-use firma_engine::next::Engine;
+use firma_engine::{Engine, Schemas};
 use firma_run::{SavedPlan, providers_of};
 use firma_state::State;
 use firma_syntax::{Diagnostic, Diagnostics};

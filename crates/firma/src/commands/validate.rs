@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use firma_config::Config;
-use firma_engine::next::Engine;
+use firma_engine::Engine;
 use firma_syntax::Diagnostics;
 use firma_view::Paint;
 

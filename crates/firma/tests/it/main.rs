@@ -1,4 +1,5 @@
 //! Users' stories, told with the real program.
+#![allow(clippy::disallowed_methods, reason = "tests find the lab")]
 
 mod backends;
 mod cancelling;

@@ -228,6 +228,7 @@ fn a_full_disk_stops_the_apply_and_loses_no_result() {
     let ended = Running::start(&mut command).wait();
     assert_eq!(ended.code, Some(1), "{ended:?}");
     assert!(ended.stderr.contains("File too large"), "{ended:?}");
+    assert!(ended.stderr.matches("Error:").count() < 30, "{ended:?}");
     let made = ended.stdout.matches("Creation complete").count();
     assert!((1..500).contains(&made), "{ended:?}");
     let kept = project.succeed("state list").lines().count();

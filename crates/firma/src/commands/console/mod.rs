@@ -5,7 +5,7 @@ mod input;
 use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
-use firma_engine::next::Inspection;
+use firma_engine::Inspection;
 use firma_run::{Access, Goal};
 use firma_syntax::{Diagnostic, Diagnostics, Expr, ExprKind, SourceFile, parse_expression};
 

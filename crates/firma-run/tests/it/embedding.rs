@@ -130,7 +130,10 @@ async fn a_saved_plan_is_applied_once() {
     run.close().await.unwrap();
     site.write("main.tf", "variable \"word\" {}");
     let saved = SavedPlan::read(environment, path).unwrap().unwrap();
-    let resumed = open(&site.project(), Access::Write).await.resume(saved).await;
+    let resumed = open(&site.project(), Access::Write)
+        .await
+        .resume(saved)
+        .await;
     assert_eq!(refusal(resumed), "Saved plan is for another project");
 
     let apply_saved = async || {
@@ -169,7 +172,10 @@ async fn the_same_failure_fails_each_apply_of_a_run() {
     let mut run = open(&site.project(), Access::Write).await;
     for _ in 0..3 {
         let plan = run.plan(Goal::default()).await.unwrap();
-        assert_eq!(refusal(run.apply(&plan).await), "local-exec provisioner error");
+        assert_eq!(
+            refusal(run.apply(&plan).await),
+            "local-exec provisioner error"
+        );
     }
 }
 
@@ -201,7 +207,10 @@ async fn a_folder_with_no_files_destroys_nothing_unasked() {
     let site = Site::new("word", &[]);
     apply(&site.project()).await.unwrap();
     fs::remove_file(site.root.path().join("main.tf")).unwrap();
-    let plan = open(&site.project(), Access::Plan).await.plan(Goal::default()).await;
+    let plan = open(&site.project(), Access::Plan)
+        .await
+        .plan(Goal::default())
+        .await;
     assert_eq!(refusal(plan), "No configuration files");
     assert_eq!(
         refusal(apply(&site.project()).await),

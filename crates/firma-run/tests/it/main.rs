@@ -1,0 +1,4 @@
+//! The tests of `firma-run`.
+
+mod embedding;
+mod saved;
