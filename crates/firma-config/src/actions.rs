@@ -27,8 +27,8 @@ pub struct ActionReference {
     pub span: Span,
 }
 
-/// A moment in the change of an object.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+/// A moment in the change of an object. Displays as JSON output names it: `BeforeCreate`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, derive_more::Display)]
 #[serde(rename_all = "snake_case")]
 pub enum ActionEvent {
     /// Before it is created, also as a replacement.

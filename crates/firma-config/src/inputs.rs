@@ -9,8 +9,6 @@
 
 use std::collections::{BTreeMap, HashSet};
 use std::ffi::OsStr;
-use std::fmt;
-use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use firma_environment::Environment;
@@ -40,11 +38,13 @@ pub struct Input {
 }
 
 /// Where an [`Input`] comes from. Displays as a phrase that can follow "set by".
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, derive_more::Display)]
 pub enum Origin {
     /// The environment variable of this name.
+    #[display("the environment variable {_0}")]
     Environment(Arc<str>),
     /// A file of values.
+    #[display("{path} line {line}")]
     File {
         /// Its path.
         path: Arc<str>,
@@ -52,20 +52,11 @@ pub enum Origin {
         line: usize,
     },
     /// A `-var` option.
+    #[display("a -var option")]
     CommandLine,
     /// The answer to a question.
+    #[display("the answer at the prompt")]
     Prompt,
-}
-
-impl fmt::Display for Origin {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Environment(name) => write!(f, "the environment variable {name}"),
-            Self::File { path, line } => write!(f, "{path} line {line}"),
-            Self::CommandLine => f.write_str("a -var option"),
-            Self::Prompt => f.write_str("the answer at the prompt"),
-        }
-    }
 }
 
 /// An option of the command line that gives values.
@@ -296,6 +287,7 @@ impl<'a> Collector<'a> {
                 .get(&attribute.name)
                 .map_or(self.others_may_be_secret, |variable| variable.is_secret())
         };
+        let lines = |span: &Span| span.line()..=span.last_line();
         let secret_lines: HashSet<usize> = attributes
             .iter()
             .filter(is_sensitive)
@@ -379,11 +371,4 @@ impl<'a> Collector<'a> {
         }
         inputs
     }
-}
-
-fn lines(span: &Span) -> RangeInclusive<usize> {
-    span.line()
-        ..=span
-            .file
-            .line_of(span.end.saturating_sub(1).max(span.start))
 }

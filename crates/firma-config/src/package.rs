@@ -46,6 +46,16 @@ pub enum Package {
     Url(String),
 }
 
+impl Package {
+    /// Its address in full, with any password that it has.
+    pub fn address(&self) -> String {
+        match self {
+            Self::Registry { host, name } => format!("{host}/{name}"),
+            Self::Url(url) => url.clone(),
+        }
+    }
+}
+
 impl ModuleSource {
     /// The spelling that Terraform records and compares.
     pub fn normal_form(&self) -> String {
@@ -62,10 +72,7 @@ impl ModuleSource {
 impl PackageSource {
     /// The spelling that Terraform records and compares.
     pub fn normal_form(&self) -> String {
-        let package = match &self.package {
-            Package::Registry { host, name } => format!("{host}/{name}"),
-            Package::Url(url) => url.clone(),
-        };
+        let package = self.package.address();
         if self.subdir.is_empty() {
             return package;
         }

@@ -1,7 +1,5 @@
 //! `provisioner` and `connection` blocks.
 
-use std::fmt;
-
 use firma_syntax::{Body, Diagnostics, Expr, Span};
 
 /// What a `resource` or `removed` block says about provisioning.
@@ -65,7 +63,8 @@ pub enum Moment {
 }
 
 /// The provisioners that there are.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, derive_more::Display)]
+#[display("{}", self.name())]
 pub enum ProvisionerKind {
     /// Runs a command here.
     LocalExec,
@@ -90,11 +89,5 @@ impl ProvisionerKind {
             Self::RemoteExec => "remote-exec",
             Self::File => "file",
         }
-    }
-}
-
-impl fmt::Display for ProvisionerKind {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.name())
     }
 }

@@ -20,14 +20,17 @@ pub struct Reference {
     pub used: usize,
 }
 
-/// What a [`Reference`] can name.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+/// What a [`Reference`] can name. Displays without key or output.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, derive_more::Display)]
 pub enum Subject {
     /// `var.NAME`
+    #[display("var.{_0}")]
     Variable(Arc<str>),
     /// `local.NAME`
+    #[display("local.{_0}")]
     Local(Arc<str>),
     /// `TYPE.NAME`, `data.TYPE.NAME` or `ephemeral.TYPE.NAME`
+    #[display("{resource}")]
     Resource {
         /// Which.
         resource: Resource,
@@ -35,6 +38,7 @@ pub enum Subject {
         key: Option<InstanceKey>,
     },
     /// `module.NAME`
+    #[display("module.{call}")]
     Module {
         /// The name of the call.
         call: Arc<str>,
@@ -45,22 +49,31 @@ pub enum Subject {
         output: Option<Arc<str>>,
     },
     /// `count.index`
+    #[display("count.index")]
     CountIndex,
     /// `each.key`
+    #[display("each.key")]
     EachKey,
     /// `each.value`
+    #[display("each.value")]
     EachValue,
     /// `path.module`
+    #[display("path.module")]
     PathModule,
     /// `path.root`
+    #[display("path.root")]
     PathRoot,
     /// `path.cwd`
+    #[display("path.cwd")]
     PathCwd,
     /// `terraform.workspace`
+    #[display("terraform.workspace")]
     Workspace,
     /// `terraform.applying`
+    #[display("terraform.applying")]
     Applying,
     /// `self`
+    #[display("self")]
     SelfObject,
 }
 
@@ -164,27 +177,6 @@ impl Reference {
                 key: None,
                 output: None,
             })
-        }
-    }
-}
-
-/// Without key or output.
-impl fmt::Display for Subject {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Variable(name) => write!(f, "var.{name}"),
-            Self::Local(name) => write!(f, "local.{name}"),
-            Self::Resource { resource, .. } => resource.fmt(f),
-            Self::Module { call, .. } => write!(f, "module.{call}"),
-            Self::CountIndex => f.write_str("count.index"),
-            Self::EachKey => f.write_str("each.key"),
-            Self::EachValue => f.write_str("each.value"),
-            Self::PathModule => f.write_str("path.module"),
-            Self::PathRoot => f.write_str("path.root"),
-            Self::PathCwd => f.write_str("path.cwd"),
-            Self::Workspace => f.write_str("terraform.workspace"),
-            Self::Applying => f.write_str("terraform.applying"),
-            Self::SelfObject => f.write_str("self"),
         }
     }
 }

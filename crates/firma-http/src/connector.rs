@@ -1,6 +1,5 @@
 //! Puts TLS on ureq's connections. Its own connector takes no verifier of certificates.
 
-use std::fmt;
 use std::io::{Read, Write};
 use std::sync::{Arc, OnceLock};
 
@@ -15,6 +14,8 @@ use crate::{Error, Tls};
 
 const BUFFER_BYTES: usize = 128 << 10;
 
+#[derive(derive_more::Debug)]
+#[debug("TlsConnector")]
 pub(crate) struct TlsConnector {
     settings: Tls,
     environment: Environment,
@@ -79,6 +80,8 @@ impl<In: Transport> Connector<In> for TlsConnector {
     }
 }
 
+#[derive(derive_more::Debug)]
+#[debug("Encrypted")]
 struct Encrypted {
     stream: StreamOwned<ClientConnection, TransportAdapter>,
     buffers: LazyBuffers,
@@ -108,17 +111,5 @@ impl Transport for Encrypted {
 
     fn is_tls(&self) -> bool {
         true
-    }
-}
-
-impl fmt::Debug for TlsConnector {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("TlsConnector")
-    }
-}
-
-impl fmt::Debug for Encrypted {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("Encrypted")
     }
 }

@@ -5,7 +5,8 @@ use std::{fmt, io};
 use url::{Position, Url};
 
 /// A request that got no whole answer. A status such as 404 is an answer, and not an error.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{message}")]
 pub struct Error {
     /// What the failure says of the request.
     pub kind: ErrorKind,
@@ -84,14 +85,6 @@ impl From<io::Error> for Error {
         Self { kind, message }
     }
 }
-
-impl fmt::Display for Error {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.message)
-    }
-}
-
-impl std::error::Error for Error {}
 
 /// `url` without the parts that may be secret: its user, password, query and fragment.
 pub fn redact(url: &Url) -> String {

@@ -1,5 +1,6 @@
 //! Errors and warnings from a provider, which knows attributes but not source files.
 
+use derive_more::{Deref, IntoIterator};
 use firma_syntax::{Diagnostic, Severity};
 use firma_value::Path;
 
@@ -47,7 +48,9 @@ impl Complaint {
 }
 
 /// All the complaints of one call, in the provider's order.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Deref, IntoIterator)]
+#[deref(forward)]
+#[into_iterator(owned, ref)]
 pub struct Complaints(Vec<Complaint>);
 
 impl Complaints {
@@ -72,14 +75,6 @@ impl Complaints {
     }
 }
 
-impl std::ops::Deref for Complaints {
-    type Target = [Complaint];
-
-    fn deref(&self) -> &[Complaint] {
-        &self.0
-    }
-}
-
 impl From<Complaint> for Complaints {
     fn from(complaint: Complaint) -> Self {
         Self(vec![complaint])
@@ -95,23 +90,5 @@ impl FromIterator<Complaint> for Complaints {
 impl Extend<Complaint> for Complaints {
     fn extend<I: IntoIterator<Item = Complaint>>(&mut self, complaints: I) {
         self.0.extend(complaints);
-    }
-}
-
-impl IntoIterator for Complaints {
-    type Item = Complaint;
-    type IntoIter = std::vec::IntoIter<Complaint>;
-
-    fn into_iter(self) -> Self::IntoIter {
-        self.0.into_iter()
-    }
-}
-
-impl<'a> IntoIterator for &'a Complaints {
-    type Item = &'a Complaint;
-    type IntoIter = std::slice::Iter<'a, Complaint>;
-
-    fn into_iter(self) -> Self::IntoIter {
-        self.0.iter()
     }
 }

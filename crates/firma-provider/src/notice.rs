@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use derive_more::Display;
 use firma_config::address::{ConfigResource, ResourceInstance};
 
 /// News of a call that is under way. Each `Waiting` is followed by one `Settled` or `GaveUp`.
@@ -50,8 +51,9 @@ pub enum Notice {
     },
 }
 
-/// Why an answer is not taken at its word.
-#[derive(Clone, Debug, PartialEq)]
+/// Why an answer is not taken at its word. Displays as the name by which programs know it.
+#[derive(Clone, Debug, PartialEq, Display)]
+#[display(rename_all = "snake_case")]
 pub enum Cause {
     /// A write returned no object and no error.
     LostWrite,
@@ -64,6 +66,7 @@ pub enum Cause {
     /// An earlier run left a write unsettled.
     EarlierRun,
     /// A write was refused for lack of this dependency, which was written just now.
+    #[display("dependency_not_visible")]
     DependencyNotVisible(ConfigResource),
     /// The result of a write is not what was planned.
     ResultDiffers,
@@ -88,8 +91,9 @@ pub enum Repair {
     Absent,
 }
 
-/// Where the id of a confirmed object came from.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// Where the id of a confirmed object came from. Displays as the name by which programs know it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display)]
+#[display(rename_all = "snake_case")]
 pub enum IdSource {
     /// The provider's answer, or the state.
     Provider,

@@ -1,5 +1,6 @@
 //! The results of conditions and checks, as `check_results` holds them.
 
+use derive_more::Display;
 use firma_config::{Constraints, Version};
 use serde::{Deserialize, Serialize};
 
@@ -62,8 +63,9 @@ impl CheckedKind {
 }
 
 /// How a condition came out, from best to worst.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, Display)]
 #[serde(rename_all = "lowercase")]
+#[display(rename_all = "lowercase")]
 pub enum CheckStatus {
     /// It is true.
     Pass,

@@ -1,6 +1,5 @@
 //! JSON that is kept as text, and laid out as Go lays it out.
 
-use std::fmt;
 use std::sync::Arc;
 
 use firma_value::{PathError, Type, Value, json};
@@ -8,7 +7,9 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use serde_json::value::RawValue;
 
 /// One valid JSON value, without white space. Its serde form is a string.
-#[derive(Clone)]
+#[derive(Clone, derive_more::Debug)]
+// The text may hold secrets.
+#[debug("JsonText({} bytes)", _0.get().len())]
 pub struct JsonText(Arc<RawValue>);
 
 impl JsonText {
@@ -47,13 +48,6 @@ impl PartialEq for JsonText {
 }
 
 impl Eq for JsonText {}
-
-/// The text may hold secrets.
-impl fmt::Debug for JsonText {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "JsonText({} bytes)", self.as_str().len())
-    }
-}
 
 impl Serialize for JsonText {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {

@@ -5,6 +5,7 @@ use std::fmt;
 use std::str::FromStr;
 use std::sync::Arc;
 
+use derive_more::Display;
 use firma_config::address::ConfigResource;
 use firma_value::schema::Schema;
 use firma_value::{Marks, Path, PathError, Value, json};
@@ -149,7 +150,7 @@ impl fmt::Debug for StoredObject {
 }
 
 /// Tells apart the deposed objects of one instance. Shown as eight hexadecimal digits.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, Display)]
 #[serde(try_from = "String")]
 pub struct DeposedKey(Arc<str>);
 
@@ -184,12 +185,6 @@ impl TryFrom<String> for DeposedKey {
 
     fn try_from(text: String) -> Result<Self, String> {
         text.parse()
-    }
-}
-
-impl fmt::Display for DeposedKey {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0)
     }
 }
 

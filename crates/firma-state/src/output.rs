@@ -1,13 +1,12 @@
 //! An output value of the root module.
 
-use std::fmt;
-
 use firma_value::{Marks, PathError, Value};
 
 use crate::JsonText;
 
 /// An output value that a state can hold.
-#[derive(Clone, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq, derive_more::Debug)]
+#[debug("{:?}", self.marked_value())]
 pub struct Output {
     value: Value,
     json: JsonText,
@@ -52,11 +51,5 @@ impl Output {
     /// Whether the value is shown only on request.
     pub fn is_sensitive(&self) -> bool {
         self.sensitive
-    }
-}
-
-impl fmt::Debug for Output {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.marked_value().fmt(f)
     }
 }

@@ -1,7 +1,8 @@
 //! Errors and warnings for people.
 
 use std::fmt;
-use std::ops::{Deref, DerefMut};
+
+use derive_more::{Deref, DerefMut, IntoIterator};
 
 use crate::Span;
 
@@ -15,7 +16,9 @@ pub enum Severity {
 }
 
 /// One error or warning. Dereferences to its [`Report`], which is boxed to keep `Result`s small.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Deref, DerefMut)]
+#[deref(forward)]
+#[deref_mut(forward)]
 pub struct Diagnostic(Box<Report>);
 
 /// What a [`Diagnostic`] says.
@@ -108,20 +111,6 @@ impl Diagnostic {
     }
 }
 
-impl Deref for Diagnostic {
-    type Target = Report;
-
-    fn deref(&self) -> &Report {
-        &self.0
-    }
-}
-
-impl DerefMut for Diagnostic {
-    fn deref_mut(&mut self) -> &mut Report {
-        &mut self.0
-    }
-}
-
 /// A compact form, for quoting inside another message and for tests.
 impl fmt::Display for Diagnostic {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -142,7 +131,10 @@ impl fmt::Display for Diagnostic {
 impl std::error::Error for Diagnostic {}
 
 /// Diagnostics in the order in which they were found. Dereferences to a slice.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deref, DerefMut, IntoIterator)]
+#[deref(forward)]
+#[deref_mut(forward)]
+#[into_iterator(owned, ref)]
 pub struct Diagnostics(Vec<Diagnostic>);
 
 impl Diagnostics {
@@ -176,20 +168,6 @@ impl Diagnostics {
     }
 }
 
-impl Deref for Diagnostics {
-    type Target = [Diagnostic];
-
-    fn deref(&self) -> &[Diagnostic] {
-        &self.0
-    }
-}
-
-impl DerefMut for Diagnostics {
-    fn deref_mut(&mut self) -> &mut [Diagnostic] {
-        &mut self.0
-    }
-}
-
 impl From<Diagnostic> for Diagnostics {
     fn from(diagnostic: Diagnostic) -> Self {
         Self(vec![diagnostic])
@@ -205,24 +183,6 @@ impl Extend<Diagnostic> for Diagnostics {
 impl FromIterator<Diagnostic> for Diagnostics {
     fn from_iter<I: IntoIterator<Item = Diagnostic>>(diagnostics: I) -> Self {
         Self(diagnostics.into_iter().collect())
-    }
-}
-
-impl IntoIterator for Diagnostics {
-    type Item = Diagnostic;
-    type IntoIter = std::vec::IntoIter<Diagnostic>;
-
-    fn into_iter(self) -> Self::IntoIter {
-        self.0.into_iter()
-    }
-}
-
-impl<'a> IntoIterator for &'a Diagnostics {
-    type Item = &'a Diagnostic;
-    type IntoIter = std::slice::Iter<'a, Diagnostic>;
-
-    fn into_iter(self) -> Self::IntoIter {
-        self.0.iter()
     }
 }
 

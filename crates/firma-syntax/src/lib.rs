@@ -36,7 +36,7 @@ pub use json::JsonString;
 pub use limits::{MAX_DEPTH, MAX_FILE_BYTES, MAX_NESTING};
 pub use openings::Openings;
 pub use parser::escape::escape_sequence;
-pub use quoting::quote;
+pub use quoting::{is_invisible, quote};
 pub use source::{Position, SourceFile, Span};
 pub use suggest::suggest;
 pub use traversal::{Step, StepKind, Traversal};

@@ -21,3 +21,13 @@ pub fn quote(text: &str, is_printable: impl Fn(char) -> bool) -> impl fmt::Displ
         out.write_char('"')
     })
 }
+
+/// Controls, spaces other than the plain one, and the characters that only steer layout.
+pub fn is_invisible(c: char) -> bool {
+    let steers_layout = matches!(
+        c,
+        '\u{ad}' | '\u{200b}'..='\u{200f}' | '\u{202a}'..='\u{202e}'
+            | '\u{2060}'..='\u{206f}' | '\u{feff}'
+    );
+    c.is_control() || (c.is_whitespace() && c != ' ') || steers_layout
+}

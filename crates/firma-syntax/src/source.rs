@@ -9,6 +9,8 @@ use firma_environment::Saved;
 use crate::{Block, Diagnostic};
 
 /// A named text. Spans share it, so that a diagnostic can show its own snippet.
+#[derive(derive_more::Debug)]
+#[debug("{name}")]
 pub struct SourceFile {
     name: Arc<str>,
     text: String,
@@ -111,12 +113,6 @@ pub(crate) fn not_utf8(detail: String) -> Diagnostic {
         .hint("Save the file as UTF-8, not as UTF-16 or in a legacy code page.")
 }
 
-impl fmt::Debug for SourceFile {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.name)
-    }
-}
-
 /// A place as people count it, from 1. Columns count characters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Position {
@@ -127,7 +123,8 @@ pub struct Position {
 }
 
 /// A range of bytes in a file. Displays as `main.tf:3,5-9`.
-#[derive(Clone)]
+#[derive(Clone, derive_more::Debug)]
+#[debug("{}", self)]
 pub struct Span {
     /// The file.
     pub file: Arc<SourceFile>,
@@ -174,6 +171,12 @@ impl Span {
     pub fn line(&self) -> usize {
         self.file.line_of(self.start)
     }
+
+    /// The line of its last byte.
+    pub fn last_line(&self) -> usize {
+        let last = self.end.saturating_sub(1);
+        self.file.line_of(last.max(self.start))
+    }
 }
 
 impl PartialEq for Span {
@@ -198,11 +201,5 @@ impl fmt::Display for Span {
             write!(f, "{},", end.line)?;
         }
         write!(f, "{}", end.column)
-    }
-}
-
-impl fmt::Debug for Span {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        fmt::Display::fmt(self, f)
     }
 }

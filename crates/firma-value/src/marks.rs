@@ -1,10 +1,11 @@
 //! Labels that follow a value through expressions.
 
 use std::fmt;
-use std::ops::{BitOr, BitOrAssign};
+
+use derive_more::{BitOr, BitOrAssign};
 
 /// A set of marks. Join sets with `|`.
-#[derive(Clone, Copy, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash, PartialOrd, Ord, BitOr, BitOrAssign)]
 pub struct Marks(u8);
 
 impl Marks {
@@ -41,23 +42,9 @@ impl Marks {
     }
 }
 
-impl BitOr for Marks {
-    type Output = Self;
-
-    fn bitor(self, other: Self) -> Self {
-        Self(self.0 | other.0)
-    }
-}
-
-impl BitOrAssign for Marks {
-    fn bitor_assign(&mut self, other: Self) {
-        self.0 |= other.0;
-    }
-}
-
 impl FromIterator<Marks> for Marks {
     fn from_iter<I: IntoIterator<Item = Marks>>(sets: I) -> Self {
-        sets.into_iter().fold(Self::NONE, BitOr::bitor)
+        sets.into_iter().fold(Self::NONE, std::ops::BitOr::bitor)
     }
 }
 

@@ -3,6 +3,9 @@
 use std::fmt;
 use std::sync::Arc;
 
+use derive_more::{Debug, From};
+use serde::{Deserialize, Serialize};
+
 use crate::Value;
 
 /// One step into a value.
@@ -19,7 +22,11 @@ pub enum Step {
 }
 
 /// The steps from a value to one of its parts. Shown as `rule[0].tags["Name"]`.
-#[derive(Clone, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(
+    Clone, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Debug, From, Serialize, Deserialize,
+)]
+#[debug("Path({})", self)]
+#[serde(transparent)]
 pub struct Path(Vec<Step>);
 
 impl Path {
@@ -64,12 +71,6 @@ impl Path {
     }
 }
 
-impl From<Vec<Step>> for Path {
-    fn from(steps: Vec<Step>) -> Self {
-        Self(steps)
-    }
-}
-
 impl FromIterator<Step> for Path {
     fn from_iter<I: IntoIterator<Item = Step>>(steps: I) -> Self {
         Self(steps.into_iter().collect())
@@ -89,12 +90,6 @@ impl fmt::Display for Path {
             }
         }
         Ok(())
-    }
-}
-
-impl fmt::Debug for Path {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Path({self})")
     }
 }
 

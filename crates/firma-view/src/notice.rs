@@ -127,43 +127,21 @@ pub(crate) fn line(notice: &Notice) -> String {
     }
 }
 
-/// The name by which programs know a cause, and the dependency that it is about.
-pub(crate) fn cause_name(cause: &Cause) -> (&'static str, Option<&ConfigResource>) {
+/// The dependency that a cause is about.
+pub(crate) fn dependency(cause: &Cause) -> Option<&ConfigResource> {
     match cause {
-        Cause::LostWrite => ("lost_write", None),
-        Cause::FailedReadBack => ("failed_read_back", None),
-        Cause::Unanswered => ("unanswered", None),
-        Cause::FailedCreate => ("failed_create", None),
-        Cause::EarlierRun => ("earlier_run", None),
-        Cause::DependencyNotVisible(dependency) => ("dependency_not_visible", Some(dependency)),
-        Cause::ResultDiffers => ("result_differs", None),
-        Cause::StaleRefresh => ("stale_refresh", None),
-        Cause::PresumedGone => ("presumed_gone", None),
-        Cause::DeleteBlocked => ("delete_blocked", None),
+        Cause::DependencyNotVisible(dependency) => Some(dependency),
+        _ => None,
     }
 }
 
-/// The names by which programs know a repair, and the source of its id.
-pub(crate) fn repair_name(repair: Repair) -> (&'static str, Option<&'static str>) {
+/// The name by which programs know a repair, and the source of its id.
+pub(crate) fn repair_name(repair: Repair) -> (&'static str, Option<IdSource>) {
     match repair {
-        Repair::Confirmed(source) => ("confirmed", Some(id_source(source))),
-        Repair::Updated(source) => ("updated", Some(id_source(source))),
+        Repair::Confirmed(source) => ("confirmed", Some(source)),
+        Repair::Updated(source) => ("updated", Some(source)),
         Repair::SentAgain => ("sent_again", None),
         Repair::Absent => ("absent", None),
-    }
-}
-
-fn id_source(source: IdSource) -> &'static str {
-    match source {
-        IdSource::Provider => "provider",
-        IdSource::Plan => "plan",
-        IdSource::Template => "template",
-        IdSource::DataSource => "data_source",
-        IdSource::Log => "log",
-        IdSource::Argument => "argument",
-        IdSource::Import => "import",
-        IdSource::Read => "read",
-        IdSource::User => "user",
     }
 }
 

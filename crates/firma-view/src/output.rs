@@ -7,7 +7,8 @@ use firma_state::{Output, State};
 use firma_syntax::Diagnostic;
 use firma_value::{View, json};
 
-use crate::expression::{new_line, value};
+use crate::expression::value;
+use crate::json::document::{Json, Object};
 
 /// `name = value` for each output, with `<sensitive>` in place of a sensitive value.
 pub fn outputs(state: &State) -> String {
@@ -26,15 +27,13 @@ pub fn output(output: &Output) -> String {
 /// All outputs with their types, sensitive values included.
 pub fn outputs_json(state: &State) -> String {
     let entries = state.outputs.iter().map(|(name, output)| {
-        format!(
-            r#"{}:{{"sensitive":{},"type":{},"value":{}}}"#,
-            json::quote(name),
-            output.is_sensitive(),
-            json::encode_type(output.value().ty()),
-            output.json().as_str(),
-        )
+        let entry = Object::new()
+            .with("sensitive", output.is_sensitive())
+            .with("type", Json(json::encode_type(output.value().ty())))
+            .with("value", Json(output.json().as_str().into()));
+        (name, entry)
     });
-    indent_json(&format!("{{{}}}", entries.collect::<Vec<_>>().join(","))) + "\n"
+    Object::from_iter(entries).lines()
 }
 
 /// The identity of each of `instances` that has one, by address.
@@ -42,12 +41,8 @@ pub fn identities_json(state: &State, instances: &[ResourceInstance]) -> String 
     let identity = |address| state.current(address)?.identity.as_ref();
     let found = instances
         .iter()
-        .filter_map(|it| Some((it.to_string(), identity(it)?)));
-    let entries: Vec<_> = BTreeMap::from_iter(found)
-        .iter()
-        .map(|(address, identity)| format!("{}:{}", json::quote(address), identity.as_str()))
-        .collect();
-    indent_json(&format!("{{{}}}", entries.join(","))) + "\n"
+        .filter_map(|it| Some((it.to_string(), Json(identity(it)?.as_str().into()))));
+    Object::from_iter(BTreeMap::from_iter(found)).lines()
 }
 
 /// One output's value as a line of JSON, even if it is sensitive.
@@ -66,34 +61,4 @@ pub fn output_raw(name: &str, output: &Output) -> Result<String, Diagnostic> {
     };
     let detail = format!("-raw prints a string, a number or a bool, but {name:?} is {found}.");
     Err(Diagnostic::error("Unsupported value for raw output", detail).hint("Use -json instead."))
-}
-
-/// Spreads compact JSON over lines. Working on the text keeps every digit of a number.
-fn indent_json(compact: &str) -> String {
-    let mut text = String::with_capacity(2 * compact.len());
-    let (mut depth, mut in_string) = (0, false);
-    let mut characters = compact.chars().peekable();
-    while let Some(character) = characters.next() {
-        if !in_string && matches!(character, '}' | ']') {
-            depth -= 1;
-            new_line(&mut text, depth);
-        }
-        text.push(character);
-        match character {
-            '"' => in_string = !in_string,
-            '\\' => text.extend(characters.next()),
-            _ if in_string => {}
-            ':' => text.push(' '),
-            ',' => new_line(&mut text, depth),
-            '{' | '[' => match characters.next_if(|next| matches!(next, '}' | ']')) {
-                Some(close) => text.push(close),
-                None => {
-                    depth += 1;
-                    new_line(&mut text, depth);
-                }
-            },
-            _ => {}
-        }
-    }
-    text
 }

@@ -116,11 +116,11 @@ impl Timeline {
         let (name, attributes) = match &episode.what {
             Happening::Provisioner(kind) => (format!("provision {kind}"), Vec::new()),
             Happening::Wait { cause, result, .. } => {
-                let (name, dependency) = notice::cause_name(cause);
-                let mut attributes = vec![("firma.wait.cause", text(name))];
+                let dependency = notice::dependency(cause);
+                let mut attributes = vec![("firma.wait.cause", text(cause))];
                 attributes.extend(dependency.map(|it| ("firma.wait.dependency", text(it))));
                 attributes.extend(result.iter().flat_map(ending));
-                (format!("wait {name}"), attributes)
+                (format!("wait {cause}"), attributes)
             }
             Happening::Remark(remark) => {
                 let name = match remark {

@@ -1,5 +1,7 @@
 //! Putting text from users and providers on a terminal, where it must stay text.
 
+use firma_syntax::is_invisible;
+
 /// `text` in double quotes, with all that is not visible escaped.
 pub(crate) fn quote(text: &str) -> String {
     let mut quoted = String::with_capacity(text.len() + 2);
@@ -7,7 +9,7 @@ pub(crate) fn quote(text: &str) -> String {
     for character in text.chars() {
         match character {
             '"' | '\\' => quoted.extend(['\\', character]),
-            _ if character.is_control() || is_invisible(character) => quoted += &escape(character),
+            _ if is_invisible(character) => quoted += &escape(character),
             _ => quoted.push(character),
         }
     }
@@ -37,7 +39,7 @@ pub(crate) fn printable(text: &str) -> String {
 pub(crate) fn one_line(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
     for character in text.chars() {
-        match character.is_control() || is_invisible(character) {
+        match is_invisible(character) {
             true => shown += &escape(character),
             false => shown.push(character),
         }
@@ -48,15 +50,6 @@ pub(crate) fn one_line(text: &str) -> String {
 /// `1 element`, `2 elements`.
 pub(crate) fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}
-
-/// Spaces other than the plain one, and marks of no width or of direction.
-fn is_invisible(character: char) -> bool {
-    character.is_whitespace() && character != ' '
-        || matches!(
-            character,
-            '\u{ad}' | '\u{200b}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2060}'..='\u{206f}' | '\u{feff}'
-        )
 }
 
 fn escape(character: char) -> String {

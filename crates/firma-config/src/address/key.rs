@@ -1,7 +1,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use firma_syntax::quote;
+use firma_syntax::{is_invisible, quote};
 
 /// What tells the instances of one block apart.
 ///
@@ -36,13 +36,4 @@ impl fmt::Display for InstanceKey {
             Self::Str(key) => write!(f, "[{}]", quote(key, |c| !is_invisible(c))),
         }
     }
-}
-
-/// Controls, spaces other than the plain one, and the characters that only steer layout.
-fn is_invisible(c: char) -> bool {
-    let steers_layout = matches!(
-        c,
-        '\u{ad}' | '\u{200b}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2060}'..='\u{206f}' | '\u{feff}'
-    );
-    c.is_control() || (c.is_whitespace() && c != ' ') || steers_layout
 }

@@ -16,7 +16,8 @@ const LEGACY_NAMESPACE: &str = "-";
 ///
 /// `==` compares the spelling. Use [`Self::canonical`] to compare names that may come from
 /// OpenTofu or from an old state.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, derive_more::Display)]
+#[display("{host}/{namespace}/{name}")]
 pub struct ProviderSource {
     /// The registry, in lower case, with a port if it has one.
     pub host: Arc<str>,
@@ -94,12 +95,6 @@ fn is_valid_host(host: &str) -> bool {
     let label =
         |label: &str| !label.is_empty() && label.chars().all(|c| c.is_alphanumeric() || c == '-');
     name.split('.').all(label) && port.parse::<u16>().is_ok()
-}
-
-impl fmt::Display for ProviderSource {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}/{}/{}", self.host, self.namespace, self.name)
-    }
 }
 
 impl FromStr for ProviderSource {

@@ -1,11 +1,10 @@
-use std::fmt;
 use std::str::FromStr;
 
 use super::parse::{AddressError, Reader};
 use super::{AbsResource, ConfigResource, Mode, ModuleInstance, ModulePath, ResourceInstance};
 
 /// An address that selects resource instances, as `-target` and `state list` take it.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, derive_more::Display)]
 pub enum Target {
     /// Everything in and below a module. With no key on its last call, in all that call's instances.
     Module(ModuleInstance),
@@ -99,16 +98,6 @@ impl Target {
             None => Self::Resource(resource),
             key => Self::Instance(resource.instance(key)),
         })
-    }
-}
-
-impl fmt::Display for Target {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Module(target) => target.fmt(f),
-            Self::Resource(target) => target.fmt(f),
-            Self::Instance(target) => target.fmt(f),
-        }
     }
 }
 

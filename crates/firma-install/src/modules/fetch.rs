@@ -60,9 +60,9 @@ impl Fetcher<'_> {
         let (url, subdir) = match (package, version) {
             (Package::Registry { host, name }, Some(version)) => {
                 let source = registry::locate(self.remote, host, name, version)?;
-                (address(&source.package), source.subdir)
+                (source.package.address(), source.subdir)
             }
-            _ => (address(package), String::new()),
+            _ => (package.address(), String::new()),
         };
         let scratch =
             files::scratch_in(dir).map_err(|error| format!("{}: {error}", dir.display()))?;
@@ -141,7 +141,7 @@ impl Fetcher<'_> {
         referrals: usize,
     ) -> Result<(), String> {
         let whole = target.with_file_name(format!("referred-{referrals}"));
-        self.get(&address(&source.package), &whole, referrals)?;
+        self.get(&source.package.address(), &whole, referrals)?;
         let folder = whole.join(find_folder(&whole, &source.subdir)?);
         let moved = match whole.is_symlink() {
             true => folder.canonicalize().and_then(|real| symlink(real, target)),
@@ -153,15 +153,8 @@ impl Fetcher<'_> {
     }
 }
 
-pub(super) fn address(package: &Package) -> String {
-    match package {
-        Package::Registry { host, name } => format!("{host}/{name}"),
-        Package::Url(url) => url.clone(),
-    }
-}
-
 pub(super) fn failure(package: &Package, reason: &dyn Display) -> Diagnostic {
-    let shown = redact_source(&address(package));
+    let shown = redact_source(&package.address());
     let detail = format!("{shown} cannot be installed: {reason}.");
     Diagnostic::error("Failed to download module", detail)
 }

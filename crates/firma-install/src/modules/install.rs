@@ -249,7 +249,7 @@ pub(super) fn download(
 ) -> Result<Download, Diagnostic> {
     tell(Event::Downloading {
         key: key.to_owned(),
-        package: redact_source(&fetch::address(package)),
+        package: redact_source(&package.address()),
         version: version.cloned(),
     });
     let fetcher = fetch::Fetcher {

@@ -5,14 +5,14 @@
 
 use std::fs::{self, File};
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use firma_config::Version;
 use firma_config::address::ProviderSource;
 use firma_syntax::Diagnostic;
 
-use super::checksum::Checksums;
-use super::package::Staged;
+use super::digests::Checksums;
+use super::package::{Staged, Staging};
 use crate::files::{self, Copying};
 use crate::remote::Remote;
 
@@ -61,14 +61,9 @@ impl Slot {
         self.folder.with_extension("firma-v1")
     }
 
-    /// A copy of the package in `dir`, if there is one here. It remains to be checked.
-    pub(super) fn take(
-        &self,
-        source: &ProviderSource,
-        dir: &Path,
-        checksums: &Checksums,
-    ) -> Option<Staged> {
-        let mut staged = Staged::copy(&self.folder, source, dir, checksums).ok()?;
+    /// A copy of the package, if there is one here. It remains to be checked.
+    pub(super) fn take(&self, staging: Staging<'_>) -> Option<Staged> {
+        let mut staged = staging.copy(&self.folder).ok()?;
         let receipt = fs::read_to_string(self.receipt()).unwrap_or_default();
         let archive = receipt.strip_prefix(&format!("{} ", staged.checksum));
         staged.archive_checksum = archive.map(str::to_owned);

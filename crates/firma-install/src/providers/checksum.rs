@@ -7,21 +7,14 @@ use std::path::Path;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use sha2::{Digest, Sha256};
 
-use super::digests::{self, Digests};
-
-/// Computes checksums, reading only the files that may have changed since they were last read.
-pub(crate) struct Checksums(Digests);
+use super::digests::{self, Checksums};
 
 impl Checksums {
-    pub(crate) fn new(cache_dir: Option<&Path>) -> Self {
-        Self(Digests::new(cache_dir))
-    }
-
     /// `h1:`, the SHA-256 of a listing in the format of `sha256sum`, sorted by path.
     pub(crate) fn of_folder(&self, folder: &Path) -> io::Result<String> {
         let mut listing = Sha256::new();
         for name in files_under(folder)? {
-            listing.update(format!("{}  {name}\n", self.0.of(&folder.join(&name))?));
+            listing.update(format!("{}  {name}\n", self.digest(&folder.join(&name))?));
         }
         Ok(format!("h1:{}", BASE64_STANDARD.encode(listing.finalize())))
     }
@@ -37,7 +30,7 @@ impl Checksums {
 
     /// Reads a folder that is about to be copied, so that neither this copy nor the next is read.
     pub(crate) fn learn(&self, folder: &Path) -> io::Result<()> {
-        match self.0.remembers() {
+        match self.cache.is_some() {
             true => self.of_folder(folder).map(drop),
             false => Ok(()),
         }
@@ -45,7 +38,7 @@ impl Checksums {
 
     /// `zh:`, the SHA-256 of a zip file.
     pub(crate) fn of_archive(&self, archive: &Path) -> io::Result<String> {
-        Ok(format!("zh:{}", self.0.of(archive)?))
+        Ok(format!("zh:{}", self.digest(archive)?))
     }
 
     /// Runs `transfer`, which links, copies or moves the folder `from` to `to`, in such a way that
@@ -57,12 +50,12 @@ impl Checksums {
         transfer: impl FnOnce() -> io::Result<()>,
     ) -> io::Result<()> {
         let names = files_under(from).unwrap_or_default();
-        let known = |name: &String| Some((self.0.known(from.join(name))?, to.join(name)));
+        let known = |name: &String| Some((self.known(from.join(name))?, to.join(name)));
         let known: Vec<_> = names.iter().filter_map(known).collect();
         transfer()?;
         for (file, path) in known {
             // A digest that is not passed on is computed again.
-            let _ = self.0.pass_on(&file, &path);
+            let _ = self.pass_on(&file, &path);
         }
         Ok(())
     }

@@ -17,8 +17,9 @@ use crate::files;
 /// The longest tick of a file system's timestamps. A write within the tick leaves them as they are.
 const TICK: Duration = Duration::from_secs(2);
 
-pub(super) struct Digests {
-    cache: Option<PathBuf>,
+/// Computes checksums, reading only the files that may have changed since they were last read.
+pub(crate) struct Checksums {
+    pub(super) cache: Option<PathBuf>,
 }
 
 /// A file, as it was when its digest was found in the cache.
@@ -28,19 +29,15 @@ pub(super) struct Known {
     digest: String,
 }
 
-impl Digests {
+impl Checksums {
     pub(super) fn new(cache_dir: Option<&Path>) -> Self {
         Self {
             cache: cache_dir.map(|dir| dir.join("checksums-v1")),
         }
     }
 
-    pub(super) fn remembers(&self) -> bool {
-        self.cache.is_some()
-    }
-
     /// In hexadecimal.
-    pub(super) fn of(&self, path: &Path) -> io::Result<String> {
+    pub(super) fn digest(&self, path: &Path) -> io::Result<String> {
         let metadata = fs::metadata(path)?;
         if !metadata.is_file() {
             let reason = format!("{} is not a regular file", path.display());
@@ -144,7 +141,7 @@ mod tests {
     #[test]
     fn a_cached_digest_holds_until_the_file_changes() {
         let folder = tempfile::tempdir().unwrap();
-        let digests = Digests::new(Some(folder.path()));
+        let digests = Checksums::new(Some(folder.path()));
         let file = folder.path().join("file");
         fs::write(&file, "b").unwrap();
         let metadata = fs::metadata(&file).unwrap();
@@ -152,7 +149,7 @@ mod tests {
         let planted = "0".repeat(64);
         let entry = format!("{}{planted}", stamp(&metadata));
         files::replace(&folder.path().join(name), &entry).unwrap();
-        assert_eq!(digests.of(&file).unwrap(), planted);
+        assert_eq!(digests.digest(&file).unwrap(), planted);
 
         // The same inode, size and mtime: only the ctime tells.
         while stamp(&fs::metadata(&file).unwrap()) == stamp(&metadata) {
@@ -160,6 +157,6 @@ mod tests {
             let handle = File::options().write(true).open(&file).unwrap();
             handle.set_modified(metadata.modified().unwrap()).unwrap();
         }
-        assert_eq!(digests.of(&file).unwrap(), DIGEST_OF_A);
+        assert_eq!(digests.digest(&file).unwrap(), DIGEST_OF_A);
     }
 }

@@ -2,13 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
+use firma_config::address::ProviderSource;
 use firma_syntax::Diagnostic;
 use tempfile::TempDir;
 
 use super::cache::Slot;
-use super::checksum::Checksums;
+use super::digests::Checksums;
 use super::offer::{Offer, Origin, Release};
-use super::package::Staged;
+use super::package::{Staged, Staging};
 use super::{errors, network_mirror, registry};
 use crate::event::{Tell, Trust};
 use crate::files;
@@ -67,6 +68,14 @@ impl<'a> Fetcher<'a> {
         }
     }
 
+    pub(super) fn staging<'s>(&'s self, source: &'s ProviderSource) -> Staging<'s> {
+        Staging {
+            source,
+            dir: self.dir,
+            checksums: &self.checksums,
+        }
+    }
+
     /// Fetches from the first of `offers` that has a package for `platform`.
     pub(super) fn first<'o>(
         &self,
@@ -96,7 +105,7 @@ impl<'a> Fetcher<'a> {
         } = offer;
         let release = match origin {
             Origin::Local(path) => {
-                let staged = Staged::new(path, source, self.dir, &self.checksums);
+                let staged = self.staging(source).local(path);
                 let staged = staged.map_err(|error| error.to_string())?;
                 return Ok(Some(Fetched::unvouched(staged, false)));
             }
@@ -113,7 +122,7 @@ impl<'a> Fetcher<'a> {
         // The slot is held during the download, so that runs side by side make only one.
         let claim = || Slot::claim(self.remote, source, version, platform);
         let slot = self.uses_cache.then(claim).flatten();
-        let cached = (slot.as_ref()).and_then(|slot| slot.take(source, self.dir, &self.checksums));
+        let cached = (slot.as_ref()).and_then(|slot| slot.take(self.staging(source)));
         let (staged, download) = match cached.filter(|staged| is_expected(staged, &release)) {
             Some(staged) => (staged, None),
             None => {
@@ -157,14 +166,9 @@ impl<'a> Fetcher<'a> {
         if !(release.expected.is_empty() || release.expected.iter().any(may_match)) {
             return Err(mismatch());
         }
-        let source = &offer.source;
-        let staged = Staged::unpack(
-            &archive,
-            checksum.clone(),
-            source,
-            self.dir,
-            &self.checksums,
-        );
+        let staged = self
+            .staging(&offer.source)
+            .unpack(&archive, checksum.clone());
         let staged = staged.map_err(|error| error.to_string())?;
         if !(release.expected.is_empty() || is_expected(&staged, release)) {
             return Err(mismatch());

@@ -200,7 +200,7 @@ impl<'a> Installer<'a> {
         names.iter().find_map(|name| {
             let lock = self.before.lock_at(name, version)?;
             let slot = Slot::claim(self.remote, name, version, wanted.platform)?;
-            let staged = slot.take(name, &self.locations.data_dir, &self.fetcher.checksums);
+            let staged = slot.take(self.fetcher.staging(name));
             let fetched = Fetched::unvouched(staged.filter(|it| lock.vouches_for(it))?, true);
             Some(self.place(wanted, name, version, &fetched, tell))
         })

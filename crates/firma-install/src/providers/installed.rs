@@ -8,7 +8,7 @@ use firma_config::Version;
 use firma_config::address::ProviderSource;
 use firma_syntax::{Diagnostic, Diagnostics};
 
-use super::checksum::Checksums;
+use super::digests::Checksums;
 use super::lock_file::{Lock, LockFile};
 use super::requirements::{Requirement, twin};
 use super::{Requirements, errors, package};

@@ -40,44 +40,34 @@ pub fn lock_providers(
     diagnostics: &mut Diagnostics,
 ) -> Option<bool> {
     Remote::with(locations, diagnostics, |remote| {
-        lock(remote, requirements, options, observer)
+        let kind = match (&options.folder, &options.network_mirror) {
+            (Some(folder), _) => Kind::Folder(folder.clone()),
+            (None, Some(url)) => Kind::NetworkMirror(mirror_url(url).map_err(|reason| {
+                Diagnostic::error(
+                    "Invalid network mirror URL",
+                    format!("-net-mirror: {reason}."),
+                )
+            })?),
+            (None, None) => Kind::Direct,
+        };
+        let before = LockFile::read(&locations.working_dir)?;
+        let survey = Survey {
+            sources: Sources::only(remote, &before, kind),
+            fetcher: Fetcher::new(remote, &locations.data_dir, options.uses_cache),
+            platforms: &options.platforms,
+        };
+        let chosen = selected(requirements, &options.providers)?;
+        let entries = survey.run(&chosen, observer, |wanted, offer, fetched| {
+            let lock = Lock::new(wanted, &offer.version, fetched.hashes());
+            Ok((offer.source.clone(), lock))
+        })?;
+        let mut after = before.clone();
+        for (source, lock) in entries {
+            after.record(&source, lock);
+        }
+        if after != before {
+            after.write(&locations.working_dir)?;
+        }
+        Ok(after != before)
     })
-}
-
-fn lock(
-    remote: &Remote<'_>,
-    requirements: &Requirements,
-    options: &LockOptions,
-    observer: &mut dyn FnMut(Event),
-) -> Result<bool, Diagnostics> {
-    let locations = remote.locations;
-    let kind = match (&options.folder, &options.network_mirror) {
-        (Some(folder), _) => Kind::Folder(folder.clone()),
-        (None, Some(url)) => Kind::NetworkMirror(mirror_url(url).map_err(|reason| {
-            Diagnostic::error(
-                "Invalid network mirror URL",
-                format!("-net-mirror: {reason}."),
-            )
-        })?),
-        (None, None) => Kind::Direct,
-    };
-    let before = LockFile::read(&locations.working_dir)?;
-    let survey = Survey {
-        sources: Sources::only(remote, &before, kind),
-        fetcher: Fetcher::new(remote, &locations.data_dir, options.uses_cache),
-        platforms: &options.platforms,
-    };
-    let chosen = selected(requirements, &options.providers)?;
-    let entries = survey.run(&chosen, observer, |wanted, offer, fetched| {
-        let lock = Lock::new(wanted, &offer.version, fetched.hashes());
-        Ok((offer.source.clone(), lock))
-    })?;
-    let mut after = before.clone();
-    for (source, lock) in entries {
-        after.record(&source, lock);
-    }
-    if after != before {
-        after.write(&locations.working_dir)?;
-    }
-    Ok(after != before)
 }

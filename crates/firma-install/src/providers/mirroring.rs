@@ -39,64 +39,55 @@ pub fn mirror_providers(
     diagnostics: &mut Diagnostics,
 ) -> Option<()> {
     Remote::with(locations, diagnostics, |remote| {
-        mirror(remote, requirements, options, observer)
-    })
-}
-
-fn mirror(
-    remote: &Remote<'_>,
-    requirements: &Requirements,
-    options: &MirrorOptions,
-    observer: &mut dyn FnMut(Event),
-) -> Result<(), Diagnostics> {
-    let working_dir = &remote.locations.working_dir;
-    let lock_file = match options.follows_lock_file {
-        true => LockFile::read(working_dir)?,
-        false => LockFile::default(),
-    };
-    let chosen = selected(requirements, &[])?;
-    let mut sources = chosen.iter().map(|requirement| &requirement.source);
-    if !lock_file.locks.is_empty()
-        && let Some(source) = sources.find(|source| lock_file.version_of(source).is_none())
-    {
-        return Err(errors::not_locked(source).into());
-    }
-    let root = working_dir.join(&options.folder);
-    let survey = Survey {
-        sources: Sources::only(remote, &lock_file, Kind::Direct),
-        fetcher: Fetcher::new(remote, &root, false),
-        platforms: &options.platforms,
-    };
-    let packages = survey.run(&chosen, observer, |wanted, offer, fetched| {
-        let (version, platform) = (offer.version.to_string(), wanted.platform.to_owned());
-        let url = format!(
-            "terraform-provider-{}_{version}_{platform}.zip",
-            offer.source.name
-        );
-        let folder = root.join(offer.source.to_string());
-        let keep = || {
-            fs::create_dir_all(&folder)?;
-            fs::rename(
-                fetched.archive().ok_or(io::ErrorKind::NotFound)?,
-                folder.join(&url),
-            )
+        let working_dir = &locations.working_dir;
+        let lock_file = match options.follows_lock_file {
+            true => LockFile::read(working_dir)?,
+            false => LockFile::default(),
         };
-        keep().map_err(|error| cannot("write", &folder, &error))?;
-        let hashes = Some(vec![fetched.staged.checksum]);
-        Ok((folder, version, platform, Archive { hashes, url }))
-    })?;
-    for (folder, version, platform, archive) in packages {
-        amend(
-            &folder.join(format!("{version}.json")),
-            |it: &mut Archives| {
-                it.archives.insert(platform, archive);
-            },
-        )?;
-        amend(&folder.join("index.json"), |it: &mut Index| {
-            it.versions.entry(version).or_default();
+        let chosen = selected(requirements, &[])?;
+        let mut sources = chosen.iter().map(|requirement| &requirement.source);
+        if !lock_file.locks.is_empty()
+            && let Some(source) = sources.find(|source| lock_file.version_of(source).is_none())
+        {
+            return Err(errors::not_locked(source).into());
+        }
+        let root = working_dir.join(&options.folder);
+        let survey = Survey {
+            sources: Sources::only(remote, &lock_file, Kind::Direct),
+            fetcher: Fetcher::new(remote, &root, false),
+            platforms: &options.platforms,
+        };
+        let packages = survey.run(&chosen, observer, |wanted, offer, fetched| {
+            let (version, platform) = (offer.version.to_string(), wanted.platform.to_owned());
+            let url = format!(
+                "terraform-provider-{}_{version}_{platform}.zip",
+                offer.source.name
+            );
+            let folder = root.join(offer.source.to_string());
+            let keep = || {
+                fs::create_dir_all(&folder)?;
+                fs::rename(
+                    fetched.archive().ok_or(io::ErrorKind::NotFound)?,
+                    folder.join(&url),
+                )
+            };
+            keep().map_err(|error| cannot("write", &folder, &error))?;
+            let hashes = Some(vec![fetched.staged.checksum]);
+            Ok((folder, version, platform, Archive { hashes, url }))
         })?;
-    }
-    Ok(())
+        for (folder, version, platform, archive) in packages {
+            amend(
+                &folder.join(format!("{version}.json")),
+                |it: &mut Archives| {
+                    it.archives.insert(platform, archive);
+                },
+            )?;
+            amend(&folder.join("index.json"), |it: &mut Index| {
+                it.versions.entry(version).or_default();
+            })?;
+        }
+        Ok(())
+    })
 }
 
 fn amend<T: Default + DeserializeOwned + Serialize>(

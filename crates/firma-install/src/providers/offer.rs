@@ -1,6 +1,5 @@
 //! A version of a provider that some place has.
 
-use std::fmt;
 use std::path::PathBuf;
 
 use firma_config::Version;
@@ -17,23 +16,15 @@ pub(crate) struct Offer {
     pub(crate) origin: Origin,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, derive_more::Display)]
 pub(crate) enum Origin {
     /// A folder, or a zip file.
+    #[display("{}", _0.display())]
     Local(PathBuf),
     /// The registry at this host.
     Registry(String),
+    #[display("{}", redact(_0))]
     NetworkMirror(Url),
-}
-
-impl fmt::Display for Origin {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Local(path) => path.display().fmt(f),
-            Self::Registry(host) => f.write_str(host),
-            Self::NetworkMirror(url) => f.write_str(&redact(url)),
-        }
-    }
 }
 
 /// What a server says of the package for one platform.

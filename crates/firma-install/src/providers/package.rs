@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use firma_config::address::ProviderSource;
 use tempfile::TempDir;
 
-use super::checksum::Checksums;
+use super::digests::Checksums;
 use crate::archive::{self, Format, Links};
 use crate::files::{self, Copying};
 
@@ -22,71 +22,63 @@ pub(crate) struct Staged {
     pub(crate) archive_checksum: Option<String>,
 }
 
-impl Staged {
-    /// Links to a folder, or unpacks a zip file, within `dir`.
-    pub(crate) fn new(
-        package: &Path,
-        source: &ProviderSource,
-        dir: &Path,
-        checksums: &Checksums,
-    ) -> io::Result<Self> {
+/// Where one provider's packages are staged.
+#[derive(Clone, Copy)]
+pub(crate) struct Staging<'a> {
+    pub(crate) source: &'a ProviderSource,
+    pub(crate) dir: &'a Path,
+    pub(crate) checksums: &'a Checksums,
+}
+
+impl Staging<'_> {
+    /// Links to a folder, or unpacks a zip file.
+    pub(crate) fn local(self, package: &Path) -> io::Result<Staged> {
         if !package.is_dir() {
-            let checksum = checksums.of_archive(package)?;
-            return Self::unpack(package, checksum, source, dir, checksums);
+            return self.unpack(package, self.checksums.of_archive(package)?);
         }
-        Self::make(source, dir, None, |files| {
+        self.make(None, |files| {
             symlink(package.canonicalize()?, files)?;
-            checksums.of_folder(files)
+            self.checksums.of_folder(files)
         })
     }
 
-    /// Unpacks a zip file, whose `checksum` has been computed, within `dir`.
-    pub(crate) fn unpack(
-        archive: &Path,
-        checksum: String,
-        source: &ProviderSource,
-        dir: &Path,
-        checksums: &Checksums,
-    ) -> io::Result<Self> {
-        Self::make(source, dir, Some(checksum), |files| {
+    /// Unpacks a zip file, whose `checksum` has been computed.
+    pub(crate) fn unpack(self, archive: &Path, checksum: String) -> io::Result<Staged> {
+        self.make(Some(checksum), |files| {
             archive::unpack(archive, Format::Zip, files, Links::Refused)?;
-            checksums.of_new_folder(files)
+            self.checksums.of_new_folder(files)
         })
     }
 
-    /// Copies a folder to within `dir`.
-    pub(crate) fn copy(
-        folder: &Path,
-        source: &ProviderSource,
-        dir: &Path,
-        checksums: &Checksums,
-    ) -> io::Result<Self> {
-        Self::make(source, dir, None, |files| {
-            checksums.learn(folder)?;
+    /// Copies a folder.
+    pub(crate) fn copy(self, folder: &Path) -> io::Result<Staged> {
+        self.make(None, |files| {
+            self.checksums.learn(folder)?;
             let copy = || files::copy_tree(folder, files, Copying::Shared);
-            checksums.carry(folder, files, copy)?;
-            checksums.of_folder(files)
+            self.checksums.carry(folder, files, copy)?;
+            self.checksums.of_folder(files)
         })
     }
 
     /// `fill` makes the folder of files, and gives their checksum.
     fn make(
-        source: &ProviderSource,
-        dir: &Path,
+        self,
         archive_checksum: Option<String>,
         fill: impl FnOnce(&Path) -> io::Result<String>,
-    ) -> io::Result<Self> {
-        let scratch = files::scratch_in(dir)?;
+    ) -> io::Result<Staged> {
+        let scratch = files::scratch_in(self.dir)?;
         let files = scratch.path().join(FILES);
         let checksum = fill(&files)?;
-        executable(&files, source)?;
-        Ok(Self {
+        executable(&files, self.source)?;
+        Ok(Staged {
             scratch,
             checksum,
             archive_checksum,
         })
     }
+}
 
+impl Staged {
     pub(crate) fn files(&self) -> PathBuf {
         self.scratch.path().join(FILES)
     }

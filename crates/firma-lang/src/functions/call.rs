@@ -1,7 +1,6 @@
 //! The rules that every call follows, and what a function's body sees of a call.
 
 use std::fmt::Display;
-use std::ops::Deref;
 
 use firma_environment::Environment;
 use firma_value::{Marks, Number, Type, Value, convert};
@@ -101,17 +100,11 @@ impl Failure {
 }
 
 /// The arguments of a call, as the parameters ask for them.
+#[derive(derive_more::Deref)]
 pub(super) struct Call<'a> {
     pub(super) functions: &'a Functions,
+    #[deref(forward)]
     arguments: Vec<Value>,
-}
-
-impl Deref for Call<'_> {
-    type Target = [Value];
-
-    fn deref(&self) -> &[Value] {
-        &self.arguments
-    }
 }
 
 impl Call<'_> {

@@ -49,11 +49,7 @@ pub(super) fn functions() -> Vec<Function> {
 }
 
 fn hex(bytes: &[u8]) -> Value {
-    bytes
-        .iter()
-        .map(|byte| format!("{byte:02x}"))
-        .collect::<String>()
-        .into()
+    hex::encode(bytes).into()
 }
 
 /// Reads the file in pieces, because it is often a large archive.

@@ -144,13 +144,5 @@ fn random_id() -> Result<String, Complaint> {
     let mut bytes = [0; 16];
     getrandom::fill(&mut bytes)
         .map_err(|error| Complaint::error("Failed to generate an id", error.to_string()))?;
-    let hex = format!("{:032x}", u128::from_be_bytes(bytes));
-    Ok([
-        &hex[..8],
-        &hex[8..12],
-        &hex[12..16],
-        &hex[16..20],
-        &hex[20..],
-    ]
-    .join("-"))
+    Ok(uuid::Uuid::from_bytes(bytes).to_string())
 }

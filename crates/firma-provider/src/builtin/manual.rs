@@ -2,7 +2,6 @@
 
 use firma_config::address::Mode;
 use firma_lang::provided::{Parameter, Signature};
-use firma_value::Type;
 use firma_value::schema::Schema;
 use serde_json::{Map, Value as Json, json};
 
@@ -27,9 +26,9 @@ pub(super) fn manual(all: &ProviderSchema) -> Json {
 }
 
 fn function((name, signature): (&str, Signature)) -> (String, Json) {
-    let parameter = |it: &Parameter| json!({ "name": it.name, "type": ty(&it.ty) });
+    let parameter = |it: &Parameter| json!({ "name": it.name, "type": it.ty });
     let parameters: Vec<_> = signature.parameters.iter().map(parameter).collect();
-    let function = json!({ "parameters": parameters, "return_type": ty(&signature.result) });
+    let function = json!({ "parameters": parameters, "return_type": signature.result });
     (name.to_owned(), function)
 }
 
@@ -37,7 +36,7 @@ fn function((name, signature): (&str, Signature)) -> (String, Json) {
 fn schema(schema: &Schema) -> Json {
     let attributes = schema.block.attributes().iter().map(|(name, it)| {
         let attribute = json!({
-            "type": ty(&it.ty),
+            "type": it.ty,
             "description_kind": "plain",
             "required": it.required,
             "optional": it.optional,
@@ -55,12 +54,8 @@ fn identity(identity: &IdentitySchema) -> Json {
         let is_required = identity.required_for_import.contains(name);
         (
             name.to_string(),
-            sparse(json!({ "type": ty(it), "required_for_import": is_required })),
+            sparse(json!({ "type": it, "required_for_import": is_required })),
         )
     });
     json!({ "version": identity.version, "attributes": Map::from_iter(attributes) })
-}
-
-fn ty(ty: &Type) -> Json {
-    serde_json::from_str(&firma_value::json::encode_type(ty)).unwrap_or_default()
 }

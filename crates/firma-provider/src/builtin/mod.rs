@@ -47,23 +47,14 @@ impl Builtin {
             ty: Type::object([("id", Type::String)]),
             required_for_import: vec!["id".into()],
         };
+        let unversioned = |block| Schema { version: 0, block };
         let schema = ProviderSchema::new(Schema::default())
-            .with_resource(
-                Mode::Managed,
-                DATA,
-                Schema {
-                    version: 0,
-                    block: data.clone(),
-                },
-            )
+            .with_resource(Mode::Managed, DATA, unversioned(data.clone()))
             .with_identity(DATA, identity)
             .with_resource(
                 Mode::Data,
                 REMOTE_STATE,
-                Schema {
-                    version: 0,
-                    block: remote_state::schema(),
-                },
+                unversioned(remote_state::schema()),
             );
         let functions = tfvars::signatures().into_iter();
         let schema = functions.fold(schema, |all, (name, it)| all.with_function(name, it));

@@ -18,14 +18,9 @@ impl Said {
     }
 }
 
+#[derive(derive_more::From)]
 pub(super) enum Failure {
     /// The provider's own errors tell why.
     Refused,
     Broken(Complaint),
-}
-
-impl From<Complaint> for Failure {
-    fn from(complaint: Complaint) -> Self {
-        Self::Broken(complaint)
-    }
 }

@@ -8,7 +8,7 @@ use super::Plugin;
 use super::codec::Codec;
 use super::said::{Failure, Said};
 use super::wire::{self, Call};
-use crate::{RawIdentity, UpgradeRequest};
+use crate::{RawAttributes, RawIdentity, UpgradeRequest};
 
 impl Plugin {
     pub(super) async fn upgrade_attributes(
@@ -57,10 +57,7 @@ impl Plugin {
                 let request = wire::UpgradeRequest {
                     type_name: codec.type_name(),
                     version: stored.schema_version,
-                    raw: Some(wire::RawState {
-                        json: stored.json.into(),
-                        ..Default::default()
-                    }),
+                    raw: Some(RawAttributes::Json(stored.json).into()),
                 };
                 let response: wire::UpgradeIdentityResponse =
                     self.session.ask(Call::UPGRADE_IDENTITY, request).await?;

@@ -26,7 +26,8 @@ const MAX_BINARY_EXPONENT: isize = 33_220;
 /// which equals zero but is written with its sign.
 ///
 /// `Display` gives the shortest decimal that reads back as the same number, with no exponent.
-#[derive(Clone, Eq)]
+#[derive(Clone, Eq, derive_more::Debug)]
+#[debug("{}", self)]
 pub struct Number(Repr);
 
 /// Each number but zero has one representation.

@@ -204,9 +204,3 @@ impl fmt::Display for Number {
         }
     }
 }
-
-impl fmt::Debug for Number {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        fmt::Display::fmt(self, f)
-    }
-}

@@ -36,7 +36,7 @@ pub(super) fn numbered_lines(span: &Span, style: Style) -> Vec<String> {
         )
     });
     let mut lines: Vec<_> = numbered.collect();
-    if *line_numbers(span).end() < last_line(span) {
+    if *line_numbers(span).end() < span.last_line() {
         lines.push("      …".to_owned());
     }
     lines
@@ -54,13 +54,8 @@ pub(super) fn extent(span: &Span) -> Range<usize> {
     extent
 }
 
-fn last_line(span: &Span) -> usize {
-    span.file
-        .line_of(span.end.saturating_sub(1).max(span.start))
-}
-
 fn line_numbers(span: &Span) -> RangeInclusive<usize> {
-    span.line()..=last_line(span).min(span.line() + MOST_LINES - 1)
+    span.line()..=span.last_line().min(span.line() + MOST_LINES - 1)
 }
 
 /// The part of a line that is shown.

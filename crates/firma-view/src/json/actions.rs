@@ -1,6 +1,5 @@
 //! Invocations of actions, in a plan and as events.
 
-use firma_config::ActionEvent;
 use firma_engine::{ActionNews, Invocation, Trigger};
 
 use super::document::{Json, Object};
@@ -28,7 +27,7 @@ pub(super) fn in_plan(invocation: &Invocation) -> Object {
     };
     let cause = Object::new()
         .with("triggering_resource_address", Json::text(&trigger.resource))
-        .with("action_trigger_event", moment(trigger));
+        .with("action_trigger_event", Json::text(trigger.event));
     entry.with("lifecycle_action_trigger", with_indexes(cause, trigger))
 }
 
@@ -39,7 +38,7 @@ pub(super) fn planned(invocation: &Invocation) -> String {
         Some(trigger) => {
             let cause = Object::new()
                 .with("triggering_resource", resource(&trigger.resource))
-                .with("triggering_event", moment(trigger));
+                .with("triggering_event", Json::text(trigger.event));
             details.with("lifecycle_trigger", with_indexes(cause, trigger))
         }
     };
@@ -81,7 +80,7 @@ pub(super) fn progress(invocation: &Invocation, news: ActionNews<'_>) -> String 
         .with("resource", resource(changed))
         .with("trigger_index", index)
         .with("actions_index", trigger.list_index)
-        .with("trigger_event", moment(trigger));
+        .with("trigger_event", Json::text(trigger.event));
     let hook = hook.with("lifecycle", cause);
     event("info", kind, &message).with("hook", hook).line()
 }
@@ -90,13 +89,4 @@ fn with_indexes(cause: Object, trigger: &Trigger) -> Object {
     cause
         .with("action_trigger_block_index", trigger.block_index)
         .with("actions_list_index", trigger.list_index)
-}
-
-fn moment(trigger: &Trigger) -> &'static str {
-    match trigger.event {
-        ActionEvent::BeforeCreate => "BeforeCreate",
-        ActionEvent::AfterCreate => "AfterCreate",
-        ActionEvent::BeforeUpdate => "BeforeUpdate",
-        ActionEvent::AfterUpdate => "AfterUpdate",
-    }
 }

@@ -1,7 +1,7 @@
 //! The results of conditions, as `show -json` prints them.
 
 use firma_config::address::ResourceInstance;
-use firma_state::{CheckResult, CheckStatus, CheckedKind, CheckedObject};
+use firma_state::{CheckResult, CheckedKind, CheckedObject};
 
 use super::document::{Json, Object};
 use super::names;
@@ -36,8 +36,8 @@ fn block(result: &CheckResult) -> Object {
         .map(|it| instance(result.object_kind, it));
     Object::new()
         .with("address", address)
-        .with("status", status(result.status))
-        .with_some("instances", Json::filled(instances))
+        .with("status", Json::text(result.status))
+        .list("instances", instances)
 }
 
 fn instance(kind: CheckedKind, object: &CheckedObject) -> Object {
@@ -53,17 +53,8 @@ fn instance(kind: CheckedKind, object: &CheckedObject) -> Object {
     let problems = messages.map(|it| Object::new().with("message", it.as_str()));
     Object::new()
         .with("address", address)
-        .with("status", status(object.status))
-        .with_some("problems", Json::filled(problems))
-}
-
-fn status(status: CheckStatus) -> &'static str {
-    match status {
-        CheckStatus::Pass => "pass",
-        CheckStatus::Unknown => "unknown",
-        CheckStatus::Fail => "fail",
-        CheckStatus::Error => "error",
-    }
+        .with("status", Json::text(object.status))
+        .list("problems", problems)
 }
 
 /// The parts of an address that a state holds as text.

@@ -129,9 +129,9 @@ impl Writer<'_> {
             .with("type", &*block.address.type_name)
             .with("name", &*block.address.name)
             .with_some("provider_config_key", key)
-            .with_some(
+            .list(
                 "provisioners",
-                Json::filled(block.provisioning.provisioners.iter().map(provisioner)),
+                block.provisioning.provisioners.iter().map(provisioner),
             )
             .with_some("expressions", arguments)
             .with_some("schema_version", schema.map(|schema| schema.version))
@@ -328,7 +328,7 @@ fn described<'a>(value: &Value, traversals: impl Iterator<Item = &'a Traversal>)
     let constant = Some(value).filter(|it| it.is_wholly_known());
     Object::new()
         .with_some("constant_value", constant.map(values::known))
-        .with_some("references", Json::filled(traversals.flat_map(prefixes)))
+        .list("references", traversals.flat_map(prefixes))
 }
 
 /// A reference, and then each shorter one down to what it names.

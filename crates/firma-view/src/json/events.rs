@@ -85,7 +85,7 @@ pub(super) fn diagnostic(diagnostic: &Diagnostic) -> Object {
         false => ("warn", "Warning"),
     };
     let message = format!("{label}: {}", diagnostic.summary);
-    event(level, "diagnostic", &message).with("diagnostic", Json(json_entry(diagnostic)))
+    event(level, "diagnostic", &message).with("diagnostic", json_entry(diagnostic))
 }
 
 /// What a saved plan is about to do to objects.

@@ -38,10 +38,7 @@ fn ordinary(entry: Object, function: &Function) -> Object {
         |it: &Parameter| parameter(it.name(), it.ty()).flagged("is_nullable", it.is_nullable());
     entry
         .with("return_type", Json(json::encode_type(function.result())))
-        .with_some(
-            "parameters",
-            Json::filled(function.parameters().iter().map(declared)),
-        )
+        .list("parameters", function.parameters().iter().map(declared))
         .with_some("variadic_parameter", function.variadic().map(declared))
 }
 
@@ -61,7 +58,7 @@ fn special(entry: Object, name: &str) -> Object {
     };
     entry
         .with("return_type", result)
-        .with_some("parameters", Json::filled(parameters))
+        .list("parameters", parameters)
         .with_some(
             "variadic_parameter",
             (name == "try").then(|| any("expressions")),

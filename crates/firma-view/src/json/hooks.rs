@@ -15,12 +15,13 @@ use super::document::{Json, Object};
 use super::events::{event, resource};
 use super::notices::Notices;
 use crate::notice::duration;
-use crate::progress::{REMINDER, identifier};
+use crate::progress::{REMINDER, identifier, verbs};
+use crate::timeline::Kind;
 
 type Subject = (ResourceInstance, Option<DeposedKey>);
 
 /// The name and the value of the attribute that tells an object apart.
-type Id = Option<(&'static str, String)>;
+type Id<'a> = Option<(&'static str, &'a str)>;
 
 /// Turns the engine's events into lines of JSON, and hands each to a sink.
 pub struct Hooks {
@@ -34,9 +35,6 @@ struct Call {
     started: Instant,
     next_reminder: Duration,
 }
-
-/// How an activity is named as an action, while it runs, and when it is over.
-struct Words(&'static str, &'static str, &'static str);
 
 impl Hooks {
     /// `sink` gets whole lines, with their endings.
@@ -80,16 +78,11 @@ impl Hooks {
     }
 
     fn started(&self, subject: Subject, activity: Activity, object: &Value) {
-        let (id, Words(action, doing, _)) = (id(object), words(activity));
-        let (kind, hook) = match activity {
-            Activity::Refresh => ("refresh_start".to_owned(), hook(&subject)),
-            _ => (
-                kind(activity, "start"),
-                hook(&subject).with("action", action),
-            ),
-        };
-        let news = format!("{doing}...{}", bracketed(&id));
-        self.say(&kind, &subject, &news, identified(hook, &id));
+        let (id, (action, doing, _)) = (identifier(object), words(activity));
+        let action = (activity != Activity::Refresh).then_some(action);
+        let hook = identified(hook(&subject).with_some("action", action), id);
+        let news = format!("{doing}...{}", bracketed(id));
+        self.say(&kind(activity, "start"), &subject, &news, hook);
         let call = Call {
             activity,
             started: Instant::now(),
@@ -99,24 +92,15 @@ impl Hooks {
     }
 
     fn finished(&self, subject: &Subject, call: &Call, object: &Value) {
-        let (id, noun) = (id(object), words(call.activity).2);
-        if call.activity == Activity::Refresh {
-            let news = format!("{noun} complete{}", bracketed(&id));
-            return self.say(
-                "refresh_complete",
-                subject,
-                &news,
-                identified(hook(subject), &id),
-            );
-        }
+        let (id, noun) = (identifier(object), words(call.activity).2);
         let took = duration(call.started.elapsed());
-        let news = format!("{noun} complete after {took}{}", bracketed(&id));
-        self.say(
-            &kind(call.activity, "complete"),
-            subject,
-            &news,
-            identified(timed(subject, call), &id),
-        );
+        let (hook, took) = match call.activity {
+            Activity::Refresh => (hook(subject), String::new()),
+            _ => (timed(subject, call), format!(" after {took}")),
+        };
+        let news = format!("{noun} complete{took}{}", bracketed(id));
+        let kind = kind(call.activity, "complete");
+        self.say(&kind, subject, &news, identified(hook, id));
     }
 
     fn provisioned(&self, subject: &Subject, name: ProvisionerKind, news: ProvisionerNews<'_>) {
@@ -166,9 +150,8 @@ impl Observer for Hooks {
                 }
             }
             // Terraform has no events for these.
-            EventKind::Import(..) => {}
+            EventKind::Import(..) | EventKind::Deferred => {}
             EventKind::Provisioner(kind, news) => self.provisioned(&subject, kind, news),
-            EventKind::Deferred => {}
             EventKind::Action(invocation, news) => {
                 (self.sink)(&actions::progress(invocation, news))
             }
@@ -180,22 +163,20 @@ impl Observer for Hooks {
     }
 }
 
-fn words(activity: Activity) -> Words {
+/// How an activity is named as an action, while it runs, and when it is over.
+fn words(activity: Activity) -> (&'static str, &'static str, &'static str) {
+    let (doing, noun) = verbs(activity);
     match activity {
-        Activity::Refresh => Words("refresh", "Refreshing state", "Refresh"),
-        Activity::Read => Words("read", "Refreshing", "Refresh"),
-        Activity::Create => Words("create", "Creating", "Creation"),
-        Activity::Update => Words("update", "Modifying", "Modifications"),
-        Activity::Delete => Words("delete", "Destroying", "Destruction"),
-        Activity::Open => Words("open", "Opening", "Opening"),
-        Activity::Renew => Words("renew", "Renewing", "Renewal"),
-        Activity::Close => Words("close", "Closing", "Closing"),
+        Activity::Read => ("read", "Refreshing", "Refresh"),
+        Activity::Delete => ("delete", doing, noun),
+        _ => (Kind::Call(activity).verb(), doing, noun),
     }
 }
 
-/// The type of the event that tells of a `stage` of any activity but a refresh.
+/// The type of the event that tells of a `stage` of an activity.
 fn kind(activity: Activity, stage: &str) -> String {
     match activity {
+        Activity::Refresh => format!("refresh_{stage}"),
         Activity::Open | Activity::Renew | Activity::Close => format!("ephemeral_op_{stage}"),
         _ => format!("apply_{stage}"),
     }
@@ -214,18 +195,14 @@ fn timed(subject: &Subject, call: &Call) -> Object {
         .with("elapsed_seconds", elapsed.as_secs())
 }
 
-fn id(object: &Value) -> Id {
-    identifier(object).map(|(key, text)| (key, text.to_owned()))
-}
-
-fn identified(hook: Object, id: &Id) -> Object {
+fn identified(hook: Object, id: Id<'_>) -> Object {
     match id {
-        Some((key, text)) => hook.with("id_key", *key).with("id_value", text.as_str()),
+        Some((key, text)) => hook.with("id_key", key).with("id_value", text),
         None => hook,
     }
 }
 
-fn bracketed(id: &Id) -> String {
-    let text = id.as_ref().map(|(key, text)| format!(" [{key}={text}]"));
+fn bracketed(id: Id<'_>) -> String {
+    let text = id.map(|(key, text)| format!(" [{key}={text}]"));
     text.unwrap_or_default()
 }

@@ -3,7 +3,7 @@
 mod actions;
 mod checks;
 mod configuration;
-mod document;
+pub(crate) mod document;
 mod events;
 mod functions;
 mod hooks;

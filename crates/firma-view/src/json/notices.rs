@@ -101,12 +101,12 @@ fn seconds(duration: Duration) -> Json {
 }
 
 fn caused(hook: Object, cause: &Cause) -> Object {
-    let (name, dependency) = notice::cause_name(cause);
-    hook.with("cause", name)
-        .with_some("dependency", dependency.map(Json::text))
+    hook.with("cause", Json::text(cause))
+        .with_some("dependency", notice::dependency(cause).map(Json::text))
 }
 
 fn repaired(hook: Object, repair: Repair) -> Object {
     let (name, source) = notice::repair_name(repair);
-    hook.with("repair", name).with_some("id_source", source)
+    hook.with("repair", name)
+        .with_some("id_source", source.map(Json::text))
 }

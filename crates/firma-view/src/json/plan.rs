@@ -29,18 +29,15 @@ pub fn plan(plan: &Plan, config: &Config, schemas: &Schemas) -> Result<String, D
         .with("terraform_version", Json::text(Version::LANGUAGE))
         .with_some("variables", Object::from_iter(variables).filled())
         .with("planned_values", planned_values(plan, schemas))
-        .with_some("resource_drift", Json::filled(drift))
-        .with_some("resource_changes", Json::filled(changes))
+        .list("resource_drift", drift)
+        .list("resource_changes", changes)
         .with_some("output_changes", Object::from_iter(outputs).filled())
         .with_some("prior_state", prior_state)
         .with("configuration", configuration::document(config, schemas))
-        .with_some(
-            "relevant_attributes",
-            Json::filled(relevant_attributes(plan)),
-        )
-        .with_some(
+        .list("relevant_attributes", relevant_attributes(plan))
+        .list(
             "action_invocations",
-            Json::filled(plan.invocations.iter().map(actions::in_plan)),
+            plan.invocations.iter().map(actions::in_plan),
         )
         .with_some("checks", checks::list(&plan.checks))
         .with("timestamp", plan.timestamp.as_str())
@@ -129,7 +126,7 @@ pub(super) fn resource_change(change: &Change) -> Object {
         .with("after_unknown", unknown)
         .with("before_sensitive", values::sensitive_mask(before))
         .with("after_sensitive", values::sensitive_mask(after))
-        .with_some("replace_paths", Json::filled(replace_paths))
+        .list("replace_paths", replace_paths)
         .with_some("importing", importing(change))
         .with_some("generated_config", change.generated_config())
         .with_some(

@@ -61,10 +61,7 @@ pub(super) fn document(state: &State, schemas: &Schemas, errors: &mut Diagnostic
 fn with_records(entry: Object, object: &StoredObject) -> Object {
     let dependencies = BTreeSet::from_iter(object.dependencies.iter().map(ToString::to_string));
     let entry = entry
-        .with_some(
-            "depends_on",
-            Json::filled(dependencies.iter().map(Json::text)),
-        )
+        .list("depends_on", dependencies.iter().map(Json::text))
         .flagged("tainted", object.tainted);
     match &object.identity {
         Some(identity) => entry
@@ -106,7 +103,7 @@ impl ModuleTree {
         let children = (self.children.into_iter())
             .map(|(address, child)| child.finish().with("address", address.as_str()));
         Object::new()
-            .with_some("resources", Json::filled(self.resources))
-            .with_some("child_modules", Json::filled(children))
+            .list("resources", self.resources)
+            .list("child_modules", children)
     }
 }

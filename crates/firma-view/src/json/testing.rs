@@ -184,7 +184,7 @@ fn changes(plan: &Plan) -> Object {
     Object::new()
         .with("plan_format_version", "1.2")
         .with_some("output_changes", Object::from_iter(outputs).filled())
-        .with_some("resource_changes", Json::filled(resources))
+        .list("resource_changes", resources)
 }
 
 fn objects(state: &State, schemas: &Schemas) -> Object {

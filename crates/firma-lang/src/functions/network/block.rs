@@ -1,9 +1,9 @@
 //! A block of IPv4 or IPv6 addresses, and the arithmetic on it.
 
-use std::fmt;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, derive_more::Display)]
+#[display("{}/{prefix}", self.address(*first))]
 pub(super) struct Block {
     first: u128,
     prefix: u32,
@@ -70,12 +70,6 @@ impl Block {
             32 => Ipv4Addr::from_bits(bits as u32).into(),
             _ => Ipv6Addr::from_bits(bits).into(),
         }
-    }
-}
-
-impl fmt::Display for Block {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(formatter, "{}/{}", self.address(self.first), self.prefix)
     }
 }
 

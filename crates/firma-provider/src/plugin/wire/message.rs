@@ -67,7 +67,7 @@ pub(crate) enum Selector {
     Index(i64),
 }
 
-/// The response to validating a resource or a data source, and to configuring.
+/// An answer with nothing else in it, as to validating a resource or to configuring.
 #[derive(Clone, Message)]
 pub(crate) struct DiagnosticsResponse {
     #[prost(message, repeated, tag = "1")]

@@ -3,7 +3,7 @@
 use prost::Message;
 use prost::bytes::Bytes;
 
-use super::{Deferred, Diagnostic, DynamicValue, Schema};
+use super::{Deferred, Diagnostic, DiagnosticsResponse, DynamicValue, Schema};
 
 /// Asks to open an ephemeral resource, or to plan or invoke an action.
 #[derive(Clone, Message)]
@@ -76,17 +76,11 @@ pub(crate) struct ActionEvent {
     #[prost(message, optional, tag = "1")]
     pub(crate) progress: Option<Progress>,
     #[prost(message, optional, tag = "2")]
-    pub(crate) completed: Option<Completed>,
+    pub(crate) completed: Option<DiagnosticsResponse>,
 }
 
 #[derive(Clone, Message)]
 pub(crate) struct Progress {
     #[prost(bytes = "bytes", tag = "1")]
     pub(crate) message: Bytes,
-}
-
-#[derive(Clone, Message)]
-pub(crate) struct Completed {
-    #[prost(message, repeated, tag = "1")]
-    pub(crate) diagnostics: Vec<Diagnostic>,
 }
