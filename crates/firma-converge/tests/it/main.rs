@@ -6,6 +6,7 @@ mod cloud;
 mod cloud_errors;
 mod coverage;
 mod cut_offs;
+mod failed_creates;
 mod fates;
 mod half_made;
 mod lost_writes;

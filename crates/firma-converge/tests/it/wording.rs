@@ -54,6 +54,18 @@ async fn not_found_about_anything_else_is_a_real_error() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_missing_reference_is_a_real_error_though_it_names_the_object_too() {
+    let error = "sizing Box: Resource disk-7 referenced by resource {id} was not found.";
+    let (world, a) = (answering([Answer::Failed(error)]), instance("a"));
+    let applied = world.start().await.create(&a).await;
+    assert_eq!(
+        messages(&applied.complaints),
+        error.replace("{id}", "box-1")
+    );
+    assert!(a.never_waited());
+}
+
+#[tokio::test(start_paused = true)]
 async fn an_error_that_is_overruled_is_still_told() {
     let world = answering([Answer::Failed("reading Box ({id}): empty result")]);
     let applied = world.start().await.create(&instance("a")).await;
