@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import re
 import unittest
 from base64 import urlsafe_b64decode
 from dataclasses import replace
@@ -15,14 +14,16 @@ from stage import certificates
 from stage.aws import aws, secret_of, signer
 from stage.azure import STORAGE, azure, signature
 from stage.folder import Folder
-from stage.front import Answer, Front, as_json
+from stage.front import Answer, Front, Request, as_json
 from stage.google import google
 from stage.postgres import postgres
 from stage.rest import rest
 from test_sharing import APPLY, ITEMS, QUESTION
 
 ROLE = "arn:aws:iam::123456789012:role/"
+POLICY = "arn:aws:iam::aws:policy/ReadOnlyAccess"
 JWT = "urn:ietf:params:oauth:token-type:jwt"
+LIFETIME = "x-aws-ec2-metadata-token-ttl-seconds"
 LATER = "2100-01-01T00:00:00Z"
 
 
@@ -38,7 +39,7 @@ def aws_identities(request):
     roles = "/latest/meta-data/iam/security-credentials/"
     match request.method, request.path:
         case "PUT", "/latest/api/token":
-            return Answer(200, b"session")
+            return Answer(200, b"session", [(LIFETIME, request.headers[LIFETIME])])
         case "GET", path if path.startswith(roles) and request.headers["x-aws-ec2-metadata-token"] == "session":
             return Answer(200, b"web\n") if path == roles else as_json(keys("INSTANCE"))
         case "GET", "/container" if request.headers["Authorization"] == "pod":
@@ -48,7 +49,7 @@ def aws_identities(request):
         case "GET", "/federation/credentials" if request.headers["x-amz-sso_bearer_token"] == "fresh":
             name = request.query["role_name"]
             found = {"accessKeyId": name, "secretAccessKey": secret_of(name), "sessionToken": "token"}
-            return as_json({"roleCredentials": found | {"expiration": 4e12}})
+            return as_json({"roleCredentials": found | {"expiration": 4 * 10**12}})
     return Answer(401)
 
 
@@ -59,6 +60,7 @@ class Aws(unittest.TestCase):
         endpoints = dict.fromkeys(["s3", "sts"], aws().front.url) | {"sso": self.mock.url}
         self.backend = replace(aws().backend(endpoints=endpoints), env={})
         self.folder = Folder(self.backend, ITEMS, AWS_EC2_METADATA_SERVICE_ENDPOINT=self.mock.url)
+        self.folder.env["AWS_ENDPOINT_URL_SSO_OIDC"] = self.mock.url
 
     def identity(self, **arguments):
         """Who reads the bucket: a key, and then each role that was assumed."""
@@ -93,14 +95,16 @@ class Aws(unittest.TestCase):
         self.assertEqual(self.identity(profile="default", access_key="OWN", secret_key=secret_of("OWN")), ["OWN"])
         web = {"role_arn": f"{ROLE}web", "web_identity_token": "given"}
         role = {"role_arn": f"{ROLE}last", "duration": "1h30m", "external_id": "a b", "tags": {"team": "x&y"}}
+        role |= {"source_identity": "me", "transitive_tag_keys": ["team"], "policy_arns": [POLICY]}
         self.assertEqual(self.identity(assume_role_with_web_identity=web, assume_role=role), ["given", "web", "last"])
         [asked] = [each.form for each in aws().front.requests if each.form.get("Action") == "AssumeRole"]
         expected = {"DurationSeconds": "5400", "ExternalId": "a b", "Tags.member.1.Value": "x&y"}
+        expected |= {"SourceIdentity": "me", "TransitiveTagKeys.member.1": "team", "PolicyArns.member.1.arn": POLICY}
         self.assertEqual({name: asked[name] for name in expected}, expected)
 
     def test_profiles(self):
         folder = self.folder
-        folder.env |= {"AWS_EC2_METADATA_DISABLED": "false", "AWS_ENDPOINT_URL_SSO_OIDC": self.mock.url}
+        folder.env["AWS_EC2_METADATA_DISABLED"] = "false"
         printed = folder.write("~/keys.json", json.dumps(keys("PROCESS", "SessionToken") | {"Version": 1}))
         profiles = {
             "process": f'credential_process = cat "{printed}"',
@@ -109,6 +113,9 @@ class Aws(unittest.TestCase):
             "self": f"source_profile = self\nrole_arn = {ROLE}self\n{ini('SELF')}",
             "machine": f"credential_source = Ec2InstanceMetadata\nrole_arn = {ROLE}machine",
             "portal": "sso_session = firm\nsso_account_id = 1\nsso_role_name = PORTAL",
+            "repeated": "sso_session = firm\nsso_account_id = 1\nsso_role_name = AGAIN\nsso_region = us-east-1",
+            "both": f'credential_process = cat "{printed}"\n{ini("BOTH")}',
+            "long": f"role_arn = {ROLE}long\nduration_seconds = 7200\n{ini('LONG')}",
             "loop": f"source_profile = loop\nrole_arn = {ROLE}loop",
             "mfa": f"source_profile = process\nrole_arn = {ROLE}mfa\nmfa_serial = 1",
         }
@@ -118,16 +125,65 @@ class Aws(unittest.TestCase):
         )
         expired = {"accessToken": "old", "expiresAt": "2020-01-01T00:00:00Z", "refreshToken": "first"}
         name = f"~/.aws/sso/cache/{hashlib.sha1(b'firm').hexdigest()}.json"
-        cache = folder.write(name, json.dumps(expired | {"clientId": "a", "clientSecret": "b"}))
+        registration = {"clientId": "a", "clientSecret": "b", "registrationExpiresAt": LATER}
+        cache = folder.write(name, json.dumps(expired | registration))
 
         self.assertEqual(self.identity(profile="far"), ["PROCESS", "near", "far"])
         self.assertEqual(self.identity(profile="self"), ["SELF", "self"])
         self.assertEqual(self.identity(profile="machine"), ["INSTANCE", "machine"])
         for _ in range(2):
             self.assertEqual(self.identity(profile="portal"), ["PORTAL"])
+        self.assertEqual(self.identity(profile="repeated"), ["AGAIN"])
+        self.assertEqual(self.identity(profile="both"), ["BOTH"])
+        self.assertEqual(self.identity(profile="long"), ["LONG", "long"])
+        self.assertEqual(aws().front.requests[0].form["DurationSeconds"], "7200")
         self.assertEqual(json.loads(Path(cache).read_text())["refreshToken"], "second")
         for name, words in [("loop", "is its own source"), ("mfa", "needs an MFA code"), ("absent", "does not exist")]:
             self.assertIn(words, folder.fail(f"init -reconfigure -backend-config=profile={name}"))
+
+    def test_a_source_that_fails_is_an_error_that_names_the_cause(self) -> None:
+        """The metadata service has good keys, which no failure may fall back on."""
+        folder = self.folder
+        portal = "sso_account_id = 1\nsso_role_name = A\nsso_region = us-east-1"
+        profiles = {
+            "process": "credential_process = echo hunter2; exit 3",
+            "orphan": f"source_profile = absent\nrole_arn = {ROLE}a",
+            "denied": f"role_arn = {ROLE}a\naws_access_key_id = A\naws_secret_access_key = hunter2",
+            "partial": "sso_start_url = https://a.test",
+            "new": f"sso_start_url = https://new.test\n{portal}",
+            "revoked": f"sso_start_url = https://revoked.test\n{portal}",
+        }
+        folder.write("~/.aws/config", "".join(f"[profile {name}]\n{body}\n" for name, body in profiles.items()))
+        cache = f"~/.aws/sso/cache/{hashlib.sha1(b'https://revoked.test').hexdigest()}.json"
+        folder.write(cache, json.dumps({"accessToken": "hunter2", "expiresAt": LATER}))
+        usual = folder.env | {"AWS_EC2_METADATA_DISABLED": "false", "AWS_CONTAINER_AUTHORIZATION_TOKEN": "hunter2"}
+        for env, words in [
+            ({"AWS_PROFILE": "process"}, "exit status: 3"),
+            ({"AWS_PROFILE": "orphan"}, '"absent" does not exist'),
+            ({"AWS_PROFILE": "denied"}, "403 Forbidden: SignatureDoesNotMatch"),
+            ({"AWS_PROFILE": "partial"}, "sso_account_id is not set"),
+            ({"AWS_PROFILE": "new"}, 'needs "aws sso login"'),
+            ({"AWS_PROFILE": "revoked"}, "401 Unauthorized"),
+            ({"AWS_WEB_IDENTITY_TOKEN_FILE": "jwt"}, "needs AWS_ROLE_ARN"),
+            ({"AWS_CONTAINER_CREDENTIALS_FULL_URI": f"{self.mock.url}/container"}, "401 Unauthorized"),
+        ]:
+            with self.subTest(env):
+                folder.env = usual | env
+                output = " ".join(folder.fail("init").split())
+                self.assertIn(words, output)
+                self.assertNotIn("hunter2", output)
+        self.assertEqual([each.path for each in self.mock.requests], ["/federation/credentials", "/container"])
+
+    def test_version_1_of_the_metadata_service_serves_unless_it_is_forbidden(self) -> None:
+        def version_1(request: Request) -> Answer:
+            if request.method == "PUT" or "x-aws-ec2-metadata-token" in request.headers:
+                return Answer(405)
+            return Answer(200, b"web") if request.path.endswith("/") else as_json(keys("OLD"))
+
+        self.mock.fault = version_1
+        self.assertEqual(self.identity(skip_metadata_api_check=False), ["OLD"])
+        self.folder.env["AWS_EC2_METADATA_V1_DISABLED"] = "true"
+        self.assertIn("405", self.folder.fail("init -reconfigure"))
 
     def test_keys_are_renewed_during_a_run(self):
         folder, past = self.folder, "2020-01-01T00:00:00Z"
@@ -154,7 +210,7 @@ def google_identities(request):
         return as_json({"accessToken": "good", "expireTime": LATER})
     elif request.path == "/subject" and request.headers["Authorization"] == "job":
         return as_json({"value": "outside"})
-    elif re.search("^outside$|Credential=AMAZON/", form.get("subject_token", "")) and form["audience"] == "pool":
+    elif form.get("subject_token") == "outside" and form["audience"] == "pool":
         token = "good" if form["scope"].endswith("read_write") else "may impersonate"
     elif form.get("refresh_token") == "mine" or request.headers["Metadata-Flavor"] == "Google":
         token = "good"
@@ -216,12 +272,11 @@ class Google(unittest.TestCase):
         folder.write("issue", "#!/bin/sh\nexec sleep 600")
         self.assertIn("timed out", folder.fail("init"))
 
-    def test_aws_keys_are_traded_for_a_token(self) -> None:
-        source = {"environment_id": "aws1", "regional_cred_verification_url": "https://sts.{region}.test/?Action=A"}
-        folder, mock = self.external_account(source, subject_token_type="urn:ietf:params:aws:token-type:aws4_request")
+    def test_a_source_in_aws_is_refused(self) -> None:
+        folder, mock = self.external_account({"environment_id": "aws1"})
         folder.env |= {"AWS_REGION": "far-1", "AWS_ACCESS_KEY_ID": "AMAZON", "AWS_SECRET_ACCESS_KEY": "hunter2"}
-        folder.run("init")
-        self.assertEqual(json.loads(mock.requests[0].form["subject_token"])["url"], "https://sts.far-1.test/?Action=A")
+        self.assertIn("a credential_source in AWS", folder.fail("init"))
+        self.assertEqual(mock.requests, [])
 
     def test_a_workforce_pool_names_its_project(self) -> None:
         folder, mock = self.external_account({"file": "subject"}, workforce_pool_user_project="paying")

@@ -32,13 +32,9 @@ fn malformed(response: &Response, format: &str) -> io::Error {
     ))
 }
 
-/// Sends `request`, whose answer must be a success.
-pub(crate) fn call(client: &Client, request: &Request) -> io::Result<Response> {
-    let response = client.send(request).map_err(io::Error::other)?;
-    match response.is_success() {
-        true => Ok(response),
-        false => Err(refusal(&response)),
-    }
+/// Sends `request`, whose answer must be a success in JSON.
+pub(crate) fn call(client: &Client, request: &Request) -> io::Result<Value> {
+    json(&client.send(request).map_err(io::Error::other)?)
 }
 
 /// The string at `name`, which `source` must give.

@@ -9,6 +9,7 @@ pub mod azure;
 pub mod google;
 
 mod answer;
+mod lent;
 mod renewable;
 mod surroundings;
 

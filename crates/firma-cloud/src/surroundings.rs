@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
@@ -12,7 +12,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::Value;
 
 /// `path`, with a leading `~` standing for the home folder.
-pub(crate) fn expand(environment: &Environment, path: &str) -> PathBuf {
+fn expand(environment: &Environment, path: &str) -> PathBuf {
     match (path.strip_prefix("~/"), environment.home()) {
         (Some(rest), Some(home)) => home.join(rest),
         _ => path.into(),
@@ -22,8 +22,8 @@ pub(crate) fn expand(environment: &Environment, path: &str) -> PathBuf {
 /// The text of a file, less a byte order mark and the white space around it.
 pub fn read_text(environment: &Environment, path: &str) -> io::Result<String> {
     let path = expand(environment, path);
-    let text = fs::read_to_string(environment.path(&path));
-    let text = text.map_err(|error| unreadable(&path, &error))?;
+    let unreadable = |error| io::Error::other(format!("cannot read {}: {error}", path.display()));
+    let text = fs::read_to_string(environment.path(&path)).map_err(unreadable)?;
     Ok(text.without_bom().trim().to_owned())
 }
 
@@ -31,10 +31,6 @@ pub fn read_text(environment: &Environment, path: &str) -> io::Result<String> {
 pub(crate) fn read_optional(environment: &Environment, path: &str) -> io::Result<Option<String>> {
     let exists = environment.path(expand(environment, path)).exists();
     exists.then(|| read_text(environment, path)).transpose()
-}
-
-fn unreadable(path: &Path, error: &io::Error) -> io::Error {
-    io::Error::other(format!("cannot read {}: {error}", path.display()))
 }
 
 /// The text of the file that `setting` names, if there is one, and otherwise `setting` itself.
@@ -76,32 +72,12 @@ pub fn encode(text: &str) -> String {
 }
 
 /// A `POST` of a form, which may be sent twice.
-pub(crate) fn post_form(url: Url, fields: &[(impl AsRef<str>, impl AsRef<str>)]) -> Request {
-    let pair = |(name, value): &(_, _)| {
-        let (name, value) = (AsRef::as_ref(name), AsRef::as_ref(value));
-        format!("{}={}", encode(name), encode(value))
-    };
+pub(crate) fn post_form(url: Url, fields: &[(&str, &str)]) -> Request {
+    let pair = |(name, value): &(&str, &str)| format!("{}={}", encode(name), encode(value));
     Request::new("POST", url)
         .header("Content-Type", "application/x-www-form-urlencoded")
         .body(fields.iter().map(pair).collect::<Vec<_>>().join("&"))
         .repeatable(true)
-}
-
-/// A `POST` of JSON, which may be sent twice.
-pub(crate) fn post_json(url: Url, body: &Value) -> Request {
-    Request::new("POST", url)
-        .header("Content-Type", "application/json")
-        .body(body.to_string())
-        .repeatable(true)
-}
-
-/// Headers as a [`Request`] holds them.
-pub(crate) fn header_pairs(headers: &http::HeaderMap) -> Vec<(String, String)> {
-    let text = |value: &http::HeaderValue| String::from_utf8_lossy(value.as_bytes()).into_owned();
-    (headers
-        .iter()
-        .map(|(name, value)| (name.to_string(), text(value))))
-    .collect()
 }
 
 /// A client for a machine's metadata service, which is near or else absent.

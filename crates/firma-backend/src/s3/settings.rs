@@ -4,7 +4,7 @@ use std::io;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use firma_cloud::aws::{Config, Keys, Role, Session, WebIdentity};
+use firma_cloud::aws::{Config, Keys, Policy, Role, Session, Tag, WebIdentity};
 use firma_cloud::encode;
 use firma_http::Options;
 use firma_value::Type;
@@ -223,22 +223,27 @@ fn options(arguments: Arguments<'_>) -> io::Result<Options> {
 
 fn role(arguments: Arguments<'_>) -> io::Result<Role> {
     let duration = arguments.text("duration").map(|text| {
-        let seconds = 15 * 60..=12 * 3600;
         let duration = humantime::parse_duration(&text).ok();
-        let duration = duration.filter(|it| seconds.contains(&it.as_secs()));
-        duration.ok_or_else(|| wrong("a role's duration must be from 15m to 12h"))
+        (duration.and_then(|it| it.as_secs().try_into().ok()))
+            .filter(|seconds| (15 * 60..=12 * 3600).contains(seconds))
+            .ok_or_else(|| wrong("a role's duration must be from 15m to 12h"))
     });
-    Ok(Role {
-        arn: arguments.required("role_arn")?,
-        session_name: arguments.text("session_name"),
-        duration: duration.transpose()?,
-        external_id: arguments.text("external_id"),
-        source_identity: arguments.text("source_identity"),
-        policy: arguments.text("policy").map(|it| it.trim().into()),
-        policy_arns: arguments.texts("policy_arns"),
-        tags: arguments.pairs("tags"),
-        transitive_tag_keys: arguments.texts("transitive_tag_keys"),
-    })
+    let mut role = Role::default()
+        .role_arn(arguments.required("role_arn")?)
+        .set_role_session_name(arguments.text("session_name"))
+        .set_duration_seconds(duration.transpose()?)
+        .set_external_id(arguments.text("external_id"))
+        .set_source_identity(arguments.text("source_identity"))
+        .set_policy(arguments.text("policy").map(|it| it.trim().into()));
+    for arn in arguments.texts("policy_arns") {
+        role = role.policy_arns(Policy::builder().arn(arn).build());
+    }
+    for (key, value) in arguments.pairs("tags") {
+        let tag = Tag::builder().key(key).value(value).build();
+        role = role.tags(tag.map_err(io::Error::other)?);
+    }
+    let transitive = arguments.texts("transitive_tag_keys").into_iter();
+    Ok(transitive.fold(role, Role::transitive_tag_keys))
 }
 
 fn web_identity(arguments: Arguments<'_>) -> io::Result<(Role, WebIdentity)> {

@@ -1,23 +1,24 @@
 //! Where credentials are looked for, in the order that Terraform has.
+//!
+//! `aws-config` has another, also within a profile, where it prefers a process to keys. It ignores
+//! `duration_seconds` and `mfa_serial`, and runs a `credential_process` with the process's own
+//! variables.
 
 use std::io;
-use std::time::Duration;
 
-use serde_json::Value;
+use aws_credential_types::Credentials;
+use jiff::Timestamp;
 
-use super::profile::Section;
-use super::{Keys, Role, Session, WebIdentity};
+use super::profile::Profile;
+use super::{Found, Keys, Role, Session, WebIdentity};
 use crate::answer::field;
-use crate::renewable::Expiring;
 use crate::surroundings::run;
-
-pub(super) type Found = io::Result<Expiring<Keys>>;
 
 impl Session {
     pub(super) fn find_keys(&self) -> Found {
         let keys = self.own_keys()?;
         match &self.config.role {
-            Some(role) => self.assume(role, &keys.value),
+            Some(role) => self.assume(role, keys),
             None => Ok(keys),
         }
     }
@@ -26,8 +27,8 @@ impl Session {
         if let Some((role, identity)) = &self.config.web_identity {
             return self.assume_with(role, identity);
         }
-        if let Some(keys) = &self.config.keys {
-            return Ok(Expiring::never(keys.clone()));
+        if let Some(Keys { id, secret, token }) = &self.config.keys {
+            return Ok(lasting(id, secret, token.as_deref()));
         }
         if self.config.profile.is_none() {
             if let Some(keys) = self.in_environment() {
@@ -35,19 +36,15 @@ impl Session {
             }
             if let Some(file) = self.variable("AWS_WEB_IDENTITY_TOKEN_FILE") {
                 let unset = || io::Error::other("AWS_WEB_IDENTITY_TOKEN_FILE needs AWS_ROLE_ARN");
-                let role = Role {
-                    arn: self.variable("AWS_ROLE_ARN").ok_or_else(unset)?,
-                    session_name: self.variable("AWS_ROLE_SESSION_NAME"),
-                    ..Role::default()
-                };
+                let role = Role::default()
+                    .role_arn(self.variable("AWS_ROLE_ARN").ok_or_else(unset)?)
+                    .set_role_session_name(self.variable("AWS_ROLE_SESSION_NAME"));
                 return self.assume_with(&role, &WebIdentity::File(file));
             }
         }
         match &self.profiles.chosen {
             Some(name) => self.of_profile(name, &[]),
-            None if self.profiles.section("profile", "default").is_some() => {
-                self.of_profile("default", &[])
-            }
+            None if self.profiles.named("default").is_some() => self.of_profile("default", &[]),
             None => self.of_machine(),
         }
     }
@@ -55,9 +52,9 @@ impl Session {
     /// `users` are the profiles that have led to this one, each by its `source_profile`.
     fn of_profile(&self, name: &str, users: &[&str]) -> Found {
         let invalid = |what: &str| io::Error::other(format!("the AWS profile {name:?} {what}"));
-        let profile = self.profiles.section("profile", name);
+        let profile = self.profiles.named(name);
         let profile = profile.ok_or_else(|| invalid("does not exist"))?;
-        let get = |key: &str| profile.get(key).map(String::as_str);
+        let get = |key: &str| profile.get(key);
         if let Some(keys) = in_profile(profile).filter(|_| !users.is_empty()) {
             return Ok(keys);
         }
@@ -94,27 +91,30 @@ impl Session {
             let keys = self.of_sign_on(profile);
             keys.map_err(|error| invalid(&format!("needs \"aws sso login\": {error}")))?
         } else if let Some(line) = get("credential_process") {
-            let what = format!("the credential_process of the AWS profile {name:?}");
-            let printed = run(&what, self.environment.command("sh").args(["-c", line]))?;
-            of_json(&printed, "SessionToken", &what)?
+            self.of_process(line, name)?
         } else if get("login_session").is_some() {
             return Err(invalid(&format!("has a login_session. {WAY_ROUND}")));
         } else {
             self.of_machine()?
         };
-        role.map_or(Ok(keys.clone()), |role| self.assume(&role, &keys.value))
+        role.map_or(Ok(keys.clone()), |role| self.assume(&role, keys))
     }
 
-    fn in_environment(&self) -> Option<Expiring<Keys>> {
-        Some(Expiring::never(Keys {
-            id: self
-                .variable("AWS_ACCESS_KEY_ID")
-                .or_else(|| self.variable("AWS_ACCESS_KEY"))?,
-            secret: self
-                .variable("AWS_SECRET_ACCESS_KEY")
-                .or_else(|| self.variable("AWS_SECRET_KEY"))?,
-            token: self.variable("AWS_SESSION_TOKEN"),
-        }))
+    fn of_process(&self, line: &str, profile: &str) -> Found {
+        let what = format!("the credential_process of the AWS profile {profile:?}");
+        let printed = run(&what, self.environment.command("sh").args(["-c", line]))?;
+        let text = |name| field(&printed, name, &what);
+        let (id, secret) = (text("AccessKeyId")?, text("SecretAccessKey")?);
+        let until = text("Expiration").ok().and_then(|it| it.parse().ok());
+        let (token, until) = (text("SessionToken").ok(), until.map(Timestamp::into));
+        Ok(Credentials::new(id, secret, token, until, "a process"))
+    }
+
+    fn in_environment(&self) -> Option<Credentials> {
+        let get = |name| self.environment.variable(name);
+        let id = get("AWS_ACCESS_KEY_ID").or(get("AWS_ACCESS_KEY"))?;
+        let secret = get("AWS_SECRET_ACCESS_KEY").or(get("AWS_SECRET_KEY"))?;
+        Some(lasting(id, secret, get("AWS_SESSION_TOKEN")))
     }
 
     fn of_machine(&self) -> Found {
@@ -132,33 +132,22 @@ impl Session {
 const WAY_ROUND: &str = "firma does not support that; use another profile whose \
     credential_process is \"aws configure export-credentials --profile NAME\"";
 
-fn in_profile(profile: &Section) -> Option<Expiring<Keys>> {
-    Some(Expiring::never(Keys {
-        id: profile.get("aws_access_key_id")?.clone(),
-        secret: profile.get("aws_secret_access_key")?.clone(),
-        token: profile.get("aws_session_token").cloned(),
-    }))
+fn lasting(id: &str, secret: &str, token: Option<&str>) -> Credentials {
+    Credentials::new(id, secret, token.map(String::from), None, "the user")
 }
 
-fn role_of(profile: &Section) -> Option<Role> {
-    let seconds = profile.get("duration_seconds");
-    Some(Role {
-        arn: profile.get("role_arn")?.clone(),
-        session_name: profile.get("role_session_name").cloned(),
-        external_id: profile.get("external_id").cloned(),
-        duration: seconds.and_then(|it| it.parse().ok().map(Duration::from_secs)),
-        ..Role::default()
-    })
+fn in_profile(profile: Profile<'_>) -> Option<Credentials> {
+    let id = profile.get("aws_access_key_id")?;
+    let secret = profile.get("aws_secret_access_key")?;
+    Some(lasting(id, secret, profile.get("aws_session_token")))
 }
 
-/// The form that processes and metadata services share, but for the name of the token.
-pub(super) fn of_json(object: &Value, token: &str, source: &str) -> Found {
-    Ok(Expiring {
-        value: Keys {
-            id: field(object, "AccessKeyId", source)?,
-            secret: field(object, "SecretAccessKey", source)?,
-            token: field(object, token, source).ok(),
-        },
-        until: object["Expiration"].as_str().and_then(|it| it.parse().ok()),
-    })
+fn role_of(profile: Profile<'_>) -> Option<Role> {
+    let get = |key| profile.get(key).map(String::from);
+    let role = Role::default()
+        .role_arn(get("role_arn")?)
+        .set_role_session_name(get("role_session_name"))
+        .set_external_id(get("external_id"))
+        .set_duration_seconds(get("duration_seconds").and_then(|it| it.parse().ok()));
+    Some(role)
 }

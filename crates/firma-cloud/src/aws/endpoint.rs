@@ -21,12 +21,12 @@ const PARTITIONS: &[(&str, &str, &str)] = &[
 impl Session {
     /// Whether the user has said where `service` is, which may then not be AWS's own.
     pub fn has_custom_endpoint(&self, service: &str) -> bool {
-        self.custom_endpoint(service).is_some()
+        !matches!(self.custom_endpoint(service), Ok(None))
     }
 
     pub(super) fn endpoint_in(&self, service: &str, region: &str) -> io::Result<Url> {
-        if let Some(text) = self.custom_endpoint(service) {
-            return parse_url(&text, &format!("the endpoint of {service}"));
+        if let Some(url) = self.custom_endpoint(service)? {
+            return Ok(url);
         }
         if !region.chars().all(is_plain) {
             return Err(io::Error::other(format!("{region:?} is not a region")));
@@ -40,18 +40,18 @@ impl Session {
         parse_url(&host(service, region, fips, dual), "the region's endpoint")
     }
 
-    fn custom_endpoint(&self, service: &str) -> Option<String> {
-        if let Some(given) = self.config.endpoints.get(service) {
-            return Some(given.clone());
-        }
+    pub(super) fn custom_endpoint(&self, service: &str) -> io::Result<Option<Url>> {
         let name = service.to_uppercase();
         let ignored = "AWS_IGNORE_CONFIGURED_ENDPOINT_URLS";
         let heeded = !(self.profiles).is_on(ignored, "ignore_configured_endpoint_urls");
-        // Terraform reads the first two itself, whatever that setting says.
-        self.variable(&format!("AWS_ENDPOINT_URL_{name}"))
+        (self.config.endpoints.get(service).cloned())
+            // Terraform reads these two itself, whatever that setting says.
+            .or_else(|| self.variable(&format!("AWS_ENDPOINT_URL_{name}")))
             .or_else(|| self.variable(&format!("AWS_{name}_ENDPOINT")))
             .or_else(|| self.variable("AWS_ENDPOINT_URL").filter(|_| heeded))
             .or_else(|| self.profiles.endpoint(service).filter(|_| heeded))
+            .map(|text| parse_url(&text, &format!("the endpoint of {service}")))
+            .transpose()
     }
 }
 
@@ -66,8 +66,6 @@ fn host(service: &str, region: &str, fips: bool, dual_stack: bool) -> String {
     let is_built_in = region.starts_with("us-gov-") && service != "s3" && !dual_stack;
     let fips = if fips && !is_built_in { "-fips" } else { "" };
     match (service, dual_stack) {
-        ("sso", _) => format!("portal.sso.{region}.{domain}"),
-        ("sso_oidc", _) => format!("oidc.{region}.{domain}"),
         ("s3", true) => format!("s3{fips}.dualstack.{region}.{domain}"),
         (_, true) => format!("{service}{fips}.{region}.{dual_domain}"),
         (_, false) => format!("{service}{fips}.{region}.{domain}"),

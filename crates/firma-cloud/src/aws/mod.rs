@@ -1,25 +1,32 @@
 //! Amazon Web Services.
 
 mod chain;
+mod connector;
 mod endpoint;
-mod machine;
 mod profile;
+mod providers;
 mod signature;
-mod sso;
 mod sts;
 
 use std::collections::BTreeMap;
 use std::time::Duration;
 use std::{io, thread};
 
+use aws_credential_types::Credentials;
 use firma_environment::Environment;
 use firma_http::{Client, Options, Request, Response, Url};
 
+use self::connector::Connector;
 use self::profile::Profiles;
-use crate::renewable::Renewable;
+use crate::lent::LentClient;
+use crate::renewable::{Expiring, Renewable};
 use crate::{error_code, read_text};
 
-pub use sts::Role;
+/// A role, and the terms on which to assume it.
+pub use aws_sdk_sts::operation::assume_role::builders::AssumeRoleInputBuilder as Role;
+pub use aws_sdk_sts::types::{PolicyDescriptorType as Policy, Tag};
+
+type Found = io::Result<Credentials>;
 
 /// Errors that pass, although their status does not say so.
 const PASSING: &[&str] = &[
@@ -33,7 +40,7 @@ const PASSING: &[&str] = &[
     "ThrottlingException",
 ];
 
-/// What signs a request.
+/// Keys that the user has given.
 #[derive(Clone)]
 pub struct Keys {
     /// The access key's ID.
@@ -97,7 +104,7 @@ pub struct Session {
     profiles: Profiles,
     region: String,
     client: Client,
-    keys: Renewable<Keys>,
+    keys: Renewable<Credentials>,
 }
 
 impl Session {
@@ -139,34 +146,45 @@ impl Session {
 
     /// Adds the headers that prove who sends `request`. Nothing may be added afterwards.
     pub fn sign(&self, service: &str, request: Request) -> io::Result<Request> {
-        signature::sign(request, &self.keys()?, &self.region, service)
+        signature::sign(request, self.keys()?, &self.region, service)
+            .map_err(|error| io::Error::other(format!("the request cannot be signed: {error}")))
     }
 
     /// Signs `request` and sends it, again if the service asks for patience.
     pub fn send(&self, service: &str, request: Request) -> io::Result<Response> {
-        self.persist(&self.sign(service, request)?)
+        let retries = self.config.http.retry.retries;
+        persist(&self.client, retries, &self.sign(service, request)?)
     }
 
     fn variable(&self, name: &str) -> Option<String> {
         self.environment.variable(name).map(String::from)
     }
 
-    fn keys(&self) -> io::Result<Keys> {
-        self.keys.get(|| self.find_keys())
+    fn keys(&self) -> Found {
+        self.keys.get(|| {
+            let value = self.find_keys()?;
+            let until = value.expiry().and_then(|it| it.try_into().ok());
+            Ok(Expiring { value, until })
+        })
     }
 
-    fn persist(&self, request: &Request) -> io::Result<Response> {
-        let send = || self.client.send(request).map_err(io::Error::other);
-        for retried in 0..self.config.http.retry.retries {
-            let response = send()?;
-            let code = (!response.is_success()).then(|| error_code(&response));
-            if !code.flatten().is_some_and(|it| PASSING.contains(&&*it)) {
-                return Ok(response);
-            }
-            thread::sleep(Duration::from_millis(200 << retried.min(6)));
-        }
-        send()
+    fn connector(&self) -> Connector {
+        let (client, retries) = (self.client.clone(), self.config.http.retry.retries);
+        Connector::new(LentClient::new(move |it| persist(&client, retries, &it)))
     }
+}
+
+fn persist(client: &Client, retries: u32, request: &Request) -> io::Result<Response> {
+    let send = || client.send(request).map_err(io::Error::other);
+    for retried in 0..retries {
+        let response = send()?;
+        let code = (!response.is_success()).then(|| error_code(&response));
+        if !code.flatten().is_some_and(|it| PASSING.contains(&&*it)) {
+            return Ok(response);
+        }
+        thread::sleep(Duration::from_millis(200 << retried.min(6)));
+    }
+    send()
 }
 
 #[cfg(test)]

@@ -1,95 +1,73 @@
-//! `~/.aws/config` and `~/.aws/credentials`.
+//! `~/.aws/config` and `~/.aws/credentials`, which `aws-config` parses.
 
-use std::collections::BTreeMap;
 use std::io;
 
+use aws_config::profile::{self, ProfileSet};
+use aws_runtime::env_config::EnvConfigValue;
+use aws_runtime::env_config::file::{EnvConfigFileKind as Kind, EnvConfigFiles};
+use aws_types::os_shim_internal::{Env, Fs};
 use firma_environment::Environment;
+use futures_util::FutureExt;
+use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 
 use super::Config;
+use super::connector::cause;
 use crate::surroundings::read_optional;
-
-/// Settings by name. One that is nested under another is named `outer.inner`.
-pub(super) type Section = BTreeMap<String, String>;
 
 pub(super) struct Profiles {
     environment: Environment,
-    /// By their heading in the configuration file, such as `profile dev`.
-    sections: BTreeMap<String, Section>,
+    sections: ProfileSet,
     /// The profile that the user has chosen.
     pub(super) chosen: Option<String>,
 }
 
+#[derive(Clone, Copy)]
+pub(super) struct Profile<'a>(&'a profile::Profile, &'a ProfileSet);
+
 impl Profiles {
     pub(super) fn load(config: &Config, environment: &Environment) -> io::Result<Self> {
         let variable = |name| environment.variable(name).map(String::from);
-        let files = |given: &[String], name, default: &str| match given {
-            [] => vec![variable(name).unwrap_or(default.into())],
-            _ => given.to_vec(),
-        };
-        let mut profiles = Self {
-            environment: environment.clone(),
-            sections: BTreeMap::new(),
-            chosen: (config.profile.clone())
-                .or_else(|| variable("AWS_PROFILE"))
-                .or_else(|| variable("AWS_DEFAULT_PROFILE")),
-        };
-        for path in files(&config.config_files, "AWS_CONFIG_FILE", "~/.aws/config") {
-            profiles.add(
-                &read_optional(environment, &path)?.unwrap_or_default(),
-                false,
-            );
-        }
-        let name = "AWS_SHARED_CREDENTIALS_FILE";
-        for path in files(&config.credentials_files, name, "~/.aws/credentials") {
-            profiles.add(
-                &read_optional(environment, &path)?.unwrap_or_default(),
-                true,
-            );
-        }
-        Ok(profiles)
-    }
-
-    /// As in AWS's own tools, a line that makes no sense is passed over.
-    fn add(&mut self, text: &str, is_credentials: bool) {
-        let mut section = None;
-        // The last setting with no value, and how far it is indented.
-        let mut outer: Option<(String, usize)> = None;
-        for line in text.lines() {
-            let indent = line.len() - line.trim_start().len();
-            let line = without_comment(line).trim();
-            if let Some(heading) = line.strip_prefix('[').and_then(|it| it.split_once(']')) {
-                let heading = heading_of(heading.0, is_credentials);
-                (section, outer) = (Some(self.sections.entry(heading).or_default()), None);
-            } else if let (Some(section), Some((key, value))) = (&mut section, line.split_once('='))
-            {
-                let (key, value) = (key.trim().to_lowercase(), unquoted(value.trim()));
-                match &outer {
-                    Some((name, level)) if indent > *level => {
-                        section.insert(format!("{name}.{key}"), value.into());
-                    }
-                    _ if value.is_empty() => outer = Some((key, indent)),
-                    _ => {
-                        outer = None;
-                        section.insert(key, value.into());
-                    }
-                }
+        let mut files = EnvConfigFiles::builder();
+        for kind in [Kind::Config, Kind::Credentials] {
+            let (given, name, default) = match kind {
+                Kind::Config => (&config.config_files, "AWS_CONFIG_FILE", "config"),
+                Kind::Credentials => (
+                    &config.credentials_files,
+                    "AWS_SHARED_CREDENTIALS_FILE",
+                    "credentials",
+                ),
+            };
+            let usual = [variable(name).unwrap_or(format!("~/.aws/{default}"))];
+            for path in if given.is_empty() { &usual[..] } else { given } {
+                let text = read_optional(environment, path)?.unwrap_or_default();
+                files = files.with_contents(kind, strict(&text, kind));
             }
         }
+        let chosen = (config.profile.clone())
+            .or_else(|| variable("AWS_PROFILE"))
+            .or_else(|| variable("AWS_DEFAULT_PROFILE"));
+        let selected = chosen.as_deref().map(|name| identifier(name).into());
+        let (disk, variables) = (Fs::from_slice(&[]), Env::from_slice(&[]));
+        // Parsing given texts waits for nothing.
+        let sections = profile::load(&disk, &variables, &files.build(), selected).now_or_never();
+        let malformed = |error| format!("AWS's shared files are malformed: {}", cause(error));
+        let sections = sections.ok_or(io::ErrorKind::WouldBlock)?;
+        Ok(Self {
+            environment: environment.clone(),
+            sections: sections.map_err(malformed).map_err(io::Error::other)?,
+            chosen,
+        })
     }
 
-    pub(super) fn section(&self, kind: &str, name: &str) -> Option<&Section> {
-        self.sections.get(&format!("{kind} {name}"))
-    }
-
-    fn current(&self, key: &str) -> Option<&String> {
-        let name = self.chosen.as_deref().unwrap_or("default");
-        self.section("profile", name)?.get(key)
+    pub(super) fn named(&self, name: &str) -> Option<Profile<'_>> {
+        let profile = self.sections.get_profile(&identifier(name))?;
+        Some(Profile(profile, &self.sections))
     }
 
     /// A variable of the environment, or else a setting of the current profile.
     pub(super) fn setting(&self, name: &str, key: &str) -> Option<String> {
-        let variable = self.environment.variable(name).map(String::from);
-        variable.or_else(|| self.current(key).cloned())
+        let variable = self.environment.variable(name);
+        (variable.or_else(|| unquoted(self.sections.get(key)?))).map(String::from)
     }
 
     pub(super) fn is_on(&self, name: &str, key: &str) -> bool {
@@ -97,60 +75,119 @@ impl Profiles {
     }
 
     pub(super) fn endpoint(&self, service: &str) -> Option<String> {
-        let services = self.current("services");
-        let services = services.and_then(|name| self.section("services", name));
-        let own = services.and_then(|it| it.get(&format!("{service}.endpoint_url")));
-        own.or_else(|| self.current("endpoint_url")).cloned()
+        let variables = Env::from_slice(&[]);
+        let setting = EnvConfigValue::new().profile("endpoint_url");
+        let (url, _) = (setting.service_id(service)).load(&variables, Some(&self.sections))?;
+        unquoted(&url).map(String::from)
     }
 }
 
-fn heading_of(text: &str, is_credentials: bool) -> String {
-    match text.trim().split_once([' ', '\t']) {
-        _ if is_credentials || text.trim() == "default" => format!("profile {}", text.trim()),
-        Some((kind, name)) => format!("{kind} {}", unquoted(name.trim())),
-        None => text.into(),
+impl<'a> Profile<'a> {
+    pub(super) fn get(self, key: &str) -> Option<&'a str> {
+        unquoted(self.0.get(key)?)
+    }
+
+    /// A setting of its `sso_session`, or else its own.
+    pub(super) fn get_with_session(self, key: &str) -> Option<&'a str> {
+        let session = self
+            .get("sso_session")
+            .and_then(|it| self.1.sso_session(it));
+        session
+            .and_then(|it| unquoted(it.get(key)?))
+            .or(self.get(key))
     }
 }
 
-/// A comment starts a line, or follows white space.
-fn without_comment(line: &str) -> &str {
-    let mut marks = line.match_indices(['#', ';']).map(|(at, _)| &line[..at]);
-    let starts = |before: &&str| before.is_empty() || before.ends_with([' ', '\t']);
-    marks.find(starts).unwrap_or(line)
+/// `text` as the library takes it. Terraform also takes any indentation, names in quotes or with
+/// spaces, and lines that make no sense.
+fn strict(text: &str, kind: Kind) -> String {
+    // How far the last setting is indented, if it has no value and so may have nested ones.
+    let mut outer = None;
+    let mut rewrite = |whole: &str| {
+        let (line, indent) = (whole.trim(), whole.len() - whole.trim_start().len());
+        if let Some((heading, _)) = line.strip_prefix('[').and_then(|it| it.split_once(']')) {
+            outer = None;
+            return Some(match (kind, heading.trim().split_once([' ', '\t'])) {
+                (Kind::Config, Some((prefix, name))) => format!("[{prefix} {}]", identifier(name)),
+                _ => format!("[{}]", identifier(heading)),
+            });
+        }
+        let (_, value) = line
+            .split_once('=')
+            .filter(|_| !line.starts_with(['#', ';']))?;
+        if outer.is_some_and(|level| indent > level) {
+            return Some(format!(" {line}"));
+        }
+        let is_empty = value.is_empty() || value.trim().starts_with(['#', ';']);
+        outer = is_empty.then_some(indent);
+        Some(line.into())
+    };
+    (text
+        .lines()
+        .map(|line| rewrite(line).unwrap_or_default() + "\n"))
+    .collect()
 }
 
-fn unquoted(text: &str) -> &str {
+fn identifier(name: &str) -> String {
+    const REFUSED: &AsciiSet = &CONTROLS.add(b' ');
+    utf8_percent_encode(unquoted(name.trim()).unwrap_or_default(), REFUSED).to_string()
+}
+
+/// Nothing, for a setting that is empty or only has others nested under it.
+fn unquoted(text: &str) -> Option<&str> {
     let inside = |quote| {
         let inside = text.strip_prefix(quote)?.strip_suffix(quote)?;
         (!inside.contains(quote)).then_some(inside)
     };
-    inside('"').or_else(|| inside('\'')).unwrap_or(text)
+    let value = inside('"').or_else(|| inside('\'')).unwrap_or(text);
+    (!value.is_empty() && !value.contains('\n')).then_some(value)
 }
 
 #[cfg(test)]
 mod tests {
+    use std::fs;
+
     use super::*;
+
+    fn load(config: &str, credentials: &str) -> io::Result<Profiles> {
+        let folder = tempfile::tempdir().unwrap();
+        fs::write(folder.path().join("a"), config).unwrap();
+        fs::write(folder.path().join("b"), credentials).unwrap();
+        let variables = [
+            ("AWS_CONFIG_FILE", "a"),
+            ("AWS_SHARED_CREDENTIALS_FILE", "b"),
+            ("AWS_PROFILE", "my dev"),
+        ];
+        Profiles::load(
+            &Config::default(),
+            &Environment::new(folder.path(), variables),
+        )
+    }
 
     #[test]
     fn files_are_read_as_people_write_them() {
-        let mut profiles = Profiles {
-            environment: Environment::default(),
-            sections: BTreeMap::new(),
-            chosen: Some("my dev".into()),
-        };
         let config = "; note\r\n[ profile  \"my dev\" ] # x\r\n\tRegion = eu-west-1 # near\r\n\
-            \tservices=own\r\n\tkey = old\r\n\turl = https://a/start#/\r\n\
+            \tservices=own\r\n\tkey = old\r\n\turl = https://a/start#/\r\nnonsense\r\n\
             \trun = \"a b\" \"c\"\r\n#region = no\r\n\
             [services own]\r\ns3 =\r\n  endpoint_url = http://b\r\nother = 1\r\n\
             [my dev]\r\nregion = not-a-profile\r\n";
-        profiles.add(config, false);
-        profiles.add("[my dev]\nkey = 'a=b'", true);
-        let values = ["region", "key", "url", "run"].map(|key| profiles.current(key).unwrap());
+        let profiles = load(config, "[my dev]\nkey = 'a=b'").unwrap();
+        let values = ["region", "key", "url", "run"].map(|key| profiles.setting("", key).unwrap());
         assert_eq!(
             values,
             ["eu-west-1", "a=b", "https://a/start#/", "\"a b\" \"c\""]
         );
         assert_eq!(profiles.endpoint("s3").unwrap(), "http://b");
         assert_eq!(profiles.endpoint("sts"), None);
+    }
+
+    #[test]
+    fn a_setting_outside_any_profile_is_an_error_that_does_not_quote_it() {
+        let error = load("", "aws_secret_access_key = hunter2").err().unwrap();
+        assert_eq!(
+            error.to_string(),
+            "AWS's shared files are malformed: error parsing on line 1: \
+             Expected a profile definition"
+        );
     }
 }

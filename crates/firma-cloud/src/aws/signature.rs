@@ -1,47 +1,40 @@
-//! Signature Version 4, which `reqsign` computes.
+//! Signature Version 4, which `aws-sigv4` computes.
 
-use std::io;
+use std::error::Error;
+use std::time::SystemTime;
 
+use aws_credential_types::Credentials;
+use aws_sigv4::http_request::{
+    self, PayloadChecksumKind, PercentEncodingMode, SignableBody, SignableRequest, SigningSettings,
+    UriPathNormalizationMode,
+};
+use aws_sigv4::sign::v4::SigningParams;
 use firma_http::Request;
-use firma_http::url::Position;
-use futures_util::FutureExt;
-use reqsign_aws_v4::{Credential, RequestSigner};
-use reqsign_core::hash::hex_sha256;
-use reqsign_core::{Context, SignRequest};
-
-use super::Keys;
-use crate::surroundings::header_pairs;
 
 pub(super) fn sign(
     mut request: Request,
-    keys: &Keys,
+    keys: Credentials,
     region: &str,
     service: &str,
-) -> io::Result<Request> {
-    let mut head = http::Request::builder()
-        .method(request.method.as_str())
-        .uri(request.url.as_str())
-        .header(
-            "host",
-            &request.url[Position::BeforeHost..Position::AfterPort],
-        )
-        .header("x-amz-content-sha256", hex_sha256(&request.body));
-    for (name, value) in &request.headers {
-        head = head.header(name, value);
+) -> Result<Request, Box<dyn Error>> {
+    let mut settings = SigningSettings::default();
+    if service == "s3" {
+        settings.percent_encoding_mode = PercentEncodingMode::Single;
+        settings.uri_path_normalization_mode = UriPathNormalizationMode::Disabled;
+        settings.payload_checksum_kind = PayloadChecksumKind::XAmzSha256;
     }
-    let (mut head, ()) = head.body(()).map_err(io::Error::other)?.into_parts();
-    let credential = Credential {
-        access_key_id: keys.id.clone(),
-        secret_access_key: keys.secret.clone(),
-        session_token: keys.token.clone(),
-        // The server judges that, by a clock that may differ from this machine's.
-        expires_in: None,
-    };
-    let (signer, context) = (RequestSigner::new(service, region), Context::new());
-    let signed = signer.sign_request(&context, &mut head, Some(&credential), None);
-    // Signing with given keys waits for nothing.
-    let signed = signed.now_or_never().ok_or(io::ErrorKind::WouldBlock)?;
-    signed.map_err(|error| io::Error::other(format!("the request cannot be signed: {error}")))?;
-    request.headers = header_pairs(&head.headers);
+    let identity = keys.into();
+    let parameters = SigningParams::builder()
+        .identity(&identity)
+        .region(region)
+        .name(service)
+        .time(SystemTime::now())
+        .settings(settings)
+        .build()?;
+    let headers = request.headers.iter().map(|it| (&*it.0, &*it.1));
+    let body = SignableBody::Bytes(&request.body);
+    let signable = SignableRequest::new(&request.method, request.url.as_str(), headers, body)?;
+    let (proof, _) = http_request::sign(signable, &parameters.into())?.into_parts();
+    (request.headers).extend(proof.headers().map(|it| (it.0.into(), it.1.into())));
     Ok(request)
 }

@@ -1,84 +1,29 @@
-//! Assuming roles.
+//! Assuming roles, by STS's own client: the providers of `aws-config` lack some of the terms.
 
+use std::error::Error;
 use std::io;
-use std::time::Duration;
 
-use firma_http::Response;
+use aws_config::identity::IdentityCache;
+use aws_config::{BehaviorVersion, Region};
+use aws_credential_types::Credentials;
+use aws_sdk_sts::{Client, Config, types};
 use jiff::Timestamp;
 
-use super::chain::Found;
-use super::{Keys, Session, WebIdentity, signature};
-use crate::renewable::Expiring;
-use crate::surroundings::post_form;
-use crate::{read_text, refusal, xml_texts};
-
-/// A role, and the terms on which to assume it.
-#[derive(Clone, Default)]
-pub struct Role {
-    /// Its ARN.
-    pub arn: String,
-    /// What the session is called.
-    pub session_name: Option<String>,
-    /// How long the session lasts.
-    pub duration: Option<Duration>,
-    /// What the role's trust policy may ask for.
-    pub external_id: Option<String>,
-    /// Who is behind the session.
-    pub source_identity: Option<String>,
-    /// A policy that narrows the session.
-    pub policy: Option<String>,
-    /// Managed policies that narrow it.
-    pub policy_arns: Vec<String>,
-    /// Its tags.
-    pub tags: Vec<(String, String)>,
-    /// Those that pass on to later sessions.
-    pub transitive_tag_keys: Vec<String>,
-}
-
-type Fields = Vec<(String, String)>;
-
-impl Role {
-    fn fields(&self) -> Fields {
-        let made_up = || format!("firma-{}", Timestamp::now().as_millisecond());
-        let single = [
-            ("RoleArn", Some(self.arn.clone())),
-            (
-                "RoleSessionName",
-                Some(self.session_name.clone().unwrap_or_else(made_up)),
-            ),
-            (
-                "DurationSeconds",
-                self.duration.map(|it| it.as_secs().to_string()),
-            ),
-            ("ExternalId", self.external_id.clone()),
-            ("SourceIdentity", self.source_identity.clone()),
-            ("Policy", self.policy.clone()),
-        ];
-        let set = |(name, value): (&str, Option<String>)| Some((name.into(), value?));
-        let mut fields: Fields = single.into_iter().filter_map(set).collect();
-        for (n, arn) in (1..).zip(&self.policy_arns) {
-            fields.push((format!("PolicyArns.member.{n}.arn"), arn.clone()));
-        }
-        for (n, (key, value)) in (1..).zip(&self.tags) {
-            fields.push((format!("Tags.member.{n}.Key"), key.clone()));
-            fields.push((format!("Tags.member.{n}.Value"), value.clone()));
-        }
-        for (n, key) in (1..).zip(&self.transitive_tag_keys) {
-            fields.push((format!("TransitiveTagKeys.member.{n}"), key.clone()));
-        }
-        fields
-    }
-}
+use super::connector::cause;
+use super::{Found, Role, Session, WebIdentity};
+use crate::read_text;
 
 impl Session {
     /// The ID of the account that the credentials belong to.
     pub fn account(&self) -> io::Result<String> {
-        let answer = self.ask("GetCallerIdentity", Vec::new(), Some(&self.keys()?))?;
-        element(&answer, "Account")
+        let answer = self.ask(Some(self.keys()?), |sts| sts.get_caller_identity().send())?;
+        (answer.account).ok_or_else(|| io::Error::other("the answer of STS has no account"))
     }
 
-    pub(super) fn assume(&self, role: &Role, keys: &Keys) -> Found {
-        keys_in(role, self.ask("AssumeRole", role.fields(), Some(keys)))
+    pub(super) fn assume(&self, role: &Role, keys: Credentials) -> Found {
+        let named = role.clone().role_session_name(session_name(role));
+        let answer = self.ask(Some(keys), async |sts| named.send_with(&sts).await);
+        keys_in(role, answer.map(|it| it.credentials))
     }
 
     pub(super) fn assume_with(&self, role: &Role, identity: &WebIdentity) -> Found {
@@ -86,43 +31,51 @@ impl Session {
             WebIdentity::Token(token) => token.clone(),
             WebIdentity::File(path) => read_text(&self.environment, path)?,
         };
-        let mut fields = role.fields();
-        fields.push(("WebIdentityToken".into(), token));
-        keys_in(role, self.ask("AssumeRoleWithWebIdentity", fields, None))
+        let answer = self.ask(None, |sts| {
+            sts.assume_role_with_web_identity()
+                .set_role_arn(role.get_role_arn().clone())
+                .role_session_name(session_name(role))
+                .set_duration_seconds(*role.get_duration_seconds())
+                .set_policy(role.get_policy().clone())
+                .set_policy_arns(role.get_policy_arns().clone())
+                .web_identity_token(token)
+                .send()
+        });
+        keys_in(role, answer.map(|it| it.credentials))
     }
 
-    fn ask(&self, action: &str, mut fields: Fields, keys: Option<&Keys>) -> io::Result<Response> {
+    fn ask<T: Send, E: Error, F: Future<Output = Result<T, E>> + Send>(
+        &self,
+        keys: Option<Credentials>,
+        question: impl FnOnce(Client) -> F,
+    ) -> io::Result<T> {
         let region = self.config.sts_region.as_ref().unwrap_or(&self.region);
-        let head = [("Action", action), ("Version", "2011-06-15")];
-        fields.splice(..0, head.map(|(name, value)| (name.into(), value.into())));
-        let mut request = post_form(self.endpoint_in("sts", region)?, &fields);
+        let connector = self.connector();
+        let mut config = Config::builder()
+            .behavior_version(BehaviorVersion::latest())
+            .region(Region::new(region.clone()))
+            .endpoint_url(self.endpoint_in("sts", region)?)
+            .identity_cache(IdentityCache::no_cache())
+            .http_client(connector.clone());
         if let Some(keys) = keys {
-            request = signature::sign(request, keys, region, "sts")?;
+            config = config.credentials_provider(keys);
         }
-        let response = self.persist(&request)?;
-        match response.is_success() {
-            true => Ok(response),
-            false => Err(refusal(&response)),
-        }
+        let answer = question(Client::from_conf(config.build()));
+        connector.client.run(async { answer.await.map_err(cause) })
     }
 }
 
-fn keys_in(role: &Role, answer: io::Result<Response>) -> Found {
-    let failed = |error| io::Error::other(format!("cannot assume the role {}: {error}", role.arn));
-    let answer = answer.map_err(failed)?;
-    Ok(Expiring {
-        value: Keys {
-            id: element(&answer, "AccessKeyId")?,
-            secret: element(&answer, "SecretAccessKey")?,
-            token: Some(element(&answer, "SessionToken")?),
-        },
-        until: element(&answer, "Expiration")?.parse().ok(),
-    })
+fn session_name(role: &Role) -> String {
+    let made_up = || format!("firma-{}", Timestamp::now().as_millisecond());
+    role.get_role_session_name().clone().unwrap_or_else(made_up)
 }
 
-fn element(answer: &Response, name: &str) -> io::Result<String> {
-    let text = xml_texts(answer, name)?
-        .pop()
-        .map(|it| it.trim().to_owned());
-    text.ok_or_else(|| io::Error::other(format!("the answer of STS has no {name}")))
+fn keys_in(role: &Role, answer: io::Result<Option<types::Credentials>>) -> Found {
+    let arn = role.get_role_arn().as_deref().unwrap_or_default();
+    let failed = |error| io::Error::other(format!("cannot assume the role {arn}: {error}"));
+    let empty = || failed(io::Error::other("the answer of STS has no credentials"));
+    let found = answer.map_err(failed)?.ok_or_else(empty)?;
+    let (id, secret) = (found.access_key_id, found.secret_access_key);
+    let (token, until) = (Some(found.session_token), found.expiration.try_into().ok());
+    Ok(Credentials::new(id, secret, token, until, "STS"))
 }

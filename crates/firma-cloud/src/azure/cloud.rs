@@ -4,7 +4,7 @@ use std::io;
 
 use firma_http::{Client, Request};
 
-use crate::answer::{call, field, json};
+use crate::answer::{call, field};
 use crate::parse_url;
 
 /// Where the services of one cloud are. No URL ends in a slash.
@@ -45,10 +45,8 @@ impl Cloud {
     /// The cloud that the resource manager at `host` describes.
     pub fn described_by(client: &Client, host: &str) -> io::Result<Self> {
         let url = format!("https://{host}/metadata/endpoints?api-version=2022-09-01");
-        let answer = json(&call(
-            client,
-            &Request::get(parse_url(&url, "metadata_host")?),
-        )?)?;
+        let request = Request::get(parse_url(&url, "metadata_host")?);
+        let answer = call(client, &request)?;
         let text = |object, name| {
             field(object, name, "the cloud's description").map(|it| it.trim_end_matches('/').into())
         };

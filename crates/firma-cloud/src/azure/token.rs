@@ -7,10 +7,13 @@ use firma_http::{Client, Request};
 use serde_json::Value;
 
 use super::Cloud;
-use crate::answer::{call, field, json};
+use crate::answer::{call, field};
 use crate::renewable::{Expiring, Renewable, after};
 use crate::surroundings::{metadata_client, post_form, run};
 use crate::{encode, parse_url, read_text};
+
+const AUDIENCE: &str = "api://AzureADTokenExchange";
+const AZ: &str = "the Azure CLI, az,";
 
 /// An application in a tenant.
 #[derive(Clone)]
@@ -100,9 +103,7 @@ impl Credentials {
     /// The subscription that the login itself has chosen, which only the CLI does.
     pub fn subscription(&self) -> io::Result<Option<String>> {
         match self.login {
-            Login::Cli { .. } => {
-                field(&az(&self.environment, &["account", "show"])?, "id", AZ).map(Some)
-            }
+            Login::Cli { .. } => field(&self.az(&["account", "show"])?, "id", AZ).map(Some),
             _ => Ok(None),
         }
     }
@@ -127,20 +128,18 @@ impl Credentials {
                     .append_pair("resource", &self.resource)
                     .extend_pairs(client.iter().map(|id| ("client_id", id)));
                 let request = Request::get(url).header("Metadata", "true");
-                json(&call(&metadata_client(&self.environment)?, &request)?)
+                call(&metadata_client(&self.environment)?, &request)
             }
             Login::Cli {
                 subscription,
                 tenant,
             } => {
                 let scope = format!("--scope={}/.default", self.resource);
-                let choice = (subscription
-                    .as_ref()
-                    .map(|it| format!("--subscription={it}")))
-                .or(tenant.as_ref().map(|it| format!("--tenant={it}")));
+                let flag = |name, value: &Option<_>| Some(format!("--{name}={}", value.as_ref()?));
+                let choice = flag("subscription", subscription).or(flag("tenant", tenant));
                 let mut words = vec!["account", "get-access-token", &scope];
                 words.extend(choice.as_deref());
-                let mut answer = az(&self.environment, &words)?;
+                let mut answer = self.az(&words)?;
                 let value = field(&answer, "accessToken", AZ)?;
                 // Before 2.54 it tells only a local time, but a token has five minutes left.
                 if answer["expires_on"].is_null() {
@@ -155,11 +154,8 @@ impl Credentials {
     }
 
     fn grant(&self, principal: &Principal, proof: &[(&str, &str)]) -> io::Result<Value> {
-        let url = format!(
-            "{}/{}/oauth2/v2.0/token",
-            self.authority,
-            encode(&principal.tenant)
-        );
+        let tenant = encode(&principal.tenant);
+        let url = format!("{}/{tenant}/oauth2/v2.0/token", self.authority);
         let scope = format!("{}/.default", self.resource);
         let fields = [
             ("grant_type", "client_credentials"),
@@ -167,7 +163,7 @@ impl Credentials {
             ("scope", &scope),
         ];
         let request = post_form(parse_url(&url, "the login")?, &[&fields, proof].concat());
-        json(&call(&self.client, &request)?)
+        call(&self.client, &request)
     }
 
     fn assertion(&self, federation: &Federation) -> io::Result<String> {
@@ -185,11 +181,7 @@ impl Credentials {
                 let defaults = vec![("api-version", "7.1"), ("serviceConnectionId", id)];
                 ("POST", "oidcToken", defaults)
             }
-            None => (
-                "GET",
-                "value",
-                vec![("audience", "api://AzureADTokenExchange")],
-            ),
+            None => ("GET", "value", vec![("audience", AUDIENCE)]),
         };
         let mut url = parse_url(url, "oidc_request_url")?;
         for (key, value) in defaults {
@@ -202,18 +194,14 @@ impl Credentials {
             .header("Content-Type", "application/json")
             .repeatable(true);
         field(
-            &json(&call(&self.client, &request)?)?,
+            &call(&self.client, &request)?,
             name,
             "the pipeline's answer",
         )
     }
-}
 
-const AZ: &str = "the Azure CLI, az,";
-
-fn az(environment: &Environment, words: &[&str]) -> io::Result<Value> {
-    run(
-        AZ,
-        environment.command("az").args(words).arg("--output=json"),
-    )
+    fn az(&self, words: &[&str]) -> io::Result<Value> {
+        let mut command = self.environment.command("az");
+        run(AZ, command.args(words).arg("--output=json"))
+    }
 }

@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 
 use super::issuer::Issuer;
 use super::{Credentials, PLATFORM, Token};
-use crate::answer::{self, call, field};
+use crate::answer::{call, field};
 use crate::parse_url;
 use crate::renewable::Expiring;
 use crate::surroundings::post_form;
@@ -45,7 +45,7 @@ impl Credentials {
             Some(name) => url(document, name)?,
             None => parse_url("oauth2.googleapis.com/token", SOURCE)?,
         };
-        let issuer = Issuer::new(&self.environment, &self.client);
+        let issuer = Issuer::new(&self.environment, self.client.clone(), None);
         match text("type")?.as_str() {
             "service_account" => {
                 let provider = ServiceAccountTokenCredentialProvider::new(ServiceAccount {
@@ -69,7 +69,7 @@ impl Credentials {
                 let fields = [("grant_type", "refresh_token"), ("refresh_token", &token)];
                 let request = post_form(url, &fields)
                     .basic_auth(&text("client_id")?, &text("client_secret")?);
-                Expiring::of_oauth(&answer::json(&call(&self.client, &request)?)?)
+                Expiring::of_oauth(&call(&self.client, &request)?)
             }
             other => Err(unsupported(&format!("the type {other:?}"))),
         }
@@ -81,16 +81,19 @@ impl Credentials {
         for name in ["audience", "subject_token_type", "token_url"] {
             field(document, name, SOURCE)?;
         }
-        let kinds = ["file", "url", "executable", "environment_id"];
-        if (kinds.iter()).all(|kind| document["credential_source"][kind].is_null()) {
+        // Google's libraries percent-encode a token from AWS, and `reqsign` does not.
+        let source = &document["credential_source"];
+        if !source["environment_id"].is_null() {
+            return Err(unsupported("a credential_source in AWS"));
+        }
+        if (["file", "url", "executable"].iter()).all(|kind| source[kind].is_null()) {
             return Err(unsupported(
-                "a credential_source other than a file, a URL, a program or AWS",
+                "a credential_source other than a file, a URL or a program",
             ));
         }
-        let mut issuer = Issuer::new(&self.environment, &self.client);
-        if let Ok(project) = field(document, "workforce_pool_user_project", SOURCE) {
-            issuer.exchange_options = Some(json!({"userProject": project}).to_string());
-        }
+        let project = field(document, "workforce_pool_user_project", SOURCE).ok();
+        let options = project.map(|it| json!({"userProject": it}).to_string());
+        let issuer = Issuer::new(&self.environment, self.client.clone(), options);
         issuer.token(StaticCredentialProvider::new(document.to_string()).with_scope(scope))
     }
 }

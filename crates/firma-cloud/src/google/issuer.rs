@@ -1,10 +1,9 @@
 //! Getting a token from one of `reqsign`'s providers, which is lent firma's environment and client.
 
 use std::collections::HashMap;
+use std::io;
 use std::path::PathBuf;
 use std::process::Stdio;
-use std::sync::{Arc, Mutex, PoisonError};
-use std::{fmt, io, thread};
 
 use bytes::Bytes;
 use firma_environment::Environment;
@@ -16,29 +15,31 @@ use reqsign_core::{
 use reqsign_google::Credential;
 
 use super::Token;
-use crate::answer::call;
+use crate::lent::LentClient;
 use crate::renewable::Expiring;
-use crate::surroundings::header_pairs;
-use crate::{encode, parse_url, read_text};
+use crate::{encode, read_text};
 
 /// All that a provider may reach.
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub(super) struct Issuer {
     environment: Environment,
-    client: Client,
-    /// The field `options` of an exchange of tokens, which `reqsign` does not know.
-    pub(super) exchange_options: Option<String>,
-    /// Why a request has failed. The providers drop that, or quote the whole answer.
-    failure: Arc<Mutex<Option<io::Error>>>,
+    client: LentClient,
 }
 
 impl Issuer {
-    pub(super) fn new(environment: &Environment, client: &Client) -> Self {
+    /// `options` is that field of an exchange of tokens, which `reqsign` does not know.
+    pub(super) fn new(environment: &Environment, client: Client, options: Option<String>) -> Self {
+        let send = move |mut request: Request| {
+            if let Some(options) = &options
+                && request.body.starts_with(b"grant_type=")
+            {
+                (request.body).extend(format!("&options={}", encode(options)).bytes());
+            }
+            client.send(&request).map_err(io::Error::other)
+        };
         Self {
             environment: environment.clone(),
-            client: client.clone(),
-            exchange_options: None,
-            failure: Arc::default(),
+            client: LentClient::new(send),
         }
     }
 
@@ -48,12 +49,10 @@ impl Issuer {
             .with_file_read(self.clone())
             .with_http_send(self.clone())
             .with_command_execute(self.clone());
-        let found = block_on(provider.provide_credential(&context))?.map_err(|error| {
-            let mut failure = self.failure.lock().unwrap_or_else(PoisonError::into_inner);
-            let unusable = || format!("the Google credentials cannot be used: {error}");
-            failure
-                .take()
-                .unwrap_or_else(|| io::Error::other(unusable()))
+        let found = self.client.run(async {
+            let unusable = |error| format!("the Google credentials cannot be used: {error}");
+            let found = provider.provide_credential(&context).await;
+            found.map_err(unusable).map_err(io::Error::other)
         })?;
         let token = found.and_then(|it| it.token);
         let token = token.ok_or_else(|| io::Error::other("the answer has no token"))?;
@@ -64,29 +63,6 @@ impl Issuer {
             until: Timestamp::from_second(until).ok(),
         })
     }
-
-    fn send(&self, given: &http::Request<Bytes>) -> io::Result<http::Response<Bytes>> {
-        let url = parse_url(&given.uri().to_string(), "an address in the credentials")?;
-        let mut request = Request::new(given.method().as_str(), url).body(given.body().clone());
-        request.headers = header_pairs(given.headers());
-        if let Some(options) = &self.exchange_options
-            && request.body.starts_with(b"grant_type=")
-        {
-            (request.body).extend(format!("&options={}", encode(options)).bytes());
-        }
-        let response = call(&self.client, &request.repeatable(true))?;
-        Ok(http::Response::new(response.body.into()))
-    }
-}
-
-/// On a thread of its own, since the caller's may be running a runtime already.
-fn block_on<T: Send>(work: impl Future<Output = T> + Send) -> io::Result<T> {
-    let run = || {
-        let mut builder = tokio::runtime::Builder::new_current_thread();
-        Ok(builder.enable_all().build()?.block_on(work))
-    };
-    let outcome = thread::scope(|scope| scope.spawn(run).join());
-    outcome.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }
 
 impl Env for Issuer {
@@ -115,10 +91,7 @@ impl HttpSend for Issuer {
         &self,
         request: http::Request<Bytes>,
     ) -> Result<http::Response<Bytes>, Error> {
-        self.send(&request).map_err(|error| {
-            *self.failure.lock().unwrap_or_else(PoisonError::into_inner) = Some(error);
-            Error::unexpected("a request has failed")
-        })
+        Ok(self.client.send(&request)?)
     }
 }
 
@@ -137,11 +110,5 @@ impl CommandExecute for Issuer {
             stdout: output.stdout,
             stderr: output.stderr,
         })
-    }
-}
-
-impl fmt::Debug for Issuer {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("Issuer")
     }
 }

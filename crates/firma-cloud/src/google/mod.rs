@@ -11,14 +11,15 @@ use reqsign_google::VmMetadataCredentialProvider;
 use serde_json::{Value, json};
 
 use self::issuer::Issuer;
-use crate::answer::{self, call, field};
+use crate::answer::{call, field};
 use crate::renewable::{Expiring, Renewable};
-use crate::surroundings::{metadata_client, post_json, read_optional};
+use crate::surroundings::{metadata_client, read_optional};
 use crate::{contents, encode, parse_url, read_text};
 
 const STORAGE: &str = "https://www.googleapis.com/auth/devstorage.read_write";
 /// What it takes to impersonate.
 const PLATFORM: &str = "https://www.googleapis.com/auth/cloud-platform";
+const GCLOUD: &str = "~/.config/gcloud/application_default_credentials.json";
 
 type Token = io::Result<Expiring<String>>;
 
@@ -54,10 +55,7 @@ impl Credentials {
         } else if let Some(path) = environment.variable("GOOGLE_APPLICATION_CREDENTIALS") {
             Some(read_text(environment, path)?)
         } else {
-            read_optional(
-                environment,
-                "~/.config/gcloud/application_default_credentials.json",
-            )?
+            read_optional(environment, GCLOUD)?
         };
         let invalid = "the Google credentials are neither JSON nor the path of a file of JSON";
         let document = text.map(|text| serde_json::from_str(&text)).transpose();
@@ -78,11 +76,8 @@ impl Credentials {
         })?;
         let own = (self.document.as_ref()).filter(|_| self.config.impersonate.is_none());
         let project = own.and_then(|it| field(it, "quota_project_id", "").ok());
-        if let Some(project) = self
-            .environment
-            .variable("GOOGLE_CLOUD_QUOTA_PROJECT")
-            .or(project.as_deref())
-        {
+        let chosen = self.environment.variable("GOOGLE_CLOUD_QUOTA_PROJECT");
+        if let Some(project) = chosen.or(project.as_deref()) {
             request = request.header("x-goog-user-project", project);
         }
         Ok(request.header("Authorization", format!("Bearer {token}")))
@@ -111,9 +106,11 @@ impl Credentials {
     }
 
     fn impersonate(&self, url: Url, own: &str, delegates: &Value, scope: &str) -> Token {
-        let request = post_json(url, &json!({"scope": [scope], "delegates": delegates}));
-        let request = request.header("Authorization", format!("Bearer {own}"));
-        let answer = answer::json(&call(&self.client, &request)?)?;
+        let request = Request::new("POST", url)
+            .header("Content-Type", "application/json")
+            .header("Authorization", format!("Bearer {own}"))
+            .body(json!({"scope": [scope], "delegates": delegates}).to_string());
+        let answer = call(&self.client, &request.repeatable(true))?;
         Ok(Expiring {
             value: field(&answer, "accessToken", "the answer to the impersonation")?,
             until: answer["expireTime"].as_str().and_then(|it| it.parse().ok()),
@@ -125,6 +122,6 @@ impl Credentials {
         let provider = VmMetadataCredentialProvider::new()
             .with_endpoint(host.unwrap_or("169.254.169.254"))
             .with_scope(scope);
-        Issuer::new(&self.environment, &metadata_client(&self.environment)?).token(provider)
+        Issuer::new(&self.environment, metadata_client(&self.environment)?, None).token(provider)
     }
 }
