@@ -16,6 +16,7 @@ use firma_syntax::{Diagnostic, Expr, ExprKind, Span, StepKind, Traversal};
 use firma_value::{Path, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::mentions::strings;
 use crate::graph::{Graph, Kind, ModuleId, Name, NodeId};
 use crate::objects::{Configuration, Declared, Instance, violations};
 use crate::plan::Change;
@@ -201,16 +202,6 @@ impl History {
         });
         suspects.min()
     }
-}
-
-/// The strings anywhere in a value.
-fn strings(value: &Value) -> BTreeSet<String> {
-    let mut found = BTreeSet::new();
-    value.walk(&mut |_: &Path, part: &Value| {
-        found.extend(part.as_str().filter(|it| !it.is_empty()).map(String::from));
-        true
-    });
-    found
 }
 
 /// The expressions that give the part at `path` its value, as nearly as can be told.

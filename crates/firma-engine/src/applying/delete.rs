@@ -4,13 +4,12 @@ use std::sync::Arc;
 
 use firma_provider::{ApplyRequest, Object};
 use firma_state::{InstanceState, StoredObject};
-use firma_syntax::Diagnostics;
+use firma_syntax::{Diagnostic, Diagnostics};
 
 use super::Applier;
 use crate::events::Activity;
 use crate::objects::{Call, Instance, reading, storage};
 use crate::plan::{Action, Change};
-use crate::walk::Walk;
 
 impl Applier<'_> {
     /// Whether a deposed object is the current one under another key, as when its successor got
@@ -24,7 +23,6 @@ impl Applier<'_> {
     /// Deletes the object that `change` starts from. It stays in the state unless that succeeds.
     pub(super) async fn delete(
         &self,
-        walk: &Walk<'_, Self>,
         instance: &Instance<'_>,
         change: &Change,
     ) -> Result<(), Diagnostics> {
@@ -35,8 +33,7 @@ impl Applier<'_> {
         let detail = "The plan deletes an object that its own state does not hold.";
         let stored = stored.ok_or_else(|| instance.error("Damaged plan", detail))?;
         if self.is_also_current(change, stored) {
-            self.commit(walk, instance, |objects| put(instance, objects, None))
-                .await?;
+            self.put(instance, None).await?;
             self.count(instance, Action::Delete);
             return Ok(());
         }
@@ -52,7 +49,7 @@ impl Applier<'_> {
         // The changes that usually follow a deletion may be the very ones that free its object.
         let unblock = || {
             let joins = self.operations.deletion_order.after_deletion(change);
-            joins.for_each(|it| walk.loosen(it));
+            joins.for_each(|it| self.walk.loosen(it));
         };
         let call = Call {
             sensitive_paths: &stored.sensitive_paths,
@@ -72,8 +69,7 @@ impl Applier<'_> {
             let remains = instance.known(applied.object, &stored.sensitive_paths);
             if remains.value.is_null() {
                 heeded?;
-                self.commit(walk, instance, |objects| put(instance, objects, None))
-                    .await?;
+                self.put(instance, None).await?;
                 return Ok(remains);
             }
             let mut errors = heeded.err().unwrap_or_else(|| {
@@ -87,27 +83,27 @@ impl Applier<'_> {
                     .into()
             });
             if let Some(object) = errors.take(storage::restore(instance, &remains, stored)) {
-                errors.take(
-                    self.commit(walk, instance, |objects| {
-                        put(instance, objects, Some(object))
-                    })
-                    .await,
-                );
+                errors.take(self.put(instance, Some(object)).await);
             }
             Err(errors)
         };
-        let delete = self.deprovisioned(walk, instance, (stored, &prior.value), delete);
+        let delete = self.deprovisioned(instance, (stored, &prior.value), delete);
         reading::announced(instance, Activity::Delete, &prior, delete).await?;
         self.count(instance, Action::Delete);
         Ok(())
     }
-}
 
-/// Sets or removes the object, current or deposed, that `instance` stands for.
-fn put(instance: &Instance<'_>, objects: &mut InstanceState, object: Option<StoredObject>) {
-    match (&instance.deposed, object.map(Arc::new)) {
-        (None, object) => objects.current = object,
-        (Some(key), Some(object)) => drop(objects.deposed.insert(key.clone(), object)),
-        (Some(key), None) => drop(objects.deposed.remove(key)),
+    /// Sets or removes the object, current or deposed, that `instance` stands for.
+    async fn put(
+        &self,
+        instance: &Instance<'_>,
+        object: Option<StoredObject>,
+    ) -> Result<(), Diagnostic> {
+        let edit = |objects: &mut InstanceState| match (&instance.deposed, object.map(Arc::new)) {
+            (None, object) => objects.current = object,
+            (Some(key), Some(object)) => drop(objects.deposed.insert(key.clone(), object)),
+            (Some(key), None) => drop(objects.deposed.remove(key)),
+        };
+        self.commit(instance, edit).await
     }
 }

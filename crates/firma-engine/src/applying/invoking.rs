@@ -7,12 +7,13 @@ use firma_config::address::ResourceInstance;
 use firma_syntax::{Diagnostic, Diagnostics};
 use rustc_hash::FxHashMap;
 
+use super::{Applier, Operation};
 use crate::eval::BlockInstance;
 use crate::objects::{Declared, actions};
 use crate::pass::Pass;
 use crate::plan::Invocation;
 use crate::schedule::{Slot, StepId, Strength};
-use crate::walk::{Phase, Task, Walk, expansion_changed};
+use crate::walk::{Task, Walk, expansion_changed};
 
 pub(crate) struct Invoker<'a> {
     planned: &'a [Invocation],
@@ -32,25 +33,21 @@ impl<'a> Invoker<'a> {
 
     /// Adds a step for each invocation. Those of one change run one after another, before or
     /// after the step that `write` gives for it. Nothing waits for those that come after.
-    pub(crate) fn schedule<P: Phase>(
+    pub(super) fn schedule(
         &self,
-        walk: &Walk<'_, P>,
-        work: impl Fn(usize) -> P::Work,
+        walk: &Walk<'_, Applier<'_>>,
         write: impl Fn(&ResourceInstance) -> Option<StepId>,
     ) -> Result<(), Diagnostic> {
         let (graph, mut schedule) = (walk.pass.graph, walk.schedule());
         let start = |address: &ResourceInstance| {
-            let found = walk
-                .pass
-                .eval
-                .frame(&address.module)
-                .zip(graph.resource_at(&address.config()));
+            let frame = walk.pass.eval.frame(&address.module);
+            let found = frame.zip(graph.resource_at(&address.config()));
             let (frame, resource) = found.ok_or_else(|| expansion_changed(address))?;
             Ok::<_, Diagnostic>(frame.step(graph, resource.start))
         };
         let mut latest = FxHashMap::default();
         for (index, invocation) in self.planned.iter().enumerate() {
-            let step = schedule.add(Task::Work(work(index)));
+            let step = schedule.add(Task::Work(Operation::Invoke(index)));
             schedule.order(start(&invocation.address)?, step, Strength::Required);
             let Some(trigger) = &invocation.trigger else {
                 continue;

@@ -1,7 +1,7 @@
 //! Which objects rest on which, by the ids in their attributes.
 
 use firma_converge::recipe::Habits;
-use firma_value::Value;
+use firma_value::{Path, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::schedule::StepId;
@@ -37,4 +37,16 @@ fn naming(users: &[Deletion], (used, habits): Side<'_>) -> Vec<(StepId, StepId)>
         }
     }
     pairs
+}
+
+/// The strings anywhere in a value. Empty ones tell nothing.
+pub(crate) fn strings(value: &Value) -> FxHashSet<Value> {
+    let mut found = FxHashSet::default();
+    value.unmarked().walk(&mut |_: &Path, part: &Value| {
+        if part.as_str().is_some_and(|text| !text.is_empty()) {
+            found.insert(part.clone());
+        }
+        true
+    });
+    found
 }

@@ -36,6 +36,7 @@ use crate::sharing::{Sharing, order_handovers};
 use crate::walk::{Phase, ProviderUse, Walk, expansion_changed};
 use cause::History;
 use invoking::Invoker;
+pub(crate) use mentions::strings;
 use ordering::{Operations, Source};
 
 /// Makes results durable while an apply runs.
@@ -107,25 +108,20 @@ async fn carry_out(
 ) -> Applied {
     let pass = start(context, graph, plan);
     let walk = Walk::new(&pass);
-    let applier = Sharing::new(&pass, plan).and_then(|sharing| {
-        let operations = Operations::schedule(&walk, plan)?;
-        Ok(Applier::new(plan, operations, sharing, recorder))
-    });
-    let Some(applier) = diagnostics.take(applier) else {
+    let Some(applier) = diagnostics.take(Applier::new(&walk, plan, recorder)) else {
         return Applied::nothing(plan);
     };
     let write_of = |address: &ResourceInstance| applier.operations.write_of(address);
-    let scheduled = applier.invoker.schedule(&walk, Operation::Invoke, write_of);
+    let scheduled = applier.invoker.schedule(&walk, write_of);
     if diagnostics.take(scheduled).is_none() {
         return Applied::nothing(plan);
     }
     let deletion_of = |index| applier.operations.deletion_of(index);
     order_handovers(&mut walk.schedule(), plan, write_of, deletion_of);
     let checks = applier.operations.hold_checks(&walk, plan);
-    pass.settings
-        .observer
-        .agenda(&|| agenda::draw_up(&walk, plan));
-    applier.announce_imports(&*pass.settings.observer);
+    let observer = &*pass.settings.observer;
+    observer.agenda(&|| agenda::draw_up(&walk, plan));
+    applier.announce_imports(observer);
     walk.run(&applier).await;
     if !walk.is_stopped() {
         pass.eval.report(applier.forget_all().await);
@@ -194,6 +190,7 @@ enum Operation {
 }
 
 struct Applier<'a> {
+    walk: &'a Walk<'a, Self>,
     plan: &'a Plan,
     operations: Operations<'a>,
     recorder: &'a dyn Recorder,
@@ -210,12 +207,14 @@ struct Applier<'a> {
 }
 
 impl<'a> Applier<'a> {
+    /// Adds the steps of the changes to `walk`.
     fn new(
+        walk: &'a Walk<'a, Self>,
         plan: &'a Plan,
-        operations: Operations<'a>,
-        sharing: Sharing<'a>,
         recorder: &'a dyn Recorder,
-    ) -> Self {
+    ) -> Result<Self, Diagnostic> {
+        let sharing = Sharing::new(walk.pass, plan)?;
+        let operations = Operations::schedule(walk, plan)?;
         let mut state = plan.prior_state.clone();
         let is_removed = |name: &_| {
             plan.outputs
@@ -227,7 +226,8 @@ impl<'a> Applier<'a> {
             .changes
             .iter()
             .filter(|change| !matches!(change.action, Action::NoOp | Action::Forget));
-        Self {
+        Ok(Self {
+            walk,
             plan,
             operations,
             recorder,
@@ -241,33 +241,24 @@ impl<'a> Applier<'a> {
             sharing,
             history: History::default(),
             invoker: Invoker::new(&plan.invocations),
-        }
+        })
     }
 
     /// Changes the objects of `instance` in the state, and waits until that is durable.
     async fn commit(
         &self,
-        walk: &Walk<'_, Self>,
         instance: &Instance<'_>,
         edit: impl FnOnce(&mut InstanceState),
     ) -> Result<(), Diagnostic> {
-        let (address, provider) = (
-            &instance.address,
-            self.registries.as_stored(&instance.server.address),
-        );
-        let mut objects = self
-            .state
-            .borrow()
-            .instance(address)
-            .cloned()
-            .unwrap_or_default();
+        let provider = self.registries.as_stored(&instance.server.address);
+        let address = &instance.address;
+        let stored = self.state.borrow().instance(address).cloned();
+        let mut objects = stored.unwrap_or_default();
         edit(&mut objects);
-        self.state
-            .borrow_mut()
-            .set_instance(address, &provider, objects.clone());
+        (self.state.borrow_mut()).set_instance(address, &provider, objects.clone());
 
         let recorded = self.recorder.record(address, &provider, &objects).await;
-        recorded.inspect_err(|_| walk.halt())
+        recorded.inspect_err(|_| self.walk.halt())
     }
 
     /// Whether this apply has stored an object for `address` that needs no replacing.
@@ -333,12 +324,12 @@ impl Phase for Applier<'_> {
         if let Operation::Delete(_) = work {
             let deposed = self.deposed.borrow().get(&index).cloned();
             instance.deposed = change.deposed.clone().or(deposed);
-            return self.delete(walk, &instance, change).await;
+            return self.delete(&instance, change).await;
         }
         let found = BlockInstance::of(&walk.pass.eval, &change.address);
         let (block, position) = found.ok_or_else(|| expansion_changed(&change.address))?;
         let declared = Declared::new(instance, &block, position);
-        self.write(walk, &declared, index).await
+        self.write(&declared, index).await
     }
 
     fn use_of(&self, graph: &Graph, server: &Server) -> ProviderUse {

@@ -146,11 +146,8 @@ impl<'a> Operations<'a> {
             return Ok(None);
         }
         let (graph, address) = (walk.pass.graph, &change.address);
-        let found = walk
-            .pass
-            .eval
-            .frame(&address.module)
-            .zip(graph.resource_at(&address.config()));
+        let frame = walk.pass.eval.frame(&address.module);
+        let found = frame.zip(graph.resource_at(&address.config()));
         let (frame, resource) = found.ok_or_else(|| foreign(address))?;
         let lifecycle = &resource.block.lifecycle;
         let has_conditions =

@@ -11,27 +11,24 @@ use firma_value::Value;
 
 use super::Applier;
 use crate::objects::{Declared, Instance, provisioners};
-use crate::walk::Walk;
 
 impl Applier<'_> {
     /// Provisions a new object, which is stored as tainted, and lifts the taint if that succeeds.
     pub(super) async fn provision(
         &self,
-        walk: &Walk<'_, Self>,
         declared: &Declared<'_>,
         object: &Value,
     ) -> Result<(), Diagnostics> {
         // A provisioner may call its own instance by name.
         declared.set_value(object.clone());
         provisioners::provision(&declared.instance, &declared.scope, object).await?;
-        self.set_taint(walk, &declared.instance, false).await
+        self.set_taint(&declared.instance, false).await
     }
 
     /// Runs `delete` after the provisioners that precede it. As in Terraform, a tainted or deposed
     /// object has none, and they run again after a deletion that has failed.
     pub(super) async fn deprovisioned<T>(
         &self,
-        walk: &Walk<'_, Self>,
         instance: &Instance<'_>,
         (stored, object): (&StoredObject, &Value),
         delete: impl Future<Output = Result<T, Diagnostics>>,
@@ -41,23 +38,18 @@ impl Applier<'_> {
             return delete.await;
         };
         provisioners::deprovision(instance, &due, object).await?;
-        self.set_taint(walk, instance, true).await?;
+        self.set_taint(instance, true).await?;
         match delete.await {
             Ok(remains) => Ok(remains),
             Err(mut errors) => {
-                errors.take(self.set_taint(walk, instance, false).await);
+                errors.take(self.set_taint(instance, false).await);
                 Err(errors)
             }
         }
     }
 
-    async fn set_taint(
-        &self,
-        walk: &Walk<'_, Self>,
-        instance: &Instance<'_>,
-        tainted: bool,
-    ) -> Result<(), Diagnostics> {
-        let commit = self.commit(walk, instance, |objects| {
+    async fn set_taint(&self, instance: &Instance<'_>, tainted: bool) -> Result<(), Diagnostics> {
+        let commit = self.commit(instance, |objects| {
             if let Some(current) = &mut objects.current {
                 Arc::make_mut(current).tainted = tainted;
             }

@@ -10,13 +10,11 @@ use super::Applier;
 use crate::events::Activity;
 use crate::objects::{Configuration, Declared, Instance, proposal, provisioners, reading, storage};
 use crate::plan::Action;
-use crate::walk::Walk;
 
 impl Applier<'_> {
     /// Does all of the change at `index` but its deletion, between the block's conditions.
     pub(super) async fn write(
         &self,
-        walk: &Walk<'_, Self>,
         declared: &Declared<'_>,
         index: usize,
     ) -> Result<(), Diagnostics> {
@@ -33,11 +31,8 @@ impl Applier<'_> {
                 return Err(error.hint("Add that instance to the targets.").into());
             }
             match change.action {
-                Action::Read => self.read(walk, instance, &config).await?,
-                _ => {
-                    self.create_or_update(walk, declared, index, &config)
-                        .await?
-                }
+                Action::Read => self.read(instance, &config).await?,
+                _ => self.create_or_update(declared, index, &config).await?,
             }
         };
         self.history.note(instance, change, &value);
@@ -46,7 +41,6 @@ impl Applier<'_> {
 
     async fn read(
         &self,
-        walk: &Walk<'_, Self>,
         instance: &Instance<'_>,
         config: &Configuration,
     ) -> Result<Value, Diagnostics> {
@@ -58,16 +52,13 @@ impl Applier<'_> {
             .as_ref()
             .map(|it| storage::store(instance, it))
             .transpose()?;
-        self.commit(walk, instance, |objects| {
-            objects.current = stored.map(Arc::new)
-        })
-        .await?;
+        self.commit(instance, |objects| objects.current = stored.map(Arc::new))
+            .await?;
         Ok(known.map_or_else(|| instance.unknown(), |it| it.value))
     }
 
     async fn create_or_update(
         &self,
-        walk: &Walk<'_, Self>,
         declared: &Declared<'_>,
         index: usize,
         config: &Configuration,
@@ -87,7 +78,7 @@ impl Applier<'_> {
         if proposal.action == Action::NoOp && self.sharing.is_intact(instance, &prior, config).await
         {
             let stored = self.sharing.store(instance, &prior, config)?;
-            self.keep(walk, instance, index, stored).await?;
+            self.keep(instance, index, stored).await?;
             return Ok(prior.value);
         }
 
@@ -104,10 +95,10 @@ impl Applier<'_> {
                     tainted,
                     ..self.sharing.store(instance, &result, config)?
                 };
-                errors.take(self.keep(walk, instance, index, stored).await);
+                errors.take(self.keep(instance, index, stored).await);
             }
             if is_provisioned && !errors.has_errors() {
-                errors.take(self.provision(walk, declared, &result.value).await);
+                errors.take(self.provision(declared, &result.value).await);
             }
             errors.into_result(result)
         };
@@ -120,12 +111,11 @@ impl Applier<'_> {
     /// a create that leaves nothing behind leaves the old object current.
     async fn keep(
         &self,
-        walk: &Walk<'_, Self>,
         instance: &Instance<'_>,
         index: usize,
         stored: StoredObject,
     ) -> Result<(), Diagnostics> {
-        let commit = self.commit(walk, instance, |objects| {
+        let commit = self.commit(instance, |objects| {
             if self.plan.changes[index].action == Action::CreateThenDelete {
                 self.deposed
                     .borrow_mut()

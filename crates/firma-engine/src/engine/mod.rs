@@ -87,7 +87,7 @@ impl Engine {
             if !found.has_errors() {
                 let request = Request::new(goal, options);
                 let planning = planning::plan(context, &graph, state, &request, &mut found);
-                planned = self.cancellable(planning).await;
+                planned = self.cancellable(planning).await.unwrap_or_default();
             }
             planned.inspection = planned.inspection.or(validated);
         }

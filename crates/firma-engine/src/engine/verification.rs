@@ -6,9 +6,10 @@ use std::rc::Rc;
 use firma_config::address::{Mode, ResourceInstance, Target};
 use firma_state::State;
 use firma_syntax::{Diagnostic, Diagnostics};
-use firma_value::{Path, Value};
+use firma_value::Value;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::applying::strings;
 use crate::graph::Graph;
 use crate::pass::Context;
 use crate::plan::{Action, Change, Plan};
@@ -45,7 +46,7 @@ pub(super) async fn verify(
     let mut found = Diagnostics::new();
     let request = Request::again(applied, targets);
     let planned = planning::plan(context, graph, state, &request, &mut found).await;
-    let mut plan = planned.plan.ok_or(found)?;
+    let mut plan = planned.and_then(|it| it.plan).ok_or(found)?;
 
     let approved: FxHashSet<_> = applied.changes.iter().map(|it| &it.address).collect();
     plan.outputs.clear();
@@ -135,18 +136,6 @@ fn differing(change: &Change) -> Vec<String> {
         .into_iter()
         .map(|(name, _)| name.to_string())
         .collect()
-}
-
-/// The strings anywhere in a value. Empty ones tell nothing.
-fn strings(value: &Value) -> FxHashSet<Value> {
-    let mut found = FxHashSet::default();
-    value.unmarked().walk(&mut |_: &Path, part: &Value| {
-        if part.as_str().is_some_and(|text| !text.is_empty()) {
-            found.insert(part.clone());
-        }
-        true
-    });
-    found
 }
 
 /// For each string in the state, the managed instances that hold it where only a configuration

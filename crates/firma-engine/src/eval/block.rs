@@ -7,7 +7,7 @@ use firma_config::address::ResourceInstance;
 use super::evaluation::Evaluation;
 use super::frame::{Frame, Group};
 use super::scope::Scope;
-use crate::graph::{Graph, ResourceId};
+use crate::graph::{Graph, ResourceId, ResourceNode};
 
 /// A resource in one module instance, with its instances.
 #[derive(Clone)]
@@ -22,14 +22,18 @@ impl BlockInstance {
     pub(crate) fn of(eval: &Evaluation<'_>, address: &ResourceInstance) -> Option<(Self, usize)> {
         let frame = eval.frame(&address.module)?;
         let resource = eval.graph.resource_in(frame.module, &address.resource)?;
-        let group = frame.group(eval.graph, resource.start)?.clone();
-        let position = group.expansion.position(address.key.as_ref())?;
-        let block = Self {
-            frame,
-            resource: resource.id,
-            group,
-        };
+        let block = Self::in_frame(eval.graph, frame, resource)?;
+        let position = block.group.expansion.position(address.key.as_ref())?;
         Some((block, position))
+    }
+
+    /// There is one once the block has been expanded.
+    pub(crate) fn in_frame(graph: &Graph, frame: Rc<Frame>, block: &ResourceNode) -> Option<Self> {
+        Some(Self {
+            group: frame.group(graph, block.start)?.clone(),
+            resource: block.id,
+            frame,
+        })
     }
 
     pub(crate) fn address(&self, graph: &Graph, position: usize) -> ResourceInstance {

@@ -9,80 +9,71 @@ use crate::eval::Scope;
 use crate::pass::Pass;
 use crate::providers::{Server, placed};
 
-/// Evaluates and checks the provider's block. With none, its configuration is empty.
-pub(crate) async fn check(
-    pass: &Pass<'_>,
-    server: &Server,
-    scope: &Scope<'_>,
-    block: Option<&ProviderBlock>,
-) -> Result<Value, Diagnostics> {
-    let config = decode(pass, server, scope, block)?;
-    let complaints = server.provider.validate_provider(&config).await;
-    pass.eval.sift(heard(pass, server, &complaints, block))?;
-    Ok(config)
+/// A provider together with its block, if it has one.
+pub(crate) struct DeclaredProvider<'a> {
+    pub(crate) pass: &'a Pass<'a>,
+    pub(crate) server: &'a Server,
+    pub(crate) scope: Scope<'a>,
+    pub(crate) block: Option<&'a ProviderBlock>,
 }
 
-/// Configures the provider, unless it already has the configuration that `block` gives.
-pub(crate) async fn configure(
-    pass: &Pass<'_>,
-    server: &Server,
-    scope: &Scope<'_>,
-    block: Option<&ProviderBlock>,
-) -> Result<(), Diagnostics> {
-    if server.configuration() == Some(decode(pass, server, scope, block)?) {
-        return Ok(());
+impl DeclaredProvider<'_> {
+    /// Evaluates and checks the provider's block. With none, its configuration is empty.
+    pub(crate) async fn check(&self) -> Result<Value, Diagnostics> {
+        let config = self.decode()?;
+        let complaints = self.server.provider.validate_provider(&config).await;
+        self.heed(&complaints)?;
+        Ok(config)
     }
-    let config = check(pass, server, scope, block).await?;
-    let complaints = server.provider.configure(&config).await;
-    pass.eval.sift(heard(pass, server, &complaints, block))?;
-    server.note_configured(config);
-    Ok(())
-}
 
-fn decode(
-    pass: &Pass<'_>,
-    server: &Server,
-    scope: &Scope<'_>,
-    block: Option<&ProviderBlock>,
-) -> Result<Value, Diagnostics> {
-    let schema = &server.schema.provider().block;
-    let given =
-        (pass.settings.test.as_ref()).and_then(|it| it.configuration(&server.address, schema));
-    if let Some(config) = given.or_else(|| Some(scope.decode(&block?.body, schema))) {
-        let config = config?;
-        let secrets = &pass.context.secrets;
-        secrets.ephemeral.note(&config, Marks::EPHEMERAL);
-        (secrets.credentials).note(&schema.mark_sensitive(&config), Marks::SENSITIVE);
-        pass.settings.observer.confide(&config, Some(schema));
-        return Ok(config.unmarked());
+    /// Configures the provider, unless it already has the configuration that its block gives.
+    pub(crate) async fn configure(&self) -> Result<(), Diagnostics> {
+        if self.server.configuration() == Some(self.decode()?) {
+            return Ok(());
+        }
+        let config = self.check().await?;
+        let complaints = self.server.provider.configure(&config).await;
+        self.heed(&complaints)?;
+        self.server.note_configured(config);
+        Ok(())
     }
-    let attributes = schema.attributes().iter().filter(|(_, it)| it.required);
-    let blocks = schema.blocks().iter().filter(|(_, it)| it.min_items > 0);
-    let required = attributes
-        .map(|(name, _)| &**name)
-        .chain(blocks.map(|(name, _)| &**name));
-    let required: Vec<_> = required.collect();
-    if required.is_empty() {
-        return Ok(schema.empty_value());
-    }
-    let (source, required) = (&server.address.source, required.join(", "));
-    let detail = format!("The provider {source} has no block, but requires: {required}.");
-    let hint = format!("Add a provider {:?} block to the root module.", source.name);
-    Err(Diagnostic::error("Invalid provider configuration", detail)
-        .hint(hint)
-        .into())
-}
 
-fn heard(
-    pass: &Pass<'_>,
-    server: &Server,
-    complaints: &Complaints,
-    block: Option<&ProviderBlock>,
-) -> Diagnostics {
-    let source = block.map(|it| (&it.body, &it.span));
-    let schema = &server.schema.provider().block;
-    let secrets = &pass.context.secrets;
-    let said = complaints.iter().map(|it| placed(it, source, schema));
-    said.map(|it| secrets.hide_in(it).about(&server.address))
-        .collect()
+    fn decode(&self) -> Result<Value, Diagnostics> {
+        let schema = &self.server.schema.provider().block;
+        let given = (self.pass.settings.test.as_ref())
+            .and_then(|it| it.configuration(&self.server.address, schema));
+        if let Some(config) = given.or_else(|| Some(self.scope.decode(&self.block?.body, schema))) {
+            let config = config?;
+            let secrets = &self.pass.context.secrets;
+            secrets.ephemeral.note(&config, Marks::EPHEMERAL);
+            (secrets.credentials).note(&schema.mark_sensitive(&config), Marks::SENSITIVE);
+            self.pass.settings.observer.confide(&config, Some(schema));
+            return Ok(config.unmarked());
+        }
+        let attributes = schema.attributes().iter().filter(|(_, it)| it.required);
+        let blocks = schema.blocks().iter().filter(|(_, it)| it.min_items > 0);
+        let required = attributes
+            .map(|(name, _)| &**name)
+            .chain(blocks.map(|(name, _)| &**name));
+        let required: Vec<_> = required.collect();
+        if required.is_empty() {
+            return Ok(schema.empty_value());
+        }
+        let (source, required) = (&self.server.address.source, required.join(", "));
+        let detail = format!("The provider {source} has no block, but requires: {required}.");
+        let hint = format!("Add a provider {:?} block to the root module.", source.name);
+        Err(Diagnostic::error("Invalid provider configuration", detail)
+            .hint(hint)
+            .into())
+    }
+
+    /// Reports the provider's warnings, and fails with its errors.
+    fn heed(&self, complaints: &Complaints) -> Result<(), Diagnostics> {
+        let source = self.block.map(|it| (&it.body, &it.span));
+        let schema = &self.server.schema.provider().block;
+        let secrets = &self.pass.context.secrets;
+        let said = complaints.iter().map(|it| placed(it, source, schema));
+        let said = said.map(|it| secrets.hide_in(it).about(&self.server.address));
+        self.pass.eval.sift(said)
+    }
 }

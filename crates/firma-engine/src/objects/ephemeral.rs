@@ -58,11 +58,10 @@ async fn hold(
     });
     if value.is_null() || !value.is_wholly_known() {
         let detail = "The provider opened it, but did not give all of its values.";
-        let error = instance.error(
+        return instance.fail(
             "Provider produced invalid ephemeral resource instance",
             detail,
         );
-        return Err(error.into());
     }
     Ok(value)
 }

@@ -159,6 +159,11 @@ impl<'a> Instance<'a> {
         self.about(Diagnostic::error(summary, detail))
     }
 
+    /// Fails with [`Self::error`].
+    pub(crate) fn fail<T>(&self, summary: &str, detail: &str) -> Result<T, Diagnostics> {
+        Err(self.error(summary, detail).into())
+    }
+
     /// `said` as a message about this instance, at its block.
     pub(crate) fn about(&self, mut said: Diagnostic) -> Diagnostic {
         said.span = self.resource.map(|resource| resource.block.span.clone());

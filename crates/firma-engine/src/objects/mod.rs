@@ -5,7 +5,7 @@
 pub(crate) mod actions;
 mod call;
 mod configuration;
-pub(crate) mod configuring;
+mod configuring;
 mod declared;
 mod diff;
 pub(crate) mod ephemeral;
@@ -20,6 +20,7 @@ pub(crate) mod writing;
 
 pub(crate) use call::Call;
 pub(crate) use configuration::Configuration;
+pub(crate) use configuring::DeclaredProvider;
 pub(crate) use declared::Declared;
 pub(crate) use instance::{Instance, Known};
 pub(crate) use proposal::Proposal;

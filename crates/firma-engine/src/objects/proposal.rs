@@ -148,9 +148,7 @@ async fn ask(
     let value = &planned.object.value;
     if value.is_null() {
         let detail = "The provider planned no object, though the configuration declares one.";
-        return Err(instance
-            .error("Provider produced invalid plan", detail)
-            .into());
+        return instance.fail("Provider produced invalid plan", detail);
     }
     if !planned.legacy {
         let config = instance.layout().without_write_only(config);
@@ -161,21 +159,19 @@ async fn ask(
     Ok(planned)
 }
 
+fn ignore_changes<'a>(instance: &Instance<'a>) -> Option<&'a IgnoreChanges> {
+    Some(&instance.resource?.block.lifecycle.ignore_changes)
+}
+
 fn ignored_among<'p>(instance: &Instance<'_>, paths: &'p [Path]) -> Ignored<'p> {
-    match instance
-        .resource
-        .map(|it| &it.block.lifecycle.ignore_changes)
-    {
+    match ignore_changes(instance) {
         Some(IgnoreChanges::All) => Ignored::All,
         _ => Ignored::Paths(paths),
     }
 }
 
 fn ignored_paths(instance: &Instance<'_>) -> Vec<Path> {
-    match instance
-        .resource
-        .map(|it| &it.block.lifecycle.ignore_changes)
-    {
+    match ignore_changes(instance) {
         Some(IgnoreChanges::Paths(paths)) => paths.iter().map(path_of).collect(),
         _ => Vec::new(),
     }

@@ -16,10 +16,8 @@ pub(crate) async fn announced(
     before: &Known,
     call: impl Future<Output = Result<Known, Diagnostics>>,
 ) -> Result<Known, Diagnostics> {
-    instance.emit(EventKind::Started(
-        activity,
-        &instance.redactor().fit_to_tell(&before.value),
-    ));
+    let shown = |known: &Known| instance.redactor().fit_to_tell(&known.value);
+    instance.emit(EventKind::Started(activity, &shown(before)));
     log::debug!("{instance}: {activity:?} begins");
     let result = call.await;
     log::debug!(
@@ -27,10 +25,7 @@ pub(crate) async fn announced(
         result.as_ref().map_or("failed", |_| "is done")
     );
     match &result {
-        Ok(after) => instance.emit(EventKind::Finished(
-            activity,
-            &instance.redactor().fit_to_tell(&after.value),
-        )),
+        Ok(after) => instance.emit(EventKind::Finished(activity, &shown(after))),
         Err(_) => instance.emit(EventKind::Failed(activity)),
     }
     result
@@ -47,9 +42,7 @@ pub(crate) async fn refresh(instance: &Instance<'_>, known: &Known) -> Result<Kn
             instance.accept(instance.client().read(&Call::new(instance), request).await)?;
         if !object.value.is_wholly_known() {
             let detail = "The provider's read left a part of the object unknown.";
-            return Err(instance
-                .error("Provider produced invalid object", detail)
-                .into());
+            return instance.fail("Provider produced invalid object", detail);
         }
         if !object.value.is_null() {
             object.value = contract::normalize_legacy(instance.layout(), &object.value);
@@ -87,9 +80,7 @@ pub(crate) async fn read_data(
                 "left a part of it unknown",
             ),
         };
-        Err(instance
-            .error(summary, format!("The provider's read {flaw}."))
-            .into())
+        instance.fail(summary, &format!("The provider's read {flaw}."))
     };
     announced(instance, Activity::Read, &instance.nothing(), read).await
 }

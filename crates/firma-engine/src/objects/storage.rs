@@ -20,9 +20,7 @@ pub(crate) async fn upgrade(
     let mut object = instance.accept(instance.client().upgrade(request).await)?;
     if object.value.is_null() || !object.value.is_wholly_known() {
         let detail = "The provider did not return a whole object for the stored one.";
-        return Err(instance
-            .error("Invalid resource state upgrade", detail)
-            .into());
+        return instance.fail("Invalid resource state upgrade", detail);
     }
     object.value = contract::normalize_legacy(instance.layout(), &object.value);
     Ok(instance.known(object, &stored.sensitive_paths))
@@ -43,9 +41,7 @@ pub(crate) async fn convert(
     let object = instance.accept(instance.client().move_object(request).await)?;
     if object.value.is_null() || !object.value.is_wholly_known() {
         let detail = format!("The provider did not return a whole object for that of {from}.");
-        return Err(instance
-            .error("Provider returned invalid value", detail)
-            .into());
+        return instance.fail("Provider returned invalid value", &detail);
     }
     let known = instance.known(object, &stored.sensitive_paths);
     Ok(restore(instance, &known, stored)?)

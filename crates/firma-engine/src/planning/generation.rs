@@ -176,20 +176,7 @@ fn indented(lines: &str) -> String {
 
 /// A string in which nothing is a template.
 fn quote(text: &str) -> String {
-    let mut quoted = String::from('"');
-    let mut rest = text.chars().peekable();
-    while let Some(next) = rest.next() {
-        match next {
-            '\n' => quoted += "\\n",
-            '\r' => quoted += "\\r",
-            '\t' => quoted += "\\t",
-            '"' | '\\' => quoted.extend(['\\', next]),
-            '$' | '%' if rest.peek() == Some(&'{') => quoted.extend([next, next]),
-            _ if next.is_control() => quoted += &format!("\\u{:04x}", u32::from(next)),
-            _ => quoted.push(next),
-        }
-    }
-    quoted + "\""
+    firma_syntax::quote(text, |it| !it.is_control()).to_string()
 }
 
 #[cfg(test)]

@@ -37,22 +37,12 @@ pub(super) async fn requested(
 ) -> Result<Vec<Invocation>, Diagnostics> {
     let targets = Targets::new(std::slice::from_ref(target));
     let mut invocations = Vec::new();
-    for action in pass
-        .graph
-        .resources()
-        .filter(|it| targets.touches(&it.address))
-    {
-        let Some(frame) = pass.eval.frame(target.module()) else {
+    let actions = pass.graph.resources();
+    for action in actions.filter(|it| targets.touches(&it.address)) {
+        let frame = pass.eval.frame(target.module());
+        let Some(block) = frame.and_then(|it| BlockInstance::in_frame(pass.graph, it, action))
+        else {
             continue;
-        };
-        let Some(group) = frame.group(pass.graph, action.start).cloned() else {
-            continue;
-        };
-        let resource = action.id;
-        let block = BlockInstance {
-            frame,
-            resource,
-            group,
         };
         for position in 0..block.group.expansion.len() {
             if targets.contains(&block.address(pass.graph, position)) {

@@ -51,19 +51,8 @@ use removals::Removals;
 pub(crate) use request::Request;
 use worksheet::Worksheet;
 
-pub(crate) async fn plan(
-    context: &Context,
-    graph: &Rc<Graph>,
-    state: State,
-    request: &Request,
-    diagnostics: &mut Diagnostics,
-) -> Planned {
-    let planned = try_to_plan(context, graph, state, request, diagnostics);
-    planned.await.unwrap_or_default()
-}
-
 /// `None` if it fails before the first attempt.
-async fn try_to_plan(
+pub(crate) async fn plan(
     context: &Context,
     graph: &Rc<Graph>,
     mut state: State,

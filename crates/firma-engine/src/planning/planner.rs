@@ -60,15 +60,12 @@ impl<'a> Planner<'a> {
         } else {
             (None, selection)
         };
-        let drafts = RefCell::default();
-        (
-            Self {
-                sheet,
-                guarding,
-                drafts,
-            },
-            selection,
-        )
+        let planner = Self {
+            sheet,
+            guarding,
+            drafts: RefCell::default(),
+        };
+        (planner, selection)
     }
 
     /// Plans all that there is to plan, and gives the file of the blocks that it has generated.
@@ -87,28 +84,23 @@ impl<'a> Planner<'a> {
             work.unwrap_or_default()
         };
         // Recovering a current object can depose another, so the deposed ones come last.
-        let is_through = self
-            .go_on(&walk, || drafts::find_blockless(sheet, pass))
-            .await
-            && self.go_on(&walk, &mut drafted).await
-            && self.go_on(&walk, || leftovers::current(sheet, pass)).await
-            && self.go_on(&walk, || leftovers::deposed(sheet, pass)).await;
-        if is_through {
-            pass.eval.report(omissions::all(sheet, pass));
+        let mut rounds: [&mut dyn FnMut() -> Vec<Work>; 4] = [
+            &mut || drafts::find_blockless(sheet, pass),
+            &mut drafted,
+            &mut || leftovers::current(sheet, pass),
+            &mut || leftovers::deposed(sheet, pass),
+        ];
+        for find_work in &mut rounds {
+            if pass.eval.has_errors() {
+                return Ok(generated);
+            }
+            for work in find_work() {
+                walk.schedule().add(Task::Work(work));
+            }
+            walk.run(self).await;
         }
+        pass.eval.report(omissions::all(sheet, pass));
         Ok(generated)
-    }
-
-    /// Does more `work`, unless there are errors already.
-    async fn go_on(&self, walk: &Walk<'_, Self>, work: impl FnOnce() -> Vec<Work>) -> bool {
-        if walk.pass.eval.has_errors() {
-            return false;
-        }
-        for work in work() {
-            walk.schedule().add(Task::Work(work));
-        }
-        walk.run(self).await;
-        true
     }
 
     async fn plan_declared(&self, declared: &Declared<'_>) -> Result<(), Diagnostics> {

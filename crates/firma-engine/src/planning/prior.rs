@@ -38,10 +38,8 @@ impl PriorState {
     }
 
     pub(super) fn stored(&self, instance: &Instance<'_>) -> Option<Arc<StoredObject>> {
-        (self
-            .view()
-            .object(&instance.address, instance.deposed.as_ref()))
-        .cloned()
+        let (address, deposed) = (&instance.address, instance.deposed.as_ref());
+        self.view().object(address, deposed).cloned()
     }
 
     /// What it holds of an instance, if that still fits the schema.

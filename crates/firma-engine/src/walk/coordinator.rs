@@ -14,7 +14,7 @@ use super::{Phase, Task, Walk};
 use crate::eval::Scope;
 use crate::events::StepNews;
 use crate::graph::Kind;
-use crate::objects::ephemeral;
+use crate::objects::{DeclaredProvider, ephemeral};
 use crate::schedule::{Slot, StepId};
 
 type Running<'a> = FuturesUnordered<LocalBoxFuture<'a, (StepId, Result<(), Diagnostics>)>>;
@@ -119,11 +119,13 @@ impl<P: Phase> Walk<'_, P> {
                     Kind::Provider(server, block) => running.push(Box::pin(async move {
                         self.tell(step, StepNews::Begun);
                         let memo = Memo::default();
-                        let scope = Scope::new(&self.pass.eval, &frame, &memo);
-                        (
-                            step,
-                            attend(phase, self.pass, scope, server, block.as_deref()).await,
-                        )
+                        let provider = DeclaredProvider {
+                            pass: self.pass,
+                            server,
+                            scope: Scope::new(&self.pass.eval, &frame, &memo),
+                            block: block.as_deref(),
+                        };
+                        (step, attend(phase, provider).await)
                     })),
                     _ => self.conclude(step, self.evaluate(phase, &frame, node)),
                 },

@@ -3,15 +3,11 @@
 //! With OpenTofu's `for_each`, the graph has one node and one server for the block. That server is
 //! only asked for schemas and validation; the step starts one more for each key.
 
-use firma_config::ProviderBlock;
 use firma_syntax::{Diagnostic, Diagnostics};
 use futures_util::future::join_all;
 
 use super::{Phase, ProviderUse};
-use crate::eval::Scope;
-use crate::objects::configuring;
-use crate::pass::Pass;
-use crate::providers::Server;
+use crate::objects::DeclaredProvider;
 
 /// Each instance of a provider is a process.
 const MAX_INSTANCES: usize = 500;
@@ -19,18 +15,20 @@ const MAX_INSTANCES: usize = 500;
 /// Does what `phase` does about a provider, for each instance of its block.
 pub(super) async fn attend(
     phase: &impl Phase,
-    pass: &Pass<'_>,
-    scope: Scope<'_>,
-    server: &Server,
-    block: Option<&ProviderBlock>,
+    provider: DeclaredProvider<'_>,
 ) -> Result<(), Diagnostics> {
-    let Some(repeated) = block.filter(|it| it.repetition.has_keys()) else {
-        return ready(phase, pass, scope, server, block).await;
+    let (pass, server) = (provider.pass, provider.server);
+    let Some(repeated) = provider.block.filter(|it| it.repetition.has_keys()) else {
+        return ready(phase, provider).await;
     };
-    let expansion = scope.expand(&repeated.repetition)?;
-    let scope_of = |position| scope.clone().within(expansion.iteration(position));
+    let expansion = provider.scope.expand(&repeated.repetition)?;
+    let instance_at = |position, server| DeclaredProvider {
+        scope: provider.scope.clone().within(expansion.iteration(position)),
+        server,
+        ..provider
+    };
     if pass.eval.terms.for_any_inputs {
-        return ready(phase, pass, scope_of(0), server, block).await;
+        return ready(phase, instance_at(0, server)).await;
     }
     if expansion.len() > MAX_INSTANCES {
         let detail =
@@ -42,7 +40,7 @@ pub(super) async fn attend(
     let instances = pass.context.providers.serve(addresses.collect()).await?;
     let attended = instances.values().filter_map(|instance| {
         let position = expansion.position(instance.address.key.as_ref())?;
-        Some(ready(phase, pass, scope_of(position), instance, block))
+        Some(ready(phase, instance_at(position, instance)))
     });
     let errors = join_all(attended).await.into_iter().filter_map(Result::err);
     let errors: Diagnostics = errors.flatten().collect();
@@ -50,18 +48,13 @@ pub(super) async fn attend(
     errors.into_result(())
 }
 
-async fn ready(
-    phase: &impl Phase,
-    pass: &Pass<'_>,
-    scope: Scope<'_>,
-    server: &Server,
-    block: Option<&ProviderBlock>,
-) -> Result<(), Diagnostics> {
-    match phase.use_of(pass.graph, server) {
-        ProviderUse::Configure => configuring::configure(pass, server, &scope, block).await?,
+async fn ready(phase: &impl Phase, provider: DeclaredProvider<'_>) -> Result<(), Diagnostics> {
+    let pass = provider.pass;
+    match phase.use_of(pass.graph, provider.server) {
+        ProviderUse::Configure => provider.configure().await?,
         // A module on its own may leave the provider's configuration to its caller.
-        ProviderUse::Check if block.is_some_and(|it| !it.body.is_empty()) => {
-            let checked = configuring::check(pass, server, &scope, block).await;
+        ProviderUse::Check if provider.block.is_some_and(|it| !it.body.is_empty()) => {
+            let checked = provider.check().await;
             pass.eval.report(checked.err().unwrap_or_default());
         }
         ProviderUse::Check | ProviderUse::None => {}
