@@ -1,11 +1,11 @@
 //! Writes and deletions that leave in place what other blocks declare.
 //!
-//! Each goes in the same steps: it waits for its turn, says whether it needs a read, gives what to
+//! Each waits for its turn, has the object read if it must know what is there now, gives what to
 //! send, and hears how that went. The caller makes the calls. Each value is a whole resource.
 
 use std::cell::RefCell;
 
-use firma_provider::{Notice, Operation};
+use firma_provider::{Applied, Notice, Operation};
 use firma_syntax::Diagnostic;
 use firma_value::Value;
 
@@ -136,32 +136,48 @@ impl Share<'_> {
         }
     }
 
-    /// Waits for the turn of a deletion, which lasts as long as the result.
-    pub async fn begin_deletion(
+    /// Deletes `prior` in its turn, as far as no other block keeps its members. `read` and `send`
+    /// get the object with all members that its state holds.
+    pub async fn delete<E>(
         &self,
         operation: &dyn Operation,
         prior: &Value,
-    ) -> SharedDeletion<'_> {
+        read: impl AsyncFnOnce(&Value) -> Result<Value, E>,
+        send: impl AsyncFnOnce(&Value, &Deletion) -> Applied,
+    ) -> Result<Applied, E> {
+        let (ledger, participant) = (&self.claims.ledger, &self.participant);
         // The plan of a replacement leaves out the members that the old object has in trust.
         let prior = match &self.stored {
-            Some(stored) => self.participant.as_configured(prior, &stored.unmarked()),
+            Some(stored) => participant.as_configured(prior, &stored.unmarked()),
             None => prior.clone(),
         };
         let gone = Value::null(prior.ty().clone());
         // Deleting the object that holds a collection may have to wait for its siblings to go.
-        let turn = match self.participant.is_holder() {
+        let _turn = match participant.is_holder() {
             true => None,
             false => {
-                let footprint = self.participant.footprint(&prior, &gone, None);
+                let footprint = participant.footprint(&prior, &gone, None);
                 Some(self.claims.turns.take(footprint, operation).await)
             }
         };
-        SharedDeletion {
-            share: self,
-            _turn: turn,
-            prior,
-            gone,
+        let must_carry = ledger.borrow().must_carry(participant, &prior, None);
+        let live = match must_carry {
+            true => Some(read(&prior).await?),
+            false => None,
+        };
+        let (deletion, kept) = ledger.borrow().deletion(participant, &prior, live.as_ref());
+        tell(operation, &kept);
+
+        let applied = send(&prior, &deletion).await;
+        if !applied.complaints.has_errors() && applied.object.value.is_null() {
+            let (before, after) = match &deletion {
+                Deletion::Delete(rest) => (rest, &gone),
+                Deletion::Shrink { from, to } => (from, to),
+                Deletion::Forget => (&gone, &gone),
+            };
+            ledger.borrow_mut().note_deleted(participant, before, after);
         }
+        Ok(applied)
     }
 
     /// Records what its block declares, now that all of it is known, and waits for its turn.
@@ -279,46 +295,6 @@ impl SharedWrite<'_> {
     fn own_result(&self, result: &Value) -> Value {
         let own = self.own_part(&self.kept.taken_from(result));
         self.share.participant.respelled(&own, &self.own.planned)
-    }
-}
-
-/// A deletion whose turn it is.
-pub struct SharedDeletion<'a> {
-    share: &'a Share<'a>,
-    _turn: Option<Turn<'a>>,
-    prior: Value,
-    gone: Value,
-}
-
-impl SharedDeletion<'_> {
-    /// The object, with all members that its state holds.
-    pub fn prior(&self) -> &Value {
-        &self.prior
-    }
-
-    /// Whether [`Self::prepare`] must know what the object has now.
-    pub fn needs_read(&self) -> bool {
-        let ledger = self.share.claims.ledger.borrow();
-        ledger.must_carry(&self.share.participant, &self.prior, None)
-    }
-
-    /// What the provider is to be sent. `live` is what a read has just found.
-    pub fn prepare(&self, operation: &dyn Operation, live: Option<&Value>) -> Deletion {
-        let ledger = self.share.claims.ledger.borrow();
-        let (deletion, kept) = ledger.deletion(&self.share.participant, &self.prior, live);
-        tell(operation, &kept);
-        deletion
-    }
-
-    /// Hears that `deletion` has been made.
-    pub fn succeeded(&self, deletion: &Deletion) {
-        let (before, after) = match deletion {
-            Deletion::Delete(rest) => (rest, &self.gone),
-            Deletion::Shrink { from, to } => (from, to),
-            Deletion::Forget => (&self.gone, &self.gone),
-        };
-        let mut ledger = self.share.claims.ledger.borrow_mut();
-        ledger.note_deleted(&self.share.participant, before, after);
     }
 }
 

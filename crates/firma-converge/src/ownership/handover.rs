@@ -13,10 +13,7 @@ use super::claim::{Fate, Rank};
 use super::ledger::Ledger;
 
 /// A change of a plan that writes or deletes an object.
-#[derive(Clone, Copy)]
-pub struct PlannedChange<'a> {
-    /// What the caller knows it by.
-    pub index: usize,
+pub struct PlannedChange<'a, Step> {
     /// The instance.
     pub address: &'a ResourceInstance,
     /// Whether it is about a deposed object.
@@ -25,24 +22,10 @@ pub struct PlannedChange<'a> {
     pub fate: Fate,
     /// Whether it is a replacement that makes the new object first.
     pub creates_first: bool,
-}
-
-/// One half of a [`PlannedChange`], by its index.
-#[derive(Clone, Copy, Debug)]
-pub enum Half {
-    /// The create or the update.
-    Write(usize),
-    /// The deletion.
-    Deletion(usize),
-}
-
-/// What should all have ended before any of the rest starts. Either side may be empty.
-#[derive(Debug)]
-pub struct Order {
-    /// What should go first.
-    pub first: Vec<Half>,
-    /// The rest.
-    pub then: Vec<Half>,
+    /// The caller's step for its create or its update.
+    pub write: Option<Step>,
+    /// That for its deletion.
+    pub deletion: Option<Step>,
 }
 
 /// Instances that let go of a member, and instances that make it.
@@ -57,49 +40,47 @@ struct Handover<'a> {
 }
 
 impl Ledger {
-    /// The orders that `changes` should keep, if they can. `rests_on` gives the dependencies of an
+    /// The orders that `changes` should keep, if they can: in each, all steps of the first side
+    /// should have ended before any of the second starts. `rests_on` gives the dependencies of an
     /// instance's stored object.
-    pub fn handover_orders<'a>(
+    pub fn handover_orders<'a, Step: Copy>(
         &self,
-        changes: impl Iterator<Item = PlannedChange<'a>> + Clone,
+        changes: &[PlannedChange<'_, Step>],
         rests_on: impl Fn(&ResourceInstance) -> &'a [ConfigResource],
-    ) -> Vec<Order> {
-        let handovers = match changes.clone().all(|it| it.fate == Fate::Arrives) {
+    ) -> Vec<(Vec<Step>, Vec<Step>)> {
+        let handovers = match changes.iter().all(|it| it.fate == Fate::Arrives) {
             true => Vec::new(),
             false => self.handovers(),
         };
         if handovers.is_empty() {
             return Vec::new();
         }
-        let renewed = renewed(changes.clone());
-        let current = changes.filter(|it| !it.is_deposed);
+        let renewed = renewed(changes);
+        let current = changes.iter().filter(|it| !it.is_deposed);
         let changes: FxHashMap<_, _> = current.map(|it| (it.address, it)).collect();
         let mut orders = Vec::new();
         for handover in handovers {
             let takers = handover.takers.iter().filter_map(|it| changes.get(it));
-            let takers = Vec::from_iter(takers.map(|it| Half::Write(it.index)));
+            let takers = Vec::from_iter(takers.filter_map(|it| it.write));
             let (mut early, mut late) = (Vec::new(), Vec::new());
             for giver in handover.givers.iter().filter_map(|it| changes.get(it)) {
-                let half = match giver.fate {
-                    Fate::Stays => Half::Write(giver.index),
-                    _ => Half::Deletion(giver.index),
+                let step = match giver.fate {
+                    Fate::Stays => giver.write,
+                    _ => giver.deletion,
                 };
                 // It may have to go before an object that it rests on can be made again, as when a
                 // role moves to another address with its attachments. No taker would then come.
-                let makes_room = || {
-                    rests_on(giver.address)
-                        .iter()
-                        .any(|it| renewed.contains(it))
-                };
+                let is_renewed = |it| renewed.contains(it);
+                let makes_room = || rests_on(giver.address).iter().any(is_renewed);
                 if handover.can_stay && !makes_room() {
-                    late.push(half);
+                    late.extend(step);
                 } else if !giver.creates_first {
-                    early.push(half);
+                    early.extend(step);
                 }
             }
-            let sides = [(early, takers.clone()), (takers, late)];
-            orders.extend(sides.map(|(first, then)| Order { first, then }));
+            orders.extend([(early, takers.clone()), (takers, late)]);
         }
+        orders.retain(|(first, then)| !first.is_empty() && !then.is_empty());
         orders
     }
 
@@ -142,9 +123,8 @@ impl Ledger {
 }
 
 /// The blocks that lose an object while the plan creates one of its type.
-fn renewed<'a>(
-    changes: impl Iterator<Item = PlannedChange<'a>> + Clone,
-) -> FxHashSet<ConfigResource> {
+fn renewed<Step>(changes: &[PlannedChange<'_, Step>]) -> FxHashSet<ConfigResource> {
+    let changes = changes.iter();
     let created = (changes.clone()).filter(|it| matches!(it.fate, Fate::Arrives | Fate::Replaced));
     let types: FxHashSet<_> = created.map(|it| &it.address.resource.type_name).collect();
     let deleted = changes.filter(|it| matches!(it.fate, Fate::Leaves | Fate::Replaced));

@@ -71,26 +71,16 @@ impl Ledger {
 
     /// Whether some collection has an owner and another participant.
     pub fn is_contested(&self) -> bool {
-        let claims = self.claims.values().flatten();
-        let mut owned = claims.filter(|(_, claim)| claim.is_owner);
-        owned.any(|(id, _)| {
-            self.collections
-                .get(id)
-                .is_some_and(|it| it.participants.len() > 1)
-        })
+        let mut claims = self.claims.values().flatten();
+        claims.any(|(id, claim)| claim.is_owner && self.is_shared(id))
     }
 
     /// Whether the entries that `participant` goes by find `object` in the shared collections in
     /// which the plan found it. If not, the plan was made with other entries.
     pub(super) fn recognises(&self, participant: &Participant, object: &Value) -> bool {
         let claims = self.claims.get(&participant.address).into_iter().flatten();
-        let mut relied_on = claims.clone().filter(|(id, claim)| {
-            let is_shared = self
-                .collections
-                .get(*id)
-                .is_some_and(|it| it.participants.len() > 1);
-            is_shared && !claim.members.is_empty()
-        });
+        let mut relied_on =
+            (claims.clone()).filter(|(id, claim)| self.is_shared(id) && !claim.members.is_empty());
         let is_claimed = |id: &CollectionId| claims.clone().any(|(it, _)| it == id);
         relied_on.all(|(id, _)| {
             let mut roles = participant.roles.iter().filter(|it| id.is_of(&it.recipe));
@@ -106,11 +96,7 @@ impl Ledger {
     /// Notes that the state of an owner keeps only the members of `held`, so that no write leaves
     /// another in place for it.
     pub(super) fn note_narrowed(&mut self, participant: &Participant, held: &Value) {
-        let mut claims = self
-            .claims
-            .get(&participant.address)
-            .cloned()
-            .unwrap_or_default();
+        let mut claims = self.claims_of(participant);
         for role in participant
             .roles
             .iter()
@@ -165,17 +151,22 @@ impl Ledger {
             self.note_removed(&before - &after);
         }
         if !participant.is_deposed {
-            let mut claims = self
-                .claims
-                .get(&participant.address)
-                .cloned()
-                .unwrap_or_default();
+            let mut claims = self.claims_of(participant);
             claims.retain(|_, claim| {
                 claim.members.retain(|_, (rank, _)| !rank.is_stored());
                 !claim.members.is_empty()
             });
             self.replace(&participant.address, claims);
         }
+    }
+
+    fn claims_of(&self, participant: &Participant) -> Claims {
+        let claims = self.claims.get(&participant.address);
+        claims.cloned().unwrap_or_default()
+    }
+
+    fn is_shared(&self, id: &CollectionId) -> bool {
+        (self.collections.get(id)).is_some_and(|it| it.participants.len() > 1)
     }
 
     fn note_removed(&mut self, removed: BTreeSet<Membership>) {

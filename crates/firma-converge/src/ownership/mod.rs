@@ -27,10 +27,10 @@ mod turns;
 mod warning;
 
 pub use crate::recipe::overlap::{Class, Field, OverlapRecipe, Side, Source, Writes};
-pub use applying::{ApplyClaims, Share, SharedDeletion, SharedWrite, WriteValues};
+pub use applying::{ApplyClaims, Share, SharedWrite, WriteValues};
 pub use claim::{Claim, Claims, Fate, Rank};
 pub use collection::CollectionId;
-pub use handover::{Half, Order, PlannedChange};
+pub use handover::PlannedChange;
 pub use ledger::Ledger;
 pub use lookup::Ownership;
 pub use participant::Participant;

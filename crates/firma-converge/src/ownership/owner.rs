@@ -74,13 +74,8 @@ impl<'a> OwnerView<'a> {
 
     /// Whether a write must not ask for the removal of `member`, or take it to be there.
     pub(super) fn is_spared(&self, member: &str) -> bool {
-        let is_kept = || {
-            self.ledger
-                .keeper(self.participant, &self.ids, member)
-                .is_some()
-        };
         self.ledger.is_removed(&self.ids, member)
-            || (!self.declared.contains_key(member) && is_kept())
+            || (!self.declared.contains_key(member) && self.keeper(member).is_some())
     }
 
     /// `object` without the members that `drops` picks.
@@ -95,7 +90,7 @@ impl<'a> OwnerView<'a> {
     /// `object` with only the members that its deletion is to remove.
     pub(super) fn unspared(&self, object: &Value, kept: &mut Kept) -> Value {
         for member in self.role.members(&Origins::default(), object).keys() {
-            if let Some(keeper) = self.ledger.keeper(self.participant, &self.ids, member) {
+            if let Some(keeper) = self.keeper(member) {
                 self.keep(kept, member, keeper);
             }
         }
@@ -108,7 +103,7 @@ impl<'a> OwnerView<'a> {
         let collections = (self.ids.iter()).filter_map(|id| self.ledger.collections.get(id));
         let claimed = collections.flat_map(|it| it.claimants.keys());
         for member in claimed.filter(|it| !present.contains_key(*it)) {
-            if let Some(keeper) = self.ledger.keeper(self.participant, &self.ids, member) {
+            if let Some(keeper) = self.keeper(member) {
                 self.keep(kept, member, keeper);
             }
         }
@@ -153,10 +148,7 @@ impl<'a> OwnerView<'a> {
         self.carry_unread(live, kept, |collection, member| {
             collection.written.contains(member)
                 && !present.contains_key(member)
-                && self
-                    .ledger
-                    .keeper(self.participant, &self.ids, member)
-                    .is_some()
+                && self.keeper(member).is_some()
         });
     }
 
@@ -221,6 +213,10 @@ impl<'a> OwnerView<'a> {
         elements
             .filter_map(|it| reader.without(it, drops))
             .collect()
+    }
+
+    fn keeper<'s>(&'s self, member: &'s str) -> Option<&'s ResourceInstance> {
+        self.ledger.keeper(self.participant, &self.ids, member)
     }
 
     fn keep(&self, kept: &mut Kept, member: &str, claimant: &ResourceInstance) {

@@ -1,7 +1,7 @@
 //! Orders the writes by which a member of a shared collection passes from one block to another.
 
 use firma_config::address::ResourceInstance;
-use firma_converge::ownership::{Half, PlannedChange};
+use firma_converge::ownership::PlannedChange;
 
 use super::participants;
 use crate::plan::{Action, Plan};
@@ -20,30 +20,23 @@ pub(crate) fn order_handovers<W>(
     let changes = changes
         .filter(|(_, it)| !matches!(it.action, Action::NoOp | Action::Read | Action::Forget));
     let changes = changes.map(|(index, it)| PlannedChange {
-        index,
         address: &it.address,
         is_deposed: it.deposed.is_some(),
         fate: participants::fate(it.action),
         creates_first: it.action == Action::CreateThenDelete,
+        write: write_of(&it.address),
+        deletion: deletion_of(index),
     });
-    let orders = ledger.handover_orders(changes, |address| {
+    let orders = ledger.handover_orders(&Vec::from_iter(changes), |address| {
         (plan.prior_state.current(address)).map_or(&[], |it| &it.dependencies)
     });
     if orders.is_empty() {
         return;
     }
-    let step = |half: Half| match half {
-        Half::Write(index) => write_of(&plan.changes[index].address),
-        Half::Deletion(index) => deletion_of(index),
-    };
-    for order in orders {
-        let [first, then] =
-            [order.first, order.then].map(|it| Vec::from_iter(it.into_iter().filter_map(step)));
-        if !first.is_empty() && !then.is_empty() {
-            let join = schedule.add(Task::Join);
-            (first.iter()).for_each(|it| schedule.order(*it, join, Strength::Optional));
-            (then.iter()).for_each(|it| schedule.order(join, *it, Strength::Optional));
-        }
+    for (first, then) in orders {
+        let join = schedule.add(Task::Join);
+        (first.iter()).for_each(|it| schedule.order(*it, join, Strength::Optional));
+        (then.iter()).for_each(|it| schedule.order(join, *it, Strength::Optional));
     }
     let broken = schedule.break_cycles();
     debug_assert!(broken.is_ok(), "each new cycle has an optional order");

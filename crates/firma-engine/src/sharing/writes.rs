@@ -54,10 +54,13 @@ impl<'a> Sharing<'a> {
         };
         let call = Call::new(instance);
         let mut write = share.begin_write(&call, own).await;
-        let live = match read_if(write.needs_read(), &call, &prior.object).await {
-            Ok(live) => live,
-            Err(errors) => return (prior.with_value(write.failed(None)), errors),
-        };
+        let mut live = None;
+        if write.needs_read() {
+            match read(&call, &prior.object).await {
+                Ok(object) => live = Some(object),
+                Err(errors) => return (prior.with_value(write.failed(None)), errors),
+            }
+        }
         let whole = write.prepare(&call, live.as_ref());
         let (from, to) = (
             prior.with_value(whole.prior),
@@ -86,14 +89,11 @@ impl<'a> Sharing<'a> {
         prior: &Known,
         config: &Configuration,
     ) -> bool {
-        match self.share(instance, participants::of(instance)) {
-            Some(share) => {
-                share
-                    .is_intact(&Call::new(instance), &prior.value, &config.value)
-                    .await
-            }
-            None => true,
-        }
+        let Some(share) = self.share(instance, participants::of(instance)) else {
+            return true;
+        };
+        let call = Call::new(instance);
+        share.is_intact(&call, &prior.value, &config.value).await
     }
 
     /// `own` for the state, with the members that it keeps until another block has stored them.
@@ -118,15 +118,13 @@ impl<'a> Sharing<'a> {
         let Some(share) = self.share(instance, participants::whole(instance)) else {
             return Ok(instance.client().apply(call, request).await);
         };
-        let turn = share.begin_deletion(call, &request.prior.value).await;
-        let prior = &with_value(request.prior, turn.prior());
-        let live = read_if(turn.needs_read(), call, prior).await?;
-        let deletion = turn.prepare(call, live.as_ref());
-        let applied = send_deletion(call, &deletion, ApplyRequest { prior, ..request }).await;
-        if !applied.complaints.has_errors() && applied.object.value.is_null() {
-            turn.succeeded(&deletion);
-        }
-        Ok(applied)
+        let whole = |prior: &Value| with_value(request.prior, prior);
+        let read = async |prior: &Value| read(call, &whole(prior)).await;
+        let send = async |prior: &Value, deletion: &Deletion| {
+            let prior = &whole(prior);
+            send_deletion(call, deletion, ApplyRequest { prior, ..request }).await
+        };
+        share.delete(call, &request.prior.value, read, send).await
     }
 
     fn share(
@@ -165,9 +163,10 @@ async fn check_others(
     write: &SharedWrite<'_>,
     result: &Known,
 ) -> Result<(), Diagnostics> {
-    let is_suspect = write.missing_in(&result.value).is_some();
-    let live = read_if(is_suspect, &Call::new(instance), &result.object).await?;
-    let error = live.and_then(|it| write.missing_in(&it));
+    if write.missing_in(&result.value).is_none() {
+        return Ok(());
+    }
+    let error = write.missing_in(&read(&Call::new(instance), &result.object).await?);
     error.map_or(Ok(()), |it| Err(instance.about(it).into()))
 }
 
@@ -210,14 +209,7 @@ fn with_value(object: &Object, value: &Value) -> Object {
 }
 
 /// The object with all members that it has now. If it is gone, its write will say so.
-async fn read_if(
-    is_needed: bool,
-    call: &Call<'_>,
-    current: &Object,
-) -> Result<Option<Value>, Diagnostics> {
-    if !is_needed {
-        return Ok(None);
-    }
+async fn read(call: &Call<'_>, current: &Object) -> Result<Value, Diagnostics> {
     let instance = call.instance;
     let request = ReadRequest {
         type_name: instance.type_name(),
@@ -225,8 +217,8 @@ async fn read_if(
     };
     let reply = instance.client().read(call, request).await;
     let live = instance.accept(reply)?.value;
-    Ok(Some(match live.is_null() {
+    Ok(match live.is_null() {
         true => current.value.clone(),
         false => contract::normalize_legacy(instance.layout(), &live),
-    }))
+    })
 }
