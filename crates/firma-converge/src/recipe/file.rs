@@ -174,9 +174,10 @@ struct WrittenFile {
 /// A table with the keys of [`Scope`] and its own. serde's `flatten` would lose the line of an
 /// error, and accept unknown keys.
 macro_rules! scoped {
-    (struct $name:ident { $($keys:tt)* }) => {
+    ($(#[$attribute:meta])* struct $name:ident { $($keys:tt)* }) => {
         #[derive(Deserialize)]
         #[serde(deny_unknown_fields)]
+        $(#[$attribute])*
         struct $name {
             #[serde(default)]
             types: Vec<Spanned<String>>,
@@ -227,24 +228,19 @@ scoped! {
 }
 
 scoped! {
+    #[derive(Default)]
+    #[serde(default)]
     struct WrittenCreate {
         later_step: Option<String>,
-        #[serde(default)]
         when: Vec<Condition>,
-        #[serde(default)]
         unless: Vec<Condition>,
-        #[serde(default)]
         before_reads: bool,
-        #[serde(default)]
         empties: Vec<String>,
-        #[serde(default)]
         may_lack: Vec<String>,
-        #[serde(default)]
         made_at: Vec<String>,
         failed: Option<Pattern>,
         pending: Option<Pattern>,
         ready: Option<Pattern>,
-        #[serde(default)]
         states: Vec<String>,
         settled: Option<Pattern>,
         writes: Option<Vec<Write>>,

@@ -111,7 +111,7 @@ impl History {
     /// For an attribute that the block does not set, if its new value is in the provider's block.
     fn of_provider_block(&self, instance: &Instance<'_>, difference: &Difference) -> Option<Cause> {
         let graph = instance.pass.graph;
-        let node = graph.node(graph.provider(&instance.server.address.with_key(None))?.0);
+        let node = graph.node(graph.provider(&instance.server.address)?.0);
         let Kind::Provider(server, Some(block)) = &node.kind else {
             return None;
         };

@@ -149,10 +149,7 @@ impl<'a> Operations<'a> {
         let frame = walk.pass.eval.frame(&address.module);
         let found = frame.zip(graph.resource_at(&address.config()));
         let (frame, resource) = found.ok_or_else(|| foreign(address))?;
-        let lifecycle = &resource.block.lifecycle;
-        let has_conditions =
-            !lifecycle.preconditions.is_empty() || !lifecycle.postconditions.is_empty();
-        if change.action == Action::NoOp && !has_conditions {
+        if change.action == Action::NoOp && !resource.has_conditions() {
             self.sources.insert(address, Source::Plan(&change.after));
             return Ok(None);
         }

@@ -139,8 +139,7 @@ impl Scope<'_> {
             Err(error) => error.to_string(),
         };
         let detail = format!("This must be a {ty}, but {found}.");
-        let error = Diagnostic::error(summary, detail).at(&expr.span);
-        Err(self.showing(expr, error).into())
+        Err(self.refusal(expr, summary, detail))
     }
 }
 

@@ -147,8 +147,7 @@ impl Scope<'_> {
         };
         let (detail, hint) = match found {
             Err(Unusable::Named(summary, detail)) => {
-                let error = Diagnostic::error(summary, detail).at(&expr.span);
-                return Err(self.showing(expr, error).into());
+                return Err(self.refusal(expr, summary, detail));
             }
             Err(Unusable::Invalid(detail, hint)) => (detail, hint),
             _ if self.eval.terms.for_any_inputs => return Ok(Expansion::Sample(sample)),

@@ -55,6 +55,10 @@ impl Frame {
         Self::new(graph, module, address, None, StepId::default())
     }
 
+    pub(super) fn call_iteration(&self) -> Iteration {
+        self.iteration.get().cloned().unwrap_or(Iteration::None)
+    }
+
     /// This frame and those above it, upwards.
     pub(crate) fn lineage(&self) -> impl Iterator<Item = &Frame> {
         std::iter::successors(Some(self), |frame| frame.parent.as_deref())

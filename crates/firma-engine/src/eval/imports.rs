@@ -181,7 +181,7 @@ impl Scope<'_> {
             self.refusal(expr, "Incorrect value type", detail)
         })?;
         if id.is_null() || id.as_str() == Some("") {
-            return Err(self.refusal(expr, SUMMARY, "An id cannot be null or empty.".into()));
+            return Err(self.refusal(expr, SUMMARY, "An id cannot be null or empty."));
         }
         Ok(id)
     }
@@ -195,10 +195,10 @@ impl Scope<'_> {
         let given = self.known_argument(expr, SUMMARY)?;
         let Some(schema) = schema else {
             let detail = "The provider gives this resource type no identity. Import it by \"id\".";
-            return Err(self.refusal(expr, SUMMARY, detail.into()));
+            return Err(self.refusal(expr, SUMMARY, detail));
         };
         if given.is_null() {
-            return Err(self.refusal(expr, SUMMARY, "An identity cannot be null.".into()));
+            return Err(self.refusal(expr, SUMMARY, "An identity cannot be null."));
         }
         let (given, marks) = given.unmark_deep();
         let identity = identity_block(schema).coerce(&given).map_err(|error| {
@@ -215,11 +215,11 @@ impl Scope<'_> {
         if value.is_sensitive() {
             let detail = "The key is sensitive, and would show in the address. \
                           If it is not secret, pass it through nonsensitive().";
-            return Err(Some(self.refusal(expr, SUMMARY, detail.into())));
+            return Err(Some(self.refusal(expr, SUMMARY, detail)));
         }
         instance_key(&value).ok_or_else(|| {
             let detail = "A key must be a string or a whole number.";
-            (value.is_known()).then(|| self.refusal(expr, SUMMARY, detail.into()))
+            (value.is_known()).then(|| self.refusal(expr, SUMMARY, detail))
         })
     }
 
@@ -234,12 +234,7 @@ impl Scope<'_> {
         } else {
             return Ok(value);
         };
-        Err(self.refusal(expr, summary, detail.into()))
-    }
-
-    fn refusal(&self, expr: &Expr, summary: &str, detail: String) -> Diagnostics {
-        let error = Diagnostic::error(summary, detail).at(&expr.span);
-        self.showing(expr, error).into()
+        Err(self.refusal(expr, summary, detail))
     }
 }
 

@@ -6,12 +6,11 @@ use std::sync::Arc;
 use firma_config::Selector;
 use firma_config::address::{InstanceKey, ResourceInstance};
 use firma_lang::Memo;
-use firma_syntax::{Diagnostic, Diagnostics};
+use firma_syntax::Diagnostics;
 use firma_value::Type;
 
 use super::block::BlockInstance;
 use super::evaluation::Evaluation;
-use super::expansion::Iteration;
 use super::frame::Frame;
 use super::scope::Scope;
 use crate::graph::ResourceNode;
@@ -56,8 +55,7 @@ fn scope_of_call<'a>(
     memo: &'a Memo,
 ) -> Option<Scope<'a>> {
     let called = frame.enclosing(eval.graph.module_at(selector.call.as_ref()?)?)?;
-    let iteration = called.iteration.get().cloned().unwrap_or(Iteration::None);
-    Some(Scope::new(eval, called.parent.as_deref()?, memo).within(iteration))
+    Some(Scope::new(eval, called.parent.as_deref()?, memo).within(called.call_iteration()))
 }
 
 fn choose(
@@ -66,25 +64,22 @@ fn choose(
     server: &Rc<Server>,
 ) -> Result<Rc<Server>, Diagnostics> {
     const INVALID: &str = "Invalid provider instance key";
-    let error = |summary: &str, detail: String| {
-        let error = Diagnostic::error(summary, detail).at(&selector.key.span);
-        Err(scope.showing(&selector.key, error).into())
-    };
+    let error = |summary, detail: &str| Err(scope.refusal(&selector.key, summary, detail));
     let value = scope.typed(&selector.key, &Type::String, INVALID)?;
     let key: Arc<str> = match value.as_shared_str() {
         _ if value.is_marked() => {
             return error(
                 INVALID,
-                "It is stored, so it cannot be sensitive or ephemeral.".into(),
+                "It is stored, so it cannot be sensitive or ephemeral.",
             );
         }
         _ if scope.eval.terms.for_any_inputs => return Ok(server.clone()),
-        None => return error(INVALID, "It is not known until apply.".into()),
+        None => return error(INVALID, "It is not known until apply."),
         Some(key) => key.clone(),
     };
     let detail = format!("The for_each of {} has no key {key:?}.", server.address);
     match server.instance(Some(InstanceKey::Str(key))) {
         Some(instance) => Ok(instance),
-        None => error("Provider instance not present", detail),
+        None => error("Provider instance not present", &detail),
     }
 }

@@ -63,6 +63,17 @@ impl<'a> Scope<'a> {
         diagnostic
     }
 
+    /// An error at `expr`, with the values that it refers to.
+    pub(crate) fn refusal(
+        &self,
+        expr: &Expr,
+        summary: &str,
+        detail: impl Into<String>,
+    ) -> Diagnostics {
+        let error = Diagnostic::error(summary, detail).at(&expr.span);
+        self.showing(expr, error).into()
+    }
+
     fn evaluator(&self) -> Evaluator<'_> {
         Evaluator::new(self, &self.eval.functions).with_memo(self.memo)
     }

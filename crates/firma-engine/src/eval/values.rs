@@ -5,7 +5,6 @@ use firma_syntax::{Diagnostic, Diagnostics, Span};
 use firma_value::{Type, Value};
 
 use super::conditions::Guarded;
-use super::expansion::Iteration;
 use super::scope::Scope;
 
 impl Scope<'_> {
@@ -62,13 +61,7 @@ impl Scope<'_> {
         let memo = parent
             .group(eval.graph, caller.start)
             .map_or(self.memo, |it| &it.memo);
-        let iteration = self
-            .frame
-            .iteration
-            .get()
-            .cloned()
-            .unwrap_or(Iteration::None);
-        let scope = Scope::new(eval, parent, memo).within(iteration);
+        let scope = Scope::new(eval, parent, memo).within(self.frame.call_iteration());
         let value = scope.evaluate(&argument.expr)?;
         Ok(Some(Given::written(value, &argument.expr.span)))
     }

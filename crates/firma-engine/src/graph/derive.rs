@@ -55,10 +55,7 @@ fn upstream(graph: &Graph, sorted: &[NodeId]) -> Upstream {
     let mut listed_by = vec![None; graph.resources.len()];
     for &id in sorted {
         let node = graph.node(id);
-        let own = match node.kind {
-            Kind::ResourceEnd(resource) => Some(resource),
-            _ => None,
-        };
+        let own = graph.resource_ending_at(id);
         let parts = || node.needs.iter().map(|need| &all[need.node.0]);
         let members = parts().flat_map(|part| part.iter().copied()).chain(own);
         let is_new = |it: &ResourceId| listed_by[it.0].replace(id) != Some(id);
@@ -76,21 +73,18 @@ fn upstream(graph: &Graph, sorted: &[NodeId]) -> Upstream {
 /// and those of its modules lead to. With conditions it waits for all that it depends on, since
 /// they might not hold until then.
 fn awaited(graph: &Graph, data: &ResourceNode, upstream: &Upstream) -> Vec<ResourceId> {
-    let lifecycle = &data.block.lifecycle;
-    let resource_of = |node: NodeId| match graph.node(node).kind {
-        Kind::ResourceEnd(resource) => Some(resource),
-        _ => None,
-    };
     let needs = graph.node(data.start).needs.iter();
-    let mut awaited: Vec<_> = needs.filter_map(|need| resource_of(need.node)).collect();
-    if !lifecycle.preconditions.is_empty() || !lifecycle.postconditions.is_empty() {
+    let mut awaited: Vec<_> = needs
+        .filter_map(|need| graph.resource_ending_at(need.node))
+        .collect();
+    if data.has_conditions() {
         awaited.extend(upstream[data.start.0].iter());
     }
 
     let mut follow = |module: ModuleId, depends_on: &[Reference]| {
         let needs = depends_on.iter();
         for need in needs.filter_map(|it| need_of(graph, module, &it.subject)) {
-            match resource_of(need.node) {
+            match graph.resource_ending_at(need.node) {
                 Some(resource) => awaited.push(resource),
                 None => awaited.extend(upstream[need.node.0].iter()),
             }

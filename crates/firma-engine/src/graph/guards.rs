@@ -16,11 +16,9 @@ impl Graph {
                 Kind::Variable(variable) => !variable.validations.is_empty(),
                 Kind::Local(_) => !used.contains(id),
                 Kind::ResourceEnd(resource) => {
-                    let block = &self.resource(*resource).block;
-                    let has_conditions = !block.lifecycle.preconditions.is_empty()
-                        || !block.lifecycle.postconditions.is_empty();
-                    match block.address.mode {
-                        Mode::Ephemeral => has_conditions || !used.contains(id),
+                    let resource = self.resource(*resource);
+                    match resource.block.address.mode {
+                        Mode::Ephemeral => resource.has_conditions() || !used.contains(id),
                         Mode::Data => !used.contains(id),
                         Mode::Managed | Mode::Action => false,
                     }

@@ -197,8 +197,12 @@ impl Graph {
     /// The resource that `module` calls `name`.
     pub(crate) fn resource_in(&self, module: ModuleId, name: &Resource) -> Option<&ResourceNode> {
         let node = self.module(module).named(&Name::Resource(name.clone()))?;
+        Some(self.resource(self.resource_ending_at(node)?))
+    }
+
+    fn resource_ending_at(&self, node: NodeId) -> Option<ResourceId> {
         match self.node(node).kind {
-            Kind::ResourceEnd(id) => Some(self.resource(id)),
+            Kind::ResourceEnd(id) => Some(id),
             _ => None,
         }
     }
@@ -249,6 +253,13 @@ impl Graph {
 
     pub(crate) fn node_ids(&self) -> impl Iterator<Item = NodeId> + use<> {
         (0..self.nodes.len()).map(NodeId)
+    }
+}
+
+impl ResourceNode {
+    pub(crate) fn has_conditions(&self) -> bool {
+        let lifecycle = &self.block.lifecycle;
+        !lifecycle.preconditions.is_empty() || !lifecycle.postconditions.is_empty()
     }
 }
 

@@ -108,8 +108,7 @@ fn holds(scope: &Scope<'_>, trigger: &ActionTrigger) -> Result<bool, Diagnostics
             "The plan must tell which actions run, and this is not known until apply.",
         ),
     };
-    let error = Diagnostic::error(summary, detail).at(&condition.span);
-    Err(scope.showing(condition, error).into())
+    Err(scope.refusal(condition, summary, detail))
 }
 
 fn named(scope: &Scope<'_>, reference: &ActionReference) -> Result<Located, Diagnostics> {

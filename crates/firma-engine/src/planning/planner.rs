@@ -172,7 +172,7 @@ impl Phase for Planner<'_> {
     }
 
     fn use_of(&self, graph: &Graph, server: &Server) -> ProviderUse {
-        let node = graph.provider(&server.address.with_key(None));
+        let node = graph.provider(&server.address);
         match node.is_none_or(|(node, _)| self.brings_up(*node)) {
             true => ProviderUse::Configure,
             false => ProviderUse::None,
