@@ -1,5 +1,6 @@
-//! `firma journal`: the writes that are in doubt, and settling one by hand.
+//! `firma journal`: the writes that are in doubt, and settling them by hand.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
@@ -14,11 +15,11 @@ use crate::arguments::values::{duration, managed_instance};
 use crate::context::Context;
 
 #[derive(Debug, clap::Args)]
-#[command(group = clap::ArgGroup::new("verdict").requires("address"))]
+#[command(group = clap::ArgGroup::new("verdict").requires("addresses"))]
 pub(crate) struct Journal {
-    /// The instance to show or to settle
+    /// The instances to show or to settle
     #[arg(value_name = "ADDRESS", value_parser = managed_instance)]
-    address: Option<ResourceInstance>,
+    addresses: Vec<ResourceInstance>,
     /// The object exists, and has this id or import id
     #[arg(long, value_name = "ID", group = "verdict")]
     #[arg(value_parser = clap::builder::NonEmptyStringValueParser::new())]
@@ -40,22 +41,31 @@ pub(crate) struct Journal {
 async fn run(arguments: &Journal, context: &Context, diagnostics: &mut Diagnostics) -> Option<()> {
     let path = diagnostics.take(context.folder.place(arguments.state.as_deref()))?;
     let settles = arguments.absent || arguments.depose || arguments.id.is_some();
-    let Some(address) = arguments.address.as_ref().filter(|_| settles) else {
+    // An address that is given twice must not settle two doubts.
+    let addresses = BTreeSet::from_iter(&arguments.addresses);
+    if !settles {
         let open = diagnostics.take(context.reader().observe(&path, None).await)?;
         diagnostics.extend(open.remarks());
         if !open.is_in_use() {
-            (context.terminal).print(&list(&open, arguments.address.as_ref()));
+            (context.terminal).print(&list(&open, &addresses));
         }
         return Some(());
-    };
+    }
+    if arguments.id.is_some() && addresses.len() > 1 {
+        let detail = "An id belongs to one object, so -id takes one address.";
+        diagnostics.push(Diagnostic::error("Invalid command line", detail));
+        return None;
+    }
     let locking = Locking {
         operation: "journal",
         patience: arguments.lock_timeout,
     };
     let writer = diagnostics.take(context.writer())?;
     let open = diagnostics.take(writer.write(&path, Some(locking)).await)?;
-    let result = diagnostics.take(settle(&open, address, arguments).await)?;
-    context.terminal.print(&result);
+    for address in addresses {
+        let result = diagnostics.take(settle(&open, address, arguments).await);
+        context.terminal.print(&result.unwrap_or_default());
+    }
     Some(())
 }
 
@@ -88,16 +98,17 @@ async fn settle(
     })
 }
 
-fn list(open: &OpenState, only: Option<&ResourceInstance>) -> String {
+fn list(open: &OpenState, only: &BTreeSet<&ResourceInstance>) -> String {
+    let is_asked_for = |address: &ResourceInstance| only.is_empty() || only.contains(address);
     let intents = open
         .journal()
         .unsettled()
         .into_iter()
         .map(|(_, intent)| intent);
-    let intents = intents.filter(|intent| only.is_none_or(|address| *address == intent.address));
+    let intents = intents.filter(|intent| is_asked_for(&intent.address));
     let mut entries: Vec<String> = intents.map(|intent| describe(&intent)).collect();
     let duplicates = open.journal().duplicates().into_iter();
-    let duplicates = duplicates.filter(|it| only.is_none_or(|address| *address == it.address));
+    let duplicates = duplicates.filter(|it| is_asked_for(&it.address));
     entries.extend(duplicates.map(|it| describe_duplicate(&it)));
     if entries.is_empty() {
         return "Nothing is in doubt.\n".into();

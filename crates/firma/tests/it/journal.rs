@@ -21,6 +21,11 @@ fn with_intent(change: impl FnOnce(&mut Intent)) -> Project {
         "resource \"terraform_data\" \"a\" {}\noutput \"id\" { value = terraform_data.a.id }",
     );
     project.succeed("apply -auto-approve");
+    add_intent(&project, change);
+    project
+}
+
+fn add_intent(project: &Project, change: impl FnOnce(&mut Intent)) {
     let path = project.path("terraform.tfstate");
     let state = State::parse(&fs::read(&path).unwrap()).unwrap().unwrap();
     let empty = || RawValue::from_string("{}".into()).unwrap();
@@ -54,7 +59,6 @@ fn with_intent(change: impl FnOnce(&mut Intent)) -> Project {
             .unwrap();
         journal.intend(intent).await.unwrap();
     });
-    project
 }
 
 #[test]
@@ -74,6 +78,32 @@ fn a_create_in_doubt_is_listed_and_settled_by_hand() {
     assert!(!project.path(JOURNAL).exists());
     let age = Regex::new("sent .* ago").unwrap();
     insta::assert_snapshot!(age.replace_all(&project.transcript(), "sent 0s ago"));
+}
+
+#[test]
+fn several_creates_are_settled_at_once() {
+    let project = in_doubt();
+    for address in ["terraform_data.c", "terraform_data.d"] {
+        add_intent(&project, |it| it.address = address.parse().unwrap());
+    }
+    let listed = |line| project.succeed(line).matches("create sent").count();
+    assert_eq!(listed("journal terraform_data.b terraform_data.d"), 2);
+    let ended = project
+        .start("journal -id=1 terraform_data.b terraform_data.c")
+        .wait();
+    assert!(ended.stderr.contains("-id takes one address"), "{ended:?}");
+
+    let line = "journal -absent terraform_data.a terraform_data.b terraform_data.c";
+    let ended = project.start(line).wait();
+    assert_eq!(ended.code, Some(1), "{ended:?}");
+    assert!(
+        ended.stderr.contains("No create of terraform_data.a"),
+        "{ended:?}"
+    );
+    assert_eq!(
+        (listed("journal"), listed("journal terraform_data.d")),
+        (1, 1)
+    );
 }
 
 #[test]
