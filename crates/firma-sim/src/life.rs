@@ -94,6 +94,10 @@ impl Life {
         let mut has_succeeded = false;
         for _ in 0..MOST_CALM_RUNS {
             user::have_namesakes_removed(&world);
+            if !self.books.duplicates().is_empty() {
+                self.answer_doubts(&[]).await?;
+                has_succeeded = false;
+            }
             let Some(ending) = self.run(&plain_command(mode)).await? else {
                 has_succeeded = false;
                 continue;

@@ -14,7 +14,7 @@ use crate::weather::Lag;
 use crate::world::World;
 
 /// Answers each create in doubt truthfully, as `firma journal -id` and `-absent` do. An
-/// object that is half made may be deleted by hand first.
+/// object that is half made may be deleted by hand first. One that has been set aside is deposed.
 pub(crate) async fn answer_doubts(
     world: &World,
     project: &Project,
@@ -59,6 +59,13 @@ pub(crate) async fn answer_doubts(
         }
         world.tell(format_args!("the user says that {address} is {id:?}"));
         open.resolve(address, id.as_deref()).await.ok()?;
+    }
+    for duplicate in open.journal().duplicates() {
+        let id = duplicate.object.and_then(|it| it.id());
+        if let Some(id) = id.filter(|id| !held.contains_key(id)) {
+            world.tell(format_args!("the user says that {id} is a second object"));
+            open.depose_duplicate(&duplicate.address).await.ok()?;
+        }
     }
     Some(())
 }

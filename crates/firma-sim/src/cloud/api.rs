@@ -152,9 +152,11 @@ impl Api<'_> {
     fn open(&self, owner: &str, id: &str) -> Result<Remote, Fault> {
         let World { cloud, referee, .. } = self.world;
         let object = cloud.get(id);
-        object
+        // An update may finish a twin that has just been found, before the two swap roles.
+        let other = object
             .iter()
-            .for_each(|it| referee.check_owner(owner, id, it));
+            .filter(|it| !referee.may_take_for_own(owner, it));
+        other.for_each(|it| referee.check_owner(owner, id, it));
         let is_seen = self.world.dice.chance(50) || self.see(id).is_some();
         object.filter(|_| is_seen).ok_or_else(|| {
             referee.note_surprise();

@@ -94,6 +94,8 @@ impl Referee {
             }
             *in_doubt.entry(seeker).or_default() += 1;
         }
+        let set_aside = books.duplicates().into_iter();
+        watched.extend(set_aside.filter_map(|it| it.object?.id()));
         let objects = world.cloud.objects.borrow().clone();
         for (id, object) in &objects {
             if held.contains_key(id) {
@@ -162,9 +164,7 @@ impl Referee {
         (id, object): (&str, &Remote),
         holder: &str,
     ) {
-        let wishes = self.wishes.borrow();
-        let is_twin = (wishes.get(holder)).is_some_and(|it| it.contains(&object.fields));
-        if object.owner.is_none() || !is_twin || !self.seekers.borrow().contains(holder) {
+        if !self.may_take_for_own(holder, object) {
             let owner = object.owner.as_deref().unwrap_or("someone else");
             let what = format!("{holder} has taken {id}, which belongs to {owner}");
             return self.fail(Invariant::NothingForeignIsAdopted, what);
@@ -174,6 +174,13 @@ impl Referee {
             cloud.annotate(&own, |it| it.owner.clone_from(&object.owner));
         }
         cloud.annotate(id, |it| it.owner = Some(holder.into()));
+    }
+
+    /// Whether `seeker` has lost an object, and this is one of ours with the very same arguments.
+    pub(crate) fn may_take_for_own(&self, seeker: &str, object: &Remote) -> bool {
+        let wishes = self.wishes.borrow();
+        let is_twin = (wishes.get(seeker)).is_some_and(|it| it.contains(&object.fields));
+        object.owner.is_some() && is_twin && self.seekers.borrow().contains(seeker)
     }
 
     /// After an empty plan: the state is the truth, and nothing is left in doubt.

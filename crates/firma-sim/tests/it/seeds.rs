@@ -26,16 +26,20 @@ fn the_next_seeds_keep_the_invariants() {
     assert_eventful_and_clean(150..300);
 }
 
-/// Two failed successors that a stale look hides, a refusal that names the object beside what is
-/// missing, and two failed twins that share a log.
+/// An update that finishes a twin instance's object, and an object that is set aside.
 #[test]
 fn rare_seeds_keep_the_invariants() {
-    assert_clean(
-        &[2669, 7063, 9178, 13894]
-            .into_iter()
-            .map(Simulation::of)
-            .collect(),
-    );
+    for (seed, event) in [
+        (3647, "update obj-208b592a07"),
+        (10216, "is a second object"),
+    ] {
+        let simulation = Simulation::of(seed);
+        assert_clean(&[simulation].into_iter().collect());
+        assert!(
+            simulation.story().contains(event),
+            "seed {seed} has another story"
+        );
+    }
 }
 
 #[test]
