@@ -76,6 +76,7 @@ fn describe(kind: ErrorKind) -> Option<&'static str> {
         ErrorKind::DeleteBlocked => {
             "A delete can be refused while the object is in use. firma waits."
         }
+        ErrorKind::Conflict => "A write can collide with another. firma sends it again.",
         ErrorKind::Unconfirmed => {
             "A create can fail after it has happened. firma looks for the object."
         }

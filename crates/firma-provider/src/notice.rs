@@ -76,6 +76,8 @@ pub enum Cause {
     PresumedGone,
     /// A delete was refused because the object is in use.
     DeleteBlocked,
+    /// A write was refused because another was changing the same thing.
+    Conflict,
 }
 
 /// What settled a doubtful answer.

@@ -35,6 +35,7 @@ pub(crate) fn seen(cause: &Cause) -> String {
         Cause::StaleRefresh => "Written minutes ago, but not found now",
         Cause::PresumedGone => "An object counted as gone soon after it was written",
         Cause::DeleteBlocked => "Refused because it is still in use",
+        Cause::Conflict => "Refused because another change was under way",
     }
     .to_owned()
 }
@@ -162,6 +163,7 @@ impl Repairs {
                 ("object", "found again after a stale refresh")
             }
             Cause::DeleteBlocked => ("delete", "sent again once nothing blocked it"),
+            Cause::Conflict => ("write", "sent again after a conflict with another change"),
         };
         *self.0.entry(kind).or_default() += 1;
     }

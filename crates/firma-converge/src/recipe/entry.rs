@@ -140,6 +140,8 @@ pub enum ErrorKind {
     Dependency,
     /// The delete was refused: something still uses the object.
     DeleteBlocked,
+    /// The write was refused and had no effect: another was changing the same thing.
+    Conflict,
     /// The create returned no object, but may have happened.
     Unconfirmed,
     /// The API says that such a failure of its own has no effect.

@@ -147,7 +147,7 @@ async fn read(call: &Call<'_>, intent: &Intent, search: &mut Search<'_>) -> Read
     match search.look().await.into_found() {
         Some(found) => Reading::There(Some(found.object)),
         None if search.has_found_namesake() => Reading::There(None),
-        None if search.has_failed() => Reading::Failed,
+        None if search.has_failed() || search.has_run_out_of_time() => Reading::Failed,
         None => Reading::Absent,
     }
 }

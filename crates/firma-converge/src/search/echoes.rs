@@ -34,7 +34,7 @@ impl Search<'_> {
         let read = match self.probe().read(true, &without(object, &names)).await {
             Ok(read) => read,
             // Either the read needs one of them, or it was stale.
-            Err(Miss::Absent | Miss::Failed(_)) => {
+            Err(Miss::Absent | Miss::Failed(_) | Miss::TooSlow) => {
                 return Ok(self.probe().read(false, object).await.map(|_| None)?);
             }
         };

@@ -61,6 +61,7 @@ fn describe(lead: &Lead, setback: &Setback, secrets: &Secrets) -> String {
             let first_line = hide(&error, secrets).lines().next().unwrap_or_default();
             format!("the provider failed: {}", first_line.trim_end_matches('.'))
         }
+        Setback::Missed(Miss::TooSlow) => "the provider did not answer in time".into(),
         Setback::Missed(_) => "not found".into(),
         Setback::HeldBy(holder) => format!("found an object that belongs to {holder}"),
         Setback::Retired => "found an object that has been deleted".into(),

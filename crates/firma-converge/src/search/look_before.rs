@@ -30,6 +30,7 @@ pub(crate) async fn look_before(call: &Call<'_>, intended: &Intended) -> Option<
         call,
         intended,
         spare_only: false,
+        limit: None,
     };
     let looked = call.unless_interrupted(timeout(LOOK_LIMIT, glance(probe, lead)));
     let found = match looked.await? {
@@ -39,7 +40,7 @@ pub(crate) async fn look_before(call: &Call<'_>, intended: &Intended) -> Option<
             Wording::of(call, &errors, &[&intended.object.value]).all(ErrorKind::Absent)?;
             None
         }
-        Err(_elapsed) => {
+        Ok(Err(Miss::TooSlow)) | Err(_) => {
             activity.note_slow_look(call.type_name);
             return None;
         }

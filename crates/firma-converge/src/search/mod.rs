@@ -36,6 +36,12 @@ pub(crate) use self::look_before::look_before;
 /// it reads them all, since a read may also depend on the arguments; rounds are far apart by then.
 const SHARING: Duration = Duration::from_secs(10);
 
+/// How long one call may take to find an object, unless the user's timeout is longer. Providers
+/// retry some reads for many minutes.
+const PROBE_LIMIT: Duration = Duration::from_secs(60);
+/// The same for a guess, behind which the guesses of all other searches queue.
+const GUESS_LIMIT: Duration = Duration::from_secs(10);
+
 pub(crate) struct Search<'a> {
     call: &'a Call<'a>,
     write: Write,
@@ -189,6 +195,7 @@ impl<'a> Search<'a> {
             call: self.call,
             intended: &self.intended,
             spare_only: self.spare_only,
+            limit: None,
         }
     }
 
@@ -358,6 +365,11 @@ impl<'a> Search<'a> {
         (self.under_its_name()).any(|it| matches!(it, Setback::Missed(Miss::Failed(_))))
     }
 
+    /// Whether a lead was given up before it had shown anything.
+    pub(crate) fn has_run_out_of_time(&self) -> bool {
+        (self.leads.iter()).any(|(_, last)| matches!(last, Some(Setback::Missed(Miss::TooSlow))))
+    }
+
     /// What each id that is made of the arguments last gave.
     fn under_its_name(&self) -> impl Iterator<Item = &Setback> {
         let leads = self.leads.iter();
@@ -373,8 +385,16 @@ impl<'a> Search<'a> {
 
     /// The start of the lead's read, and the object that it found.
     async fn find(&mut self, lead: &Lead) -> Result<(Object, Object), Setback> {
-        let seed = self.probe().seed(lead, is_risky(lead)).await?;
-        let read = self.probe().read(is_risky(lead), &seed).await;
+        let limit = Some(match lead.trust {
+            Trust::Guess => GUESS_LIMIT,
+            _ => PROBE_LIMIT.max(self.call.shared.budget(PROBE_LIMIT)),
+        });
+        let probe = Probe {
+            limit,
+            ..self.probe()
+        };
+        let seed = probe.seed(lead, is_risky(lead)).await?;
+        let read = probe.read(is_risky(lead), &seed).await;
         self.has_missed |= matches!(read, Err(Miss::Absent));
         if read.is_ok() || matches!(lead.way, Way::DataSource { .. }) {
             self.fruitful.insert(lead.way.checksum());

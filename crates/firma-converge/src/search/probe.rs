@@ -1,9 +1,12 @@
 //! Following one lead to an object, and checking that the read which found it means something.
 
+use std::time::Duration;
+
 use firma_provider::{
     Complaints, IdSource, ImportKey, ImportRequest, Object, Provider, ReadDataRequest, Reply,
 };
 use firma_value::Value;
+use tokio::time::timeout;
 
 use super::leads::{Lead, PLACEHOLDER, Trust, Way};
 use crate::call::Call;
@@ -22,6 +25,8 @@ pub(super) enum Miss {
     /// The provider says that there is none.
     Absent,
     Failed(Complaints),
+    /// No answer came within the probe's limit.
+    TooSlow,
 }
 
 /// Asks a provider about one intended object.
@@ -31,6 +36,8 @@ pub(crate) struct Probe<'a> {
     pub(super) intended: &'a Intended,
     /// Whether the provider's own process may be dead.
     pub(super) spare_only: bool,
+    /// How long the provider may take over each call. Only for calls whose failure proves nothing.
+    pub(super) limit: Option<Duration>,
 }
 
 impl Probe<'_> {
@@ -40,11 +47,23 @@ impl Probe<'_> {
         is_risky: bool,
         call: impl AsyncFnOnce(&dyn Provider) -> Reply<T>,
     ) -> Result<T, Miss> {
+        let mut is_late = false;
+        let call = async |provider: &dyn Provider| {
+            let Some(limit) = self.limit else {
+                return call(provider).await;
+            };
+            let reply = timeout(limit, call(provider)).await;
+            is_late = reply.is_err();
+            reply.unwrap_or_else(|_| Reply::failed(Complaints::default()))
+        };
         let reply = match is_risky || self.spare_only {
             true => self.call.spare.ask(call).await,
             false => call(self.call.provider).await,
         };
-        reply.value.ok_or(Miss::Failed(reply.complaints))
+        reply.value.ok_or(match is_late {
+            true => Miss::TooSlow,
+            false => Miss::Failed(reply.complaints),
+        })
     }
 
     pub(super) async fn read(&self, is_risky: bool, seed: &Object) -> Result<Object, Miss> {

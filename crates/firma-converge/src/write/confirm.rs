@@ -141,7 +141,10 @@ pub(super) async fn salvage(
     let found = sighting.and_then(Sighting::into_found);
     match found.filter(|it| !(is_shared && it.source == IdSource::Log)) {
         Some(found) => faulty(applied, found.object, Complaints::default()),
-        None if failed_part != FailedPart::Cloud || search.has_found_newcomer() => {
+        None if failed_part != FailedPart::Cloud
+            || search.has_found_newcomer()
+            || search.has_run_out_of_time() =>
+        {
             let evidence = [findings.evidence, search.evidence(None)].concat();
             leave_in_doubt(call, request, intent, &search, evidence, applied).await
         }

@@ -67,6 +67,8 @@ struct Failure<'a> {
     words: Wording<'a>,
     /// Whether the cloud has answered this provider in this run.
     has_reached: bool,
+    /// Whether a recipe tells how to read the provider's calls from its log.
+    logs_calls: bool,
 }
 
 pub(super) fn of(
@@ -99,6 +101,7 @@ pub(super) fn of(
             let failure = Failure {
                 write,
                 has_reached: call.has_reached.get(),
+                logs_calls: call.recipes.log.is_some(),
                 is_empty: write == Write::Create && value.is_null(),
                 words: Wording::of(call, &answer.complaints, &objects),
             };
@@ -131,10 +134,12 @@ impl Failure<'_> {
             // A type's own recipe may know a refusal that comes as a failed operation.
             let blocked = self.words.all(ErrorKind::DeleteBlocked);
             let blocked = blocked.filter(|it| !has_failed || !it.scope.types.is_empty());
-            return blocked.map_or(Meaning::Stands, |recipe| Meaning::Refused {
+            let blocked = blocked.map(|recipe| Meaning::Refused {
                 cause: Cause::DeleteBlocked,
                 budget: recipe.budget,
             });
+            let conflict = || self.conflict().filter(|_| !has_failed);
+            return blocked.or_else(conflict).unwrap_or(Meaning::Stands);
         }
         if has_failed {
             return self.ran_and_failed(FailedPart::Cloud);
@@ -186,6 +191,7 @@ impl Failure<'_> {
             let step = || self.refused_step(RefusedStep::Told(self.words.whole()));
             let passing = self
                 .refused()
+                .or_else(|| self.conflict())
                 .or_else(|| step().filter(|_| self.is_update()));
             return passing.unwrap_or(Meaning::Stands);
         };
@@ -230,7 +236,18 @@ impl Failure<'_> {
             (false, false) => self.refused_step(RefusedStep::Told(self.words.whole())),
             (false, true) => None,
         };
-        meaning.unwrap_or(Meaning::Stands)
+        // Where there could have been a record, its lack may hide a step that was accepted.
+        let conflict = || self.conflict().filter(|_| !self.logs_calls && !is_waiting);
+        meaning.or_else(conflict).unwrap_or(Meaning::Stands)
+    }
+
+    /// A refusal because another write was changing the same thing, of a write that left nothing.
+    fn conflict(&self) -> Option<Meaning> {
+        let recipe = self.words.all(ErrorKind::Conflict)?;
+        (self.is_empty || self.write != Write::Create).then_some(Meaning::Refused {
+            cause: Cause::Conflict,
+            budget: recipe.budget,
+        })
     }
 
     /// The end of a wait for an accepted write. Unless the wait broke off or ran out of time, it

@@ -32,38 +32,65 @@ pub(super) async fn send(
     call: &Call<'_>,
     request: ApplyRequest<'_>,
 ) -> Result<(Sent, Meaning), Box<Applied>> {
-    let (mut sent, meaning) = send_once(call, request).await?;
-    let Meaning::Refused { cause, budget } = meaning else {
-        return Ok((sent, meaning));
-    };
+    match send_once(call, request).await? {
+        (sent, Meaning::Refused { cause, budget }) => {
+            // Boxed, so that a healthy write's future stays small.
+            Box::pin(resend(call, request, sent, cause, budget)).await
+        }
+        answered => Ok(answered),
+    }
+}
+
+/// Sends a write again for as long as it is refused, which `sent` was for this `cause`.
+async fn resend(
+    call: &Call<'_>,
+    request: ApplyRequest<'_>,
+    mut sent: Sent,
+    cause: Cause,
+    budget: Option<Duration>,
+) -> Result<(Sent, Meaning), Box<Applied>> {
     let activity = &call.shared.activity;
     let blocked = (cause == Cause::DeleteBlocked).then(|| activity.blocked());
+    let began_with_conflict = cause == Cause::Conflict;
+    let mut has_collided = began_with_conflict;
     let mut wait = Wait::begin(call, cause, budget.unwrap_or(RESEND_BUDGET));
-    loop {
+    let answered = loop {
         // A crash while waiting must not put a refused write in doubt.
         let dismissed = call.shared.journal.dismiss(sent.intent).await.is_ok();
         let goes_on = dismissed
             && wait.pause().await
             && (blocked.is_none() || activity.may_release(budget.unwrap_or(RELEASE_LAG)));
-        if !goes_on {
-            wait.gave_up();
-            return Err(Box::new(sent.applied));
-        }
-        match send_once(call, request).await {
-            Ok((again, Meaning::Refused { .. })) => sent = again,
-            Ok((sent, meaning)) => {
-                match sent.applied.complaints.has_errors() {
-                    true => wait.gave_up(),
-                    false => wait.settled(Repair::SentAgain),
-                }
-                return Ok((sent, meaning));
+        let turn = match (goes_on, has_collided) {
+            (false, _) => None,
+            (true, false) => Some(None),
+            (true, true) => call
+                .unless_interrupted(activity.take_turn(call.operation))
+                .await
+                .map(Some),
+        };
+        let Some(turn) = turn else {
+            break Err(Box::new(sent.applied));
+        };
+        let answered = send_once(call, request).await;
+        drop(turn);
+        match answered {
+            // The conflict has hidden a refusal that has rules of its own.
+            Ok((again, Meaning::Refused { cause, budget }))
+                if began_with_conflict && cause != Cause::Conflict =>
+            {
+                break Box::pin(resend(call, request, again, cause, budget)).await;
             }
-            Err(unsent) => {
-                wait.gave_up();
-                return Err(unsent);
+            Ok((again, Meaning::Refused { cause, .. })) => {
+                (sent, has_collided) = (again, cause == Cause::Conflict);
             }
+            answered => break answered,
         }
+    };
+    match &answered {
+        Ok((sent, _)) if !sent.applied.complaints.has_errors() => wait.settled(Repair::SentAgain),
+        _ => wait.gave_up(),
     }
+    answered
 }
 
 async fn send_once(

@@ -77,6 +77,8 @@ pub(crate) struct Script {
     pub(crate) log: Option<&'static str>,
     /// The lines that each of the next writes logs.
     pub(crate) traces: VecDeque<Vec<String>>,
+    /// For how many seconds a read that finds nothing tries.
+    pub(crate) miss_takes: u64,
     /// Whether each read logs more than a log can hold.
     pub(crate) floods_log: bool,
     /// The error with which the data source fails, once.
@@ -299,6 +301,10 @@ impl Provider for Plugin {
             }
         };
         let Some(found) = found else {
+            let seconds = self.cloud.script().miss_takes;
+            if seconds > 0 {
+                sleep(Duration::from_secs(seconds)).await;
+            }
             return Reply::ok(nothing());
         };
         let keep = |object: &Value, name| set(object, name, given.get(name).unwrap().clone());

@@ -22,6 +22,7 @@ fn entries(file: &RecipeFile) -> impl Iterator<Item = (&'static str, &Scope)> {
             ErrorKind::ReadBack => "read-back",
             ErrorKind::Dependency => "dependency",
             ErrorKind::DeleteBlocked => "delete-blocked",
+            ErrorKind::Conflict => "conflict",
             ErrorKind::Unconfirmed => "unconfirmed",
             ErrorKind::NoEffect => "no-effect",
             ErrorKind::Unreachable => "unreachable",

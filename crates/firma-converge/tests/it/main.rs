@@ -4,6 +4,7 @@
 mod adoption;
 mod cloud;
 mod cloud_errors;
+mod conflicts;
 mod coverage;
 mod cut_offs;
 mod failed_creates;

@@ -226,3 +226,24 @@ async fn an_update_in_doubt_is_left_to_the_next_refresh() {
     assert_eq!(refreshed.value, sized(&created.value, 2));
     assert_eq!((run.finish().await, world.cloud.count("update")), (0, 1));
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_read_that_takes_too_long_is_given_up_and_shows_no_absence() {
+    let script = Script {
+        answers: [Answer::Hang(false)].into(),
+        named_ids: true,
+        miss_takes: 900,
+        ..Script::default()
+    };
+    let (world, web) = (World::with_recipes(script, TEMPLATE), instance("web"));
+    let run = world.start().await;
+    let _killed = tokio::time::timeout(Duration::from_secs(200), run.create(&web)).await;
+    drop(run);
+    let recovered = world.start().await.provider.recover(&instance("web")).await;
+    let said = messages(&recovered.complaints);
+    assert!(
+        said.contains("is in doubt") && said.contains("did not answer in time"),
+        "{said}"
+    );
+    assert!(world.seconds() < 200 + 100, "{}", world.seconds());
+}

@@ -265,3 +265,19 @@ async fn a_log_that_has_lost_lines_does_not_show_an_object_at_rest() {
         }
     }
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_conflict_is_sent_again_only_if_the_record_shows_that_nothing_was_made() {
+    const ERROR: &str = "creating a box: api error ConcurrentModification: try again";
+    let cases: [(&[_], _); 4] = [
+        (&[("CreateBox", 409)], 2),
+        (&[("CreateBox", 200), ("TagBox", 409)], 1),
+        (&[("CreateBox", 0), ("CreateBox", 409)], 1),
+        (&[], 1),
+    ];
+    for (exchanges, creates) in cases {
+        let world = world(AWS, [(Answer::Refused(ERROR), aws("1", exchanges, ERROR))]);
+        create(&world).await;
+        assert_eq!(world.cloud.count("create"), creates, "{exchanges:?}");
+    }
+}

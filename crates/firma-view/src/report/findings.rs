@@ -135,6 +135,7 @@ fn evidence(cause: &Cause) -> String {
         Cause::StaleRefresh => "A read missed an object that was written minutes before.",
         Cause::PresumedGone => "The object has counted as gone since shortly after a write.",
         Cause::DeleteBlocked => "The delete was refused because the object was in use.",
+        Cause::Conflict => "The write was refused because another change was under way.",
     }
     .to_owned()
 }
