@@ -36,6 +36,8 @@ pub struct Journal {
     group_commit: GroupCommit,
     /// Held for each use of the storage.
     pub(crate) writer: Mutex<Writer>,
+    /// The error of the last write, for those who cannot wait for the writer.
+    failure: RefCell<Option<String>>,
     remarks: Vec<Remark>,
     /// Whether there was a journal to read.
     pub(crate) was_stored: bool,
@@ -87,6 +89,7 @@ impl Journal {
             batch: Cell::new(0),
             group_commit: GroupCommit::default(),
             writer: Mutex::new(writer),
+            failure: RefCell::default(),
             remarks: replayed.remarks,
             was_stored: log.is_some(),
             unfinished,
@@ -111,9 +114,10 @@ impl Journal {
         self.ledger.borrow().state.provider(address).cloned()
     }
 
-    /// Whether a write has failed, so that nothing is appended until the state has been saved.
-    pub fn is_broken(&self) -> bool {
-        (self.writer.try_lock()).is_ok_and(|writer| writer.failure.is_some())
+    /// Fails if a write has, so that nothing can be appended until the state has been saved.
+    pub fn check_writable(&self) -> Result<(), JournalError> {
+        let failure = self.failure.borrow().clone();
+        failure.map_or(Ok(()), |it| Err(JournalError::Broken(it)))
     }
 
     /// What the user should know about the replay.
@@ -317,6 +321,7 @@ impl Journal {
         let is_empty = body.is_empty() && self.waiting.borrow().is_empty();
         writer.opening = Some((header, body));
         writer.failure = None;
+        self.failure.take();
         if is_empty {
             self.storage
                 .remove(Part::Log)
@@ -408,6 +413,7 @@ impl Journal {
             None => self.storage.append(Part::Log, line).await,
         };
         writer.failure = written.as_ref().err().map(ToString::to_string);
+        self.failure.replace(writer.failure.clone());
         written?;
         writer.durable = self.batch.get();
         Ok(())

@@ -51,9 +51,9 @@ pub trait Recorder {
         objects: &InstanceState,
     ) -> Result<(), Diagnostic>;
 
-    /// Whether it has failed for good, so that nothing more is to start.
-    fn is_broken(&self) -> bool {
-        false
+    /// Asked before each change. After an error, that change and all later ones are left unmade.
+    fn check(&self) -> Result<(), Diagnostic> {
+        Ok(())
     }
 }
 
@@ -317,10 +317,7 @@ impl Phase for Applier<'_> {
         }
         let mut instance =
             Instance::stored(walk.pass, change.address.clone(), &change.provider, &slot)?;
-        // This change then fails, and says why. Every later one would say the same.
-        if self.recorder.is_broken() {
-            walk.halt();
-        }
+        self.recorder.check().inspect_err(|_| self.walk.halt())?;
         if let Operation::Delete(_) = work {
             let deposed = self.deposed.borrow().get(&index).cloned();
             instance.deposed = change.deposed.clone().or(deposed);

@@ -22,6 +22,8 @@ const SAVE_INTERVAL: Duration = Duration::from_secs(2);
 /// A large state is saved less often, so that saving takes at most one part in this many.
 const SAVE_SHARE: u32 = 50;
 
+const NO_MORE: &str = "No more changes were started.";
+
 /// A stored state with its journal. Dropping it drops the store, and so releases its lock.
 pub struct OpenState {
     store: Box<dyn Store>,
@@ -258,12 +260,14 @@ impl Recorder for OpenState {
         let recorded = self.journal.record(address, provider, instance).await;
         recorded.map_err(|error| journal_error("write", &self.journal_location, &error))?;
         // An error stops the apply. What is under way still ends up in the journal.
-        self.refusal.take().map_or(Ok(()), |refusal| {
-            Err(refusal.hint("No more changes were started."))
-        })
+        self.refusal
+            .take()
+            .map_or(Ok(()), |refusal| Err(refusal.hint(NO_MORE)))
     }
 
-    fn is_broken(&self) -> bool {
-        self.journal.is_broken()
+    fn check(&self) -> Result<(), Diagnostic> {
+        self.journal
+            .check_writable()
+            .map_err(|error| journal_error("write", &self.journal_location, &error).hint(NO_MORE))
     }
 }

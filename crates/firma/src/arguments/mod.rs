@@ -148,7 +148,10 @@ fn explain(error: &clap::Error, line: &go_style::Line, grammar: &clap::Command) 
     let first = text.split("\n\n").next().unwrap_or_default();
     let invalid = line.error(format!(
         "{}.",
-        first.trim_start_matches("error: ").trim_end()
+        first
+            .trim_start_matches("error: ")
+            .trim_end()
+            .trim_end_matches('.')
     ));
     let context = [ContextKind::InvalidValue, ContextKind::ValidValue];
     NotRun::Invalid(match context.map(|kind| error.get(kind)) {
