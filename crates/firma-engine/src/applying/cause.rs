@@ -53,6 +53,13 @@ enum Suspect {
 /// An expression, its module, and the `for_each` that gives it `each`.
 type Lead = (Expr, ModuleId, Option<Expr>);
 
+fn leads(declared: &Declared<'_>, path: &Path) -> Vec<Lead> {
+    let (instance, module) = (&declared.instance, declared.scope.frame.module);
+    let for_each = instance.resource.and_then(|it| it.block.repetition.expr());
+    let written = expressions_at(instance, path).into_iter();
+    written.map(|it| (it, module, for_each.cloned())).collect()
+}
+
 impl History {
     /// Hears of the value that a change has led to.
     pub(super) fn note(&self, instance: &Instance<'_>, change: &Change, value: &Value) {
@@ -73,6 +80,15 @@ impl History {
         }
     }
 
+    /// Whether the expression for `path` takes in an attribute that its provider did not keep as
+    /// planned. Only the legacy SDK gets away with that.
+    pub(super) fn rests_on_surprise(&self, declared: &Declared<'_>, path: &Path) -> bool {
+        let suspects = self.suspects(&declared.instance, leads(declared, path));
+        suspects
+            .iter()
+            .any(|it| matches!(it, Suspect::Surprise(..)))
+    }
+
     /// Adds to `error` what the expression for `path` refers to, and the cause if one is found.
     pub(super) fn explain(
         &self,
@@ -90,12 +106,10 @@ impl History {
         let cause = if written.is_empty() {
             difference.and_then(|it| self.of_provider_block(instance, it))
         } else {
-            let for_each = instance.resource.and_then(|it| it.block.repetition.expr());
-            let leads = (written.into_iter()).map(|it| (it, scope.frame.module, for_each.cloned()));
             // The provider plans the configured value, so it is the configuration that has changed.
             let has_changed = (difference.zip(config.value.at(path)))
                 .is_some_and(|(it, configured)| it.actual.unmarked() == configured.unmarked());
-            let mut suspects = self.suspects(instance, leads.collect());
+            let mut suspects = self.suspects(instance, leads(declared, path));
             if has_changed && difference.is_some_and(|it| it.expected.as_str().is_some()) {
                 // The string was known in the plan, so nothing that was unknown went into it.
                 suspects.retain(|it| !matches!(it, Suspect::Impure(..) | Suspect::Revealed(..)));

@@ -45,7 +45,13 @@ impl Applier<'_> {
                 legacy: proposal.legacy,
                 is_written: &|name| instance.locate(&Path::attribute(name)).is_some(),
             };
-            let harmful = plans.harmful_differences();
+            let mut harmful = plans.harmful_differences();
+            // The legacy SDK's null against empty flows on into the blocks of other providers.
+            let is_inherited = |it: &Difference| self.history.rests_on_surprise(declared, &it.path);
+            if !plans.legacy && !harmful.is_empty() && harmful.iter().all(is_inherited) {
+                let legacy = true;
+                harmful = Plans { legacy, ..plans }.harmful_differences();
+            }
             if harmful.is_empty() {
                 instance.emit(EventKind::Notice(&tolerated(&differences)));
             }

@@ -91,6 +91,8 @@ pub(crate) struct Cloud {
     /// Attributes that the result of each write to a `form` gets.
     pub(crate) results: RefCell<Vec<(&'static str, Value)>>,
     pub(crate) legacy: Cell<bool>,
+    /// Whether its plans, unlike its results, are those of the newer framework.
+    pub(crate) plans_strictly: Cell<bool>,
     /// How many more writes succeed before one is refused.
     pub(crate) refuses_after: Cell<Option<usize>>,
     /// Whether a refused update is answered with its plan, as the legacy SDK does.
@@ -325,7 +327,7 @@ impl Provider for Club {
         Reply::ok(Planned {
             object: Object::new(value),
             requires_replace: vec![Path::attribute("name"), Path::attribute("club")],
-            legacy: self.0.legacy.get(),
+            legacy: self.0.legacy.get() && !self.0.plans_strictly.get(),
         })
     }
 

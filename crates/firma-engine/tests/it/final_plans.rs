@@ -52,6 +52,30 @@ async fn harmless_differences_pass_only_with_convergence() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn null_against_empty_passes_in_another_provider_only_if_it_comes_from_the_legacy_sdk() {
+    let strict = || {
+        let town = Town::new();
+        town.cloud.plans_strictly.set(true);
+        town
+    };
+    for (input, note, expected) in [
+        ("club_form.f.note", "", ""),
+        ("[club_form.f][0].note", "", ""),
+        ("club_form.f.note", "other", REFUSED),
+        (r#"club_form.f.note == null ? "a" : "b""#, "", REFUSED),
+    ] {
+        let mut town = strict();
+        (town.cloud.results).replace(vec![("note", Value::string(note))]);
+        let user = format!(r#"resource "club_form" "g" {{ note = {input} }}"#);
+        assert_eq!(town.apply(&(form("") + &user)).await, expected, "{input}");
+    }
+
+    let values = [Value::null(Type::String), Value::string("")];
+    let said = wavering(&mut strict(), &form(""), "note", values).await;
+    assert!(said.starts_with("Provider produced"), "{said}");
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_changed_value_never_passes() {
     let cases = [
         ("", "note", [Value::string("a"), Value::null(Type::String)]),
