@@ -4,7 +4,7 @@ use firma_provider::contract::{Difference, check_compatible};
 use firma_value::schema::{Attribute, Block, Member, Nesting};
 use firma_value::{Type, Value};
 
-use crate::values::likeness::is_zero;
+use crate::values::likeness::{alike, is_zero};
 
 /// An approved plan for one object, and the plan for it now that all values are known.
 pub struct Plans<'a> {
@@ -100,6 +100,11 @@ impl Plans<'_> {
             (true, true) => is_zero(approved) || is_derived(),
         }
     }
+}
+
+/// Whether one side has null where the other has a zero value, and they are otherwise the same.
+pub fn is_null_against_zero(difference: &Difference) -> bool {
+    alike(&difference.expected, &difference.actual)
 }
 
 /// The value as the legacy SDK sees it.

@@ -10,7 +10,7 @@ use firma_journal::Journal;
 use firma_provider::Operation;
 use firma_value::Value;
 use rustc_hash::{FxHashMap, FxHashSet};
-use tokio::sync::{Mutex, OwnedMutexGuard};
+use tokio::sync::Mutex;
 use tokio::time::Instant;
 
 use crate::recipe::{ErrorRecipe, Habits, Recipes};
@@ -39,7 +39,7 @@ pub(crate) struct Activity {
     /// The types for which the look before a create has run out of time.
     slow_looks: RefCell<FxHashSet<String>>,
     /// For each type whose writes have collided.
-    turns: RefCell<FxHashMap<Arc<str>, Arc<Mutex<()>>>>,
+    queues: RefCell<FxHashMap<ObjectKey, Arc<Mutex<()>>>>,
 }
 
 /// Undoes something when dropped, so that a cancelled call leaves the counts right.
@@ -172,16 +172,10 @@ impl Activity {
         self.busy.get() > 0 || self.last_release.get().is_some_and(|at| at.elapsed() < lag)
     }
 
-    /// Writes that have collided go again one at a time for each type, while the guard lives.
-    pub(crate) async fn take_turn(&self, operation: &dyn Operation) -> OwnedMutexGuard<()> {
-        let type_name = operation.address().resource.type_name.clone();
-        let turn = self
-            .turns
-            .borrow_mut()
-            .entry(type_name)
-            .or_default()
-            .clone();
-        turn.lock_owned().await
+    /// Writes that have collided go again one at a time, for each type and provider configuration.
+    pub(crate) fn queue_of(&self, operation: &dyn Operation) -> Arc<Mutex<()>> {
+        let mut queues = self.queues.borrow_mut();
+        queues.entry(key(operation, "")).or_default().clone()
     }
 
     pub(crate) fn note_slow_look(&self, type_name: &str) {

@@ -1,9 +1,11 @@
 //! Waiting: jittered backoff within a budget, told to the user.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use firma_provider::{Cause, Notice, Repair};
-use tokio::time::{Instant, sleep};
+use tokio::sync::{Mutex, OwnedMutexGuard};
+use tokio::time::{Instant, sleep, timeout};
 
 use super::Call;
 
@@ -69,6 +71,16 @@ impl<'a> Wait<'a> {
         let goes_on = self.call.unless_interrupted(async {}).await.is_some();
         self.attempts += u32::from(goes_on);
         goes_on
+    }
+
+    /// Waits for the head of `queue`, without a parallelism slot, and at most to the budget's end.
+    pub(crate) async fn queue(&self, queue: Arc<Mutex<()>>) -> Option<OwnedMutexGuard<()>> {
+        let left = self.budget.saturating_sub(self.waited());
+        self.call.operation.release_slot();
+        let head = (self.call).unless_interrupted(timeout(left, queue.lock_owned()));
+        let head = head.await.and_then(Result::ok);
+        self.call.operation.retake_slot().await;
+        head
     }
 
     /// Counts an attempt that is made without a pause.

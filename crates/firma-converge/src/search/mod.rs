@@ -327,7 +327,8 @@ impl<'a> Search<'a> {
     /// second create would be refused and not duplicate it, and no read has found anything there.
     pub(crate) fn shows_absence(&self) -> bool {
         let is_absent = |it: &Setback| matches!(it, Setback::Missed(Miss::Absent));
-        !self.findings.acknowledged && !self.has_hit && self.under_its_name().any(is_absent)
+        let is_open = self.findings.acknowledged || self.has_hit || self.has_run_out_of_time();
+        !is_open && self.under_its_name().any(is_absent)
     }
 
     /// Whether a free object has the id that the arguments give, but cannot be taken.
@@ -385,10 +386,11 @@ impl<'a> Search<'a> {
 
     /// The start of the lead's read, and the object that it found.
     async fn find(&mut self, lead: &Lead) -> Result<(Object, Object), Setback> {
-        let limit = Some(match lead.trust {
+        let usual = match lead.trust {
             Trust::Guess => GUESS_LIMIT,
-            _ => PROBE_LIMIT.max(self.call.shared.budget(PROBE_LIMIT)),
-        });
+            _ => PROBE_LIMIT,
+        };
+        let limit = Some(usual.max(self.call.shared.budget(usual)));
         let probe = Probe {
             limit,
             ..self.probe()

@@ -14,6 +14,7 @@ use crate::answer::wording::Wording;
 use crate::call::Call;
 use crate::call::wait::{READ_BUDGET, RESEND_BUDGET, SHORT_BUDGET};
 use crate::recipe::ErrorKind;
+use crate::values::id::id_of;
 use crate::values::words::mentions;
 
 pub(super) enum Meaning {
@@ -69,6 +70,8 @@ struct Failure<'a> {
     has_reached: bool,
     /// Whether a recipe tells how to read the provider's calls from its log.
     logs_calls: bool,
+    /// Whether an update has got as far as giving the object another id.
+    has_new_id: bool,
 }
 
 pub(super) fn of(
@@ -102,6 +105,7 @@ pub(super) fn of(
                 write,
                 has_reached: call.has_reached.get(),
                 logs_calls: call.recipes.log.is_some(),
+                has_new_id: id_of(value).is_some_and(|id| Some(id) != id_of(&request.prior.value)),
                 is_empty: write == Write::Create && value.is_null(),
                 words: Wording::of(call, &answer.complaints, &objects),
             };
@@ -138,7 +142,13 @@ impl Failure<'_> {
                 cause: Cause::DeleteBlocked,
                 budget: recipe.budget,
             });
-            let conflict = || self.conflict().filter(|_| !has_failed);
+            let conflict = || {
+                let conflict = self.conflict().filter(|_| !has_failed)?;
+                match record().filter(|it| it.is_whole || self.agrees_with(it)) {
+                    Some(record) => (record.writes().all(Exchange::is_refused)).then_some(conflict),
+                    None => self.conflict_by_words(),
+                }
+            };
             return blocked.or_else(conflict).unwrap_or(Meaning::Stands);
         }
         if has_failed {
@@ -236,15 +246,20 @@ impl Failure<'_> {
             (false, false) => self.refused_step(RefusedStep::Told(self.words.whole())),
             (false, true) => None,
         };
-        // Where there could have been a record, its lack may hide a step that was accepted.
-        let conflict = || self.conflict().filter(|_| !self.logs_calls && !is_waiting);
-        meaning.or_else(conflict).unwrap_or(Meaning::Stands)
+        let meaning = meaning.or_else(|| self.conflict_by_words());
+        meaning.unwrap_or(Meaning::Stands)
+    }
+
+    /// Where there could have been a record, its lack may hide a step that was accepted.
+    fn conflict_by_words(&self) -> Option<Meaning> {
+        (self.conflict()).filter(|_| !self.logs_calls && !self.says(ErrorKind::Waiting))
     }
 
     /// A refusal because another write was changing the same thing, of a write that left nothing.
     fn conflict(&self) -> Option<Meaning> {
         let recipe = self.words.all(ErrorKind::Conflict)?;
-        (self.is_empty || self.write != Write::Create).then_some(Meaning::Refused {
+        let has_left_nothing = self.is_empty || (self.write != Write::Create && !self.has_new_id);
+        has_left_nothing.then_some(Meaning::Refused {
             cause: Cause::Conflict,
             budget: recipe.budget,
         })

@@ -60,19 +60,15 @@ async fn resend(
         let goes_on = dismissed
             && wait.pause().await
             && (blocked.is_none() || activity.may_release(budget.unwrap_or(RELEASE_LAG)));
-        let turn = match (goes_on, has_collided) {
-            (false, _) => None,
-            (true, false) => Some(None),
-            (true, true) => call
-                .unless_interrupted(activity.take_turn(call.operation))
-                .await
-                .map(Some),
+        let place_in_queue = match goes_on && has_collided {
+            true => wait.queue(activity.queue_of(call.operation)).await,
+            false => None,
         };
-        let Some(turn) = turn else {
+        if !goes_on || call.unless_interrupted(async {}).await.is_none() {
             break Err(Box::new(sent.applied));
-        };
+        }
         let answered = send_once(call, request).await;
-        drop(turn);
+        drop(place_in_queue);
         match answered {
             // The conflict has hidden a refusal that has rules of its own.
             Ok((again, Meaning::Refused { cause, budget }))

@@ -83,3 +83,28 @@ async fn a_delete_that_turns_out_to_be_blocked_says_so() {
         |it: &Notice| matches!(it, Notice::Waiting { cause, .. } if *cause == Cause::DeleteBlocked);
     assert!(web.notices.borrow().iter().any(is_blocked));
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_delete_that_collides_while_the_provider_waits_is_not_sent_again() {
+    let waits = Answer::Refused("waiting for the box to go: Concurrent change");
+    let world = world([Answer::Truthful, waits]);
+    let (run, web) = (world.start().await, instance("web"));
+    let object = run.create(&web).await.object;
+    assert!(run.delete(&web, &object).await.complaints.has_errors());
+    assert_eq!(world.cloud.count("delete"), 1);
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_update_that_has_changed_the_id_is_not_sent_again() {
+    let world = world([Answer::Truthful, Answer::Failed("Concurrent change")]);
+    let (run, web) = (world.start().await, instance("web"));
+    let object = run.create(&web).await.object;
+    let renamed = set(&config("web"), "id", firma_value::Value::string("renamed"));
+    assert!(
+        run.write(&web, &object, &renamed)
+            .await
+            .complaints
+            .has_errors()
+    );
+    assert_eq!(world.cloud.count("update"), 1);
+}

@@ -9,6 +9,7 @@ use std::sync::Arc;
 
 use firma_config::address::{ConfigResource, InstanceKey, Mode, ResourceInstance};
 use firma_config::{Reference, Subject};
+use firma_converge::final_plan::is_null_against_zero;
 use firma_lang::body_expressions;
 use firma_provider::contract;
 use firma_provider::contract::Difference;
@@ -35,6 +36,7 @@ struct News {
     address: ResourceInstance,
     /// Those that it has not kept as planned.
     surprises: Vec<Arc<str>>,
+    differs_only_in_nulls: bool,
     /// Those that were unknown in the plan.
     revealed: Vec<Arc<str>>,
 }
@@ -51,9 +53,9 @@ enum Suspect {
 }
 
 /// An expression, its module, and the `for_each` that gives it `each`.
-type Lead = (Expr, ModuleId, Option<Expr>);
+type Trail = (Expr, ModuleId, Option<Expr>);
 
-fn leads(declared: &Declared<'_>, path: &Path) -> Vec<Lead> {
+fn trails(declared: &Declared<'_>, path: &Path) -> Vec<Trail> {
     let (instance, module) = (&declared.instance, declared.scope.frame.module);
     let for_each = instance.resource.and_then(|it| it.block.repetition.expr());
     let written = expressions_at(instance, path).into_iter();
@@ -72,6 +74,7 @@ impl History {
         let news = News {
             address: change.address.clone(),
             surprises: surprises.map(Into::into).collect(),
+            differs_only_in_nulls: differences.iter().all(is_null_against_zero),
             revealed: unknown.map(|(name, _)| name.clone()).collect(),
         };
         if !news.surprises.is_empty() || !news.revealed.is_empty() {
@@ -80,13 +83,18 @@ impl History {
         }
     }
 
-    /// Whether the expression for `path` takes in an attribute that its provider did not keep as
-    /// planned. Only the legacy SDK gets away with that.
-    pub(super) fn rests_on_surprise(&self, declared: &Declared<'_>, path: &Path) -> bool {
-        let suspects = self.suspects(&declared.instance, leads(declared, path));
-        suspects
-            .iter()
-            .any(|it| matches!(it, Suspect::Surprise(..)))
+    /// Whether all that can have changed the value at `path` is that results had a zero value where
+    /// their plans had null, or the reverse, as those of the legacy SDK do.
+    pub(super) fn inherits_nulls(&self, declared: &Declared<'_>, path: &Path) -> bool {
+        let mut suspects = self.suspects(&declared.instance, trails(declared, path));
+        suspects.retain(|it| !matches!(it, Suspect::Revealed(..)));
+        let all = self.0.borrow();
+        let is_only_nulls = |suspect: &Suspect| match suspect {
+            Suspect::Surprise(address, _) => (all.get(&address.config()).into_iter().flatten())
+                .all(|it| it.differs_only_in_nulls),
+            _ => false,
+        };
+        !suspects.is_empty() && suspects.iter().all(is_only_nulls)
     }
 
     /// Adds to `error` what the expression for `path` refers to, and the cause if one is found.
@@ -109,7 +117,7 @@ impl History {
             // The provider plans the configured value, so it is the configuration that has changed.
             let has_changed = (difference.zip(config.value.at(path)))
                 .is_some_and(|(it, configured)| it.actual.unmarked() == configured.unmarked());
-            let mut suspects = self.suspects(instance, leads(declared, path));
+            let mut suspects = self.suspects(instance, trails(declared, path));
             if has_changed && difference.is_some_and(|it| it.expected.as_str().is_some()) {
                 // The string was known in the plan, so nothing that was unknown went into it.
                 suspects.retain(|it| !matches!(it, Suspect::Impure(..) | Suspect::Revealed(..)));
@@ -135,14 +143,14 @@ impl History {
             .find(|(_, value)| !strings(value).is_disjoint(&new))?;
         let written = body_expressions(&block.body, &server.schema.provider().block, Some(source));
         let for_each = block.repetition.expr();
-        let leads = (written.into_iter()).map(|it| (it, node.module, for_each.cloned()));
-        let (why, hint) = verdict(self.suspects(instance, leads.collect()), true)?;
+        let trails = (written.into_iter()).map(|it| (it, node.module, for_each.cloned()));
+        let (why, hint) = verdict(self.suspects(instance, trails.collect()), true)?;
         let name = violations::attribute_of(&difference.path)?;
         let cause = format!("{name} has its new value from the provider's {source}. There, {why}");
         Some((cause, hint))
     }
 
-    fn suspects(&self, instance: &Instance<'_>, mut pending: Vec<Lead>) -> BTreeSet<Suspect> {
+    fn suspects(&self, instance: &Instance<'_>, mut pending: Vec<Trail>) -> BTreeSet<Suspect> {
         let graph = instance.pass.graph;
         let (mut seen, mut suspects) = (FxHashSet::default(), BTreeSet::new());
         while let Some((expr, module, for_each)) = pending.pop() {
@@ -258,7 +266,7 @@ fn nodes_of(graph: &Graph, module: ModuleId, subject: &Subject) -> Vec<NodeId> {
     }
 }
 
-fn source_of(graph: &Graph, node: NodeId) -> Option<Lead> {
+fn source_of(graph: &Graph, node: NodeId) -> Option<Trail> {
     let node = graph.node(node);
     match &node.kind {
         Kind::Local(local) => Some((local.expr.clone(), node.module, None)),

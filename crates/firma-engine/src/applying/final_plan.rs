@@ -47,7 +47,7 @@ impl Applier<'_> {
             };
             let mut harmful = plans.harmful_differences();
             // The legacy SDK's null against empty flows on into the blocks of other providers.
-            let is_inherited = |it: &Difference| self.history.rests_on_surprise(declared, &it.path);
+            let is_inherited = |it: &Difference| self.history.inherits_nulls(declared, &it.path);
             if !plans.legacy && !harmful.is_empty() && harmful.iter().all(is_inherited) {
                 let legacy = true;
                 harmful = Plans { legacy, ..plans }.harmful_differences();

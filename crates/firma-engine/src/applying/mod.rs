@@ -51,7 +51,7 @@ pub trait Recorder {
         objects: &InstanceState,
     ) -> Result<(), Diagnostic>;
 
-    /// Asked before each change. After an error, that change and all later ones are left unmade.
+    /// Asked before each change and each action. After an error, nothing more starts.
     fn check(&self) -> Result<(), Diagnostic> {
         Ok(())
     }
@@ -306,6 +306,7 @@ impl Phase for Applier<'_> {
         work: Operation,
         slot: Slot<'_>,
     ) -> Result<(), Diagnostics> {
+        self.recorder.check().inspect_err(|_| self.walk.halt())?;
         let index = match work {
             Operation::Write(index) | Operation::Delete(index) => index,
             Operation::Invoke(index) => return self.invoker.invoke(walk.pass, index, &slot).await,
@@ -317,7 +318,6 @@ impl Phase for Applier<'_> {
         }
         let mut instance =
             Instance::stored(walk.pass, change.address.clone(), &change.provider, &slot)?;
-        self.recorder.check().inspect_err(|_| self.walk.halt())?;
         if let Operation::Delete(_) = work {
             let deposed = self.deposed.borrow().get(&index).cloned();
             instance.deposed = change.deposed.clone().or(deposed);

@@ -63,6 +63,9 @@ async fn null_against_empty_passes_in_another_provider_only_if_it_comes_from_the
         ("[club_form.f][0].note", "", ""),
         ("club_form.f.note", "other", REFUSED),
         (r#"club_form.f.note == null ? "a" : "b""#, "", REFUSED),
+        (r#"club_form.f.note == null ? null : """#, "other", REFUSED),
+        // It names something else that can change between a plan and its apply.
+        ("[club_form.f.note, path.cwd][0]", "", REFUSED),
     ] {
         let mut town = strict();
         (town.cloud.results).replace(vec![("note", Value::string(note))]);
