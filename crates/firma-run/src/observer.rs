@@ -31,6 +31,8 @@ pub enum News<'a> {
     WatchesJournal,
     /// A store has a problem that no call can return, as when it cannot release its lock.
     Problem(Diagnostic),
+    /// This saved plan still fits the state, and is taken up.
+    Resumes(&'a Plan),
     /// Something that was written reads back differently, and is going to be read again.
     ReadsAgain,
     /// It still differs, as this plan shows.

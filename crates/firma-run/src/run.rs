@@ -10,7 +10,7 @@ use firma_state::State;
 use firma_syntax::{Diagnostic, Diagnostics};
 
 use crate::machine::Providers;
-use crate::observer::Observer;
+use crate::observer::{News, Observer};
 use crate::project::{Project, end_providers};
 use crate::request::{Request, RunPlan};
 use crate::saved::{Basis, SavedPlan};
@@ -251,6 +251,7 @@ impl Run {
         self.diagnostics.take(checked)?;
         self.diagnostics.take(self.state.sign().await)?;
         let (mut plan, notes) = saved.into_parts();
+        self.observer.hear(News::Resumes(&plan));
         let given = (plan.ephemeral).give_again(&project.config.module, &project.inputs);
         self.diagnostics.take(given)?;
         self.diagnostics.take(self.state.take_notes(&notes).await)?;

@@ -32,6 +32,11 @@ impl Observer for OnTerminal {
                     .aside("Checking whether the run that wrote the journal is still alive...\n");
             }
             News::Problem(diagnostic) => terminal.notify(diagnostic),
+            News::Resumes(plan) if terminal.streams_events() => {
+                terminal.write(&firma_view::json::changes(plan));
+            }
+            // People have read it already.
+            News::Resumes(_) => {}
             News::ReadsAgain => terminal.print(
                 "Some of it reads back differently; waiting, in case the reads are stale.\n",
             ),

@@ -57,13 +57,6 @@ impl Reporter {
         });
     }
 
-    /// Tells a program what a saved plan is about to do. People have read it already.
-    pub(crate) fn resumed(&self, plan: &Plan) {
-        if let Form::Events(_) = self.form {
-            self.terminal.write(&json::changes(plan));
-        }
-    }
-
     /// Ends an apply that failed.
     pub(crate) fn failed(&self) {
         self.terminal.write(&self.converged());

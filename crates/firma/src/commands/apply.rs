@@ -128,7 +128,6 @@ async fn apply_saved(
     let work = async |run: &mut Run, diagnostics: &mut Diagnostics| {
         let plan = diagnostics.take(run.resume(saved).await)?;
         context.watch.planned(&plan);
-        context.reporter.resumed(&plan);
         carry_out(context, run, &plan, arguments, diagnostics).await
     };
     (context.with_run(&project, Access::Write, diagnostics, work)).await
