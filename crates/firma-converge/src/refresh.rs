@@ -92,7 +92,7 @@ async fn read_again(
         }
     }
     wait.gave_up();
-    if call.unless_interrupted(async {}).await.is_none() {
+    if call.is_interrupted().await {
         return Reply::failed(Complaint::error(
             "Refresh interrupted",
             "The object was written minutes ago and reads do not show it yet. It stays in \

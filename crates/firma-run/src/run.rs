@@ -13,7 +13,7 @@ use crate::machine::Providers;
 use crate::observer::{News, Observer};
 use crate::project::{Project, end_providers};
 use crate::request::{Request, RunPlan};
-use crate::saved::{Basis, SavedPlan};
+use crate::saved::SavedPlan;
 use crate::settings::Access;
 use crate::state::OpenState;
 use crate::verify::Verification;
@@ -26,7 +26,6 @@ use crate::verify::Verification;
 /// one dead, it counts as alive for as long as its process is.
 pub struct Run {
     project: Project,
-    access: Access,
     state: OpenState,
     providers: Providers,
     engine: Engine,
@@ -68,7 +67,6 @@ impl Project {
         };
         Ok(Run {
             project: self.clone(),
-            access,
             baseline: (access == Access::Plan).then(|| state.journal().baseline()),
             state,
             providers,
@@ -139,7 +137,7 @@ impl Run {
     async fn try_plan(&mut self, request: Request) -> Option<Plan> {
         self.require("plan", &[Access::Plan, Access::Write])?;
         let (project, state, engine) = (&self.project, &self.state, &self.engine);
-        let (writes, diagnostics) = (self.access == Access::Write, &mut self.diagnostics);
+        let (writes, diagnostics) = (self.state.access() == Access::Write, &mut self.diagnostics);
         if (writes || project.source.is_some()) && !project.place.is_private() {
             diagnostics.take(request.check(&project.config))?;
         }
@@ -228,13 +226,9 @@ impl Run {
             return Err(Diagnostic::error("Cannot save the plan", detail).into());
         };
         let notes = self.state.journal().notes_since(baseline);
-        let workspace = &self.project.workspace;
-        Ok(SavedPlan::new(
-            self.basis(),
-            (source, workspace),
-            plan.plan,
-            notes,
-        ))
+        let origin = (&**source, &*self.project.workspace);
+        let basis = (&self.state(), &self.providers.versions);
+        Ok(SavedPlan::new(origin, basis, plan.plan, notes))
     }
 
     /// The plan in `saved`, for [`Self::apply`], if the state and the providers are still those
@@ -247,7 +241,8 @@ impl Run {
 
     async fn try_resume(&mut self, saved: SavedPlan) -> Option<Plan> {
         self.require("apply", &[Access::Write])?;
-        let (project, checked) = (&self.project, saved.check(&self.project, &self.basis()));
+        let project = &self.project;
+        let checked = saved.check(project, &self.state(), &self.providers.versions);
         self.diagnostics.take(checked)?;
         self.diagnostics.take(self.state.sign().await)?;
         let (mut plan, notes) = saved.into_parts();
@@ -280,15 +275,11 @@ impl Run {
         Err(Diagnostic::error("The plan is stale", detail))
     }
 
-    fn basis(&self) -> Basis {
-        Basis::of(&self.state(), &self.providers.versions)
-    }
-
     fn require(&mut self, verb: &str, allowed: &[Access]) -> Option<()> {
-        if allowed.contains(&self.access) {
+        if allowed.contains(&self.state.access()) {
             return Some(());
         }
-        let detail = format!("It was opened with Access::{:?}.", self.access);
+        let detail = format!("It was opened with Access::{:?}.", self.state.access());
         (self.diagnostics).push(Diagnostic::error(format!("This run cannot {verb}"), detail));
         None
     }

@@ -125,7 +125,7 @@ impl Context {
         work: impl AsyncFnOnce(&Engine, &mut Diagnostics) -> Option<T>,
     ) -> Option<T> {
         let work = async |engine: &Engine| self.attend(work(engine, diagnostics)).await;
-        let result = (self.folder.with_engine(config, stored, &(), work)).await;
+        let result = (self.folder.with_engine(config, stored, work)).await;
         let result = diagnostics.take(result)?;
         diagnostics.take(result).flatten()
     }

@@ -91,6 +91,10 @@ impl Call<'_> {
         Object { value, ..object }
     }
 
+    pub(crate) async fn is_interrupted(&self) -> bool {
+        self.unless_interrupted(async {}).await.is_none()
+    }
+
     /// The result of `work`, unless the run is interrupted first. Only for work that writes
     /// nothing.
     pub(crate) async fn unless_interrupted<T>(&self, work: impl Future<Output = T>) -> Option<T> {

@@ -68,7 +68,7 @@ impl<'a> Wait<'a> {
         self.call.operation.release_slot();
         self.call.unless_interrupted(sleep(delay)).await;
         self.call.operation.retake_slot().await;
-        let goes_on = self.call.unless_interrupted(async {}).await.is_some();
+        let goes_on = !self.call.is_interrupted().await;
         self.attempts += u32::from(goes_on);
         goes_on
     }

@@ -64,7 +64,7 @@ async fn resend(
             true => wait.queue(activity.queue_of(call.operation)).await,
             false => None,
         };
-        if !goes_on || call.unless_interrupted(async {}).await.is_none() {
+        if !goes_on || call.is_interrupted().await {
             break Err(Box::new(sent.applied));
         }
         let answered = send_once(call, request).await;

@@ -13,9 +13,9 @@ use std::sync::Arc;
 use firma_backend::Record;
 use firma_config::address::ProviderSource;
 use firma_config::inputs::{self, Argument, Input};
-use firma_config::{Config, Disk, Entry, Files, LoadOptions, Loaded, Module, Packages};
+use firma_config::{Disk, Entry, Files, LoadOptions, Loaded, Module, Packages};
 use firma_environment::Environment;
-use firma_install::{Installed, InstalledModules, Locations, Requirements};
+use firma_install::{Installed, InstalledModules, Locations};
 use firma_syntax::{Diagnostic, Diagnostics};
 
 pub use self::backend::MIGRATE_OR_RECONFIGURE;
@@ -124,16 +124,6 @@ impl Folder {
             arguments,
         };
         sources.collect(root, diagnostics)
-    }
-
-    /// The installed providers that the configuration and the `stored` objects need.
-    pub fn plugins(
-        &self,
-        config: &Config,
-        stored: impl IntoIterator<Item = ProviderSource>,
-    ) -> Result<Plugins, Diagnostics> {
-        let requirements = Requirements::new(config.provider_requirements(), stored);
-        firma_install::installed_providers(&self.locations, &requirements)
     }
 
     /// For a caller that only reads states.

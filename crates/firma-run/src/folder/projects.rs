@@ -13,7 +13,6 @@ use firma_syntax::{Diagnostic, Diagnostics};
 use firma_value::Value;
 
 use super::Folder;
-use crate::observer::Observer;
 use crate::project::{Project, Source, end_providers};
 use crate::saved::SavedPlan;
 
@@ -94,13 +93,12 @@ impl Folder {
         &self,
         config: Arc<Config>,
         stored: Vec<ProviderSource>,
-        observer: &dyn Observer,
         work: impl AsyncFnOnce(&Engine) -> T,
     ) -> Result<T, Diagnostics> {
         let providers = self.machine.providers(&config, stored)?;
         // It is never opened.
         let project = self.project_at(config, Place::local(&self.environment, ""))?;
-        let engine = project.engine(&providers, None, observer)?;
+        let engine = project.engine(&providers, None, &())?;
         let result = work(&engine).await;
         end_providers(&engine, &self.settings.interrupts).await;
         Ok(result)

@@ -32,7 +32,7 @@ pub(super) struct Header {
 #[derive(Serialize, Deserialize)]
 pub(super) struct Document {
     pub(super) firma_plan: u32,
-    pub(super) basis: StoredBasis,
+    pub(super) basis: Basis,
     pub(super) configuration: Snapshot,
     #[serde(with = "Plan")]
     pub(super) plan: engine::Plan,
@@ -43,7 +43,7 @@ pub(super) struct Document {
 
 /// What a plan was made with, besides the configuration.
 #[derive(Serialize, Deserialize)]
-pub(super) struct StoredBasis {
+pub(super) struct Basis {
     pub(super) choice: Choice,
     pub(super) revision: Revision,
     /// Results that are only in the journal change the state, but not its serial.

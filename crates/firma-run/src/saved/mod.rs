@@ -14,11 +14,11 @@ use firma_config::{Config, Version};
 use firma_engine::Plan;
 use firma_environment::Environment;
 use firma_journal::Notes;
-use firma_state::{Revision, State};
+use firma_state::State;
 use firma_syntax::{Diagnostic, Diagnostics};
 use sha2::{Digest, Sha256};
 
-use self::format::{Choice, Document, FORMAT, Header, OLDEST_FORMAT, StoredBasis};
+use self::format::{Basis, Choice, Document, FORMAT, Header, OLDEST_FORMAT};
 use crate::project::{Project, Source};
 
 const REPLAN: &str = "Make a new plan with \"firma plan -out=FILE\".";
@@ -26,43 +26,33 @@ const REPLAN: &str = "Make a new plan with \"firma plan -out=FILE\".";
 /// A plan that another run can apply. It holds sensitive values.
 pub struct SavedPlan(Document);
 
-/// The state and the providers that a run has.
-pub(crate) struct Basis {
-    revision: Revision,
-    state_digest: String,
-    provider_versions: BTreeMap<ProviderSource, String>,
-}
+/// The version of each provider, by canonical name.
+type Versions = BTreeMap<ProviderSource, Version>;
 
-impl Basis {
-    pub(crate) fn of(state: &State, versions: &BTreeMap<ProviderSource, Version>) -> Self {
-        let versions = (versions.iter()).map(|(source, it)| (source.clone(), it.to_string()));
-        Self {
-            revision: state.revision(),
-            state_digest: format!("{:x}", Sha256::digest(state.to_text())),
-            provider_versions: versions.collect(),
-        }
-    }
+fn digest(state: &State) -> String {
+    format!("{:x}", Sha256::digest(state.to_text()))
 }
 
 impl SavedPlan {
     pub(crate) fn new(
-        basis: Basis,
         (source, workspace): (&Source, &str),
+        (state, versions): (&State, &Versions),
         plan: Plan,
         notes: Notes,
     ) -> Self {
-        let choice = Choice {
-            backend: source.backend.clone(),
-            workspace: workspace.into(),
+        let versions = (versions.iter()).map(|(source, it)| (source.clone(), it.to_string()));
+        let basis = Basis {
+            choice: Choice {
+                backend: source.backend.clone(),
+                workspace: workspace.into(),
+            },
+            revision: state.revision(),
+            state_digest: digest(state),
+            provider_versions: versions.collect(),
         };
         Self(Document {
             firma_plan: FORMAT,
-            basis: StoredBasis {
-                choice,
-                revision: basis.revision,
-                state_digest: basis.state_digest,
-                provider_versions: basis.provider_versions,
-            },
+            basis,
             configuration: source.snapshot.clone(),
             plan,
             notes,
@@ -149,7 +139,12 @@ impl SavedPlan {
     }
 
     /// Checks that the project, its state and its providers are those that the plan was made with.
-    pub(crate) fn check(&self, project: &Project, now: &Basis) -> Result<(), Diagnostic> {
+    pub(crate) fn check(
+        &self,
+        project: &Project,
+        state: &State,
+        versions: &Versions,
+    ) -> Result<(), Diagnostic> {
         self.plan().check_reviewed()?;
         let (then, backend) = (&self.0.basis, self.backend(&project.workspace)?);
         let is_same = |it: &Source| it.backend == *backend && it.snapshot == self.0.configuration;
@@ -160,20 +155,24 @@ impl SavedPlan {
                 detail,
             ));
         }
-        let lineages = [&then.revision.lineage, &now.revision.lineage];
+        let lineages = [&then.revision.lineage, &state.lineage];
         let error = if lineages[0] != lineages[1] && lineages.iter().all(|it| !it.is_empty()) {
             let summary = "Saved plan does not match the given state";
             Diagnostic::error(
                 summary,
                 "The plan was made from a state of another lineage.",
             )
-        } else if then.revision != now.revision || then.state_digest != now.state_digest {
+        } else if then.revision != state.revision() || then.state_digest != digest(state) {
             Diagnostic::error(
                 "Saved plan is stale",
                 "The state has changed since it was made.",
             )
-        } else if let Some((source, version)) = (then.provider_versions.iter())
-            .find(|(source, version)| now.provider_versions.get(source) != Some(version))
+        } else if let Some((source, version)) =
+            (then.provider_versions.iter()).find(|(source, version)| {
+                versions
+                    .get(source)
+                    .is_none_or(|it| it.to_string() != **version)
+            })
         {
             let detail = format!("The plan was made with {} {version}.", source.short());
             Diagnostic::error("Inconsistent dependency lock file", detail)

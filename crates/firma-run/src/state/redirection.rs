@@ -65,7 +65,7 @@ impl Opener {
     }
 
     /// Whether two paths lead to one file, which need not exist.
-    pub fn is_same_file(&self, left: &Path, right: &Path) -> bool {
+    fn is_same_file(&self, left: &Path, right: &Path) -> bool {
         let [left, right] = [left, right].map(|it| self.environment.path(it));
         left == right || (left.canonicalize()).is_ok_and(|it| right.canonicalize().ok() == Some(it))
     }

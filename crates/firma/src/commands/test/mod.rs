@@ -103,7 +103,7 @@ impl Test {
             .load(Entry::Module, &self.variables.0, diagnostics);
         let mut files = self.folder.read(context, diagnostics)?;
         let root = root?.config;
-        diagnostics.take(context.folder.plugins(&root, []))?;
+        diagnostics.take(context.folder.machine.providers(&root, Vec::new()))?;
         diagnostics.take(outside.values(&root.module.variables))?;
         if !self.filter.is_empty() {
             let names = |filter: &PathBuf, file: &TestFile| {
