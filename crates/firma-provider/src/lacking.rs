@@ -9,8 +9,9 @@ use firma_value::Value;
 
 use crate::{
     Applied, ApplyRequest, BlockRequest, Complaint, Complaints, ImportRequest, Imported, Lease,
-    LogTap, MoveRequest, Object, Opened, Operation, PlanRequest, Planned, Provider, ProviderSchema,
-    ReadDataRequest, ReadRequest, Recovered, Reply, UpgradeRequest, ValidateRequest,
+    ListRequest, LogTap, MoveRequest, Object, Opened, Operation, PlanRequest, Planned, Provider,
+    ProviderSchema, ReadDataRequest, ReadRequest, Recovered, Reply, UpgradeRequest,
+    ValidateRequest,
 };
 
 /// The [inner](Provider::inner) provider of one that wraps no other. It has no types, and refuses
@@ -74,6 +75,10 @@ impl Provider for Lacking {
 
     async fn import(&self, request: ImportRequest<'_>) -> Reply<Vec<Imported>> {
         Reply::failed(lacks(request.type_name))
+    }
+
+    async fn list(&self, request: ListRequest<'_>) -> Reply<Vec<Value>> {
+        Reply::failed(lacks(&format!("a listing of {}", request.type_name)))
     }
 
     async fn move_object(&self, request: MoveRequest<'_>) -> Reply<Object> {

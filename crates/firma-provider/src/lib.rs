@@ -31,7 +31,7 @@ pub use operation::Operation;
 pub use provider::{Factory, Provider};
 pub use reply::{Applied, Imported, Object, Planned, Recovered, Reply, Verdict};
 pub use request::{
-    ApplyRequest, BlockRequest, ImportKey, ImportRequest, MoveRequest, PlanRequest, RawAttributes,
-    RawIdentity, ReadDataRequest, ReadRequest, UpgradeRequest, ValidateRequest,
+    ApplyRequest, BlockRequest, ImportKey, ImportRequest, ListRequest, MoveRequest, PlanRequest,
+    RawAttributes, RawIdentity, ReadDataRequest, ReadRequest, UpgradeRequest, ValidateRequest,
 };
 pub use schema::{IdentitySchema, ProviderSchema, SchemaError};

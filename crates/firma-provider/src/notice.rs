@@ -89,6 +89,9 @@ pub enum Repair {
     Updated(IdSource),
     /// The refused write was sent again, and accepted.
     SentAgain,
+    /// The create is one that cannot make a second object, and was sent again. That of an earlier
+    /// run is planned again.
+    Repeated,
     /// A delete, or the create of an earlier run, turned out to have left nothing behind.
     Absent,
 }
@@ -107,6 +110,10 @@ pub enum IdSource {
     DataSource,
     /// The provider's log.
     Log,
+    /// The cloud's logged answer to the create.
+    Answer,
+    /// A listing, against the one before the create.
+    Listing,
     /// One of the resource's arguments.
     Argument,
     /// An import.

@@ -10,9 +10,9 @@ use firma_syntax::Diagnostics;
 use firma_value::Value;
 
 use crate::{
-    Applied, ApplyRequest, BlockRequest, Complaints, ImportRequest, Imported, Lease, LogTap,
-    MoveRequest, Object, Opened, Operation, PlanRequest, Planned, ProviderSchema, ReadDataRequest,
-    ReadRequest, Recovered, Reply, UpgradeRequest, ValidateRequest,
+    Applied, ApplyRequest, BlockRequest, Complaints, ImportRequest, Imported, Lease, ListRequest,
+    LogTap, MoveRequest, Object, Opened, Operation, PlanRequest, Planned, ProviderSchema,
+    ReadDataRequest, ReadRequest, Recovered, Reply, UpgradeRequest, ValidateRequest,
 };
 
 /// One configuration of one provider.
@@ -85,6 +85,12 @@ pub trait Provider {
     /// Turns an id or an identity into objects, which are incomplete until they are read.
     async fn import(&self, request: ImportRequest<'_>) -> Reply<Vec<Imported>> {
         self.inner().import(request).await
+    }
+
+    /// The identities of all the objects that a list block finds. A list that an error or the
+    /// limit cut short is a failure, so that it cannot pass for whole.
+    async fn list(&self, request: ListRequest<'_>) -> Reply<Vec<Value>> {
+        self.inner().list(request).await
     }
 
     /// Turns a stored object into one of another type. The provider need not be configured.

@@ -129,6 +129,17 @@ pub enum ImportKey<'a> {
     Identity(&'a Value),
 }
 
+/// The objects of one resource type to list.
+#[derive(Clone, Copy)]
+pub struct ListRequest<'a> {
+    /// The resource type.
+    pub type_name: &'a str,
+    /// The body of its list block, wholly known.
+    pub config: &'a Value,
+    /// The most results that the caller will take. With more than these, the call fails.
+    pub limit: usize,
+}
+
 /// A data source to read.
 #[derive(Clone, Copy)]
 pub struct ReadDataRequest<'a> {

@@ -13,12 +13,17 @@ use crate::Complaint;
 type Decoded = Result<Arc<Schema>, String>;
 type LazySchema = LazyLock<Decoded, Box<dyn FnOnce() -> Decoded + Send>>;
 
+fn lazy(decode: impl FnOnce() -> Result<Schema, String> + Send + 'static) -> LazySchema {
+    LazyLock::new(Box::new(|| decode().map(Arc::new)))
+}
+
 /// The schemas of one provider. A run uses few of a large provider's thousands of types, so each
 /// is decoded when it is first asked for.
 pub struct ProviderSchema {
     provider: Arc<Schema>,
     provider_meta: Option<Arc<Schema>>,
     types: BTreeMap<Mode, BTreeMap<String, LazySchema>>,
+    lists: BTreeMap<String, LazySchema>,
     functions: BTreeMap<String, Arc<Signature>>,
     identities: BTreeMap<String, IdentitySchema>,
 }
@@ -66,6 +71,7 @@ impl ProviderSchema {
             provider: Arc::new(provider),
             provider_meta: None,
             types: BTreeMap::new(),
+            lists: BTreeMap::new(),
             functions: BTreeMap::new(),
             identities: BTreeMap::new(),
         }
@@ -88,10 +94,22 @@ impl ProviderSchema {
         type_name: String,
         decode: impl FnOnce() -> Result<Schema, String> + Send + 'static,
     ) -> Self {
-        self.types.entry(mode).or_default().insert(
-            type_name,
-            LazyLock::new(Box::new(|| decode().map(Arc::new))),
-        );
+        let types = self.types.entry(mode).or_default();
+        types.insert(type_name, lazy(decode));
+        self
+    }
+
+    /// Adds the schema of a resource type's list block.
+    pub fn with_list(self, type_name: impl Into<String>, schema: Schema) -> Self {
+        self.with_lazy_list(type_name.into(), || Ok(schema))
+    }
+
+    pub(crate) fn with_lazy_list(
+        mut self,
+        type_name: String,
+        decode: impl FnOnce() -> Result<Schema, String> + Send + 'static,
+    ) -> Self {
+        self.lists.insert(type_name, lazy(decode));
         self
     }
 
@@ -118,6 +136,11 @@ impl ProviderSchema {
             .ok_or(SchemaError::UnknownType)?;
         lazy.as_ref()
             .map_err(|reason| SchemaError::Malformed(reason.clone()))
+    }
+
+    /// The schema of a resource type's list block, if it has one that makes sense.
+    pub fn list(&self, type_name: &str) -> Option<&Arc<Schema>> {
+        self.lists.get(type_name)?.as_ref().ok()
     }
 
     /// The names of all types of one mode, in order.

@@ -41,7 +41,7 @@ pub(crate) fn seen(cause: &Cause) -> String {
 }
 
 /// What was done, to follow a line in parentheses or a colon.
-pub(crate) fn done(repair: Repair, attempts: u32) -> String {
+pub(crate) fn done(cause: &Cause, repair: Repair, attempts: u32) -> String {
     let reads = counted(attempts as usize, "read");
     match repair {
         Repair::Confirmed(id) => format!("confirmed after {reads}{}", origin(id)),
@@ -53,6 +53,10 @@ pub(crate) fn done(repair: Repair, attempts: u32) -> String {
             "accepted after being sent {}",
             counted(attempts as usize, "more time")
         ),
+        Repair::Repeated if *cause == Cause::EarlierRun => {
+            "it can be repeated, and will be planned again".to_owned()
+        }
+        Repair::Repeated => "the create is one that can be repeated; it was sent again".to_owned(),
         Repair::Absent => "it left nothing behind".to_owned(),
     }
 }
@@ -63,6 +67,8 @@ fn origin(id: IdSource) -> &'static str {
         IdSource::Template => "; id from a recipe",
         IdSource::DataSource => "; id from a data source",
         IdSource::Log => "; id from the provider's log",
+        IdSource::Answer => "; id from the cloud's answer",
+        IdSource::Listing => "; id from a listing",
         IdSource::Argument => "; id from an argument",
         IdSource::Import => "; id from an import",
         IdSource::User => "; id given by you",
@@ -103,7 +109,7 @@ pub(crate) fn line(notice: &Notice) -> String {
                 "{}; settled in {}: {}",
                 seen(cause),
                 duration(*waited),
-                done(*repair, *attempts)
+                done(cause, *repair, *attempts)
             )
         }
         Notice::GaveUp {
@@ -142,6 +148,7 @@ pub(crate) fn repair_name(repair: Repair) -> (&'static str, Option<IdSource>) {
         Repair::Confirmed(source) => ("confirmed", Some(source)),
         Repair::Updated(source) => ("updated", Some(source)),
         Repair::SentAgain => ("sent_again", None),
+        Repair::Repeated => ("repeated", None),
         Repair::Absent => ("absent", None),
     }
 }

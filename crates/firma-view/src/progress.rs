@@ -145,7 +145,7 @@ impl Progress {
             if let Some(call) = self.running.borrow_mut().get_mut(subject)
                 && call.activity != Activity::Refresh
             {
-                return call.repairs.push(notice::done(*repair, *attempts));
+                return call.repairs.push(notice::done(cause, *repair, *attempts));
             }
         }
         self.say(subject, &notice::line(notice));

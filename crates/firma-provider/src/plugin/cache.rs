@@ -17,7 +17,7 @@ use super::wire::{IdentitySchemasResponse, SchemaResponse};
 use crate::PluginSettings;
 
 /// Names the format. It must change whenever a run comes to read one more field of `wire::schema`.
-const FOLDER: &str = "schemas-v4";
+const FOLDER: &str = "schemas-v5";
 const MAX_ENTRIES: usize = 64;
 
 /// All that a plugin says about its schemas, still encoded.

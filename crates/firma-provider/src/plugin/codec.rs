@@ -48,6 +48,21 @@ impl<'a> Codec<'a> {
         })
     }
 
+    /// Encodes the body of a list block, and decodes the identities that it finds.
+    pub(crate) fn for_list(
+        source: &'a ProviderSource,
+        schemas: &'a ProviderSchema,
+        type_name: &'a str,
+    ) -> Option<Self> {
+        Some(Self {
+            source,
+            type_name,
+            schema: schemas.list(type_name)?,
+            identity: schemas.identity(type_name),
+            meta: None,
+        })
+    }
+
     pub(crate) fn type_name(&self) -> String {
         self.type_name.to_owned()
     }

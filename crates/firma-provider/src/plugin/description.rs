@@ -43,6 +43,10 @@ impl Description {
                 all = all.with_lazy_resource(mode, named.name, decode);
             }
         }
+        for named in response.list_resources {
+            let decode = move || schema(message(&named.schema)?, protocol);
+            all = all.with_lazy_list(named.name, decode);
+        }
         for named in response.actions {
             let decode = move || {
                 let action: wire::ActionSchema = message(&named.schema)?;

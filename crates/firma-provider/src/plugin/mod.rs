@@ -15,6 +15,7 @@ mod executable;
 mod functions;
 mod grpc;
 mod handshake;
+mod listing;
 mod manual;
 mod output;
 mod process;

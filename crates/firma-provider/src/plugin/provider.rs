@@ -18,8 +18,8 @@ use super::session::{Installed, Session};
 use super::wire::{self, Call};
 use crate::{
     Applied, ApplyRequest, BlockRequest, Complaint, Complaints, ImportKey, ImportRequest, Imported,
-    Lease, LogTap, MoveRequest, Object, Opened, Operation, PlanRequest, Planned, Provider,
-    ProviderSchema, ReadDataRequest, ReadRequest, Reply, UpgradeRequest, ValidateRequest,
+    Lease, ListRequest, LogTap, MoveRequest, Object, Opened, Operation, PlanRequest, Planned,
+    Provider, ProviderSchema, ReadDataRequest, ReadRequest, Reply, UpgradeRequest, ValidateRequest,
 };
 
 /// A provider in a process of its own.
@@ -258,6 +258,11 @@ impl Provider for Plugin {
             Ok(imported)
         })
         .await
+    }
+
+    async fn list(&self, request: ListRequest<'_>) -> Reply<Vec<Value>> {
+        self.gather(async |said| self.identities(request, said).await)
+            .await
     }
 
     async fn move_object(&self, request: MoveRequest<'_>) -> Reply<Object> {

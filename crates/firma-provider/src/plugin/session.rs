@@ -132,6 +132,22 @@ impl Session {
         Box::pin(self.send(&*self.ready().await?, call, request)).await
     }
 
+    /// Makes a call that changes nothing, and gives all the messages of its answer. It is not made
+    /// again after a crash: its callers can do without an answer, and others need the process.
+    pub(crate) async fn ask_for_all<A: Message + Default>(
+        &self,
+        call: Call,
+        request: impl Message,
+    ) -> Result<Vec<A>, Complaint> {
+        let _shared = self.turns.read().await;
+        let life = self.ready().await?;
+        let mut messages = Vec::new();
+        let receive = |message| messages.push(message);
+        let ended = life.connection.stream(call, &request, receive).await;
+        ended.map_err(|error| self.complaint(&life, call, error))?;
+        Ok(messages)
+    }
+
     pub(crate) async fn configure(
         &self,
         request: ConfigureRequest,

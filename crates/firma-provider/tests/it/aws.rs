@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use firma_config::address::{ProviderConfig, ResourceInstance};
 use firma_provider::{
-    ApplyRequest, ImportKey, ImportRequest, LogTap, Operation, RawAttributes, RawIdentity,
-    ReadRequest,
+    ApplyRequest, ImportKey, ImportRequest, ListRequest, LogTap, Operation, RawAttributes,
+    RawIdentity, ReadRequest,
 };
 use firma_value::Value;
 
@@ -183,6 +183,62 @@ async fn an_old_identity_is_upgraded_by_the_provider() {
     let identity = upgraded.identity.unwrap();
     assert_eq!(text(&identity, "bucket"), "b");
     assert_eq!(identity.get("expected_bucket_owner"), None);
+}
+
+/// Two pages of subnets. The second is refused to one who asks about `vpc-denied`.
+fn subnets(_: &str, body: &str) -> (u16, String) {
+    let page = |ids: &[&str], more: &str| {
+        let item = |id| format!("<item><subnetId>{id}</subnetId><vpcId>vpc-1</vpcId></item>");
+        let items: String = ids.iter().map(item).collect();
+        (200, format!("<R><subnetSet>{items}</subnetSet>{more}</R>"))
+    };
+    if body.contains("vpc-empty") {
+        page(&[], "")
+    } else if !body.contains("NextToken=") {
+        page(&["subnet-1", "subnet-2"], "<nextToken>2</nextToken>")
+    } else if body.contains("vpc-denied") {
+        let error = "<R><Errors><Error><Code>Denied</Code></Error></Errors></R>";
+        (403, error.to_owned())
+    } else {
+        page(&["subnet-3"], "")
+    }
+}
+
+#[tokio::test]
+async fn a_listing_is_whole_or_fails() {
+    let url = serve(subnets).await;
+    let rig = Rig::real("aws", "6.46.0");
+    let provider = rig.start().await;
+    configure(&*provider, &aws_arguments(&url, "")).await;
+    let schema = provider.schema().await.unwrap();
+    let list = async |type_name, vpc: &str, limit| {
+        let arguments = format!(r#"{{"filter": [{{"name": "vpc-id", "values": ["{vpc}"]}}]}}"#);
+        let config = &config(&schema.list("aws_subnet").unwrap().block, &arguments);
+        provider
+            .list(ListRequest {
+                type_name,
+                config,
+                limit,
+            })
+            .await
+    };
+
+    let identities = answer(list("aws_subnet", "vpc-1", 3).await);
+    let ids: Vec<_> = identities.iter().map(|it| text(it, "id")).collect();
+    assert_eq!(ids, ["subnet-1", "subnet-2", "subnet-3"]);
+    assert_eq!(answer(list("aws_subnet", "vpc-empty", 3).await), []);
+
+    assert!(schema.list("aws_default_vpc").is_none());
+    for (type_name, vpc, limit, reason) in [
+        ("aws_subnet", "vpc-1", 2, "more than 2"),
+        ("aws_subnet", "vpc-denied", 3, "Denied"),
+        ("aws_default_vpc", "vpc-1", 3, "no list block"),
+    ] {
+        let reply = list(type_name, vpc, limit).await;
+        assert_eq!(reply.value, None);
+        let said = words(&reply.complaints);
+        assert!(said.contains(reason), "{said}");
+    }
 }
 
 struct WithMeta(Standalone, Value);

@@ -223,7 +223,7 @@ impl Referee {
                     Repair::Absent => {
                         mark_late(&|it| it.is_hidden && it.born.elapsed() >= READ_BUDGET / 10 * 9)
                     }
-                    Repair::SentAgain => {}
+                    Repair::SentAgain | Repair::Repeated => {}
                 }
             }
             Notice::GaveUp { cause, waited, .. } => {

@@ -113,7 +113,7 @@ fn story(episode: &Episode) -> Option<(String, String)> {
     let mut result = match result {
         Some(Notice::Settled {
             repair, attempts, ..
-        }) => format!("Repaired: {}.", notice::done(*repair, *attempts)),
+        }) => format!("Repaired: {}.", notice::done(cause, *repair, *attempts)),
         Some(gave_up) => notice::line(gave_up) + ".",
         None => "The run ended first.".to_owned(),
     };

@@ -118,3 +118,19 @@ fn every_repair_is_told() {
     run.tell(EventKind::Failed(Activity::Delete));
     insta::assert_snapshot!(run.transcript());
 }
+
+#[test]
+fn a_repeated_create_is_told_by_the_run_that_sends_it() {
+    let (run, null) = (Run::new(), Value::null(Type::Dynamic));
+    run.repair(Cause::EarlierRun, Repair::Repeated);
+    for repair in [
+        Repair::Repeated,
+        Repair::Confirmed(IdSource::Answer),
+        Repair::Confirmed(IdSource::Listing),
+    ] {
+        run.tell(EventKind::Started(Activity::Create, &null));
+        run.repair(Cause::Unanswered, repair);
+        run.tell(EventKind::Finished(Activity::Create, &with_id(Marks::NONE)));
+    }
+    insta::assert_snapshot!(run.transcript());
+}

@@ -4,6 +4,7 @@
 
 mod call;
 mod function;
+mod listing;
 mod message;
 mod reshape;
 mod schema;
@@ -11,6 +12,7 @@ mod transient;
 
 pub(crate) use call::{Call, Protocol};
 pub(crate) use function::*;
+pub(crate) use listing::*;
 pub(crate) use message::*;
 pub(crate) use reshape::*;
 pub(crate) use schema::*;

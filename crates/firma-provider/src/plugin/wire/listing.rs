@@ -1,0 +1,25 @@
+//! The messages that list the objects of a resource type.
+
+use prost::Message;
+
+use super::{Diagnostic, DynamicValue, Identity};
+
+/// Leaves out the field that asks for each result's whole object.
+#[derive(Clone, Message)]
+pub(crate) struct ListRequest {
+    #[prost(string, tag = "1")]
+    pub(crate) type_name: String,
+    #[prost(message, optional, tag = "2")]
+    pub(crate) config: Option<DynamicValue>,
+    #[prost(int64, tag = "4")]
+    pub(crate) limit: i64,
+}
+
+/// A result, diagnostics, or both.
+#[derive(Clone, Message)]
+pub(crate) struct ListEvent {
+    #[prost(message, optional, tag = "1")]
+    pub(crate) identity: Option<Identity>,
+    #[prost(message, repeated, tag = "4")]
+    pub(crate) diagnostics: Vec<Diagnostic>,
+}
