@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use firma_config::address::Mode;
 use firma_config::{Config, PlacedResource};
-use firma_converge::recipe::{ErrorKind, Recipes, Scope, Selection};
+use firma_converge::recipe::{Basis, ErrorKind, Recipes, Scope, Selection};
 use firma_engine::Review;
 use firma_run::Plugins;
 
@@ -45,11 +45,14 @@ impl<'a> Knowledge<'a> {
         let mut lines = Vec::new();
         for ((name, _), blocks) in types {
             let known = self.of(blocks[0]);
-            let ids = known.ids.iter().map(|it| (LOST, &it.scope));
+            let ids = known.ids.iter().filter(|it| it.listing.is_none());
+            let ids = ids.map(|it| (LOST, &it.scope));
             let errors =
                 (known.errors.iter()).filter_map(|it| Some((describe(it.kind)?, &it.scope)));
-            // An entry for every type says nothing of this one.
-            let is_particular = |(_, scope): &(_, &Scope)| !scope.types.is_empty();
+            // An entry for every type says nothing of this one, and a generated one of no race.
+            let is_particular = |(_, scope): &(_, &Scope)| {
+                !scope.types.is_empty() && scope.basis != Basis::Generated
+            };
             let mut seen = BTreeSet::new();
             let races = ids.chain(errors).filter(is_particular);
             let races: Vec<_> = races.filter(|(race, _)| seen.insert(*race)).collect();

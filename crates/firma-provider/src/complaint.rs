@@ -4,6 +4,9 @@ use derive_more::{Deref, IntoIterator};
 use firma_syntax::{Diagnostic, Severity};
 use firma_value::Path;
 
+/// The summary of the error for a call that the provider's death has cut off.
+pub(crate) const CUT_OFF: &str = "Plugin did not respond";
+
 /// One error or warning from, or about, a provider.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Complaint {
@@ -67,6 +70,11 @@ impl Complaints {
     /// Whether the call failed.
     pub fn has_errors(&self) -> bool {
         self.0.iter().any(Complaint::is_error)
+    }
+
+    /// Whether the provider died during the call, perhaps of another one.
+    pub fn is_cut_off(&self) -> bool {
+        self.errors().any(|it| it.summary == CUT_OFF)
     }
 
     /// The errors, without the warnings.

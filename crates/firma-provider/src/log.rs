@@ -4,6 +4,8 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use tokio::sync::Notify;
+
 /// Beyond this, the oldest lines are dropped though they are watched.
 const MAX_BYTES: usize = 32 << 20;
 
@@ -18,7 +20,7 @@ pub struct LogTap {
 
 /// The lines of all calls of one provider, mixed as they were written. Clones share them.
 #[derive(Clone, Default)]
-pub struct Log(Arc<Mutex<Lines>>);
+pub struct Log(Arc<(Mutex<Lines>, Notify)>);
 
 #[derive(Default)]
 struct Lines {
@@ -40,6 +42,7 @@ impl Log {
         lines.bytes += size(line);
         lines.kept.push_back(line.into());
         while lines.bytes > MAX_BYTES && lines.drop_first() {}
+        self.0.1.notify_waiters();
     }
 
     /// Keeps the lines from now on, until the watch is dropped.
@@ -56,7 +59,7 @@ impl Log {
     }
 
     fn lock(&self) -> MutexGuard<'_, Lines> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.0.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
@@ -87,6 +90,24 @@ impl LogWatch {
         let lines = self.log.lock();
         let skipped = self.start.saturating_sub(lines.first);
         lines.kept.range(skipped..).cloned().collect()
+    }
+
+    /// Waits for the lines after the first `seen`, and counts them in. `None` once some of those
+    /// have been dropped for lack of room.
+    pub async fn more(&self, seen: &mut usize) -> Option<Vec<Arc<str>>> {
+        loop {
+            let pushed = self.log.0.1.notified();
+            let new: Vec<_> = {
+                let lines = self.log.lock();
+                let skipped = (self.start + *seen).checked_sub(lines.first)?;
+                lines.kept.range(skipped..).cloned().collect()
+            };
+            *seen += new.len();
+            if !new.is_empty() {
+                return Some(new);
+            }
+            pushed.await;
+        }
     }
 
     /// Whether its first lines have been dropped for lack of room.

@@ -38,6 +38,11 @@ pub trait Operation {
         false
     }
 
+    /// During recovery, whether the plan goes on to create the instance if no object is found.
+    fn will_create(&self) -> bool {
+        false
+    }
+
     /// Tells the user how the call is going.
     fn tell(&self, _notice: Notice) {}
 

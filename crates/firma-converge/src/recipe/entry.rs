@@ -5,10 +5,11 @@ use std::time::Duration;
 
 use firma_config::{Constraints, Version};
 use firma_journal::Write;
+use firma_value::Value;
 use serde::Deserialize;
 
 use super::cause::innermost;
-use super::{Condition, Pattern, Template};
+use super::{Condition, Listing, Lookup, Pattern, Template};
 
 /// What an entry applies to, and why it is believed.
 #[derive(Debug)]
@@ -51,6 +52,8 @@ pub enum Basis {
     /// Rests on its source alone.
     #[default]
     Report,
+    /// Found by a script.
+    Generated,
 }
 
 /// Ways to find the id of an object whose create lost it.
@@ -68,21 +71,10 @@ pub struct IdRecipe {
     pub placeholder: bool,
     /// The id to import, from the planned values. The import tells the true id.
     pub import: Option<Template>,
-}
-
-/// A read of a data source.
-#[derive(Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Lookup {
-    /// The data source; by default the one named as the resource type is.
-    #[serde(rename = "type")]
-    pub type_name: Option<String>,
-    /// Its arguments, from the resource's planned values.
-    #[serde(default)]
-    pub arguments: BTreeMap<String, Template>,
-    /// The resource's id, from the data source's attributes. `self` is the planned resource.
-    #[serde(default = "Template::id")]
-    pub id: Template,
+    /// The id, from the planned values and `answer`, the cloud's logged answer to the create.
+    pub answer: Option<Template>,
+    /// A list in which the object would be.
+    pub listing: Option<Listing>,
 }
 
 /// What an error's words mean.
@@ -163,6 +155,8 @@ pub struct LogRecipe {
     pub scope: Scope,
     /// Variables that make the provider log them.
     pub environment: BTreeMap<String, String>,
+    /// The message with which the plugin SDK begins a call, before any request.
+    pub begins: Option<Pattern>,
     /// The message of a request, with the group `operation` and perhaps `path`.
     pub request: Pattern,
     /// The message of a response, with the group `status` and perhaps `path`.
@@ -204,4 +198,29 @@ pub struct CreateRecipe {
     pub states: Vec<String>,
     /// The words in those with which the object is at rest. Any other counts as pending.
     pub settled: Option<Pattern>,
+    /// What a second create with the same arguments does.
+    pub repeat: Option<Repeat>,
+    /// The conditions that must all hold for that.
+    pub key: Vec<Condition>,
+    /// Arguments that the create sets by a later write than its first.
+    pub later_arguments: Vec<String>,
+}
+
+impl CreateRecipe {
+    /// What it says of a second create of `planned`.
+    pub fn repeat_of(&self, planned: &Value) -> Option<Repeat> {
+        (self.repeat).filter(|_| self.key.iter().all(|it| it.holds_for(planned)))
+    }
+}
+
+/// What a second create with the same arguments does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Repeat {
+    /// It succeeds, and leaves the same single object.
+    Overwrites,
+    /// It makes no second object, since a name or a key is unique.
+    Refused,
+    /// It may make a second object, or act twice.
+    Never,
 }

@@ -5,11 +5,14 @@
 mod cause;
 mod condition;
 mod entry;
+mod facts;
 mod file;
 mod habits;
+mod lookup;
 pub(crate) mod overlap;
 mod pattern;
 mod template;
+mod written;
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -20,18 +23,23 @@ use firma_config::address::ProviderSource;
 
 pub(crate) use cause::innermost;
 pub use condition::Condition;
-pub use entry::{Basis, CreateRecipe, ErrorKind, ErrorRecipe, IdRecipe, LogRecipe, Lookup, Scope};
+pub use entry::{Basis, CreateRecipe, ErrorKind, ErrorRecipe, IdRecipe, LogRecipe, Repeat, Scope};
+pub use facts::Facts;
 pub use file::{RecipeError, RecipeFile};
 pub use habits::{Habits, Sleep};
+pub use lookup::{Argument, Arguments, Listing, Lookup};
 pub use pattern::Pattern;
 pub use template::Template;
 
 const BUILT_IN: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/recipes.rs"));
+const FACTS: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/facts.rs"));
 
 /// A set of recipe files. Where two entries apply, the one in the earlier file comes first.
 #[derive(Debug, Default)]
 pub struct Recipes {
     files: Vec<RecipeFile>,
+    /// These come after all files.
+    facts: Vec<Facts>,
 }
 
 impl Recipes {
@@ -42,7 +50,9 @@ impl Recipes {
             .map(|(name, text)| RecipeFile::parse(name, text))
             .collect::<Result<Vec<_>, _>>()?;
         files.sort_by_key(|file| file.providers.is_empty());
-        Ok(Self { files })
+        let facts = FACTS.iter().map(|(name, text)| Facts::new(name, text));
+        let facts = facts.collect::<Result<_, _>>()?;
+        Ok(Self { files, facts })
     }
 
     /// Adds a file, ahead of all that are there.
@@ -74,6 +84,11 @@ impl Recipes {
         &self.files
     }
 
+    /// The generated files.
+    pub fn facts(&self) -> &[Facts] {
+        &self.facts
+    }
+
     /// The entries for one resource type. With no `version`, those of every version.
     pub fn select(
         &self,
@@ -82,7 +97,9 @@ impl Recipes {
         type_name: &str,
     ) -> Selection<'_> {
         let mut selection = Selection::default();
-        for file in self.files.iter().filter(|file| file.covers(provider)) {
+        let facts = (self.facts.iter()).filter_map(|it| it.of(provider, type_name));
+        let files = self.files.iter().filter(|file| file.covers(provider));
+        for file in files.chain(facts) {
             let applies = |scope: &Scope| scope.covers(version, type_name);
             selection.local |= file.local;
             let ids = file.ids.iter().filter(|id| applies(&id.scope));

@@ -3,7 +3,7 @@
 use firma_config::address::Mode;
 use firma_journal::{Findings, Write};
 use firma_provider::IdSource;
-use firma_value::{Value, convert, json};
+use firma_value::{Value, json};
 
 use crate::call::Call;
 use crate::intended::Intended;
@@ -235,12 +235,7 @@ pub(super) fn arguments(call: &Call, intended: &Intended) -> Vec<String> {
 fn lookup(call: &Call, lookup: &Lookup, planned: &Value) -> Option<Way> {
     let type_name = lookup.type_name.as_deref().unwrap_or(call.type_name);
     let block = &call.schemas.resource(Mode::Data, type_name).ok()?.block;
-    let mut config = block.empty_value();
-    for (name, template) in &lookup.arguments {
-        let text = Value::string(template.render(|path| text_at(planned, path))?);
-        let value = convert(&text, &block.attributes().get(name.as_str())?.ty).ok()?;
-        config = config.with_attribute(name, value)?;
-    }
+    let config = block.coerce(&lookup.arguments.render(planned)?).ok()?;
     Some(Way::DataSource {
         type_name: type_name.into(),
         config,

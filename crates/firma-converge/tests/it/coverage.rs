@@ -55,6 +55,7 @@ fn table(provider: &str, files: &[&RecipeFile]) -> String {
         let basis = match scope.basis {
             Basis::Mock => "**mock**",
             Basis::Report => "source only",
+            Basis::Generated => "generated",
         };
         let every_type = scope.types.is_empty().then(|| format!("{provider}_*"));
         for type_name in scope.types.iter().cloned().chain(every_type) {

@@ -5,7 +5,9 @@ use std::sync::Arc;
 
 use firma_config::Version;
 use firma_config::address::{Mode, ProviderSource};
-use firma_converge::recipe::{IdRecipe, Lookup, RecipeFile, Recipes, Scope, Template};
+use firma_converge::recipe::{
+    Argument, Arguments, IdRecipe, Listing, RecipeFile, Recipes, Scope, Template,
+};
 use firma_environment::Environment;
 use firma_provider::{Factory, PluginFactory, PluginSettings, ProviderSchema};
 use firma_value::Type;
@@ -109,11 +111,13 @@ fn mistakes(file: &RecipeFile, builds: &[Build]) -> Vec<String> {
             .when
             .iter()
             .chain(&recipe.unless)
+            .chain(&recipe.key)
             .map(|it| it.argument());
         let named = recipe
             .empties
             .iter()
             .chain(&recipe.may_lack)
+            .chain(&recipe.later_arguments)
             .map(String::as_str);
         for name in conditions.chain(named) {
             let has_it = |build: &&Build| {
@@ -144,33 +148,63 @@ fn is_of(type_name: &str, source: &ProviderSource) -> bool {
 }
 
 fn check_id(recipe: &IdRecipe, type_name: &str, build: &Build) -> Result<(), String> {
-    let templates = recipe.template.iter().chain(&recipe.import);
+    let resource = build.block(Mode::Managed, type_name)?;
+    let templates = (recipe.template.iter().chain(&recipe.import)).chain(&recipe.answer);
     for path in templates.flat_map(Template::attributes) {
-        check_argument(build.block(Mode::Managed, type_name)?, path)?;
+        if path[0] != "answer" || recipe.answer.is_none() {
+            check_argument(resource, path)?;
+        }
+    }
+    let data_source =
+        |name: &Option<String>| build.block(Mode::Data, name.as_deref().unwrap_or(type_name));
+    if let Some(listing) = recipe.listing.as_ref().filter(|it| !it.list_resource) {
+        check_listing(listing, resource, data_source(&listing.type_name)?)?;
     }
     let Some(lookup) = &recipe.data_source else {
         return Ok(());
     };
-    let data_source = lookup.type_name.as_deref().unwrap_or(type_name);
-    let resource = build.block(Mode::Managed, type_name)?;
-    check_lookup(lookup, resource, build.block(Mode::Data, data_source)?)
-}
-
-fn check_lookup(lookup: &Lookup, resource: &Block, data_source: &Block) -> Result<(), String> {
-    for (name, template) in &lookup.arguments {
-        check_argument(data_source, std::slice::from_ref(name))
-            .map_err(|mistake| format!("in the data source, {mistake}"))?;
-        (template.attributes()).try_for_each(|path| check_argument(resource, path))?;
-    }
-    for (name, attribute) in data_source.attributes() {
-        if attribute.required && !lookup.arguments.contains_key(&**name) {
-            return Err(format!("the data source requires {name}"));
-        }
-    }
+    let data_source = data_source(&lookup.type_name)?;
+    check_arguments(&lookup.arguments, resource, data_source)?;
     lookup.id.attributes().try_for_each(|path| match path {
         [first, rest @ ..] if first == "self" => check_argument(resource, rest),
         _ => check_text(data_source, path),
     })
+}
+
+fn check_listing(listing: &Listing, resource: &Block, data_source: &Block) -> Result<(), String> {
+    check_arguments(&listing.arguments, resource, data_source)?;
+    let members = (listing.members.iter()).flat_map(|it| it.split('.').chain(["0"]));
+    let member = Vec::from_iter(members.map(String::from));
+    let Some(id) = &listing.id else {
+        let with_id = [&member[..], &["id".into()]].concat();
+        return check_text(data_source, &member).or_else(|_| check_text(data_source, &with_id));
+    };
+    id.attributes().try_for_each(|path| match path {
+        [first, rest @ ..] if first == "self" => check_argument(resource, rest),
+        [first, rest @ ..] if first == "member" => {
+            check_text(data_source, &[&member[..], rest].concat())
+        }
+        _ => Err(format!("{} is neither `self` nor `member`", path[0])),
+    })
+}
+
+fn check_arguments(given: &Arguments, resource: &Block, data_source: &Block) -> Result<(), String> {
+    for (name, argument) in &given.0 {
+        let checked = match argument {
+            Argument::Text(_) => check_argument(data_source, std::slice::from_ref(name)),
+            _ => (data_source.member(name).map(drop)).ok_or(format!("there is no {name}")),
+        };
+        checked.map_err(|mistake| format!("in the data source, {mistake}"))?;
+    }
+    for path in given.templates().into_iter().flat_map(Template::attributes) {
+        check_argument(resource, path)?;
+    }
+    for (name, attribute) in data_source.attributes() {
+        if attribute.required && !given.0.contains_key(&**name) {
+            return Err(format!("the data source requires {name}"));
+        }
+    }
+    Ok(())
 }
 
 /// What only the provider can set is not known before the apply.
@@ -205,6 +239,24 @@ async fn built_in_recipes_agree_with_real_schemas() {
     let specific = recipes.files().iter().filter(|f| !f.providers.is_empty());
     let found: Vec<_> = specific.flat_map(|file| mistakes(file, &builds)).collect();
     assert!(found.is_empty(), "\n{}", found.join("\n"));
+}
+
+#[tokio::test]
+async fn generated_facts_agree_with_the_schemas_of_the_newest_releases() {
+    for facts in Recipes::built_in().unwrap().facts() {
+        let file = facts.whole().unwrap();
+        let source = &file.providers[0];
+        let mut pins = LAB_PROVIDERS.lines().filter_map(|pin| pin.split_once('='));
+        let (name, version) = pins.rfind(|(name, _)| **name == *source.name).unwrap();
+        let found = mistakes(&file, &[Build::start(name, version).await]);
+        assert!(found.is_empty(), "\n{}", found.join("\n"));
+
+        let ids = file.ids.iter().map(|it| &it.scope);
+        for scope in ids.chain(file.creates.iter().map(|it| &it.scope)) {
+            let type_name = &scope.types[0];
+            assert!(facts.of(source, type_name).is_some(), "{type_name}");
+        }
+    }
 }
 
 #[tokio::test]

@@ -19,6 +19,8 @@ pub(crate) struct Call<'a> {
     pub(crate) own_part: &'a dyn Fn(&Value) -> Value,
     /// Called when a deletion has to wait because the object is in use.
     pub(crate) on_blocked: &'a dyn Fn(),
+    /// For a recovery, whether a create follows if it finds nothing.
+    pub(crate) will_create: bool,
 }
 
 impl<'a> Call<'a> {
@@ -29,6 +31,7 @@ impl<'a> Call<'a> {
             sensitive_paths: &[],
             own_part: &Value::clone,
             on_blocked: &|| {},
+            will_create: false,
         }
     }
 }
@@ -58,6 +61,10 @@ impl Operation for Call<'_> {
     fn ignores(&self, argument: &str) -> bool {
         (self.instance.resource)
             .is_some_and(|it| it.block.lifecycle.ignore_changes.covers(argument))
+    }
+
+    fn will_create(&self) -> bool {
+        self.will_create
     }
 
     fn tell(&self, notice: Notice) {

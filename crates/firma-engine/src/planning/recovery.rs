@@ -159,6 +159,10 @@ impl<'a> Recovery<'a> {
     ) -> Result<Option<Prior>, Diagnostics> {
         let earlier = Call {
             address: &written_as,
+            will_create: self.request.goal.mode() == PlanMode::Normal
+                && written_as == instance.address
+                && state.view().current(&written_as).is_none()
+                && BlockInstance::of(&instance.pass.eval, &written_as).is_some(),
             ..Call::new(instance)
         };
         let reply = instance.client().recover(&earlier).await;

@@ -10,6 +10,7 @@ use firma_config::address::ProviderSource;
 
 use super::output::Panic;
 use crate::Complaint;
+use crate::complaint::CUT_OFF;
 
 /// Why a plugin did not come up.
 #[derive(Debug, thiserror::Error)]
@@ -70,7 +71,7 @@ impl CallError {
                 let (ending, cause) = (ending(death.status), death.cause(told));
                 let detail =
                     format!("Provider {source} {ending} and did not answer {call}.{cause}");
-                Complaint::error("Plugin did not respond", detail)
+                Complaint::error(CUT_OFF, detail)
             }
         }
     }
@@ -98,7 +99,7 @@ impl Death {
             "Provider {source} has died {starts} times, and is not started again. The last time, \
              it {ending}.{cause}"
         );
-        Complaint::error("Plugin did not respond", detail)
+        Complaint::error(CUT_OFF, detail)
     }
 
     fn cause(&self, briefly: bool) -> String {
