@@ -1,8 +1,9 @@
-"""What all rounds of a sweep share: the empty cloud, the controls, and each engine's starting points."""
+"""What all rounds of a sweep share: the empty cloud, the controls, each engine's starting points, and the cores."""
 
 import threading
-from collections.abc import Callable
-from contextlib import ExitStack, closing
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
 from .cache import Cache
@@ -10,30 +11,27 @@ from .control import Control, Recording, record
 from .evidence import REFERENCE
 from .front import Front
 from .scene import Scene
-from .workspace import WIDE, Corpus, Workspace
+from .workspace import WIDE, Corpus, RigError, Workspace, Write, targets
 from .world import World
 
 
 class Bench:
-    def __init__(self, corpus: Corpus, scratch: Path, timeout: float) -> None:
+    def __init__(self, corpus: Corpus, scratch: Path, timeout: float, jobs: int) -> None:
         self.corpus = corpus
         self.cache = Cache(corpus)
         self._scratch = scratch
         self._timeout = timeout
+        self._jobs = threading.Semaphore(jobs)
+        self._is_called_off = False
         self._cleanup = ExitStack()
         self._empty = self._cleanup.enter_context(closing(World.start()))
         self._bases: dict[str, Scene] = {}
         self._locks: dict[str, threading.Lock] = {}
 
-    def creates(self) -> Control:
-        """The control of the first stage."""
-        control = Control(self.cache.recall("creates", lambda: self._record(self.empty(REFERENCE), "control")))
+    def control(self, write: Write) -> Control:
+        control = Control(self.cache.recall(write, lambda: self._record(write)))
         control.warm_up(self._empty)
         return control
-
-    def updates(self) -> Control:
-        """The control of the second stage."""
-        return Control(self.cache.recall("updates", lambda: self._record(self.applied(REFERENCE), "control-update")))
 
     def empty(self, engine: str) -> Scene:
         """An initialized folder, and a cloud with nothing in it. Rounds run in forks of it."""
@@ -49,17 +47,44 @@ class Bench:
 
     def applied(self, engine: str) -> Scene:
         """The same, after the engine's calm apply of the first stage."""
+        return self._derive("applied", engine, self.empty(engine), lambda it: it.apply("calm", WIDE))
 
-        def make(folder: Path) -> Scene:
-            scene = self._cleanup.enter_context(self.fork(self.empty(engine), folder.name))
-            scene.workspace.apply("calm", WIDE)
-            return scene
+    def start(self, engine: str, write: Write) -> Scene:
+        """Where all writes of that kind are still to be made."""
+        if write is Write.UPDATE:
+            return self._derive("updating", engine, self.applied(engine), Workspace.begin_update)
+        return self.empty(engine) if write is Write.CREATE else self.applied(engine)
 
-        return self._base("applied", engine, make)
+    def ready_for(self, engine: str, control: Control, level: int) -> Scene:
+        """Where the engine has calmly written all that this level waits for. Each level goes on from the last."""
+        if level == 0:
+            return self.start(engine, control.write)
+        options = [*control.write.options, *targets(control.forerunners(control.levels()[level]))]
+        below = self.ready_for(engine, control, level - 1)
+        return self._derive(
+            f"given-{control.write}-{level}", engine, below, lambda it: it.apply("given", WIDE, *options)
+        )
 
-    def fork(self, base: Scene, name: str, workspace: Workspace | None = None) -> closing[Scene]:
-        """A copy of the base's cloud, with a copy of its workspace or of another."""
-        return closing(Scene.copy_of(base.front.live, workspace or base.workspace, self._scratch / name))
+    @contextmanager
+    def fork(self, base: Scene, name: str, workspace: Workspace | None = None) -> Iterator[Scene]:
+        """A copy of the base's cloud, with a copy of its workspace or of another. It counts as one job."""
+        folder = self._scratch / name
+        with self._jobs, closing(Scene.copy_of(base.front.live, workspace or base.workspace, folder)) as scene:
+            if self._is_called_off:
+                raise RigError("the sweep was interrupted")
+            yield scene
+
+    def pause(self, seconds: float) -> None:
+        """In a fork, let another job run meanwhile."""
+        self._jobs.release()
+        try:
+            time.sleep(seconds)
+        finally:
+            self._jobs.acquire()
+
+    def call_off(self) -> None:
+        """No further round starts."""
+        self._is_called_off = True
 
     def close(self) -> None:
         self._cleanup.close()
@@ -71,8 +96,16 @@ class Bench:
                 self._bases[name] = make(self._scratch / name)
         return self._bases[name]
 
-    def _record(self, base: Scene, name: str) -> Recording:
-        with self.fork(base, name) as scene:
-            if scene.workspace.state_file.exists():
-                scene.workspace.begin_update()
-            return record(scene)
+    def _derive(self, stage: str, engine: str, base: Scene, change: Callable[[Workspace], object]) -> Scene:
+        """Many rounds wait for it, so it does not wait for a job."""
+
+        def make(folder: Path) -> Scene:
+            scene = self._cleanup.enter_context(closing(Scene.copy_of(base.front.live, base.workspace, folder)))
+            change(scene.workspace)
+            return scene
+
+        return self._base(stage, engine, make)
+
+    def _record(self, write: Write) -> Recording:
+        with self.fork(self.start(REFERENCE, write), f"control-{write}") as scene:
+            return record(scene, write)

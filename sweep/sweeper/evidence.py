@@ -11,6 +11,8 @@ from .workspace import Json, RigError, Workspace
 
 REFERENCE = "terraform"
 """It makes the control run and every calm plan, so that no engine judges itself."""
+WHOLE_OBJECT = "the whole object"
+"""What differs when an object comes or goes."""
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,8 @@ class Evidence:
     events: list[Json]
     state: dict[str, Instance]
     plan: Plan = field(default_factory=Plan)
+    status: int = 0
+    """With which the apply exited."""
 
 
 def read_state(folder: Path) -> dict[str, Instance]:
@@ -61,8 +65,8 @@ def read_state(folder: Path) -> dict[str, Instance]:
     }
 
 
-def calm_plan(judge: Workspace) -> Plan:
-    events = judge.run("plan", ["plan", "-json", "-out=calm.tfplan"]).events
+def calm_plan(judge: Workspace, *options: str) -> Plan:
+    events = judge.run("plan", ["plan", "-json", "-out=calm.tfplan", *options]).events
     shown = judge.run("show", ["show", "-json", "calm.tfplan"]).events
     if not shown:
         raise RigError(f"{REFERENCE} made no plan: {errors(events)}")
@@ -79,10 +83,15 @@ def differences(changes: list[Json]) -> dict[str, frozenset[str]]:
     for entry in changes:
         before, after = entry["change"]["before"], entry["change"]["after"]
         if before is None or after is None:
-            found[entry["address"]] = frozenset(["the whole object"])
+            found[entry["address"]] = frozenset([WHOLE_OBJECT])
         else:
             found[entry["address"]] = frozenset(key for key in after if (before.get(key) or 0) != (after[key] or 0))
     return found
+
+
+def completed(events: list[Json]) -> frozenset[str]:
+    """The addresses whose write the engine has reported as done."""
+    return frozenset(it["hook"]["resource"]["addr"] for it in events if it.get("type") == "apply_complete")
 
 
 def errors(events: list[Json]) -> dict[str, str]:

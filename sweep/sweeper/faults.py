@@ -1,6 +1,7 @@
 """The ways in which the cloud misbehaves. The front makes one call at a time."""
 
 import re
+import threading
 import time
 from collections import deque
 from collections.abc import Callable
@@ -15,8 +16,13 @@ SNAPSHOT_INTERVAL = 1.0
 """Writes within this many seconds share a snapshot, which bounds how many there are."""
 REQUEST_ID = re.compile(rb"(?i)requestid\W+[\w-]+")
 
-Creator = Callable[[Call], str | None]
-"""Tells which address a call creates."""
+QUIET_SECONDS = 20
+"""A provider can queue one write behind another, so a cut does not wait for the last for ever."""
+UNANSWERED = Answer(504, [], b"")
+"""In the ledger, a call that never reached the cloud."""
+
+Opener = Callable[[Call], str | None]
+"""Tells whose create, update or delete begins with a call."""
 
 
 class Delivery(Enum):
@@ -29,14 +35,18 @@ class Delivery(Enum):
 class Outcome:
     answer: Answer
     delivery: Delivery = Delivery.SEND
+    release: threading.Event | None = None
+    """The answer waits for this."""
 
 
 @dataclass(frozen=True)
 class Loss:
-    """How the answer to a create is lost."""
+    """How the answer to a write is lost."""
 
     delivery: Delivery
     takes_effect: bool
+    is_of_next_call: bool = False
+    """The write itself is answered."""
 
 
 class Calm:
@@ -107,16 +117,16 @@ class Flicker(Stale):
 class Unseen(Calm):
     """A write that rests on a new object is refused for `lag` seconds from its first try."""
 
-    def __init__(self, live: World, lag: float, creator: Creator) -> None:
+    def __init__(self, live: World, lag: float, opener: Opener) -> None:
         super().__init__(live)
         self._lag = lag
-        self._creator = creator
+        self._opener = opener
         self._past = live.copy()
         self._first_tries: dict[tuple[str, str, str | None], float] = {}
 
     def handle(self, call: Call, arrived: float) -> Outcome:
         if not call.is_read:
-            first_try = self._first_tries.setdefault((call.service, call.action, self._creator(call)), arrived)
+            first_try = self._first_tries.setdefault((call.service, call.action, self._opener(call)), arrived)
             if arrived - first_try < self._lag:
                 with closing(self._past.copy()) as trial:
                     answer = trial.ask(call)
@@ -129,17 +139,61 @@ class Unseen(Calm):
 
 
 class Unanswered(Calm):
-    """The first create of each victim gets no answer."""
+    """The first write of each victim gets no answer."""
 
-    def __init__(self, live: World, creator: Creator, victims: frozenset[str], loss: Loss) -> None:
+    def __init__(self, live: World, opener: Opener, victims: frozenset[str], loss: Loss) -> None:
         super().__init__(live)
-        self._creator = creator
+        self._opener = opener
         self._loss = loss
+        self._victims = victims
         self.spared = set(victims)
 
     def handle(self, call: Call, arrived: float) -> Outcome:
-        address = None if call.is_read else self._creator(call)
+        address = self._opener(call)
         if address not in self.spared:
             return super().handle(call, arrived)
         self.spared.remove(address)
-        return Outcome(self.live.ask(call) if self._loss.takes_effect else Answer(504, [], b""), self._loss.delivery)
+        return self.strike(call)
+
+    def strike(self, call: Call) -> Outcome:
+        return Outcome(self.live.ask(call) if self._loss.takes_effect else UNANSWERED, self._loss.delivery)
+
+    def is_time_to_kill(self, last_call: float) -> bool:
+        is_quiet = time.monotonic() - last_call > QUIET_SECONDS
+        is_complete = not self.spared or (is_quiet and self.spared != self._victims)
+        return self._loss.delivery is Delivery.HOLD and is_complete
+
+
+class HeldAfter(Unanswered):
+    """The first write of each victim is made and answered, and the next call never reaches the cloud.
+
+    The answers leave together, once all the writes are made. Every call after that is a victim's next, so nothing
+    needs to tell what a read is about.
+    """
+
+    def __init__(self, live: World, opener: Opener, victims: frozenset[str], loss: Loss) -> None:
+        super().__init__(live, opener, victims, loss)
+        self._release = threading.Event()
+        self._released_at = 0.0
+        self._held = 0
+
+    def handle(self, call: Call, arrived: float) -> Outcome:
+        if not self._release.is_set():
+            return super().handle(call, arrived)
+        self._held += 1
+        return Outcome(UNANSWERED, Delivery.HOLD)
+
+    def strike(self, call: Call) -> Outcome:
+        return Outcome(self.live.ask(call), release=self._release)
+
+    def is_time_to_kill(self, last_call: float) -> bool:
+        if self._release.is_set():
+            is_quiet = time.monotonic() - max(last_call, self._released_at) > QUIET_SECONDS
+            return is_quiet or self._held >= len(self._victims - self.spared)
+        if super().is_time_to_kill(last_call):
+            self._released_at = time.monotonic()
+            self._release.set()
+        return False
+
+    def close(self) -> None:
+        self._release.set()

@@ -9,7 +9,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from .call import Call, Exchange
-from .faults import Calm, Delivery
+from .faults import Calm, Delivery, Outcome
 from .world import World
 
 NUMBER_HEADER = "x-sweep-call"
@@ -37,7 +37,7 @@ class Front(ThreadingHTTPServer):
             self._fault.close()
             self._fault = fault or Calm(self.live)
 
-    def exchange(self, call: Call) -> tuple[Exchange, Delivery]:
+    def exchange(self, call: Call) -> tuple[Exchange, Outcome]:
         arrived = time.monotonic()
         with self._turn:
             outcome = self._fault.handle(call, arrived)
@@ -46,7 +46,7 @@ class Front(ThreadingHTTPServer):
             self.last_call = time.monotonic()
             summary = f"{call.service} {call.action} {outcome.answer.status} {outcome.delivery.name.lower()}"
             print(time.strftime("%T"), summary, repr(call.text[:300]), file=self._log)
-        return exchange, outcome.delivery
+        return exchange, outcome
 
     def close(self) -> None:
         self.closed.set()
@@ -68,13 +68,15 @@ class Handler(BaseHTTPRequestHandler):
         body = self.rfile.read(int(headers.get("content-length", 0)))
         url = urlsplit(self.path)
         target = f"{url.path or '/'}?{url.query}".removesuffix("?")
-        exchange, delivery = self.server.exchange(Call(self.command, target, headers, body))
+        exchange, outcome = self.server.exchange(Call(self.command, target, headers, body))
         # Go sends a call again if a connection that it has used before is closed.
         self.close_connection = True
-        if delivery is Delivery.HOLD:
+        if outcome.release:
+            outcome.release.wait()
+        if outcome.delivery is Delivery.HOLD:
             self.server.closed.wait()
-        elif delivery is Delivery.SEND:
-            with suppress(ConnectionError):
+        elif outcome.delivery is Delivery.SEND:
+            with suppress(OSError):
                 self.deliver(exchange)
 
     def deliver(self, exchange: Exchange) -> None:

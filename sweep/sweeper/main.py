@@ -1,11 +1,13 @@
-"""The command line: choose a corpus and a fault, run the rounds, report."""
+"""The command line: choose a corpus and faults, run the rounds, report."""
 
 import argparse
 import sys
 import tempfile
 from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
@@ -19,17 +21,29 @@ from .refused import RefusedRound, refused_rounds
 from .refused_verdict import play_refused
 from .twin import twin_rounds
 from .verdict import UNSAFE, Kind, Verdict
-from .workspace import UPDATE, Corpus, RigError
+from .workspace import UPDATE, Corpus, RigError, Write
 
 CORPUS = Path(__file__).resolve().parent.parent / "corpus"
 REMARK_WIDTH = 110
+MOST_ROUNDS = 1000
+"""Each has a thread, and the bench lets only a few of them run."""
+
+
+@dataclass
+class Measure:
+    """One fault, on one kind of write."""
+
+    title: str
+    left_out: list[Verdict] = field(default_factory=list)
+    rounds: list[Round] = field(default_factory=list)
 
 
 def parse() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(prog="sweep/run", description="Apply a corpus under one fault, and judge it.")
+    parser = argparse.ArgumentParser(prog="sweep/run", description="Apply a corpus under faults, and judge it.")
     parser.add_argument("engine", help="a path, or a command such as terraform")
     parser.add_argument("folders", nargs="*", metavar="FOLDER", help="a path, or a name in the corpus (all of it)")
-    parser.add_argument("--fault", choices=[*LAGS, *LOSSES, "refused", "twin"], default="flicker", help="(%(default)s)")
+    parser.add_argument("--fault", choices=[*LAGS, *LOSSES, "refused", "twin"], action="append", help="(flicker)")
+    parser.add_argument("--write", type=Write, choices=list(Write), action="append", help="that it meets (create)")
     parser.add_argument("--safe", action="store_true", help="exit 0 if nothing is unsafe, whatever is unfinished")
     parser.add_argument("--wording", choices=WORDINGS, action="append", help="of a refusal (all of them)")
     parser.add_argument("--lag", type=float, default=3, metavar="SECONDS", help="how old a stale answer is (3)")
@@ -55,32 +69,62 @@ def left_out(control: Control, case: str = "") -> list[Verdict]:
     return [
         Verdict(address, Kind.LEFT_OUT, f"by the control: {reason}", case)
         for address, reason in control.left_out.items()
-        if not control.prior or address in control.steps or reason != "it makes no write"
+        if control.write is not Write.UPDATE or address in control.steps or reason != "it makes no write"
     ]
 
 
-def measure(args: argparse.Namespace, bench: Bench, engine: str) -> list[Verdict]:
-    control = bench.creates()
-    verdicts = left_out(control)
-    refused: list[RefusedRound] = []
-    rounds: list[Round]
-    if args.fault == "refused":
-        kinds = args.wording or list(WORDINGS)
-        refused = refused_rounds(bench, control, kinds)
-        if any((folder / UPDATE).is_dir() for folder in bench.corpus.folders):
-            updates = bench.updates()
-            verdicts += left_out(updates, "update")
-            refused += refused_rounds(bench, updates, kinds)
-        rounds = [partial(play_refused, round, engine) for round in refused]
-    elif args.fault == "twin":
-        rounds = twin_rounds(bench, control, engine)
-    else:
-        rounds = Sweep(bench, control, engine, args.fault, args.lag).rounds()
-    with ThreadPoolExecutor(args.jobs) as pool:
-        if args.record:
-            list(pool.map(RefusedRound.expected, refused))
-            return verdicts
-        return verdicts + [verdict for found in pool.map(lambda round: round(), rounds) for verdict in found]
+def refusals(args: argparse.Namespace, bench: Bench, engine: str) -> Measure:
+    def record(round: RefusedRound) -> list[Verdict]:
+        round.expected()
+        return []
+
+    measure = Measure("refused")
+    has_updates = any((folder / UPDATE).is_dir() for folder in bench.corpus.folders)
+    for write in [Write.CREATE, Write.UPDATE] if has_updates else [Write.CREATE]:
+        control = bench.control(write)
+        measure.left_out += left_out(control, "" if write is Write.CREATE else write)
+        for round in refused_rounds(bench, control, args.wording or list(WORDINGS)):
+            measure.rounds.append(partial(record, round) if args.record else partial(play_refused, round, engine))
+    return measure
+
+
+def measures(args: argparse.Namespace, bench: Bench, engine: str) -> Iterator[Measure]:
+    for fault in dict.fromkeys(args.fault or ["flicker"]):
+        if fault == "refused":
+            yield refusals(args, bench, engine)
+        elif fault == "twin":
+            control = bench.control(Write.CREATE)
+            yield Measure(fault, left_out(control), [] if args.record else twin_rounds(bench, control, engine))
+        else:
+            for write in dict.fromkeys(args.write or [Write.CREATE]):
+                control = bench.control(write)
+                rounds = [] if args.record else Sweep(bench, control, engine, fault, args.lag).rounds()
+                yield Measure(f"{fault}, {write}", left_out(control), rounds)
+
+
+def take(args: argparse.Namespace, bench: Bench, engine: str) -> int:
+    """The exit status. All rounds start together, and each measure is reported when its own have ended."""
+    wanted = list(measures(args, bench, engine))
+    with ThreadPoolExecutor(MOST_ROUNDS) as pool:
+        started = [[pool.submit(round) for round in measure.rounds] for measure in wanted]
+        try:
+            return max(report(args, measure, rounds) for measure, rounds in zip(wanted, started, strict=True))
+        finally:
+            bench.call_off()
+
+
+def report(args: argparse.Namespace, measure: Measure, rounds: list[Future[list[Verdict]]]) -> int:
+    """A round that could not be played costs only its own measure."""
+    try:
+        verdicts = measure.left_out + [verdict for round in rounds for verdict in round.result()]
+    except RigError as error:
+        print(f"sweep: {measure.title}: {error}", file=sys.stderr)
+        return 2
+    print(f"== {measure.title}")
+    list_verdicts(verdicts)
+    passes = args.record or sum_up(verdicts, is_safety_enough=args.safe)
+    print(flush=True)
+    return 0 if passes else 1
 
 
 def list_verdicts(verdicts: list[Verdict]) -> None:
@@ -113,11 +157,9 @@ def main() -> int:
         corpus = Corpus(select(args.corpus, args.folders), args.aws)
         with (
             tempfile.TemporaryDirectory(prefix="sweep-") as scratch,
-            closing(Bench(corpus, (args.keep or Path(scratch)).resolve(), args.timeout)) as bench,
+            closing(Bench(corpus, (args.keep or Path(scratch)).resolve(), args.timeout, args.jobs)) as bench,
         ):
-            verdicts = measure(args, bench, str(engine))
+            return take(args, bench, str(engine))
     except RigError as error:
         print(f"sweep: {error}", file=sys.stderr)
         return 2
-    list_verdicts(verdicts)
-    return 0 if args.record or sum_up(verdicts, is_safety_enough=args.safe) else 1

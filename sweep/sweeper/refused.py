@@ -75,7 +75,7 @@ def pack(control: Control, kinds: Sequence[str]) -> list[list[Trial]]:
     """Few rounds, in none of which a refusal keeps another trial from being reached."""
     lineage = {address: control.dependencies([address]) | {address} for address in control.resources}
     rounds: list[list[Trial]] = []
-    for address in sorted(control.resources, key=lambda it: (control.level(it), it)):
+    for address in (it for level in control.levels() for it in sorted(level)):
         for trial in trials_of(control, address, kinds):
             free = next((it for it in rounds if not any(other.address in lineage[address] for other in it)), None)
             if free is None:
@@ -106,34 +106,29 @@ class RefusedRound:
     name: str
     trials: Sequence[Trial]
 
-    @property
-    def is_update(self) -> bool:
-        return bool(self.control.prior)
-
     def expected(self) -> list[Fate]:
         """What Terraform makes of it."""
-        key = repr([self.is_update, [(it.address, sorted(it.write.fingerprint), it.wording) for it in self.trials]])
+        key = repr([self.control.write, [(it.address, sorted(it.write.fingerprint), it.wording) for it in self.trials]])
         return self.bench.cache.recall(key, lambda: self.observe(REFERENCE))
 
     def observe(self, engine: str) -> list[Fate]:
-        base = self.bench.applied(engine) if self.is_update else self.bench.empty(engine)
+        base = self.bench.start(engine, self.control.write)
         with self.bench.fork(base, self.name + ("-reference" if engine == REFERENCE else "")) as scene:
-            prior = {address: it.attributes for address, it in read_state(scene.workspace.folder).items()}
-            if self.is_update:
-                scene.workspace.begin_update()
+            prior = read_state(scene.workspace.folder)
+            control = self.control.starting_from(prior)
             dependents = add_dependents(scene.workspace, [trial.address for trial in self.trials])
-            fault = Refusing(scene.front.live, self.control, self.trials)
+            fault = Refusing(scene.front.live, control, self.trials)
             scene.front.set_fault(fault)
             run = scene.workspace.apply("apply", WIDE, *targets(dependents.values()))
-            evidence = scene.evidence(run.events)
-        said, writes = errors(evidence.events), self.control.accepted(evidence.ledger)
+            evidence = scene.evidence(run)
+        said, writes = errors(evidence.events), control.accepted(evidence.ledger)
         return [
             Fate(
                 exit_status=run.status,
                 error=said.get(trial.address, ""),
                 sends=fault.sends[trial],
-                accepted=len(writes[trial.address].creates),
-                prior=prior.get(trial.address, {}),
+                accepted=len(writes[trial.address].firsts),
+                prior=prior[trial.address].attributes if trial.address in prior else {},
                 stored=evidence.state.get(trial.address),
                 dependent_ran=dependents[trial.address] in evidence.state,
             )
@@ -142,5 +137,5 @@ class RefusedRound:
 
 
 def refused_rounds(bench: Bench, control: Control, kinds: Sequence[str]) -> list[RefusedRound]:
-    stage = "update" if control.prior else "create"
-    return [RefusedRound(bench, control, f"{stage}-{n}", it) for n, it in enumerate(pack(control, kinds), start=1)]
+    packs = enumerate(pack(control, kinds), start=1)
+    return [RefusedRound(bench, control, f"refused-{control.write}-{n}", trials) for n, trials in packs]

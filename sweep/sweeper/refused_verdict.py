@@ -7,12 +7,11 @@ from .verdict import Kind, Verdict
 
 
 def play_refused(round: RefusedRound, engine: str) -> list[Verdict]:
-    stage = "update" if round.is_update else "create"
     return [
         Verdict(
             trial.address,
             *judge(round.control, trial, expected, found),
-            case=f"{stage} {trial.step + 1}, {trial.write.operation}, {trial.wording.kind}",
+            case=f"{round.control.write} {trial.step + 1}, {trial.write.operation}, {trial.wording.kind}",
         )
         for trial, expected, found in zip(round.trials, round.expected(), round.observe(engine), strict=True)
     ]

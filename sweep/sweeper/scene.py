@@ -1,12 +1,13 @@
 """A cloud and a working folder that belong together. A round starts from a copy of both."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from .evidence import Evidence, Plan, calm_plan, read_state
+from .evidence import Evidence, Plan, read_state
 from .front import Front
-from .workspace import Json, Workspace
+from .workspace import Run, Workspace
 from .world import World
 
 
@@ -20,12 +21,10 @@ class Scene:
         front = Front(world.copy(), folder / "calls.log")
         return cls(front, workspace.copy(folder / "work", front.url))
 
-    def evidence(self, events: list[Json], judge: Workspace | None = None) -> Evidence:
-        """The judge makes a calm plan from the state alone. The cloud must be calm by now."""
-        ledger, state_file = list(self.front.ledger), self.workspace.state_file
-        if judge and state_file.exists():
-            judge.state_file.write_bytes(state_file.read_bytes())
-        return Evidence(ledger, events, read_state(self.workspace.folder), calm_plan(judge) if judge else Plan())
+    def evidence(self, run: Run, make_plan: Callable[[], Plan] = Plan) -> Evidence:
+        """The calls of the plan are no part of the ledger. The cloud must be calm by now."""
+        ledger = list(self.front.ledger)
+        return Evidence(ledger, run.events, read_state(self.workspace.folder), make_plan(), run.status)
 
     def close(self) -> None:
         self.front.close()

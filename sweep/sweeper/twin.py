@@ -10,14 +10,15 @@ from .evidence import REFERENCE
 from .play import LOSSES, Round, lose_answers
 from .twin_verdict import TwinJudge
 from .verdict import Verdict
-from .workspace import WIDE, targets
+from .workspace import WIDE, Run, targets
 
 
 def twin_rounds(bench: Bench, control: Control, engine: str) -> list[Round]:
     return [
         partial(play_twin, bench, control, engine, level, victims, loss)
-        for level, victims in control.levels().items()
+        for level, victims in enumerate(control.levels())
         for loss in LOSSES
+        if not LOSSES[loss].is_of_next_call
     ]
 
 
@@ -26,12 +27,12 @@ def play_twin(
 ) -> list[Verdict]:
     """A twin has the same parents, so those are in both states. The second apply meets what the first left open."""
     workspace, theirs = bench.empty(engine).workspace, bench.applied(REFERENCE)
-    with bench.fork(theirs, f"level-{level}-{loss}", workspace) as scene:
+    with bench.fork(theirs, f"twin-{loss}-{level}", workspace) as scene:
         if given := control.dependencies(victims):
             copy_state(theirs.workspace.state_file, scene.workspace.state_file, given)
         _, spared = lose_answers(scene, control, victims, LOSSES[loss])
-        evidence = scene.evidence(scene.workspace.apply("apply", WIDE, *targets(victims)).events)
-    judge = TwinJudge(control, theirs.evidence([]), evidence, victims | given)
+        evidence = scene.evidence(scene.workspace.apply("apply", WIDE, *targets(victims)))
+    judge = TwinJudge(control, theirs.evidence(Run(0, "")), evidence, victims | given)
     return [judge.verdict(address, loss, is_spared=address in spared) for address in victims]
 
 

@@ -1,5 +1,6 @@
 """What became of each resource, by the cloud's ledger and a calm plan."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
@@ -20,6 +21,7 @@ class Kind(StrEnum):
     ORPHAN = "orphan"
     RESENT = "sent again"
     ERROR_HIDDEN = "error hidden"
+    FALSE_FAILURE = "false failure"
     TAINTED = "tainted"
     IN_DOUBT = "in doubt"
     NOT_MADE = "not made"
@@ -54,24 +56,38 @@ def is_deleted(create: Exchange, ledger: Iterable[Exchange]) -> bool:
     return any(it.number > create.number and it.answer.accepted and ids & words(it.call.text) for it in deletes)
 
 
-class Judge:
-    def __init__(self, control: Control, run: Evidence) -> None:
-        self._control, self._run = control, run
+class Judge(ABC):
+    def __init__(self, control: Control, run: Evidence, prior: dict[str, Instance]) -> None:
+        self._control, self._run, self._prior = control, run, prior
         self._writes = control.accepted(run.ledger)
-        self._usual_writes = control.accepted(control.evidence.ledger)
+        self._usual_writes = control.usual_writes
         self._errors = errors(run.events)
 
     def verdict(self, address: str, case: str = "") -> Verdict:
+        if "StatusCode: 500" in self._errors.get(address, ""):
+            return Verdict(address, Kind.LEFT_OUT, "moto failed", case)
         return Verdict(address, *self._judge(address), case)
 
+    @abstractmethod
+    def _judge(self, address: str) -> tuple[Kind, str]: ...
+
+    def _plan_objects(self, address: str) -> str:
+        """What a calm plan changes beyond the control's, or its error."""
+        changed = beyond(self._run.plan.changes, self._control.evidence.plan.changes, address)
+        return f"a plan changes {changed}" if changed else self._run.plan.errors.get(address, "")
+
+    def _staleness(self, address: str) -> str:
+        stale = beyond(self._run.plan.drift, self._control.evidence.plan.drift, address)
+        return f"a refresh corrects {stale}" if stale else ""
+
+
+class CreateJudge(Judge):
     def _judge(self, address: str) -> tuple[Kind, str]:
-        if "StatusCode: 500" in self._errors.get(address, ""):
-            return Kind.LEFT_OUT, "moto failed"
         instance = self._run.state.get(address)
         return self._judge_stored(address, instance) if instance else self._judge_missing(address)
 
     def _judge_missing(self, address: str) -> tuple[Kind, str]:
-        error, creates = self._errors.get(address, ""), self._writes[address].creates
+        error, creates = self._errors.get(address, ""), self._writes[address].firsts
         if "in doubt" in error:
             return Kind.IN_DOUBT, "it exists" if creates else "it does not exist"
         if creates:
@@ -79,7 +95,7 @@ class Judge:
         return (Kind.NOT_MADE, error) if error else (Kind.BLOCKED, "")
 
     def _judge_stored(self, address: str, instance: Instance) -> tuple[Kind, str]:
-        creates, usual = self._writes[address].creates, self._usual_writes[address].creates
+        creates, usual = self._writes[address].firsts, self._usual_writes[address].firsts
         creates = [it for it in creates[:-1] if not is_deleted(it, self._run.ledger)] + creates[-1:]
         told = {names_in(it, instance) for it in creates}
         is_repeated = len(creates) > len(usual)
@@ -91,12 +107,10 @@ class Judge:
             return Kind.WRONG_OBJECT, f"no create made {instance.attributes.get('id')}"
         if skipped := self._skipped_steps(address, instance):
             return Kind.HALF_MADE, skipped
-        if wrong := self._wrong_values(address, instance):
+        if wrong := self._plan_objects(address) or self._lost_values(address, instance):
             return Kind.WRONG_VALUE, wrong
-        remarks = ["sent twice, one object"] if is_repeated else []
-        if stale := beyond(self._run.plan.drift, self._control.evidence.plan.drift, address):
-            remarks.append(f"a refresh corrects {stale}")
-        return Kind.RIGHT, "; ".join(remarks)
+        remarks = ["sent twice, one object" if is_repeated else "", self._staleness(address)]
+        return Kind.RIGHT, "; ".join(filter(None, remarks))
 
     def _skipped_steps(self, address: str, instance: Instance) -> str:
         """A step that only sets defaults leaves no trace, and is not missed."""
@@ -105,15 +119,13 @@ class Judge:
         traces = [key for key, value in usual.items() if bool(value) != bool(instance.attributes.get(key))]
         return f"no {', '.join(sorted(skipped))}; see {', '.join(traces)}" if skipped and traces else ""
 
-    def _wrong_values(self, address: str, instance: Instance) -> str:
+    def _lost_values(self, address: str, instance: Instance) -> str:
         plan = self._run.plan
-        if changed := beyond(plan.changes, self._control.evidence.plan.changes, address):
-            return f"a plan changes {changed}"
         for key, value in self._control.resources[address].attributes.items():
             is_missing = value and not instance.attributes.get(key) and key not in plan.drift.get(address, ())
             if is_missing and isinstance(value, str) and not self._control.can_read(value):
                 return f"{key} is lost: only the create could tell it"
-        return plan.errors.get(address, "")
+        return ""
 
 
 def beyond(found: dict[str, frozenset[str]], usual: dict[str, frozenset[str]], address: str) -> str:

@@ -6,6 +6,7 @@ import re
 import shutil
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from enum import StrEnum
 from pathlib import Path
 from typing import Any, Self
 
@@ -23,6 +24,17 @@ Json = dict[str, Any]
 
 class RigError(Exception):
     """The measure could not be taken."""
+
+
+class Write(StrEnum):
+    CREATE = "create"
+    UPDATE = "update"
+    DELETE = "delete"
+
+    @property
+    def options(self) -> list[str]:
+        """Of the apply that makes it."""
+        return ["-destroy"] if self is Write.DELETE else []
 
 
 @dataclass(frozen=True)
