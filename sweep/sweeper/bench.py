@@ -24,7 +24,7 @@ class Bench:
         self._jobs = threading.Semaphore(jobs)
         self._is_called_off = False
         self._cleanup = ExitStack()
-        self._empty = self._cleanup.enter_context(closing(World.start()))
+        self._empty = self._cleanup.enter_context(closing(World.start(corpus.cloud.process)))
         self._bases: dict[str, Scene] = {}
         self._locks: dict[str, threading.Lock] = {}
 
@@ -37,8 +37,8 @@ class Bench:
         """An initialized folder, and a cloud with nothing in it. Rounds run in forks of it."""
 
         def make(folder: Path) -> Scene:
-            front = Front(self._empty.copy(), folder / "calls.log")
-            workspace = Workspace(folder / "work", engine, front.url, self._timeout)
+            front = Front(self.corpus.cloud, self._empty.copy(), folder / "calls.log")
+            workspace = Workspace(folder / "work", engine, front.url, self._timeout, self.corpus.cloud)
             scene = self._cleanup.enter_context(closing(Scene(front, workspace)))
             workspace.initialize(self.corpus)
             return scene

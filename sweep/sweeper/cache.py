@@ -20,8 +20,10 @@ NOT_RECORDING = ["main.py", "play.py", "twin.py", "*verdict.py", "*.pyc"]
 class Cache:
     def __init__(self, corpus: Corpus) -> None:
         lab = Path(os.environ["FIRMA_LAB"])
-        digest = hashlib.sha256(f"{corpus.aws} {version('moto')} {(lab / 'bin' / REFERENCE).stat().st_size}".encode())
-        for source in [Path(__file__).parent, *corpus.folders]:
+        digest = hashlib.sha256(
+            f"{corpus.version} {version('moto')} {(lab / 'bin' / REFERENCE).stat().st_size}".encode()
+        )
+        for source in [Path(__file__).parent, *corpus.cloud.sources, *corpus.folders]:
             for file in sorted(source.rglob("*")):
                 if file.is_file() and not any(file.match(pattern) for pattern in NOT_RECORDING):
                     digest.update(str(file.relative_to(source.parent)).encode() + file.read_bytes())

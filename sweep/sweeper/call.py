@@ -3,10 +3,15 @@
 import re
 from dataclasses import dataclass
 from functools import cached_property
-from urllib.parse import unquote_plus, urlsplit
+from urllib.parse import unquote_plus
 
-READING_VERB = re.compile(r"(?i)(admin|batch)?(describe|get|head|list|lookup|query|scan|search|validate)")
+NUMBER_HEADER = "x-sweep-call"
+"""In each answer, the number of its call in the ledger."""
+READING_VERB = re.compile(
+    r"(?i)(admin|batch)?(check|describe|get|head|list|lookup|query|scan|search|sharedkeys|token|validate)"
+)
 SIGNED_SERVICE = re.compile(r"Credential=[^/]*/[^/]*/[^/]*/([^/]*)/")
+NAMESPACE = re.compile(r"^/subscriptions/.*/providers/([^/?]*)")
 NAMED_ACTION = re.compile(r"(?:^|[?&])Action=(\w+)|/operation/(\w+)$")
 GENERATED = re.compile(r"[0-9a-fA-F]{8}|^(?=.*\d)[a-zA-Z0-9]{6,}$")
 """A word that looks like an id or a token, and so differs from run to run."""
@@ -42,9 +47,14 @@ class Call:
     body: bytes
 
     @cached_property
+    def path(self) -> str:
+        """In lower case, since Azure's clients vary it."""
+        return self.target.partition("?")[0].lower()
+
+    @cached_property
     def service(self) -> str:
-        signed = SIGNED_SERVICE.search(self.headers.get("authorization", ""))
-        return signed[1] if signed else ""
+        named = SIGNED_SERVICE.search(self.headers.get("authorization", "")) or NAMESPACE.search(self.target)
+        return named[1] if named else ""
 
     @cached_property
     def action(self) -> str:
@@ -57,13 +67,13 @@ class Call:
     @cached_property
     def operation(self) -> str:
         """The action, or the method and the end of the target where the protocol sends no name."""
-        end = re.split("[/?:]", unquote_plus(self.target))[-1]
+        end = re.split("[/?:]", unquote_plus(self.target).partition("?api-version=")[0])[-1]
         return f"{self.method} {end}" if self.action == self.method else self.action
 
     @cached_property
     def is_read(self) -> bool:
         if self.action == "POST":
-            return bool(READING_VERB.match(urlsplit(self.target).path.rpartition("/")[2]))
+            return bool(READING_VERB.match(self.path.rpartition("/")[2]))
         return bool(READING_VERB.match(self.action))
 
     @cached_property
@@ -78,3 +88,5 @@ class Exchange:
     number: int
     call: Call
     answer: Answer
+    time: float
+    """In seconds since the epoch."""

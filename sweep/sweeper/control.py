@@ -2,7 +2,6 @@
 
 import copy
 import json
-import re
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -10,17 +9,13 @@ from functools import partial
 from typing import Self
 
 from .call import GENERATED, Call, Exchange, words
+from .cloud import Traces
 from .evidence import Evidence, Instance, Plan, calm_plan, errors, read_state
-from .front import NUMBER_HEADER
 from .scene import Scene
 from .workspace import WIDE, Write
 from .world import World
 
 LEAST_LIKENESS = 0.3
-
-LOG_ENTRY = re.compile(r"\n(?=\d{4}-\d\d-\d\dT)")
-LOGGED_NUMBER = re.compile(NUMBER_HEADER.replace("-", "_") + r"=(\d+)")
-LOGGED_TYPE = re.compile(r"tf_resource_type=(\w+)")
 
 
 @dataclass(frozen=True)
@@ -54,16 +49,9 @@ def record(scene: Scene, write: Write) -> Recording:
     logging = {"TF_LOG_PROVIDER": "debug", "TF_LOG_PATH": str(log)}
     run = scene.workspace.apply("apply", WIDE, *write.options, env=logging)
     evidence = scene.evidence(run, Plan if write is Write.DELETE else partial(calm_plan, scene.workspace))
-    return Recording(write, evidence, logged_types(log.read_text(errors="replace")), prior)
-
-
-def logged_types(log: str) -> dict[int, str]:
-    types = {}
-    for entry in LOG_ENTRY.split(log):
-        number, type_name = LOGGED_NUMBER.search(entry), LOGGED_TYPE.search(entry)
-        if number and type_name:
-            types[int(number[1])] = type_name[1]
-    return types
+    ids = {address: str(it.attributes.get("id")) for address, it in (prior | evidence.state).items()}
+    traces = Traces(evidence.ledger, evidence.events, log.read_text(errors="replace"), ids)
+    return Recording(write, evidence, scene.workspace.cloud.callers(traces), prior)
 
 
 def fingerprint(call: Call) -> frozenset[str]:

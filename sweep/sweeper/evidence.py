@@ -1,12 +1,13 @@
 """What a run leaves behind: the cloud's ledger, the state, and what a calm plan makes of that state."""
 
 import re
+from collections import defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from lab.state import instances
 
-from .call import Exchange
+from .call import Exchange, words
 from .workspace import Json, RigError, Workspace
 
 REFERENCE = "terraform"
@@ -89,18 +90,29 @@ def differences(changes: list[Json]) -> dict[str, frozenset[str]]:
     return found
 
 
+def hooks(events: list[Json], kind: str) -> dict[str, Json]:
+    """By address, its event of that kind."""
+    return {it["hook"]["resource"]["addr"]: it for it in events if it.get("type") == kind}
+
+
 def completed(events: list[Json]) -> frozenset[str]:
     """The addresses whose write the engine has reported as done."""
-    return frozenset(it["hook"]["resource"]["addr"] for it in events if it.get("type") == "apply_complete")
+    return frozenset(hooks(events, "apply_complete"))
 
 
 def errors(events: list[Json]) -> dict[str, str]:
-    """By address, the text of its errors. Terraform names some addresses only in the text."""
-    found: dict[str, str] = {}
+    """By address, the text of its errors. Terraform names some addresses only in the text, and none of a delete."""
+    found: dict[str, list[str]] = defaultdict(list)
     for diagnostic in (event["diagnostic"] for event in events if event.get("type") == "diagnostic"):
         if diagnostic["severity"] == "error":
             text = " ".join(f"{diagnostic['summary']}: {diagnostic['detail']}".split())
             named = re.search(r"module\.[\w-]+\.\w+\.[\w-]+", text)
-            address = diagnostic.get("address") or (named[0] if named else "")
-            found[address] = f"{found.get(address, '')} {text}".strip()
-    return found
+            found[diagnostic.get("address") or (named[0] if named else "")].append(text)
+    if nameless := found.get(""):
+        starts = hooks(events, "apply_start")
+        for address in hooks(events, "apply_errored").keys() - found.keys():
+            own_words = words(starts[address]["hook"].get("id_value", "")) if address in starts else frozenset()
+            found[address].append(max(nameless, key=lambda text: len(own_words & words(text))))
+        claimed = {text for address, texts in found.items() if address for text in texts}
+        found[""] = [text for text in nameless if text not in claimed]
+    return {address: " ".join(texts) for address, texts in found.items() if texts}

@@ -8,20 +8,19 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-from .call import Call, Exchange
+from .call import NUMBER_HEADER, Call, Exchange
+from .cloud import Cloud
 from .faults import Calm, Delivery, Outcome
 from .world import World
-
-NUMBER_HEADER = "x-sweep-call"
-"""Providers log the headers of an answer, which ties a call to a resource type."""
 
 
 class Front(ThreadingHTTPServer):
     request_queue_size = 512
 
-    def __init__(self, live: World, log: Path) -> None:
+    def __init__(self, cloud: Cloud, live: World, log: Path) -> None:
         super().__init__(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
+        self.cloud = cloud
         self.live = live
         self.ledger: list[Exchange] = []
         self.last_call = time.monotonic()
@@ -41,7 +40,7 @@ class Front(ThreadingHTTPServer):
         arrived = time.monotonic()
         with self._turn:
             outcome = self._fault.handle(call, arrived)
-            exchange = Exchange(len(self.ledger), call, outcome.answer)
+            exchange = Exchange(len(self.ledger), call, outcome.answer, time.time())
             self.ledger.append(exchange)
             self.last_call = time.monotonic()
             summary = f"{call.service} {call.action} {outcome.answer.status} {outcome.delivery.name.lower()}"
@@ -58,7 +57,7 @@ class Front(ThreadingHTTPServer):
 
 
 class Handler(BaseHTTPRequestHandler):
-    """It is the providers' proxy too, and has no CONNECT, so no stray call leaves the machine."""
+    """It is the providers' proxy too, and forwards nothing, so no stray call leaves the machine."""
 
     protocol_version = "HTTP/1.1"
     server: Front
@@ -88,6 +87,9 @@ class Handler(BaseHTTPRequestHandler):
         lines = [f"HTTP/1.1 {answer.status} Answer", *(f"{name}: {value}" for name, value in headers.items()), "", ""]
         # In one piece: Go can drop a connection between the head of a quick answer and its body.
         self.wfile.write("\r\n".join(lines).encode("latin-1") + answer.body)
+
+    def do_CONNECT(self) -> None:
+        self.server.cloud.connect(self)
 
     do_DELETE = do_GET = do_HEAD = do_PATCH = do_POST = do_PUT = answer
 

@@ -13,7 +13,9 @@ from pathlib import Path
 
 from lab.entering import enter_lab, find_program
 
+from .aws import AWS
 from .bench import Bench
+from .cloud import Cloud
 from .control import Control
 from .play import LAGS, LOSSES, Round, Sweep
 from .refusals import WORDINGS
@@ -23,7 +25,8 @@ from .twin import twin_rounds
 from .verdict import UNSAFE, Kind, Verdict
 from .workspace import UPDATE, Corpus, RigError, Write
 
-CORPUS = Path(__file__).resolve().parent.parent / "corpus"
+SWEEP = Path(__file__).resolve().parent.parent
+CORPORA = {"aws": SWEEP / "corpus", "azure": SWEEP / "azure"}
 REMARK_WIDTH = 110
 MOST_ROUNDS = 1000
 """Each has a thread, and the bench lets only a few of them run."""
@@ -48,7 +51,9 @@ def parse() -> argparse.Namespace:
     parser.add_argument("--wording", choices=WORDINGS, action="append", help="of a refusal (all of them)")
     parser.add_argument("--lag", type=float, default=3, metavar="SECONDS", help="how old a stale answer is (3)")
     parser.add_argument("--aws", default="6.46.0", metavar="VERSION", help="of the provider (%(default)s)")
-    parser.add_argument("--corpus", type=Path, default=CORPUS, metavar="DIR", help="a folder of folders")
+    parser.add_argument("--azurerm", default="4.74.0", metavar="VERSION", help="of the provider (%(default)s)")
+    parser.add_argument("--cloud", choices=CORPORA, default="aws", help="(%(default)s)")
+    parser.add_argument("--corpus", type=Path, metavar="DIR", help="a folder of folders (the cloud's own)")
     parser.add_argument("--jobs", type=int, default=4, help="how many rounds run at once (%(default)s)")
     parser.add_argument("--timeout", type=float, default=900, help="of one command (%(default)s seconds)")
     parser.add_argument("--keep", type=Path, metavar="DIR", help="a new folder for the states, logs and calls")
@@ -147,19 +152,27 @@ def sum_up(verdicts: list[Verdict], *, is_safety_enough: bool) -> bool:
     return judged > counts[Kind.BLOCKED] and (not unsafe if is_safety_enough else counts[Kind.RIGHT] == judged)
 
 
+def open_cloud(name: str, scratch: Path) -> Cloud:
+    if name == "aws":
+        return AWS
+    from .azure import Azure  # It needs the lab's packages, which are not there when this file is first loaded.
+
+    return Azure(scratch)
+
+
 def main() -> int:
     args = parse()
-    enter_lab([f"aws={args.aws}"])
+    provider, version = ("aws", args.aws) if args.cloud == "aws" else ("azurerm", args.azurerm)
+    enter_lab([f"{provider}={version}"])
     engine = find_program(args.engine)
     try:
         if args.keep and args.keep.exists():
             raise RigError(f"{args.keep} exists")
-        corpus = Corpus(select(args.corpus, args.folders), args.aws)
-        with (
-            tempfile.TemporaryDirectory(prefix="sweep-") as scratch,
-            closing(Bench(corpus, (args.keep or Path(scratch)).resolve(), args.timeout, args.jobs)) as bench,
-        ):
-            return take(args, bench, str(engine))
+        folders = select(args.corpus or CORPORA[args.cloud], args.folders)
+        with tempfile.TemporaryDirectory(prefix="sweep-") as scratch:
+            corpus = Corpus(folders, open_cloud(args.cloud, Path(scratch)), version)
+            with closing(Bench(corpus, (args.keep or Path(scratch)).resolve(), args.timeout, args.jobs)) as bench:
+                return take(args, bench, str(engine))
     except RigError as error:
         print(f"sweep: {error}", file=sys.stderr)
         return 2

@@ -1,4 +1,4 @@
-"""How AWS says no, in each of its protocols. No wording is about the object that is being written."""
+"""How a cloud says no, in each protocol. No wording is about the object that is being written."""
 
 import json
 import re
@@ -22,6 +22,7 @@ class Protocol(Enum):
     REST_JSON = auto()
     REST_XML = auto()
     S3 = auto()
+    AZURE = auto()
 
 
 @dataclass(frozen=True)
@@ -83,6 +84,8 @@ WORDINGS = {"denied": [DENIED], "invalid": [INVALID], "missing": [MISSING_KEY, M
 
 
 def protocol(call: Call) -> Protocol:
+    if call.target.startswith("/subscriptions/"):
+        return Protocol.AZURE
     if call.headers.get("smithy-protocol") == "rpc-v2-cbor":
         return Protocol.CBOR
     if "x-amz-target" in call.headers:
@@ -125,6 +128,9 @@ def refusal(call: Call, wording: Wording) -> Answer:
         case Protocol.REST_JSON:
             body = json.dumps({"message": message}).encode()
             return answer(wording.status, "application/json", body, ("x-amzn-errortype", wording.code))
+        case Protocol.AZURE:
+            body = json.dumps({"error": {"code": wording.xml_code, "message": message}}).encode()
+            return answer(wording.status, "application/json", body)
         case Protocol.CBOR:
             return answer(wording.status, "application/cbor", cbor(fields), ("smithy-protocol", "rpc-v2-cbor"))
 

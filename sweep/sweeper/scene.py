@@ -18,7 +18,7 @@ class Scene:
 
     @classmethod
     def copy_of(cls, world: World, workspace: Workspace, folder: Path) -> Self:
-        front = Front(world.copy(), folder / "calls.log")
+        front = Front(workspace.cloud, world.copy(), folder / "calls.log")
         return cls(front, workspace.copy(folder / "work", front.url))
 
     def evidence(self, run: Run, make_plan: Callable[[], Plan] = Plan) -> Evidence:

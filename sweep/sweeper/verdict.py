@@ -49,11 +49,13 @@ def names_in(exchange: Exchange, instance: Instance) -> frozenset[str]:
 
 
 def is_deleted(create: Exchange, ledger: Iterable[Exchange]) -> bool:
-    """Whether a later call deleted an id that the cloud chose in this create, as when a tainted object is replaced."""
+    """Whether a later call deleted what this create made, as when a tainted object is replaced."""
     told = words(create.answer.text) - words(create.call.text)
     ids = {word for word in told if GENERATED.search(word) and not word.isdigit()}
-    deletes = (it for it in ledger if it.call.action.lower().startswith(("delete", "terminate")))
-    return any(it.number > create.number and it.answer.accepted and ids & words(it.call.text) for it in deletes)
+    own_path = create.call.path if create.call.method == "PUT" else None
+    later = (it.call for it in ledger if it.number > create.number and it.answer.accepted)
+    deletes = (call for call in later if call.action.lower().startswith(("delete", "terminate")))
+    return any(ids & words(call.text) or call.path == own_path for call in deletes)
 
 
 class Judge(ABC):
@@ -65,7 +67,7 @@ class Judge(ABC):
 
     def verdict(self, address: str, case: str = "") -> Verdict:
         if "StatusCode: 500" in self._errors.get(address, ""):
-            return Verdict(address, Kind.LEFT_OUT, "moto failed", case)
+            return Verdict(address, Kind.LEFT_OUT, "the mock failed", case)
         return Verdict(address, *self._judge(address), case)
 
     @abstractmethod
@@ -98,8 +100,9 @@ class CreateJudge(Judge):
         creates, usual = self._writes[address].firsts, self._usual_writes[address].firsts
         creates = [it for it in creates[:-1] if not is_deleted(it, self._run.ledger)] + creates[-1:]
         told = {names_in(it, instance) for it in creates}
+        asked = {frozenset(name for name in instance.names if name in it.call.text) for it in creates}
         is_repeated = len(creates) > len(usual)
-        if instance.deposed or (is_repeated and len(told) > 1):
+        if instance.deposed or (is_repeated and (len(told) > 1 or len(asked) > 1)):
             return Kind.DUPLICATE, f"{len(creates)} creates"
         if instance.tainted:
             return Kind.TAINTED, self._errors.get(address, "")

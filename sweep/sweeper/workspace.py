@@ -1,7 +1,6 @@
 """A root module that holds each folder of the corpus as a child, and the commands that run in it."""
 
 import json
-import os
 import re
 import shutil
 from collections.abc import Callable, Iterable, Sequence
@@ -13,7 +12,9 @@ from typing import Any, Self
 from lab import state
 from lab.engine import Engine, harmless_variables
 
-PROVIDER = Path(__file__).with_name("provider.tf")
+from .aws import AWS
+from .cloud import Cloud
+
 UPDATE = "update"
 """The files in this subfolder are the second stage of a folder."""
 WIDE = "-parallelism=60"
@@ -40,7 +41,9 @@ class Write(StrEnum):
 @dataclass(frozen=True)
 class Corpus:
     folders: Sequence[Path]
-    aws: str
+    cloud: Cloud
+    version: str
+    """Of the provider."""
 
 
 @dataclass(frozen=True)
@@ -64,6 +67,7 @@ class Workspace:
     engine: str
     endpoint: str
     timeout: float
+    cloud: Cloud = AWS
 
     @property
     def state_file(self) -> Path:
@@ -72,9 +76,12 @@ class Workspace:
     def initialize(self, corpus: Corpus) -> None:
         for child in corpus.folders:
             shutil.copytree(child, self.folder / child.name)
-        shutil.copy(PROVIDER, self.folder)
+        shutil.copy(self.cloud.configuration, self.folder)
+        provider = self.cloud.provider
         root = {
-            "terraform": {"required_providers": {"aws": {"source": "hashicorp/aws", "version": corpus.aws}}},
+            "terraform": {
+                "required_providers": {provider: {"source": f"hashicorp/{provider}", "version": corpus.version}}
+            },
             "module": {child.name: {"source": f"./{child.name}"} for child in corpus.folders},
         }
         (self.folder / "main.tf.json").write_text(json.dumps(root))
@@ -100,7 +107,7 @@ class Workspace:
     def run(
         self, step: str, args: list[str], env: dict[str, str] | None = None, kill_when: Callable[[], bool] | None = None
     ) -> Run:
-        engine = Engine(self.engine, self.folder, environment(self.endpoint), self.timeout)
+        engine = Engine(self.engine, self.folder, environment(self.cloud, self.endpoint), self.timeout)
         command = engine.start(*args, log=self.folder / f"{step}.log", env=env)
         try:
             command.watch(lambda: kill_when and kill_when(), interval=0.2)
@@ -111,9 +118,7 @@ class Workspace:
         return Run(command.process.wait(), command.output())
 
 
-def environment(endpoint: str) -> dict[str, str]:
+def environment(cloud: Cloud, endpoint: str) -> dict[str, str]:
     """The user's own, without any way to a real cloud."""
     defaults = {"FIRMA_CONVERGE_TIMEOUT": "15s", "FIRMA_OFFLINE": "1", "TF_INPUT": "0", "GOGC": "400"}
-    cloud = dict.fromkeys(["AWS_ENDPOINT_URL", "HTTP_PROXY", "HTTPS_PROXY", "TF_VAR_endpoint"], endpoint)
-    no_profile = dict.fromkeys(["AWS_CONFIG_FILE", "AWS_SHARED_CREDENTIALS_FILE"], os.devnull)
-    return defaults | harmless_variables() | cloud | no_profile | {"AWS_EC2_METADATA_DISABLED": "true"}
+    return defaults | harmless_variables() | cloud.variables(endpoint)
