@@ -8,6 +8,7 @@
 mod answer;
 mod call;
 mod complaints;
+mod data_source;
 pub mod final_plan;
 mod intended;
 pub mod ownership;

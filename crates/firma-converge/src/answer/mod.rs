@@ -1,5 +1,7 @@
 //! What a provider's answer says: the words of its errors, and the calls that its log shows.
 
+pub(crate) mod blame;
+mod lack;
 pub(crate) mod log_entry;
 pub(crate) mod record;
 pub(crate) mod wording;

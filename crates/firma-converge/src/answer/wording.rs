@@ -8,7 +8,9 @@ use firma_config::address::ConfigResource;
 use firma_provider::{Complaint, Complaints};
 use firma_value::Value;
 
+use super::blame::{Grounds, Suspects};
 use crate::call::Call;
+use crate::call::activity::FreshObject;
 use crate::recipe::{ErrorKind, ErrorRecipe, Habits, innermost};
 use crate::values::id::id_of;
 use crate::values::parts::strings;
@@ -22,6 +24,7 @@ const OTHER: &str = "@ARG@";
 pub(crate) struct Wording<'a> {
     call: &'a Call<'a>,
     errors: Vec<Text>,
+    objects: Vec<Value>,
     /// Whether the object has an id, by which an error about it could name it.
     has_id: bool,
 }
@@ -45,6 +48,7 @@ impl<'a> Wording<'a> {
         Self {
             call,
             errors: errors.collect(),
+            objects: objects.iter().copied().cloned().collect(),
             has_id: objects.iter().any(|it| id_of(it).is_some()),
         }
     }
@@ -86,7 +90,7 @@ impl<'a> Wording<'a> {
     }
 
     /// Whether every error says that the object itself, and nothing else, is not there.
-    pub(crate) fn is_about_own_absence(&self) -> bool {
+    fn is_about_own_absence(&self) -> bool {
         let names_own = |text: &Text| {
             let cause = innermost(&text.masked);
             cause.contains(OWN) && !cause.contains(OTHER)
@@ -96,18 +100,51 @@ impl<'a> Wording<'a> {
 
     /// The recipe by which every error is about a dependency that was just written, and which one.
     pub(crate) fn dependency(&self) -> Option<(&'a ErrorRecipe, ConfigResource)> {
-        let (shared, operation) = (self.call.shared, self.call.operation);
         self.explain(ErrorKind::Dependency, |recipe, text| {
-            shared
-                .activity
-                .recall_earlier(&shared.journal, &shared.recipes);
-            let dependency = (shared.activity).fresh_dependency(
-                operation,
-                recipe,
-                recipe.refusal(&text.whole),
-            )?;
-            Some((recipe, dependency))
+            Some((recipe, self.suspects().by_recipe(recipe, &text.whole)?))
         })
+    }
+
+    /// The dependency that was just written and that every error says is lacking, with no recipe.
+    pub(crate) fn lacking_dependency(&self) -> Option<(ConfigResource, Grounds)> {
+        let suspects = self.suspects();
+        let blamed = self.errors.iter().map(|it| suspects.dependency(&it.whole));
+        let blamed = blamed.collect::<Option<Vec<_>>>()?;
+        blamed.into_iter().min_by_key(|(_, grounds)| *grounds)
+    }
+
+    /// On what grounds every error says that the object itself is missing, perhaps with no name.
+    pub(crate) fn lacking_itself(&self) -> Option<Grounds> {
+        let suspects = self.suspects();
+        let misses_other = |it: &Text| suspects.misses_other_than_itself(&it.whole);
+        if self.is_about_own_absence() && !self.errors.iter().any(misses_other) {
+            return Some(Grounds::Named);
+        }
+        let fits = (self.errors.iter()).all(|it| suspects.may_be_itself(&it.whole));
+        fits.then_some(Grounds::Fitting)
+    }
+
+    /// Whether some error says that a thing is missing, and gives it a name that `object` lacks.
+    pub(crate) fn misses_other_than(&self, object: &FreshObject) -> bool {
+        let suspects = self.suspects();
+        (self.errors.iter()).any(|it| suspects.misses_other_than(object, &it.whole))
+    }
+
+    /// Whether every error is that of a waiter which saw the object as it was before the write.
+    pub(crate) fn saw_it_unchanged(&self) -> bool {
+        let is_at_rest = |state: &str| {
+            let creates = self.call.recipes.creates.iter();
+            (creates.flat_map(|it| &it.settled)).any(|it| it.is_match(state))
+        };
+        self.errors.iter().all(|text| {
+            let state = text.masked.split_once("unexpected state '");
+            let state = state.and_then(|(_, rest)| rest.split_once('\''));
+            state.is_some_and(|(state, _)| is_at_rest(state) && !state.contains("ROLLBACK"))
+        })
+    }
+
+    fn suspects(&self) -> Suspects<'_> {
+        Suspects::of(self.call, &self.objects)
     }
 
     /// The explanation of the first error, if there is an error and each has one.

@@ -2,6 +2,7 @@
 
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
+use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -13,17 +14,15 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use tokio::sync::Mutex;
 use tokio::time::Instant;
 
-use crate::recipe::{ErrorRecipe, Habits, Recipes};
-use crate::values::words::mentions;
+use crate::recipe::{Habits, Recipes};
 
 /// An id means one object only within a type and a provider configuration.
 pub(crate) type ObjectKey = (ProviderConfig, Arc<str>, String);
 
 #[derive(Default)]
 pub(crate) struct Activity {
-    /// The resources written in this run or just before, with the names of their objects as far
-    /// as this run has seen them.
-    written: RefCell<FxHashMap<ConfigResource, FxHashSet<Arc<str>>>>,
+    /// The objects written in this run or just before, as far as this run has seen them.
+    written: RefCell<FxHashMap<ConfigResource, Vec<Rc<FreshObject>>>>,
     /// The instances that earlier runs wrote just now, until an error makes their names matter.
     earlier: RefCell<Vec<ResourceInstance>>,
     /// Ids that writes have answered with or settled on, which the state may not hold yet.
@@ -40,6 +39,14 @@ pub(crate) struct Activity {
     slow_looks: RefCell<FxHashSet<String>>,
     /// For each type whose writes have collided.
     queues: RefCell<FxHashMap<ObjectKey, Arc<Mutex<()>>>>,
+}
+
+/// An object that was written in this run or just before, and so may not be visible yet.
+pub(crate) struct FreshObject {
+    pub(crate) resource: ConfigResource,
+    /// Every text by which an error can name it, in lower case: some clouds change the case.
+    pub(crate) names: Vec<String>,
+    pub(crate) value: Value,
 }
 
 /// Undoes something when dropped, so that a cancelled call leaves the counts right.
@@ -72,31 +79,29 @@ impl Activity {
 
     /// Notes an object that was written in this run or just before.
     pub(crate) fn written(&self, address: &ResourceInstance, value: &Value, habits: &Habits) {
+        let object = FreshObject {
+            resource: address.config(),
+            names: habits.all_names(value).map(str::to_lowercase).collect(),
+            value: value.clone(),
+        };
         let mut written = self.written.borrow_mut();
-        let known = written.entry(address.config()).or_default();
-        known.extend(habits.all_names(value).map(Arc::from));
+        (written.entry(address.config()).or_default()).push(Rc::new(object));
     }
 
-    /// A dependency that was just written, and that by the recipe can explain `error`.
-    pub(crate) fn fresh_dependency(
-        &self,
-        operation: &dyn Operation,
-        recipe: &ErrorRecipe,
-        error: &str,
-    ) -> Option<ConfigResource> {
-        // Some clouds answer with an id in another case.
-        let (written, error) = (self.written.borrow(), error.to_lowercase());
-        let is_named = |names: &FxHashSet<Arc<str>>| {
-            let mut names = names.iter();
-            names.any(|name| mentions(&error, &name.to_lowercase()))
-        };
-        let explains = |dependency: &&ConfigResource| {
-            recipe.follows(&dependency.resource.type_name)
-                && written
-                    .get(*dependency)
-                    .is_some_and(|names| !recipe.names_id || is_named(names))
-        };
-        operation.dependencies().iter().find(explains).cloned()
+    /// The objects that the operation's instance rests on, and that were just written.
+    pub(crate) fn fresh_dependencies(&self, operation: &dyn Operation) -> Vec<Rc<FreshObject>> {
+        let (written, dependencies) = (self.written.borrow(), operation.dependencies().iter());
+        let objects = dependencies.filter_map(|it| written.get(it));
+        objects.flatten().cloned().collect()
+    }
+
+    /// The objects of this type that were just written, in the order of their resources.
+    pub(crate) fn fresh_of_type(&self, type_name: &str) -> Vec<Rc<FreshObject>> {
+        let written = self.written.borrow();
+        let of_type = (written.iter()).filter(|(it, _)| &*it.resource.type_name == type_name);
+        let mut objects = Vec::from_iter(of_type.flat_map(|(_, objects)| objects).cloned());
+        objects.sort_by(|a, b| a.resource.cmp(&b.resource));
+        objects
     }
 
     /// Takes an id for the operation's instance, unless another has it.

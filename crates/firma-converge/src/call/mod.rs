@@ -1,6 +1,6 @@
 //! One call of the engine on one instance, with all that settling it may need.
 
-mod activity;
+pub(crate) mod activity;
 pub(crate) mod logged_ids;
 pub(crate) mod shared;
 pub(crate) mod spare;

@@ -7,13 +7,14 @@ use async_trait::async_trait;
 use firma_config::address::{Mode, ProviderSource};
 use firma_provider::{
     Applied, ApplyRequest, Complaint, Complaints, Log, LogTap, Object, Operation, Provider,
-    ReadRequest, Recovered, Reply,
+    ReadDataRequest, ReadRequest, Recovered, Reply,
 };
 use firma_value::Value;
 
 use crate::call::Call;
 use crate::call::shared::Shared;
 use crate::call::spare::SpareProcess;
+use crate::data_source;
 use crate::recipe::Habits;
 use crate::recovery;
 use crate::refresh;
@@ -59,6 +60,7 @@ impl ConvergingProvider {
     async fn call<'a>(
         &'a self,
         operation: &'a dyn Operation,
+        mode: Mode,
         type_name: &'a str,
     ) -> Result<Call<'a>, Complaint> {
         let no_schema = |reason: String| {
@@ -69,8 +71,8 @@ impl ConvergingProvider {
         };
         let schemas = (self.inner.schema().await)
             .map_err(|errors| no_schema(errors.iter().map(|e| e.summary.clone()).collect()))?;
-        let schema = (schemas.resource(Mode::Managed, type_name))
-            .map_err(|error| no_schema(error.to_string()))?;
+        let schema =
+            (schemas.resource(mode, type_name)).map_err(|error| no_schema(error.to_string()))?;
         let version = self.shared.settings.versions.get(&self.source);
         Ok(Call {
             shared: &self.shared,
@@ -100,14 +102,29 @@ impl Provider for ConvergingProvider {
     }
 
     async fn read(&self, operation: &dyn Operation, request: ReadRequest<'_>) -> Reply<Object> {
-        match self.call(operation, request.type_name).await {
+        match self.call(operation, Mode::Managed, request.type_name).await {
             Ok(call) => refresh::refresh(&call, request.current).await,
             Err(error) => Reply::failed(error),
         }
     }
 
+    async fn read_data(
+        &self,
+        operation: &dyn Operation,
+        request: ReadDataRequest<'_>,
+    ) -> Reply<Value> {
+        let reply = self.inner.read_data(operation, request).await;
+        if reply.value.is_some() {
+            return reply;
+        }
+        match self.call(operation, Mode::Data, request.type_name).await {
+            Ok(call) => Box::pin(data_source::read_again(&call, request, reply)).await,
+            Err(_) => reply,
+        }
+    }
+
     async fn apply(&self, operation: &dyn Operation, request: ApplyRequest<'_>) -> Applied {
-        match self.call(operation, request.type_name).await {
+        match self.call(operation, Mode::Managed, request.type_name).await {
             Ok(call) => write::apply(&call, request).await,
             Err(error) => Applied::unsent(request, error),
         }
@@ -115,7 +132,7 @@ impl Provider for ConvergingProvider {
 
     async fn recover(&self, operation: &dyn Operation) -> Reply<Recovered> {
         let type_name = &operation.address().resource.type_name;
-        match self.call(operation, type_name).await {
+        match self.call(operation, Mode::Managed, type_name).await {
             Ok(call) => recovery::recover(&call).await,
             Err(error) => Reply::failed(error),
         }

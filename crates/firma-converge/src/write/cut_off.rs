@@ -10,6 +10,7 @@ use firma_provider::{Applied, ApplyRequest, Cause, Object, Repair};
 
 use super::confirm::repaired;
 use super::kind;
+use super::meaning::awaits_secret;
 use crate::call::Call;
 use crate::call::wait::Wait;
 use crate::intended::Intended;
@@ -27,6 +28,9 @@ pub(super) async fn settle(
     let write = kind(request);
     if write == Write::Delete && recent_write(call, &request.prior.value).is_some() {
         // Reads may miss a young object that is still there.
+        return applied;
+    }
+    if awaits_secret(call, request) {
         return applied;
     }
     let intended = Intended::after(call, request, request.prior);

@@ -9,6 +9,7 @@ use firma_journal::{Progress, Write};
 use firma_provider::{Applied, ApplyRequest, Cause, LogWatch, Verdict};
 
 use super::kind;
+use crate::answer::blame::Grounds;
 use crate::answer::record::{CallRecord, Exchange, ObjectNames, Transcript};
 use crate::answer::wording::Wording;
 use crate::call::Call;
@@ -16,6 +17,8 @@ use crate::call::wait::{READ_BUDGET, RESEND_BUDGET, SHORT_BUDGET};
 use crate::recipe::ErrorKind;
 use crate::values::id::id_of;
 use crate::values::words::mentions;
+
+const LEFT_OPEN: &str = "The provider's error leaves open whether the write was made.";
 
 pub(super) enum Meaning {
     /// The answer is taken at its word.
@@ -29,6 +32,19 @@ pub(super) enum Meaning {
     Doubtful(Doubt),
     /// A create ran and failed, and returned no object. The error stands.
     Failed(FailedPart),
+    /// A delete failed in a way that leaves open whether the object is gone.
+    MayBeGone(Deletion),
+}
+
+/// How far a delete is known to have come.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Deletion {
+    /// The cloud said that there is no such object.
+    FoundNothing,
+    /// Its answer was lost.
+    Unanswered,
+    /// The cloud accepted it, and the provider could not see it to its end.
+    Accepted,
 }
 
 /// What failed, in a create that the cloud had accepted.
@@ -72,6 +88,8 @@ struct Failure<'a> {
     logs_calls: bool,
     /// Whether an update has got as far as giving the object another id.
     has_new_id: bool,
+    /// Whether the answer was to tell a secret, which a read may not.
+    awaits_secret: bool,
 }
 
 pub(super) fn of(
@@ -106,6 +124,7 @@ pub(super) fn of(
                 has_reached: call.has_reached.get(),
                 logs_calls: call.recipes.log.is_some(),
                 has_new_id: id_of(value).is_some_and(|id| Some(id) != id_of(&request.prior.value)),
+                awaits_secret: awaits_secret(call, request),
                 is_empty: write == Write::Create && value.is_null(),
                 words: Wording::of(call, &answer.complaints, &objects),
             };
@@ -117,6 +136,13 @@ pub(super) fn of(
         }
         _ => Meaning::Stands,
     }
+}
+
+/// Whether the plan leaves a sensitive value for the write to tell.
+pub(super) fn awaits_secret(call: &Call, request: ApplyRequest) -> bool {
+    let planned = &request.planned.value;
+    let mut secrets = call.block().sensitive_paths(planned).into_iter();
+    secrets.any(|path| planned.at(&path).is_some_and(|it| !it.is_wholly_known()))
 }
 
 impl Doubt {
@@ -133,28 +159,14 @@ impl Doubt {
 
 impl Failure<'_> {
     fn meaning(&self, record: impl FnOnce() -> Option<CallRecord>) -> Meaning {
-        let has_failed = self.says(ErrorKind::Failed);
+        let record = || record().filter(|it| it.is_whole || self.agrees_with(it));
         if self.write == Write::Delete {
-            // A type's own recipe may know a refusal that comes as a failed operation.
-            let blocked = self.words.all(ErrorKind::DeleteBlocked);
-            let blocked = blocked.filter(|it| !has_failed || !it.scope.types.is_empty());
-            let blocked = blocked.map(|recipe| Meaning::Refused {
-                cause: Cause::DeleteBlocked,
-                budget: recipe.budget,
-            });
-            let conflict = || {
-                let conflict = self.conflict().filter(|_| !has_failed)?;
-                match record().filter(|it| it.is_whole || self.agrees_with(it)) {
-                    Some(record) => (record.writes().all(Exchange::is_refused)).then_some(conflict),
-                    None => self.conflict_by_words(),
-                }
-            };
-            return blocked.or_else(conflict).unwrap_or(Meaning::Stands);
+            return self.of_delete(record().as_ref());
         }
-        if has_failed {
+        if self.says(ErrorKind::Failed) {
             return self.ran_and_failed(FailedPart::Cloud);
         }
-        match record().filter(|it| it.is_whole || self.agrees_with(it)) {
+        match record() {
             Some(record) => self.by_record(&record),
             None => self.by_words(),
         }
@@ -164,9 +176,69 @@ impl Failure<'_> {
     fn agrees_with(&self, record: &CallRecord) -> bool {
         record.last().is_some_and(|last| match last.status {
             Some(_) if last.is_accepted() => self.says(ErrorKind::Waiting),
+            // Some SDKs leave the status out of a conflict's error.
+            Some(409 | 429) if last.is_write && self.says(ErrorKind::Conflict) => true,
             Some(status) => mentions(&self.words.whole(), &status.to_string()),
             None => false,
         })
+    }
+
+    fn of_delete(&self, record: Option<&CallRecord>) -> Meaning {
+        let has_failed = self.says(ErrorKind::Failed);
+        // A type's own recipe may know a refusal that comes as a failed operation.
+        let blocked = self.words.all(ErrorKind::DeleteBlocked);
+        let blocked = blocked.filter(|it| !has_failed || !it.scope.types.is_empty());
+        let blocked = blocked.map(|recipe| Meaning::Refused {
+            cause: Cause::DeleteBlocked,
+            budget: recipe.budget,
+        });
+        let conflict = || match record {
+            _ if has_failed => None,
+            Some(record) => (self.conflict()).filter(|_| record.writes().all(Exchange::is_refused)),
+            None => self.conflict_by_words(),
+        };
+        let open = || self.deletion(record).map(Meaning::MayBeGone);
+        (blocked.or_else(conflict).or_else(open)).unwrap_or(Meaning::Stands)
+    }
+
+    /// None if the object is known to be there, or to be in a failed state.
+    fn deletion(&self, record: Option<&CallRecord>) -> Option<Deletion> {
+        let is_absent = self.words.lacking_itself().is_some() || self.words.missed_read().is_some();
+        let failed_write = record.and_then(|it| it.failed_write(&self.words.whole()));
+        let was_accepted = match record {
+            Some(record) => failed_write.is_none() && record.writes().any(Exchange::is_accepted),
+            None => self.says(ErrorKind::Waiting),
+        };
+        if self.says(ErrorKind::Failed) {
+            return (was_accepted && self.words.saw_it_unchanged()).then_some(Deletion::Accepted);
+        }
+        if was_accepted {
+            return (is_absent || self.broke_off()).then_some(Deletion::Accepted);
+        }
+        match record.map_or_else(|| self.is_lost_by_words(), |it| self.is_lost(it)) {
+            true => Some(Deletion::Unanswered),
+            false => is_absent.then_some(Deletion::FoundNothing),
+        }
+    }
+
+    /// Whether the write that failed may have been made, in one of its attempts.
+    fn is_lost(&self, record: &CallRecord) -> bool {
+        let failed = record.failed_write(&self.words.whole());
+        let mut attempts = (record.writes())
+            .filter(|it| failed.is_some_and(|failed| failed.operation == it.operation));
+        attempts.any(|it| !it.is_accepted() && !self.had_no_effect(it, record))
+    }
+
+    fn is_lost_by_words(&self) -> bool {
+        use ErrorKind::{Absent, NoEffect, Unreachable, Waiting};
+        let is_told = [Absent, NoEffect, Unreachable, Waiting].map(|it| self.says(it));
+        self.words.all(ErrorKind::Unconfirmed).is_some() && !is_told.contains(&true)
+    }
+
+    /// An update whose answer was lost. A read would keep the secret that it has replaced.
+    fn lost_update(&self, grounds: impl Into<String>) -> Option<Meaning> {
+        let doubt = Doubt::new(Cause::Unanswered, SHORT_BUDGET, Progress::Unknown, grounds);
+        (self.is_update() && !self.awaits_secret).then_some(Meaning::Doubtful(doubt))
     }
 
     fn by_record(&self, record: &CallRecord) -> Meaning {
@@ -175,8 +247,12 @@ impl Failure<'_> {
         };
         if let Some(failed) = record.failed_write(&self.words.whole()) {
             let step = RefusedStep::Operation(failed.operation.clone());
-            let passing = (failed.is_refused()).then(|| self.refused_step(step));
-            return (passing.flatten()).unwrap_or_else(|| self.ran_and_failed(FailedPart::Step));
+            let open = match failed.is_refused() {
+                true => self.refused_step(step, true),
+                false if self.is_lost(record) => self.lost_update(unanswered(failed)),
+                false => None,
+            };
+            return open.unwrap_or_else(|| self.ran_and_failed(FailedPart::Step));
         }
         match record.last() {
             Some(read) if !read.is_write && self.is_miss(read) => self.missed_read(format!(
@@ -198,20 +274,19 @@ impl Failure<'_> {
             if self.is_update() && has_only_read && self.words.missed_read().is_some() {
                 return self.missed_read("A read missed the object before any write was sent.");
             }
-            let step = || self.refused_step(RefusedStep::Told(self.words.whole()));
+            let step = || self.refused_step(RefusedStep::Told(self.words.whole()), true);
             let passing = self
                 .refused()
                 .or_else(|| self.conflict())
+                .or_else(|| self.refused_for_lack(record))
                 .or_else(|| step().filter(|_| self.is_update()));
             return passing.unwrap_or(Meaning::Stands);
         };
         if !self.is_empty {
-            return Meaning::Stands;
+            let lost = self.lost_update(unanswered(open));
+            return lost.unwrap_or(Meaning::Stands);
         }
-        let grounds = match open.status {
-            Some(status) => format!("The cloud answered {} with {status}.", open.operation),
-            None => format!("{} was sent, and no answer came.", open.operation),
-        };
+        let grounds = unanswered(open);
         let doubt = Doubt::new(Cause::Unanswered, SHORT_BUDGET, Progress::Unknown, grounds);
         Meaning::Doubtful(doubt)
     }
@@ -242,17 +317,22 @@ impl Failure<'_> {
         let meaning = match (self.is_empty, is_waiting) {
             (true, true) if !is_miss => Some(self.after_waiting()),
             (true, _) => self.unconfirmed().or_else(|| self.refused()),
+            (false, false) if self.is_update() && self.is_lost_by_words() => {
+                self.lost_update(LEFT_OPEN)
+            }
             (false, false) if self.is_update() => self.refused(),
-            (false, false) => self.refused_step(RefusedStep::Told(self.words.whole())),
+            (false, false) => self.refused_step(RefusedStep::Told(self.words.whole()), false),
             (false, true) => None,
         };
         let meaning = meaning.or_else(|| self.conflict_by_words());
         meaning.unwrap_or(Meaning::Stands)
     }
 
-    /// Where there could have been a record, its lack may hide a step that was accepted.
+    /// Where there could have been a record, its lack may hide a step that was accepted, unless a
+    /// recipe says that the whole write has had no effect.
     fn conflict_by_words(&self) -> Option<Meaning> {
-        (self.conflict()).filter(|_| !self.logs_calls && !self.says(ErrorKind::Waiting))
+        let is_whole = !self.logs_calls || self.words.all(ErrorKind::NoEffect).is_some();
+        (self.conflict()).filter(|_| is_whole && !self.says(ErrorKind::Waiting))
     }
 
     /// A refusal because another write was changing the same thing, of a write that left nothing.
@@ -268,11 +348,14 @@ impl Failure<'_> {
     /// The end of a wait for an accepted write. Unless the wait broke off or ran out of time, it
     /// has seen the cloud's own failure.
     fn after_waiting(&self) -> Meaning {
-        let broke_off = self.words.perhaps(ErrorKind::Unconfirmed).is_some();
-        match broke_off || self.says(ErrorKind::Unreachable) {
+        match self.broke_off() {
             true => self.ran_and_failed(FailedPart::Provider),
             false => self.ran_and_failed(FailedPart::Cloud),
         }
+    }
+
+    fn broke_off(&self) -> bool {
+        self.words.perhaps(ErrorKind::Unconfirmed).is_some() || self.says(ErrorKind::Unreachable)
     }
 
     /// Whether this read, the provider's last call, is what the error is about, and missed.
@@ -303,17 +386,40 @@ impl Failure<'_> {
         })
     }
 
-    /// The refusal of a later step, for lack of a new dependency or of the object itself.
-    fn refused_step(&self, step: RefusedStep) -> Option<Meaning> {
-        let (cause, budget) = match self.words.dependency() {
-            _ if self.is_empty => return None,
-            Some((recipe, dependency)) => (
-                Cause::DependencyNotVisible(dependency),
-                recipe.budget.unwrap_or(RESEND_BUDGET),
-            ),
-            None if self.words.is_about_own_absence() => (Cause::LostWrite, READ_BUDGET),
-            None => return None,
+    /// The same with no recipe, of a write of which `record` shows nothing accepted. A provider may
+    /// choose an id before it writes, so with every call known a returned object means nothing.
+    fn refused_for_lack(&self, record: &CallRecord) -> Option<Meaning> {
+        let (dependency, grounds) = self.words.lacking_dependency()?;
+        let has_left_nothing = self.is_empty || self.is_update() || record.is_whole;
+        has_left_nothing.then(|| Meaning::Refused {
+            cause: Cause::DependencyNotVisible(dependency),
+            budget: Some(grounds.budget(RESEND_BUDGET)),
+        })
+    }
+
+    /// The refusal of a later step, for lack of a new dependency or of the object itself. Only a
+    /// record shows that an error which names neither is a refusal at all.
+    fn refused_step(&self, step: RefusedStep, is_on_record: bool) -> Option<Meaning> {
+        let by_recipe = self.words.dependency().map(|(recipe, dependency)| {
+            let budget = recipe.budget.unwrap_or(RESEND_BUDGET);
+            (Cause::DependencyNotVisible(dependency), budget)
+        });
+        let lacking = |least: Grounds| {
+            let dependency = self.words.lacking_dependency().filter(|it| it.1 >= least);
+            let dependency = dependency.map(|(it, grounds)| {
+                let budget = grounds.budget(RESEND_BUDGET);
+                (Cause::DependencyNotVisible(it), budget)
+            });
+            dependency.or_else(|| {
+                let grounds = self.words.lacking_itself().filter(|it| *it >= least)?;
+                Some((Cause::LostWrite, grounds.budget(READ_BUDGET)))
+            })
         };
+        let (cause, budget) = by_recipe
+            .or_else(|| lacking(Grounds::Named))
+            .or_else(|| lacking(Grounds::Fitting).filter(|_| is_on_record))?;
+        // With no object, the refused request may have been the one that makes it.
+        let budget = if self.is_empty { SHORT_BUDGET } else { budget };
         let grounds = "A later step of the write was refused for lack of something new.";
         Some(Meaning::Doubtful(Doubt {
             step: Some(step),
@@ -330,7 +436,7 @@ impl Failure<'_> {
             Cause::Unanswered,
             recipe.budget.unwrap_or(SHORT_BUDGET),
             Progress::Unknown,
-            "The provider's error leaves open whether the write was made.",
+            LEFT_OPEN,
         )))
     }
 
@@ -347,5 +453,13 @@ impl Failure<'_> {
 
     fn says(&self, kind: ErrorKind) -> bool {
         self.words.any(kind).is_some()
+    }
+}
+
+/// Why nobody knows what this request did, as a sentence.
+fn unanswered(request: &Exchange) -> String {
+    match request.status {
+        Some(status) => format!("The cloud answered {} with {status}.", request.operation),
+        None => format!("{} was sent, and no answer came.", request.operation),
     }
 }

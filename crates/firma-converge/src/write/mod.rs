@@ -2,6 +2,7 @@
 
 mod confirm;
 mod cut_off;
+mod deletion;
 mod differs;
 mod meaning;
 mod send;
@@ -44,6 +45,9 @@ pub(crate) async fn apply(call: &Call<'_>, request: ApplyRequest<'_>) -> Applied
         Meaning::Doubtful(doubt) => Box::pin(confirm::confirm(call, request, sent, doubt)).await,
         Meaning::Failed(failed_part) => {
             Box::pin(confirm::salvage(call, request, sent, failed_part)).await
+        }
+        Meaning::MayBeGone(deletion) => {
+            Box::pin(deletion::settle(call, request, sent.applied, deletion)).await
         }
         _ if sent.applied.verdict == Verdict::Unanswered && !call.recipes.local => {
             Box::pin(cut_off::settle(call, request, sent.applied)).await

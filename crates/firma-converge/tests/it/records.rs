@@ -9,12 +9,12 @@ use crate::cloud::*;
 use crate::next_run::TEMPLATE;
 use crate::run::*;
 
-const AWS: &str = include_str!("../../../../recipes/aws.toml");
-const AZURE: &str = include_str!("../../../../recipes/azurerm.toml");
-const GOOGLE: &str = include_str!("../../../../recipes/google.toml");
+pub(crate) const AWS: &str = include_str!("../../../../recipes/aws.toml");
+pub(crate) const AZURE: &str = include_str!("../../../../recipes/azurerm.toml");
+pub(crate) const GOOGLE: &str = include_str!("../../../../recipes/google.toml");
 
 /// A cloud whose ids are names, under the entries of a built-in file.
-fn world(file: &str, writes: impl IntoIterator<Item = (Answer, Vec<String>)>) -> World {
+pub(crate) fn world(file: &str, writes: impl IntoIterator<Item = (Answer, Vec<String>)>) -> World {
     let (answers, traces) = writes.into_iter().unzip();
     let script = Script {
         answers,
@@ -32,7 +32,7 @@ async fn create(world: &World) -> (Applied, Instance) {
 }
 
 /// The lines of one call: each operation with its status, or 0 for no answer, and then its error.
-fn aws(call: &str, exchanges: &[(&str, u16)], error: &str) -> Vec<String> {
+pub(crate) fn aws(call: &str, exchanges: &[(&str, u16)], error: &str) -> Vec<String> {
     let line = |message: &str, mut fields: serde_json::Value| {
         fields["@message"] = message.into();
         fields["tf_req_id"] = call.into();
@@ -55,7 +55,7 @@ fn aws(call: &str, exchanges: &[(&str, u16)], error: &str) -> Vec<String> {
     lines
 }
 
-fn lines(entries: &[String]) -> Vec<String> {
+pub(crate) fn lines(entries: &[String]) -> Vec<String> {
     entries
         .iter()
         .flat_map(|it| it.lines())
@@ -63,14 +63,14 @@ fn lines(entries: &[String]) -> Vec<String> {
         .collect()
 }
 
-fn azure(method: &str, path: &str, status: u16) -> String {
+pub(crate) fn azure(method: &str, path: &str, status: u16) -> String {
     format!(
         "[DEBUG] AzureRM Request: \n{method} {path}?api-version=1 HTTP/1.1\nHost: a\n\n\n\
          [DEBUG] AzureRM Response for https://a{path}?api-version=1: \nHTTP/1.1 {status} X\n\n{{}}"
     )
 }
 
-fn google(kind: &str, first_line: &str, body: &str) -> String {
+pub(crate) fn google(kind: &str, first_line: &str, body: &str) -> String {
     let upper = kind.to_uppercase();
     format!(
         "2027/01/01 05:34:17 [DEBUG] Google API {kind} Details:\n---[ {upper} ]------\n\
@@ -279,5 +279,60 @@ async fn a_conflict_is_sent_again_only_if_the_record_shows_that_nothing_was_made
         let world = world(AWS, [(Answer::Refused(ERROR), aws("1", exchanges, ERROR))]);
         create(&world).await;
         assert_eq!(world.cloud.count("create"), creates, "{exchanges:?}");
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn azure_s_conflicts_are_sent_again_only_if_they_refused_the_request() {
+    for (status, error, creates) in [
+        (
+            409,
+            "Failure sending request: StatusCode=0 -- Original Error: autorest/azure: Service \
+             returned an error. Status=<nil> Code=\"AnotherOperationInProgress\"",
+            2,
+        ),
+        (429, "unexpected status 429 with error: RetryableError", 2),
+        (
+            409,
+            "unexpected status 409: Cannot modify this site because another operation is in progress.",
+            2,
+        ),
+        (201, "polling after Create: RetryableError: try again", 1),
+        (
+            429,
+            "429: ReferencedResourceNotProvisioned: Resource is in Failed state",
+            1,
+        ),
+    ] {
+        let trace = lines(&[azure("PUT", "/boxes/web", status)]);
+        let world = world(AZURE, [(Answer::Refused(error), trace)]);
+        create(&world).await;
+        assert_eq!(world.cloud.count("create"), creates, "{error}");
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn google_s_conflicts_need_a_record_but_for_that_of_a_policy() {
+    let policy = "Error applying IAM policy to project: Too many conflicts. Latest error: \
+                  googleapi: Error 409: There were concurrent policy changes., aborted";
+    let unready = "googleapi: Error 400: The resource 'n' is not ready, resourceNotReady";
+    let outdated = "googleapi: Error 412: Invalid fingerprint., conditionNotMet";
+    for (error, status, creates) in [
+        (policy, None, 2),
+        (unready, Some(400), 2),
+        (unready, None, 1),
+        (outdated, Some(412), 2),
+        (outdated, Some(200), 1),
+    ] {
+        let trace = status.map(|status| {
+            lines(&[
+                google("Request", "POST /v1/boxes/web HTTP/1.1", ""),
+                google("Response", &format!("HTTP/2.0 {status} X"), "{}"),
+            ])
+        });
+        let trace = trace.unwrap_or_default();
+        let world = world(GOOGLE, [(Answer::Refused(error), trace)]);
+        create(&world).await;
+        assert_eq!(world.cloud.count("create"), creates, "{error} {status:?}");
     }
 }
