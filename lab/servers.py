@@ -1,6 +1,7 @@
-"""Install what the tests of the backends start: servers.py DIR.
+"""Install the servers that tests start: servers.py DIR [NAME...]. Each goes to DIR/NAME.
 
-PostgreSQL goes to DIR/postgres, and Terragrunt, Azurite and the emulator of Cloud Storage to DIR/servers.
+The names are kubernetes, postgres, vault, and servers for Terragrunt, Azurite and the emulator of Cloud Storage.
+The default is what the tests of the backends need.
 """
 
 import asyncio
@@ -9,11 +10,14 @@ import os
 import subprocess
 import sys
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
 from rattler import VirtualPackage, install, solve
 
 POSTGRES = "postgresql==18.6"
+KUBERNETES = ["etcd==3.4.16", "kubernetes-server==1.34.3"]
+VAULT = "vault==2.0.1"
 CONDA = ["terragrunt==1.0.6", "nodejs==22.22.3"]
 NPM = "azurite@3.37.0"
 PYPI = "gcp-storage-emulator==2026.7.19"
@@ -42,10 +46,19 @@ def others(prefix: Path) -> None:
     subprocess.run([*pip, f"--target={prefix / 'python'}", PYPI], check=True)
 
 
-def main(lab: Path) -> None:
+INSTALLERS: dict[str, tuple[Callable[[Path], None], list[str]]] = {
+    "kubernetes": (lambda prefix: asyncio.run(from_conda(KUBERNETES, prefix)), KUBERNETES),
+    "postgres": (postgres, [POSTGRES]),
+    "servers": (others, [*CONDA, NPM, PYPI]),
+    "vault": (lambda prefix: asyncio.run(from_conda([VAULT], prefix)), [VAULT]),
+}
+
+
+def main(lab: Path, names: list[str]) -> None:
     with (lab / "servers.lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
-        for name, fill, packages in [("postgres", postgres, [POSTGRES]), ("servers", others, [*CONDA, NPM, PYPI])]:
+        for name in names:
+            fill, packages = INSTALLERS[name]
             stamp, wanted = lab / name / "installed.txt", ", ".join(packages)
             if not stamp.exists() or stamp.read_text() != wanted:
                 print(f"installing {wanted}", flush=True)
@@ -54,6 +67,6 @@ def main(lab: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main(Path(sys.argv[1]), sys.argv[2:] or ["postgres", "servers"])
     # rattler's threads outlive their work, and on a busy machine crash an interpreter that shuts down.
     os._exit(0)

@@ -1,0 +1,4 @@
+# The proxy adds TLS and the token.
+provider "kubernetes" {
+  host = var.endpoint
+}

@@ -1,0 +1,4 @@
+provider "vault" {
+  address = var.endpoint
+  token   = "sweep"
+}

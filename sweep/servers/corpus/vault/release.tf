@@ -1,0 +1,4 @@
+locals {
+  release = "spring"
+  ttl     = 3600
+}

@@ -1,0 +1,4 @@
+locals {
+  release = "autumn"
+  ttl     = 7777
+}

@@ -1,0 +1,128 @@
+"""What stands between a provider and its server, whatever their protocol, and loses the answers."""
+
+import socketserver
+import threading
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import TypeVar
+
+QUIET_SECONDS = 20
+"""A provider can queue one write behind another, so a cut does not wait for the last for ever."""
+SETTLING_SECONDS = 3
+"""The time that providers get to make their next calls."""
+
+Answer = TypeVar("Answer")
+
+
+class Fate(Enum):
+    """Of the answer to a victim's first write."""
+
+    HELD = auto()
+    DROPPED = auto()
+    LAST = auto()
+    """It is sent once all victims have written, and no later call is answered."""
+
+
+@dataclass(frozen=True)
+class Fault:
+    fate: Fate
+    takes_effect: bool = True
+
+
+FAULTS = {
+    "none": None,
+    "cut": Fault(Fate.HELD),
+    "cut-before": Fault(Fate.HELD, takes_effect=False),
+    "cut-after": Fault(Fate.LAST),
+    "dropped": Fault(Fate.DROPPED),
+}
+
+
+class Outage:
+    """One fault, on the first write of each victim."""
+
+    def __init__(self, fault: Fault, marks: Mapping[str, list[str]]) -> None:
+        self.fault = fault
+        self.spared = set(marks)
+        self.cut_off = threading.Event()
+        """From now on no call reaches the server."""
+        self.over = threading.Event()
+        self._marks = marks
+        self._lock = threading.Lock()
+        self._under_way = 0
+        self._last_call = time.monotonic()
+
+    def carry(self, write: str, send: Callable[[], Answer], hang_up: Callable[[], None]) -> Answer | None:
+        if self.cut_off.is_set():
+            self._last_call = time.monotonic()
+            return self._hold(hang_up)
+        with self._lock:
+            self._last_call = time.monotonic()
+            victim = next((it for it in sorted(self.spared) if any(mark in write for mark in self._marks[it])), None)
+            if victim:
+                self.spared.remove(victim)
+                self._under_way += 1
+        if not victim:
+            return send()
+        try:
+            answer = send() if self.fault.takes_effect else None
+        finally:
+            with self._lock:
+                self._under_way -= 1
+        if self.fault.fate is Fate.HELD:
+            return self._hold(hang_up)
+        if self.fault.fate is Fate.LAST:
+            self.cut_off.wait()
+            return answer
+        return None
+
+    def is_time_to_kill(self) -> bool:
+        """To be polled while the engine runs."""
+        quiet = time.monotonic() - self._last_call
+        if self.cut_off.is_set():
+            return quiet > SETTLING_SECONDS
+        is_stuck = quiet > QUIET_SECONDS and len(self.spared) < len(self._marks)
+        with self._lock:
+            if self.fault.fate is Fate.DROPPED or self._under_way or (self.spared and not is_stuck):
+                return False
+        self._last_call = time.monotonic()
+        self.cut_off.set()
+        return self.fault.fate is Fate.HELD
+
+    def end(self) -> None:
+        self.cut_off.set()
+        self.over.set()
+
+    def _hold(self, hang_up: Callable[[], None]) -> Answer | None:
+        # An open transaction would keep its locks, and other victims from their writes.
+        hang_up()
+        self.over.wait()
+        return None
+
+
+class Gate:
+    """Every call passes it."""
+
+    def __init__(self) -> None:
+        self.outage: Outage | None = None
+
+    def carry(self, write: str, send: Callable[[], Answer], hang_up: Callable[[], None]) -> Answer | None:
+        """`write` is the text of what the call makes lasting, if anything. With no answer, close the connection."""
+        outage = self.outage
+        return outage.carry(write, send, hang_up) if outage else send()
+
+
+class Proxy(socketserver.ThreadingTCPServer):
+    daemon_threads = True
+    request_queue_size = 256
+
+    def __init__(self, handler: Callable[..., socketserver.BaseRequestHandler]) -> None:
+        super().__init__(("127.0.0.1", 0), handler)
+        self.url = f"http://127.0.0.1:{self.server_address[1]}"
+        threading.Thread(target=self.serve_forever, daemon=True).start()
+
+    def close(self) -> None:
+        self.shutdown()
+        self.server_close()
