@@ -50,6 +50,8 @@ class Stage:
         finally:
             self.gate.outage = None
             outage.end()
+        if outage.confused:
+            raise RigError(f"one write holds the marks of several blocks: {', '.join(sorted(outage.confused))}")
         if fault.fate is not Fate.DROPPED:
             time.sleep(0 if fault.takes_effect else pause)
             run = self.workspace.apply("apply", WIDE)

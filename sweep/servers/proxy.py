@@ -46,6 +46,8 @@ class Outage:
     def __init__(self, fault: Fault, marks: Mapping[str, list[str]]) -> None:
         self.fault = fault
         self.spared = set(marks)
+        self.confused: set[str] = set()
+        """The victims whose marks were together in one write."""
         self.cut_off = threading.Event()
         """From now on no call reaches the server."""
         self.over = threading.Event()
@@ -60,9 +62,12 @@ class Outage:
             return self._hold(hang_up)
         with self._lock:
             self._last_call = time.monotonic()
-            victim = next((it for it in sorted(self.spared) if any(mark in write for mark in self._marks[it])), None)
+            named = {address for address, marks in self._marks.items() if any(mark in write for mark in marks)}
+            if len(named) > 1:
+                self.confused |= named
+            victim = named & self.spared
             if victim:
-                self.spared.remove(victim)
+                self.spared -= victim
                 self._under_way += 1
         if not victim:
             return send()

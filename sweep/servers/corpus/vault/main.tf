@@ -129,10 +129,10 @@ resource "vault_ssh_secret_backend_ca" "bastion" {
   key_type             = "ed25519"
 }
 
-resource "vault_pki_secret_backend_key" "signing" {
+resource "vault_pki_secret_backend_key" "sparekey" {
   backend  = vault_mount.given["issuing"].path
   type     = "internal"
-  key_name = "signing"
+  key_name = "sparekey"
   key_type = "ec"
   key_bits = 256
 }
