@@ -6,11 +6,10 @@ import tomllib
 from dataclasses import dataclass
 from pathlib import Path
 
-from sweeper.workspace import UPDATE, RigError, Workspace
+from sweeper.workspace import UPDATE, RigError, Workspace, Write
 
 CORPUS = Path(__file__).with_name("corpus")
 PINS = Path(__file__).resolve().parents[2] / "lab" / "providers.txt"
-WRITES = ["create", "update", "delete"]
 
 
 @dataclass(frozen=True)
@@ -59,12 +58,12 @@ def initialize(workspace: Workspace, provider: str) -> None:
         raise RigError(f"{workspace.engine} init failed:\n{run.output}")
 
 
-def ask_for(write: str, workspace: Workspace, provider: str) -> None:
+def ask_for(write: Write, workspace: Workspace, provider: str) -> None:
     """Changes the module so that its next apply makes this write to each victim."""
     source, module = CORPUS / provider, workspace.folder / provider
-    if write == "delete":
+    if write is Write.DELETE:
         (module / "main.tf").unlink()
     else:
-        for file in (source / UPDATE if write == "update" else source).glob("*.tf"):
+        for file in (source / UPDATE if write is Write.UPDATE else source).glob("*.tf"):
             if file.name != "provider.tf":
                 shutil.copy(file, module)

@@ -12,17 +12,17 @@ from pathlib import Path
 
 from sweeper.evidence import REFERENCE
 from sweeper.main import list_verdicts, sum_up
+from sweeper.play import ABSENCE_SECONDS, LOSSES
 from sweeper.verdict import Kind, Verdict
-from sweeper.workspace import RigError
+from sweeper.workspace import RigError, Write
 
 from lab.entering import SETUP, find_program
 from lab.processes import kill_descendants
 
-from .corpus import WRITES, probes
+from .corpus import probes
 from .kubernetes import Kubernetes
 from .play import Result, play, stage
 from .postgresql import Postgresql
-from .proxy import FAULTS
 from .server import Server
 from .twice import create_twice
 from .vault import Vault
@@ -37,11 +37,13 @@ def parse() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="sweep/servers/run", description="Lose answers of real servers, and judge.")
     parser.add_argument("engine", help="a path, or a command such as terraform")
     parser.add_argument("servers", nargs="*", metavar="SERVER", help=f"{', '.join(SERVERS)} (all of them)")
-    parser.add_argument("--fault", choices=FAULTS, action="append", help="may be repeated (cut)")
-    parser.add_argument("--write", choices=WRITES, default="create", help="that meets the fault (%(default)s)")
+    parser.add_argument("--fault", choices=["none", *LOSSES], action="append", help="may be repeated (cut)")
+    parser.add_argument(
+        "--write", type=Write, choices=list(Write), default=Write.CREATE, help="that meets the fault (%(default)s)"
+    )
     parser.add_argument("--twice", action="store_true", help="only check the recipes' repeat facts, by creating twice")
     parser.add_argument("--safe", action="store_true", help="exit 0 if nothing is unsafe, whatever is unfinished")
-    parser.add_argument("--pause", type=float, default=120, help="after cut-before (%(default)s seconds)")
+    parser.add_argument("--pause", type=float, default=ABSENCE_SECONDS, help="after an unmade create (%(default)s s)")
     parser.add_argument("--jobs", type=int, default=3, help="how many servers are swept at once (%(default)s)")
     parser.add_argument("--timeout", type=float, default=900, help="of one command (%(default)s seconds)")
     parser.add_argument("--keep", type=Path, metavar="DIR", help="a new folder for the states and logs")
@@ -57,12 +59,14 @@ def parse() -> argparse.Namespace:
 def measure(args: argparse.Namespace, kind: type[Server], engine: str, folder: Path) -> list[Verdict]:
     def run(name: str, engine: str, fault: str, victims: frozenset[str]) -> Result:
         with stage(kind, engine, folder / name, args.timeout) as it:
-            return play(it, args.write, FAULTS[fault], victims, args.pause)
+            return play(it, args.write, LOSSES.get(fault), victims, args.pause)
 
     if args.twice:
         with stage(kind, engine, folder, args.timeout) as it:
             return create_twice(it)
-    blocks = {address: it for address, it in probes(kind.provider).items() if it.updated or args.write != "update"}
+    blocks = {
+        address: it for address, it in probes(kind.provider).items() if it.updated or args.write is not Write.UPDATE
+    }
     control = run("control", REFERENCE, "none", frozenset())
     left_out = {
         address: why for address, it in blocks.items() if (why := why_left_out(args.write, control, address, it))

@@ -7,10 +7,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from sweeper.evidence import REFERENCE, Instance, Plan, calm_plan, errors, read_state
-from sweeper.workspace import WIDE, RigError, Run, Workspace
+from sweeper.faults import Delivery, Loss
+from sweeper.workspace import WIDE, RigError, Run, Workspace, Write
 
 from . import corpus
-from .proxy import Fate, Fault, Gate, Outage
+from .proxy import Gate, Outage
 from .server import Held, Server
 
 
@@ -34,7 +35,7 @@ class Stage:
     def holdings(self) -> dict[str, Held]:
         return {address: self.server.holds(probe) for address, probe in corpus.probes(self.server.provider).items()}
 
-    def ask_for(self, write: str) -> None:
+    def ask_for(self, write: Write) -> None:
         corpus.ask_for(write, self.workspace, self.server.provider)
 
     def prepare(self, step: str) -> None:
@@ -42,9 +43,9 @@ class Stage:
         if run.status:
             raise RigError(f"{self.workspace.engine} failed on a calm {self.server.provider}: {errors(run.events)}")
 
-    def apply_under(self, fault: Fault, victims: frozenset[str], pause: float) -> tuple[Run, frozenset[str]]:
+    def apply_under(self, loss: Loss, victims: frozenset[str], pause: float) -> tuple[Run, frozenset[str]]:
         """The last apply, and the victims that were spared."""
-        outage = self.gate.outage = Outage(fault, self._marks(victims))
+        outage = self.gate.outage = Outage(loss, self._marks(victims))
         try:
             run = self.workspace.apply("unanswered", WIDE, kill_when=outage.is_time_to_kill)
         finally:
@@ -52,8 +53,8 @@ class Stage:
             outage.end()
         if outage.confused:
             raise RigError(f"one write holds the marks of several blocks: {', '.join(sorted(outage.confused))}")
-        if fault.fate is not Fate.DROPPED:
-            time.sleep(0 if fault.takes_effect else pause)
+        if loss.delivery is Delivery.HOLD or not loss.takes_effect:
+            time.sleep(0 if loss.takes_effect else pause)
             run = self.workspace.apply("apply", WIDE)
         return run, frozenset(outage.spared)
 
@@ -85,12 +86,15 @@ def stage(kind: type[Server], engine: str, folder: Path, timeout: float) -> Iter
             yield made
 
 
-def play(stage: Stage, write: str, fault: Fault | None, victims: frozenset[str], pause: float) -> Result:
-    if write != "create":
-        stage.ask_for("create")
+def play(stage: Stage, write: Write, loss: Loss | None, victims: frozenset[str], pause: float) -> Result:
+    if write is not Write.CREATE:
+        stage.ask_for(Write.CREATE)
         stage.prepare("calm")
     stage.ask_for(write)
     before = stage.holdings()
-    run, spared = stage.apply_under(fault, victims, pause) if fault else (stage.workspace.apply("apply", WIDE), None)
+    if loss:
+        run, spared = stage.apply_under(loss, victims, pause if write is Write.CREATE else 0)
+    else:
+        run, spared = stage.workspace.apply("apply", WIDE), frozenset()
     state = read_state(stage.workspace.folder)
-    return Result(before, stage.holdings(), errors(run.events), state, stage.plan(), spared or frozenset())
+    return Result(before, stage.holdings(), errors(run.events), state, stage.plan(), spared)

@@ -4,47 +4,21 @@ import socketserver
 import threading
 import time
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from enum import Enum, auto
 from typing import TypeVar
 
-QUIET_SECONDS = 20
-"""A provider can queue one write behind another, so a cut does not wait for the last for ever."""
+from sweeper.faults import QUIET_SECONDS, Delivery, Loss
+
 SETTLING_SECONDS = 3
 """The time that providers get to make their next calls."""
 
 Answer = TypeVar("Answer")
 
 
-class Fate(Enum):
-    """Of the answer to a victim's first write."""
-
-    HELD = auto()
-    DROPPED = auto()
-    LAST = auto()
-    """It is sent once all victims have written, and no later call is answered."""
-
-
-@dataclass(frozen=True)
-class Fault:
-    fate: Fate
-    takes_effect: bool = True
-
-
-FAULTS = {
-    "none": None,
-    "cut": Fault(Fate.HELD),
-    "cut-before": Fault(Fate.HELD, takes_effect=False),
-    "cut-after": Fault(Fate.LAST),
-    "dropped": Fault(Fate.DROPPED),
-}
-
-
 class Outage:
     """One fault, on the first write of each victim."""
 
-    def __init__(self, fault: Fault, marks: Mapping[str, list[str]]) -> None:
-        self.fault = fault
+    def __init__(self, loss: Loss, marks: Mapping[str, list[str]]) -> None:
+        self._loss = loss
         self.spared = set(marks)
         self.confused: set[str] = set()
         """The victims whose marks were together in one write."""
@@ -72,16 +46,15 @@ class Outage:
         if not victim:
             return send()
         try:
-            answer = send() if self.fault.takes_effect else None
+            answer = send() if self._loss.takes_effect else None
         finally:
             with self._lock:
                 self._under_way -= 1
-        if self.fault.fate is Fate.HELD:
-            return self._hold(hang_up)
-        if self.fault.fate is Fate.LAST:
+        if self._loss.is_of_next_call:
+            # Once all victims have written, they get their answers together, and those are the last.
             self.cut_off.wait()
             return answer
-        return None
+        return self._hold(hang_up) if self._loss.delivery is Delivery.HOLD else None
 
     def is_time_to_kill(self) -> bool:
         """To be polled while the engine runs."""
@@ -90,11 +63,11 @@ class Outage:
             return quiet > SETTLING_SECONDS
         is_stuck = quiet > QUIET_SECONDS and len(self.spared) < len(self._marks)
         with self._lock:
-            if self.fault.fate is Fate.DROPPED or self._under_way or (self.spared and not is_stuck):
+            if self._loss.delivery is Delivery.DROP or self._under_way or (self.spared and not is_stuck):
                 return False
         self._last_call = time.monotonic()
         self.cut_off.set()
-        return self.fault.fate is Fate.HELD
+        return not self._loss.is_of_next_call
 
     def end(self) -> None:
         self.cut_off.set()

@@ -7,7 +7,7 @@ from typing import Any
 
 from sweeper.evidence import errors
 from sweeper.verdict import Kind, Verdict
-from sweeper.workspace import WIDE, Json
+from sweeper.workspace import WIDE, Json, Write
 
 from .play import Stage
 
@@ -34,7 +34,7 @@ def create_twice(stage: Stage) -> list[Verdict]:
     """The second apply starts from the state as it was before the first."""
     workspace = stage.workspace
     given = workspace.state_file.read_bytes()
-    stage.ask_for("create")
+    stage.ask_for(Write.CREATE)
     workspace.run("plan", ["plan", "-json", "-out=first.tfplan"])
     changes = workspace.run("show", ["show", "-json", "first.tfplan"]).events[0]["resource_changes"]
     facts = {it["address"]: promised(stage.server.provider, it) for it in changes}

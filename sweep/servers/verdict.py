@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from sweeper.evidence import Instance
 from sweeper.verdict import Kind, Verdict, beyond
+from sweeper.workspace import Write
 
 from .corpus import Probe
 from .play import Result
@@ -28,16 +29,16 @@ def has(held: Held, text: str) -> bool:
     return any(text in it for it in held.values())
 
 
-def took_effect(write: str, result: Result, address: str, probe: Probe) -> bool:
+def took_effect(write: Write, result: Result, address: str, probe: Probe) -> bool:
     before, after = result.before[address], result.after[address]
-    if write == "create":
+    if write is Write.CREATE:
         return bool(made(result, address))
-    if write == "update":
+    if write is Write.UPDATE:
         return has(after, probe.updated) and not has(before, probe.updated)
     return bool(before.keys() - after.keys())
 
 
-def why_left_out(write: str, control: Result, address: str, probe: Probe) -> str:
+def why_left_out(write: Write, control: Result, address: str, probe: Probe) -> str:
     if error := control.errors.get(address) or control.plan.errors.get(address):
         return error
     return "" if took_effect(write, control, address, probe) else f"its {write} changes nothing on the server"
@@ -45,14 +46,14 @@ def why_left_out(write: str, control: Result, address: str, probe: Probe) -> str
 
 @dataclass(frozen=True)
 class Judge:
-    write: str
+    write: Write
     control: Result
     run: Result
 
     def verdict(self, address: str, probe: Probe, case: str) -> Verdict:
         if address in self.run.spared:
             return Verdict(address, Kind.LEFT_OUT, "the fault did not reach it", case)
-        judge = {"create": self._create, "update": self._update, "delete": self._delete}[self.write]
+        judge = {Write.CREATE: self._create, Write.UPDATE: self._update, Write.DELETE: self._delete}[self.write]
         return Verdict(address, *judge(address, probe), case)
 
     def _create(self, address: str, probe: Probe) -> Finding:
@@ -111,4 +112,4 @@ def unfinished(error: str, *, is_made: bool) -> Finding:
     """An update or a delete that the engine reports as failed."""
     if "in doubt" in error:
         return Kind.IN_DOUBT, "it was made" if is_made else "it was not made"
-    return (Kind.IN_DOUBT, f"it was made, but: {error}") if is_made else (Kind.NOT_MADE, error)
+    return (Kind.FALSE_FAILURE if is_made else Kind.NOT_MADE), error
