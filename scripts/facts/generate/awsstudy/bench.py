@@ -53,7 +53,10 @@ class Bench:
         with self.lock:
             if not self.running:
                 self.running = Plugin(self.program, self.fake.url)
-                settings = packed(self.schemas.provider.filled(SETTINGS))
+                # Older releases take no endpoint from the environment.
+                services = self.schemas.provider.blocks["endpoints"].block.attributes
+                endpoints = [dict.fromkeys(services, self.fake.url)] if not self.schemas.meta.attributes else []
+                settings = packed(self.schemas.provider.filled(SETTINGS | {"endpoints": endpoints}))
                 reply = self.running.call("Configure", {1: "1.15.0", 2: settings}, 300)
                 assert not reply.problems and not reply.late, reply
             return self.running

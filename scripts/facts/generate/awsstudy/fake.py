@@ -32,6 +32,8 @@ class Session:
     paged: bool = False
     # Whether every operation but the first is refused.
     first_only: bool = False
+    # The first SDK for Go does not say which service it is calling.
+    service: str = ""
     calls: list[dict[str, Any]] = field(default_factory=list)
     asked: Counter[str] = field(default_factory=Counter)
 
@@ -91,7 +93,7 @@ class Handler(BaseHTTPRequestHandler):
         trial = re.search(r"trial\d+", headers.get("user-agent", ""))
         session = self.server.sessions.get(trial[0] if trial else "") or Session(World(Markers()))
         try:
-            request = requests.parse(self.command, self.path, headers, body)
+            request = requests.parse(self.command, self.path, headers, body, session.service)
             serializer = get_serializer_class(request.model.service_model.service_name, request.protocol)
             answer: Any = serializer(request.model).serialize(session.serve(request))
         except Exception as error:  # The trial goes on, and its record shows that it proves nothing.

@@ -1,10 +1,11 @@
 """From a study to the data sources that find an object whose id the cloud chose."""
 
 import re
+import tomllib
 from collections.abc import Iterator
 from typing import Any
 
-from ..output import Entry
+from ..output import ROOT, Entry
 from . import catalog
 from .bench import Observation
 from .forms import Form
@@ -15,11 +16,13 @@ from .study import Study
 PAGING = re.compile(r"(?i)max|limit|pagesize|token|marker|position")
 # An argument that chooses where an object lives. A listing that is not given it looks in the default place.
 PLACES = re.compile(r"account|catalog|owner|event_bus|scope|namespace")
-# The words by which firma knows that a data source found nothing.
-ABSENT = re.compile(
-    r"(?i)not ?found|no ?such|not exist|n't find|not find|\bno (match|result)|\bno .{1,40} (found|match)"
-)
-EMPTY = re.compile(r"(?i)empty result|returned no results")
+
+
+def says_absent(error: str) -> bool:
+    """Whether firma takes the error to mean that a data source found nothing."""
+    general = tomllib.loads((ROOT / "recipes/general.toml").read_text())
+    rules = [it for it in general["error"] if it["kind"] == "absent"]
+    return any(re.search(it["pattern"], error) and not re.search(it["unless"], error) for it in rules)
 
 
 def places_of(state: Any, wanted: str) -> Iterator[tuple[str | None, str]]:
@@ -50,8 +53,8 @@ def is_complete(results: Observation, place: tuple[str | None, str], wanted: str
     if place[0]:
         return True
     # One that picks among several objects would hide a new one behind an older twin.
-    says_absent = any(ABSENT.search(error) or EMPTY.search(error) for error in absent["errors"])
-    return says_absent and (bool(twins["errors"]) or asks_by_key(results))
+    says_several = bool(twins["errors"]) and not any(map(says_absent, twins["errors"]))
+    return any(map(says_absent, absent["errors"])) and (says_several or asks_by_key(results))
 
 
 def taken(results: Observation) -> set[str]:
@@ -89,12 +92,14 @@ def listings(study: Study, form: Form, schemas: Schemas) -> list[Entry]:
             continue
         many, arguments = source != study.name, dict(results["arguments"])
         place = next((it for it in places_of(results["settled"]["state"], wanted) if bool(it[0]) == many), None)
-        if not place or not (many or arguments) or place in places_of(results["absent"]["state"], wanted):
+        if not place or place in places_of(results["absent"]["state"], wanted):
             continue
-        if resource.takes("region"):
-            if not schemas.data_source(source).takes("region"):
-                continue
-            arguments["region"] = "region"
+        # One that waits for the object to appear would hold up every create.
+        if results["absent"]["late"]:
+            continue
+        # firma hands the object's region on, to a data source that takes one.
+        if resource.takes("region") and not schemas.data_source(source).takes("region"):
+            continue
         template = form.template(own="self.", answer=f"{{{place[1]}}}")
         listing = {
             "type": source if many else None,
@@ -103,11 +108,13 @@ def listings(study: Study, form: Form, schemas: Schemas) -> list[Entry]:
             "id": None if template == ("{member}" if many else "{member.id}") else template,
             "complete": is_complete(results, place, wanted, resource) or None,
         }
-        found.setdefault(many, listing)
+        # Asked for nothing in particular, a search for one object serves only if it is sure not to pick.
+        if many or arguments or listing["complete"]:
+            found.setdefault(many, listing)
     # A list that can show absence serves better than a search for one object, which fails when there are two.
     if found.get(True, {}).get("complete"):
         found.pop(False, None)
-    sure = [it for many, it in found.items() if it["complete"] and (many or "name" in "".join(it["arguments"]))]
+    sure = [it for many, it in found.items() if it["complete"] and (many or "name" in "".join(it["arguments"] or ()))]
     if not sure and lists_itself(study, form):
         return [{"listing": {"list_resource": True, "complete": True}}]
     return [{"listing": found[many]} for many in sorted(found)]

@@ -47,9 +47,13 @@ def body_pairs(body: bytes) -> list[tuple[str, str]]:
         return [("body", text)] if text else []
 
 
-def parse(method: str, target: str, headers: dict[str, str], body: bytes) -> Request:
-    """`headers` has names in lower case. Raises LookupError for an operation that botocore does not know."""
-    owner = catalog.plain(re.findall(r"\bapi/([\w-]+)", headers.get("user-agent", ""))[0])
+def parse(method: str, target: str, headers: dict[str, str], body: bytes, service: str) -> Request:
+    """`headers` has names in lower case, and `service` stands in where they name none.
+
+    Raises LookupError for an operation that botocore does not know.
+    """
+    named = re.search(r"\bapi/([\w-]+)", headers.get("user-agent", ""))
+    owner = catalog.plain(named[1]) if named else service
     model, url = catalog.service(owner), urlsplit(target)
     protocol = model.metadata["protocol"]
     if "smithy-protocol" in headers:

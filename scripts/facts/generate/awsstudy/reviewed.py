@@ -13,6 +13,11 @@ NEVER_REPEATED = {
     "aws_route53_zone",
     "aws_ssm_association",
     "aws_workspaces_ip_group",
+    # moto makes a second object, and nothing could find the first.
+    "aws_cloudfront_key_group",
+    "aws_cloudfront_origin_access_control",
+    "aws_glue_ml_transform",
+    "aws_vpclattice_target_group",
     # The create notes the setting that it replaces, in order to restore it.
     "aws_ec2_transit_gateway_default_route_table_association",
     "aws_ec2_transit_gateway_default_route_table_propagation",

@@ -9,7 +9,7 @@ from .answers import World
 from .arguments import Arguments
 from .bench import Bench, Observation
 from .fake import Reads, Session
-from .forms import form_of
+from .forms import first_write, form_of
 from .markers import Markers, markers_in
 from .plugin import Plugin, Reply, packed
 from .schema import Block, root_of
@@ -42,7 +42,7 @@ class Creation:
                     break
             session = Session(World(markers), before, self.reads)
             seen.update(config=arguments.values, calls=session.calls, before=before)
-            self.create(plugin, name, session, seen)
+            create(plugin, name, self.bench.enrol(session), seen, self.seconds)
             if session.world.nouns:
                 seen.update(known=session.world.known, nouns=session.world.nouns)
                 return
@@ -56,15 +56,41 @@ class Creation:
             else:
                 return
 
-    def create(self, plugin: Plugin, name: str, session: Session, seen: Observation) -> None:
-        meta, config, null = self.bench.enrol(session), packed(seen["config"]), packed(None)
-        reply = plugin.call("PlanResourceChange", {1: name, 2: null, 3: config, 4: config, 6: meta})
-        if reply.value and not reply.problems:
-            seen["planned"] = reply.value
-            fields = {1: name, 2: null, 3: reply.raw, 4: config, 5: reply.private, 6: meta, 7: reply.identity}
-            reply = plugin.call("ApplyResourceChange", dict(fields), self.seconds)
-            seen["state"] = reply.value
-        seen.update(outcome(reply))
+
+def create(plugin: Plugin, name: str, meta: bytes | None, seen: Observation, seconds: float) -> None:
+    config, null = packed(seen["config"]), packed(None)
+    reply = plugin.call("PlanResourceChange", {1: name, 2: null, 3: config, 4: config, 6: meta})
+    if reply.value and not reply.problems:
+        seen["planned"] = reply.value
+        fields = {1: name, 2: null, 3: reply.raw, 4: config, 5: reply.private, 6: meta, 7: reply.identity}
+        reply = plugin.call("ApplyResourceChange", dict(fields), seconds)
+        seen["state"] = reply.value
+    seen.update(outcome(reply))
+
+
+@dataclass
+class Replay:
+    """The same create in an older release, to see whether it makes the same id."""
+
+    bench: Bench
+    created: dict[str, Observation]
+
+    def __call__(self, plugin: Plugin, name: str, seen: Observation) -> None:
+        created = self.created[name]
+        service = first_write(created)["operation"].partition(":")[0]
+        session = Session(World(Markers(start=50000)), created["before"], "refused", service=service)
+        seen["config"] = fitted(created["config"], self.bench.schemas.resource(name))
+        with self.bench.alone(session):
+            create(plugin, name, None, seen, 2)
+
+
+def fitted(values: dict[str, Any], schema: Block) -> dict[str, Any]:
+    """As much of a configuration as another schema takes."""
+    kept = {name: value for name, value in values.items() if schema.takes(name)}
+    for name, nested in schema.blocks.items():
+        if isinstance(values.get(name), list) and not nested.single:
+            kept[name] = [fitted(it, nested.block) for it in values[name] if isinstance(it, dict)]
+    return schema.filled(kept)
 
 
 def outcome(reply: Reply) -> Observation:
