@@ -1,5 +1,6 @@
 //! A write that is about to be sent, and what has been learnt of it since.
 
+use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use firma_config::address::{ConfigResource, ProviderConfig, ResourceInstance};
@@ -81,6 +82,11 @@ impl Intent {
         self.write == Write::Create && !(findings.presumed_gone && findings.evidence.is_empty())
     }
 
+    /// When it was sent for the last time.
+    pub fn last_sent_at(&self) -> Timestamp {
+        self.findings.repeated_at.unwrap_or(self.sent_at)
+    }
+
     /// Sorts the creates of one instance so that the one which a run reports comes first.
     pub fn order_of_asking(&self) -> impl Ord + use<> {
         let findings = &self.findings;
@@ -128,6 +134,15 @@ pub struct Findings {
     pub before: Option<Look>,
     /// The id that the user says the object has.
     pub given_id: Option<String>,
+    /// The id in the cloud's own answer to the create, as the provider logged it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub answered_id: Option<String>,
+    /// When the create was last sent again, since it cannot make a second object.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub repeated_at: Option<Timestamp>,
+    /// Whether reads have found nothing under its name, long after it was sent.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub seems_absent: bool,
     /// Ids that a recipe for the type found in the provider's log.
     pub logged_ids: Vec<String>,
     /// Words in the provider's log that may be the id.
@@ -172,6 +187,9 @@ pub struct Look {
     pub way: u32,
     /// The id of the object that was there; empty if its type has none.
     pub found: Option<String>,
+    /// For a listing, a checksum of each object that was there, in order.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub listed: Option<Arc<[u32]>>,
 }
 
 impl Findings {

@@ -59,11 +59,16 @@ impl LogEntry {
         }
     }
 
+    /// Its fields that are strings, with their keys.
+    pub(crate) fn strings(&self) -> impl Iterator<Item = (&str, &str)> {
+        (self.fields.iter()).filter_map(|(key, value)| Some((key.as_str(), value.as_str()?)))
+    }
+
     /// Its message and its fields' strings, one to a line, but for those of the plugin SDK.
     pub(crate) fn text(&self) -> String {
-        let own = (self.fields.iter())
-            .filter(|(key, _)| !key.starts_with('@') && !key.starts_with("tf_"));
-        let strings = own.filter_map(|(_, value)| value.as_str());
+        let own =
+            (self.strings()).filter(|(key, _)| !key.starts_with('@') && !key.starts_with("tf_"));
+        let strings = own.map(|(_, value)| value);
         Vec::from_iter([self.message()].into_iter().chain(strings)).join("\n")
     }
 }

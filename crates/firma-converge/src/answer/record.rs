@@ -15,8 +15,11 @@ use crate::values::id::id_of;
 use crate::values::words::mentions;
 
 /// The plugin SDK gives these fields to each line that is logged with a call's context.
-const CALL: &str = "tf_req_id";
-const TYPE: &str = "tf_resource_type";
+pub(super) const CALL: &str = "tf_req_id";
+pub(super) const TYPE: &str = "tf_resource_type";
+pub(super) const METHOD: &str = "tf_rpc";
+/// The method of a write.
+pub(super) const APPLY: &str = "ApplyResourceChange";
 
 pub(crate) struct CallRecord {
     exchanges: Vec<Exchange>,
@@ -58,6 +61,10 @@ impl ObjectNames {
         });
         let names = names.filter(|name| !name.is_empty());
         Self(names.map(str::to_lowercase).collect())
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.0.is_empty()
     }
 
     fn are_in(&self, entry: &LogEntry) -> bool {
@@ -135,7 +142,7 @@ impl<'a> Transcript<'a> {
         let is_it = |entry: &&LogEntry| {
             entry.field("diagnostic_summary").as_ref() == Some(&error.summary)
                 && entry.field("diagnostic_detail").unwrap_or_default() == error.detail
-                && entry.field("tf_rpc").as_deref() == Some("ApplyResourceChange")
+                && entry.field(METHOD).as_deref() == Some(APPLY)
         };
         let mut calls = self.of_type().filter(is_it).filter_map(|it| it.field(CALL));
         let first = calls.next()?;
@@ -224,7 +231,11 @@ impl CallRecord {
     }
 }
 
-fn request(recipe: &LogRecipe, entry: &LogEntry, names: &ObjectNames) -> Option<Exchange> {
+pub(super) fn request(
+    recipe: &LogRecipe,
+    entry: &LogEntry,
+    names: &ObjectNames,
+) -> Option<Exchange> {
     let operation = part(recipe, &recipe.request, entry, "operation")?;
     let path = part(recipe, &recipe.request, entry, "path").unwrap_or_default();
     Some(Exchange {
@@ -237,7 +248,7 @@ fn request(recipe: &LogRecipe, entry: &LogEntry, names: &ObjectNames) -> Option<
     })
 }
 
-fn status(recipe: &LogRecipe, entry: &LogEntry) -> Option<u16> {
+pub(super) fn status(recipe: &LogRecipe, entry: &LogEntry) -> Option<u16> {
     part(recipe, &recipe.response, entry, "status")?
         .parse()
         .ok()

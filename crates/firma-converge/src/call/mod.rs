@@ -2,6 +2,8 @@
 
 pub(crate) mod activity;
 pub(crate) mod logged_ids;
+pub(crate) mod lookups;
+pub(crate) mod sending;
 pub(crate) mod shared;
 pub(crate) mod spare;
 pub(crate) mod wait;

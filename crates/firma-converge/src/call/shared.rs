@@ -9,10 +9,13 @@ use firma_config::Version;
 use firma_config::address::ProviderSource;
 use firma_journal::{Journal, Timestamp};
 use firma_provider::Factory;
+use firma_value::Value;
 use tokio::time::Instant;
 
 use super::activity::Activity;
 use super::logged_ids::LoggedIds;
+use super::lookups::{Companions, Memo};
+use super::sending::Sending;
 use crate::recipe::Recipes;
 
 /// For how long after a write reads may still miss it.
@@ -38,6 +41,12 @@ pub(crate) struct Shared {
     pub(crate) settings: Settings,
     pub(crate) activity: Activity,
     pub(crate) logged_ids: LoggedIds,
+    pub(crate) sending: Sending,
+    /// The data sources that take no argument, such as that of the account.
+    pub(crate) surroundings: Memo<Value>,
+    /// The checksums of the objects in each listing before a create.
+    pub(crate) listings: Memo<Vec<u32>>,
+    pub(crate) companions: Companions,
     started: Instant,
     random: RefCell<fastrand::Rng>,
 }
@@ -55,6 +64,10 @@ impl Shared {
         Self {
             activity: Activity::after(recent.into_iter().map(|(address, _)| address).collect()),
             logged_ids: LoggedIds::default(),
+            sending: Sending::default(),
+            surroundings: Memo::default(),
+            listings: Memo::default(),
+            companions: Companions::default(),
             started: Instant::now(),
             random: RefCell::new(fastrand::Rng::with_seed(settings.seed)),
             factory,

@@ -32,7 +32,11 @@ pub(crate) struct Wait<'a> {
 impl<'a> Wait<'a> {
     /// `usual` is the budget, unless the user has set a timeout.
     pub(crate) fn begin(call: &'a Call<'a>, cause: Cause, usual: Duration) -> Self {
-        let budget = call.shared.budget(usual);
+        Self::lasting(call, cause, call.shared.budget(usual))
+    }
+
+    /// A wait whose `budget` already heeds the user's timeout.
+    pub(crate) fn lasting(call: &'a Call<'a>, cause: Cause, budget: Duration) -> Self {
         call.operation.tell(Notice::Waiting {
             cause: cause.clone(),
             budget,

@@ -17,6 +17,8 @@ pub struct Habits {
     pub other_names: Vec<String>,
     /// The last words of arguments that name or place an object.
     pub key_words: Vec<String>,
+    /// Arguments that say where an object is. A lookup or a listing for it gets them too.
+    pub places: Vec<String>,
     /// What turns the name of an argument into that of its write-only twin.
     pub write_only_suffixes: Vec<String>,
     /// What turns the name of a write-only argument into that of the flag which says it is set.
@@ -64,6 +66,7 @@ impl Habits {
             full_names,
             other_names,
             key_words,
+            places,
             write_only_suffixes,
             write_only_flag_prefixes,
             write_only_version_suffixes,
@@ -72,6 +75,7 @@ impl Habits {
         full_names.extend_from_slice(&more.full_names);
         other_names.extend_from_slice(&more.other_names);
         key_words.extend_from_slice(&more.key_words);
+        places.extend_from_slice(&more.places);
         write_only_suffixes.extend_from_slice(&more.write_only_suffixes);
         write_only_flag_prefixes.extend_from_slice(&more.write_only_flag_prefixes);
         write_only_version_suffixes.extend_from_slice(&more.write_only_version_suffixes);

@@ -24,7 +24,7 @@ pub struct Lookup {
 }
 
 /// A list of the objects among which a new one would be.
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Default, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Listing {
     /// The data source; by default the one named as the resource type is.

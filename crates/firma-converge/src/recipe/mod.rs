@@ -20,6 +20,7 @@ use std::{fs, io};
 
 use firma_config::Version;
 use firma_config::address::ProviderSource;
+use firma_value::Value;
 
 pub(crate) use cause::innermost;
 pub use condition::Condition;
@@ -148,4 +149,12 @@ pub struct Selection<'a> {
     pub creates: Vec<&'a CreateRecipe>,
     /// How the provider's log is read.
     pub log: Option<&'a LogRecipe>,
+}
+
+impl Selection<'_> {
+    /// What a second create of `planned` does, if it is known to make no second object.
+    pub fn repeat(&self, planned: &Value) -> Option<Repeat> {
+        let first = self.creates.iter().find_map(|it| it.repeat_of(planned));
+        first.filter(|it| *it != Repeat::Never)
+    }
 }

@@ -1,23 +1,20 @@
 //! Settling the writes that an earlier run left open, before this one plans. It only reads.
 
+mod inquiry;
 mod presumed;
 
-use std::time::Duration;
-
 use firma_journal::{Fate, Intent, IntentId, Progress, Write, Written};
-use firma_provider::{Cause, Complaint, Complaints, Recovered, Repair, Reply};
+use firma_provider::{Complaint, Complaints, IdSource, Recovered, Repair, Reply};
 use firma_syntax::Severity;
 
+use self::inquiry::Inquiry;
 use crate::call::Call;
 use crate::call::shared::RECENT;
-use crate::call::wait::{READ_BUDGET, Wait};
 use crate::complaints::{half_made, in_doubt, journal_failure, not_to_be_deleted};
 use crate::intended::{Intended, secrets, write_only};
-use crate::search::{Found, Search, Sighting};
+use crate::search::{Absence, Found, Search};
 use crate::values::id::id_of;
-
-/// How long to look for a write that has had its whole budget to appear.
-const LEAST_BUDGET: Duration = Duration::from_secs(5);
+use crate::write::repeat;
 
 /// What has been found so far.
 struct Recovery {
@@ -76,65 +73,48 @@ async fn settle(
         journal.dismiss(id).await.map_err(journal_failure)?;
         return Ok(None);
     };
-    let age = || call.shared.now().since(intent.sent_at);
-    let budget = READ_BUDGET.saturating_sub(age()).max(LEAST_BUDGET);
-    let mut wait = Wait::begin(call, Cause::EarlierRun, budget);
-
-    if let Some((object, flaw)) = look(call, &mut search, &mut wait).await {
+    let planned = &search.intended().object.value;
+    let repeat = repeat::allowed(call, planned, &intent.findings);
+    let inquiry = Inquiry {
+        call,
+        intent: &intent,
+        repeat: repeat.filter(|_| call.operation.will_create()),
+    };
+    let (wait, seen) = inquiry.look(&mut search).await;
+    let (absence, repeat) = (inquiry.absence(&search), inquiry.repeat);
+    if let Some((object, flaw)) = seen {
         wait.settled(Repair::Confirmed(object.source));
         let recovery = take_up(call, id, intent, search.intended(), object, flaw);
         return recovery.await.map(Some);
     }
-    if age() >= READ_BUDGET && search.shows_absence() {
+    if absence == Some(Absence::Shown) || (absence.is_some() && repeat.is_none()) {
         wait.settled(Repair::Absent);
-        match age() < RECENT {
+        match inquiry.age() < RECENT {
             true => presumed::presume_gone(call, id).await?,
             false => journal.dismiss(id).await.map_err(journal_failure)?,
         }
         return Ok(None);
     }
-    let mut evidence = intent.findings.evidence;
+    let mut evidence = intent.findings.evidence.clone();
     if evidence.is_empty() {
         evidence.push("The run that sent it ended before the answer came.".into());
     }
     evidence.truncate(1);
     evidence.extend(search.evidence(Some(&wait)));
-    wait.gave_up();
     let error = in_doubt(&intent.address, intent.write, &evidence);
+    let will_repeat = repeat.is_some() && !call.is_interrupted().await;
+    match will_repeat {
+        true => wait.settled(Repair::Repeated),
+        false => wait.gave_up(),
+    }
     let amended = journal.amend(id, |intent| {
         intent.findings.evidence = evidence;
+        intent.findings.seems_absent = absence.is_some();
         search.add_to(&mut intent.findings);
     });
     amended.await.map_err(journal_failure)?;
-    Err(error.into())
-}
-
-/// Reads until the object is whole, and gives it with what no plan would show to be wrong with it.
-/// One that is surely ours counts even if it differs: the plan that follows shows what is left.
-async fn look(
-    call: &Call<'_>,
-    search: &mut Search<'_>,
-    wait: &mut Wait<'_>,
-) -> Option<(Found, Option<String>)> {
-    wait.count_attempt();
-    let mut differing = None;
-    loop {
-        match call.unless_interrupted(search.look()).await? {
-            Sighting::Whole(found) => return Some((found, None)),
-            Sighting::Flawed(found, flaw) => return Some((found, Some(flaw))),
-            Sighting::Differs {
-                found,
-                is_lasting: true,
-                ..
-            } => return Some((found, None)),
-            Sighting::Differs { found, unseen, .. } => differing = Some((found, unseen)),
-            Sighting::Unprovable => return None,
-            Sighting::Nothing => {}
-        }
-        if (differing.is_some() && wait.waited() >= LEAST_BUDGET) || !wait.pause().await {
-            return differing;
-        }
-    }
+    // The planned create takes the intent over.
+    will_repeat.then_some(None).ok_or(error.into())
 }
 
 /// The intent stays open until a saved state holds the object, since a plan saves none.
@@ -150,7 +130,8 @@ async fn take_up(
     let findings = &intent.findings;
     let has_failed = findings.progress == Progress::Failed;
     let flaw = flaw.or(has_failed.then(|| "A step of its create failed.".to_owned()));
-    let is_vouched_for = findings.acknowledged || findings.given_id.is_some();
+    let is_vouched_for =
+        findings.acknowledged || found.source == IdSource::Answer || findings.given_id.is_some();
     let guess = (!is_vouched_for).then(|| {
         let secrets = secrets::of(call, intended);
         let id = id_of(value).map(|it| format!(", with the id {}", secrets::hide(it, &secrets)));
@@ -172,6 +153,7 @@ async fn take_up(
     }
     shared.activity.written(address, value, call.habits);
     call.set_fate(value, Fate::Written);
+    shared.companions.note(value);
     let written = Written {
         at: shared.now(),
         replaced: Vec::new(),

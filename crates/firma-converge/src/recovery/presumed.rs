@@ -42,7 +42,7 @@ pub(super) async fn look_again(
     let Some(mut search) = Search::for_intent(call, &intent).await? else {
         return dismiss().await;
     };
-    let is_too_old = call.shared.now().since(intent.sent_at) >= RECENT;
+    let is_too_old = call.shared.now().since(intent.last_sent_at()) >= RECENT;
 
     let mut wait = Wait::begin(call, Cause::PresumedGone, Duration::ZERO);
     wait.count_attempt();

@@ -20,6 +20,9 @@ impl Search<'_> {
             None | Some((1, _)) => "firma looked once.".to_owned(),
             Some((times, waited)) => format!("firma looked {times} times in {}.", rounded(waited)),
         }];
+        if self.is_for_create() && self.findings.before.is_none() && !self.findings.acknowledged {
+            lines.push("No look before the create tells what was already there.".into());
+        }
         for (lead, last) in &self.leads {
             let Some(last) = last else { continue };
             let line = format!(
@@ -42,11 +45,18 @@ fn name(lead: &Lead, secrets: &Secrets) -> String {
         (Way::Id(_), IdSource::Log) if lead.trust == Trust::Guess => {
             "a word from the provider's log as its id".into()
         }
+        (Way::Id(id), IdSource::Answer) => {
+            format!("the id in the cloud's answer, {}", hide(id, secrets))
+        }
         (Way::Id(id), _) => format!("the id {}", hide(id, secrets)),
         (Way::AsPlanned, _) => "its id".into(),
         (Way::Import(id), _) => format!("importing {}", hide(id, secrets)),
         (Way::Identity(_), _) => "its identity".into(),
         (Way::DataSource { type_name, .. }, _) => format!("the data source {type_name}"),
+        (Way::Listing(list), _) => match &list.data_source {
+            Some(type_name) => format!("the listing {type_name}"),
+            None => "the provider's listing".into(),
+        },
     }
 }
 
@@ -62,7 +72,16 @@ fn describe(lead: &Lead, setback: &Setback, secrets: &Secrets) -> String {
             format!("the provider failed: {}", first_line.trim_end_matches('.'))
         }
         Setback::Missed(Miss::TooSlow) => "the provider did not answer in time".into(),
+        Setback::Missed(_) if lead.trust == Trust::Guess => {
+            "not found, which proves nothing, as that was a guess".into()
+        }
         Setback::Missed(_) => "not found".into(),
+        Setback::NothingNew if matches!(&lead.way, Way::Listing(it) if it.is_complete) => {
+            "nothing is new since the create".into()
+        }
+        Setback::NothingNew => "nothing is new, but that listing may leave objects out".into(),
+        Setback::Several => "more than one new object could be the one".into(),
+        Setback::Unreadable => "a new object is listed, but no read finds it".into(),
         Setback::HeldBy(holder) => format!("found an object that belongs to {holder}"),
         Setback::Retired => "found an object that has been deleted".into(),
         Setback::SiblingUnderWay => "found an object that another create may still claim".into(),

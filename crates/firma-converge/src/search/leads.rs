@@ -3,11 +3,13 @@
 use firma_config::address::Mode;
 use firma_journal::{Findings, Write};
 use firma_provider::IdSource;
+use firma_value::schema::Block;
 use firma_value::{Value, json};
 
+use super::listing::List;
 use crate::call::Call;
 use crate::intended::Intended;
-use crate::recipe::{IdRecipe, Lookup, Template};
+use crate::recipe::{Arguments, Basis, IdRecipe, Lookup, Template};
 use crate::values::id::{has_id, id_of};
 use crate::values::likeness::is_zero;
 use crate::values::parts::{text_at, touches};
@@ -24,6 +26,8 @@ pub(super) struct Lead {
     pub(super) way: Way,
     pub(super) source: IdSource,
     pub(super) trust: Trust,
+    /// Whether it comes from a generated fact, which nobody has looked over.
+    pub(super) is_generated: bool,
 }
 
 #[derive(Clone)]
@@ -38,9 +42,15 @@ pub(super) enum Way {
         config: Value,
         id: Option<Template>,
     },
+    Listing(List),
 }
 
 impl Way {
+    /// Whether it asks a data source about this object, and not for a part of its id.
+    pub(super) fn is_lookup(&self) -> bool {
+        matches!(self, Self::DataSource { config, .. } if !config.children().iter().all(is_zero))
+    }
+
     /// The same in every run that looks in this way.
     pub(super) fn checksum(&self) -> u32 {
         let encode = |value| json::encode_plain(value).unwrap_or_default();
@@ -50,6 +60,7 @@ impl Way {
             Self::Import(id) => format!("import {id}"),
             Self::Identity(identity) => format!("identity {}", encode(identity)),
             Self::DataSource { type_name, .. } => format!("data {type_name}"),
+            Self::Listing(list) => list.question(),
         };
         crc32fast::hash(text.as_bytes())
     }
@@ -68,12 +79,23 @@ pub(super) enum Trust {
 
 impl Lead {
     pub(super) fn new(way: Way, source: IdSource, trust: Trust) -> Self {
-        Self { way, source, trust }
+        Self {
+            way,
+            source,
+            trust,
+            is_generated: false,
+        }
     }
 
     /// Whether it can be followed with no risk of a malformed id.
     pub(super) fn is_safe(&self) -> bool {
         self.trust != Trust::Guess || self.source == IdSource::DataSource
+    }
+
+    /// Whether its id follows from the arguments, and perhaps from the account.
+    pub(super) fn is_made_of_arguments(&self) -> bool {
+        let is_of_account = matches!(self.way, Way::DataSource { .. }) && !self.way.is_lookup();
+        is_of_account || matches!(self.source, IdSource::Plan | IdSource::Template)
     }
 
     /// Its id, if that comes from the provider's log.
@@ -108,8 +130,23 @@ pub(super) fn leads_to(
     if leads.is_empty() {
         leads = from_recipes(call, intended, findings);
     }
-    if leads.iter().all(|lead| lead.trust != Trust::Ours) {
+    if (leads.iter()).all(|lead| lead.trust != Trust::Ours || lead.is_generated) {
         leads.extend(general(call, intended, findings));
+    }
+    let look = findings.before.as_ref().filter(|it| it.listed.is_some());
+    let listings = look.into_iter().flat_map(|look| {
+        let listings = [List::by_recipe, List::by_provider].into_iter();
+        let ways = listings.filter_map(|list| list(call, intended).map(Way::Listing));
+        ways.filter(|way| way.checksum() == look.way).take(1)
+    });
+    let listings = listings.map(|way| Lead::new(way, IdSource::Listing, Trust::Likely));
+    let first_guess = leads.partition_point(|it| it.trust != Trust::Guess);
+    leads.splice(first_guess..first_guess, listings);
+    if let Some(id) = &findings.answered_id {
+        leads.insert(
+            0,
+            Lead::new(Way::Id(id.clone()), IdSource::Answer, Trust::Ours),
+        );
     }
     if !findings.acknowledged {
         // The create may have been refused because someone else's object has the name.
@@ -159,12 +196,16 @@ fn from_recipes(call: &Call, intended: &Intended, findings: &Findings) -> Vec<Le
     let fill =
         |template: &Option<Template>| template.as_ref()?.render(|path| text_at(planned, path));
     let each = |source, way: &dyn Fn(&IdRecipe) -> Option<Way>| -> Vec<Lead> {
-        let ways = call.recipes.ids.iter().filter_map(|recipe| way(recipe));
-        ways.map(|way| Lead::new(way, source, Trust::Ours))
-            .collect()
+        let leads = call.recipes.ids.iter().filter_map(|recipe| {
+            Some(Lead {
+                is_generated: recipe.scope.basis == Basis::Generated,
+                ..Lead::new(way(recipe)?, source, Trust::Ours)
+            })
+        });
+        leads.collect()
     };
     let logged = findings.logged_ids.iter().cloned().map(Way::Id);
-    [
+    let mut leads = [
         each(IdSource::Template, &|recipe| {
             fill(&recipe.template).map(Way::Id)
         }),
@@ -181,7 +222,11 @@ fn from_recipes(call: &Call, intended: &Intended, findings: &Findings) -> Vec<Le
             recipe.placeholder.then(|| Way::Id(PLACEHOLDER.into()))
         }),
     ]
-    .concat()
+    .concat();
+    if (leads.iter()).any(|it| it.trust == Trust::Ours && !it.is_generated) {
+        leads.retain(|it| !it.is_generated);
+    }
+    leads
 }
 
 /// What can be tried for a type about which nothing is known.
@@ -235,12 +280,32 @@ pub(super) fn arguments(call: &Call, intended: &Intended) -> Vec<String> {
 fn lookup(call: &Call, lookup: &Lookup, planned: &Value) -> Option<Way> {
     let type_name = lookup.type_name.as_deref().unwrap_or(call.type_name);
     let block = &call.schemas.resource(Mode::Data, type_name).ok()?.block;
-    let config = block.coerce(&lookup.arguments.render(planned)?).ok()?;
+    let config = in_place(call, block, &lookup.arguments, planned)?;
     Some(Way::DataSource {
         type_name: type_name.into(),
         config,
         id: Some(lookup.id.clone()),
     })
+}
+
+/// The configuration of a lookup or a listing. It looks in the object's own place, such as its
+/// region, and takes what else it requires from the object too.
+pub(super) fn in_place(
+    call: &Call,
+    block: &Block,
+    arguments: &Arguments,
+    planned: &Value,
+) -> Option<Value> {
+    let rendered = arguments.render(planned)?;
+    let given = rendered.entries().into_iter().flatten();
+    let taken = block.attributes().iter().filter(|(name, it)| {
+        let is_place = it.optional && call.habits.places.iter().any(|place| **place == ***name);
+        (it.required || is_place) && rendered.get(name).is_none()
+    });
+    let taken = taken.filter_map(|(name, _)| Some((name, planned.get(name)?)));
+    let all = given.chain(taken.filter(|(_, it)| !is_zero(it)));
+    let all = Value::object(all.map(|(name, it)| (name.clone(), it.clone())));
+    block.coerce(&all).ok()
 }
 
 /// The data source that has the resource type's name, if it looks objects up by a key. One that

@@ -5,7 +5,9 @@
 
 mod echoes;
 mod evidence;
+mod later_steps;
 mod leads;
+mod listing;
 mod log;
 mod look_before;
 mod newness;
@@ -13,13 +15,14 @@ mod probe;
 mod verdict;
 mod wholeness;
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use firma_journal::{Findings, Intent, Progress, Timestamp, Write};
 use firma_provider::{Complaints, IdSource, LogWatch, Object};
 use firma_value::Value;
 use rustc_hash::FxHashSet;
-use tokio::time::Instant;
+use tokio::time::{Instant, timeout};
 
 use self::leads::{Lead, Trust, Way, leads_to};
 use self::probe::{Miss, Probe, has_placeholder, is_risky};
@@ -36,11 +39,16 @@ pub(crate) use self::look_before::look_before;
 /// it reads them all, since a read may also depend on the arguments; rounds are far apart by then.
 const SHARING: Duration = Duration::from_secs(10);
 
-/// How long one call may take to find an object, unless the user's timeout is longer. Providers
-/// retry some reads for many minutes.
+/// How long one call may take to find an object. Providers retry some reads for many minutes.
 const PROBE_LIMIT: Duration = Duration::from_secs(60);
-/// The same for a guess, behind which the guesses of all other searches queue.
+/// The least that the user's timeout makes of it.
+const LEAST_PROBE_LIMIT: Duration = Duration::from_secs(25);
+/// The same for a guess, unless the user's timeout is longer.
 const GUESS_LIMIT: Duration = Duration::from_secs(10);
+/// One lead may take as long as this many calls, with all the reads that check what it has found.
+const CALLS_IN_A_LEAD: u32 = 4;
+/// For how many rounds guesses are left out, where there is a better lead.
+const ROUNDS_WITHOUT_GUESSES: u32 = 2;
 
 pub(crate) struct Search<'a> {
     call: &'a Call<'a>,
@@ -60,6 +68,9 @@ pub(crate) struct Search<'a> {
     has_hit: bool,
     /// The checksums of the ways by which a read or a lookup has found one.
     fruitful: FxHashSet<u32>,
+    /// The members that a listing has ever had, and that the look before the create did not.
+    newcomers: BTreeMap<u32, Way>,
+    rounds_without_guesses: u32,
     spare_only: bool,
     /// Whether it matters that the object may be half made.
     checks_wholeness: bool,
@@ -85,6 +96,14 @@ pub(crate) enum Sighting {
     Nothing,
     /// The type's read gives back whatever it is given, so no round will ever show more.
     Unprovable,
+}
+
+/// How far it is known that a create has made nothing.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Absence {
+    Shown,
+    /// Only by a generated form of its id, which would also miss if it were wrong.
+    Likely,
 }
 
 pub(crate) struct Found {
@@ -132,6 +151,10 @@ enum Setback {
     Differs,
     Discloses,
     Echo,
+    /// A listing has no member that could be the object.
+    NothingNew,
+    Several,
+    Unreadable,
 }
 
 impl From<Miss> for Setback {
@@ -148,7 +171,11 @@ impl<'a> Search<'a> {
         findings: &Findings,
         sent_at: Timestamp,
     ) -> Self {
-        let leads = leads_to(call, write, &intended, findings).into_iter();
+        let leads = leads_to(call, write, &intended, findings);
+        let is_good = |it: &Lead| {
+            it.is_generated || matches!(it.source, IdSource::Answer | IdSource::Listing)
+        };
+        let has_good_lead = leads.iter().any(is_good);
         Self {
             call,
             write,
@@ -156,11 +183,13 @@ impl<'a> Search<'a> {
             findings: findings.clone(),
             sent_at,
             watch: call.log.watch(),
-            leads: leads.map(|lead| (lead, None)).collect(),
+            leads: leads.into_iter().map(|lead| (lead, None)).collect(),
             creates_sent: call.shared.activity.creates_sent(),
             has_missed: false,
             has_hit: false,
             fruitful: FxHashSet::default(),
+            newcomers: BTreeMap::new(),
+            rounds_without_guesses: u32::from(has_good_lead) * ROUNDS_WITHOUT_GUESSES,
             spare_only: false,
             checks_wholeness: true,
             began: Instant::now(),
@@ -199,6 +228,21 @@ impl<'a> Search<'a> {
         }
     }
 
+    /// A probe whose calls are given up in time, and so prove nothing when they fail.
+    fn bounded_probe(&self, trust: Trust) -> Probe<'_> {
+        Probe {
+            limit: Some(self.limit(trust)),
+            ..self.probe()
+        }
+    }
+
+    fn limit(&self, trust: Trust) -> Duration {
+        match trust {
+            Trust::Guess => self.call.shared.budget(GUESS_LIMIT).max(GUESS_LIMIT),
+            _ => self.call.shared.budget(PROBE_LIMIT).max(LEAST_PROBE_LIMIT),
+        }
+    }
+
     pub(crate) fn intended(&self) -> &Intended {
         &self.intended
     }
@@ -212,9 +256,14 @@ impl<'a> Search<'a> {
         self.spare_only = true;
     }
 
-    /// For when the object is to be stored as tainted anyway.
+    /// For a single look, when the object is to be stored as tainted anyway.
     pub(crate) fn take_in_any_state(&mut self) {
-        self.checks_wholeness = false;
+        (self.checks_wholeness, self.rounds_without_guesses) = (false, 0);
+    }
+
+    /// For when there is a quicker way than to guess.
+    pub(crate) fn put_off_guesses(&mut self) {
+        self.rounds_without_guesses = ROUNDS_WITHOUT_GUESSES;
     }
 
     /// Goes on with the object that was found, after an update of it.
@@ -225,10 +274,14 @@ impl<'a> Search<'a> {
 
     /// Follows each lead once, until one gives the object.
     pub(crate) async fn look(&mut self) -> Sighting {
-        let mut at = 0;
+        let (mut at, guesses) = (0, self.rounds_without_guesses == 0);
+        self.rounds_without_guesses = self.rounds_without_guesses.saturating_sub(1);
         // A lead can add more.
-        while at < self.leads.len() {
-            if let Some(sighting) = self.look_by(at).await {
+        while let Some((lead, last)) = self.leads.get(at) {
+            let was_slow = matches!(last, Some(Setback::Missed(Miss::TooSlow)));
+            if (lead.is_safe() || (guesses && !was_slow))
+                && let Some(sighting) = self.look_by(at).await
+            {
                 return sighting;
             }
             at += 1;
@@ -239,11 +292,12 @@ impl<'a> Search<'a> {
     async fn look_by(&mut self, at: usize) -> Option<Sighting> {
         let lead = self.leads[at].0.clone();
         self.watch = self.call.log.watch();
-        let followed = match lead.logged_id() {
-            Some(id) if self.is_left_to_sibling(at, id) => return None,
-            Some(id) => self.follow_logged(&lead, id).await,
-            None => self.follow(&lead).await,
-        };
+        if (lead.logged_id()).is_some_and(|id| self.is_left_to_sibling(at, id)) {
+            return None;
+        }
+        let limit = self.limit(Trust::Ours) * CALLS_IN_A_LEAD;
+        let followed = timeout(limit, self.follow(&lead)).await;
+        let followed = followed.unwrap_or(Err(Setback::Missed(Miss::TooSlow)));
         let (sighting, setback) = match followed {
             Ok(sighting) => (Some(sighting), Setback::Differs),
             Err(Setback::Echo) => (Some(Sighting::Unprovable), Setback::Echo),
@@ -323,12 +377,37 @@ impl<'a> Search<'a> {
             .any(|(_, last)| matches!(last, Some(Setback::Echo)))
     }
 
-    /// Whether an unanswered create can be sent again: its id is made of its arguments, so that a
-    /// second create would be refused and not duplicate it, and no read has found anything there.
-    pub(crate) fn shows_absence(&self) -> bool {
-        let is_absent = |it: &Setback| matches!(it, Setback::Missed(Miss::Absent));
-        let is_open = self.findings.acknowledged || self.has_hit || self.has_run_out_of_time();
-        !is_open && self.under_its_name().any(is_absent)
+    /// What shows that an unanswered create has made nothing, once it is too old to be late.
+    pub(crate) fn absence(&self) -> Option<Absence> {
+        let lasts = || (self.leads.iter()).filter_map(|(lead, last)| Some((lead, last.as_ref()?)));
+        let is_unlisted = lasts().any(|it| match it {
+            (
+                Lead {
+                    way: Way::Listing(list),
+                    ..
+                },
+                Setback::NothingNew,
+            ) => list.is_complete,
+            _ => false,
+        });
+        if self.findings.acknowledged || self.findings.answered_id.is_some() {
+            return None;
+        }
+        if is_unlisted {
+            return (!self.has_found_newcomer()).then_some(Absence::Shown);
+        }
+        // A second create would be refused, and not duplicate it.
+        let is_missed = |(lead, last): &(&Lead, &Setback)| {
+            lead.is_made_of_arguments() && matches!(last, Setback::Missed(Miss::Absent))
+        };
+        let (lead, _) = lasts().find(is_missed)?;
+        match lead.is_generated {
+            _ if self.has_hit || self.has_run_out_of_time() => None,
+            false => Some(Absence::Shown),
+            true => {
+                (self.call.recipes.repeat(&self.intended.object.value)).map(|_| Absence::Likely)
+            }
+        }
     }
 
     /// Whether a free object has the id that the arguments give, but cannot be taken.
@@ -345,7 +424,7 @@ impl<'a> Search<'a> {
     /// Whether a lead has found a free object that could not be taken, and that the look before
     /// the create did not see.
     pub(crate) fn has_found_newcomer(&self) -> bool {
-        use Setback::{Echo, HeldBy, MadeAtAnotherTime, MayBeOlder, Retired};
+        use Setback::{Echo, HeldBy, MadeAtAnotherTime, MayBeOlder, NothingNew, Retired};
         let look = self.findings.before.as_ref();
         // A look that saw only what we had deleted says nothing against a new one with that id.
         let seen_by = look.filter(|it| self.saw_another(it)).map(|it| it.way);
@@ -353,7 +432,7 @@ impl<'a> Search<'a> {
             let way = lead.way.checksum();
             self.fruitful.contains(&way)
                 && match last {
-                    Some(Echo | HeldBy(_) | MadeAtAnotherTime | Retired) => false,
+                    Some(Echo | HeldBy(_) | MadeAtAnotherTime | NothingNew | Retired) => false,
                     Some(MayBeOlder) => true,
                     Some(Setback::Older) => seen_by.is_none(),
                     _ => seen_by != Some(way),
@@ -374,31 +453,37 @@ impl<'a> Search<'a> {
     /// What each id that is made of the arguments last gave.
     fn under_its_name(&self) -> impl Iterator<Item = &Setback> {
         let leads = self.leads.iter();
-        let named =
-            leads.filter(|(it, _)| matches!(it.source, IdSource::Plan | IdSource::Template));
+        let named = leads.filter(|(it, _)| it.is_made_of_arguments());
         named.filter_map(|(_, last)| last.as_ref())
     }
 
     async fn follow(&mut self, lead: &Lead) -> Result<Sighting, Setback> {
+        if let Some(id) = lead.logged_id() {
+            return self.follow_logged(lead, id).await;
+        }
+        if let Way::Listing(list) = &lead.way {
+            let before = self
+                .findings
+                .before
+                .as_ref()
+                .and_then(|it| it.listed.clone());
+            let followed = Box::pin(self.follow_listing(list, &before.unwrap_or_default())).await;
+            if !self.newcomers.is_empty() {
+                self.fruitful.insert(lead.way.checksum());
+            }
+            return followed;
+        }
         let (seed, object) = self.find(lead).await?;
         self.examine(lead, seed, object).await
     }
 
     /// The start of the lead's read, and the object that it found.
     async fn find(&mut self, lead: &Lead) -> Result<(Object, Object), Setback> {
-        let usual = match lead.trust {
-            Trust::Guess => GUESS_LIMIT,
-            _ => PROBE_LIMIT,
-        };
-        let limit = Some(usual.max(self.call.shared.budget(usual)));
-        let probe = Probe {
-            limit,
-            ..self.probe()
-        };
+        let probe = self.bounded_probe(lead.trust);
         let seed = probe.seed(lead, is_risky(lead)).await?;
         let read = probe.read(is_risky(lead), &seed).await;
         self.has_missed |= matches!(read, Err(Miss::Absent));
-        if read.is_ok() || matches!(lead.way, Way::DataSource { .. }) {
+        if read.is_ok() || lead.way.is_lookup() {
             self.fruitful.insert(lead.way.checksum());
         }
         let object = read?;

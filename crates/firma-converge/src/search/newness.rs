@@ -24,7 +24,12 @@ const SKEW: Duration = Duration::from_secs(900);
 impl Search<'_> {
     /// Checks that `object`, which `lead` gave, is shown to come from this create.
     pub(super) async fn check_new(&self, lead: &Lead, object: &Object) -> Result<(), Setback> {
-        if !self.is_for_create() || matches!(lead.source, IdSource::Provider | IdSource::User) {
+        if !self.is_for_create()
+            || matches!(
+                lead.source,
+                IdSource::Provider | IdSource::User | IdSource::Answer
+            )
+        {
             return Ok(());
         }
         let id = id_of(&object.value);
@@ -42,8 +47,9 @@ impl Search<'_> {
             return Err(Setback::MayBeOlder);
         }
         let made_at = self.made_at(&object.value);
+        let last_sent_at = self.findings.repeated_at.unwrap_or(self.sent_at);
         let is_within = |made: Timestamp, earlier, later| {
-            self.sent_at.since(made) <= earlier && made.since(self.sent_at) <= later
+            self.sent_at.since(made) <= earlier && made.since(last_sent_at) <= later
         };
         let is_surely_other = made_at.is_some_and(|it| !is_within(it, SKEW, DELAY + SKEW));
         if is_surely_other && !self.findings.acknowledged {
@@ -51,6 +57,7 @@ impl Search<'_> {
         }
         let is_new = has_versions
             || by_this_way.is_some()
+            || lead.source == IdSource::Listing
             || self.is_learnt_meanwhile(lead)
             || made_at.is_some_and(|it| is_within(it, ROUNDING, DELAY));
         is_new.then_some(()).ok_or(Setback::MayBeOlder)

@@ -1,5 +1,6 @@
 //! Following one lead to an object, and checking that the read which found it means something.
 
+use std::cell::Cell;
 use std::time::Duration;
 
 use firma_provider::{
@@ -9,9 +10,10 @@ use firma_value::Value;
 use tokio::time::timeout;
 
 use super::leads::{Lead, PLACEHOLDER, Trust, Way};
+use crate::answer::wording::Wording;
 use crate::call::Call;
 use crate::intended::Intended;
-use crate::recipe::Template;
+use crate::recipe::{ErrorKind, Template};
 use crate::values::id::{ID, id_of};
 use crate::values::likeness::is_zero;
 use crate::values::parts::text_at;
@@ -45,22 +47,22 @@ impl Probe<'_> {
     pub(super) async fn ask<T>(
         &self,
         is_risky: bool,
-        call: impl AsyncFnOnce(&dyn Provider) -> Reply<T>,
+        call: impl AsyncFn(&dyn Provider) -> Reply<T>,
     ) -> Result<T, Miss> {
-        let mut is_late = false;
+        let is_late = Cell::new(false);
         let call = async |provider: &dyn Provider| {
             let Some(limit) = self.limit else {
                 return call(provider).await;
             };
             let reply = timeout(limit, call(provider)).await;
-            is_late = reply.is_err();
+            is_late.set(reply.is_err());
             reply.unwrap_or_else(|_| Reply::failed(Complaints::default()))
         };
         let reply = match is_risky || self.spare_only {
             true => self.call.spare.ask(call).await,
             false => call(self.call.provider).await,
         };
-        reply.value.ok_or(match is_late {
+        reply.value.ok_or(match is_late.get() {
             true => Miss::TooSlow,
             false => Miss::Failed(reply.complaints),
         })
@@ -81,6 +83,18 @@ impl Probe<'_> {
     /// Whether the provider says that `object` is not there.
     pub(crate) async fn misses(&self, object: &Object) -> bool {
         matches!(self.read(false, object).await, Err(Miss::Absent))
+    }
+
+    /// Whether a call that gave no object has said that there is none.
+    pub(super) fn finds_nothing(&self, miss: &Miss) -> bool {
+        let objects = [&self.intended.object.value];
+        match miss {
+            Miss::Absent => true,
+            Miss::Failed(errors) => {
+                (Wording::of(self.call, errors, &objects).all(ErrorKind::Absent)).is_some()
+            }
+            Miss::TooSlow => false,
+        }
     }
 
     /// Whether a read finds `object` under a wrong id too.
@@ -107,9 +121,18 @@ impl Probe<'_> {
                 let operation = self.call.operation;
                 let read =
                     async |provider: &dyn Provider| provider.read_data(operation, request).await;
-                let data = self.ask(is_risky, read).await?;
+                let ask = self.ask(is_risky, read);
+                let data = match config.children().iter().all(is_zero) {
+                    true => {
+                        let known = &self.call.shared.surroundings;
+                        known.get(operation, type_name, Duration::MAX, ask).await?
+                    }
+                    false => ask.await?,
+                };
                 self.seed_from_data(&data, id.as_ref()).ok_or(Miss::Absent)
             }
+            // Only its members lead to objects.
+            Way::Listing(_) => Err(Miss::Failed(Complaints::default())),
         }
     }
 

@@ -4,6 +4,7 @@ use firma_journal::Fate;
 use firma_provider::{IdSource, ImportKey, Object, Planned, Provider};
 use firma_value::Value;
 
+use super::later_steps::lacks_only_later_steps;
 use super::leads::{Lead, PLACEHOLDER, Trust};
 use super::probe::{Miss, has_placeholder};
 use super::{Found, Search, Setback, Sighting, Update};
@@ -57,7 +58,7 @@ impl Search<'_> {
             }
             free => free.map(|()| lead.trust)?,
         };
-        let replanned = self.check_likeness(trust, &found).await?;
+        let replanned = (self.check_likeness(trust, &found.object, found.source)).await?;
         // An import has led to an object with another id.
         if !checks_new_first || found.source == IdSource::Import {
             self.check_new(lead, &found.object).await?;
@@ -112,14 +113,17 @@ impl Search<'_> {
             return Err(Setback::SiblingUnderWay);
         }
         let is_looked_up = matches!(lead.source, IdSource::Log | IdSource::DataSource);
-        let is_retired = matches!(
-            self.call.fate(&object.value),
-            Some(Fate::Gone(_) | Fate::Missing(_))
-        );
-        if is_looked_up && is_retired && !self.is_named(id) {
+        if is_looked_up && self.is_retired(id) {
             return Err(Setback::Retired);
         }
         Ok(())
+    }
+
+    /// Whether this id is that of an object which has gone, and cannot come back with a new one.
+    pub(super) fn is_retired(&self, id: &str) -> bool {
+        let (journal, operation) = (&self.call.shared.journal, self.call.operation);
+        let fate = journal.fate(operation.address(), operation.provider(), id);
+        matches!(fate, Some(Fate::Gone(_) | Fate::Missing(_))) && !self.is_named(id)
     }
 
     pub(super) async fn replan(&self, object: &Object, config: &Value) -> Result<Replanned, Miss> {
@@ -132,14 +136,24 @@ impl Search<'_> {
     }
 
     /// Checks that the object is as like the configuration as `trust` asks.
-    async fn check_likeness(&self, trust: Trust, found: &Found) -> Result<Replanned, Setback> {
-        let (call, value, config) = (self.call, &found.object.value, &self.intended.config);
+    pub(super) async fn check_likeness(
+        &self,
+        trust: Trust,
+        object: &Object,
+        source: IdSource,
+    ) -> Result<Replanned, Setback> {
+        let (call, value, config) = (self.call, &object.value, &self.intended.config);
         let is_disclosed = write_only::is_disclosed(call.block(), call.habits, config, value);
-        if is_disclosed && found.source != IdSource::User {
+        if is_disclosed && source != IdSource::User {
             return Err(Setback::Discloses);
         }
-        let replanned = self.replan(&found.object, config).await?;
-        if !replanned.is_same && trust != Trust::Ours {
+        let replanned = self.replan(object, config).await?;
+        let is_unfinished = || {
+            let planned = call.normalize(replanned.planned.object.clone()).value;
+            let is_by_key = trust == Trust::Likely || source == IdSource::DataSource;
+            is_by_key && lacks_only_later_steps(call, config, value, &planned)
+        };
+        if !replanned.is_same && trust != Trust::Ours && !is_unfinished() {
             return Err(Setback::Differs);
         }
         Ok(replanned)

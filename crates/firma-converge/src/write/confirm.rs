@@ -7,15 +7,17 @@ use firma_provider::{
     Applied, ApplyRequest, Cause, Complaint, Complaints, IdSource, Object, Repair, Verdict,
 };
 
-use super::kind;
 use super::meaning::{Doubt, FailedPart, Meaning, RefusedStep};
+use super::repeat::{self, Earlier};
 use super::send::{Sent, send};
+use super::{kind, settle};
 use crate::answer::record::{ObjectNames, Transcript};
 use crate::answer::wording;
 use crate::call::Call;
 use crate::call::wait::{SHORT_BUDGET, Wait};
 use crate::complaints::{half_made, in_doubt, journal_failure};
 use crate::intended::Intended;
+use crate::recipe::Repeat;
 use crate::search::{Found, Search, Sighting, Update, logged_ids};
 use crate::values::id::id_of;
 use crate::values::likeness::alike;
@@ -42,6 +44,8 @@ struct Confirmation<'a> {
     intent: IntentId,
     /// A step that was refused, until an update has made it.
     step: Option<RefusedStep>,
+    /// Whether the create is sent again if nothing is found, which is quicker than to wait.
+    can_be_repeated: bool,
 }
 
 /// What came of an update that should finish an object.
@@ -62,7 +66,7 @@ pub(super) async fn confirm(
     let (write, intent) = (kind(request), sent.intent);
     let intended = Intended::after(call, request, &sent.applied.object);
     let findings = Findings {
-        acknowledged: doubt.cause != Cause::Unanswered,
+        acknowledged: sent.known.acknowledged || doubt.cause != Cause::Unanswered,
         ..sent.findings(call, &intended, doubt.progress, &doubt.grounds)
     };
     let stored = match write {
@@ -76,6 +80,13 @@ pub(super) async fn confirm(
         None if applied.complaints.has_errors() => PATIENCE_AFTER_ERROR,
         None => SHORT_BUDGET,
     };
+    // A provider that has died is not asked for more writes.
+    let may_repeat = write == Write::Create
+        && !findings.acknowledged
+        && findings.repeated_at.is_none()
+        && applied.verdict == Verdict::Answered
+        && stored.is_ok();
+    let repeat = repeat::allowed(call, &intended.object.value, &findings).filter(|_| may_repeat);
     let mut search = Search::new(call, write, intended, &findings, sent.at);
     if applied.verdict == Verdict::Unanswered {
         search.use_spare_only();
@@ -86,8 +97,12 @@ pub(super) async fn confirm(
         search,
         intent,
         step: doubt.step,
+        can_be_repeated: repeat.is_some(),
     };
-    let ending = confirmation.run(&mut wait, patience).await;
+    let ending = match repeat {
+        Some(Repeat::Overwrites) => Ending::Unconfirmed,
+        _ => confirmation.run(&mut wait, patience).await,
+    };
     let search = confirmation.search;
     match ending {
         Ending::Repaired(object, repair) => {
@@ -97,6 +112,14 @@ pub(super) async fn confirm(
         Ending::Faulty(object, complaints) => {
             wait.gave_up();
             return faulty(applied, object, complaints);
+        }
+        Ending::Unconfirmed if repeat.is_some() && !call.is_interrupted().await => {
+            let earlier = Earlier {
+                intent,
+                at: sent.at,
+                known: findings,
+            };
+            return Box::pin(send_again(call, request, &earlier, applied, wait)).await;
         }
         Ending::Unconfirmed => {}
     }
@@ -112,6 +135,46 @@ pub(super) async fn confirm(
     leave_in_doubt(call, request, intent, &search, evidence, applied).await
 }
 
+/// The outcome of a second create, after the `first` has got no answer.
+async fn send_again(
+    call: &Call<'_>,
+    request: ApplyRequest<'_>,
+    earlier: &Earlier,
+    first: Applied,
+    mut wait: Wait<'_>,
+) -> Applied {
+    wait.count_attempt();
+    let answered = send(call, request, Some(earlier)).await;
+    match &answered {
+        Ok((sent, _)) if !sent.applied.complaints.has_errors() => wait.settled(Repair::Repeated),
+        _ => wait.gave_up(),
+    }
+    let mut applied = match answered {
+        Ok((sent, meaning)) => settle(call, request, sent, meaning).await,
+        Err(mut refused) => {
+            let error = in_doubt(
+                call.operation.address(),
+                Write::Create,
+                &earlier.known.evidence,
+            );
+            refused.complaints.push(error);
+            refused.verdict = Verdict::InDoubt;
+            *refused
+        }
+    };
+    if applied.complaints.has_errors() {
+        applied.complaints.extend(first.complaints);
+        return applied;
+    }
+    let grounds = earlier.known.evidence.join(" ");
+    let grounds = format!("{grounds} It cannot make a second object, and was sent again.");
+    applied
+        .complaints
+        .extend(overruled(first.complaints, &grounds));
+    applied.verdict = Verdict::Repaired;
+    applied
+}
+
 /// Looks once for what a failed create has left, so that the state holds it, tainted.
 pub(super) async fn salvage(
     call: &Call<'_>,
@@ -125,7 +188,11 @@ pub(super) async fn salvage(
         FailedPart::Cloud | FailedPart::Step => Progress::Failed,
         FailedPart::Provider => Progress::Unknown,
     };
-    let findings = sent.findings(call, &intended, progress, grounds);
+    // What the cloud has accepted has failed, so an object under its name need not be its own.
+    let findings = Findings {
+        acknowledged: false,
+        ..sent.findings(call, &intended, progress, grounds)
+    };
     let mut applied = sent.applied;
     let stored = store(call, intent, &intended, &findings).await;
     applied.complaints.extend(stored.err());
@@ -142,6 +209,7 @@ pub(super) async fn salvage(
     match found.filter(|it| !(is_shared && it.source == IdSource::Log)) {
         Some(found) => faulty(applied, found.object, Complaints::default()),
         None if failed_part != FailedPart::Cloud
+            || findings.repeated_at.is_some()
             || search.has_found_newcomer()
             || search.has_run_out_of_time() =>
         {
@@ -157,10 +225,18 @@ impl Confirmation<'_> {
     /// approved values.
     async fn run(&mut self, wait: &mut Wait<'_>, patience: Duration) -> Ending {
         let (mut differs_since, mut updated) = (None, None);
+        if self.can_be_repeated {
+            self.search.put_off_guesses();
+        }
         while wait.pause().await {
             let (found, update, is_lasting) =
                 match self.call.unless_interrupted(self.search.look()).await {
                     None | Some(Sighting::Unprovable) => break,
+                    Some(Sighting::Nothing)
+                        if self.can_be_repeated && !self.search.has_found_newcomer() =>
+                    {
+                        break;
+                    }
                     Some(Sighting::Nothing) => continue,
                     Some(Sighting::Flawed(found, flaw)) => return self.flawed(found.object, &flaw),
                     Some(Sighting::Whole(Found { object, source })) => {
@@ -204,7 +280,7 @@ impl Confirmation<'_> {
             planned: &update.planned,
             config: &update.config,
         };
-        let (sent, meaning) = match send(call, request).await {
+        let (sent, meaning) = match send(call, request, None).await {
             Ok(answered) => answered,
             Err(applied) => return give_up(applied.complaints),
         };
@@ -279,13 +355,14 @@ impl Sent {
         let mut findings = Findings {
             id: id_of(&self.applied.object.value).map(String::from),
             progress,
-            before: self.before.clone(),
             evidence: vec![grounds.into()],
-            ..Findings::default()
+            ..self.known.clone()
         };
         if findings.id.is_none() {
-            (findings.logged_ids, findings.logged_guesses) =
-                logged_ids(call, intended, &self.watch);
+            let (ids, mut guesses) = logged_ids(call, intended, &self.watch);
+            guesses.retain(|it| !findings.logged_guesses.contains(it));
+            findings.logged_ids.extend(ids);
+            findings.logged_guesses.extend(guesses);
         }
         findings
     }
@@ -293,22 +370,24 @@ impl Sent {
 
 /// The answer with `object` in its place. Its errors are overruled, and still told.
 pub(super) fn repaired(answer: Applied, object: Object, grounds: &str) -> Applied {
-    let overrule = |complaint: Complaint| match complaint.is_error() {
-        true => Complaint::warning(
-            "Provider error overruled",
-            format!(
-                "{}\n\n{grounds} Reads have since shown that the write was made.",
-                wording::text(&complaint)
-            ),
-        ),
-        false => complaint,
-    };
+    let grounds = format!("{grounds} Reads have since shown that the write was made.");
     Applied {
         object,
-        complaints: answer.complaints.into_iter().map(overrule).collect(),
+        complaints: overruled(answer.complaints, &grounds),
         verdict: Verdict::Repaired,
         ..answer
     }
+}
+
+fn overruled(complaints: Complaints, grounds: &str) -> Complaints {
+    let overrule = |complaint: Complaint| match complaint.is_error() {
+        true => Complaint::warning(
+            "Provider error overruled",
+            format!("{}\n\n{grounds}", wording::text(&complaint)),
+        ),
+        false => complaint,
+    };
+    complaints.into_iter().map(overrule).collect()
 }
 
 fn faulty(mut answer: Applied, object: Object, more: Complaints) -> Applied {

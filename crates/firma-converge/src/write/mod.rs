@@ -4,56 +4,38 @@ mod confirm;
 mod cut_off;
 mod deletion;
 mod differs;
+mod follow;
 mod meaning;
+pub(crate) mod repeat;
 mod send;
 
 use firma_journal::{Fate, Intent, IntentId, Write};
 use firma_provider::{Applied, ApplyRequest, Cause, Verdict};
 
 use self::meaning::Meaning;
+use self::send::Sent;
 use crate::call::Call;
-use crate::complaints::in_doubt;
 use crate::intended::{with_prior_arguments, write_only};
 use crate::refresh;
 use crate::values::id::id_of;
 
 pub(crate) async fn apply(call: &Call<'_>, request: ApplyRequest<'_>) -> Applied {
     let (shared, write) = (call.shared, kind(request));
-    let address = call.operation.address();
-    if write == Write::Create {
-        let mut earlier = shared.journal.unsettled_at(address).into_iter();
-        if let Some((_, intent)) = earlier.find(|(_, intent)| intent.bars_create()) {
-            return Applied::unsent(request, in_doubt(address, write, &intent.findings.evidence));
-        }
-    }
+    let earlier = match write {
+        Write::Create => Box::pin(repeat::earlier(call, request)).await,
+        _ => Ok(None),
+    };
+    let earlier = match earlier {
+        Ok(earlier) => earlier.map(Box::new),
+        Err(error) => return Applied::unsent(request, error),
+    };
     let _working = shared.activity.working();
-    let (sent, meaning) = match send::send(call, request).await {
+    let (sent, meaning) = match send::send(call, request, earlier.as_deref()).await {
         Ok(answered) => answered,
         Err(unsent) => return unconfirmed_as_prior(call, request, *unsent),
     };
     let (intent, had_failed) = (sent.intent, sent.applied.complaints.has_errors());
-    // Boxed, so that a healthy write's future stays small.
-    let applied = match meaning {
-        // An object that was there before the update is not late, but gone.
-        Meaning::Doubtful(doubt)
-            if write == Write::Update
-                && doubt.step.is_some()
-                && doubt.cause == Cause::LostWrite =>
-        {
-            sent.applied
-        }
-        Meaning::Doubtful(doubt) => Box::pin(confirm::confirm(call, request, sent, doubt)).await,
-        Meaning::Failed(failed_part) => {
-            Box::pin(confirm::salvage(call, request, sent, failed_part)).await
-        }
-        Meaning::MayBeGone(deletion) => {
-            Box::pin(deletion::settle(call, request, sent.applied, deletion)).await
-        }
-        _ if sent.applied.verdict == Verdict::Unanswered && !call.recipes.local => {
-            Box::pin(cut_off::settle(call, request, sent.applied)).await
-        }
-        _ => differs::check(call, request, sent.applied).await,
-    };
+    let applied = settle(call, request, sent, meaning).await;
     let mut applied = unconfirmed_as_prior(call, request, applied);
     if had_failed && applied.verdict == Verdict::Repaired {
         let unseen = write_only::set_in(call.block(), request.config);
@@ -75,14 +57,51 @@ pub(crate) async fn apply(call: &Call<'_>, request: ApplyRequest<'_>) -> Applied
     applied
 }
 
+/// The outcome of a write, once its answer has been looked into as far as `meaning` asks.
+async fn settle(
+    call: &Call<'_>,
+    request: ApplyRequest<'_>,
+    sent: Sent,
+    meaning: Meaning,
+) -> Applied {
+    let write = kind(request);
+    // Boxed, so that a healthy write's future stays small.
+    match meaning {
+        // An object that was there before the update is not late, but gone.
+        Meaning::Doubtful(doubt)
+            if write == Write::Update
+                && doubt.step.is_some()
+                && doubt.cause == Cause::LostWrite =>
+        {
+            sent.applied
+        }
+        Meaning::Doubtful(doubt) => Box::pin(confirm::confirm(call, request, sent, doubt)).await,
+        Meaning::Failed(failed_part) => {
+            Box::pin(confirm::salvage(call, request, sent, failed_part)).await
+        }
+        Meaning::MayBeGone(deletion) => {
+            Box::pin(deletion::settle(call, request, sent.applied, deletion)).await
+        }
+        _ if sent.known.repeated_at.is_some() && sent.applied.object.value.is_null() => {
+            Box::pin(confirm::confirm(call, request, sent, repeat::doubt())).await
+        }
+        _ if sent.applied.verdict == Verdict::Unanswered && !call.recipes.local => {
+            Box::pin(cut_off::settle(call, request, sent.applied)).await
+        }
+        _ => differs::check(call, request, sent.applied).await,
+    }
+}
+
 /// Ends the watch for each earlier create of the same values as `create`, which has made an
-/// object. Their id is made of those values, so there is no second object to wait for.
+/// object. Unless a listing showed their absence, their id is made of those values, so there is no
+/// second object to wait for.
 fn end_watches(call: &Call, create: IntentId) {
     let journal = &call.shared.journal;
     let intents = journal.unsettled_at(call.operation.address());
     let config = |intent: &Intent| Some(intent.values.as_ref()?.config.get().to_owned());
     let watched = intents.iter().filter(|(_, it)| it.findings.presumed_gone);
-    for (id, earlier) in watched.filter(|(_, it)| !it.findings.acknowledged) {
+    let is_listed = |it: &Intent| (it.findings.before.iter()).any(|it| it.listed.is_some());
+    for (id, earlier) in watched.filter(|(_, it)| !it.findings.acknowledged && !is_listed(it)) {
         let repeats =
             |(its_id, it): &(IntentId, Intent)| *its_id == create && config(it) == config(earlier);
         if intents.iter().any(repeats) {
@@ -128,6 +147,7 @@ fn note_effect(call: &Call, request: ApplyRequest, applied: &Applied) {
             .activity
             .written(operation.address(), &applied.object.value, call.habits);
         call.set_fate(&applied.object.value, Fate::Written);
+        shared.companions.note(&applied.object.value);
         let mut written = refresh::written(call, &request.prior.value, &applied.object.value);
         // After a failed update, the old values may be the true ones.
         written.replaced.retain(|_| succeeded);

@@ -2,11 +2,12 @@
 
 use std::time::Duration;
 
-use firma_journal::{Findings, Intent, IntentId, Look, Timestamp, Write};
+use firma_journal::{Findings, Intent, IntentId, Timestamp, Write};
 use firma_provider::{Applied, ApplyRequest, Cause, Complaint, LogWatch, Repair};
 
-use super::kind;
 use super::meaning::{self, Meaning};
+use super::repeat::Earlier;
+use super::{follow, kind};
 use crate::call::Call;
 use crate::call::wait::{RESEND_BUDGET, Wait};
 use crate::complaints::journal_failure;
@@ -21,21 +22,23 @@ const RELEASE_LAG: Duration = Duration::from_secs(60);
 pub(super) struct Sent {
     pub(super) intent: IntentId,
     pub(super) at: Timestamp,
-    pub(super) before: Option<Look>,
+    /// What was known of it before its answer.
+    pub(super) known: Findings,
     pub(super) applied: Applied,
     /// The provider's log since the write was sent.
     pub(super) watch: LogWatch,
 }
 
-/// The last answer to the write. `Err` is an outcome that leaves no intent open.
+/// The last answer to the write. `Err` is an outcome that leaves no intent open but `earlier`.
 pub(super) async fn send(
     call: &Call<'_>,
     request: ApplyRequest<'_>,
+    earlier: Option<&Earlier>,
 ) -> Result<(Sent, Meaning), Box<Applied>> {
-    match send_once(call, request).await? {
+    match send_once(call, request, earlier).await? {
         (sent, Meaning::Refused { cause, budget }) => {
             // Boxed, so that a healthy write's future stays small.
-            Box::pin(resend(call, request, sent, cause, budget)).await
+            Box::pin(resend(call, request, earlier, sent, cause, budget)).await
         }
         answered => Ok(answered),
     }
@@ -45,6 +48,7 @@ pub(super) async fn send(
 async fn resend(
     call: &Call<'_>,
     request: ApplyRequest<'_>,
+    earlier: Option<&Earlier>,
     mut sent: Sent,
     cause: Cause,
     budget: Option<Duration>,
@@ -56,7 +60,7 @@ async fn resend(
     let mut wait = Wait::begin(call, cause, budget.unwrap_or(RESEND_BUDGET));
     let answered = loop {
         // A crash while waiting must not put a refused write in doubt.
-        let dismissed = call.shared.journal.dismiss(sent.intent).await.is_ok();
+        let dismissed = earlier.is_some() || call.shared.journal.dismiss(sent.intent).await.is_ok();
         let goes_on = dismissed
             && wait.pause().await
             && (blocked.is_none() || activity.may_release(budget.unwrap_or(RELEASE_LAG)));
@@ -67,14 +71,14 @@ async fn resend(
         if !goes_on || call.is_interrupted().await {
             break Err(Box::new(sent.applied));
         }
-        let answered = send_once(call, request).await;
+        let answered = send_once(call, request, earlier).await;
         drop(place_in_queue);
         match answered {
             // The conflict has hidden a refusal that has rules of its own.
             Ok((again, Meaning::Refused { cause, budget }))
                 if began_with_conflict && cause != Cause::Conflict =>
             {
-                break Box::pin(resend(call, request, again, cause, budget)).await;
+                break Box::pin(resend(call, request, earlier, again, cause, budget)).await;
             }
             Ok((again, Meaning::Refused { cause, .. })) => {
                 (sent, has_collided) = (again, cause == Cause::Conflict);
@@ -92,22 +96,20 @@ async fn resend(
 async fn send_once(
     call: &Call<'_>,
     request: ApplyRequest<'_>,
+    earlier: Option<&Earlier>,
 ) -> Result<(Sent, Meaning), Box<Applied>> {
     let (operation, activity) = (call.operation, &call.shared.activity);
     // After a crash, only a remote create needs more than a refresh.
     let is_remote_create = kind(request) == Write::Create && !call.recipes.local;
-    let intended = is_remote_create.then(|| Intended::of(call, request));
-    let before = match &intended {
-        Some(intended) => Box::pin(look_before(call, intended)).await,
-        None => None,
+    let opened = match earlier {
+        Some(earlier) => reopen(call, earlier).await,
+        None => intend(call, request, is_remote_create).await,
     };
-    let at = call.shared.now();
-    let intent = intend(call, kind(request), intended, at, before.clone()).await;
-    let intent = intent.map_err(|error| Box::new(Applied::unsent(request, error)))?;
+    let (intent, at, mut known) =
+        opened.map_err(|error| Box::new(Applied::unsent(request, error)))?;
 
     let _creating = is_remote_create.then(|| activity.creating(operation, request.config.clone()));
-    let watch = call.log.watch();
-    let applied = call.provider.apply(operation, request).await;
+    let (applied, watch) = follow::apply(call, request, intent, &mut known).await;
     if let Some(id) = id_of(&applied.object.value).filter(|_| is_remote_create) {
         activity.claim(operation, id);
     }
@@ -118,37 +120,51 @@ async fn send_once(
     let sent = Sent {
         intent,
         at,
-        before,
+        known,
         applied,
         watch,
     };
     Ok((sent, meaning))
 }
 
+/// An intent, when its write was first sent, and what is known of it.
+type Opened = (IntentId, Timestamp, Findings);
+
 async fn intend(
     call: &Call<'_>,
-    write: Write,
-    intended: Option<Intended>,
-    sent_at: Timestamp,
-    before: Option<Look>,
-) -> Result<IntentId, Complaint> {
+    request: ApplyRequest<'_>,
+    is_remote_create: bool,
+) -> Result<Opened, Complaint> {
     let operation = call.operation;
-    let mut intent = Intent {
+    let (mut findings, mut dependencies, mut values) = (Findings::default(), Vec::new(), None);
+    if is_remote_create {
+        let intended = Intended::of(call, request);
+        findings.before = Box::pin(look_before(call, &intended)).await;
+        dependencies = operation.dependencies().to_vec();
+        values = Some(intended.store(call)?);
+    }
+    let sent_at = call.shared.now();
+    let intent = Intent {
         address: operation.address().clone(),
         provider: operation.provider().clone(),
-        write,
+        write: kind(request),
         sent_at,
-        dependencies: Vec::new(),
-        values: None,
-        findings: Findings {
-            before,
-            ..Findings::default()
-        },
+        dependencies,
+        values,
+        findings: findings.clone(),
     };
-    if let Some(intended) = intended {
-        intent.dependencies = operation.dependencies().to_vec();
-        intent.values = Some(intended.store(call)?);
-    }
     let stored = call.shared.journal.intend(intent).await;
-    stored.map_err(journal_failure)
+    Ok((stored.map_err(journal_failure)?, sent_at, findings))
+}
+
+async fn reopen(call: &Call<'_>, earlier: &Earlier) -> Result<Opened, Complaint> {
+    let known = Findings {
+        repeated_at: Some(call.shared.now()),
+        seems_absent: false,
+        ..earlier.known.clone()
+    };
+    let journal = &call.shared.journal;
+    let amended = journal.amend(earlier.intent, |it| it.findings = known.clone());
+    amended.await.map_err(journal_failure)?;
+    Ok((earlier.intent, earlier.at, known))
 }
