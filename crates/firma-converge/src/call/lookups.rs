@@ -16,7 +16,10 @@ use crate::values::id::{ID, id_of};
 use crate::values::parts::strings;
 
 /// Results that are asked for once, and stand for a while.
-pub(crate) struct Memo<T>(RefCell<FxHashMap<ObjectKey, (Instant, Rc<OnceCell<T>>)>>);
+pub(crate) struct Memo<T>(RefCell<FxHashMap<ObjectKey, Asked<T>>>);
+
+/// When a question was first asked, and its answer.
+type Asked<T> = (Instant, Rc<OnceCell<T>>);
 
 impl<T> Default for Memo<T> {
     fn default() -> Self {

@@ -39,7 +39,7 @@ pub(super) async fn settle(
         if is_under_way || may_have_successor(call, request) {
             continue;
         }
-        let Ok((sent, meaning)) = send(call, request).await else {
+        let Ok((sent, meaning)) = send(call, request, None).await else {
             break;
         };
         // The first intent is still open, and stands for both.

@@ -15,6 +15,8 @@ use firma_value::{Path, Type, Value, json};
 use tokio::time::{Instant, sleep};
 
 pub(crate) const TYPE: &str = "cloud_box";
+/// The data source that gives the `ids` of all boxes.
+const LISTING: &str = "cloud_boxes";
 
 /// What becomes of one write.
 #[derive(Clone, Default)]
@@ -77,6 +79,8 @@ pub(crate) struct Script {
     pub(crate) log: Option<&'static str>,
     /// The lines that each of the next writes logs.
     pub(crate) traces: VecDeque<Vec<String>>,
+    /// What each of the next writes logs before it waits, with `{id}` filled in.
+    pub(crate) early_traces: VecDeque<Vec<String>>,
     /// For how many seconds a read that finds nothing tries.
     pub(crate) miss_takes: u64,
     /// Whether each read logs more than a log can hold.
@@ -162,10 +166,15 @@ impl Cloud {
     }
 
     fn find(&self, attribute: &str, wanted: Option<&Value>) -> Option<Value> {
+        let mut visible = self.visible().into_iter();
+        visible.find(|object| object.get(attribute) == wanted)
+    }
+
+    fn visible(&self) -> Vec<Value> {
         let forced = self.script().stale_reads.pop_front();
         let lag = Duration::from_secs(self.script().lag);
         let objects = self.objects.borrow();
-        let mut visible = objects.values().filter_map(|remote| {
+        let visible = objects.values().filter_map(|remote| {
             let is_stale = forced.unwrap_or(remote.written.elapsed() < lag);
             if is_stale {
                 remote.before.clone()
@@ -173,7 +182,7 @@ impl Cloud {
                 remote.now.clone()
             }
         });
-        visible.find(|object| object.get(attribute) == wanted)
+        visible.collect()
     }
 
     /// Makes the write, and gives the object after it.
@@ -240,6 +249,12 @@ impl Provider for Plugin {
             let block = Block::of_attributes([argument, ("id", Attribute::computed(Type::String))]);
             schema = schema.with_resource(Mode::Data, TYPE, of(block));
         }
+        let ids = Attribute::computed(Type::list(Type::String));
+        schema = schema.with_resource(
+            Mode::Data,
+            LISTING,
+            of(Block::of_attributes([("ids", ids)])),
+        );
         if self.cloud.script().has_identity {
             let (ty, required_for_import) =
                 (Type::object([("name", Type::String)]), vec!["name".into()]);
@@ -356,6 +371,10 @@ impl Provider for Plugin {
             }
             _ => self.cloud.perform(request, &answer),
         };
+        let early = self.cloud.script().early_traces.pop_front();
+        for line in early.iter().flatten() {
+            (self.log.borrow()).push(&line.replace("{id}", text(&made, "id")));
+        }
         let (mut value, mut complaints, mut verdict) =
             (made, Complaints::default(), Verdict::Answered);
         match answer {
@@ -426,6 +445,10 @@ impl Provider for Plugin {
         self.cloud.calls.borrow_mut().push("lookup");
         if let Some(message) = self.cloud.script().lookup_error.take() {
             return Reply::failed(error(message));
+        }
+        if request.type_name == LISTING {
+            let ids = (self.cloud.visible().into_iter()).map(|it| Value::string(text(&it, "id")));
+            return Reply::ok(Value::object([("ids", Value::tuple(ids))]));
         }
         let argument = self.cloud.script().data_source.as_ref().unwrap().0;
         match self.cloud.find(argument, request.config.get(argument)) {

@@ -2,6 +2,7 @@
 #![allow(clippy::disallowed_methods, reason = "tests find the lab")]
 
 mod adoption;
+mod answers;
 mod cloud;
 mod cloud_errors;
 mod conflicts;
@@ -12,6 +13,7 @@ mod failed_creates;
 mod fates;
 mod half_made;
 mod lacks;
+mod listings;
 mod lost_answers;
 mod lost_writes;
 mod next_run;
@@ -23,6 +25,7 @@ mod recipes;
 mod records;
 mod refreshes;
 mod refusals;
+mod repeats;
 mod run;
 mod schemas;
 mod shared_logs;

@@ -27,7 +27,7 @@ pub(crate) async fn crash(world: &World, is_made: bool) {
     );
 }
 
-async fn found(run: &TestRun<'_>, instance: &Instance) -> Object {
+pub(crate) async fn found(run: &TestRun<'_>, instance: &Instance) -> Object {
     let reply = run.provider.recover(instance).await;
     match reply.value {
         Some(Recovered::Created { object, .. }) => object,
@@ -246,4 +246,30 @@ async fn a_read_that_takes_too_long_is_given_up_and_shows_no_absence() {
         "{said}"
     );
     assert!(world.seconds() < 200 + 100, "{}", world.seconds());
+}
+
+/// The errors of a run that finds the create of `instance` in doubt.
+pub(crate) async fn doubt(world: &World, instance: &Instance) -> String {
+    let reply = world.start().await.provider.recover(instance).await;
+    assert!(reply.value.is_none(), "{:?}", reply.value);
+    messages(&reply.complaints)
+}
+
+/// A run whose recovery leaves `instance` to be created.
+pub(crate) async fn with_nothing_found<'a>(world: &'a World, instance: &Instance) -> TestRun<'a> {
+    let run = world.start().await;
+    let reply = run.provider.recover(instance).await;
+    let is_nothing = matches!(reply.value, Some(Recovered::Nothing));
+    assert!(
+        is_nothing,
+        "{:?} {}",
+        reply.value,
+        messages(&reply.complaints)
+    );
+    run
+}
+
+/// Someone else's box.
+pub(crate) fn put(world: &World, id: &str, config: &Value) {
+    (world.cloud).write(id, Some(set(config, "id", Value::string(id))));
 }

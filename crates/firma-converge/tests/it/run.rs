@@ -12,8 +12,8 @@ use firma_journal::{Journal, JournalError, MemoryStorage};
 use firma_provider::contract::proposed_new;
 use firma_provider::*;
 use firma_state::{InstanceState, State, StoredObject};
-use firma_value::schema::Schema;
-use firma_value::{Path, Value};
+use firma_value::schema::{Attribute, Block, Schema};
+use firma_value::{Path, Type, Value, json};
 use tokio::time::{Instant, sleep_until};
 
 use crate::cloud::{Cloud, Plugins, Script, TYPE, block, nothing, set, text};
@@ -173,6 +173,23 @@ impl TestRun<'_> {
             .unwrap();
     }
 
+    /// Stores an object with these string attributes, as an earlier run has just written it.
+    pub(crate) async fn store_written(&self, name: &str, attributes: &str) {
+        let (it, value) = (instance(name), json::decode_implied(attributes).unwrap());
+        let names = value.entries().unwrap().into_iter();
+        let block = Block::of_attributes(
+            names.map(|(it, _)| (it.clone(), Attribute::computed(Type::String))),
+        );
+        let stored = StoredObject::encode(&value, &Schema { version: 0, block }).unwrap();
+        let state = InstanceState {
+            current: Some(stored.into()),
+            ..InstanceState::default()
+        };
+        let written = serde_json::from_str(r#"{"at": 0}"#).unwrap();
+        self.journal.set_written(&it.address, Some(written));
+        (self.journal.record(&it.address, &it.provider, &state).await).unwrap();
+    }
+
     pub(crate) async fn refresh(&self, instance: &Instance, current: &Object) -> Reply<Object> {
         self.provider
             .read(
@@ -219,6 +236,7 @@ pub(crate) struct Instance {
     pub(crate) interrupted_at: Option<Instant>,
     pub(crate) notices: RefCell<Vec<Notice>>,
     pub(crate) has_slot: Cell<bool>,
+    pub(crate) will_create: bool,
 }
 
 pub(crate) fn instance(name: &str) -> Instance {
@@ -230,6 +248,7 @@ pub(crate) fn instance(name: &str) -> Instance {
         interrupted_at: None,
         notices: RefCell::default(),
         has_slot: Cell::new(true),
+        will_create: true,
     }
 }
 
@@ -275,6 +294,10 @@ impl Operation for Instance {
 
     fn dependencies(&self) -> &[ConfigResource] {
         &self.dependencies
+    }
+
+    fn will_create(&self) -> bool {
+        self.will_create
     }
 
     fn tell(&self, notice: Notice) {
