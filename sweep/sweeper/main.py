@@ -28,8 +28,6 @@ from .workspace import UPDATE, Corpus, RigError, Write
 SWEEP = Path(__file__).resolve().parent.parent
 CORPORA = {"aws": SWEEP / "corpus", "azure": SWEEP / "azure"}
 REMARK_WIDTH = 110
-MOST_ROUNDS = 1000
-"""Each has a thread, and the bench lets only a few of them run."""
 
 
 @dataclass
@@ -39,6 +37,8 @@ class Measure:
     title: str
     left_out: list[Verdict] = field(default_factory=list)
     rounds: list[Round] = field(default_factory=list)
+    pauses: bool = False
+    """Its rounds spend minutes in which they need no job."""
 
 
 def parse() -> argparse.Namespace:
@@ -103,14 +103,17 @@ def measures(args: argparse.Namespace, bench: Bench, engine: str) -> Iterator[Me
         else:
             for write in dict.fromkeys(args.write or [Write.CREATE]):
                 control = bench.control(write)
-                rounds = [] if args.record else Sweep(bench, control, engine, fault, args.lag).rounds()
-                yield Measure(f"{fault}, {write}", left_out(control), rounds)
+                sweep = Sweep(bench, control, engine, fault, args.lag)
+                rounds = [] if args.record else sweep.rounds()
+                yield Measure(f"{fault}, {write}", left_out(control), rounds, sweep.pauses)
 
 
 def take(args: argparse.Namespace, bench: Bench, engine: str) -> int:
-    """The exit status. All rounds start together, and each measure is reported when its own have ended."""
+    """The exit status. Rounds start in order, and each measure is reported when its own have ended."""
     wanted = list(measures(args, bench, engine))
-    with ThreadPoolExecutor(MOST_ROUNDS) as pool:
+    # The bench counts the jobs. The other threads are for rounds that pause, or wait for their starting point.
+    threads = 2 * args.jobs + sum(len(measure.rounds) for measure in wanted if measure.pauses)
+    with ThreadPoolExecutor(threads) as pool:
         started = [[pool.submit(round) for round in measure.rounds] for measure in wanted]
         try:
             return max(report(args, measure, rounds) for measure, rounds in zip(wanted, started, strict=True))

@@ -57,6 +57,11 @@ class Sweep:
     def _name(self) -> str:
         return f"{self.fault}-{self.control.write}"
 
+    @property
+    def pauses(self) -> bool:
+        """Whether the second apply waits until a create that was never made is old enough."""
+        return self.fault in LOSSES and not LOSSES[self.fault].takes_effect and self.control.write is Write.CREATE
+
     def rounds(self) -> list[Round]:
         """A lost answer would block all that waits for it, so each level gets a round of its own."""
         if self.fault in LAGS:
@@ -88,7 +93,7 @@ class Sweep:
             if spared == victims:
                 return []
             ended = self.control.without_next_call | completed(run.events) if loss.is_of_next_call else frozenset()
-            if not loss.takes_effect and self.control.write is Write.CREATE:
+            if self.pauses:
                 self.bench.pause(ABSENCE_SECONDS)
             if loss.delivery is Delivery.HOLD or not loss.takes_effect:
                 run = scene.workspace.apply("apply", WIDE, *self.control.write.options, *targets(victims - spared))
