@@ -15,9 +15,10 @@ use firma_provider::contract;
 use firma_provider::contract::Difference;
 use firma_syntax::{Diagnostic, Expr, ExprKind, Span, StepKind, Traversal};
 use firma_value::{Path, Value};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
 use super::mentions::strings;
+use super::news::{Archive, Item, News};
 use crate::graph::{Graph, Kind, ModuleId, Name, NodeId};
 use crate::objects::{Configuration, Declared, Instance, violations};
 use crate::plan::Change;
@@ -29,17 +30,7 @@ const LOCAL_FUNCTIONS: [&str; 2] = ["abspath", "pathexpand"];
 
 /// What has happened in this apply that its plan could not show.
 #[derive(Default)]
-pub(super) struct History(RefCell<FxHashMap<ConfigResource, Vec<News>>>);
-
-/// How an instance came out, by the names of its attributes.
-struct News {
-    address: ResourceInstance,
-    /// Those that it has not kept as planned.
-    surprises: Vec<Arc<str>>,
-    differs_only_in_nulls: bool,
-    /// Those that were unknown in the plan.
-    revealed: Vec<Arc<str>>,
-}
+pub(super) struct History(RefCell<Archive>);
 
 /// Something that can make a plan differ, the likeliest first.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
@@ -78,8 +69,7 @@ impl History {
             revealed: unknown.map(|(name, _)| name.clone()).collect(),
         };
         if !news.surprises.is_empty() || !news.revealed.is_empty() {
-            let mut all = self.0.borrow_mut();
-            all.entry(change.address.config()).or_default().push(news);
+            self.0.borrow_mut().add(news);
         }
     }
 
@@ -88,10 +78,9 @@ impl History {
     pub(super) fn inherits_nulls(&self, declared: &Declared<'_>, path: &Path) -> bool {
         let mut suspects = self.suspects(&declared.instance, trails(declared, path));
         suspects.retain(|it| !matches!(it, Suspect::Revealed(..)));
-        let all = self.0.borrow();
+        let archive = self.0.borrow();
         let is_only_nulls = |suspect: &Suspect| match suspect {
-            Suspect::Surprise(address, _) => (all.get(&address.config()).into_iter().flatten())
-                .all(|it| it.differs_only_in_nulls),
+            Suspect::Surprise(address, _) => archive.differs_only_in_nulls(&address.config()),
             _ => false,
         };
         !suspects.is_empty() && suspects.iter().all(is_only_nulls)
@@ -204,25 +193,13 @@ impl History {
         let wanted = names
             .skip_while(|it| *it != &*resource.resource.name)
             .nth(1);
-        let named = |names: &[Arc<str>]| {
-            let mut names = names.iter();
-            names
-                .find(|name| wanted.is_none_or(|it| it == &***name))
-                .cloned()
-        };
-        let is_meant = |it: &&News| {
-            let mut modules = (it.address.module.steps().iter()).zip(user.address.module.steps());
-            let parting = modules.find(|(theirs, ours)| theirs != ours);
-            key.is_none_or(|key| it.address.key.as_ref() == Some(key))
-                && parting.is_none_or(|(theirs, ours)| theirs.name != ours.name)
-        };
-        let all = self.0.borrow();
-        let suspects = all.get(resource)?.iter().filter(is_meant).filter_map(|it| {
-            let surprise =
-                named(&it.surprises).map(|name| Suspect::Surprise(it.address.clone(), name));
-            surprise.or_else(|| Some(Suspect::Revealed(it.address.clone(), named(&it.revealed)?)))
-        });
-        suspects.min()
+        let mut archive = self.0.borrow_mut();
+        Some(
+            match archive.likeliest(&user.address, resource, key, wanted)? {
+                Item::Surprise(address, name) => Suspect::Surprise(address, name),
+                Item::Revealed(address, name) => Suspect::Revealed(address, name),
+            },
+        )
     }
 }
 

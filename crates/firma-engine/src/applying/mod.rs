@@ -9,6 +9,7 @@ mod deletion_order;
 mod final_plan;
 mod invoking;
 mod mentions;
+mod news;
 mod ordering;
 mod provision;
 mod write;
