@@ -16,6 +16,7 @@ pub mod recipe;
 mod recovery;
 mod refresh;
 mod search;
+pub mod unkept;
 mod values;
 mod wrapper;
 mod write;

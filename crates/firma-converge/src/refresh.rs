@@ -1,15 +1,16 @@
 //! Refreshes that miss an object which was written minutes ago, or show it as it was before.
 
 use firma_journal::{Fate, Written};
-use firma_provider::{Cause, Complaint, IdSource, Object, Repair, Reply};
-use firma_value::{Value, json};
+use firma_provider::{Cause, Complaint, IdSource, Notice, Object, Repair, Reply};
+use firma_value::Value;
 
 use crate::answer::wording::Wording;
 use crate::call::Call;
 use crate::call::shared::RECENT;
 use crate::call::wait::{SHORT_BUDGET, Wait};
 use crate::recipe::ErrorKind;
-use crate::values::likeness::{alike, zero_as_null};
+use crate::unkept::still_reads;
+use crate::values::likeness::{alike, checksum};
 use crate::values::parts::touches;
 
 /// So many objects gone in one run point at the wrong account or region more than at deletions.
@@ -30,8 +31,9 @@ pub(crate) async fn refresh(call: &Call<'_>, current: &Object) -> Reply<Object> 
             reply = read_again(call, current, written, reply).await;
         }
     }
-    if reply.value.is_some() {
+    if let Some(object) = &reply.value {
         note_fate(call, &current.value, is_gone(&reply), written.is_some());
+        forget_mended(call, &object.value);
     }
     if is_gone(&reply) && shared.activity.vanished() == MANY_VANISHED {
         reply.complaints.push(Complaint::warning(
@@ -58,6 +60,17 @@ fn note_fate(call: &Call, object: &Value, is_gone: bool, is_young: bool) {
     }
 }
 
+/// An attribute that has changed since it read back wrong was only late, or has drifted since.
+fn forget_mended(call: &Call, object: &Value) {
+    if object.is_null() || call.operation.deposed_key().is_some() {
+        return;
+    }
+    let (journal, address) = (&call.shared.journal, call.operation.address());
+    let mut unkept = journal.unkept(address);
+    unkept.retain(|it| still_reads(call.block(), it, object));
+    journal.set_unkept(address, unkept);
+}
+
 /// The write that reads of this object may still lag behind.
 pub(crate) fn recent_write(call: &Call, object: &Value) -> Option<Written> {
     let (shared, operation) = (call.shared, call.operation);
@@ -81,6 +94,11 @@ async fn read_again(
     mut reply: Reply<Object>,
 ) -> Reply<Object> {
     let mut wait = Wait::begin(call, Cause::StaleRefresh, SHORT_BUDGET);
+    let found = reply.value.iter();
+    let attributes = Vec::from_iter(found.flat_map(|it| reverted(it, current, written)).cloned());
+    if !attributes.is_empty() {
+        call.operation.tell(Notice::Awaited { attributes });
+    }
     while wait.pause().await {
         reply = call.read(call.provider, current).await;
         if !is_stale(call, &reply, current, written) {
@@ -120,11 +138,20 @@ fn is_stale(call: &Call, reply: &Reply<Object>, current: &Object, written: &Writ
         let words = Wording::of(call, &reply.complaints, &[&current.value]);
         return words.missed_read().is_some() || words.all(ErrorKind::Absent).is_some();
     };
-    let has_reverted = |(name, old): &(String, u32)| {
-        let is_old = |value: &Value| value.get(name).and_then(checksum) == Some(*old);
-        is_old(&object.value) && !is_old(&current.value)
+    object.value.is_null() || !reverted(object, current, written).is_empty()
+}
+
+/// The attributes that `read` shows as they were before the write.
+fn reverted<'w>(read: &Object, current: &Object, written: &'w Written) -> Vec<&'w String> {
+    let has_reverted = |(name, old): &&(String, u32)| {
+        let is_old = |object: &Object| object.value.get(name).and_then(checksum) == Some(*old);
+        is_old(read) && !is_old(current)
     };
-    object.value.is_null() || written.replaced.iter().any(has_reverted)
+    let replaced = written.replaced.iter();
+    replaced
+        .filter(has_reverted)
+        .map(|(name, _)| name)
+        .collect()
 }
 
 /// What later refreshes must know of a write that has just turned `prior` into `result`.
@@ -147,9 +174,4 @@ pub(crate) fn written(call: &Call, prior: &Value, result: &Value) -> Written {
         at: call.shared.now(),
         replaced: replaced.collect(),
     }
-}
-
-fn checksum(value: &Value) -> Option<u32> {
-    let text = json::encode_plain(&zero_as_null(value)).ok()?;
-    Some(crc32fast::hash(text.as_bytes()))
 }

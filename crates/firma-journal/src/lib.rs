@@ -21,6 +21,7 @@ mod recent;
 mod record;
 mod replay;
 mod storage;
+mod unkept;
 
 pub use author::{Author, Liveness, PULSE_INTERVAL, Unfinished, Watcher};
 pub use draft::{Baseline, Draft, Notes};
@@ -32,3 +33,4 @@ pub use journal::Journal;
 pub use recent::{Fate, Written};
 pub use replay::Remark;
 pub use storage::{FileStorage, MemoryStorage, Part, Storage};
+pub use unkept::Unkept;

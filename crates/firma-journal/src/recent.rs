@@ -1,4 +1,4 @@
-//! When instances were last written, and what became of their objects.
+//! When instances were last written, what they did not keep, and what became of their objects.
 //!
 //! It holds no values, and outlives the run.
 
@@ -11,12 +11,14 @@ use serde::{Deserialize, Serialize};
 
 use crate::author::Pulse;
 use crate::frame;
-use crate::{Part, Storage, Timestamp};
+use crate::{Part, Storage, Timestamp, Unkept};
 
 const FORMAT: u32 = 1;
 
 /// Entries this much older than the newest are dropped.
 const KEPT_FOR: Duration = Duration::from_secs(3600);
+/// The same for what a write did not keep, which matters to the next plan, whenever that comes.
+const UNKEPT_FOR: Duration = Duration::from_secs(366 * 24 * 3600);
 
 /// The last write to an instance.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -64,6 +66,7 @@ impl ObjectKey {
 pub(crate) struct Recent {
     pub(crate) writes: FxHashMap<ResourceInstance, Written>,
     pub(crate) fates: FxHashMap<ObjectKey, Fate>,
+    pub(crate) unkept: FxHashMap<ResourceInstance, Vec<Unkept>>,
     /// The fates that the next record takes along into the log.
     pub(crate) unlogged: Vec<(ObjectKey, Fate)>,
     /// The last sign of life of the journal's author.
@@ -77,6 +80,8 @@ struct Stored {
     writes: Vec<(ResourceInstance, Written)>,
     #[serde(default)]
     fates: Vec<(ObjectKey, Fate)>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    unkept: Vec<(ResourceInstance, Vec<Unkept>)>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pulse: Option<Pulse>,
 }
@@ -90,6 +95,7 @@ impl Recent {
         usable.map_or_else(Self::default, |stored| Self {
             writes: stored.writes.into_iter().collect(),
             fates: stored.fates.into_iter().collect(),
+            unkept: stored.unkept.into_iter().collect(),
             pulse: stored.pulse,
             ..Self::default()
         })
@@ -127,6 +133,17 @@ impl Recent {
         self.changed |= before != written;
     }
 
+    pub(crate) fn set_unkept(&mut self, address: &ResourceInstance, unkept: Vec<Unkept>) {
+        if self.unkept.get(address).map_or(&[][..], Vec::as_slice) == unkept {
+            return;
+        }
+        match unkept.is_empty() {
+            true => self.unkept.remove(address),
+            false => self.unkept.insert(address.clone(), unkept),
+        };
+        self.changed = true;
+    }
+
     pub(crate) fn beat(&mut self) {
         let count = self.pulse.map_or(0, |(count, _)| count + 1);
         self.pulse = Some((count, SystemTime::now().into()));
@@ -153,6 +170,7 @@ impl Recent {
     pub(crate) fn into_line(self) -> io::Result<Option<Vec<u8>>> {
         let times = self.writes.values().map(|written| written.at);
         let times = times.chain(self.pulse.map(|(_, at)| at));
+        let times = times.chain(self.unkept.values().flatten().map(|it| it.at));
         let Some(newest) = times.chain(self.fates.values().map(|it| it.at())).max() else {
             return Ok(None);
         };
@@ -162,10 +180,14 @@ impl Recent {
         let mut fates = Vec::from_iter(self.fates);
         fates.retain(|(_, fate)| newest.since(fate.at()) < KEPT_FOR);
         fates.sort();
+        let mut unkept = Vec::from_iter(self.unkept);
+        unkept.retain(|(_, all)| all.iter().any(|it| newest.since(it.at) < UNKEPT_FOR));
+        unkept.sort();
         let json = serde_json::to_vec(&Stored {
             firma_recent: FORMAT,
             writes,
             fates,
+            unkept,
             pulse: self.pulse,
         })?;
         Ok(Some(frame::line(json)))

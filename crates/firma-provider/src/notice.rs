@@ -15,6 +15,11 @@ pub enum Notice {
         /// How long it may wait.
         budget: Duration,
     },
+    /// Follows a `Waiting` that is for the values of some attributes, and not for a whole object.
+    Awaited {
+        /// Their names.
+        attributes: Vec<String>,
+    },
     /// The wait is over, and the call goes on as if nothing had been wrong.
     Settled {
         /// What was seen.

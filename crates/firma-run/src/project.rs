@@ -150,6 +150,7 @@ impl Project {
             provisioners: Some(Rc::new(Provisioners::new(self.environment.clone()))),
             recipes,
             ownership,
+            journal: (state.filter(|_| settings.converges)).map(|it| it.journal().clone()),
             test: settings.test.clone(),
             keeps_values: settings.keeps_values,
             parallelism: settings.parallelism,

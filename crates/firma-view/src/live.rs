@@ -170,9 +170,24 @@ fn body(
 fn running_row(operation: &Operation, now: Duration) -> Row {
     let episode = operation.episode().map(|it| (&it.what, now - it.start));
     let remark = match (episode, operation.kind) {
-        (Some((Happening::Wait { cause, budget, .. }, waited)), _) => {
+        (
+            Some((
+                Happening::Wait {
+                    cause,
+                    attributes,
+                    budget,
+                    ..
+                },
+                waited,
+            )),
+            _,
+        ) => {
             let budget = budget.map(|it| format!(" of {}", duration(it)));
-            let (seen, waited) = (notice::seen(cause), duration(waited));
+            let seen = match &attributes[..] {
+                [] => notice::seen(cause),
+                names => format!("{} not as written yet", names.join(", ")),
+            };
+            let waited = duration(waited);
             format!("{seen} ({waited}{})", budget.unwrap_or_default())
         }
         (Some((Happening::Provisioner(kind), _)), _) => format!("Provisioning with '{kind}'"),

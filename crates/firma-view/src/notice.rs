@@ -78,6 +78,9 @@ fn origin(id: IdSource) -> &'static str {
 /// A notice as a line of its own.
 pub(crate) fn line(notice: &Notice) -> String {
     match notice {
+        Notice::Awaited { attributes } => {
+            format!("Waiting for the written value of {}", attributes.join(", "))
+        }
         Notice::Tolerated { attributes } => format!(
             "The final plan differs only in empty or computed values ({}); going on",
             attributes.join(", ")

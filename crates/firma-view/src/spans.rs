@@ -115,10 +115,17 @@ impl Timeline {
     fn episode_span(&self, parent: u64, position: u64, episode: &Episode) -> Span {
         let (name, attributes) = match &episode.what {
             Happening::Provisioner(kind) => (format!("provision {kind}"), Vec::new()),
-            Happening::Wait { cause, result, .. } => {
+            Happening::Wait {
+                cause,
+                attributes: names,
+                result,
+                ..
+            } => {
                 let dependency = notice::dependency(cause);
                 let mut attributes = vec![("firma.wait.cause", text(cause))];
                 attributes.extend(dependency.map(|it| ("firma.wait.dependency", text(it))));
+                let names = Some(names.join(", ")).filter(|it| !it.is_empty());
+                attributes.extend(names.map(|it| ("firma.wait.attributes", text(it))));
                 attributes.extend(result.iter().flat_map(ending));
                 (format!("wait {cause}"), attributes)
             }

@@ -1,6 +1,6 @@
 //! Comparing values the way the legacy SDK sees them, where null and the zero value are one.
 
-use firma_value::{Number, Value, View};
+use firma_value::{Number, Value, View, json};
 
 use super::id::ID;
 
@@ -45,4 +45,10 @@ pub(crate) fn known_from(planned: &Value, prior: &Value) -> Value {
         let before = prior.at(path).filter(|before| before.ty() == part.ty());
         before.unwrap_or_else(|| part.unknown_as_null())
     })
+}
+
+/// Stands for a wholly known value, and for those that are [`alike`].
+pub(crate) fn checksum(value: &Value) -> Option<u32> {
+    let text = json::encode_plain(&zero_as_null(value)).ok()?;
+    Some(crc32fast::hash(text.as_bytes()))
 }

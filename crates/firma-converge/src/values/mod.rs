@@ -3,4 +3,6 @@
 pub(crate) mod id;
 pub(crate) mod likeness;
 pub(crate) mod parts;
+pub(crate) mod spelling;
+mod units;
 pub(crate) mod words;

@@ -3,87 +3,108 @@
 use std::time::Duration;
 
 use firma_provider::contract::check_compatible;
-use firma_provider::{Applied, ApplyRequest, Cause, IdSource, Repair, Verdict};
-use firma_value::Value;
+use firma_provider::{Applied, ApplyRequest, Cause, IdSource, Notice, Repair, Verdict};
 
+use super::mismatch::{self, Mismatch};
 use crate::call::Call;
-use crate::call::wait::{READ_BUDGET, SHORT_BUDGET, Wait};
-use crate::values::likeness::{alike, is_zero};
+use crate::call::wait::Wait;
+use crate::values::likeness::alike;
 
-/// For a value that is neither the planned one nor the old one, which lag seldom explains.
-const NOVEL_BUDGET: Duration = Duration::from_secs(10);
-
-/// Reads until the object is as planned. If it never is, the last read stands as the result, and
-/// the engine shows the difference.
-pub(super) async fn check(
-    call: &Call<'_>,
-    request: ApplyRequest<'_>,
-    mut applied: Applied,
-) -> Applied {
-    let Some(budget) = budget(call, request, &applied) else {
-        return applied;
-    };
-    let mut wait = Wait::begin(call, Cause::ResultDiffers, budget);
-    while wait.pause().await {
-        let reply = call
-            .unless_interrupted(call.read(call.provider, &applied.object))
-            .await;
-        let Some(object) = reply
-            .and_then(|reply| reply.value)
-            .filter(|o| !o.value.is_null())
-        else {
-            continue;
-        };
-        applied.object = object;
-        let (planned, result) = (&request.planned.value, &applied.object.value);
-        let has_settled = match applied.legacy {
-            true => !shows_old_value(request, result),
-            false => check_compatible(call.block(), planned, result).is_empty(),
-        };
-        if has_settled {
-            wait.settled(Repair::Confirmed(IdSource::Provider));
-            applied.verdict = Verdict::Repaired;
-            return applied;
-        }
-    }
-    wait.gave_up();
-    applied
-}
-
-/// How long to read, if the result differs in a way that a later read could mend.
-fn budget(call: &Call, request: ApplyRequest, applied: &Applied) -> Option<Duration> {
+/// Reads until the object is as planned, as far as lag can explain that it is not. What remains
+/// stands as the result, and is noted for later runs.
+pub(super) async fn check(call: &Call<'_>, request: ApplyRequest<'_>, applied: Applied) -> Applied {
     let (planned, result) = (&request.planned.value, &applied.object.value);
     let is_checked = !call.recipes.local && !applied.complaints.has_errors();
     if !is_checked || planned.is_null() || result.is_null() || !result.is_wholly_known() {
-        return None;
+        return applied;
     }
-    if applied.legacy {
-        return shows_old_value(request, result).then_some(SHORT_BUDGET);
+    let mut outcome = Outcome {
+        call,
+        request,
+        mismatches: mismatch::find(call, request, &applied).await,
+        applied,
+    };
+    // Boxed, so that a healthy write's future stays small.
+    if outcome.budget().is_some() && !Box::pin(outcome.read_on()).await {
+        // Nothing has shown that these differences last.
+        outcome.mismatches.retain(|it| it.budget.is_none());
     }
-    let differences = check_compatible(call.block(), planned, result);
-    let budgets = differences.iter().filter_map(|difference| {
-        let at = |value: &Value| value.at(&difference.path);
-        match (at(planned), at(result)) {
-            (Some(planned), Some(result)) if alike(&planned, &result) => None,
-            (_, Some(result))
-                if !is_zero(&result) && at(&request.prior.value).as_ref() != Some(&result) =>
-            {
-                Some(NOVEL_BUDGET)
-            }
-            _ => Some(READ_BUDGET),
-        }
-    });
-    budgets.max()
+    let notes = outcome.mismatches.into_iter().filter_map(|it| it.note);
+    (call.shared.journal).set_unkept(call.operation.address(), notes.collect());
+    outcome.applied
 }
 
-/// Whether an argument that an update has set reads back exactly as it was before. The legacy
-/// SDK's results differ from its plans as a matter of course, and only this difference looks stale.
-fn shows_old_value(request: ApplyRequest, result: &Value) -> bool {
-    let mut prior = request.prior.value.entries().into_iter().flatten();
-    prior.any(|(name, old)| {
-        let is_set = request.config.get(name).is_some_and(|it| !is_zero(it));
-        let planned = request.planned.value.get(name);
-        let is_changed = planned.is_some_and(|it| it.is_wholly_known() && !alike(it, old));
-        is_set && is_changed && result.get(name).is_some_and(|it| alike(it, old))
-    })
+/// The result of a write, as far as reads have mended it.
+struct Outcome<'a> {
+    call: &'a Call<'a>,
+    request: ApplyRequest<'a>,
+    applied: Applied,
+    mismatches: Vec<Mismatch>,
+}
+
+impl Outcome<'_> {
+    fn budget(&self) -> Option<Duration> {
+        self.mismatches.iter().filter_map(|it| it.budget).max()
+    }
+
+    /// Reads until nothing is left to wait for, or the budget is spent. False if the run was
+    /// interrupted, or the last read did not find the object.
+    async fn read_on(&mut self) -> bool {
+        let call = self.call;
+        // Some creates answer with less than their provider's read tells. That needs no wait.
+        if self.applied.legacy && self.request.prior.value.is_null() {
+            self.read().await;
+        }
+        let Some(budget) = self.budget() else {
+            return true;
+        };
+        let mut wait = Wait::begin(call, Cause::ResultDiffers, budget);
+        let awaited = self.mismatches.iter().filter(|it| it.budget.is_some());
+        let attributes = awaited.map(|it| it.name.to_string()).collect();
+        call.operation.tell(Notice::Awaited { attributes });
+        let mut is_found = false;
+        while self.budget().is_some() && wait.pause().await {
+            is_found = self.read().await;
+        }
+        if self.is_settled() {
+            wait.settled(Repair::Confirmed(IdSource::Provider));
+            self.applied.verdict = Verdict::Repaired;
+        } else {
+            wait.gave_up();
+        }
+        is_found && !call.is_interrupted().await
+    }
+
+    /// The engine does not hold a repaired result to its plan, so only the legacy SDK's may differ.
+    fn is_settled(&self) -> bool {
+        let (planned, result) = (&self.request.planned.value, &self.applied.object.value);
+        match self.applied.legacy {
+            true => self.budget().is_none(),
+            false => check_compatible(self.call.block(), planned, result).is_empty(),
+        }
+    }
+
+    /// Reads once, and tells whether that found the object.
+    async fn read(&mut self) -> bool {
+        let (call, before) = (self.call, &self.applied.object);
+        let reply = call
+            .unless_interrupted(call.read(call.provider, before))
+            .await;
+        let Some(object) = reply
+            .and_then(|it| it.value)
+            .filter(|it| !it.value.is_null())
+        else {
+            return false;
+        };
+        let is_unchanged = |mismatch: &Mismatch| {
+            let [old, new] = [before, &object].map(|it| it.value.get(&mismatch.name));
+            old.zip(new).is_some_and(|(old, new)| alike(old, new))
+        };
+        // The legacy SDK's answer to a write keeps the nulls of the plan, and a read does not.
+        if !(self.applied.legacy && self.mismatches.iter().all(is_unchanged)) {
+            self.applied.object = object;
+            self.mismatches = mismatch::find(call, self.request, &self.applied).await;
+        }
+        true
+    }
 }

@@ -6,6 +6,7 @@ mod deletion;
 mod differs;
 mod follow;
 mod meaning;
+mod mismatch;
 pub(crate) mod repeat;
 mod send;
 

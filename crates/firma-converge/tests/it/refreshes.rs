@@ -111,6 +111,7 @@ async fn a_read_that_shows_the_object_before_its_update_is_stale_and_other_drift
         Some(&updated)
     );
     assert_eq!(a.told().0, Cause::StaleRefresh);
+    assert_eq!(*a.awaited.borrow(), ["size"]);
 
     let (a, drifted) = (instance("a"), sized(&updated.value, 3));
     world.cloud.script().lag = 0;

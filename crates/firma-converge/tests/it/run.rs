@@ -235,6 +235,8 @@ pub(crate) struct Instance {
     pub(crate) sensitive_paths: Vec<Path>,
     pub(crate) interrupted_at: Option<Instant>,
     pub(crate) notices: RefCell<Vec<Notice>>,
+    /// The attributes that its waits have named.
+    pub(crate) awaited: RefCell<Vec<String>>,
     pub(crate) has_slot: Cell<bool>,
     pub(crate) will_create: bool,
 }
@@ -247,6 +249,7 @@ pub(crate) fn instance(name: &str) -> Instance {
         sensitive_paths: Vec::new(),
         interrupted_at: None,
         notices: RefCell::default(),
+        awaited: RefCell::default(),
         has_slot: Cell::new(true),
         will_create: true,
     }
@@ -301,7 +304,10 @@ impl Operation for Instance {
     }
 
     fn tell(&self, notice: Notice) {
-        self.notices.borrow_mut().push(notice);
+        match notice {
+            Notice::Awaited { attributes } => self.awaited.borrow_mut().extend(attributes),
+            notice => self.notices.borrow_mut().push(notice),
+        }
     }
 
     fn release_slot(&self) {

@@ -15,6 +15,7 @@ pub(crate) mod proposal;
 pub(crate) mod provisioners;
 pub(crate) mod reading;
 pub(crate) mod storage;
+pub(crate) mod unkept;
 pub(crate) mod violations;
 pub(crate) mod writing;
 

@@ -2,10 +2,10 @@
 
 use firma_provider::contract::{Difference, DifferenceKind};
 use firma_syntax::{Diagnostic, Diagnostics};
-use firma_value::{Path, Step, Value, json};
+use firma_value::{Path, Step};
 
-use super::diff;
 use super::instance::Instance;
+use super::{diff, unkept};
 
 /// Which answer broke them.
 #[derive(Clone, Copy)]
@@ -69,6 +69,11 @@ pub(crate) fn refuse(
         return Ok(());
     };
     let error = describe(instance, violation, differences);
+    let pairs = differences.iter().map(|it| [&it.expected, &it.actual]);
+    if let Some(hint) = unkept::spelling_hint(instance, pairs) {
+        let cause = "the value is the same, and is only kept in another spelling";
+        return Err(with_cause(error, cause).hint(hint).into());
+    }
     let attribute = instance.layout().attribute_at(&first.path);
     let is_argument = attribute.is_some_and(|it| it.optional);
     Err(match cause(violation, first, is_argument) {
@@ -153,10 +158,6 @@ fn cause(
             "the provider does not keep an empty value apart from an absent one",
             "If the argument is empty, leave it out. If it is left out, set it to the empty value.",
         ),
-        _ if is_respelled(expected, actual) => (
-            "the value is kept in a normal form, which differs only in case, spacing or order",
-            "Write it in that form.",
-        ),
         DifferenceKind::NotComputed if is_plan && is_argument => (
             "a default is filled in where the block sets nothing",
             "Set the argument to that value.",
@@ -172,17 +173,4 @@ fn cause(
         }
         _ => return None,
     })
-}
-
-/// Whether two strings say the same. That is not told of sensitive ones.
-fn is_respelled(a: &Value, b: &Value) -> bool {
-    let texts = a.as_str().zip(b.as_str());
-    let Some((a, b)) = texts.filter(|_| !a.is_marked() && !b.is_marked()) else {
-        return false;
-    };
-    let bare = |text: &str| text.split_whitespace().collect::<String>().to_lowercase();
-    let documents = json::decode_implied(a)
-        .ok()
-        .zip(json::decode_implied(b).ok());
-    bare(a) == bare(b) || documents.is_some_and(|(a, b)| a == b)
 }

@@ -8,8 +8,8 @@ use super::call::Call;
 use super::configuration::Configuration;
 use super::instance::{Instance, Known};
 use super::storage::has_infinity;
-use super::violations;
 use super::violations::Violation;
+use super::{unkept, violations};
 
 /// Has the provider make a create or an update. There can be both an object and errors.
 /// `own_part` takes out of an object what this write does not answer for.
@@ -70,7 +70,11 @@ pub(crate) async fn send(
             &differences,
         ));
     }
-    (instance.known(applied.object, &sensitive), errors)
+    let result = instance.known(applied.object, &sensitive);
+    if applied.legacy && !errors.has_errors() {
+        unkept::warn_of_respellings(instance, &planned.value, &result.value);
+    }
+    (result, errors)
 }
 
 /// The error for a part of a result that no state can hold.

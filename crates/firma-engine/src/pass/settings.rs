@@ -7,6 +7,7 @@ use std::rc::Rc;
 use firma_converge::ownership::Ownership;
 use firma_converge::recipe::Recipes;
 use firma_environment::Environment;
+use firma_journal::Journal;
 use firma_provider::Factory;
 use firma_provisioner::Runner;
 
@@ -31,6 +32,8 @@ pub struct Settings {
     /// Turns on the engine's part of convergence: blocks keep what their siblings declare, and a
     /// final plan may differ from the approved one in ways that are harmless.
     pub ownership: Option<Rc<Ownership>>,
+    /// Where convergence notes the values that objects have not kept, for warnings about them.
+    pub journal: Option<Rc<Journal>>,
     /// Lets a test take part.
     pub test: Option<Rc<dyn TestHooks>>,
     /// Whether a plan and an apply keep their values, for an inspection.
@@ -59,6 +62,7 @@ impl Settings {
             provisioners: None,
             recipes: None,
             ownership: None,
+            journal: None,
             test: None,
             keeps_values: false,
             parallelism: DEFAULT_PARALLELISM,

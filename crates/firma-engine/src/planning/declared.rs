@@ -8,7 +8,7 @@ use firma_value::Value;
 use super::prior::Prior;
 use super::worksheet::Worksheet;
 use super::{data, observed, triggers};
-use crate::objects::{Configuration, Declared, Instance, proposal, provisioners, storage};
+use crate::objects::{Configuration, Declared, Instance, proposal, provisioners, storage, unkept};
 use crate::plan::{Action, Change, Goal, Identities, Reason};
 
 pub(super) async fn plan(
@@ -115,6 +115,7 @@ async fn plan_object(
             false => change,
         }
     };
+    unkept::warn_of_repeats(instance, config, &change);
 
     // What an object really depends on changes only when the object does, unless it is
     // already what the configuration asks for.

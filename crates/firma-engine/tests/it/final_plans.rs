@@ -159,12 +159,12 @@ async fn errors_show_the_difference_and_its_cause() {
 
 #[tokio::test(start_paused = true)]
 async fn a_cause_that_was_not_checked_is_not_named() {
-    // The remote system normalizes what the provider computes from another argument.
+    // The remote system changes what the provider computes from another argument.
     let mut town = Town::new();
     town.cloud.legacy.set(false);
     let quantity = |text| vec![("all_tags", tags(text))];
     town.cloud.planned.replace(quantity("1000m"));
-    town.cloud.results.replace(quantity("1"));
+    town.cloud.results.replace(quantity("2"));
     town.apply(&form(r#"note = "1000m""#)).await;
     let said = town.said();
     assert!(

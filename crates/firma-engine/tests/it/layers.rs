@@ -29,6 +29,7 @@ const CONVERGE: Layers = &[
     "recipe",
     "ownership",
     "final_plan",
+    "unkept",
     "call",
     "intended",
     "answer",

@@ -215,7 +215,7 @@ impl Referee {
         };
         match notice {
             Notice::Waiting { cause, .. } => return self.begin_wait(owner, cause),
-            Notice::Tolerated { .. } | Notice::Kept { .. } => return,
+            Notice::Awaited { .. } | Notice::Tolerated { .. } | Notice::Kept { .. } => return,
             Notice::Settled { repair, .. } => {
                 self.outcome.borrow_mut().repairs += 1;
                 match repair {

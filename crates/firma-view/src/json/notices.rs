@@ -53,13 +53,11 @@ impl Notices {
                 let hook = self.ended(caused(hook, cause), *attempts, *waited);
                 ("warn", "convergence_gave_up", hook)
             }
+            Notice::Awaited { attributes } => {
+                ("info", "convergence_awaited", named(hook, attributes))
+            }
             Notice::Tolerated { attributes } => {
-                let names = Json::array(attributes.iter().map(Json::text));
-                (
-                    "info",
-                    "convergence_tolerated",
-                    hook.with("attributes", names),
-                )
+                ("info", "convergence_tolerated", named(hook, attributes))
             }
             Notice::Kept { members, claimant } => {
                 let hook = hook
@@ -98,6 +96,10 @@ impl Notices {
 
 fn seconds(duration: Duration) -> Json {
     Json(format!("{:.3}", duration.as_secs_f64()))
+}
+
+fn named(hook: Object, attributes: &[String]) -> Object {
+    hook.with("attributes", Json::array(attributes.iter().map(Json::text)))
 }
 
 fn caused(hook: Object, cause: &Cause) -> Object {

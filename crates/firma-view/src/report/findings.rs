@@ -99,16 +99,17 @@ pub(super) fn waits(record: &Record) -> String {
 
 /// What was seen, and what came of it.
 fn story(episode: &Episode) -> Option<(String, String)> {
-    let (cause, budget, result) = match &episode.what {
+    let (cause, attributes, budget, result) = match &episode.what {
         Happening::Provisioner(_) => return None,
         Happening::Remark(remark) => {
             return Some((notice::line(remark) + ".", "No wait was needed.".into()));
         }
         Happening::Wait {
             cause,
+            attributes,
             budget,
             result,
-        } => (cause, budget, result),
+        } => (cause, attributes, budget, result),
     };
     let mut result = match result {
         Some(Notice::Settled {
@@ -118,7 +119,11 @@ fn story(episode: &Episode) -> Option<(String, String)> {
         None => "The run ended first.".to_owned(),
     };
     result.extend(budget.map(|it| format!(" The limit was {}.", notice::duration(it))));
-    Some((evidence(cause), result))
+    let mut evidence = evidence(cause);
+    if !attributes.is_empty() {
+        evidence += &format!(" It differed in {}.", attributes.join(", "));
+    }
+    Some((evidence, result))
 }
 
 fn evidence(cause: &Cause) -> String {

@@ -77,6 +77,8 @@ pub(crate) struct Episode {
 pub(crate) enum Happening {
     Wait {
         cause: Cause,
+        /// Those whose values it is for, if it is not for a whole object.
+        attributes: Vec<String>,
         budget: Option<Duration>,
         /// The `Settled` or `GaveUp` that ended it.
         result: Option<Notice>,
@@ -186,12 +188,20 @@ impl Operation {
     pub(super) fn notice(&mut self, notice: &Notice, now: Duration) {
         let wait = |cause: &Cause, budget| Happening::Wait {
             cause: cause.clone(),
+            attributes: Vec::new(),
             budget,
             result: None,
         };
         let (cause, outcome) = match notice {
             Notice::Waiting { cause, budget } => {
                 return self.begin(wait(cause, Some(*budget)), now);
+            }
+            Notice::Awaited { attributes: names } => {
+                let last = self.episodes.last_mut().map(|it| &mut it.what);
+                if let Some(Happening::Wait { attributes, .. }) = last {
+                    attributes.clone_from(names);
+                }
+                return;
             }
             Notice::Settled { cause, .. } => (cause, Outcome::Done),
             Notice::GaveUp { cause, .. } => (cause, Outcome::Failed),

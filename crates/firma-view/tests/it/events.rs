@@ -35,6 +35,9 @@ fn each_notice_is_an_event_and_is_counted() {
             cause: cause.clone(),
             budget: Duration::from_secs(120),
         },
+        Notice::Awaited {
+            attributes: vec!["size".into()],
+        },
         Notice::Settled {
             cause,
             repair: Repair::Confirmed(IdSource::Log),
@@ -58,6 +61,7 @@ fn each_notice_is_an_event_and_is_counted() {
         told.collect::<Vec<_>>(),
         [
             json!(["convergence_wait", {"cause": "lost_write", "budget_seconds": 120.0}]),
+            json!(["convergence_awaited", {"attributes": ["size"]}]),
             json!(["convergence_repair", {
                 "cause": "lost_write", "repair": "confirmed", "id_source": "log",
                 "attempts": 3, "waited_seconds": 1.5,

@@ -190,3 +190,21 @@ fn an_error_is_left_out_if_it_repeats_a_secret_in_any_form() {
         assert_eq!(shown, if is_shown { 2 } else { 0 }, "{text}");
     }
 }
+
+#[test]
+fn a_wait_for_values_names_them_in_each_view() {
+    let run = Run::new(&[("a.b", &[])]);
+    run.at(0, &[(0, Begun)]);
+    let (cause, budget) = (Cause::ResultDiffers, Duration::from_secs(10));
+    run.notice("a.b", &Notice::Waiting { cause, budget });
+    let attributes = vec!["size".into(), "tags".into()];
+    run.notice("a.b", &Notice::Awaited { attributes });
+    run.at(4, &[]);
+    let frame = run.frame(80, 24).concat();
+    assert!(
+        frame.contains("size, tags not as written yet (4s of 10s)"),
+        "{frame}"
+    );
+    let waits = run.section("waits", &[]);
+    assert!(waits.contains("It differed in size, tags."), "{waits}");
+}
