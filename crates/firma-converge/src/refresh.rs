@@ -1,6 +1,6 @@
 //! Refreshes that miss an object which was written minutes ago, or show it as it was before.
 
-use firma_journal::{Fate, Written};
+use firma_journal::{Fate, Unkept, Written};
 use firma_provider::{Cause, Complaint, IdSource, Notice, Object, Repair, Reply};
 use firma_value::Value;
 
@@ -9,7 +9,7 @@ use crate::call::Call;
 use crate::call::shared::RECENT;
 use crate::call::wait::{SHORT_BUDGET, Wait};
 use crate::recipe::ErrorKind;
-use crate::unkept::still_reads;
+use crate::unkept::after_refresh;
 use crate::values::likeness::{alike, checksum};
 use crate::values::parts::touches;
 
@@ -33,7 +33,7 @@ pub(crate) async fn refresh(call: &Call<'_>, current: &Object) -> Reply<Object> 
     }
     if let Some(object) = &reply.value {
         note_fate(call, &current.value, is_gone(&reply), written.is_some());
-        forget_mended(call, &object.value);
+        review_unkept(call, &current.value, &object.value);
     }
     if is_gone(&reply) && shared.activity.vanished() == MANY_VANISHED {
         reply.complaints.push(Complaint::warning(
@@ -60,15 +60,17 @@ fn note_fate(call: &Call, object: &Value, is_gone: bool, is_young: bool) {
     }
 }
 
-/// An attribute that has changed since it read back wrong was only late, or has drifted since.
-fn forget_mended(call: &Call, object: &Value) {
-    if object.is_null() || call.operation.deposed_key().is_some() {
+/// Brings up to date what is known of the attributes that the last write may not have kept.
+fn review_unkept(call: &Call, stored: &Value, fresh: &Value) {
+    if fresh.is_null() || call.operation.deposed_key().is_some() {
         return;
     }
     let (journal, address) = (&call.shared.journal, call.operation.address());
-    let mut unkept = journal.unkept(address);
-    unkept.retain(|it| still_reads(call.block(), it, object));
-    journal.set_unkept(address, unkept);
+    let reviewed = journal.unkept(address).into_iter().filter_map(|unkept| {
+        let read = after_refresh(call.block(), &unkept, [stored, fresh])?;
+        Some(Unkept { read, ..unkept })
+    });
+    journal.set_unkept(address, reviewed.collect());
 }
 
 /// The write that reads of this object may still lag behind.

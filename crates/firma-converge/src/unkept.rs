@@ -1,11 +1,12 @@
 //! Attributes that a remote object does not keep as they are written, and how a later run knows
 //! the same difference again.
 
-use firma_journal::Unkept;
+use firma_journal::{ReadBack, Unkept};
 use firma_value::schema::{Attribute, Block};
 use firma_value::{Step, Value};
 
 use crate::values::likeness::{alike, checksum, is_zero};
+use crate::values::parts::strings;
 pub use crate::values::spelling::{Respelling, respellings};
 
 /// What a write or a plan asks of an object. No value has marks.
@@ -29,7 +30,7 @@ impl Wish<'_> {
             && is_argument(self.schema, name)
             && unkept.written.is_some()
             && unkept.written == self.checksum(name)
-            && still_reads(self.schema, unkept, prior)
+            && reading(self.schema, name, prior).map(ReadBack::Lasting) == Some(unkept.read)
     }
 
     /// A plan takes what the configuration leaves open from the prior object, so the plans for one
@@ -43,10 +44,48 @@ impl Wish<'_> {
     }
 }
 
-/// Whether `object` has the attribute as it read back after the write.
-pub(crate) fn still_reads(schema: &Block, unkept: &Unkept, object: &Value) -> bool {
-    let value = object.get(&unkept.name);
-    value.and_then(|it| checksum_of(schema, &unkept.name, it)) == Some(unkept.read)
+/// What is known of an attribute once a refresh of `stored` has shown `fresh`. Nothing is, if it
+/// has turned out as written, or has changed since it read back otherwise.
+pub(crate) fn after_refresh(
+    schema: &Block,
+    unkept: &Unkept,
+    [stored, fresh]: [&Value; 2],
+) -> Option<ReadBack> {
+    let name = &unkept.name;
+    let now = reading(schema, name, fresh)?;
+    match unkept.read {
+        ReadBack::Differed(then) | ReadBack::Lasting(then) => (then == now).then_some(unkept.read),
+        _ if reading(schema, name, stored) == Some(now) => None,
+        ReadBack::Rewritten(then) if then == now => Some(ReadBack::Lasting(now)),
+        _ if is_kept_otherwise(schema, name, stored.get(name)?, fresh) => {
+            Some(ReadBack::Lasting(now))
+        }
+        _ => Some(ReadBack::Differed(now)),
+    }
+}
+
+/// Whether the object does have what was `written`, but in another spelling, or in another list
+/// that the provider fills. Drift looks like neither.
+fn is_kept_otherwise(schema: &Block, name: &str, written: &Value, fresh: &Value) -> bool {
+    let is_names = |it: &Value| it.children().iter().all(|it| it.as_str().is_some());
+    let holds_all = |other: &Value| {
+        let held = strings(other);
+        other.elements().is_some()
+            && is_names(other)
+            && strings(written).iter().all(|it| held.contains(it))
+    };
+    let others =
+        (schema.attributes().iter()).filter(|(other, it)| it.computed && &***other != name);
+    let has_moved = is_names(written)
+        && !strings(written).is_empty()
+        && others
+            .filter_map(|(other, _)| fresh.get(other))
+            .any(holds_all);
+    has_moved || (fresh.get(name)).is_some_and(|kept| !respellings(written, kept).is_empty())
+}
+
+fn reading(schema: &Block, name: &str, object: &Value) -> Option<u32> {
+    checksum_of(schema, name, object.get(name)?)
 }
 
 /// The checksum of one attribute. It leaves out the parts of an argument that change by themselves,

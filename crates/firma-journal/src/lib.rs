@@ -33,4 +33,4 @@ pub use journal::Journal;
 pub use recent::{Fate, Written};
 pub use replay::Remark;
 pub use storage::{FileStorage, MemoryStorage, Part, Storage};
-pub use unkept::Unkept;
+pub use unkept::{ReadBack, Unkept};

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Journal, Timestamp};
 
-/// An attribute that did not read back as it was written.
+/// An attribute that has not been seen to read back as it was written.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Unkept {
     /// Its name.
@@ -14,8 +14,22 @@ pub struct Unkept {
     pub at: Timestamp,
     /// A checksum of what was written, unless that is sensitive.
     pub written: Option<u32>,
-    /// A checksum of what was read, which is never sensitive.
-    pub read: u32,
+    /// What reads have shown.
+    pub read: ReadBack,
+}
+
+/// What reads have shown of an attribute. Each checksum is of a value that is not sensitive.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ReadBack {
+    /// Nothing: the answer to the write only echoed the plan.
+    Unseen,
+    /// The first read since then showed this, which may be drift.
+    Differed(u32),
+    /// After it had differed so, the same value was written again, and is unseen again.
+    Rewritten(u32),
+    /// This is what the write leads to.
+    Lasting(u32),
 }
 
 impl Journal {

@@ -29,8 +29,13 @@ pub(super) async fn check(call: &Call<'_>, request: ApplyRequest<'_>, applied: A
         // Nothing has shown that these differences last.
         outcome.mismatches.retain(|it| it.budget.is_none());
     }
-    let notes = outcome.mismatches.into_iter().filter_map(|it| it.note);
-    (call.shared.journal).set_unkept(call.operation.address(), notes.collect());
+    let mut notes = Vec::from_iter(outcome.mismatches.into_iter().filter_map(|it| it.note));
+    if outcome.applied.legacy {
+        let mut echoed = mismatch::echoed(call, request);
+        echoed.retain(|it| notes.iter().all(|seen| seen.name != it.name));
+        notes.extend(echoed);
+    }
+    (call.shared.journal).set_unkept(call.operation.address(), notes);
     outcome.applied
 }
 

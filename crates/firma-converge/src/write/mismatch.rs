@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use firma_journal::Unkept;
+use firma_journal::{ReadBack, Unkept};
 use firma_provider::contract::{Difference, check_compatible, normalize_legacy};
 use firma_provider::{Applied, ApplyRequest, Object};
-use firma_value::{Path, Step, Value};
+use firma_value::{Path, Step, Value, View};
 
 use crate::call::Call;
 use crate::call::wait::{READ_BUDGET, SHORT_BUDGET};
@@ -72,6 +72,66 @@ pub(super) async fn find(
         Mismatch { name, budget, note }
     };
     differing.into_iter().map(judge).collect()
+}
+
+/// Notes for the arguments of which the result tells nothing. Whatever the provider has read, the
+/// legacy SDK answers with each set as it was planned, so only the next refresh can show it.
+pub(super) fn echoed(call: &Call, request: ApplyRequest) -> Vec<Unkept> {
+    fn has_set(value: &Value) -> bool {
+        let parts = value.children();
+        (matches!(value.view(), View::Set(_)) && !parts.is_empty()) || parts.iter().any(has_set)
+    }
+    let earlier = call.shared.journal.unkept(call.operation.address());
+    let is_echoed = |(name, configured): &(&Arc<str>, &Value)| {
+        let values = request
+            .prior
+            .value
+            .get(name)
+            .zip(request.planned.value.get(name));
+        has_set(configured)
+            && !values.is_some_and(|(old, new)| alike(old, new))
+            && !is_made_sensitive(call, name)
+            && !call
+                .block()
+                .attributes()
+                .get(*name)
+                .is_some_and(|it| it.sensitive)
+    };
+    let arguments = request.config.entries().into_iter().flatten();
+    let notes = arguments.filter(is_echoed).filter_map(|(name, _)| {
+        let written = Some(wish(call, request).checksum(name)?);
+        let same = (earlier.iter()).find(|it| it.name == **name && it.written == written);
+        let read = match same.map(|it| it.read) {
+            Some(ReadBack::Differed(read)) => ReadBack::Rewritten(read),
+            known => known.unwrap_or(ReadBack::Unseen),
+        };
+        Some(Unkept {
+            name: name.to_string(),
+            at: call.shared.now(),
+            written,
+            read,
+        })
+    });
+    notes.collect()
+}
+
+fn wish<'a>(call: &'a Call, request: ApplyRequest<'a>) -> Wish<'a> {
+    Wish {
+        schema: call.block(),
+        config: request.config,
+        planned: &request.planned.value,
+    }
+}
+
+/// Whether the attribute has a secret that the schema does not know of, and a checksum would cover.
+fn is_made_sensitive(call: &Call, name: &str) -> bool {
+    let is_declared = |path: &Path| {
+        call.block()
+            .attribute_at(path)
+            .is_some_and(|it| it.sensitive)
+    };
+    let mut paths = call.operation.sensitive_paths().iter();
+    paths.any(|path| touches(path, name) && !is_declared(path))
 }
 
 fn is_same(a: &Unkept, b: &Unkept) -> bool {
@@ -171,28 +231,18 @@ impl Differing<'_> {
         let (call, name, schema) = (self.call, self.name, self.call.block());
         let is_secret =
             |it: &Difference| it.expected.contains_marks() || it.actual.contains_marks();
-        // A checksum leaves out what the schema calls secret, but knows of no other secret.
-        let is_other_secret = |path: &Path| {
-            touches(path, name) && !schema.attribute_at(path).is_some_and(|it| it.sensitive)
-        };
-        let is_sensitive = self.differences.iter().any(is_secret)
-            || (call.operation.sensitive_paths().iter()).any(is_other_secret);
-        let wish = Wish {
-            schema,
-            config: self.request.config,
-            planned: &self.request.planned.value,
-        };
+        let is_sensitive = self.differences.iter().any(is_secret) || is_made_sensitive(call, name);
         let read = self.result.get(name)?;
         let written = match is_sensitive {
             true if is_zero(read) => None,
             true => return None,
-            false => Some(wish.checksum(name)?),
+            false => Some(wish(call, self.request).checksum(name)?),
         };
         Some(Unkept {
             name: name.to_owned(),
             at: call.shared.now(),
             written,
-            read: checksum_of(schema, name, read)?,
+            read: ReadBack::Lasting(checksum_of(schema, name, read)?),
         })
     }
 }

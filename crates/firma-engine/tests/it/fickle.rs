@@ -29,6 +29,8 @@ pub(crate) struct Server {
     pub(crate) lag: Cell<u64>,
     /// Whether the provider plans no change to `note`, whatever that is.
     pub(crate) suppresses_note: Cell<bool>,
+    /// Whether the provider reads the members of `groups` into `group_ids`.
+    pub(crate) moves_groups: Cell<bool>,
     pub(crate) reads: Cell<usize>,
     /// The object, its `note` before the last write, and the time of that.
     object: RefCell<Option<(Value, Value, Instant)>>,
@@ -46,12 +48,15 @@ fn block() -> Block {
         ("key", secret()),
         ("used", Attribute::computed(Type::Number)),
     ]);
+    let names = || Type::Set(Type::String.into());
     let id = Attribute::computed(Type::String);
     Block::of_attributes([
         ("id", id),
         ("zone", text()),
         ("note", text()),
         ("password", secret()),
+        ("groups", Attribute::optional(names())),
+        ("group_ids", Attribute::optional_computed(names())),
     ])
     .with_block("limits", NestedBlock::new(Nesting::List, limits))
 }
@@ -59,9 +64,17 @@ fn block() -> Block {
 impl Server {
     /// Changes the object behind firma's back.
     pub(crate) fn drift(&self, note: &str) {
+        self.set("note", note.into());
+    }
+
+    pub(crate) fn lose_groups(&self) {
+        self.set("groups", Value::set(Type::String, []));
+    }
+
+    fn set(&self, name: &str, part: Value) {
         let mut object = self.object.borrow_mut();
         let value = &mut object.as_mut().unwrap().0;
-        *value = value.with_attribute("note", note.into()).unwrap();
+        *value = value.with_attribute(name, part).unwrap();
     }
 
     fn shown(&self) -> Value {
@@ -86,6 +99,10 @@ impl Server {
         let value = value.with_attribute("id", "one".into()).unwrap();
         let old = prior.get("note").cloned().unwrap_or("".into());
         self.object.replace(Some((value, old, Instant::now())));
+        if self.moves_groups.get() {
+            self.set("group_ids", planned.get("groups").unwrap().clone());
+            self.lose_groups();
+        }
     }
 }
 
@@ -173,7 +190,12 @@ impl Provider for Fickle {
         let mut value = request.planned.value.clone();
         if !value.is_null() {
             self.0.write(&request.prior.value, &value);
+            // The legacy SDK answers with each set as it was planned.
+            let groups = value.get("groups").unwrap().clone();
             value = self.0.shown();
+            if self.0.is_legacy.get() {
+                value = value.with_attribute("groups", groups).unwrap();
+            }
         }
         Applied {
             object: Object::new(value),

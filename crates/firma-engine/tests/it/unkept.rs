@@ -202,6 +202,50 @@ async fn nothing_of_a_sensitive_value_is_shown_or_noted() {
     }
 }
 
+#[tokio::test(start_paused = true)]
+async fn a_set_that_the_legacy_sdk_echoes_is_judged_by_the_next_refresh() {
+    let body = r#"groups = ["WEB"]"#;
+    for (moves, kept, wanted) in [
+        (true, "WEB", "set groups of fickle.a"),
+        (false, "web", r#"Write "web" in place of "WEB"."#),
+    ] {
+        let mut site = Site::new(true, &[("WEB", kept)]);
+        site.server.moves_groups.set(moves);
+        let first = site.apply(body).await;
+        assert_eq!(
+            (first.seconds, site.server.reads.get(), &*first.said),
+            (0, 0, "")
+        );
+        for _ in 0..2 {
+            days_later().await;
+            let said = site.apply(body).await.said;
+            assert!(said.contains(REPEATS) && said.contains(wanted), "{said}");
+        }
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_lost_set_is_drift_unless_no_refresh_ever_shows_it() {
+    for is_seen in [true, false] {
+        let mut site = Site::new(true, &[]);
+        let mut warned = Vec::new();
+        for _ in 0..4 {
+            warned.push(
+                site.apply(r#"groups = ["web"]"#)
+                    .await
+                    .said
+                    .contains(REPEATS),
+            );
+            days_later().await;
+            if is_seen {
+                assert_eq!(site.plan(r#"groups = ["web"]"#).await.said, "");
+            }
+            site.server.lose_groups();
+        }
+        assert_eq!(warned, [false, false, !is_seen, !is_seen]);
+    }
+}
+
 async fn recent(site: &Site) -> String {
     let bytes = site.storage.read(Part::Recent).await.unwrap();
     String::from_utf8(bytes.unwrap()).unwrap()
