@@ -36,6 +36,7 @@ const CONVERGE: Layers = &[
     "complaints",
     "search",
     "refresh",
+    "data_source",
     "write",
     "recovery",
     "wrapper",
