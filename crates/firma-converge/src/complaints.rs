@@ -4,7 +4,9 @@ use std::time::Duration;
 
 use firma_config::address::ResourceInstance;
 use firma_journal::{JournalError, Write};
-use firma_provider::Complaint;
+use firma_provider::{Complaint, Complaints};
+
+use crate::answer::wording;
 
 pub(crate) fn in_doubt(address: &ResourceInstance, write: Write, evidence: &[String]) -> Complaint {
     let evidence = listed(evidence);
@@ -63,6 +65,18 @@ pub(crate) fn half_made(flaw: &str) -> Complaint {
              replaced. If you have checked that it is whole, \"firma untaint\" keeps it."
         ),
     )
+}
+
+/// The errors as warnings, which say why they are not believed.
+pub(crate) fn overruled(complaints: Complaints, grounds: &str) -> Complaints {
+    let overrule = |complaint: Complaint| match complaint.is_error() {
+        true => Complaint::warning(
+            "Provider error overruled",
+            format!("{}\n\n{grounds}", wording::text(&complaint)),
+        ),
+        false => complaint,
+    };
+    complaints.into_iter().map(overrule).collect()
 }
 
 pub(crate) fn journal_failure(error: JournalError) -> Complaint {

@@ -19,13 +19,13 @@ pub(crate) async fn read_again(
     request: ReadDataRequest<'_>,
     mut reply: Reply<Value>,
 ) -> Reply<Value> {
-    if call.recipes.local || may_act(call) {
+    if call.recipes.local || call.habits.may_act(call.block()) {
         return reply;
     }
     let Some((resource, grounds)) = missed(call, request.config, &reply) else {
         return reply;
     };
-    let cause = Cause::DependencyNotVisible(resource);
+    let cause = Cause::LookupMissed(resource);
     let mut wait = Wait::begin(call, cause, grounds.budget(READ_BUDGET));
     while wait.pause().await {
         reply = call.provider.read_data(call.operation, request).await;
@@ -39,14 +39,6 @@ pub(crate) async fn read_again(
     }
     wait.gave_up();
     reply
-}
-
-/// One that requires such a thing as `input` or `url` may do more than read.
-fn may_act(call: &Call) -> bool {
-    call.block().attributes().iter().any(|(name, attribute)| {
-        let last_word = name.rsplit('_').next().unwrap_or_default();
-        attribute.required && !call.habits.key_words.iter().any(|it| it == last_word)
-    })
 }
 
 /// The resource whose new object the failed lookup was after.

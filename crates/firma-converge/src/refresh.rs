@@ -1,6 +1,6 @@
 //! Refreshes that miss an object which was written minutes ago, or show it as it was before.
 
-use firma_journal::{Fate, Unkept, Written};
+use firma_journal::{Fate, IntentId, Unkept, Written};
 use firma_provider::{Cause, Complaint, IdSource, Notice, Object, Repair, Reply};
 use firma_value::Value;
 
@@ -8,6 +8,7 @@ use crate::answer::wording::Wording;
 use crate::call::Call;
 use crate::call::shared::RECENT;
 use crate::call::wait::{SHORT_BUDGET, Wait};
+use crate::complaints::overruled;
 use crate::recipe::ErrorKind;
 use crate::unkept::after_refresh;
 use crate::values::likeness::{alike, checksum};
@@ -22,6 +23,9 @@ pub(crate) async fn refresh(call: &Call<'_>, current: &Object) -> Reply<Object> 
         return reply;
     }
     let (shared, address) = (call.shared, call.operation.address());
+    if let Some(delete) = shared.activity.open_delete(address) {
+        reply = after_open_delete(call, delete, current, reply).await;
+    }
     let written = recent_write(call, &current.value);
     if let Some(written) = &written {
         shared
@@ -46,6 +50,31 @@ pub(crate) async fn refresh(call: &Call<'_>, current: &Object) -> Reply<Object> 
         ));
     }
     reply
+}
+
+/// Some reads fail on an object that is gone. After our own delete that shows it to be made, and
+/// the intent stays open until a saved state lacks the object.
+async fn after_open_delete(
+    call: &Call<'_>,
+    delete: IntentId,
+    current: &Object,
+    reply: Reply<Object>,
+) -> Reply<Object> {
+    if reply.value.is_some() {
+        // If this fails, the next run only reads the object once more.
+        let _ = call.shared.journal.dismiss(delete).await;
+        return reply;
+    }
+    let words = Wording::of(call, &reply.complaints, &[&current.value]);
+    if !words.says_it_is_absent() {
+        return reply;
+    }
+    let grounds =
+        "An earlier run sent a delete of this object, and the error says that it is gone.";
+    Reply {
+        value: Some(Object::new(Value::null(current.value.ty().clone()))),
+        complaints: overruled(reply.complaints, grounds),
+    }
 }
 
 /// A young object that is not found counts as gone, but only as missing until it is old enough

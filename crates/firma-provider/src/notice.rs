@@ -73,6 +73,9 @@ pub enum Cause {
     /// A write was refused for lack of this dependency, which was written just now.
     #[display("dependency_not_visible")]
     DependencyNotVisible(ConfigResource),
+    /// A data source missed an object of this resource, which was written just now.
+    #[display("lookup_missed")]
+    LookupMissed(ConfigResource),
     /// The result of a write is not what was planned.
     ResultDiffers,
     /// A refresh missed an object that was written minutes ago.

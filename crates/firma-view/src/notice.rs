@@ -31,6 +31,7 @@ pub(crate) fn seen(cause: &Cause) -> String {
         Cause::DependencyNotVisible(dependency) => {
             return format!("Refused because {dependency} is not visible yet");
         }
+        Cause::LookupMissed(resource) => return format!("The lookup does not see {resource} yet"),
         Cause::ResultDiffers => "Written, but does not read back as planned yet",
         Cause::StaleRefresh => "Written minutes ago, but not found now",
         Cause::PresumedGone => "An object counted as gone soon after it was written",
@@ -140,7 +141,7 @@ pub(crate) fn line(notice: &Notice) -> String {
 /// The dependency that a cause is about.
 pub(crate) fn dependency(cause: &Cause) -> Option<&ConfigResource> {
     match cause {
-        Cause::DependencyNotVisible(dependency) => Some(dependency),
+        Cause::DependencyNotVisible(it) | Cause::LookupMissed(it) => Some(it),
         _ => None,
     }
 }
@@ -169,6 +170,7 @@ impl Repairs {
             Cause::Unanswered | Cause::FailedCreate => ("write", "settled after a lost answer"),
             Cause::EarlierRun => ("write", "settled for an earlier run"),
             Cause::DependencyNotVisible(_) => ("write", "sent again once a dependency was visible"),
+            Cause::LookupMissed(_) => ("data source", "read again once a new object was visible"),
             Cause::StaleRefresh | Cause::PresumedGone => {
                 ("object", "found again after a stale refresh")
             }

@@ -124,6 +124,12 @@ impl<'a> Wording<'a> {
         fits.then_some(Grounds::Fitting)
     }
 
+    /// Whether every error of a call on one object says that it is not there.
+    pub(crate) fn says_it_is_absent(&self) -> bool {
+        let by_its_type = || (self.all(ErrorKind::Absent)).filter(|it| !it.scope.types.is_empty());
+        self.lacking_itself().is_some() || self.missed_read().is_some() || by_its_type().is_some()
+    }
+
     /// Whether some error says that a thing is missing, and gives it a name that `object` lacks.
     pub(crate) fn misses_other_than(&self, object: &FreshObject) -> bool {
         let suspects = self.suspects();

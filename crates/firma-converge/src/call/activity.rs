@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use firma_config::address::{ConfigResource, ProviderConfig, ResourceInstance};
-use firma_journal::Journal;
+use firma_journal::{IntentId, Journal};
 use firma_provider::Operation;
 use firma_value::Value;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -37,6 +37,8 @@ pub(crate) struct Activity {
     vanished: Cell<usize>,
     /// The types for which the look before a create has run out of time.
     slow_looks: RefCell<FxHashSet<String>>,
+    /// The deletes that an earlier run left open, until a refresh has looked at their objects.
+    open_deletes: RefCell<FxHashMap<ResourceInstance, IntentId>>,
     /// For each type whose writes have collided.
     queues: RefCell<FxHashMap<ObjectKey, Arc<Mutex<()>>>>,
 }
@@ -189,6 +191,14 @@ impl Activity {
 
     pub(crate) fn is_slow_to_look_for(&self, type_name: &str) -> bool {
         self.slow_looks.borrow().contains(type_name)
+    }
+
+    pub(crate) fn note_open_delete(&self, address: &ResourceInstance, intent: IntentId) {
+        (self.open_deletes.borrow_mut()).insert(address.clone(), intent);
+    }
+
+    pub(crate) fn open_delete(&self, address: &ResourceInstance) -> Option<IntentId> {
+        self.open_deletes.borrow().get(address).copied()
     }
 
     /// Counts an object that a refresh did not find, and gives the count so far.

@@ -1,6 +1,7 @@
 //! How providers name their objects and attributes, and which types only sleep.
 
 use firma_value::Value;
+use firma_value::schema::Block;
 use serde::Deserialize;
 
 use crate::values::id::id_of;
@@ -58,6 +59,14 @@ impl Habits {
     pub(crate) fn all_names<'v>(&self, object: &'v Value) -> impl Iterator<Item = &'v str> {
         let others = self.given(object).chain(texts(object, &self.other_names));
         self.references(object).chain(others)
+    }
+
+    /// Whether a data source requires such a thing as `input` or `url`, and so may do more than read.
+    pub(crate) fn may_act(&self, data_source: &Block) -> bool {
+        data_source.attributes().iter().any(|(name, attribute)| {
+            let last_word = name.rsplit('_').next().unwrap_or_default();
+            attribute.required && !self.key_words.iter().any(|it| it == last_word)
+        })
     }
 
     pub(super) fn extend(&mut self, more: &Self) {

@@ -67,8 +67,11 @@ async fn settle(
     };
     let Some(mut search) = search else {
         // A refresh tells what came of an update or a delete, and a local object can be made again.
-        if intent.write == Write::Delete {
+        if intent.write == Write::Delete && !call.recipes.local {
             journal.set_written(&intent.address, None);
+            journal.answer(id);
+            call.shared.activity.note_open_delete(&intent.address, id);
+            return Ok(None);
         }
         journal.dismiss(id).await.map_err(journal_failure)?;
         return Ok(None);

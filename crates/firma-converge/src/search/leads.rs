@@ -316,14 +316,12 @@ fn namesake_data_source(call: &Call, intended: &Intended) -> Option<Way> {
         .resource(Mode::Data, call.type_name)
         .ok()?
         .block;
+    if call.habits.may_act(block) {
+        return None;
+    }
     let (mut config, mut has_key) = (block.empty_value(), false);
     let written = call.block().without_write_only(&intended.config);
     for (name, attribute) in block.attributes() {
-        let last_word = name.rsplit('_').next().unwrap_or_default();
-        // One that requires such a thing as `input` or `url` may act, and not only read.
-        if attribute.required && !call.habits.key_words.iter().any(|it| it == last_word) {
-            return None;
-        }
         let is_key = attribute.required || call.habits.given_names.iter().any(|it| **it == **name);
         let source = if is_key {
             &intended.object.value

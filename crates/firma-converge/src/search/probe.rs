@@ -150,8 +150,6 @@ impl Probe<'_> {
             .ok_or(Miss::Absent)?
             .object;
         let mut seed = self.with_computed_from(&object.value);
-        // The read fills in what an import leaves out, and the SDKs refuse that as a change.
-        let is_complete = |it: &Value| !it.children().iter().any(Value::is_null);
         seed.identity = object.identity.or(seed.identity).filter(is_complete);
         Ok(seed)
     }
@@ -240,7 +238,13 @@ fn with_id(object: &Object, id: &str) -> Object {
         .value
         .with_attribute(ID, Value::string(id))
         .unwrap_or(object.value);
+    object.identity = object.identity.filter(is_complete);
     object
+}
+
+/// A read fills in what an identity lacks, and the SDKs refuse that as a change.
+fn is_complete(identity: &Value) -> bool {
+    !identity.children().iter().any(Value::is_null)
 }
 
 /// A text of the same form that names something else: its last letters and digits are changed,

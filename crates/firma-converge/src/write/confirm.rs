@@ -12,10 +12,9 @@ use super::repeat::{self, Earlier};
 use super::send::{Sent, send};
 use super::{kind, settle};
 use crate::answer::record::{ObjectNames, Transcript};
-use crate::answer::wording;
 use crate::call::Call;
 use crate::call::wait::{SHORT_BUDGET, Wait};
-use crate::complaints::{half_made, in_doubt, journal_failure};
+use crate::complaints::{half_made, in_doubt, journal_failure, overruled};
 use crate::intended::Intended;
 use crate::recipe::Repeat;
 use crate::search::{Found, Search, Sighting, Update, logged_ids};
@@ -377,17 +376,6 @@ pub(super) fn repaired(answer: Applied, object: Object, grounds: &str) -> Applie
         verdict: Verdict::Repaired,
         ..answer
     }
-}
-
-fn overruled(complaints: Complaints, grounds: &str) -> Complaints {
-    let overrule = |complaint: Complaint| match complaint.is_error() {
-        true => Complaint::warning(
-            "Provider error overruled",
-            format!("{}\n\n{grounds}", wording::text(&complaint)),
-        ),
-        false => complaint,
-    };
-    complaints.into_iter().map(overrule).collect()
 }
 
 fn faulty(mut answer: Applied, object: Object, more: Complaints) -> Applied {

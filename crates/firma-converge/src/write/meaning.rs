@@ -203,7 +203,7 @@ impl Failure<'_> {
 
     /// None if the object is known to be there, or to be in a failed state.
     fn deletion(&self, record: Option<&CallRecord>) -> Option<Deletion> {
-        let is_absent = self.words.lacking_itself().is_some() || self.words.missed_read().is_some();
+        let is_absent = self.words.says_it_is_absent();
         let failed_write = record.and_then(|it| it.failed_write(&self.words.whole()));
         let was_accepted = match record {
             Some(record) => failed_write.is_none() && record.writes().any(Exchange::is_accepted),

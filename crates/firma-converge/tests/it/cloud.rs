@@ -83,6 +83,8 @@ pub(crate) struct Script {
     pub(crate) early_traces: VecDeque<Vec<String>>,
     /// For how many seconds a read that finds nothing tries.
     pub(crate) miss_takes: u64,
+    /// The error with which a read that finds nothing fails, with `{id}` filled in.
+    pub(crate) miss_error: Option<&'static str>,
     /// Whether each read logs more than a log can hold.
     pub(crate) floods_log: bool,
     /// The error with which the data source fails, once.
@@ -320,7 +322,10 @@ impl Provider for Plugin {
             if seconds > 0 {
                 sleep(Duration::from_secs(seconds)).await;
             }
-            return Reply::ok(nothing());
+            return match self.cloud.script().miss_error {
+                Some(message) => Reply::failed(error(&message.replace("{id}", text(given, "id")))),
+                None => Reply::ok(nothing()),
+            };
         };
         let keep = |object: &Value, name| set(object, name, given.get(name).unwrap().clone());
         let object = keep(&found, "password");

@@ -1,4 +1,4 @@
-//! Keeps `docs/recipe-coverage.md` true. `UPDATE_DOCS=1` rewrites its tables.
+//! Keeps `docs/recipe-coverage.md` true. `FIRMA_UPDATE_DOCS=1` rewrites its tables.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
@@ -7,7 +7,8 @@ use std::path::{Path, PathBuf};
 use firma_converge::recipe::{Basis, ErrorKind, RecipeFile, Recipes, Scope};
 
 const PAGE: &str = "docs/recipe-coverage.md";
-const TABLES: &str = "<!-- Generated from recipes/ by a test: UPDATE_DOCS=1 ./test rust -->\n";
+const TABLES: &str =
+    "<!-- Generated from recipes/ by a test: FIRMA_UPDATE_DOCS=1 ./test rust -->\n";
 
 pub(crate) fn project(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR"))
@@ -139,12 +140,12 @@ fn the_page_lists_every_entry() {
         .collect();
     let page = fs::read_to_string(project(PAGE)).unwrap();
     let (introduction, written) = page.split_once(TABLES).unwrap();
-    if std::env::var_os("UPDATE_DOCS").is_some() {
+    if std::env::var_os("FIRMA_UPDATE_DOCS").is_some() {
         fs::write(project(PAGE), [introduction, TABLES, &tables].concat()).unwrap();
     } else {
         assert!(
             written == tables,
-            "{PAGE} is out of date: run this test with UPDATE_DOCS=1"
+            "{PAGE} is out of date: run this test with FIRMA_UPDATE_DOCS=1"
         );
     }
 }

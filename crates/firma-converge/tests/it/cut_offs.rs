@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use firma_provider::{Applied, Cause, Object, Repair, Verdict};
-use tokio::time::sleep;
+use tokio::time::{sleep, timeout};
 
 use crate::cloud::*;
 use crate::run::*;
@@ -57,4 +57,44 @@ async fn a_delete_is_confirmed_once_reads_miss_the_object() {
 async fn a_young_object_stays_in_the_state_whatever_reads_say() {
     let ((world, prior), a) = (crashing(0, 0).await, instance("a"));
     assert_error_stands(&world.start().await.delete(&a, &prior).await, &prior);
+}
+
+/// A world whose reads fail with `error` where there is no object, after a killed delete of `a`.
+async fn after_killed_delete(error: &'static str) -> (World, Object) {
+    let (world, prior) = crashing(3600, 0).await;
+    world.cloud.script().answers = [Answer::Hang(true)].into();
+    world.cloud.script().miss_error = Some(error);
+    let (run, a) = (world.start().await, instance("a"));
+    let killed = timeout(Duration::from_secs(1), run.delete(&a, &prior)).await;
+    assert!(killed.is_err());
+    drop(run);
+    (world, prior)
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_read_that_fails_on_what_we_have_deleted_shows_it_gone_until_a_state_is_saved() {
+    let (world, prior) = after_killed_delete("box {id} not found").await;
+    let a = instance("a");
+    for is_apply in [false, true] {
+        let run = world.start().await;
+        run.provider.recover(&a).await;
+        let reply = run.refresh(&a, &prior).await;
+        assert!(reply.value.unwrap().value.is_null());
+        assert!(messages(&reply.complaints).starts_with("Provider error overruled"));
+        if is_apply {
+            assert_eq!(run.finish().await, 0);
+        }
+    }
+    let without_a_delete = world.start().await.refresh(&a, &prior).await;
+    assert!(without_a_delete.value.is_none());
+}
+
+#[tokio::test(start_paused = true)]
+async fn any_other_error_of_a_read_after_a_delete_stands() {
+    for error in ["box {id}: access denied", "vault key-7 not found"] {
+        let ((world, prior), a) = (after_killed_delete(error).await, instance("a"));
+        let run = world.start().await;
+        run.provider.recover(&a).await;
+        assert!(run.refresh(&a, &prior).await.value.is_none(), "{error}");
+    }
 }

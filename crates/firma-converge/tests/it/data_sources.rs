@@ -37,7 +37,7 @@ async fn look_up(world: &World, reader: &Instance, text: &str) -> Reply<Value> {
 }
 
 fn not_visible() -> Cause {
-    Cause::DependencyNotVisible(instance("web").address.config())
+    Cause::LookupMissed(instance("web").address.config())
 }
 
 #[tokio::test(start_paused = true)]

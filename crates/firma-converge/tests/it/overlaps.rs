@@ -1,4 +1,4 @@
-//! Reads `[[overlap]]` entries, and keeps the tables of `docs/ownership.md` true. `UPDATE_DOCS=1`
+//! Reads `[[overlap]]` entries, and keeps the tables of `docs/ownership.md` true. `FIRMA_UPDATE_DOCS=1`
 //! rewrites them.
 
 use std::{env, fs};
@@ -9,7 +9,8 @@ use firma_converge::recipe::{Basis, RecipeFile, Recipes};
 use crate::coverage::project;
 
 const PAGE: &str = "docs/ownership.md";
-const TABLES: &str = "<!-- Generated from recipes/ by a test: UPDATE_DOCS=1 ./test rust -->\n";
+const TABLES: &str =
+    "<!-- Generated from recipes/ by a test: FIRMA_UPDATE_DOCS=1 ./test rust -->\n";
 
 fn code<'a>(names: impl Iterator<Item = &'a String>) -> String {
     let mut names: Vec<_> = names.map(|name| format!("`{name}`")).collect();
@@ -56,12 +57,12 @@ fn the_page_lists_every_entry() {
 
     let page = fs::read_to_string(project(PAGE)).unwrap();
     let (prose, listed) = page.split_once(TABLES).unwrap();
-    if env::var_os("UPDATE_DOCS").is_some() {
+    if env::var_os("FIRMA_UPDATE_DOCS").is_some() {
         return fs::write(project(PAGE), format!("{prose}{TABLES}{tables}")).unwrap();
     }
     assert!(
         listed == tables,
-        "{PAGE} is out of date: UPDATE_DOCS=1 ./test rust"
+        "{PAGE} is out of date: FIRMA_UPDATE_DOCS=1 ./test rust"
     );
 }
 

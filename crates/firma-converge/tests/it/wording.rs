@@ -132,6 +132,8 @@ async fn a_server_failure_or_a_timeout_leaves_a_create_unanswered() {
         "POST https://api/repos/o/r/hooks: 502 Server Error []",
         "the server is currently unable to handle the request",
         "rpc error: code = Unavailable desc = transport is closing",
+        "performing Create: Put \"https://api/boxes/1\": HTTP response was nil",
+        "Post \"https://api/boxes\": wsarecv: forcibly closed by the remote host",
     ] {
         let (world, a) = (answering([Answer::CutOff(error)]), instance("a"));
         let run = world.start().await;
@@ -157,6 +159,11 @@ async fn a_refusal_is_no_doubt_whatever_the_object_is_called() {
         ("a", "Code: 400. Errors: at most 256 allowed, error 512"),
         ("a", "creating Box: dial tcp 10.0.0.1:443: i/o timeout"),
         ("a", "creating Box: status code: 503, SlowDown"),
+        ("a", "Post \"https://api\": oauth2: cannot fetch token"),
+        (
+            "a",
+            "Post \"https://api\": getting credentials: exec failed",
+        ),
     ] {
         let world = World::with_recipes(Script::default(), documented);
         world

@@ -136,6 +136,9 @@ fn evidence(cause: &Cause) -> String {
         Cause::DependencyNotVisible(dependency) => {
             return format!("The write was refused for lack of {dependency}, written just before.");
         }
+        Cause::LookupMissed(resource) => {
+            return format!("The data source missed {resource}, which was written just before.");
+        }
         Cause::ResultDiffers => "The object that the provider returned was not as planned.",
         Cause::StaleRefresh => "A read missed an object that was written minutes before.",
         Cause::PresumedGone => "The object has counted as gone since shortly after a write.",

@@ -143,6 +143,11 @@ fn describe(intent: &Intent) -> String {
         lines.push(
             "  - No answer was recorded: the run that sent it has ended, or is under way.".into(),
         );
+        if intent.write == Write::Create && intent.values.is_some() {
+            lines.push(
+                "  - The next plan or apply looks for the object, and may settle this.".into(),
+            );
+        }
     }
     if findings.given_id.is_some() {
         lines.push("  - An id was given. The next run reads the object by it.".into());
