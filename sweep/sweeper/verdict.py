@@ -32,6 +32,7 @@ class Kind(StrEnum):
 UNSAFE = frozenset(
     [Kind.FALSE_SUCCESS, Kind.FOREIGN, Kind.DUPLICATE, Kind.WRONG_OBJECT, Kind.HALF_MADE, Kind.WRONG_VALUE, Kind.ORPHAN]
 )
+DELETING_VERBS = ("delete", "terminate", "revoke", "deregister", "release")
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,7 @@ def is_deleted(create: Exchange, ledger: Iterable[Exchange]) -> bool:
     ids = {word for word in told if GENERATED.search(word) and not word.isdigit()}
     own_path = create.call.path if create.call.method == "PUT" else None
     later = (it.call for it in ledger if it.number > create.number and it.answer.accepted)
-    deletes = (call for call in later if call.action.lower().startswith(("delete", "terminate")))
+    deletes = (call for call in later if call.action.lower().startswith(DELETING_VERBS))
     return any(ids & words(call.text) or call.path == own_path for call in deletes)
 
 

@@ -80,7 +80,7 @@ fn describe(kind: ErrorKind) -> Option<&'static str> {
             "A delete can be refused while the object is in use. firma waits."
         }
         ErrorKind::Conflict => "A write can collide with another. firma sends it again.",
-        ErrorKind::Unconfirmed => {
+        ErrorKind::Unconfirmed | ErrorKind::Taken => {
             "A create can fail after it has happened. firma looks for the object."
         }
         ErrorKind::NoEffect

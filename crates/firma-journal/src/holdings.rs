@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use firma_config::address::{Mode, ProviderConfig, ResourceInstance};
 use firma_state::{Attributes, InstanceState, State, StoredObject};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Deserialize;
 
 /// An object's id; empty if its type has none. Unlike [`StoredObject::id`], also a sensitive one.
@@ -37,11 +37,15 @@ pub(crate) fn ids_at(state: &State, address: &ResourceInstance) -> Vec<String> {
 type Key = (ProviderConfig, Arc<str>, String);
 
 /// The managed objects of a state, by id.
-pub(crate) struct Holdings(FxHashMap<Key, ResourceInstance>);
+#[derive(Default)]
+pub(crate) struct Holdings {
+    by_id: FxHashMap<Key, ResourceInstance>,
+    pub(crate) providers: FxHashSet<ProviderConfig>,
+}
 
 impl Holdings {
     pub(crate) fn of(state: &State) -> Self {
-        let mut holdings = Self(FxHashMap::default());
+        let mut holdings = Self::default();
         for (address, provider, instance) in state.instances() {
             holdings.add(&address, provider, instance);
         }
@@ -55,7 +59,7 @@ impl Holdings {
         provider: &ProviderConfig,
         id: &str,
     ) -> Option<&ResourceInstance> {
-        self.0.get(&key(like, provider, id.into()))
+        self.by_id.get(&key(like, provider, id.into()))
     }
 
     /// Replaces the ids that `address` had `before` by those of `instance`.
@@ -68,8 +72,8 @@ impl Holdings {
     ) {
         for id in before {
             let key = key(address, provider, id.clone());
-            if self.0.get(&key) == Some(address) {
-                self.0.remove(&key);
+            if self.by_id.get(&key) == Some(address) {
+                self.by_id.remove(&key);
             }
         }
         self.add(address, provider, instance);
@@ -77,11 +81,13 @@ impl Holdings {
 
     fn add(&mut self, address: &ResourceInstance, provider: &ProviderConfig, held: &InstanceState) {
         if address.resource.mode == Mode::Managed {
+            self.providers.insert(provider.canonical());
             for id in objects(held)
                 .map(|object| id_of(object))
                 .filter(|id| !id.is_empty())
             {
-                self.0.insert(key(address, provider, id), address.clone());
+                self.by_id
+                    .insert(key(address, provider, id), address.clone());
             }
         }
     }

@@ -1,5 +1,6 @@
 //! A write that is about to be sent, and what has been learnt of it since.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
@@ -137,6 +138,9 @@ pub struct Findings {
     /// The id in the cloud's own answer to the create, as the provider logged it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub answered_id: Option<String>,
+    /// The values in that answer that are named as attributes which only the provider sets.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub answered_values: BTreeMap<String, String>,
     /// When the create was last sent again, since it cannot make a second object.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub repeated_at: Option<Timestamp>,

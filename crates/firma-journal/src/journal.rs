@@ -158,25 +158,31 @@ impl Journal {
     }
 
     /// An instance that holds an object with this id, of the same type as `like`, or another whose
-    /// open create has been found to have made it.
+    /// open create is known to have made it. With no `provider`, under any configuration.
     pub fn holder(
         &self,
         like: &ResourceInstance,
-        provider: &ProviderConfig,
+        provider: Option<&ProviderConfig>,
         id: &str,
     ) -> Option<ResourceInstance> {
         let ledger = &mut *self.ledger.borrow_mut();
-        let holdings = (ledger.holdings).get_or_insert_with(|| Holdings::of(&ledger.state));
-        let has_found = |intent: &&Intent| {
-            intent.findings.id.as_deref() == Some(id)
-                && !intent.findings.presumed_gone
+        let holdings = &*(ledger.holdings).get_or_insert_with(|| Holdings::of(&ledger.state));
+        let is_meant =
+            |it: &ProviderConfig| provider.is_none_or(|p| p.canonical() == it.canonical());
+        let has_made = |intent: &&Intent| {
+            let findings = &intent.findings;
+            [&findings.id, &findings.answered_id]
+                .map(Option::as_deref)
+                .contains(&Some(id))
+                && !findings.presumed_gone
                 && intent.address != *like
                 && intent.address.resource.type_name == like.resource.type_name
-                && intent.provider.canonical() == provider.canonical()
+                && is_meant(&intent.provider)
         };
         let mut intents = ledger.open.values().map(|open| &open.intent);
-        let held = holdings.holder(like, provider, id);
-        held.or_else(|| intents.find(has_found).map(|intent| &intent.address))
+        let mut providers = holdings.providers.iter().filter(|it| is_meant(it));
+        let held = providers.find_map(|it| holdings.holder(like, it, id));
+        held.or_else(|| intents.find(has_made).map(|intent| &intent.address))
             .cloned()
     }
 

@@ -94,12 +94,15 @@ impl<'a> Suspects<'a> {
     }
 
     /// Whether what `error` says is missing can be the call's own object.
-    pub(super) fn may_be_itself(&self, error: &str) -> bool {
+    pub(super) fn may_be_itself(&self, error: &str, made_by: &str) -> bool {
         let Some(lack) = self.lack(error).filter(|it| it.is_missing) else {
             return false;
         };
+        let made_by = made_by.to_lowercase();
+        let is_what_it_made = lack.nouns.last().is_some_and(|it| made_by.ends_with(it));
+        let is_of_its_kind = is_what_it_made || fits(&lack, kinds_of(self.type_name));
         match lack.names.is_empty() {
-            true => self.knows_bystanders(&lack) && fits(&lack, kinds_of(self.type_name)),
+            true => self.knows_bystanders(&lack) && is_of_its_kind,
             false => lack.names.iter().all(|it| bears(&self.own_names, it)),
         }
     }

@@ -7,6 +7,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::log_entry::LogEntry;
+use crate::values::words::plain;
 
 /// A JSON key with its value if that is a string or a number, or an XML tag with its text.
 static FIELD: LazyLock<Option<Regex>> = LazyLock::new(|| {
@@ -39,6 +40,15 @@ impl Body {
         found.map(|(_, text)| text.clone())
     }
 
+    /// The text of the one field with this name, unless it may be masked or escaped.
+    pub(crate) fn only(&self, name: &str) -> Option<&str> {
+        let name = plain(name);
+        let mut texts = self.0.iter().filter(|(it, _)| *it == name);
+        let (_, text) = texts.next()?;
+        let is_plain = !text.is_empty() && !text.contains("***") && !text.contains('&');
+        (is_plain && texts.next().is_none()).then_some(text)
+    }
+
     /// The texts that may be the id of an object of `type_name`: those of the fields that are
     /// called `Id` or `Arn`, alone or after words of the type's name.
     pub(crate) fn likely_ids(&self, type_name: &str) -> Vec<&str> {
@@ -67,11 +77,6 @@ fn fields(text: &str) -> impl Iterator<Item = (String, String)> {
         };
         Some((plain(part(1).or(part(4))?), text))
     })
-}
-
-/// A name's letters and digits, in lower case.
-fn plain(name: &str) -> String {
-    (name.to_lowercase()).replace(|it: char| !it.is_alphanumeric(), "")
 }
 
 #[cfg(test)]

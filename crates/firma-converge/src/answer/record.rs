@@ -36,6 +36,8 @@ pub(crate) struct Exchange {
     pub(crate) status: Option<u16>,
     /// Whether the request names the object.
     pub(crate) is_own: bool,
+    /// The request as it was logged, if it is a write. It is never told.
+    pub(crate) text: String,
 }
 
 impl Exchange {
@@ -238,8 +240,10 @@ pub(super) fn request(
 ) -> Option<Exchange> {
     let operation = part(recipe, &recipe.request, entry, "operation")?;
     let path = part(recipe, &recipe.request, entry, "path").unwrap_or_default();
+    let is_write = !recipe.reads.is_match(&format!("{operation} {path}"));
     Some(Exchange {
-        is_write: !recipe.reads.is_match(&format!("{operation} {path}")),
+        is_write,
+        text: is_write.then(|| entry.text()).unwrap_or_default(),
         // Some providers put the service first.
         operation: operation.rsplit('/').next()?.to_owned(),
         path: path.to_lowercase(),

@@ -114,20 +114,21 @@ impl<'a> Wording<'a> {
     }
 
     /// On what grounds every error says that the object itself is missing, perhaps with no name.
-    pub(crate) fn lacking_itself(&self) -> Option<Grounds> {
+    /// The operation that it was `made_by` may tell what the cloud calls such an object.
+    pub(crate) fn lacking_itself(&self, made_by: &str) -> Option<Grounds> {
         let suspects = self.suspects();
         let misses_other = |it: &Text| suspects.misses_other_than_itself(&it.whole);
         if self.is_about_own_absence() && !self.errors.iter().any(misses_other) {
             return Some(Grounds::Named);
         }
-        let fits = (self.errors.iter()).all(|it| suspects.may_be_itself(&it.whole));
+        let fits = (self.errors.iter()).all(|it| suspects.may_be_itself(&it.whole, made_by));
         fits.then_some(Grounds::Fitting)
     }
 
     /// Whether every error of a call on one object says that it is not there.
     pub(crate) fn says_it_is_absent(&self) -> bool {
         let by_its_type = || (self.all(ErrorKind::Absent)).filter(|it| !it.scope.types.is_empty());
-        self.lacking_itself().is_some() || self.missed_read().is_some() || by_its_type().is_some()
+        self.lacking_itself("").is_some() || self.missed_read().is_some() || by_its_type().is_some()
     }
 
     /// Whether some error says that a thing is missing, and gives it a name that `object` lacks.

@@ -123,6 +123,19 @@ impl Activity {
             .cloned()
     }
 
+    /// The same, under any configuration of the provider.
+    pub(crate) fn any_claimant(
+        &self,
+        address: &ResourceInstance,
+        id: &str,
+    ) -> Option<ResourceInstance> {
+        let claimed = self.claimed.borrow();
+        let mut claims = claimed.iter().filter(|((_, type_name, its_id), holder)| {
+            its_id == id && *type_name == address.resource.type_name && *holder != address
+        });
+        claims.next().map(|(_, holder)| holder.clone())
+    }
+
     /// Frees the id of a deleted object.
     pub(crate) fn unclaim(&self, operation: &dyn Operation, id: &str) {
         self.claimed.borrow_mut().remove(&key(operation, id));

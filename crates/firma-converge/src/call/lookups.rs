@@ -18,8 +18,8 @@ use crate::values::parts::strings;
 /// Results that are asked for once, and stand for a while.
 pub(crate) struct Memo<T>(RefCell<FxHashMap<ObjectKey, Asked<T>>>);
 
-/// When a question was first asked, and its answer.
-type Asked<T> = (Instant, Rc<OnceCell<T>>);
+/// An answer, and when it came.
+type Asked<T> = Rc<OnceCell<(Instant, T)>>;
 
 impl<T> Default for Memo<T> {
     fn default() -> Self {
@@ -37,14 +37,15 @@ impl<T: Clone> Memo<T> {
         ask: impl Future<Output = Result<T, E>>,
     ) -> Result<T, E> {
         let cell = {
-            let (mut all, fresh) = (self.0.borrow_mut(), || (Instant::now(), Rc::default()));
-            let entry = all.entry(key(operation, question)).or_insert_with(fresh);
-            if entry.0.elapsed() > lasts {
-                *entry = fresh();
+            let mut all = self.0.borrow_mut();
+            let cell = all.entry(key(operation, question)).or_default();
+            if cell.get().is_some_and(|(at, _)| at.elapsed() > lasts) {
+                *cell = Rc::default();
             }
-            entry.1.clone()
+            cell.clone()
         };
-        cell.get_or_try_init(|| ask).await.cloned()
+        let asked = cell.get_or_try_init(async || ask.await.map(|it| (Instant::now(), it)));
+        Ok(asked.await?.1.clone())
     }
 }
 

@@ -45,7 +45,7 @@ pub(crate) struct Shared {
     /// The data sources that take no argument, such as that of the account.
     pub(crate) surroundings: Memo<Value>,
     /// The checksums of the objects in each listing before a create.
-    pub(crate) listings: Memo<Vec<u32>>,
+    pub(crate) listings: Memo<Option<Vec<u32>>>,
     pub(crate) companions: Companions,
     started: Instant,
     random: RefCell<fastrand::Rng>,

@@ -136,6 +136,8 @@ pub enum ErrorKind {
     Conflict,
     /// The create returned no object, but may have happened.
     Unconfirmed,
+    /// The name is taken, which may be the answer to the client's own second try.
+    Taken,
     /// The API says that such a failure of its own has no effect.
     NoEffect,
     /// The request could not be sent.

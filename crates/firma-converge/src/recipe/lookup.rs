@@ -43,6 +43,10 @@ pub struct Listing {
     /// Whether it has each object from its first write on, and so can show that there is none.
     #[serde(default)]
     pub complete: bool,
+    /// Arguments that tie an object to another. Unless the configuration sets one, a member that
+    /// has one came with that other object.
+    #[serde(default)]
+    pub attached_by: Vec<String>,
 }
 
 /// The arguments of a data source or of one of its blocks.

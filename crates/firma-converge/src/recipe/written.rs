@@ -28,7 +28,7 @@ pub(super) fn parse(name: &str, text: &str) -> Result<RecipeFile, RecipeError> {
         cause.unwrap_or(error)
     })?;
     source.check_format(&file.format)?;
-    file.spread_types();
+    file.spread_types(&source)?;
 
     let ids = file.id.into_iter().map(|id| source.id(id));
     let errors = file.error.into_iter().map(|error| source.error(error));
@@ -92,18 +92,22 @@ struct WrittenType {
 
 impl WrittenFile {
     /// Moves the entries of `[types]` to the others.
-    fn spread_types(&mut self) {
+    fn spread_types(&mut self, file: &Source) -> Result<(), RecipeError> {
         for (name, mut of) in std::mem::take(&mut self.types) {
-            let scope = || (vec![name.clone()], of.source.clone(), Basis::Generated);
-            for it in of.id.iter_mut().map(Spanned::get_mut) {
-                (it.types, it.source, it.basis) = scope();
-            }
-            for it in of.create.iter_mut().map(Spanned::get_mut) {
-                (it.types, it.source, it.basis) = scope();
+            let ids = of.id.iter_mut().map(|it| it.get_mut().scope_keys());
+            let creates = of.create.iter_mut().map(|it| it.get_mut().scope_keys());
+            for (types, source, basis) in ids.chain(creates) {
+                if !types.is_empty() || source.is_some() || *basis != Basis::default() {
+                    let message = "an entry in `[types]` has no `types`, `source` or `basis`";
+                    return Err(file.fail(name.span().start, message));
+                }
+                (*types, *source, *basis) =
+                    (vec![name.clone()], of.source.clone(), Basis::Generated);
             }
             self.id.extend(of.id);
             self.create.extend(of.create);
         }
+        Ok(())
     }
 }
 
@@ -125,12 +129,18 @@ macro_rules! scoped {
         }
 
         impl $name {
+            fn scope_keys(&mut self) -> (&mut Vec<Spanned<String>>, &mut Option<String>, &mut Basis) {
+                (&mut self.types, &mut self.source, &mut self.basis)
+            }
+
             fn take_scope(&mut self, file: &Source, start: usize) -> Result<Scope, RecipeError> {
+                let versions = self.versions.take().map(|it| it.0).unwrap_or_default();
+                let (types, source, basis) = self.scope_keys();
                 Ok(Scope {
-                    types: file.types(std::mem::take(&mut self.types))?,
-                    versions: self.versions.take().map(|it| it.0).unwrap_or_default(),
-                    source: self.source.take(),
-                    basis: self.basis,
+                    types: file.types(std::mem::take(types))?,
+                    versions,
+                    source: source.take(),
+                    basis: *basis,
                     line: file.line(start),
                 })
             }
@@ -314,6 +324,15 @@ impl<'a> Source<'a> {
             let message = "give one of `template`, `data_source`, `listing`, `answer`, `log`, \
                            `placeholder` or `import`";
             return Err(self.fail(start, message));
+        }
+        let asks_both = |it: &Listing| {
+            it.list_resource && (it.type_name.is_some() || it.members.is_some() || it.id.is_some())
+        };
+        if entry.listing.as_ref().is_some_and(asks_both) {
+            return Err(self.fail(
+                start,
+                "`list_resource` goes with no `type`, `members` or `id`",
+            ));
         }
         if uses_attributes && entry.types.is_empty() {
             return Err(self.fail(start, "only an entry with just `log` may leave out `types`"));

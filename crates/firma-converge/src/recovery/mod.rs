@@ -12,7 +12,7 @@ use crate::call::Call;
 use crate::call::shared::RECENT;
 use crate::complaints::{half_made, in_doubt, journal_failure, not_to_be_deleted};
 use crate::intended::{Intended, secrets, write_only};
-use crate::search::{Absence, Found, Search};
+use crate::search::{Absence, Found, Search, unseen_step};
 use crate::values::id::id_of;
 use crate::write::repeat;
 
@@ -41,6 +41,7 @@ async fn settle_all(call: &Call<'_>, recovery: &mut Recovery) -> Result<(), Comp
     let (presumed, open): (Vec<_>, Vec<_>) =
         (intents.into_iter()).partition(|(_, intent)| intent.findings.presumed_gone);
     for (id, intent) in open {
+        recovery.warnings.extend(cut_update(call, &intent));
         if let Some(found) = settle(call, id, intent).await? {
             *recovery = found;
         }
@@ -49,6 +50,17 @@ async fn settle_all(call: &Call<'_>, recovery: &mut Recovery) -> Result<(), Comp
         presumed::look_again(call, id, intent, &recovery.recovered).await?;
     }
     Ok(())
+}
+
+/// The warning for an update that a refresh will show as made, although a step may be missing.
+fn cut_update(call: &Call, intent: &Intent) -> Option<Complaint> {
+    let stored = (call.shared.journal).attributes(&intent.address);
+    let stored = stored.filter(|_| intent.write == Write::Update)?;
+    let step = unseen_step(call, Write::Update, Progress::Unknown, &stored)?;
+    Some(Complaint::warning(
+        "An earlier update was cut short",
+        format!("{step} Check that it was made."),
+    ))
 }
 
 async fn settle(

@@ -156,7 +156,11 @@ async fn read(call: &Call<'_>, intent: &Intent, search: &mut Search<'_>) -> Read
 fn is_accounted_for(call: &Call, id: &str, recovered: &Recovered) -> bool {
     let (address, provider) = (call.operation.address(), call.operation.provider());
     matches!(recovered, Recovered::Created { object, .. } if id_of(&object.value) == Some(id))
-        || call.shared.journal.holder(address, provider, id).is_some()
+        || call
+            .shared
+            .journal
+            .holder(address, Some(provider), id)
+            .is_some()
 }
 
 /// Whether the instance now has an object like `found`, but for its id. Where reads go by the

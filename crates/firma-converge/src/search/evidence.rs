@@ -88,6 +88,9 @@ fn describe(lead: &Lead, setback: &Setback, secrets: &Secrets) -> String {
         Setback::Older => "found an object that was there before the create".into(),
         Setback::MadeAtAnotherTime => "found an object that was made at another time".into(),
         Setback::MayBeOlder => "found an object, but nothing shows that it is new".into(),
+        Setback::MayBeLater => {
+            "found a new object, but one with no name or tags may be anyone's by now".into()
+        }
         Setback::NotReady => "found the object, but the cloud does not show it as ready".into(),
         Setback::NoId => "it exists, but the read does not tell its id".into(),
         Setback::Differs => "found an object that differs from the plan".into(),

@@ -281,11 +281,13 @@ fn lookup(call: &Call, lookup: &Lookup, planned: &Value) -> Option<Way> {
     let type_name = lookup.type_name.as_deref().unwrap_or(call.type_name);
     let block = &call.schemas.resource(Mode::Data, type_name).ok()?.block;
     let config = in_place(call, block, &lookup.arguments, planned)?;
-    Some(Way::DataSource {
-        type_name: type_name.into(),
-        config,
-        id: Some(lookup.id.clone()),
-    })
+    let mut own = lookup.id.attributes().filter(|path| path[0] == "self");
+    own.all(|path| text_at(planned, &path[1..]).is_some())
+        .then(|| Way::DataSource {
+            type_name: type_name.into(),
+            config,
+            id: Some(lookup.id.clone()),
+        })
 }
 
 /// The configuration of a lookup or a listing. It looks in the object's own place, such as its

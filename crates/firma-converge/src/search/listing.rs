@@ -15,6 +15,7 @@ use crate::call::Call;
 use crate::intended::Intended;
 use crate::recipe::{Listing, Template};
 use crate::values::id::id_of;
+use crate::values::likeness::is_zero;
 use crate::values::parts::{part_at, text_at};
 
 /// Each create's intent holds a checksum of every member.
@@ -33,6 +34,7 @@ pub(super) struct List {
     members: Option<Vec<String>>,
     id: Option<Template>,
     pub(super) is_complete: bool,
+    attached_by: Vec<String>,
 }
 
 impl List {
@@ -64,6 +66,7 @@ impl List {
             members: members.map(|it| it.split('.').map(String::from).collect()),
             id: listing.id.clone(),
             is_complete: listing.complete,
+            attached_by: listing.attached_by.clone(),
         })
     }
 
@@ -74,19 +77,28 @@ impl List {
         format!("list {name} {config}")
     }
 
+    fn is_attached(&self, object: &Value) -> bool {
+        let mut parts = self.attached_by.iter().filter_map(|it| object.get(it));
+        parts.any(|it| !is_zero(it))
+    }
+
     /// The checksums of what is there before a create.
     pub(super) async fn before(&self, probe: Probe<'_>) -> Result<Arc<[u32]>, Miss> {
         let (call, shared) = (probe.call, probe.call.shared);
         let list = async {
-            let members = self.members(probe).await?;
-            Ok(members.iter().map(Way::checksum).collect())
+            match self.members(probe).await {
+                Ok(members) => Ok(Some(members.iter().map(Way::checksum).collect())),
+                Err(Miss::TooSlow) => Err(Miss::TooSlow),
+                // It would fail for the other creates too.
+                Err(Miss::Absent | Miss::Failed(_)) => Ok(None),
+            }
         };
         // A member's id may be made of the resource's own arguments too.
         let own = (self.id.iter()).flat_map(Template::attributes);
         let own = own.filter_map(|path| text_at(&probe.intended.object.value, &path[1..]));
         let question = self.question() + &Vec::from_iter(own).join(" ");
         let listed = (shared.listings).get(call.operation, &question, SHARED_FOR, list);
-        let mut listed: Vec<u32> = listed.await?;
+        let mut listed: Vec<u32> = listed.await?.ok_or(Miss::Absent)?;
         let companions = shared
             .companions
             .of(&probe.intended.config, &shared.journal);
@@ -177,7 +189,9 @@ impl Search<'_> {
                 }
             };
             let id = id_of(&object.value).unwrap_or_default().to_owned();
-            if is_old(checksum_of(&id)) {
+            let is_foreign =
+                list.is_attached(&object.value) && !list.is_attached(&self.intended.config);
+            if is_foreign || is_old(checksum_of(&id)) {
                 continue;
             }
             match self

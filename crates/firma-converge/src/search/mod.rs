@@ -32,6 +32,7 @@ use crate::intended::Intended;
 use crate::values::id::id_of;
 use crate::values::likeness::echoes;
 
+pub(crate) use self::later_steps::unseen_step;
 pub(crate) use self::log::logged_ids;
 pub(crate) use self::look_before::look_before;
 
@@ -146,6 +147,7 @@ enum Setback {
     Older,
     MadeAtAnotherTime,
     MayBeOlder,
+    MayBeLater,
     NotReady,
     NoId,
     Differs,

@@ -6,12 +6,14 @@ use std::time::{Duration, SystemTime};
 
 use firma_journal::{Fate, Look, Timestamp};
 use firma_provider::{IdSource, Object};
-use firma_value::Value;
+use firma_value::{Type, Value};
 
 use super::leads::{Lead, Trust, arguments};
 use super::probe::without;
 use super::{Search, Setback};
+use crate::call::shared::RECENT;
 use crate::values::id::id_of;
+use crate::values::likeness::is_zero;
 use crate::values::parts::strings;
 
 /// Clouds round the time of a create down to the second.
@@ -55,12 +57,27 @@ impl Search<'_> {
         if is_surely_other && !self.findings.acknowledged {
             return Err(Setback::MadeAtAnotherTime);
         }
+        let is_listed = lead.source == IdSource::Listing;
+        let is_late = self.call.shared.now().since(last_sent_at) >= RECENT;
+        if is_listed && is_late && made_at.is_none() && !self.is_labelled() {
+            return Err(Setback::MayBeLater);
+        }
         let is_new = has_versions
             || by_this_way.is_some()
-            || lead.source == IdSource::Listing
+            || is_listed
             || self.is_learnt_meanwhile(lead)
             || made_at.is_some_and(|it| is_within(it, ROUNDING, DELAY));
         is_new.then_some(()).ok_or(Setback::MayBeOlder)
+    }
+
+    /// Whether the configuration gives the object a name or tags. Anyone may make one with neither.
+    fn is_labelled(&self) -> bool {
+        let (config, habits) = (&self.intended.config, self.call.habits);
+        let mut arguments = config.entries().into_iter().flatten();
+        arguments.any(|(name, value)| {
+            let is_name = habits.given_names.iter().any(|it| name.ends_with(it));
+            (is_name || matches!(value.ty(), Type::Map(_))) && !is_zero(value)
+        })
     }
 
     /// Whether the look found an object, and not just a stale view of one that we had deleted.

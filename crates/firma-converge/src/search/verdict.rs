@@ -8,7 +8,9 @@ use super::later_steps::lacks_only_later_steps;
 use super::leads::{Lead, PLACEHOLDER, Trust};
 use super::probe::{Miss, has_placeholder};
 use super::{Found, Search, Setback, Sighting, Update};
+use crate::call::shared::RECENT;
 use crate::intended::write_only;
+use crate::recipe::Repeat;
 use crate::values::id::id_of;
 use crate::values::likeness::alike;
 use crate::values::parts::holds_text;
@@ -92,8 +94,19 @@ impl Search<'_> {
 
     pub(super) fn check_unheld(&self, id: &str) -> Result<(), Setback> {
         let (shared, operation) = (self.call.shared, self.call.operation);
-        let stored = (shared.journal).holder(operation.address(), operation.provider(), id);
+        let stored = (shared.journal).holder(operation.address(), Some(operation.provider()), id);
         let holder = stored.or_else(|| shared.activity.claimant(operation, id));
+        holder.map_or(Ok(()), |it| Err(Setback::HeldBy(it.to_string())))
+    }
+
+    /// Two configurations of a provider may reach one place, and so list each other's objects.
+    fn check_unheld_by_aliases(&self, source: IdSource, id: &str) -> Result<(), Setback> {
+        let (shared, address) = (self.call.shared, self.call.operation.address());
+        if source != IdSource::Listing || self.is_named(id) {
+            return Ok(());
+        }
+        let stored = shared.journal.holder(address, None, id);
+        let holder = stored.or_else(|| shared.activity.any_claimant(address, id));
         holder.map_or(Ok(()), |it| Err(Setback::HeldBy(it.to_string())))
     }
 
@@ -105,6 +118,7 @@ impl Search<'_> {
             return Ok(());
         };
         self.check_unheld(id)?;
+        self.check_unheld_by_aliases(lead.source, id)?;
         if lead.trust != Trust::Ours
             && shared
                 .activity
@@ -151,7 +165,10 @@ impl Search<'_> {
         let is_unfinished = || {
             let planned = call.normalize(replanned.planned.object.clone()).value;
             let is_by_key = trust == Trust::Likely || source == IdSource::DataSource;
-            is_by_key && lacks_only_later_steps(call, config, value, &planned)
+            let just_appeared = source != IdSource::Listing
+                && call.recipes.repeat(&self.intended.object.value) == Some(Repeat::Refused)
+                && call.shared.now().since(self.sent_at) < RECENT;
+            is_by_key && lacks_only_later_steps(call, config, value, &planned, just_appeared)
         };
         if !replanned.is_same && trust != Trust::Ours && !is_unfinished() {
             return Err(Setback::Differs);
@@ -165,7 +182,7 @@ impl Search<'_> {
             self.claim(&found)?;
             return Ok(self.by_plan_alone(found, replanned));
         }
-        let flaw = self.flaw(&found).await?;
+        let flaw = self.flaw(&mut found).await?;
         self.claim(&found)?;
         if let Some(flaw) = flaw {
             return Ok(Sighting::Flawed(found, flaw));
@@ -198,6 +215,7 @@ impl Search<'_> {
 
     fn claim(&self, found: &Found) -> Result<(), Setback> {
         let (call, id) = (self.call, id_of(&found.object.value));
+        id.map_or(Ok(()), |id| self.check_unheld_by_aliases(found.source, id))?;
         let is_taken = self.is_for_create()
             && id.is_some_and(|id| !call.shared.activity.claim(call.operation, id));
         if is_taken && !matches!(found.source, IdSource::Provider | IdSource::Template) {
@@ -223,7 +241,12 @@ impl Search<'_> {
     }
 
     /// What `planned` does to `object`, unless that takes a replacement.
-    fn update(&self, object: &Object, planned: Planned, config: Value) -> Option<Box<Update>> {
+    pub(super) fn update(
+        &self,
+        object: &Object,
+        planned: Planned,
+        config: Value,
+    ) -> Option<Box<Update>> {
         let (new, old) = (
             self.call.normalize(planned.object.clone()).value,
             &object.value,

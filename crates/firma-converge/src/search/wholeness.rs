@@ -7,10 +7,12 @@ use firma_journal::Progress;
 use firma_provider::{IdSource, Object};
 use firma_value::{Path, Type, Value, convert, json};
 
+use super::later_steps::unseen_step;
 use super::{Found, Search, Setback};
 use crate::answer::record::{NoTranscript, ObjectNames, Transcript};
 use crate::intended::write_only;
-use crate::recipe::{Condition, CreateRecipe, Pattern};
+use crate::recipe::{CreateRecipe, Pattern};
+use crate::values::id::id_of;
 use crate::values::likeness::is_zero;
 
 /// Put where a read may or may not write, to see whether it does.
@@ -25,7 +27,7 @@ enum Readiness {
 
 impl Search<'_> {
     /// Why no update can make the object whole, as a sentence. `Err` while it is too early to say.
-    pub(super) async fn flaw(&self, found: &Found) -> Result<Option<String>, Setback> {
+    pub(super) async fn flaw(&self, found: &mut Found) -> Result<Option<String>, Setback> {
         let (progress, object) = (self.findings.progress, &found.object);
         if progress == Progress::Contested {
             let flaw = "It may come from another create than the one whose values were stored.";
@@ -42,20 +44,55 @@ impl Search<'_> {
                 Readiness::Pending | Readiness::Settled => {}
             }
         }
-        if let Some(step) = self.later_step() {
-            let write = self.write.name();
-            return Ok(Some(format!(
-                "No plan can see this step of its {write}: {step}."
-            )));
+        if let Some(change) = self.change_of_state(&object.value) {
+            return Ok(Some(change));
+        }
+        let planned = &self.intended.object.value;
+        if let Some(step) = unseen_step(self.call, self.write, progress, planned) {
+            return Ok(Some(step));
         }
         if !self.is_for_create() || progress == Progress::Stored {
             return Ok(None);
         }
         let lost = self.lost_values(object).await?;
-        Ok((!lost.is_empty()).then(|| {
-            let names = Vec::from_iter(lost.iter().map(ToString::to_string)).join(", ");
-            format!("No read returns what its create may have: {names}.")
-        }))
+        if let Some(whole) = self.with_answered(&object.value, &lost) {
+            found.object.value = whole;
+            return Ok(None);
+        }
+        let names = Vec::from_iter(lost.iter().map(ToString::to_string)).join(", ");
+        Ok(Some(format!(
+            "No read returns what its create may have: {names}."
+        )))
+    }
+
+    /// `object` with the `lost` values, if the cloud's answer to its create had them all.
+    fn with_answered(&self, object: &Value, lost: &[Path]) -> Option<Value> {
+        let is_answered = self.findings.answered_id.as_deref() == id_of(object);
+        lost.iter().try_fold(object.clone(), |object, path| {
+            let mut values = self.findings.answered_values.iter().filter(|_| is_answered);
+            let (_, text) = values.find(|(name, _)| *path == Path::attribute(name.as_str()))?;
+            object.replace_at(path, Value::string(text.as_str()))
+        })
+    }
+
+    /// An update may stop an object, change it and start it again, and end between these steps.
+    fn change_of_state(&self, object: &Value) -> Option<String> {
+        let applies = !self.is_for_create() && self.findings.progress.may_be_early();
+        self.state_names().filter(|_| applies).find_map(|name| {
+            let [old, new] = [&self.intended.object.value, object].map(|it| it.get(name));
+            let (old, new) = (old?.as_str()?, new?.as_str()?);
+            (!old.is_empty() && old != new).then(|| {
+                format!("Its {name} is not what it was, so a step of the update may be missing.")
+            })
+        })
+    }
+
+    /// The attributes in which the cloud tells the object's state.
+    fn state_names(&self) -> impl Iterator<Item = &String> {
+        self.recipes().flat_map(|it| &it.states).filter(|name| {
+            let attribute = self.call.block().attributes().get(name.as_str());
+            attribute.is_some_and(|it| !it.optional && !it.required)
+        })
     }
 
     /// The configuration that empties what the cloud has put into the object by default, if a
@@ -93,12 +130,7 @@ impl Search<'_> {
         };
         shown.extend(self.computed_as_json(object));
         let is_shown = |pattern: &Pattern| shown.iter().any(|text| pattern.is_match(text));
-        let is_computed = |name: &&String| {
-            let attribute = self.call.block().attributes().get(name.as_str());
-            attribute.is_some_and(|it| !it.optional && !it.required)
-        };
-        let names = self.recipes().flat_map(|it| &it.states).filter(is_computed);
-        let mut words = names.filter_map(|name| object.get(name)?.as_str());
+        let mut words = (self.state_names()).filter_map(|name| object.get(name)?.as_str());
         let is_settled = |word: &str| {
             let mut patterns = self.recipes().flat_map(|it| &it.settled);
             word.is_empty() || patterns.any(|it| it.is_match(word))
@@ -122,21 +154,6 @@ impl Search<'_> {
         let computed =
             computed.filter_map(|(name, _)| Some((name.clone(), object.get(name)?.clone())));
         json::encode_plain(&Value::object(computed)).ok()
-    }
-
-    /// A step that the write has, and may not have come to.
-    fn later_step(&self) -> Option<&str> {
-        let holds = |it: &Condition| it.holds_for(&self.intended.object.value);
-        let may_lack = |it: &&CreateRecipe| {
-            let is_past = match self.findings.progress {
-                Progress::Ended | Progress::Stored => true,
-                Progress::Read => it.before_reads,
-                Progress::Unknown | Progress::Failed | Progress::Contested => false,
-            };
-            let is_wanted = it.when.is_empty() || it.when.iter().any(holds);
-            it.writes.contains(&self.write) && !is_past && is_wanted && !it.unless.iter().any(holds)
-        };
-        (self.recipes().filter(may_lack)).find_map(|it| it.later_step.as_deref())
     }
 
     /// The computed strings that are null, and that a read leaves alone. If the provider answered

@@ -13,3 +13,8 @@ pub(crate) fn occurrences(text: &str, word: &str) -> impl Iterator<Item = usize>
         !text[..start].ends_with(in_name) && !text[start + word.len()..].starts_with(in_name)
     })
 }
+
+/// A text's letters and digits, in lower case.
+pub(crate) fn plain(text: &str) -> String {
+    (text.to_lowercase()).replace(|it: char| !it.is_alphanumeric(), "")
+}

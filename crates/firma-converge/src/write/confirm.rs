@@ -7,12 +7,13 @@ use firma_provider::{
     Applied, ApplyRequest, Cause, Complaint, Complaints, IdSource, Object, Repair, Verdict,
 };
 
-use super::meaning::{Doubt, FailedPart, Meaning, RefusedStep};
+use super::meaning::{Doubt, FailedPart, Meaning, OpenStep};
 use super::repeat::{self, Earlier};
 use super::send::{Sent, send};
 use super::{kind, settle};
 use crate::answer::record::{ObjectNames, Transcript};
 use crate::call::Call;
+use crate::call::shared::RECENT;
 use crate::call::wait::{SHORT_BUDGET, Wait};
 use crate::complaints::{half_made, in_doubt, journal_failure, overruled};
 use crate::intended::Intended;
@@ -41,10 +42,12 @@ struct Confirmation<'a> {
     call: &'a Call<'a>,
     search: Search<'a>,
     intent: IntentId,
-    /// A step that was refused, until an update has made it.
-    step: Option<RefusedStep>,
+    /// A step that was refused or lost, until an update has made it.
+    step: Option<OpenStep>,
     /// Whether the create is sent again if nothing is found, which is quicker than to wait.
     can_be_repeated: bool,
+    /// Whether the look is so old that anyone may have made the object, which is then left as it is.
+    may_be_foreign: bool,
 }
 
 /// What came of an update that should finish an object.
@@ -97,6 +100,9 @@ pub(super) async fn confirm(
         intent,
         step: doubt.step,
         can_be_repeated: repeat.is_some(),
+        may_be_foreign: findings.repeated_at.is_some()
+            && !findings.acknowledged
+            && call.shared.now().since(sent.at) >= RECENT,
     };
     let ending = match repeat {
         Some(Repeat::Overwrites) => Ending::Unconfirmed,
@@ -237,11 +243,20 @@ impl Confirmation<'_> {
                         break;
                     }
                     Some(Sighting::Nothing) => continue,
-                    Some(Sighting::Flawed(found, flaw)) => return self.flawed(found.object, &flaw),
-                    Some(Sighting::Whole(Found { object, source })) => {
-                        let repair = updated.map_or(Repair::Confirmed(source), Repair::Updated);
-                        return self.whole(object, repair);
+                    Some(Sighting::Flawed(..) | Sighting::Differs { .. })
+                        if self.may_be_foreign =>
+                    {
+                        break;
                     }
+                    Some(Sighting::Flawed(found, flaw)) => return self.flawed(found.object, &flaw),
+                    Some(Sighting::Whole(found)) => match self.restating(&found).await {
+                        Some((found, update)) => (found, Some(update), true),
+                        None => {
+                            let confirmed = Repair::Confirmed(found.source);
+                            return self
+                                .whole(found.object, updated.map_or(confirmed, Repair::Updated));
+                        }
+                    },
                     Some(Sighting::Differs {
                         found,
                         update,
@@ -263,6 +278,15 @@ impl Confirmation<'_> {
             }
         }
         Ending::Unconfirmed
+    }
+
+    /// An update that sends the open step's arguments again, as they are. No plan shows the lack of
+    /// a step that sets what the cloud has by default.
+    async fn restating(&self, found: &Found) -> Option<(Found, Box<Update>)> {
+        let Some(OpenStep::Operation { request, .. }) = &self.step else {
+            return None;
+        };
+        self.search.restating(found, request).await
     }
 
     /// Makes the update that brings a found object to the approved values.
@@ -304,7 +328,7 @@ impl Confirmation<'_> {
         match self.step {
             Some(_) => self.flawed(
                 object,
-                "Nothing shows that an update makes the refused step.",
+                "Nothing shows that an update makes the step that failed.",
             ),
             None => Ending::Repaired(object, repair),
         }
@@ -319,13 +343,13 @@ impl Confirmation<'_> {
     }
 }
 
-fn has_made(call: &Call, step: &RefusedStep, update: ApplyRequest, sent: &Sent) -> bool {
+fn has_made(call: &Call, step: &OpenStep, update: ApplyRequest, sent: &Sent) -> bool {
     match step {
-        RefusedStep::Operation(operation) => {
+        OpenStep::Operation { name, .. } => {
             let names = ObjectNames::of(&[&update.prior.value], call.habits);
-            Transcript::of(call, &sent.watch).is_ok_and(|it| it.shows_accepted(operation, &names))
+            Transcript::of(call, &sent.watch).is_ok_and(|it| it.shows_accepted(name, &names))
         }
-        RefusedStep::Told(error) => {
+        OpenStep::Told(error) => {
             let (prior, words) = (&update.prior.value, error.to_lowercase().replace('_', " "));
             let mut arguments = update.planned.value.entries().into_iter().flatten();
             arguments.any(|(name, new)| {

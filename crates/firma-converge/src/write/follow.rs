@@ -106,7 +106,12 @@ fn note_ids(call: &Call, request: ApplyRequest, body: &Body, known: &mut Finding
             _ => text_at(&request.planned.value, path),
         })
     });
-    if known.answered_id.is_none() {
+    if known.answered_id.is_some() {
+        let attributes = call.block().attributes().iter();
+        let told = attributes.filter(|(_, it)| !it.optional && !it.required);
+        let told = told.filter_map(|(name, _)| Some((name.to_string(), body.only(name)?.into())));
+        known.answered_values = told.collect();
+    } else {
         let secrets = secrets::of(call, &Intended::of(call, request));
         let configured = strings(request.config);
         let mut ids = body.likely_ids(call.type_name);

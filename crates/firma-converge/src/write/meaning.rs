@@ -5,7 +5,7 @@
 
 use std::time::Duration;
 
-use firma_journal::{Progress, Write};
+use firma_journal::{Findings, Progress, Write};
 use firma_provider::{Applied, ApplyRequest, Cause, LogWatch, Verdict};
 
 use super::kind;
@@ -64,14 +64,14 @@ pub(super) struct Doubt {
     pub(super) progress: Progress,
     /// Why the answer is not believed, as a sentence.
     pub(super) grounds: String,
-    /// A later step that was refused, and that an update must make.
-    pub(super) step: Option<RefusedStep>,
+    /// A later step that was refused or lost, and that an update must make.
+    pub(super) step: Option<OpenStep>,
 }
 
-/// What tells that an update has made a step that was refused.
-pub(super) enum RefusedStep {
-    /// The cloud accepts this operation.
-    Operation(String),
+/// What tells that an update has made a step that was refused or lost.
+pub(super) enum OpenStep {
+    /// The cloud accepts this operation, which was sent with this request.
+    Operation { name: String, request: String },
     /// The update sets an argument whose name or value this refusal has.
     Told(String),
 }
@@ -88,6 +88,8 @@ struct Failure<'a> {
     logs_calls: bool,
     /// Whether an update has got as far as giving the object another id.
     has_new_id: bool,
+    /// Whether the look before a create found nothing under its name.
+    was_free: bool,
     /// Whether the answer was to tell a secret, which a read may not.
     awaits_secret: bool,
 }
@@ -97,6 +99,7 @@ pub(super) fn of(
     request: ApplyRequest,
     answer: &Applied,
     watch: &LogWatch,
+    known: &Findings,
 ) -> Meaning {
     let (write, value) = (kind(request), &answer.object.value);
     let doubtful = |cause, budget, progress, grounds: &str| {
@@ -124,6 +127,7 @@ pub(super) fn of(
                 has_reached: call.has_reached.get(),
                 logs_calls: call.recipes.log.is_some(),
                 has_new_id: id_of(value).is_some_and(|id| Some(id) != id_of(&request.prior.value)),
+                was_free: known.before.as_ref().is_some_and(|it| it.found.is_none()),
                 awaits_secret: awaits_secret(call, request),
                 is_empty: write == Write::Create && value.is_null(),
                 words: Wording::of(call, &answer.complaints, &objects),
@@ -215,6 +219,12 @@ impl Failure<'_> {
         if was_accepted {
             return (is_absent || self.broke_off()).then_some(Deletion::Accepted);
         }
+        // No read of the object tells of a later step on another, such as an image's snapshot.
+        let is_own = |it: &Exchange| it.is_own && it.is_accepted();
+        let has_begun = record.is_some_and(|it| it.writes().any(is_own));
+        if has_begun && failed_write.is_some_and(|it| !it.is_own) {
+            return None;
+        }
         match record.map_or_else(|| self.is_lost_by_words(), |it| self.is_lost(it)) {
             true => Some(Deletion::Unanswered),
             false => is_absent.then_some(Deletion::FoundNothing),
@@ -236,8 +246,11 @@ impl Failure<'_> {
     }
 
     /// An update whose answer was lost. A read would keep the secret that it has replaced.
-    fn lost_update(&self, grounds: impl Into<String>) -> Option<Meaning> {
-        let doubt = Doubt::new(Cause::Unanswered, SHORT_BUDGET, Progress::Unknown, grounds);
+    fn lost_update(&self, grounds: impl Into<String>, step: Option<OpenStep>) -> Option<Meaning> {
+        let doubt = Doubt {
+            step,
+            ..Doubt::new(Cause::Unanswered, SHORT_BUDGET, Progress::Unknown, grounds)
+        };
         (self.is_update() && !self.awaits_secret).then_some(Meaning::Doubtful(doubt))
     }
 
@@ -246,10 +259,13 @@ impl Failure<'_> {
             return self.with_nothing_accepted(record);
         };
         if let Some(failed) = record.failed_write(&self.words.whole()) {
-            let step = RefusedStep::Operation(failed.operation.clone());
+            let step = OpenStep::Operation {
+                name: failed.operation.clone(),
+                request: failed.text.clone(),
+            };
             let open = match failed.is_refused() {
-                true => self.refused_step(step, true),
-                false if self.is_lost(record) => self.lost_update(unanswered(failed)),
+                true => self.refused_step(step, Some(&accepted.operation)),
+                false if self.is_lost(record) => self.lost_update(unanswered(failed), Some(step)),
                 false => None,
             };
             return open.unwrap_or_else(|| self.ran_and_failed(FailedPart::Step));
@@ -274,7 +290,7 @@ impl Failure<'_> {
             if self.is_update() && has_only_read && self.words.missed_read().is_some() {
                 return self.missed_read("A read missed the object before any write was sent.");
             }
-            let step = || self.refused_step(RefusedStep::Told(self.words.whole()), true);
+            let step = || self.refused_step(OpenStep::Told(self.words.whole()), Some(""));
             let passing = self
                 .refused()
                 .or_else(|| self.conflict())
@@ -283,7 +299,7 @@ impl Failure<'_> {
             return passing.unwrap_or(Meaning::Stands);
         };
         if !self.is_empty {
-            let lost = self.lost_update(unanswered(open));
+            let lost = self.lost_update(unanswered(open), None);
             return lost.unwrap_or(Meaning::Stands);
         }
         let grounds = unanswered(open);
@@ -318,10 +334,10 @@ impl Failure<'_> {
             (true, true) if !is_miss => Some(self.after_waiting()),
             (true, _) => self.unconfirmed().or_else(|| self.refused()),
             (false, false) if self.is_update() && self.is_lost_by_words() => {
-                self.lost_update(LEFT_OPEN)
+                self.lost_update(LEFT_OPEN, None)
             }
             (false, false) if self.is_update() => self.refused(),
-            (false, false) => self.refused_step(RefusedStep::Told(self.words.whole()), false),
+            (false, false) => self.refused_step(OpenStep::Told(self.words.whole()), None),
             (false, true) => None,
         };
         let meaning = meaning.or_else(|| self.conflict_by_words());
@@ -398,8 +414,9 @@ impl Failure<'_> {
     }
 
     /// The refusal of a later step, for lack of a new dependency or of the object itself. Only a
-    /// record shows that an error which names neither is a refusal at all.
-    fn refused_step(&self, step: RefusedStep, is_on_record: bool) -> Option<Meaning> {
+    /// record shows that an error which names neither is a refusal at all. With one, there is
+    /// the operation that was accepted first, if any.
+    fn refused_step(&self, step: OpenStep, on_record: Option<&str>) -> Option<Meaning> {
         let by_recipe = self.words.dependency().map(|(recipe, dependency)| {
             let budget = recipe.budget.unwrap_or(RESEND_BUDGET);
             (Cause::DependencyNotVisible(dependency), budget)
@@ -411,13 +428,14 @@ impl Failure<'_> {
                 (Cause::DependencyNotVisible(it), budget)
             });
             dependency.or_else(|| {
-                let grounds = self.words.lacking_itself().filter(|it| *it >= least)?;
+                let itself = self.words.lacking_itself(on_record.unwrap_or_default());
+                let grounds = itself.filter(|it| *it >= least)?;
                 Some((Cause::LostWrite, grounds.budget(READ_BUDGET)))
             })
         };
         let (cause, budget) = by_recipe
             .or_else(|| lacking(Grounds::Named))
-            .or_else(|| lacking(Grounds::Fitting).filter(|_| is_on_record))?;
+            .or_else(|| lacking(Grounds::Fitting).filter(|_| on_record.is_some()))?;
         // With no object, the refused request may have been the one that makes it.
         let budget = if self.is_empty { SHORT_BUDGET } else { budget };
         let grounds = "A later step of the write was refused for lack of something new.";
@@ -431,7 +449,9 @@ impl Failure<'_> {
     fn unconfirmed(&self) -> Option<Meaning> {
         let is_open =
             self.is_empty && !self.says(ErrorKind::NoEffect) && !self.says(ErrorKind::Unreachable);
-        let recipe = (self.words.perhaps(ErrorKind::Unconfirmed)).filter(|_| is_open)?;
+        let by_own_resend = || self.words.all(ErrorKind::Taken).filter(|_| self.was_free);
+        let recipe = (self.words.perhaps(ErrorKind::Unconfirmed)).or_else(by_own_resend);
+        let recipe = recipe.filter(|_| is_open)?;
         Some(Meaning::Doubtful(Doubt::new(
             Cause::Unanswered,
             recipe.budget.unwrap_or(SHORT_BUDGET),

@@ -24,7 +24,10 @@ pub(super) struct Earlier {
 /// What a second create does, if one may be sent. An object whose id is known is only late.
 pub(crate) fn allowed(call: &Call, planned: &Value, findings: &Findings) -> Option<Repeat> {
     let is_open = findings.id.is_none() && findings.given_id.is_none() && !findings.presumed_gone;
-    call.recipes.repeat(planned).filter(|_| is_open)
+    // After a failed step, only a create that makes every step again can leave a whole object.
+    let may_be_whole =
+        |it: &Repeat| findings.progress != Progress::Failed || *it == Repeat::Overwrites;
+    (call.recipes.repeat(planned).filter(may_be_whole)).filter(|_| is_open)
 }
 
 /// The create of an earlier run that this one repeats. `Err` if one stands in its way.

@@ -116,7 +116,7 @@ async fn send_once(
     if !applied.complaints.has_errors() {
         call.has_reached.set(true);
     }
-    let meaning = meaning::of(call, request, &applied, &watch);
+    let meaning = meaning::of(call, request, &applied, &watch, &known);
     let sent = Sent {
         intent,
         at,

@@ -108,3 +108,24 @@ async fn a_provider_that_logs_no_start_holds_up_its_writes_only_once() {
     join_all(instances.iter().map(|it| run.create(it))).await;
     assert_eq!(world.seconds(), 70);
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_twin_does_not_take_the_object_whose_id_was_answered_to_another() {
+    let listing =
+        "[[id]]\ntypes = ['cloud_box']\nlisting = { type = 'cloud_boxes', members = 'ids' }";
+    let traces = [("call-1", 200), ("call-2", 400)];
+    let world = world(
+        &format!("{ANSWER}\n{listing}"),
+        traces.map(|(call, it)| trace(call, "CreateBox", "same", it)),
+    );
+    world.cloud.script().answers = [true, false].map(Answer::Hang).into();
+    let (instances, none, same) = (["a", "b"].map(instance), nothing(), config("same"));
+    let run = world.start().await;
+    let creates = join_all(instances.iter().map(|it| run.write(it, &none, &same)));
+    assert!(timeout(Duration::from_secs(1), creates).await.is_err());
+    assert!(
+        doubt(&world, &instances[1])
+            .await
+            .contains("nothing is new")
+    );
+}

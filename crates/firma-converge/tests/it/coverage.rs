@@ -30,6 +30,7 @@ fn entries(file: &RecipeFile) -> impl Iterator<Item = (&'static str, &Scope)> {
             ErrorKind::Failed => "failed",
             ErrorKind::Waiting => "waiting",
             ErrorKind::Absent => "absent",
+            ErrorKind::Taken => "taken",
         };
         (kind, &error.scope)
     });
@@ -84,9 +85,9 @@ fn link(url: &str) -> String {
     format!("[{kind}]({url})")
 }
 
-/// The configurations that `./test` runs against mock clouds.
+/// The configurations that the scenarios and the sweep run against mock clouds.
 fn tested_configurations() -> String {
-    let mut folders = vec![project("tests/trust")];
+    let mut folders = ["tests/trust", "sweep"].map(project).to_vec();
     for entry in project("scenarios").read_dir().unwrap().map(Result::unwrap) {
         if entry.path().join("scenario.toml").exists() {
             folders.push(entry.path());

@@ -247,3 +247,18 @@ async fn with_no_record_only_words_that_show_no_effect_are_sent_again() {
         assert_eq!(applied.complaints.has_errors(), !is_sent_again, "{error}");
     }
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_refused_step_that_only_sets_the_cloud_s_default_is_made_by_sending_it_again() {
+    let error = "sizing Crate (web): CrateNotFound: The specified crate does not exist.";
+    let refused = aws("1", &[("CreateCrate", 200), ("SetSize", 404)], error);
+    let writes = [
+        (Answer::Failed(error), refused),
+        (Answer::Truthful, aws("2", &[("SetSize", 200)], "")),
+    ];
+    let world = world(AWS, writes);
+    let applied = world.start().await.create(&instance("web")).await;
+    assert_eq!(repaired(&applied), "web");
+    assert_eq!(world.cloud.truth("web"), Some(applied.object.value));
+    assert_eq!(world.cloud.count("update"), 1);
+}

@@ -12,7 +12,11 @@ use crate::next_run::{crash, doubt, found, put, with_nothing_found};
 use crate::run::*;
 
 fn world(is_complete: bool) -> World {
-    let listing = format!("{{ type = 'cloud_boxes', members = 'ids', complete = {is_complete} }}");
+    world_with(&format!("complete = {is_complete}"))
+}
+
+fn world_with(keys: &str) -> World {
+    let listing = format!("{{ type = 'cloud_boxes', members = 'ids', {keys} }}");
     let recipe = format!("[[id]]\ntypes = ['cloud_box']\nlisting = {listing}");
     let world = World::with_recipes(Script::default(), &recipe);
     put(&world, "older-twin", &config("a"));
@@ -130,4 +134,44 @@ async fn what_came_with_a_new_dependency_is_not_taken() {
     );
     put(&world, "main", &child);
     assert!(doubt(&world, &a).await.contains("nothing is new"));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_member_that_came_attached_to_something_else_is_not_taken() {
+    let (world, a) = (world_with("attached_by = ['pin']"), instance("a"));
+    crash(&world, false).await;
+    let attached = set(&config("a"), "pin", Value::string("balancer-1"));
+    put(&world, "the-balancer-s", &attached);
+    assert!(doubt(&world, &a).await.contains("nothing is new"));
+}
+
+#[tokio::test(start_paused = true)]
+async fn what_was_made_under_another_alias_is_not_taken() {
+    let (world, a, b) = (
+        world(false),
+        instance("a"),
+        instance("b").with_alias("same"),
+    );
+    crash(&world, false).await;
+    let run = world.start().await;
+    let made = run.write(&b, &nothing(), &config("a")).await;
+    run.record(&b, &made.object).await;
+    run.finish().await;
+    assert!(doubt(&world, &a).await.contains("belongs to cloud_box.b"));
+}
+
+#[tokio::test(start_paused = true)]
+async fn long_after_the_create_only_an_object_with_a_name_or_tags_is_taken() {
+    for (name, is_taken) in [("a", true), ("", false)] {
+        let (world, a, none) = (world(true), instance("a"), nothing());
+        world.cloud.script().answers.push_back(Answer::Hang(true));
+        let (run, config) = (world.start().await, config(name));
+        let killed = timeout(Duration::from_secs(1), run.write(&a, &none, &config));
+        assert!(killed.await.is_err());
+        sleep(Duration::from_secs(3600)).await;
+        let reply = world.start().await.provider.recover(&a).await;
+        let told = messages(&reply.complaints);
+        assert_eq!(told.contains("may be anyone's"), !is_taken, "{told}");
+        assert_eq!(reply.value.is_some(), is_taken);
+    }
 }

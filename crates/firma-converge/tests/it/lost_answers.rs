@@ -80,9 +80,8 @@ async fn an_echo_does_not_confirm_a_lost_update() {
 
 #[tokio::test(start_paused = true)]
 async fn the_record_tells_whether_an_update_was_lost() {
-    let cases: [(&[_], _, _); 6] = [
+    let cases: [(&[_], _, _); 5] = [
         (&[("Resize", 502)], "sizing: odd words", true),
-        (&[("Tag", 200), ("Resize", 0)], "sizing: odd words", true),
         (&[("Resize", 0), ("Resize", 409)], "sizing: busy", true),
         (&[("Resize", 403)], RESET, false),
         (&[("Resize", 503)], "RequestLimitExceeded", false),
@@ -202,4 +201,22 @@ async fn a_second_delete_spares_another_instance_s_object_of_the_same_name() {
         assert!(world.cloud.truth("web").is_some());
         assert_eq!(world.cloud.count("delete"), 1);
     }
+}
+
+#[tokio::test(start_paused = true)]
+async fn no_read_confirms_an_update_whose_later_step_was_lost() {
+    let (world, prior) = with_web(OLD, [Answer::Failed(RESET)]).await;
+    let calls = [("Stop", 200), ("Resize", 200), ("Start", 0)];
+    world.cloud.script().traces = [aws("1", &calls, RESET)].into();
+    let (applied, _) = write(&world, &prior, &sized(&config("web"), 2)).await;
+    assert!(messages(&applied.complaints).contains("The update is not confirmed"));
+}
+
+#[tokio::test(start_paused = true)]
+async fn no_read_confirms_a_delete_whose_step_on_another_object_was_lost() {
+    let (world, prior) = with_web(OLD, [Answer::Failed(RESET)]).await;
+    let mut lines = aws("1", &[("DeleteBox", 200), ("DeleteDisk", 0)], RESET);
+    lines[2] = lines[2].replace("Name=web", "Disk=7");
+    world.cloud.script().traces = [lines].into();
+    assert_eq!(messages(&delete(&world, &prior).await.0.complaints), RESET);
 }

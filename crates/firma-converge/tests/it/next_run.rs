@@ -273,3 +273,13 @@ pub(crate) async fn with_nothing_found<'a>(world: &'a World, instance: &Instance
 pub(crate) fn put(world: &World, id: &str, config: &Value) {
     (world.cloud).write(id, Some(set(config, "id", Value::string(id))));
 }
+
+#[tokio::test(start_paused = true)]
+async fn an_id_that_lacks_a_part_shows_no_absence() {
+    let lookup = "data_source = { type = 'cloud_boxes', id = 'account/{self.pin}' }";
+    let recipe = format!("[[id]]\ntypes = ['cloud_box']\n{lookup}");
+    let world = World::with_recipes(Script::default(), &recipe);
+    crash(&world, true).await;
+    sleep(Duration::from_secs(3600)).await;
+    doubt(&world, &instance("a")).await;
+}

@@ -39,6 +39,8 @@ fn a_bad_file_is_refused_with_its_line() {
         "[[error]]\nkind = 'unconfirmed'\npattern = 'a'\nnames_id = true",
         "[habits]\nwrite_only_suffixes = ['']",
         "[sleeps]\ncloud_nap = { update = 'a' }",
+        "[[id]]\ntypes = ['a']\nlisting = { list_resource = true, members = 'ids' }",
+        "[types]\na = { id = [{ types = ['b'], placeholder = true }] }",
     ];
     let mut messages: Vec<_> = bodies.map(|body| refusal(&format!("{HEAD}{body}"))).into();
     messages.push(refusal("format = 2\nnovelty = true"));

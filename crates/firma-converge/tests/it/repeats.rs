@@ -158,3 +158,41 @@ async fn a_new_object_may_lack_a_later_argument_but_not_have_its_own() {
         }
     }
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_namesake_that_shows_long_after_the_first_create_is_not_changed() {
+    let generated = "[types]\ncloud_box = { id = [{ template = '{name}' }] }";
+    let (world, a) = (
+        world(generated, "repeat = 'refused'\nlater_arguments = ['size']"),
+        instance("a"),
+    );
+    crash(&world, false).await;
+    sleep(Duration::from_secs(3600)).await;
+    let run = with_nothing_found(&world, &a).await;
+    put(
+        &world,
+        "a",
+        &set(&config("a"), "size", Value::null(Type::Number)),
+    );
+    world.cloud.script().answers.push_back(EXISTS);
+    in_doubt(&run.create(&a).await);
+    assert_eq!(world.cloud.count("update"), 0);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_taken_name_is_the_client_s_own_resend_only_if_the_name_was_free() {
+    let recipes = format!("{TEMPLATE}\n[[error]]\nkind = 'taken'\npattern = 'BoxExists'");
+    let (free, taken) = (world(&recipes, ""), world(&recipes, ""));
+    free.cloud.script().answers = [Answer::CutOff("BoxExists")].into();
+    assert_eq!(
+        repaired(&free.start().await.create(&instance("a")).await),
+        "a"
+    );
+
+    put(&taken, "a", &config("a"));
+    taken.cloud.script().answers.push_back(EXISTS);
+    let (run, a) = (taken.start().await, instance("a"));
+    assert_eq!(run.create(&a).await.verdict, Verdict::Answered);
+    assert!(a.never_waited());
+    assert_eq!(run.finish().await, 0);
+}

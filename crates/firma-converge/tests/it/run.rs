@@ -256,6 +256,11 @@ pub(crate) fn instance(name: &str) -> Instance {
 }
 
 impl Instance {
+    pub(crate) fn with_alias(mut self, alias: &str) -> Self {
+        self.provider.alias = Some(alias.into());
+        self
+    }
+
     pub(crate) fn depending_on(mut self, other: &Instance) -> Self {
         self.dependencies.push(other.address.config());
         self

@@ -157,6 +157,9 @@ fn check_id(recipe: &IdRecipe, type_name: &str, build: &Build) -> Result<(), Str
     }
     let data_source =
         |name: &Option<String>| build.block(Mode::Data, name.as_deref().unwrap_or(type_name));
+    for name in recipe.listing.iter().flat_map(|it| &it.attached_by) {
+        resource.member(name).ok_or(format!("there is no {name}"))?;
+    }
     if let Some(listing) = recipe.listing.as_ref().filter(|it| !it.list_resource) {
         check_listing(listing, resource, data_source(&listing.type_name)?)?;
     }

@@ -34,10 +34,10 @@ async fn a_replay_gives_what_the_state_lacks_and_what_is_in_doubt() {
     assert_eq!(unsettled(&journal), ["c"]);
     assert_eq!(journal.remarks(), [Remark::Unsaved(3)]);
     assert_eq!(
-        journal.holder(&address("z"), &provider(), "2"),
+        journal.holder(&address("z"), Some(&provider()), "2"),
         Some(address("b"))
     );
-    assert_eq!(journal.holder(&address("z"), &provider(), "0"), None);
+    assert_eq!(journal.holder(&address("z"), Some(&provider()), "0"), None);
 }
 
 #[tokio::test]
@@ -284,7 +284,7 @@ async fn an_id_that_an_open_create_has_found_is_held() {
     let mut found = intent("a", Write::Create);
     found.findings.id = Some("box-1".into());
     journal.intend(found).await.unwrap();
-    let holder = |like| journal.holder(&address(like), &provider(), "box-1");
+    let holder = |like| journal.holder(&address(like), Some(&provider()), "box-1");
     assert_eq!((holder("a"), holder("b")), (None, Some(address("a"))));
 }
 

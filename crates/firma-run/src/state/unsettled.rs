@@ -162,7 +162,7 @@ impl OpenState {
             return Err(Diagnostic::error("Cannot settle this yet", detail)
                 .hint("Run \"firma apply\" first, which saves what that create has made."));
         }
-        let holder = id.and_then(|id| self.journal().holder(address, &intent.provider, id));
+        let holder = id.and_then(|id| self.journal().holder(address, Some(&intent.provider), id));
         if let Some(holder) = holder {
             let detail = format!("The object with this id belongs to {holder}.");
             return Err(Diagnostic::error("Object already in the state", detail));

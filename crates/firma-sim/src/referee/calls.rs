@@ -88,7 +88,11 @@ impl Referee {
         let is_look = self.run.borrow_mut().looks.remove(&owner);
         let carries = Sharer::named(&address.resource.type_name) == Some(Sharer::Binding)
             && self.run.borrow().approved.contains_key(&owner);
-        if !is_look && !carries {
+        let is_reread = {
+            let mut run = self.run.borrow_mut();
+            run.rereads.remove(&owner) && run.is_surprised && !run.announced.contains_key(&owner)
+        };
+        if !is_look && !carries && !is_reread {
             self.check_call(operation);
         }
         is_look
@@ -147,6 +151,9 @@ impl Referee {
             Fields::of(&request.planned.value),
         );
         self.run.borrow_mut().looks.remove(&owner);
+        if write == Write::Create {
+            self.run.borrow_mut().rereads.insert(owner.clone());
+        }
         // Ownership may send an update for a delete, with the members of other blocks.
         if Sharer::named(request.type_name).is_none() {
             self.check_approved(&owner, write, request);

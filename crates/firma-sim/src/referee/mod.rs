@@ -62,6 +62,8 @@ struct RunNotes {
     deleted: BTreeMap<String, String>,
     /// The instances whose create has been announced, and may still make its look.
     looks: BTreeSet<String>,
+    /// The instances whose create has been sent, and may read once more if its answer is stale.
+    rereads: BTreeSet<String>,
     /// How many imports those looks may still make.
     imports: usize,
     /// The calls that the engine has announced and not yet made.
