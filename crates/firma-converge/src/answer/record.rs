@@ -204,7 +204,9 @@ impl CallRecord {
         };
         // Writes to two paths may be those of two objects with one name.
         let paths: FxHashSet<_> = record.writes().map(|it| &it.path).collect();
-        let is_clear = paths.len() == 1 && record.exchanges.iter().all(|it| it.status.is_some());
+        let is_clear = paths.len() <= 1
+            && !record.exchanges.is_empty()
+            && record.exchanges.iter().all(|it| it.status.is_some());
         is_clear.then_some(record)
     }
 

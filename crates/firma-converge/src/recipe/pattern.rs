@@ -25,10 +25,11 @@ impl Pattern {
         self.regex().is_some_and(|regex| regex.is_match(text))
     }
 
-    /// What the group `id` takes in each match.
-    pub fn ids<'t>(&self, text: &'t str) -> Vec<&'t str> {
+    /// What the group `id` takes in each match whose group `name`, if it has one, is among `names`.
+    pub fn ids<'t>(&self, text: &'t str, names: &[&str]) -> Vec<&'t str> {
         let matches = self.regex().into_iter().flat_map(|r| r.captures_iter(text));
         matches
+            .filter(|groups| (groups.name("name")).is_none_or(|it| names.contains(&it.as_str())))
             .filter_map(|groups| Some(groups.name("id")?.as_str()))
             .collect()
     }
@@ -42,7 +43,7 @@ impl Pattern {
         self.regex()?.captures(text)
     }
 
-    pub(super) fn has_group(&self, name: &str) -> bool {
+    pub(crate) fn has_group(&self, name: &str) -> bool {
         ["(?<", "(?P<"]
             .iter()
             .any(|start| self.text.contains(&format!("{start}{name}>")))

@@ -33,7 +33,7 @@ use crate::values::id::id_of;
 use crate::values::likeness::echoes;
 
 pub(crate) use self::later_steps::unseen_step;
-pub(crate) use self::log::logged_ids;
+pub(crate) use self::log::{MOST_IDS, is_known_by_log, logged_ids};
 pub(crate) use self::look_before::look_before;
 
 /// For how long a search leaves to its siblings the logged ids that they have just missed. Later

@@ -382,9 +382,11 @@ impl Sent {
             ..self.known.clone()
         };
         if findings.id.is_none() {
-            let (ids, mut guesses) = logged_ids(call, intended, &self.watch);
+            let (mut ids, mut guesses) = logged_ids(call, intended, &self.watch.lines());
             guesses.retain(|it| !findings.logged_guesses.contains(it));
-            findings.logged_ids.extend(ids);
+            findings.logged_ids.retain(|it| !ids.contains(it));
+            ids.append(&mut findings.logged_ids);
+            findings.logged_ids = ids;
             findings.logged_guesses.extend(guesses);
         }
         findings

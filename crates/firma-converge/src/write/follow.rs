@@ -18,6 +18,7 @@ use crate::answer::record::ObjectNames;
 use crate::call::Call;
 use crate::intended::{Intended, secrets};
 use crate::recipe::Repeat;
+use crate::search::{MOST_IDS, is_known_by_log, logged_ids};
 use crate::values::parts::{strings, text_at};
 
 /// How long a provider may take to log that it has begun a write.
@@ -38,7 +39,13 @@ pub(super) async fn apply(
     let watch = call.log.watch();
     let mut applying = call.provider.apply(call.operation, request);
     let Some(turn) = turn else {
-        return (applying.await, watch);
+        let intended = || Intended::of(call, request);
+        if kind(request) != Write::Create || !is_known_by_log(call, intended) {
+            return (applying.await, watch);
+        }
+        let intended = intended();
+        let noting = with_logged_ids(call, applying, (&intended, intent), &watch, known);
+        return (Box::pin(noting).await, watch);
     };
     let applied = Box::pin(async {
         let before = known.clone();
@@ -64,6 +71,36 @@ pub(super) async fn apply(
         applied
     });
     (applied.await, watch)
+}
+
+/// For a log whose lines do not say whose they are, and so may have the ids of siblings too.
+async fn with_logged_ids(
+    call: &Call<'_>,
+    mut applying: impl Future<Output = Applied> + Unpin,
+    (intended, intent): (&Intended, IntentId),
+    watch: &LogWatch,
+    known: &mut Findings,
+) -> Applied {
+    let mut seen = 0;
+    while known.logged_ids.len() < MOST_IDS {
+        let lines = tokio::select! {
+            biased;
+            applied = &mut applying => return applied,
+            lines = watch.more(&mut seen) => lines,
+        };
+        let Some(lines) = lines else { break };
+        let (mut ids, _) = logged_ids(call, intended, &lines);
+        ids.retain(|it| !known.logged_ids.contains(it));
+        if !ids.is_empty() {
+            known.logged_ids.extend(ids);
+            let journal = &call.shared.journal;
+            // If this fails, so does the outcome, and the intent stays as it was.
+            let _ = journal
+                .amend(intent, |it| it.findings = known.clone())
+                .await;
+        }
+    }
+    applying.await
 }
 
 /// `known`, once the cloud has accepted a create and told what it is going to.

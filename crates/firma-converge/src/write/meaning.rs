@@ -132,11 +132,9 @@ pub(super) fn of(
                 is_empty: write == Write::Create && value.is_null(),
                 words: Wording::of(call, &answer.complaints, &objects),
             };
-            failure.meaning(|| {
-                let names = ObjectNames::of(&objects, call.habits);
-                let transcript = Transcript::of(call, watch).ok()?;
-                transcript.record(&answer.complaints, &names)
-            })
+            let names = ObjectNames::of(&objects, call.habits);
+            let transcript = Transcript::of(call, watch).ok();
+            failure.meaning(transcript.and_then(|it| it.record(&answer.complaints, &names)))
         }
         _ => Meaning::Stands,
     }
@@ -162,17 +160,25 @@ impl Doubt {
 }
 
 impl Failure<'_> {
-    fn meaning(&self, record: impl FnOnce() -> Option<CallRecord>) -> Meaning {
-        let record = || record().filter(|it| it.is_whole || self.agrees_with(it));
+    fn meaning(&self, record: Option<CallRecord>) -> Meaning {
+        let record = record.filter(|it| it.is_whole || self.agrees_with(it));
+        // A log with no write of the object may lack those of another client in the provider.
+        let (record, reads) = match record {
+            Some(it) if !it.is_whole && it.writes().next().is_none() => (None, Some(it)),
+            record => (record, None),
+        };
         if self.write == Write::Delete {
-            return self.of_delete(record().as_ref());
+            return self.of_delete(record.as_ref());
         }
         if self.says(ErrorKind::Failed) {
             return self.ran_and_failed(FailedPart::Cloud);
         }
-        match record() {
+        let lacking = reads
+            .filter(|_| self.is_empty)
+            .and_then(|it| self.refused_for_lack(&it));
+        match record {
             Some(record) => self.by_record(&record),
-            None => self.by_words(),
+            None => lacking.unwrap_or_else(|| self.by_words()),
         }
     }
 

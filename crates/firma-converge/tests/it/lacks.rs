@@ -6,7 +6,7 @@ use firma_provider::{Applied, Cause, Notice, Repair, Verdict};
 use firma_value::Value;
 
 use crate::cloud::*;
-use crate::records::{AWS, aws, world};
+use crate::records::{self, AWS, aws, azure, world};
 use crate::run::*;
 
 const KUBERNETES: &str = include_str!("../../../../recipes/kubernetes-refusals.toml");
@@ -261,4 +261,15 @@ async fn a_refused_step_that_only_sets_the_cloud_s_default_is_made_by_sending_it
     assert_eq!(repaired(&applied), "web");
     assert_eq!(world.cloud.truth("web"), Some(applied.object.value));
     assert_eq!(world.cloud.count("update"), 1);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_read_that_misses_a_new_parent_before_any_write_is_a_refusal() {
+    let error = "retrieving Shelf: status 404 with error: ResourceNotFound: 'shelf-1' not found";
+    let reads = [("/shelf-1/boxes/web", 404), ("/shelf-1", 404)];
+    let trace = reads.map(|(path, status)| azure("GET", path, status));
+    let writes = [(Answer::Refused(error), records::lines(&trace))];
+    let (_, web, applied) = create_after((records::AZURE, "shelf-1", "shelf-1"), writes).await;
+    assert!(!applied.complaints.has_errors());
+    assert_eq!(web.told(), (not_visible(), Some(Repair::SentAgain)));
 }

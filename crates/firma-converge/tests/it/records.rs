@@ -6,7 +6,7 @@ use firma_provider::{Applied, Cause, Verdict};
 use serde_json::json;
 
 use crate::cloud::*;
-use crate::next_run::TEMPLATE;
+use crate::next_run::{TEMPLATE, crash};
 use crate::run::*;
 
 pub(crate) const AWS: &str = include_str!("../../../../recipes/aws.toml");
@@ -335,4 +335,21 @@ async fn google_s_conflicts_need_a_record_but_for_that_of_a_policy() {
         create(&world).await;
         assert_eq!(world.cloud.count("create"), creates, "{error} {status:?}");
     }
+}
+
+#[tokio::test(start_paused = true)]
+async fn the_path_of_a_put_with_the_object_s_name_is_journalled_as_its_id() {
+    let own = "/subscriptions/1/boxes/a";
+    let script = Script {
+        early_traces: [lines(&[
+            azure("PUT", "/subscriptions/1/boxes/other", 200),
+            azure("PUT", own, 200),
+        ])]
+        .into(),
+        ..Script::default()
+    };
+    let world = World::with_recipes(script, &AZURE[AZURE.find("[[").unwrap()..]);
+    crash(&world, true).await;
+    let open = world.start().await.journal.unsettled();
+    assert_eq!(open[0].1.findings.logged_ids, [own]);
 }
