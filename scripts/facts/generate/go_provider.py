@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from . import output
+from . import output, release
 from .go_resource import Resource
 from .go_strings import arguments_in
 from .output import Entry, Facts
@@ -74,6 +74,7 @@ def generate(provider: str, argv: list[str], study: Callable[[Path, Blocks], Ite
     parser = argparse.ArgumentParser(prog=f"scripts/facts/run {provider}")
     parser.add_argument("checkout", type=Path, help=f"terraform-provider-{provider} at the tag v{version}")
     checkout = parser.parse_args(argv).checkout
+    release.require(checkout, version)
     blocks = resource_blocks(provider, version)
     types = dict(study(checkout, blocks))
     if not types:
