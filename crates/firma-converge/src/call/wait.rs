@@ -55,6 +55,10 @@ impl<'a> Wait<'a> {
         self.started.elapsed()
     }
 
+    pub(crate) fn is_half_spent(&self) -> bool {
+        self.waited() >= self.budget / 2
+    }
+
     pub(crate) fn attempts(&self) -> u32 {
         self.attempts
     }

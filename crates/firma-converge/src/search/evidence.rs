@@ -93,7 +93,15 @@ fn describe(lead: &Lead, setback: &Setback, secrets: &Secrets) -> String {
         }
         Setback::NotReady => "found the object, but the cloud does not show it as ready".into(),
         Setback::NoId => "it exists, but the read does not tell its id".into(),
-        Setback::Differs => "found an object that differs from the plan".into(),
+        Setback::Differs(names) if names.is_empty() => {
+            "found an object that differs from the plan".into()
+        }
+        Setback::Differs(names) => {
+            format!(
+                "found an object that differs from the plan in {}",
+                names.join(", ")
+            )
+        }
         Setback::Discloses => {
             "found an object, but the read would put its write-only value into the state".into()
         }

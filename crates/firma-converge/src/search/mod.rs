@@ -150,7 +150,8 @@ enum Setback {
     MayBeLater,
     NotReady,
     NoId,
-    Differs,
+    /// In these attributes, where that is known.
+    Differs(Vec<String>),
     Discloses,
     Echo,
     /// A listing has no member that could be the object.
@@ -301,7 +302,7 @@ impl<'a> Search<'a> {
         let followed = timeout(limit, self.follow(&lead)).await;
         let followed = followed.unwrap_or(Err(Setback::Missed(Miss::TooSlow)));
         let (sighting, setback) = match followed {
-            Ok(sighting) => (Some(sighting), Setback::Differs),
+            Ok(sighting) => (Some(sighting), Setback::Differs(Vec::new())),
             Err(Setback::Echo) => (Some(Sighting::Unprovable), Setback::Echo),
             Err(setback) => (None, setback),
         };
@@ -327,9 +328,11 @@ impl<'a> Search<'a> {
         let (seed, object) = self.find(lead).await?;
         logged_ids.note_hit(operation, id);
         // Most logged ids are siblings', for which the many reads that prove a guess are in vain.
-        if lead.trust == Trust::Guess && !self.replan(&object, &self.intended.config).await?.is_same
-        {
-            return Err(Setback::Differs);
+        if lead.trust == Trust::Guess {
+            let replanned = self.replan(&object, &self.intended.config).await?;
+            if !replanned.is_same {
+                return Err(Setback::Differs(replanned.changes(&object.value)));
+            }
         }
         let sighting = self.examine(lead, seed, object).await?;
         let (config, logged) = (self.intended.config.clone(), self.logged().collect());
@@ -418,7 +421,7 @@ impl<'a> Search<'a> {
         (self.under_its_name()).any(|it| {
             matches!(
                 it,
-                Differs | Older | MadeAtAnotherTime | MayBeOlder | NotReady
+                Differs(_) | Older | MadeAtAnotherTime | MayBeOlder | NotReady
             )
         })
     }

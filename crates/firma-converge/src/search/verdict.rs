@@ -22,6 +22,17 @@ pub(super) struct Replanned {
     pub(super) is_same: bool,
 }
 
+impl Replanned {
+    /// The attributes of `object` to which the plan gives another known value.
+    pub(super) fn changes(&self, object: &Value) -> Vec<String> {
+        let mut planned = Vec::from_iter(self.planned.object.value.entries().into_iter().flatten());
+        planned.retain(|(name, new)| {
+            new.is_known() && object.get(name).is_some_and(|old| !alike(old, new))
+        });
+        planned.iter().map(|(name, _)| name.to_string()).collect()
+    }
+}
+
 impl Search<'_> {
     /// Decides whether the object that a read found from `seed` is the written one.
     pub(super) async fn examine(
@@ -171,7 +182,7 @@ impl Search<'_> {
             is_by_key && lacks_only_later_steps(call, config, value, &planned, just_appeared)
         };
         if !replanned.is_same && trust != Trust::Ours && !is_unfinished() {
-            return Err(Setback::Differs);
+            return Err(Setback::Differs(replanned.changes(value)));
         }
         Ok(replanned)
     }

@@ -156,7 +156,7 @@ impl Search<'_> {
         json::encode_plain(&Value::object(computed)).ok()
     }
 
-    /// The computed strings that are null, and that a read leaves alone. If the provider answered
+    /// The computed strings that are empty, and that a read leaves alone. If the provider answered
     /// with an object, it has kept what it was told by then, and only secrets are in question.
     async fn lost_values(&self, object: &Object) -> Result<Vec<Path>, Setback> {
         let block = self.call.block();
@@ -174,7 +174,9 @@ impl Search<'_> {
                     true => it.computed && !(it.optional && has_write_only),
                     false => it.computed && !it.optional && !had_answer,
                 });
-            if is_open && part.is_null() && *part.ty() == Type::String && !may_lack(path) {
+            // Some reads write an empty text back where they keep a value that they were not given.
+            let is_lacking = part.is_null() || (!had_answer && part.as_str() == Some(""));
+            if is_open && is_lacking && *part.ty() == Type::String && !may_lack(path) {
                 open.push(path.clone());
             }
             true

@@ -12,12 +12,13 @@ use super::repeat::{self, Earlier};
 use super::send::{Sent, send};
 use super::{kind, settle};
 use crate::answer::record::{ObjectNames, Transcript};
+use crate::answer::wording;
 use crate::call::Call;
 use crate::call::shared::RECENT;
 use crate::call::wait::{SHORT_BUDGET, Wait};
 use crate::complaints::{half_made, in_doubt, journal_failure, overruled};
 use crate::intended::Intended;
-use crate::recipe::Repeat;
+use crate::recipe::{Repeat, innermost};
 use crate::search::{Found, Search, Sighting, Update, logged_ids};
 use crate::values::id::id_of;
 use crate::values::likeness::alike;
@@ -44,6 +45,8 @@ struct Confirmation<'a> {
     intent: IntentId,
     /// A step that was refused or lost, until an update has made it.
     step: Option<OpenStep>,
+    /// The innermost causes of the errors that left the step open.
+    step_causes: Vec<String>,
     /// Whether the create is sent again if nothing is found, which is quicker than to wait.
     can_be_repeated: bool,
     /// Whether the look is so old that anyone may have made the object, which is then left as it is.
@@ -99,6 +102,7 @@ pub(super) async fn confirm(
         search,
         intent,
         step: doubt.step,
+        step_causes: causes(&applied.complaints),
         can_be_repeated: repeat.is_some(),
         may_be_foreign: findings.repeated_at.is_some()
             && !findings.acknowledged
@@ -265,7 +269,10 @@ impl Confirmation<'_> {
                     }) => (found, update, is_lasting),
                 };
             let since = *differs_since.get_or_insert(wait.waited());
-            if (wait.waited() - since < patience && !is_lasting) || updated.is_some() {
+            // A create that the budget leaves in doubt needs a person.
+            let is_urgent = self.search.is_for_create() && wait.is_half_spent();
+            let is_patient = wait.waited() - since < patience && !is_urgent;
+            if (is_patient && !is_lasting) || updated.is_some() {
                 continue;
             }
             let Some(update) = update else {
@@ -318,6 +325,12 @@ impl Confirmation<'_> {
                 self.search.aim_at(intended, found.source, doubt.progress);
                 Attempt::Doubtful
             }
+            // An update's own calls may not tell that these words are about the object itself.
+            Meaning::Stands
+                if self.step.is_some() && causes(&sent.applied.complaints) == self.step_causes =>
+            {
+                Attempt::TooEarly
+            }
             _ if sent.applied.complaints.has_errors() => give_up(sent.applied.complaints),
             _ => Attempt::Over(self.whole(sent.applied.object, Repair::Updated(found.source))),
         }
@@ -341,6 +354,11 @@ impl Confirmation<'_> {
         };
         Ending::Faulty(object, error.into())
     }
+}
+
+fn causes(complaints: &Complaints) -> Vec<String> {
+    let texts = complaints.errors().map(wording::text);
+    texts.map(|it| innermost(&it).to_owned()).collect()
 }
 
 fn has_made(call: &Call, step: &OpenStep, update: ApplyRequest, sent: &Sent) -> bool {

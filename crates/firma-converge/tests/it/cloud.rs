@@ -90,6 +90,8 @@ pub(crate) struct Script {
     /// The error with which the data source fails, once.
     pub(crate) lookup_error: Option<&'static str>,
     pub(crate) is_legacy: bool,
+    /// Whether `pin` is a secret that only a create tells. A read writes back its text, or none.
+    pub(crate) keeps_pin: bool,
 }
 
 struct Remote {
@@ -245,8 +247,20 @@ impl Provider for Plugin {
 
     async fn schema(&self) -> Result<Arc<ProviderSchema>, Diagnostics> {
         let of = |block| Schema { version: 0, block };
+        let mut own = block().attributes().clone();
+        if self.cloud.script().keeps_pin {
+            let pin = Attribute::computed(Type::String);
+            own.insert(
+                "pin".into(),
+                Attribute {
+                    sensitive: true,
+                    ..pin
+                },
+            );
+        }
+        let own = of(Block::of_attributes(own));
         let mut schema =
-            ProviderSchema::new(Schema::default()).with_resource(Mode::Managed, TYPE, of(block()));
+            ProviderSchema::new(Schema::default()).with_resource(Mode::Managed, TYPE, own);
         if let Some(argument) = self.cloud.script().data_source.clone() {
             let block = Block::of_attributes([argument, ("id", Attribute::computed(Type::String))]);
             schema = schema.with_resource(Mode::Data, TYPE, of(block));
@@ -328,7 +342,10 @@ impl Provider for Plugin {
             };
         };
         let keep = |object: &Value, name| set(object, name, given.get(name).unwrap().clone());
-        let object = keep(&found, "password");
+        let mut object = keep(&found, "password");
+        if self.cloud.script().keeps_pin {
+            object = set(&object, "pin", Value::string(text(given, "pin")));
+        }
         Reply::ok(Object::new(if reading == Reading::ByName {
             keep(&object, "id")
         } else {

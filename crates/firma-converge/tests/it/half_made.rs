@@ -130,3 +130,21 @@ async fn a_half_made_object_of_an_unanswered_create_is_tainted_only_on_the_users
         })
     ));
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_lost_secret_that_a_read_writes_back_as_empty_taints_the_object() {
+    let world = world(Answer::Crash, "");
+    world.cloud.script().keeps_pin = true;
+    let applied = world.start().await.create(&instance("web")).await;
+    assert_eq!(text(&applied.object.value, "id"), "web");
+    assert!(messages(&applied.complaints).contains("what its create may have: pin."));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_short_budget_leaves_time_for_the_update_that_finishes_the_object() {
+    let world = world(Answer::HalfMade(READ_MISSED), "");
+    world.timeout.set(Some(std::time::Duration::from_secs(3)));
+    let applied = world.start().await.create(&instance("web")).await;
+    assert_eq!(repaired(&applied), "web");
+    assert_eq!(world.cloud.count("update"), 1);
+}

@@ -273,3 +273,20 @@ async fn a_read_that_misses_a_new_parent_before_any_write_is_a_refusal() {
     assert!(!applied.complaints.has_errors());
     assert_eq!(web.told(), (not_visible(), Some(Repair::SentAgain)));
 }
+
+#[tokio::test(start_paused = true)]
+async fn an_update_that_is_refused_as_the_step_was_is_sent_again() {
+    let lack = "sizing Crate (web): CrateNotFound: The specified crate does not exist.";
+    for (error, updates) in [(lack, 2), ("sizing Crate (web): Too big.", 1)] {
+        let first = aws("1", &[("CreateCrate", 200), ("SetSize", 404)], lack);
+        let writes = [
+            (Answer::Failed(lack), first),
+            (Answer::Refused(error), aws("2", &[("SetSize", 404)], error)),
+            (Answer::Truthful, aws("3", &[("SetSize", 200)], "")),
+        ];
+        let world = world(AWS, writes);
+        let applied = world.start().await.create(&instance("web")).await;
+        assert_eq!(applied.complaints.has_errors(), updates == 1);
+        assert_eq!(world.cloud.count("update"), updates);
+    }
+}

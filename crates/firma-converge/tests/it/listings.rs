@@ -95,7 +95,7 @@ async fn a_new_member_that_differs_may_be_half_made_and_so_shows_no_absence() {
     assert!(
         doubt(&world, &instance("a"))
             .await
-            .contains("differs from the plan")
+            .contains("differs from the plan in size.")
     );
 }
 

@@ -226,10 +226,11 @@ fn check_text(block: &Block, path: &[String]) -> Result<(), String> {
         Type::Object(object) => object.get(step),
         Type::Map(element) => Some(&**element),
         Type::List(element) | Type::Set(element) => step.parse::<usize>().and(Ok(&**element)).ok(),
+        Type::Dynamic => Some(ty),
         _ => None,
     });
     match reached {
-        Some(Type::String | Type::Number | Type::Bool) => Ok(()),
+        Some(Type::String | Type::Number | Type::Bool | Type::Dynamic) => Ok(()),
         Some(_) => Err(format!("{} is not text", path.join("."))),
         None => Err(format!("there is no {}", path.join("."))),
     }
