@@ -23,9 +23,6 @@ pub(crate) async fn refresh(call: &Call<'_>, current: &Object) -> Reply<Object> 
         return reply;
     }
     let (shared, address) = (call.shared, call.operation.address());
-    if let Some(delete) = shared.activity.open_delete(address) {
-        reply = after_open_delete(call, delete, current, reply).await;
-    }
     let written = recent_write(call, &current.value);
     if let Some(written) = &written {
         shared
@@ -34,6 +31,9 @@ pub(crate) async fn refresh(call: &Call<'_>, current: &Object) -> Reply<Object> 
         if is_stale(call, &reply, current, written) {
             reply = read_again(call, current, written, reply).await;
         }
+    }
+    if let Some(delete) = shared.activity.open_delete(address) {
+        reply = after_open_delete(call, delete, current, reply).await;
     }
     if let Some(object) = &reply.value {
         note_fate(call, &current.value, is_gone(&reply), written.is_some());

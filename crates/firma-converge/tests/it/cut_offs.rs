@@ -60,8 +60,8 @@ async fn a_young_object_stays_in_the_state_whatever_reads_say() {
 }
 
 /// A world whose reads fail with `error` where there is no object, after a killed delete of `a`.
-async fn after_killed_delete(error: &'static str) -> (World, Object) {
-    let (world, prior) = crashing(3600, 0).await;
+async fn after_killed_delete(age: u64, error: &'static str) -> (World, Object) {
+    let (world, prior) = crashing(age, 0).await;
     world.cloud.script().answers = [Answer::Hang(true)].into();
     world.cloud.script().miss_error = Some(error);
     let (run, a) = (world.start().await, instance("a"));
@@ -73,7 +73,7 @@ async fn after_killed_delete(error: &'static str) -> (World, Object) {
 
 #[tokio::test(start_paused = true)]
 async fn a_read_that_fails_on_what_we_have_deleted_shows_it_gone_until_a_state_is_saved() {
-    let (world, prior) = after_killed_delete("box {id} not found").await;
+    let (world, prior) = after_killed_delete(3600, "box {id} not found").await;
     let a = instance("a");
     for is_apply in [false, true] {
         let run = world.start().await;
@@ -92,9 +92,18 @@ async fn a_read_that_fails_on_what_we_have_deleted_shows_it_gone_until_a_state_i
 #[tokio::test(start_paused = true)]
 async fn any_other_error_of_a_read_after_a_delete_stands() {
     for error in ["box {id}: access denied", "vault key-7 not found"] {
-        let ((world, prior), a) = (after_killed_delete(error).await, instance("a"));
+        let ((world, prior), a) = (after_killed_delete(3600, error).await, instance("a"));
         let run = world.start().await;
         run.provider.recover(&a).await;
         assert!(run.refresh(&a, &prior).await.value.is_none(), "{error}");
     }
+}
+
+#[tokio::test(start_paused = true)]
+async fn such_a_read_of_a_young_object_counts_once_the_wait_for_it_is_over() {
+    let (world, prior) = after_killed_delete(0, "box {id} not found").await;
+    let (run, a) = (world.start().await, instance("a"));
+    run.provider.recover(&a).await;
+    assert!(run.refresh(&a, &prior).await.value.unwrap().value.is_null());
+    assert!(!a.never_waited());
 }

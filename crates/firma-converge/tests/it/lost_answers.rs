@@ -118,6 +118,12 @@ async fn a_lost_delete_is_confirmed_by_a_read_only_if_the_object_is_old() {
         (OLD, Answer::Failed(RESET), Repair::Absent, 1),
         (OLD, Answer::Refused(RESET), Repair::SentAgain, 2),
         (0, Answer::Failed(RESET), Repair::SentAgain, 2),
+        (
+            OLD,
+            Answer::Failed("error deleting box \"web\""),
+            Repair::Absent,
+            1,
+        ),
     ] {
         let (world, prior) = with_web(age, [answer]).await;
         let (applied, web) = delete(&world, &prior).await;
