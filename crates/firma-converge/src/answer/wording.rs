@@ -144,7 +144,8 @@ impl<'a> Wording<'a> {
             (creates.flat_map(|it| &it.settled)).any(|it| it.is_match(state))
         };
         self.errors.iter().all(|text| {
-            let state = text.masked.split_once("unexpected state '");
+            // The object's own attributes may hold the state too, which would be masked.
+            let state = text.whole.rsplit_once("unexpected state '");
             let state = state.and_then(|(_, rest)| rest.split_once('\''));
             state.is_some_and(|(state, _)| is_at_rest(state) && !state.contains("ROLLBACK"))
         })

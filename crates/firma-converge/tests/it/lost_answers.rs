@@ -188,6 +188,10 @@ async fn a_waiter_that_a_stale_read_has_misled_is_overruled_once_the_object_is_g
         world.cloud.script().lag = 3;
         assert_deleted(&world, &delete(&world, &prior).await.0);
     }
+    let (world, prior) = with_web(OLD, [Answer::Failed(error)]).await;
+    let telling_its_state = Object::new(set(&prior.value, "pin", Value::string("available")));
+    assert_deleted(&world, &delete(&world, &telling_its_state).await.0);
+
     let (world, prior) = with_web(OLD, [Answer::Refused(error)]).await;
     assert_eq!(messages(&delete(&world, &prior).await.0.complaints), error);
     assert_eq!(world.cloud.count("delete"), 1);
