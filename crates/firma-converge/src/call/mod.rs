@@ -11,7 +11,7 @@ pub(crate) mod wait;
 use std::cell::Cell;
 use std::sync::Arc;
 
-use firma_journal::{Fate, Timestamp};
+use firma_journal::{Fate, Look, Timestamp};
 use firma_provider::contract::{normalize_legacy, proposed_new};
 use firma_provider::{
     Log, Object, Operation, PlanRequest, Planned, Provider, ProviderSchema, ReadRequest, Reply,
@@ -77,6 +77,13 @@ impl Call<'_> {
     pub(crate) fn fate(&self, object: &Value) -> Option<Fate> {
         let (address, provider) = (self.operation.address(), self.operation.provider());
         self.shared.journal.fate(address, provider, id_of(object)?)
+    }
+
+    /// Whether the look found an object, and not just a stale view of one that we had deleted.
+    pub(crate) fn saw_another(&self, look: &Look) -> bool {
+        let (journal, operation) = (&self.shared.journal, self.operation);
+        let fate = |id| journal.fate(operation.address(), operation.provider(), id);
+        (look.found.as_deref()).is_some_and(|id| !matches!(fate(id), Some(Fate::Gone(_))))
     }
 
     /// Notes what has just become of an object.

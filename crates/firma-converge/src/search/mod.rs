@@ -432,7 +432,7 @@ impl<'a> Search<'a> {
         use Setback::{Echo, HeldBy, MadeAtAnotherTime, MayBeOlder, NothingNew, Retired};
         let look = self.findings.before.as_ref();
         // A look that saw only what we had deleted says nothing against a new one with that id.
-        let seen_by = look.filter(|it| self.saw_another(it)).map(|it| it.way);
+        let seen_by = look.filter(|it| self.call.saw_another(it)).map(|it| it.way);
         self.leads.iter().any(|(lead, last)| {
             let way = lead.way.checksum();
             self.fruitful.contains(&way)

@@ -4,7 +4,7 @@
 
 use std::time::{Duration, SystemTime};
 
-use firma_journal::{Fate, Look, Timestamp};
+use firma_journal::Timestamp;
 use firma_provider::{IdSource, Object};
 use firma_value::{Type, Value};
 
@@ -45,7 +45,7 @@ impl Search<'_> {
         if before.is_some_and(|look| look.found.as_deref() == Some(id.unwrap_or_default())) {
             return Err(Setback::Older);
         }
-        if by_this_way.is_some_and(|look| self.saw_another(look)) && !has_versions {
+        if by_this_way.is_some_and(|look| self.call.saw_another(look)) && !has_versions {
             return Err(Setback::MayBeOlder);
         }
         let made_at = self.made_at(&object.value);
@@ -78,13 +78,6 @@ impl Search<'_> {
             let is_name = habits.given_names.iter().any(|it| name.ends_with(it));
             (is_name || matches!(value.ty(), Type::Map(_))) && !is_zero(value)
         })
-    }
-
-    /// Whether the look found an object, and not just a stale view of one that we had deleted.
-    pub(super) fn saw_another(&self, look: &Look) -> bool {
-        let (journal, operation) = (&self.call.shared.journal, self.call.operation);
-        let fate = |id| journal.fate(operation.address(), operation.provider(), id);
-        (look.found.as_deref()).is_some_and(|id| !matches!(fate(id), Some(Fate::Gone(_))))
     }
 
     /// Whether the arguments name just one object, which an accepted create has therefore made.

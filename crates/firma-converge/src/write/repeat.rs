@@ -25,9 +25,11 @@ pub(super) struct Earlier {
 pub(crate) fn allowed(call: &Call, planned: &Value, findings: &Findings) -> Option<Repeat> {
     let is_open = findings.id.is_none() && findings.given_id.is_none() && !findings.presumed_gone;
     // After a failed step, only a create that makes every step again can leave a whole object.
-    let may_be_whole =
-        |it: &Repeat| findings.progress != Progress::Failed || *it == Repeat::Overwrites;
-    (call.recipes.repeat(planned).filter(may_be_whole)).filter(|_| is_open)
+    let has_failed = findings.progress == Progress::Failed;
+    // Under a name that was taken, a second create can only fail, or show the recipe to be wrong.
+    let was_taken = (findings.before.as_ref()).is_some_and(|look| call.saw_another(look));
+    let can_help = |it: &Repeat| *it == Repeat::Overwrites || !(has_failed || was_taken);
+    (call.recipes.repeat(planned).filter(can_help)).filter(|_| is_open)
 }
 
 /// The create of an earlier run that this one repeats. `Err` if one stands in its way.

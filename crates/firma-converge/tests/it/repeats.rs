@@ -48,18 +48,12 @@ async fn a_refusal_of_the_second_leads_to_the_late_object_of_the_first() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_refusal_does_not_make_an_older_namesake_ours() {
+async fn none_is_repeated_under_a_name_that_was_taken() {
     let (world, a) = (unique(), instance("a"));
     put(&world, "a", &config("a"));
     crash(&world, false).await;
-    let run = with_nothing_found(&world, &a).await;
-    world.cloud.script().answers.push_back(EXISTS);
-    let said = in_doubt(&run.create(&a).await);
-    assert!(
-        said.contains("BoxExists") && said.contains("was there before"),
-        "{said}"
-    );
-    assert_eq!(run.finish().await, 1);
+    assert!(doubt(&world, &a).await.contains("was there before"));
+    assert_eq!(world.cloud.count("create"), 1);
 }
 
 #[tokio::test(start_paused = true)]
