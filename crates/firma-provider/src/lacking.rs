@@ -69,6 +69,10 @@ impl Provider for Lacking {
 
     fn tap_log(&self, _: LogTap) {}
 
+    fn allow_deferral(&self, _: bool) {}
+
+    async fn reset(&self) {}
+
     async fn recover(&self, _: &dyn Operation) -> Reply<Recovered> {
         Reply::ok(Recovered::Nothing)
     }

@@ -7,6 +7,7 @@
 mod builtin;
 mod complaint;
 pub mod contract;
+mod deferral;
 mod ephemeral;
 mod factory;
 mod lacking;
@@ -21,6 +22,7 @@ mod schema;
 
 pub use builtin::{Builtin, StateReader};
 pub use complaint::{Complaint, Complaints};
+pub use deferral::Deferral;
 pub use ephemeral::{Lease, Opened};
 pub use factory::{PluginFactory, PluginSettings};
 pub use firma_lang::provided::Refusal;

@@ -51,6 +51,17 @@ pub trait Provider {
         self.inner().configure(config).await
     }
 
+    /// Says whether it may answer with a [`Deferral`](crate::Deferral), from its next call on.
+    fn allow_deferral(&self, is_allowed: bool) {
+        self.inner().allow_deferral(is_allowed);
+    }
+
+    /// Has it forget its configuration, and all that it has learnt of its server. No call may be
+    /// under way.
+    async fn reset(&self) {
+        self.inner().reset().await;
+    }
+
     /// Brings a stored object and its identity up to the current schemas.
     async fn upgrade(&self, request: UpgradeRequest<'_>) -> Reply<Object> {
         self.inner().upgrade(request).await

@@ -6,7 +6,7 @@ use firma_value::schema::Schema;
 use firma_value::{Path, PathError, Step, Type, Value, json, msgpack};
 
 use super::wire::{self, DynamicValue, Selector};
-use crate::{Complaint, Complaints, IdentitySchema, Object, Operation, ProviderSchema};
+use crate::{Complaint, Complaints, Deferral, IdentitySchema, Object, Operation, ProviderSchema};
 
 /// Encodes and decodes the values of one type, or of the `provider` block.
 ///
@@ -166,20 +166,13 @@ impl<'a> Codec<'a> {
         &self,
         deferred: Option<wire::Deferred>,
     ) -> Result<(), Complaint> {
-        let Self {
-            source, type_name, ..
-        } = self;
-        match deferred {
-            None => Ok(()),
-            Some(_) => Err(Complaint::error(
-                "Provider deferred changes when Terraform did not allow deferrals",
-                format!(
-                    "Provider {source} put off its answer for {type_name}, which firma does not \
-                     support. Apply what the provider's configuration depends on first, with \
-                     -target."
-                ),
-            )),
-        }
+        let deferral = deferred.map(|it| match it.reason {
+            1 => Deferral::ArgumentsUnknown,
+            2 => Deferral::ProviderUnknown,
+            3 => Deferral::PrerequisiteAbsent,
+            _ => Deferral::Unexplained,
+        });
+        deferral.map_or(Ok(()), |it| Err(it.complaint(self.source, self.type_name)))
     }
 
     fn encode_as(&self, value: &Value, ty: &Type) -> Result<Option<DynamicValue>, Complaint> {

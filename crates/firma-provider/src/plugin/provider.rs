@@ -1,5 +1,6 @@
 //! The [`Provider`] trait in terms of protocol messages.
 
+use std::cell::Cell;
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -27,6 +28,7 @@ pub(crate) struct Plugin {
     pub(super) session: Session,
     functions: Functions,
     approvals: Approvals,
+    may_defer: Cell<bool>,
 }
 
 impl Plugin {
@@ -35,7 +37,15 @@ impl Plugin {
             functions: Functions::new(installed.clone()),
             session: Session::new(installed),
             approvals: Approvals::default(),
+            may_defer: Cell::new(false),
         }
+    }
+
+    fn capabilities(&self) -> Option<wire::ClientCapabilities> {
+        self.may_defer.get().then_some(wire::ClientCapabilities {
+            deferral_allowed: true,
+            write_only_attributes_allowed: false,
+        })
     }
 
     async fn provider_codec(&self) -> Result<Codec<'_>, Complaint> {
@@ -120,6 +130,7 @@ impl Provider for Plugin {
                 type_name: codec.type_name(),
                 config: codec.encode(request.config)?,
                 capabilities: (request.mode == Mode::Managed).then_some(wire::ClientCapabilities {
+                    deferral_allowed: false,
                     write_only_attributes_allowed: true,
                 }),
             };
@@ -139,6 +150,7 @@ impl Provider for Plugin {
             let request = wire::ConfigureRequest {
                 terraform_version: Version::LANGUAGE.to_string(),
                 config: self.provider_codec().await?.encode(config)?,
+                capabilities: self.capabilities(),
             };
             let complaints = self.session.configure(request).await;
             self.approvals.configured();
@@ -146,6 +158,14 @@ impl Provider for Plugin {
             Ok(())
         });
         reply.await.complaints
+    }
+
+    fn allow_deferral(&self, is_allowed: bool) {
+        self.may_defer.set(is_allowed);
+    }
+
+    async fn reset(&self) {
+        self.session.reset().await;
     }
 
     async fn upgrade(&self, request: UpgradeRequest<'_>) -> Reply<Object> {
@@ -174,6 +194,7 @@ impl Provider for Plugin {
                 private: request.current.private.clone(),
                 provider_meta: codec.encode_meta(operation)?,
                 identity: codec.encode_identity(request.current.identity.as_ref())?,
+                capabilities: self.capabilities(),
             };
             let response: wire::ReadResponse = self.session.ask(Call::READ, request).await?;
             said.note(&response.diagnostics)?;
@@ -208,6 +229,7 @@ impl Provider for Plugin {
                 private: request.prior.private.clone(),
                 provider_meta: codec.encode_meta(operation)?,
                 identity: codec.encode_identity(request.prior.identity.as_ref())?,
+                capabilities: self.capabilities(),
             };
             let response: wire::PlanResponse = self.session.ask(Call::PLAN, request).await?;
             said.note(&response.diagnostics)?;
@@ -241,6 +263,7 @@ impl Provider for Plugin {
             let request = wire::ImportRequest {
                 type_name: codec.type_name(),
                 id,
+                capabilities: self.capabilities(),
                 identity,
             };
             let response: wire::ImportResponse = self.session.ask(Call::IMPORT, request).await?;
@@ -309,6 +332,7 @@ impl Provider for Plugin {
             let request = wire::ReadDataRequest {
                 type_name: codec.type_name(),
                 config: codec.encode_known(request.config)?,
+                capabilities: self.capabilities(),
                 provider_meta: codec.encode_meta(operation)?,
             };
             let response: wire::ReadDataResponse =

@@ -189,6 +189,12 @@ impl Session {
         self.processes.take_news()
     }
 
+    /// Ends the process. The next call starts one that is not configured.
+    pub(crate) async fn reset(&self) {
+        self.configuration.take();
+        self.processes.retire().await;
+    }
+
     pub(crate) async fn close(&self) {
         self.processes.close().await;
     }

@@ -78,6 +78,16 @@ impl Succession {
         self.news.take()
     }
 
+    /// Ends a process that has done nothing wrong, so its start does not count.
+    pub(crate) async fn retire(&self) {
+        let mut stage = self.stage.lock().await;
+        if let Stage::Started(life) = &*stage {
+            life.connection.close().await;
+            self.starts.set(self.starts.get() - 1);
+            *stage = Stage::Unstarted;
+        }
+    }
+
     pub(crate) async fn close(&self) {
         let source = &self.installed.source;
         let detail = format!("Provider {source} was called after it had been closed.");

@@ -1,7 +1,7 @@
 //! Requests and responses.
 //!
-//! Only validation sends `client_capabilities`, to claim write-only attributes. Deferral is never
-//! claimed.
+//! Validation sends `client_capabilities` to claim write-only attributes. The calls of a plan send
+//! them to claim deferral, where the engine allows that.
 
 use std::collections::BTreeMap;
 
@@ -100,6 +100,8 @@ pub(crate) struct ValidateRequest {
 
 #[derive(Clone, Message)]
 pub(crate) struct ClientCapabilities {
+    #[prost(bool, tag = "1")]
+    pub(crate) deferral_allowed: bool,
     #[prost(bool, tag = "2")]
     pub(crate) write_only_attributes_allowed: bool,
 }
@@ -110,6 +112,8 @@ pub(crate) struct ConfigureRequest {
     pub(crate) terraform_version: String,
     #[prost(message, optional, tag = "2")]
     pub(crate) config: Option<DynamicValue>,
+    #[prost(message, optional, tag = "3")]
+    pub(crate) capabilities: Option<ClientCapabilities>,
 }
 
 /// Asks to upgrade either an object or its identity.
@@ -149,6 +153,8 @@ pub(crate) struct ReadRequest {
     pub(crate) private: Vec<u8>,
     #[prost(message, optional, tag = "4")]
     pub(crate) provider_meta: Option<DynamicValue>,
+    #[prost(message, optional, tag = "5")]
+    pub(crate) capabilities: Option<ClientCapabilities>,
     #[prost(message, optional, tag = "6")]
     pub(crate) identity: Option<Identity>,
 }
@@ -181,6 +187,8 @@ pub(crate) struct PlanRequest {
     pub(crate) private: Vec<u8>,
     #[prost(message, optional, tag = "6")]
     pub(crate) provider_meta: Option<DynamicValue>,
+    #[prost(message, optional, tag = "7")]
+    pub(crate) capabilities: Option<ClientCapabilities>,
     #[prost(message, optional, tag = "8")]
     pub(crate) identity: Option<Identity>,
 }
@@ -241,6 +249,8 @@ pub(crate) struct ImportRequest {
     pub(crate) type_name: String,
     #[prost(string, tag = "2")]
     pub(crate) id: String,
+    #[prost(message, optional, tag = "3")]
+    pub(crate) capabilities: Option<ClientCapabilities>,
     #[prost(message, optional, tag = "4")]
     pub(crate) identity: Option<Identity>,
 }
@@ -275,6 +285,8 @@ pub(crate) struct ReadDataRequest {
     pub(crate) config: Option<DynamicValue>,
     #[prost(message, optional, tag = "3")]
     pub(crate) provider_meta: Option<DynamicValue>,
+    #[prost(message, optional, tag = "4")]
+    pub(crate) capabilities: Option<ClientCapabilities>,
 }
 
 #[derive(Clone, Message)]
@@ -289,7 +301,10 @@ pub(crate) struct ReadDataResponse {
 
 /// Present when the provider puts off its answer.
 #[derive(Clone, Message)]
-pub(crate) struct Deferred {}
+pub(crate) struct Deferred {
+    #[prost(int32, tag = "1")]
+    pub(crate) reason: i32,
+}
 
 #[derive(Clone, Message)]
 pub(crate) struct StopResponse {
