@@ -249,7 +249,8 @@ impl Journal {
         instance: &InstanceState,
     ) -> Result<(), JournalError> {
         let outcome = self.ledger.borrow_mut().change(address, provider, instance);
-        self.commit(Record::Outcome(Box::new(outcome))).await
+        self.commit(Record::Outcome(Box::new(outcome))).await?;
+        self.review_owed(address, instance).await
     }
 
     /// When the instance was last written, if that was noted.

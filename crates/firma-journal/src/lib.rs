@@ -16,6 +16,7 @@ mod journal;
 mod ledger;
 mod merge;
 mod missing;
+mod owed;
 mod prior_objects;
 mod recent;
 mod record;

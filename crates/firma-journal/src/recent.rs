@@ -2,6 +2,7 @@
 //!
 //! It holds no values, and outlives the run.
 
+use std::collections::BTreeMap;
 use std::io;
 use std::time::{Duration, SystemTime};
 
@@ -67,6 +68,8 @@ pub(crate) struct Recent {
     pub(crate) writes: FxHashMap<ResourceInstance, Written>,
     pub(crate) fates: FxHashMap<ObjectKey, Fate>,
     pub(crate) unkept: FxHashMap<ResourceInstance, Vec<Unkept>>,
+    /// The objects whose replacement is owed. These do not age.
+    pub(crate) owed: BTreeMap<ResourceInstance, ObjectKey>,
     /// The fates that the next record takes along into the log.
     pub(crate) unlogged: Vec<(ObjectKey, Fate)>,
     /// The last sign of life of the journal's author.
@@ -82,6 +85,8 @@ struct Stored {
     fates: Vec<(ObjectKey, Fate)>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     unkept: Vec<(ResourceInstance, Vec<Unkept>)>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    owed: BTreeMap<ResourceInstance, ObjectKey>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pulse: Option<Pulse>,
 }
@@ -96,6 +101,7 @@ impl Recent {
             writes: stored.writes.into_iter().collect(),
             fates: stored.fates.into_iter().collect(),
             unkept: stored.unkept.into_iter().collect(),
+            owed: stored.owed,
             pulse: stored.pulse,
             ..Self::default()
         })
@@ -144,6 +150,20 @@ impl Recent {
         self.changed = true;
     }
 
+    /// Says whether that is news.
+    pub(crate) fn set_owed(&mut self, owed: BTreeMap<ResourceInstance, ObjectKey>) -> bool {
+        let is_news = self.owed != owed;
+        (self.owed, self.changed) = (owed, self.changed || is_news);
+        is_news
+    }
+
+    /// Says whether anything was owed.
+    pub(crate) fn end_owed(&mut self, address: &ResourceInstance) -> bool {
+        let was_owed = self.owed.remove(address).is_some();
+        self.changed |= was_owed;
+        was_owed
+    }
+
     pub(crate) fn beat(&mut self) {
         let count = self.pulse.map_or(0, |(count, _)| count + 1);
         self.pulse = Some((count, SystemTime::now().into()));
@@ -171,23 +191,26 @@ impl Recent {
         let times = self.writes.values().map(|written| written.at);
         let times = times.chain(self.pulse.map(|(_, at)| at));
         let times = times.chain(self.unkept.values().flatten().map(|it| it.at));
-        let Some(newest) = times.chain(self.fates.values().map(|it| it.at())).max() else {
+        let newest = times.chain(self.fates.values().map(|it| it.at())).max();
+        if newest.is_none() && self.owed.is_empty() {
             return Ok(None);
-        };
+        }
+        let is_within = |at, span| newest.is_some_and(|it| it.since(at) < span);
         let mut writes = Vec::from_iter(self.writes);
-        writes.retain(|(_, written)| newest.since(written.at) < KEPT_FOR);
+        writes.retain(|(_, written)| is_within(written.at, KEPT_FOR));
         writes.sort();
         let mut fates = Vec::from_iter(self.fates);
-        fates.retain(|(_, fate)| newest.since(fate.at()) < KEPT_FOR);
+        fates.retain(|(_, fate)| is_within(fate.at(), KEPT_FOR));
         fates.sort();
         let mut unkept = Vec::from_iter(self.unkept);
-        unkept.retain(|(_, all)| all.iter().any(|it| newest.since(it.at) < UNKEPT_FOR));
+        unkept.retain(|(_, all)| all.iter().any(|it| is_within(it.at, UNKEPT_FOR)));
         unkept.sort();
         let json = serde_json::to_vec(&Stored {
             firma_recent: FORMAT,
             writes,
             fates,
             unkept,
+            owed: self.owed,
             pulse: self.pulse,
         })?;
         Ok(Some(frame::line(json)))
