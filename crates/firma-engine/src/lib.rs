@@ -30,11 +30,13 @@ pub use events::{
     ActionNews, Activity, AgendaStep, Event, EventKind, ImportStep, Observer, ProvisionerNews,
     StepNews, Work,
 };
+pub use firma_provider::Deferral;
 pub use graph::{Outline, OutlineNode};
 pub use pass::Settings;
 pub use plan::{
-    Action, Change, Doubts, EphemeralInputs, Goal, Identities, Importing, Invocation, OutputChange,
-    Plan, PlanMode, PlanOptions, Reason, Relevant, Tally, Trigger,
+    Action, Change, Deferred, Doubts, Earlier, EphemeralInputs, Goal, Identities, Importing,
+    Invocation, Obstacle, ObstacleKind, OutputChange, Owed, Plan, PlanMode, PlanOptions, Postponed,
+    Reason, Relevant, Tally, Trigger, Waiting,
 };
 pub use planning::{Found, Planned};
 pub use providers::{Schemas, TestHooks};

@@ -12,7 +12,7 @@ use std::rc::Rc;
 use std::{env, io};
 
 use firma_engine::{Event, EventKind};
-use firma_run::{Access, Environment, Folder, Goal, Observer};
+use firma_run::{Access, Environment, Folder, Goal, Observer, Run};
 use firma_syntax::Diagnostics;
 
 /// Prints each call that has ended.
@@ -32,18 +32,25 @@ impl firma_engine::Observer for Log {
     }
 }
 
+/// Gives the number of objects that were added.
+async fn apply_in_rounds(run: &mut Run) -> Result<usize, Diagnostics> {
+    let (mut next, mut added) = (Some(run.plan(Goal::default()).await?), 0);
+    while let Some(plan) = next {
+        added += run.apply(&plan).await?.tally.add;
+        next = run.next_round().await?;
+    }
+    Ok(added)
+}
+
 async fn apply(folder: &Folder) -> Result<(), Diagnostics> {
     let project = folder.project(&[])?;
     let mut run = project.open(Access::Write, Rc::new(Log)).await?;
-    let applied = match run.plan(Goal::default()).await {
-        Ok(plan) => run.apply(&plan).await,
-        Err(errors) => Err(errors),
-    };
+    let added = apply_in_rounds(&mut run).await;
     for warning in run.take_warnings() {
         eprintln!("Warning: {}", warning.summary);
     }
     let closed = run.close().await;
-    println!("{} added", applied?.tally.add);
+    println!("{} added", added?);
     closed
 }
 

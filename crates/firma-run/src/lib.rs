@@ -3,8 +3,11 @@
 //!
 //! ```ignore
 //! let mut run = project.open(Access::Write, observer).await?;
-//! let plan = run.plan(Goal::default()).await?;
-//! run.apply(&plan).await?;
+//! let mut next = Some(run.plan(Goal::default()).await?);
+//! while let Some(plan) = next {
+//!     run.apply(&plan).await?;
+//!     next = run.next_round().await?;
+//! }
 //! run.close().await
 //! ```
 //!
@@ -18,6 +21,7 @@ mod machine;
 mod observer;
 mod project;
 mod request;
+mod rounds;
 mod run;
 mod saved;
 mod settings;

@@ -151,6 +151,7 @@ impl Project {
             recipes,
             ownership,
             journal: (state.filter(|_| settings.converges)).map(|it| it.journal().clone()),
+            finishes: settings.converges && settings.test.is_none(),
             test: settings.test.clone(),
             keeps_values: settings.keeps_values,
             parallelism: settings.parallelism,

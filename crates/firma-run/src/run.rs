@@ -4,15 +4,19 @@ use std::mem::take;
 use std::rc::Rc;
 
 use firma_config::Config;
-use firma_engine::{Applied, Engine, Goal, Inspection, Plan, PlanOptions, Schemas};
+use firma_engine::{
+    Applied, Earlier, Engine, Goal, Inspection, Plan, PlanOptions, Planned, Schemas,
+};
 use firma_journal::Baseline;
 use firma_state::State;
 use firma_syntax::{Diagnostic, Diagnostics};
+use tokio::time::{Instant, sleep};
 
 use crate::machine::Providers;
 use crate::observer::{News, Observer};
 use crate::project::{Project, end_providers};
 use crate::request::{Request, RunPlan};
+use crate::rounds::{FIRST_PAUSE, PATIENCE, Rounds};
 use crate::saved::SavedPlan;
 use crate::settings::Access;
 use crate::state::OpenState;
@@ -34,6 +38,10 @@ pub struct Run {
     baseline: Option<Baseline>,
     /// That of the one plan which may be applied or saved.
     ticket: Rc<()>,
+    /// The change that was last planned here. A saved plan brings none.
+    rounds: Option<Rounds>,
+    /// Whether the last apply has succeeded, and left work for another round.
+    has_work_left: bool,
     diagnostics: Diagnostics,
     generated_config: Option<String>,
     inspection: Option<Inspection>,
@@ -73,6 +81,8 @@ impl Project {
             engine,
             observer,
             ticket: Rc::default(),
+            rounds: None,
+            has_work_left: false,
             diagnostics,
             generated_config: None,
             inspection: None,
@@ -129,13 +139,55 @@ impl Run {
     /// With [`Access::Write`], the objects that are found on the way enter the state whatever
     /// becomes of the plan, and a write that stays in doubt holds back only what it may affect.
     pub async fn plan(&mut self, request: impl Into<Request>) -> Result<RunPlan, Diagnostics> {
-        self.ticket = Rc::default();
-        let plan = self.try_plan(request.into()).await;
-        self.hand_out(plan)
+        let now = jiff::Timestamp::try_from(self.project.machine.now()).unwrap_or_default();
+        self.rounds = Some(Rounds {
+            request: request.into(),
+            timestamp: format!("{now:.0}"),
+            earlier: Earlier::default(),
+        });
+        (self.ticket, self.has_work_left) = (Rc::default(), false);
+        let planned = self.try_plan().await;
+        self.hand_out(planned.and_then(|it| it.plan))
     }
 
-    async fn try_plan(&mut self, request: Request) -> Option<Plan> {
+    /// Whether the last apply has left work for [another round](Self::next_round).
+    pub fn has_work_left(&self) -> bool {
+        self.has_work_left
+    }
+
+    /// Plans what the last apply has left, if it has left anything. Nothing that an earlier round
+    /// has planned is read or changed again. A round that can make no progress is an error.
+    pub async fn next_round(&mut self) -> Result<Option<RunPlan>, Diagnostics> {
+        if !take(&mut self.has_work_left) {
+            return Ok(None);
+        }
+        let settings = self.project.settings.clone();
+        let deadline = Instant::now() + settings.converge_timeout.unwrap_or(PATIENCE);
+        let mut pause = FIRST_PAUSE;
+        loop {
+            let planned = self.try_plan().await;
+            let left = deadline.saturating_duration_since(Instant::now());
+            if left.is_zero() || !planned.as_ref().is_some_and(|it| it.is_stuck) {
+                return self.hand_out(planned.and_then(|it| it.plan)).map(Some);
+            }
+            let waiting = settings.interrupts.unless_raised(sleep(pause.min(left)));
+            if self.state.keep_alive(waiting).await.is_err() {
+                return self.hand_out(None).map(Some);
+            }
+            let warnings = take(&mut self.diagnostics).into_iter();
+            self.diagnostics = warnings.filter(|it| !it.is_error()).collect();
+            pause *= 2;
+        }
+    }
+
+    async fn try_plan(&mut self) -> Option<Planned> {
         self.require("plan", &[Access::Plan, Access::Write])?;
+        let Some(rounds) = &self.rounds else {
+            let detail = "A saved plan is one round. What it has left needs a new plan.";
+            (self.diagnostics).push(Diagnostic::error("There is no next round", detail));
+            return None;
+        };
+        let request = rounds.request.clone();
         let (project, state, engine) = (&self.project, &self.state, &self.engine);
         let (writes, diagnostics) = (self.state.access() == Access::Write, &mut self.diagnostics);
         if (writes || project.source.is_some()) && !project.place.is_private() {
@@ -146,7 +198,6 @@ impl Run {
             state.take_over_unsaved();
         }
         diagnostics.extend(state.unwatched(engine));
-        let now = jiff::Timestamp::try_from(project.machine.now()).unwrap_or_default();
         let options = PlanOptions {
             inputs: project.inputs.clone(),
             targets: request.targets,
@@ -157,16 +208,23 @@ impl Run {
                 false => Vec::new(),
             },
             predecessors: state.journal().predecessors(),
-            timestamp: format!("{now:.0}"),
+            owed: state.journal().owed(),
+            earlier: rounds.earlier.clone(),
+            timestamp: rounds.timestamp.clone(),
             goes_past_doubts: writes,
         };
         let planning = engine.plan(state.state(), request.goal, options, diagnostics);
-        let planned = state.keep_alive(Box::pin(planning)).await;
-        (self.generated_config, self.inspection) = (planned.generated_config, planned.inspection);
+        let mut planned = state.keep_alive(Box::pin(planning)).await;
+        self.generated_config = planned.generated_config.take();
+        self.inspection = planned.inspection.take();
         if writes {
-            diagnostics.take(state.keep_alive(state.take_up(planned.found)).await)?;
+            diagnostics.take(
+                state
+                    .keep_alive(state.take_up(take(&mut planned.found)))
+                    .await,
+            )?;
         }
-        planned.plan
+        Some(planned)
     }
 
     /// The schemas that describe the resources of the configuration and of `state`.
@@ -177,10 +235,15 @@ impl Run {
     }
 
     /// Makes the changes of `plan` and no others. The state is saved before, meanwhile and
-    /// afterwards, also when there are errors.
+    /// afterwards, also when there are errors. It may [leave work](Self::has_work_left).
     pub async fn apply(&mut self, plan: &RunPlan) -> Result<Applied, Diagnostics> {
         let applied = self.try_apply(plan).await;
-        self.conclude(applied)
+        let applied = self.conclude(applied)?;
+        self.has_work_left = !plan.waiting.is_empty();
+        if let Some(rounds) = self.rounds.as_mut().filter(|_| self.has_work_left) {
+            rounds.earlier.note(plan);
+        }
+        Ok(applied)
     }
 
     async fn try_apply(&mut self, plan: &RunPlan) -> Option<Applied> {
@@ -234,7 +297,7 @@ impl Run {
     /// The plan in `saved`, for [`Self::apply`], if the state and the providers are still those
     /// that it was made with.
     pub async fn resume(&mut self, saved: SavedPlan) -> Result<RunPlan, Diagnostics> {
-        self.ticket = Rc::default();
+        (self.ticket, self.rounds, self.has_work_left) = (Rc::default(), None, false);
         let plan = self.try_resume(saved).await;
         self.hand_out(plan)
     }

@@ -1,9 +1,9 @@
 //! The lines that close an apply or a refresh.
 
-use firma_engine::{PlanMode, Tally};
+use firma_engine::{Plan, PlanMode, Tally};
 use firma_state::State;
 
-use crate::{Paint, Style, actions};
+use crate::{Paint, Style, actions, waiting};
 
 /// The end of an apply that succeeded: its counts, the `converged` line, and the outputs.
 pub fn completion(
@@ -16,6 +16,23 @@ pub fn completion(
     let counts = format!("\n{}", counts(mode, tally));
     let outputs = closing_outputs(state, style);
     format!("{}\n{converged}{outputs}", heading(&counts, style))
+}
+
+/// The end of a round that has left work: its counts, and what is left.
+pub fn round_completion(plan: &Plan, tally: Tally, style: Style) -> String {
+    let counts = style.strong(Paint::Yellow, &round_counts(tally));
+    let left = what_is_left(plan).map(|it| style.wrap(&it) + "\n");
+    format!("{}\n{counts}\n\n{}", style.reset(), String::from_iter(left))
+}
+
+/// It must not start as the line of a finished apply does.
+pub(crate) fn round_counts(tally: Tally) -> String {
+    format!("Round complete, with work left. {}", resources(tally))
+}
+
+/// A sentence for each thing that the round of `plan` has left.
+pub(crate) fn what_is_left(plan: &Plan) -> impl Iterator<Item = String> {
+    (plan.waiting.groups.iter()).map(waiting::left_over)
 }
 
 /// The outputs with which an apply or a refresh ends, or nothing if there are none.
@@ -32,18 +49,22 @@ fn heading(text: &str, style: Style) -> String {
 
 /// The line that tells of the success of an apply.
 pub(crate) fn counts(mode: PlanMode, tally: Tally) -> String {
+    match mode {
+        PlanMode::Normal | PlanMode::RefreshOnly => format!("Apply complete! {}", resources(tally)),
+        PlanMode::Destroy => format!("Destroy complete! Resources: {} destroyed.", tally.destroy),
+    }
+}
+
+fn resources(tally: Tally) -> String {
     let imports = match tally.import {
         0 => String::new(),
         count => format!("{count} imported, "),
     };
-    match mode {
-        PlanMode::Normal | PlanMode::RefreshOnly => format!(
-            "Apply complete! Resources: {imports}{} added, {} changed, {} destroyed.{}",
-            tally.add,
-            tally.change,
-            tally.destroy,
-            actions::counted(tally.invoke, "invoked")
-        ),
-        PlanMode::Destroy => format!("Destroy complete! Resources: {} destroyed.", tally.destroy),
-    }
+    format!(
+        "Resources: {imports}{} added, {} changed, {} destroyed.{}",
+        tally.add,
+        tally.change,
+        tally.destroy,
+        actions::counted(tally.invoke, "invoked")
+    )
 }

@@ -29,8 +29,9 @@ pub mod testing;
 mod text;
 mod timeline;
 mod tree;
+mod waiting;
 
-pub use closing::{closing_outputs, completion};
+pub use closing::{closing_outputs, completion, round_completion};
 pub use diagnostic::{compact_warnings, consolidate, diagnostic, validation_json};
 pub use expression::{type_of, value};
 pub use graph::{full_graph, resource_graph};

@@ -5,7 +5,7 @@ use firma_engine::{Action, Change, Plan, PlanMode, Reason, Schemas, Tally};
 
 use crate::diff::{self, Edit, Pair, Printer, Reading};
 use crate::text::quote;
-use crate::{Paint, Style, actions, drift, import};
+use crate::{Paint, Style, actions, drift, import, waiting};
 
 /// The actions in the order of the legend.
 const LEGEND: [(Action, &str); 6] = [
@@ -30,6 +30,20 @@ const ACTIONS_HEADING: &str = "Terraform will perform the following actions:";
 
 /// What `plan` would do, or that it would do nothing.
 pub fn plan(plan: &Plan, schemas: &Schemas, style: Style) -> String {
+    // Wrappers stop reading at a rule, where Terraform's own closing notes begin.
+    let notes = waiting::section(plan, schemas, style);
+    match notes.is_empty() {
+        true => body(plan, schemas, style),
+        false => body(plan, schemas, style) + &rule(style) + &notes,
+    }
+}
+
+fn rule(style: Style) -> String {
+    format!("\n{}\n", "─".repeat(style.width.saturating_sub(1)))
+}
+
+/// All that Terraform prints too.
+fn body(plan: &Plan, schemas: &Schemas, style: Style) -> String {
     let changes: Vec<_> = plan
         .changes
         .iter()
@@ -45,7 +59,7 @@ pub fn plan(plan: &Plan, schemas: &Schemas, style: Style) -> String {
         };
     }
     if !drift.is_empty() {
-        drift += &format!("\n{}\n", "─".repeat(style.width.saturating_sub(1)));
+        drift += &rule(style);
     }
     if is_idle {
         let note = "Applying this plan saves these output values, and changes no infrastructure.";

@@ -52,6 +52,19 @@ pub(crate) fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
+/// `a`, `a and b`, `a, b and c`, and past four items the number of the others.
+pub(crate) fn listed(items: impl IntoIterator<Item = String>, conjunction: &str) -> String {
+    let mut items = Vec::from_iter(items);
+    if items.len() > 4 {
+        let others = items.split_off(3).len();
+        items.push(format!("{others} more"));
+    }
+    match items.pop() {
+        Some(last) if !items.is_empty() => format!("{} {conjunction} {last}", items.join(", ")),
+        last => last.unwrap_or_default(),
+    }
+}
+
 fn escape(character: char) -> String {
     match character {
         '\x07' => r"\a".to_owned(),

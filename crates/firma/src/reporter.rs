@@ -57,8 +57,16 @@ impl Reporter {
         });
     }
 
-    /// Ends an apply that failed.
-    pub(crate) fn failed(&self) {
+    /// Ends a round that has left work.
+    pub(crate) fn round_completed(&self, plan: &Plan, applied: &Applied) {
+        self.terminal.write(&match self.form {
+            Form::Text(_) => firma_view::round_completion(plan, applied.tally, self.terminal.style),
+            Form::Events(_) => json::round_completion(plan, applied.tally),
+        });
+    }
+
+    /// Ends an apply that has not finished the change.
+    pub(crate) fn unfinished(&self) {
         self.terminal.write(&self.converged());
     }
 

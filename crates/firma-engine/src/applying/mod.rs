@@ -27,7 +27,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::eval::{BlockInstance, Inspection, Terms};
 use crate::events::StepNews;
-use crate::graph::{Graph, ResourceNode};
+use crate::graph::{Graph, ResourceNode, Targets};
 use crate::objects::{Declared, Instance, RegistryNames, ephemeral};
 use crate::pass::{Context, Pass, terms_of};
 use crate::plan::{Action, Plan, PlanMode, Tally};
@@ -194,6 +194,7 @@ struct Applier<'a> {
     walk: &'a Walk<'a, Self>,
     plan: &'a Plan,
     operations: Operations<'a>,
+    waiting: Targets<'a>,
     recorder: &'a dyn Recorder,
     registries: RegistryNames,
     /// The provider configurations that have something to do.
@@ -231,6 +232,7 @@ impl<'a> Applier<'a> {
             walk,
             plan,
             operations,
+            waiting: Targets::new(&plan.waiting.held),
             recorder,
             registries: RegistryNames::of(&state),
             busy: (changes.map(|change| &change.provider))
@@ -289,7 +291,7 @@ impl Phase for Applier<'_> {
             match self.operations.source_of(&address) {
                 Some(Source::Plan(value)) => block.group.set_member(position, (*value).clone()),
                 Some(Source::Step(_)) => {}
-                None if self.plan.mode != PlanMode::Normal => {
+                None if self.plan.mode != PlanMode::Normal || self.waiting.contains(&address) => {
                     block.group.set_member(position, Value::dynamic())
                 }
                 None => {

@@ -6,7 +6,7 @@
 use std::fmt;
 use std::rc::Rc;
 
-use firma_config::address::{ModuleInstance, ResourceInstance};
+use firma_config::address::{ModuleInstance, ResourceInstance, Target};
 use firma_syntax::Diagnostic;
 use firma_value::Value;
 use rustc_hash::FxHashMap;
@@ -70,9 +70,7 @@ impl<'a> Operations<'a> {
 
         for (index, change) in plan.changes.iter().enumerate() {
             let write = operations.add_write(walk, index, change)?;
-            let delete = change
-                .action
-                .deletes()
+            let delete = (change.action.deletes() && !plan.waiting.keeps_old_object(change))
                 .then(|| operations.add_delete(walk, index, change));
             let delete = delete.transpose()?;
             operations.deletions.extend(delete.map(|it| (index, it)));
@@ -94,6 +92,7 @@ impl<'a> Operations<'a> {
                 operations.step_for_one(walk.pass.graph, owner, need)
             });
         }
+        bar_waiting(walk, plan)?;
         if has_deletions {
             operations.deletion_order.order(walk);
             let cycle = walk.schedule().break_cycles().err();
@@ -201,6 +200,26 @@ impl<'a> Operations<'a> {
             Source::Plan(_) => frame.step(graph, resource.start),
         })
     }
+}
+
+/// Keeps the apply from what waits for a later round, and so from all that needs it.
+fn bar_waiting(walk: &Walk<'_, Applier<'_>>, plan: &Plan) -> Result<(), Diagnostic> {
+    let (graph, eval) = (walk.pass.graph, &walk.pass.eval);
+    let step_of = |target: &Target| {
+        let (module, node) = match target {
+            Target::Module(call) => {
+                let caller = graph.module(graph.module_at(&call.path())?).caller.as_ref();
+                (call.parent()?, caller?.start)
+            }
+            Target::Resource(it) => (it.module.clone(), graph.resource_at(&it.config())?.start),
+            Target::Instance(it) => (it.module.clone(), graph.resource_at(&it.config())?.end),
+        };
+        Some(eval.frame(&module)?.step(graph, node))
+    };
+    for target in &plan.waiting.held {
+        (walk.schedule()).bar(step_of(target).ok_or_else(|| foreign(target))?);
+    }
+    Ok(())
 }
 
 fn add_frames(walk: &Walk<'_, Applier<'_>>, plan: &Plan) -> Result<Vec<Rc<Frame>>, Diagnostic> {

@@ -85,7 +85,8 @@ impl Engine {
                 validated = validation::validate(context, &graph, &mut found).await;
             }
             if !found.has_errors() {
-                let request = Request::new(goal, options);
+                context.providers.reset_refusers().await;
+                let request = Request::new(goal, options, &context.settings);
                 let planning = planning::plan(context, &graph, state, &request, &mut found);
                 planned = self.cancellable(planning).await.unwrap_or_default();
             }

@@ -10,7 +10,7 @@ use firma_state::{CheckResult, CheckStatus, CheckedKind, CheckedObject};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::evaluation::Evaluation;
-use super::frame::Frame;
+use super::frame::{Frame, Group};
 use super::scope::Scope;
 use crate::graph::{Kind, ModuleId, NodeId, ResourceNode};
 
@@ -155,13 +155,17 @@ impl Evaluation<'_> {
         let (parents, mut is_complete) = self.instances_of(caller.module);
         let mut frames = Vec::new();
         for parent in parents {
-            let group = parent.group(self.graph, caller.start);
+            let group = self.known_group(&parent, caller.start);
             is_complete &= group.is_some();
             let keys = group.into_iter().flat_map(|it| it.expansion.keys());
             let addresses = keys.map(|key| parent.address.child(caller.call.name.clone(), key));
             frames.extend(addresses.filter_map(|it| self.frame(&it)));
         }
         (frames, is_complete)
+    }
+
+    fn known_group<'f>(&self, frame: &'f Frame, start: NodeId) -> Option<&'f Rc<Group>> {
+        (frame.group(self.graph, start)).filter(|it| !it.expansion.is_sample())
     }
 
     /// The results for the instances of `block`, and whether those are all.
@@ -173,7 +177,7 @@ impl Evaluation<'_> {
         let (mut objects, mut is_complete) = (Vec::new(), *is_complete);
         for frame in frames {
             let object = |key| self.object(block, &frame.address, key);
-            match block.resource.map(|it| frame.group(self.graph, it.start)) {
+            match block.resource.map(|it| self.known_group(frame, it.start)) {
                 None if self.has_judged(block, &frame.address) => objects.push(object(None)),
                 None | Some(None) => is_complete = false,
                 Some(Some(group)) => objects.extend(group.expansion.keys().map(object)),

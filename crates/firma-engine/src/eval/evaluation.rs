@@ -75,10 +75,12 @@ impl<'a> Evaluation<'a> {
         true
     }
 
-    /// Every instance of a child module, each after its parent.
+    /// Every instance of a child module that is sure to exist, each after its parent.
     pub(crate) fn module_instances(&self) -> Vec<ModuleInstance> {
         let frames = self.frames.borrow();
-        let mut all: Vec<_> = frames.keys().filter(|it| !it.is_root()).cloned().collect();
+        let is_sure = |it: &&Rc<Frame>| self.terms.for_any_inputs || !it.is_uncertain(self.graph);
+        let children = frames.values().filter(|it| it.parent.is_some());
+        let mut all: Vec<_> = (children.filter(is_sure).map(|it| it.address.clone())).collect();
         all.sort();
         all
     }

@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use firma_config::Repetition;
 use firma_config::address::InstanceKey;
-use firma_syntax::{Diagnostic, Diagnostics};
+use firma_syntax::Diagnostic;
 use firma_value::{Type, Value, View, convert};
 
+use super::flaw::Flaw;
 use super::scope::Scope;
 
 /// The most instances that one `count` may ask for.
@@ -20,7 +21,7 @@ pub(crate) enum Expansion {
     Count(usize),
     /// Keys and values, sorted by key.
     ForEach(Vec<(Arc<str>, Value)>),
-    /// Not known, since the inputs are not: one instance with no key stands for all.
+    /// Not known yet, or not for any inputs: one instance with no key stands for all.
     Sample(Iteration),
     /// Not known, and of no interest.
     Unknown,
@@ -43,6 +44,20 @@ pub(crate) fn instance_key(value: &Value) -> Option<InstanceKey> {
 }
 
 impl Iteration {
+    /// What is known of an instance from its key alone.
+    pub(crate) fn of_key(key: Option<&InstanceKey>) -> Self {
+        match key {
+            None => Self::None,
+            Some(InstanceKey::Int(index)) => Self::Count {
+                index: Value::number(*index),
+            },
+            Some(InstanceKey::Str(key)) => Self::Each {
+                key: Value::string(key.clone()),
+                value: Value::dynamic(),
+            },
+        }
+    }
+
     /// The key of its instance, if that is known.
     pub(crate) fn key(&self) -> Option<InstanceKey> {
         match self {
@@ -53,6 +68,24 @@ impl Iteration {
 }
 
 impl Expansion {
+    /// The one instance that stands for all that `repetition` may ask for.
+    pub(crate) fn sample(repetition: &Repetition) -> Self {
+        Self::Sample(match repetition {
+            Repetition::Single | Repetition::Enabled(_) => Iteration::None,
+            Repetition::Count(_) => Iteration::Count {
+                index: Value::unknown(Type::Number),
+            },
+            Repetition::ForEach(_) => Iteration::Each {
+                key: Value::unknown(Type::String),
+                value: Value::dynamic(),
+            },
+        })
+    }
+
+    pub(crate) fn is_sample(&self) -> bool {
+        matches!(self, Self::Sample(_))
+    }
+
     pub(crate) fn keys(&self) -> impl Iterator<Item = Option<InstanceKey>> {
         (0..self.len()).map(|position| self.key(position))
     }
@@ -127,45 +160,40 @@ enum Unusable {
 
 impl Scope<'_> {
     /// Evaluates a block's `count` or `for_each`.
-    pub(crate) fn expand(&self, repetition: &Repetition) -> Result<Expansion, Diagnostics> {
-        let (keyword, expr, found, sample) = match repetition {
+    pub(crate) fn expand(&self, repetition: &Repetition) -> Result<Expansion, Flaw> {
+        let (keyword, expr, found) = match repetition {
             Repetition::Single => return Ok(Expansion::Single),
             Repetition::Enabled(expr) => {
                 let value = self.typed(expr, &Type::Bool, "Invalid enabled argument")?;
-                ("enabled", expr, enabled(&value), Iteration::None)
+                ("enabled", expr, enabled(&value))
             }
-            Repetition::Count(expr) => {
-                let index = Value::unknown(Type::Number);
-                let found = count(&self.evaluate(expr)?);
-                ("count", expr, found, Iteration::Count { index })
-            }
-            Repetition::ForEach(expr) => {
-                let (key, value) = (Value::unknown(Type::String), Value::dynamic());
-                let found = for_each(&self.evaluate(expr)?);
-                ("for_each", expr, found, Iteration::Each { key, value })
-            }
+            Repetition::Count(expr) => ("count", expr, count(&self.evaluate(expr)?)),
+            Repetition::ForEach(expr) => ("for_each", expr, for_each(&self.evaluate(expr)?)),
         };
-        let (detail, hint) = match found {
+        let error = |detail: String, hint: &str| {
+            let error = Diagnostic::error(format!("Invalid {keyword} argument"), detail);
+            self.showing(expr, error.at(&expr.span).hint(hint))
+        };
+        match found {
             Err(Unusable::Named(summary, detail)) => {
-                return Err(self.refusal(expr, summary, detail));
+                Err(self.refusal(expr, summary, detail).into())
             }
-            Err(Unusable::Invalid(detail, hint)) => (detail, hint),
-            _ if self.eval.terms.for_any_inputs => return Ok(Expansion::Sample(sample)),
-            Ok(expansion) => return Ok(expansion),
+            Err(Unusable::Invalid(detail, hint)) => Err(error(detail, hint).into()),
+            _ if self.eval.terms.for_any_inputs => Ok(Expansion::sample(repetition)),
+            Ok(expansion) => Ok(expansion),
             Err(Unusable::Unknown) if self.eval.terms.allows_unknown_instances => {
-                return Ok(Expansion::Unknown);
+                Ok(Expansion::Unknown)
             }
-            Err(Unusable::Unknown) => (
-                format!(
+            Err(Unusable::Unknown) => {
+                let detail = format!(
                     "The {keyword} value depends on attributes that are not known until apply, \
                      so the plan cannot tell which instances there will be."
-                ),
-                "Derive it from values that are written in the configuration, \
-                 or first apply what it depends on with -target.",
-            ),
-        };
-        let error = Diagnostic::error(format!("Invalid {keyword} argument"), detail);
-        Err(self.showing(expr, error.at(&expr.span).hint(hint)).into())
+                );
+                let hint = "Derive it from values that are written in the configuration, \
+                            or first apply what it depends on with -target.";
+                Err(Flaw::Unknown(error(detail, hint).into()))
+            }
+        }
     }
 }
 

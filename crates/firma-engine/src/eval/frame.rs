@@ -59,6 +59,19 @@ impl Frame {
         self.iteration.get().cloned().unwrap_or(Iteration::None)
     }
 
+    /// Whether it stands for all the instances of its call.
+    pub(crate) fn is_sample(&self, graph: &Graph) -> bool {
+        let caller = graph.module(self.module).caller.as_ref();
+        let group =
+            (self.parent.as_ref().zip(caller)).and_then(|(it, call)| it.group(graph, call.start));
+        group.is_some_and(|it| it.expansion.is_sample())
+    }
+
+    /// Whether it may turn out not to exist, since it or one above it is a sample.
+    pub(crate) fn is_uncertain(&self, graph: &Graph) -> bool {
+        self.lineage().any(|it| it.is_sample(graph))
+    }
+
     /// This frame and those above it, upwards.
     pub(crate) fn lineage(&self) -> impl Iterator<Item = &Frame> {
         std::iter::successors(Some(self), |frame| frame.parent.as_deref())

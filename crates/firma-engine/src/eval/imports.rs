@@ -12,6 +12,7 @@ use firma_value::{Marks, Type, Value, View, convert};
 
 use super::evaluation::Evaluation;
 use super::expansion::{Iteration, instance_key};
+use super::flaw::Flaw;
 use super::scope::Scope;
 use crate::graph::import_blocks;
 use crate::providers::Server;
@@ -102,7 +103,7 @@ pub(crate) fn wanted(
     eval: &Evaluation<'_>,
     server: &Server,
     imports: &[&Import],
-) -> Result<WantedImports, Diagnostics> {
+) -> Result<WantedImports, Flaw> {
     let mut wanted = WantedImports::new();
     let Some(root) = eval.frame(&ModuleInstance::root()) else {
         return Ok(wanted);
@@ -147,7 +148,7 @@ fn duplicate(address: &ResourceInstance, first: &WantedImport, import: &Import) 
 
 impl Scope<'_> {
     /// Unlike that of a resource, the `for_each` of an import takes any collection.
-    fn iterations(&self, for_each: Option<&Expr>) -> Result<Vec<Iteration>, Diagnostics> {
+    fn iterations(&self, for_each: Option<&Expr>) -> Result<Vec<Iteration>, Flaw> {
         const SUMMARY: &str = "Invalid for_each argument";
         let Some(expr) = for_each else {
             return Ok(vec![Iteration::None]);
@@ -169,36 +170,36 @@ impl Scope<'_> {
                 .collect(),
             _ => {
                 let detail = format!("It must be a collection, not a {}.", collection.ty());
-                return Err(self.refusal(expr, SUMMARY, detail));
+                return Err(self.refusal(expr, SUMMARY, detail).into());
             }
         })
     }
 
-    fn import_id(&self, expr: &Expr) -> Result<Value, Diagnostics> {
+    fn import_id(&self, expr: &Expr) -> Result<Value, Flaw> {
         const SUMMARY: &str = "Invalid import id argument";
         let id = convert(&self.known_argument(expr, SUMMARY)?, &Type::String).map_err(|error| {
             let detail = format!("The id is unsuitable: {error}.");
             self.refusal(expr, "Incorrect value type", detail)
         })?;
         if id.is_null() || id.as_str() == Some("") {
-            return Err(self.refusal(expr, SUMMARY, "An id cannot be null or empty."));
+            return Err(self
+                .refusal(expr, SUMMARY, "An id cannot be null or empty.")
+                .into());
         }
         Ok(id)
     }
 
-    fn import_identity(
-        &self,
-        expr: &Expr,
-        schema: Option<&IdentitySchema>,
-    ) -> Result<Value, Diagnostics> {
+    fn import_identity(&self, expr: &Expr, schema: Option<&IdentitySchema>) -> Result<Value, Flaw> {
         const SUMMARY: &str = "Invalid import identity argument";
         let given = self.known_argument(expr, SUMMARY)?;
         let Some(schema) = schema else {
             let detail = "The provider gives this resource type no identity. Import it by \"id\".";
-            return Err(self.refusal(expr, SUMMARY, detail));
+            return Err(self.refusal(expr, SUMMARY, detail).into());
         };
         if given.is_null() {
-            return Err(self.refusal(expr, SUMMARY, "An identity cannot be null."));
+            return Err(self
+                .refusal(expr, SUMMARY, "An identity cannot be null.")
+                .into());
         }
         let (given, marks) = given.unmark_deep();
         let identity = identity_block(schema).coerce(&given).map_err(|error| {
@@ -209,32 +210,33 @@ impl Scope<'_> {
     }
 
     /// Fails with no errors if the key is not known, as it may not be for any inputs.
-    fn target_key(&self, expr: &Expr) -> Result<InstanceKey, Option<Diagnostics>> {
+    fn target_key(&self, expr: &Expr) -> Result<InstanceKey, Option<Flaw>> {
         const SUMMARY: &str = "Import block 'to' address contains an invalid key";
         let value = self.known_argument(expr, SUMMARY)?;
         if value.is_sensitive() {
             let detail = "The key is sensitive, and would show in the address. \
                           If it is not secret, pass it through nonsensitive().";
-            return Err(Some(self.refusal(expr, SUMMARY, detail)));
+            return Err(Some(self.refusal(expr, SUMMARY, detail).into()));
         }
         instance_key(&value).ok_or_else(|| {
             let detail = "A key must be a string or a whole number.";
-            (value.is_known()).then(|| self.refusal(expr, SUMMARY, detail))
+            (value.is_known()).then(|| self.refusal(expr, SUMMARY, detail).into())
         })
     }
 
     /// The value of `expr`, which a plan must know in full and be able to keep.
-    fn known_argument(&self, expr: &Expr, summary: &str) -> Result<Value, Diagnostics> {
+    fn known_argument(&self, expr: &Expr, summary: &str) -> Result<Value, Flaw> {
         let value = self.evaluate(expr)?;
-        let detail = if value.deep_marks().contains(Marks::EPHEMERAL) {
-            "The value is ephemeral, and a plan would have to keep it."
-        } else if !self.eval.terms.for_any_inputs && !value.is_wholly_known() {
-            "The value is not known until apply, and objects are imported while planning. \
-             Write it out, or first apply what it depends on with -target."
-        } else {
-            return Ok(value);
-        };
-        Err(self.refusal(expr, summary, detail))
+        if value.deep_marks().contains(Marks::EPHEMERAL) {
+            let detail = "The value is ephemeral, and a plan would have to keep it.";
+            return Err(self.refusal(expr, summary, detail).into());
+        }
+        if !self.eval.terms.for_any_inputs && !value.is_wholly_known() {
+            let detail = "The value is not known until apply, and objects are imported while \
+                          planning. Write it out, or first apply what it depends on with -target.";
+            return Err(Flaw::Unknown(self.refusal(expr, summary, detail)));
+        }
+        Ok(value)
     }
 }
 

@@ -13,6 +13,7 @@ mod link;
 mod outline;
 mod selection;
 mod servers;
+mod sources;
 mod targets;
 
 use std::collections::BTreeMap;

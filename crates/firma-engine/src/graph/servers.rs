@@ -21,6 +21,18 @@ impl ResourceNode {
 }
 
 impl Graph {
+    /// Who manages the object at `address`, which `stored` last wrote.
+    pub(crate) fn manager_of(
+        &self,
+        address: &ResourceInstance,
+        stored: &ProviderConfig,
+    ) -> ProviderConfig {
+        match self.resource_at(&address.config()) {
+            Some(resource) => resource.manager(stored),
+            None => stored.canonical(),
+        }
+    }
+
     /// The server of `provider`, by which `address` was stored or planned.
     pub(crate) fn server_for(
         &self,

@@ -27,9 +27,15 @@ impl DeclaredProvider<'_> {
     }
 
     /// Configures the provider, unless it already has the configuration that its block gives.
-    pub(crate) async fn configure(&self) -> Result<(), Diagnostics> {
-        if self.server.configuration() == Some(self.decode()?) {
+    pub(crate) async fn configure(&self, may_defer: bool) -> Result<(), Diagnostics> {
+        self.server.provider.allow_deferral(may_defer);
+        let earlier = self.server.configuration();
+        if earlier == Some(self.decode()?) {
             return Ok(());
+        }
+        // It may hold on to the server that it fell back to, or go on deferring.
+        if earlier.is_some_and(|it| !it.is_wholly_known()) {
+            self.server.reset().await;
         }
         let config = self.check().await?;
         let complaints = self.server.provider.configure(&config).await;
@@ -38,7 +44,8 @@ impl DeclaredProvider<'_> {
         Ok(())
     }
 
-    fn decode(&self) -> Result<Value, Diagnostics> {
+    /// Evaluates the block.
+    pub(crate) fn decode(&self) -> Result<Value, Diagnostics> {
         let schema = &self.server.schema.provider().block;
         let given = (self.pass.settings.test.as_ref())
             .and_then(|it| it.configuration(&self.server.address, schema));

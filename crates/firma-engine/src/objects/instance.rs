@@ -1,5 +1,6 @@
 //! One object of one resource instance while it is worked on.
 
+use std::cell::Cell;
 use std::fmt;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -29,6 +30,8 @@ pub(crate) struct Instance<'a> {
     pub(crate) slot: &'a dyn AnySlot,
     /// The sensitive values that its configuration and its objects have had.
     pub(super) secrets: Secrets,
+    /// Whether its provider has failed to read or plan it.
+    pub(crate) is_refused: Cell<bool>,
 }
 
 impl<'a> Instance<'a> {
@@ -48,6 +51,7 @@ impl<'a> Instance<'a> {
             resource: Some(resource),
             slot,
             secrets: Secrets::default(),
+            is_refused: Cell::new(false),
         }
     }
 
@@ -77,6 +81,7 @@ impl<'a> Instance<'a> {
             resource: None,
             slot,
             secrets: Secrets::default(),
+            is_refused: Cell::new(false),
         })
     }
 
@@ -182,7 +187,7 @@ impl<'a> Instance<'a> {
 
     /// The result in `reply`, after [`Self::heed`].
     pub(crate) fn accept<T>(&self, reply: Reply<T>) -> Result<T, Diagnostics> {
-        self.heed(&reply.complaints)?;
+        (self.heed(&reply.complaints)).inspect_err(|_| self.is_refused.set(true))?;
         let detail = "The provider's answer has neither a result nor an error.";
         reply
             .value

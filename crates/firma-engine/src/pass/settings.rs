@@ -34,6 +34,8 @@ pub struct Settings {
     pub ownership: Option<Rc<Ownership>>,
     /// Where convergence notes the values that objects have not kept, for warnings about them.
     pub journal: Option<Rc<Journal>>,
+    /// Whether a change may take several rounds, and is kept from undoing itself.
+    pub finishes: bool,
     /// Lets a test take part.
     pub test: Option<Rc<dyn TestHooks>>,
     /// Whether a plan and an apply keep their values, for an inspection.
@@ -63,6 +65,7 @@ impl Settings {
             recipes: None,
             ownership: None,
             journal: None,
+            finishes: false,
             test: None,
             keeps_values: false,
             parallelism: DEFAULT_PARALLELISM,

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use firma_config::address::{ProviderConfig, ResourceInstance, Target};
 use firma_config::inputs::Input;
 
-use super::PlanMode;
+use super::{Earlier, PlanMode};
 
 /// What a plan is to achieve.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -103,6 +103,10 @@ pub struct PlanOptions {
     /// Whether a write that stays in doubt need not stop the plan. The apply then does the work
     /// that is independent of it, and fails. Such a plan must be applied at once, and never saved.
     pub goes_past_doubts: bool,
+    /// The instances whose replacement was approved, and has not been made.
+    pub owed: Vec<ResourceInstance>,
+    /// What the earlier rounds of this run have done.
+    pub earlier: Earlier,
     /// The time of the plan, in RFC 3339.
     pub timestamp: String,
 }

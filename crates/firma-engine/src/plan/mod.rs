@@ -3,6 +3,7 @@
 mod ephemeral;
 mod goal;
 mod invocation;
+mod waiting;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -16,6 +17,7 @@ use firma_value::{Path, Value};
 pub use ephemeral::EphemeralInputs;
 pub use goal::{Goal, PlanOptions};
 pub use invocation::{Invocation, Trigger};
+pub use waiting::{Deferred, Earlier, Obstacle, ObstacleKind, Owed, Postponed, Waiting};
 
 /// What a plan aims at.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -75,6 +77,10 @@ pub struct Plan {
     pub claims: Option<Ledger>,
     /// The instances that an apply leaves alone. A plan that has any is never saved.
     pub doubts: Doubts,
+    /// What it leaves to a later round.
+    pub waiting: Waiting,
+    /// The replacements that must be remembered until they are made.
+    pub owed: Vec<Owed>,
 }
 
 impl Plan {
@@ -121,6 +127,7 @@ impl Plan {
             tally.count(change.address.resource.mode, change.action);
             tally.import += usize::from(change.importing.is_some());
         }
+        tally.destroy = (tally.destroy).saturating_sub(self.waiting.old_objects.len());
         tally
     }
 }
@@ -138,6 +145,16 @@ pub struct Tally {
     pub destroy: usize,
     /// Actions invoked.
     pub invoke: usize,
+}
+
+impl std::ops::AddAssign for Tally {
+    fn add_assign(&mut self, more: Self) {
+        self.import += more.import;
+        self.add += more.add;
+        self.change += more.change;
+        self.destroy += more.destroy;
+        self.invoke += more.invoke;
+    }
 }
 
 impl Tally {

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use firma_config::address::ModuleInstance;
-use firma_syntax::Diagnostics;
+use firma_syntax::{Diagnostic, Diagnostics};
 use firma_value::{Marks, Value};
 
 use super::planner::Planner;
@@ -17,7 +17,9 @@ use crate::eval::Inspection;
 use crate::graph::{Graph, ModuleId, Name};
 use crate::objects::ephemeral;
 use crate::pass::{Context, Pass};
-use crate::plan::{Doubts, EphemeralInputs, Goal, Plan, Relevant};
+use crate::plan::{
+    Action, Change, Doubts, EphemeralInputs, Goal, Owed, Plan, Reason, Relevant, Waiting,
+};
 
 /// All that comes of planning. Only `plan` depends on its success.
 #[derive(Default)]
@@ -30,6 +32,8 @@ pub struct Planned {
     pub generated_config: Option<String>,
     /// The values that the plan got to, if the settings ask for them.
     pub inspection: Option<Inspection>,
+    /// Whether it has failed because something waits, and nothing is left to do before that.
+    pub is_stuck: bool,
 }
 
 /// The plan lacks its claims and doubts, and what was found stays with the recovery.
@@ -53,12 +57,18 @@ pub(super) async fn attempt(
         sheet.decisions.borrow_mut().forget_estimates();
         is_exact = true;
     };
-    let mut plan = (!pass.eval.has_errors()).then(|| assemble(sheet, &pass));
+    let (waiting, unless_cleared) = sheet.backlog.take().finish();
+    let mut plan = (!pass.eval.has_errors()).then(|| assemble(sheet, &pass, waiting));
+    let is_stuck = plan.as_ref().is_some_and(is_stuck);
     if let Some(plan) = &mut plan {
+        if is_stuck {
+            diagnostics.push(no_progress(&plan.waiting));
+            diagnostics.extend(unless_cleared);
+        }
         plan.relevant = relevance::relevant(&pass, plan);
         let invocations = match &request.goal {
             Goal::Invoke(action) => invocations::requested(&pass, action).await,
-            _ => invocations::triggered_by(&pass, &plan.changes).await,
+            _ => invocations::triggered_by(&pass, plan).await,
         };
         plan.invocations = diagnostics.take(invocations).unwrap_or_default();
     }
@@ -69,15 +79,35 @@ pub(super) async fn attempt(
         found: Vec::new(),
         generated_config,
         inspection: pass.inspection(),
+        is_stuck,
     }
 }
 
+/// Whether the next round would find all as it is now.
+fn is_stuck(plan: &Plan) -> bool {
+    let advances = |it: &Change| {
+        let only_checks = it.reason == Some(Reason::ReadBecauseCheckNested);
+        it.importing.is_some() || (it.action != Action::NoOp && !only_checks)
+    };
+    !plan.waiting.is_empty() && !plan.changes.iter().any(advances)
+}
+
+fn no_progress(waiting: &Waiting) -> Diagnostic {
+    let subjects = waiting.groups.iter().map(|it| &it.obstacle.subject);
+    let subjects: String = subjects.map(|it| format!("\n  {it}")).collect();
+    let detail =
+        format!("No change is left that could help, and these cannot be planned:{subjects}");
+    Diagnostic::error("The round makes no progress", detail)
+        .hint("Declare what they need, or make it by other means.")
+}
+
 /// The plan, less what is found once all changes are known.
-fn assemble(sheet: Worksheet<'_>, pass: &Pass<'_>) -> Plan {
+fn assemble(sheet: Worksheet<'_>, pass: &Pass<'_>, waiting: Waiting) -> Plan {
     let Request {
         goal,
         options,
         terms,
+        ..
     } = sheet.request;
     let outputs = outputs::output_changes(&sheet, pass.graph);
     let given = terms.inputs.iter().map(|(name, it)| (name, it.value()));
@@ -108,6 +138,10 @@ fn assemble(sheet: Worksheet<'_>, pass: &Pass<'_>) -> Plan {
             .collect(),
         claims: None,
         doubts: Doubts::new(),
+        waiting,
+        owed: (decisions.owed.into_iter())
+            .map(|(address, triggers)| Owed { address, triggers })
+            .collect(),
     }
 }
 

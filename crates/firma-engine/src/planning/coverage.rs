@@ -52,13 +52,7 @@ impl<'a> Coverage<'a> {
         let named = stored
             .iter()
             .filter(|(it, _)| it.resource.mode == Mode::Managed && self.names(it));
-        let providers =
-            named.map(
-                |(address, provider)| match graph.resource_at(&address.config()) {
-                    Some(resource) => resource.manager(provider),
-                    None => provider.canonical(),
-                },
-            );
+        let providers = named.map(|(address, provider)| graph.manager_of(address, provider));
         let providers: FxHashSet<_> = providers.collect();
         let selection = match self.destroys {
             true => Selection::inputs(graph),

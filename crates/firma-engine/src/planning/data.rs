@@ -49,6 +49,7 @@ pub(super) fn read_is_put_off(
         return Some(Reason::ReadBecauseConfigUnknown);
     }
     let (mut awaited, decisions) = (declared.resource.awaits.iter(), sheet.decisions.borrow());
-    let awaits = awaited.any(|id| decisions.is_pending(*id, &declared.scope));
+    let (graph, frame) = (declared.instance.pass.graph, declared.scope.frame);
+    let awaits = awaited.any(|id| decisions.is_pending(graph, *id, frame));
     awaits.then_some(Reason::ReadBecauseDependencyPending)
 }

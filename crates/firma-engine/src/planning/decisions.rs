@@ -8,8 +8,8 @@ use firma_state::DeposedKey;
 use firma_value::Value;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::eval::{BlockInstance, Scope};
-use crate::graph::ResourceId;
+use crate::eval::{BlockInstance, Frame};
+use crate::graph::{Graph, ResourceId};
 use crate::objects::Known;
 use crate::plan::{Action, Change};
 
@@ -25,7 +25,29 @@ pub(super) struct Decisions {
     /// The resources of which an instance is updated or replaced.
     pub(super) updated: FxHashSet<AbsResource>,
     /// Each resource that has changes, with every module instance that those lie in or below.
-    pending: FxHashSet<(ResourceId, ModuleInstance)>,
+    pending: Marked,
+    /// The same for those of which an object is created.
+    created: Marked,
+    /// The replacements to remember, each with its triggers.
+    pub(super) owed: BTreeMap<ResourceInstance, Vec<AbsResource>>,
+}
+
+#[derive(Default)]
+struct Marked(FxHashSet<(ResourceId, ModuleInstance)>);
+
+impl Marked {
+    fn add(&mut self, block: &BlockInstance) {
+        let frames = block.frame.lineage();
+        (self.0).extend(frames.map(|frame| (block.resource, frame.address.clone())));
+    }
+
+    /// Whether it has `resource` in the innermost module instance that also holds `frame`.
+    fn has(&self, graph: &Graph, resource: ResourceId, frame: &Frame) -> bool {
+        let path = &graph.resource(resource).address.module;
+        let mut frames = frame.lineage();
+        let shared = frames.find(|frame| path.starts_with(&graph.module(frame.module).path));
+        shared.is_some_and(|it| self.0.contains(&(resource, it.address.clone())))
+    }
 }
 
 impl Decisions {
@@ -43,22 +65,26 @@ impl Decisions {
     }
 
     pub(super) fn mark_pending(&mut self, block: &BlockInstance) {
-        let frames = block.frame.lineage();
-        (self.pending).extend(frames.map(|frame| (block.resource, frame.address.clone())));
+        self.pending.add(block);
     }
 
-    /// Whether `resource` has changes in the innermost module instance that also holds `scope`.
-    pub(super) fn is_pending(&self, resource: ResourceId, scope: &Scope<'_>) -> bool {
-        let graph = scope.eval.graph;
-        let path = &graph.resource(resource).address.module;
-        let mut frames = scope.frame.lineage();
-        let shared = frames.find(|frame| path.starts_with(&graph.module(frame.module).path));
-        shared.is_some_and(|it| self.pending.contains(&(resource, it.address.clone())))
+    pub(super) fn mark_created(&mut self, block: &BlockInstance) {
+        self.created.add(block);
+    }
+
+    /// Whether `resource` has changes in the innermost module instance that also holds `frame`.
+    pub(super) fn is_pending(&self, graph: &Graph, resource: ResourceId, frame: &Frame) -> bool {
+        self.pending.has(graph, resource, frame)
+    }
+
+    /// Whether one of those changes creates an object.
+    pub(super) fn is_created(&self, graph: &Graph, resource: ResourceId, frame: &Frame) -> bool {
+        self.created.has(graph, resource, frame)
     }
 
     /// Forgets what a destroy has only estimated. The objects that it has read stay.
     pub(super) fn forget_estimates(&mut self) {
-        self.pending.clear();
+        self.pending.0.clear();
         self.updated.clear();
     }
 }

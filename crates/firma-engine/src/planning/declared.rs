@@ -41,6 +41,7 @@ pub(super) async fn plan(
         sheet.decisions.borrow_mut().mark_pending(declared.block);
     }
     if change.action.creates() {
+        sheet.decisions.borrow_mut().mark_created(declared.block);
         provisioners::foresee(instance, &declared.scope)?;
     }
     sheet.add(instance, change)?;
@@ -81,7 +82,7 @@ async fn plan_object(
     config: &Configuration,
 ) -> Result<Change, Diagnostics> {
     let instance = &declared.instance;
-    let is_triggered = triggers::is_triggered(sheet, declared)?;
+    let is_triggered = triggers::is_triggered(sheet, declared, prior.is_some())?;
     let triggered = is_triggered.then_some(Reason::ReplaceByTriggers);
     let Some(prior) = prior else {
         // Terraform gives this reason even where there is nothing to replace.

@@ -233,7 +233,7 @@ fn stopping(errors: Diagnostics) -> Diagnostics {
 }
 
 /// Whether `object` has all that `wanted` sets. A provider may have added to it, or reordered it.
-fn is_found_in(wanted: &Value, object: &Value) -> bool {
+pub(super) fn is_found_in(wanted: &Value, object: &Value) -> bool {
     leaves(wanted).is_subset(&leaves(object))
 }
 

@@ -18,8 +18,8 @@ use rustc_hash::FxHashMap;
 use super::coverage::Coverage;
 use super::decisions::Decisions;
 use super::prior::{Prior, PriorState};
-use crate::eval::{WantedImport, WantedImports, imports};
-use crate::graph::{ImportBlocks, import_blocks};
+use crate::eval::{Flaw, WantedImport, WantedImports, imports};
+use crate::graph::{ImportBlocks, Targets, import_blocks};
 use crate::objects::{Instance, importing, reading, storage};
 use crate::pass::Pass;
 use crate::plan::{Action, Goal, Importing};
@@ -58,12 +58,12 @@ impl<'a> Imports<'a> {
     }
 
     /// Evaluates the blocks for `resource` the first time that it is asked.
-    fn wanted(
+    pub(super) fn wanted(
         &self,
         pass: &Pass<'_>,
         resource: &ConfigResource,
         server: &Server,
-    ) -> Result<Option<Rc<WantedImports>>, Diagnostics> {
+    ) -> Result<Option<Rc<WantedImports>>, Flaw> {
         let mut evaluated = self.wanted.borrow_mut();
         if let (None, Some(blocks)) = (evaluated.get(resource), self.blocks.get(resource)) {
             let wanted = imports::wanted(&pass.eval, server, blocks)?;
@@ -121,11 +121,12 @@ impl<'a> Imports<'a> {
         pass: &Pass<'_>,
         coverage: &Coverage<'_>,
         decisions: &Decisions,
+        waiting: &Targets<'_>,
     ) -> Diagnostics {
         let mut targets: BTreeSet<_> = self.wanted.borrow().keys().cloned().collect();
         targets.extend(self.blocks.keys().map(|it| (*it).clone()));
         let mut errors = Diagnostics::new();
-        for target in targets {
+        for target in targets.into_iter().filter(|it| !waiting.touches(it)) {
             let resource = pass.graph.resource_at(&target);
             let Some(resource) = resource.filter(|it| pass.selection.has(it.end)) else {
                 continue;

@@ -10,20 +10,22 @@ use crate::eval::{BlockInstance, Expansion, Scope, instance_key};
 use crate::graph::Targets;
 use crate::objects::{Declared, actions};
 use crate::pass::Pass;
-use crate::plan::{Action, Change, Invocation, Trigger};
+use crate::plan::{Action, Change, Invocation, Plan, Trigger};
 use crate::schedule::NoSlot;
 
 /// An instance of an action.
 type Located = (BlockInstance, usize);
 
-/// The invocations for `changes`. Those of one change are in the order in which they run.
+/// The invocations for the changes of `plan`. Those of one change are in the order in which they run.
 pub(super) async fn triggered_by(
     pass: &Pass<'_>,
-    changes: &[Change],
+    plan: &Plan,
 ) -> Result<Vec<Invocation>, Diagnostics> {
     let (mut invocations, mut errors) = (Vec::new(), Diagnostics::new());
-    for change in changes {
-        for (action, trigger) in errors.take(triggered(pass, change)).unwrap_or_default() {
+    let waiting = Targets::new(&plan.waiting.held);
+    for change in &plan.changes {
+        let found = triggered(pass, change, &waiting);
+        for (action, trigger) in errors.take(found).unwrap_or_default() {
             invocations.extend(errors.take(invocation(pass, &action, Some(trigger)).await));
         }
     }
@@ -57,7 +59,11 @@ pub(super) async fn requested(
     Ok(invocations)
 }
 
-fn triggered(pass: &Pass<'_>, change: &Change) -> Result<Vec<(Located, Trigger)>, Diagnostics> {
+fn triggered(
+    pass: &Pass<'_>,
+    change: &Change,
+    waiting: &Targets<'_>,
+) -> Result<Vec<(Located, Trigger)>, Diagnostics> {
     let events = match change.action {
         Action::Update => [ActionEvent::BeforeUpdate, ActionEvent::AfterUpdate],
         action if action.creates() => [ActionEvent::BeforeCreate, ActionEvent::AfterCreate],
@@ -79,6 +85,7 @@ fn triggered(pass: &Pass<'_>, change: &Change) -> Result<Vec<(Located, Trigger)>
                 continue;
             }
             for (list_index, reference) in trigger.actions.iter().enumerate() {
+                refuse_waiting(&scope, reference, waiting)?;
                 let trigger = Trigger {
                     resource: change.address.clone(),
                     event,
@@ -90,6 +97,27 @@ fn triggered(pass: &Pass<'_>, change: &Change) -> Result<Vec<(Located, Trigger)>
         }
     }
     Ok(found)
+}
+
+/// The round that could plan such an action would no longer have the change that sets it off.
+fn refuse_waiting(
+    scope: &Scope<'_>,
+    reference: &ActionReference,
+    waiting: &Targets<'_>,
+) -> Result<(), Diagnostic> {
+    let address = ResourceInstance {
+        module: scope.frame.address.clone(),
+        resource: reference.action.clone(),
+        key: None,
+    };
+    if !waiting.contains(&address) {
+        return Ok(());
+    }
+    let detail = format!("{address} cannot be planned yet, and the change that sets it off can.");
+    let error = Diagnostic::error("An action cannot wait for a later round", detail);
+    Err(error
+        .at(&reference.span)
+        .hint("Have the resource depend on what the action refers to."))
 }
 
 fn holds(scope: &Scope<'_>, trigger: &ActionTrigger) -> Result<bool, Diagnostics> {

@@ -8,16 +8,19 @@ use super::observed;
 use super::prior::Prior;
 use super::work::{Undeclared, Work};
 use super::worksheet::Worksheet;
+use crate::graph::Targets;
 use crate::objects::{Instance, proposal, storage};
 use crate::pass::Pass;
 use crate::plan::{Action, Change, Goal, Reason};
 
 /// The work for each current object that has no change yet. Data sources simply leave the state.
 pub(super) fn current(sheet: &Worksheet<'_>, pass: &Pass<'_>) -> Vec<Work> {
-    let mut work = Vec::new();
+    let (mut work, backlog) = (Vec::new(), sheet.backlog.borrow());
+    let held = Targets::new(backlog.held());
     for (address, provider) in sheet.candidates() {
         let is_planned = sheet.decisions.borrow().change_of(&address).is_some();
-        if is_planned || !sheet.coverage.covers(pass, &address) {
+        let waits = || held.contains(&address) || backlog.leftovers.contains(&address);
+        if is_planned || waits() || !sheet.coverage.covers(pass, &address) {
             continue;
         }
         match address.resource.mode {
@@ -34,9 +37,10 @@ pub(super) fn current(sheet: &Worksheet<'_>, pass: &Pass<'_>) -> Vec<Work> {
 
 /// The work for each deposed object.
 pub(super) fn deposed(sheet: &Worksheet<'_>, pass: &Pass<'_>) -> Vec<Work> {
-    let mut work = Vec::new();
+    let (mut work, backlog) = (Vec::new(), sheet.backlog.borrow());
     for (address, provider, instance) in sheet.state.view().instances() {
         let keys = instance.deposed.keys();
+        let keys = keys.filter(|key| !backlog.deposed.contains(&(address.clone(), (*key).clone())));
         for key in keys.filter(|_| sheet.coverage.covers(pass, &address)) {
             let deposed = Undeclared::Leftover(Some(key.clone()));
             work.push(Work::undeclared(address.clone(), provider.clone(), deposed));

@@ -24,6 +24,7 @@ mod relevance;
 mod relocation;
 mod removals;
 mod request;
+mod rounds;
 mod triggers;
 mod work;
 mod worksheet;
@@ -36,7 +37,7 @@ use firma_state::State;
 use firma_syntax::Diagnostics;
 
 use crate::applying;
-use crate::graph::{Graph, Selection};
+use crate::graph::{Graph, Selection, Targets};
 use crate::moves::Moves;
 use crate::pass::{Context, Pass};
 use crate::plan::{Plan, PlanMode};
@@ -63,6 +64,7 @@ pub(crate) async fn plan(
         goal,
         options,
         terms,
+        ..
     } = request;
     let moves = diagnostics.take(Moves::new(&context.config))?;
     let removals = diagnostics.take(Removals::new(&context.config))?;
@@ -73,14 +75,24 @@ pub(crate) async fn plan(
         origins = relocation::relocate(&pass, &moves, &mut state, options, diagnostics).await?;
     }
     let imports = Imports::new(&context.config, &state, goal);
-    let claims = Claims::open(context, graph, &state, terms, goal, request.is_partial()).await;
+    let skips_some = request.is_partial() || !options.earlier.settled.is_empty();
+    let claims = Claims::open(context, graph, &state, terms, goal, skips_some).await;
+    let owed = options
+        .owed
+        .iter()
+        .map(|it| moves.destination(it))
+        .collect();
     let recovery = Recovery::new(request, &moves);
 
     let (mut refreshes, mut drift, mut generated) = (options.refresh, Vec::new(), None);
+    let mut unread = Vec::new();
     let mut planned = loop {
         let sheet = Worksheet {
             request,
             refreshes,
+            unread: Targets::new(&unread),
+            owed: &owed,
+            backlog: RefCell::default(),
             coverage: Coverage::new(graph, &state, request),
             moves: &moves,
             origins: &origins,
@@ -99,7 +111,7 @@ pub(crate) async fn plan(
             break planned;
         };
         // What this attempt has read and recovered serves the next.
-        (state, refreshes) = (plan.prior_state, false);
+        (state, refreshes, unread) = (plan.prior_state, false, plan.waiting.held);
         recovery.stop_looking();
     };
     planned.generated_config = generated;

@@ -4,13 +4,16 @@ use firma_config::address::Mode;
 use firma_syntax::{Diagnostic, Diagnostics};
 
 use super::worksheet::Worksheet;
+use crate::graph::Targets;
 use crate::pass::Pass;
 
 /// All that there is to say of it, once every instance has been planned.
 pub(super) fn all(sheet: &Worksheet<'_>, pass: &Pass<'_>) -> Diagnostics {
     let (decisions, mut found) = (sheet.decisions.borrow(), Diagnostics::new());
     found.extend((sheet.coverage.warning()).filter(|_| !sheet.request.goal.names_its_subject()));
-    found.extend(sheet.imports.left_out(pass, &sheet.coverage, &decisions));
+    let backlog = sheet.backlog.borrow();
+    let waiting = Targets::new(backlog.held());
+    found.extend((sheet.imports).left_out(pass, &sheet.coverage, &decisions, &waiting));
     found.extend(
         sheet
             .imports

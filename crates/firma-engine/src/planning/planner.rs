@@ -3,20 +3,21 @@
 
 use std::cell::RefCell;
 
-use firma_config::Output;
-use firma_config::address::AbsResource;
+use firma_config::address::{AbsResource, Mode};
+use firma_config::{Output, Repetition};
 use firma_state::State;
 use firma_syntax::{Diagnostic, Diagnostics};
 use firma_value::Value;
 
 use super::guarding::Guarding;
 use super::request::Request;
+use super::rounds::{estimates, gathering, obstacles, settled};
 use super::work::{Draft, Undeclared, Work};
 use super::worksheet::Worksheet;
-use super::{declared, drafts, guarding, leftovers, omissions};
-use crate::eval::BlockInstance;
+use super::{data, declared, drafts, guarding, leftovers, omissions};
+use crate::eval::{BlockInstance, Frame};
 use crate::graph::{Exclusions, Graph, NodeId, Selection, Targets};
-use crate::objects::{Declared, Instance};
+use crate::objects::{Declared, DeclaredProvider, Instance};
 use crate::pass::{Context, Pass};
 use crate::plan::PlanMode;
 use crate::providers::Server;
@@ -77,6 +78,9 @@ impl<'a> Planner<'a> {
         if has_estimated && pass.eval.has_errors() && !walk.is_stopped() {
             return Err(EstimateFailed);
         }
+        if !pass.eval.has_errors() {
+            pass.eval.report(gathering::gather(sheet, &walk).err());
+        }
         let mut generated = None;
         let mut drafted = || {
             let (text, work) = drafts::write_file(sheet, pass, self.drafts.take()).unzip();
@@ -84,13 +88,13 @@ impl<'a> Planner<'a> {
             work.unwrap_or_default()
         };
         // Recovering a current object can depose another, so the deposed ones come last.
-        let mut rounds: [&mut dyn FnMut() -> Vec<Work>; 4] = [
+        let mut stages: [&mut dyn FnMut() -> Vec<Work>; 4] = [
             &mut || drafts::find_blockless(sheet, pass),
             &mut drafted,
             &mut || leftovers::current(sheet, pass),
             &mut || leftovers::deposed(sheet, pass),
         ];
-        for find_work in &mut rounds {
+        for find_work in &mut stages {
             if pass.eval.has_errors() {
                 return Ok(generated);
             }
@@ -101,6 +105,30 @@ impl<'a> Planner<'a> {
         }
         pass.eval.report(omissions::all(sheet, pass));
         Ok(generated)
+    }
+
+    /// Plans an instance, or lists it as waiting.
+    async fn attend(
+        &self,
+        walk: &Walk<'_, Self>,
+        declared: &Declared<'_>,
+    ) -> Result<(), Diagnostics> {
+        let (sheet, frame, resource) = (self.sheet, &*declared.block.frame, declared.resource);
+        if let Some(obstacle) = walk.obstacle(frame, resource.start) {
+            return Box::pin(estimates::postpone(sheet, declared, obstacle)).await;
+        }
+        if let Some(kept) = settled::keep(sheet, declared) {
+            return kept;
+        }
+        let obstacle = match obstacles::provisional(sheet, &declared.instance) {
+            Some(obstacle) if is_read_now(sheet, declared)? => obstacle,
+            _ => match self.plan_declared(declared).await {
+                Ok(()) => return Ok(()),
+                Err(errors) => obstacles::behind_errors(sheet, &declared.instance, errors)?,
+            },
+        };
+        walk.hold(frame, resource.end, &obstacle);
+        Box::pin(estimates::postpone(sheet, declared, obstacle)).await
     }
 
     async fn plan_declared(&self, declared: &Declared<'_>) -> Result<(), Diagnostics> {
@@ -123,9 +151,22 @@ impl<'a> Planner<'a> {
         match kind {
             Undeclared::Leftover(deposed) => {
                 instance.deposed = deposed.clone();
-                leftovers::plan(self.sheet, &instance).await
+                if let Err(errors) = leftovers::plan(self.sheet, &instance).await {
+                    let obstacle = obstacles::behind_errors(self.sheet, &instance, errors)?;
+                    estimates::postpone_deletion(self.sheet, &instance, obstacle);
+                }
+                Ok(())
             }
             Undeclared::Blockless => {
+                let is_ready = instance
+                    .server
+                    .configuration()
+                    .is_some_and(|it| it.is_wholly_known());
+                if !is_ready && self.sheet.request.defers {
+                    let detail = "Its provider's configuration is not known until apply. Apply \
+                                  what that rests on first, with -target.";
+                    return instance.fail("Cannot generate a block yet", detail);
+                }
                 let draft = drafts::draft(self.sheet, &instance).await?;
                 self.drafts.borrow_mut().extend(draft);
                 Ok(())
@@ -161,13 +202,42 @@ impl Phase for Planner<'_> {
         match work {
             Work::Declared(block, position) => {
                 let declared = Declared::at(walk.pass, &block, position, &slot);
-                self.plan_declared(&declared).await
+                self.attend(walk, &declared).await
             }
             Work::Undeclared(work) => {
                 let (address, provider, kind) = &*work;
                 let instance = Instance::stored(walk.pass, address.clone(), provider, &slot)?;
                 self.plan_undeclared(instance, kind).await
             }
+        }
+    }
+
+    fn postpone(
+        &self,
+        walk: &Walk<'_, Self>,
+        at: (&Frame, NodeId),
+        repetition: &Repetition,
+        errors: Diagnostics,
+    ) -> Result<(), Diagnostics> {
+        obstacles::unknown_keys(self.sheet, walk, at, repetition, errors)
+    }
+
+    fn admit(&self, walk: &Walk<'_, Self>, block: &BlockInstance) -> Result<(), Diagnostics> {
+        match self.sheet.request.defers {
+            true => obstacles::admit(self.sheet, walk, block),
+            false => Ok(()),
+        }
+    }
+
+    async fn configure(
+        &self,
+        walk: &Walk<'_, Self>,
+        node: NodeId,
+        provider: &DeclaredProvider<'_>,
+    ) -> Result<(), Diagnostics> {
+        match self.sheet.request.defers {
+            true => obstacles::configure(self.sheet, walk, node, provider).await,
+            false => provider.configure(false).await,
         }
     }
 
@@ -194,6 +264,12 @@ impl Phase for Planner<'_> {
         }
         Ok(())
     }
+}
+
+/// Whether it is a data source that a plan would read.
+fn is_read_now(sheet: &Worksheet<'_>, declared: &Declared<'_>) -> Result<bool, Diagnostics> {
+    Ok(declared.resource.address.resource.mode == Mode::Data
+        && data::read_is_put_off(sheet, declared, &declared.configuration()?).is_none())
 }
 
 /// Whether `state` has instances of `block` that it no longer declares.

@@ -3,17 +3,19 @@
 use firma_config::address::Target;
 
 use crate::eval::Terms;
-use crate::pass::terms_of;
+use crate::pass::{Settings, terms_of};
 use crate::plan::{Goal, Plan, PlanMode, PlanOptions};
 
 pub(crate) struct Request {
     pub(super) goal: Goal,
     pub(super) options: PlanOptions,
     pub(super) terms: Terms,
+    /// Whether something may wait for a later round.
+    pub(super) defers: bool,
 }
 
 impl Request {
-    pub(crate) fn new(goal: Goal, mut options: PlanOptions) -> Self {
+    pub(crate) fn new(goal: Goal, mut options: PlanOptions, settings: &Settings) -> Self {
         if let Goal::Import { address, .. } = &goal {
             options.refresh = false;
             options.targets = vec![Target::Instance(address.clone())];
@@ -27,6 +29,7 @@ impl Request {
             ..Terms::default()
         };
         Self {
+            defers: settings.finishes && goal.mode() == PlanMode::Normal,
             goal,
             options,
             terms,
@@ -44,6 +47,7 @@ impl Request {
                 ..PlanOptions::default()
             },
             terms: terms_of(earlier),
+            defers: false,
         }
     }
 

@@ -1,34 +1,76 @@
 //! `replace_triggered_by`.
 
-use firma_config::address::{AbsResource, InstanceKey};
+use firma_config::address::{AbsResource, InstanceKey, ResourceInstance};
 use firma_config::{Trigger, TriggerStep};
 use firma_syntax::{Diagnostic, Diagnostics, Expr};
 use firma_value::{Path, Step, Type, Value};
 
 use super::worksheet::Worksheet;
 use crate::eval::{Scope, instance_key};
-use crate::graph::unsupported_attribute;
+use crate::graph::{ResourceNode, unsupported_attribute};
 use crate::objects::Declared;
 use crate::plan::Action;
 
 const SUMMARY: &str = "Invalid replace_triggered_by expression";
 
-/// Whether something that the block's triggers name is planned to be updated or replaced.
+/// Whether something that the block's triggers name is planned to be updated or replaced, or was
+/// so in a run that did not get to this instance.
 pub(super) fn is_triggered(
     sheet: &Worksheet<'_>,
     declared: &Declared<'_>,
+    has_object: bool,
 ) -> Result<bool, Diagnostics> {
+    let (address, scope) = (&declared.instance.address, &declared.scope);
     let triggers = &declared.resource.block.lifecycle.replace_triggered_by;
-    triggers.iter().try_fold(false, |fired, trigger| {
-        Ok(fires(sheet, trigger, &declared.scope)? || fired)
-    })
+    let mut fired = Vec::new();
+    for trigger in triggers {
+        fired.extend(fires(sheet, trigger, scope)?.then(|| named(trigger, scope)));
+    }
+    if has_object && !triggers.is_empty() && declared.instance.pass.settings.finishes {
+        return Ok(owe(sheet, address, fired));
+    }
+    Ok(!fired.is_empty())
+}
+
+/// Remembers the replacement of an instance that waits, if the reason for it ends with this round.
+pub(super) fn owe_while_waiting(
+    sheet: &Worksheet<'_>,
+    (resource, scope): (&ResourceNode, &Scope<'_>),
+    address: &ResourceInstance,
+) {
+    let applies_at_once = sheet.request.options.goes_past_doubts;
+    if sheet.request.goal.replacements().contains(address) && !applies_at_once {
+        let detail =
+            format!("{address} waits for a later round, so this plan does not replace it.");
+        let warning = Diagnostic::warning("A replacement waits", detail);
+        (scope.eval).report([warning.hint("Give -replace to the next plan too.")]);
+    }
+    // A trigger that waits itself cannot be found, and fires in its own round.
+    let triggers = resource.block.lifecycle.replace_triggered_by.iter();
+    let fired = triggers.filter(|it| fires(sheet, it, scope).unwrap_or(false));
+    owe(sheet, address, fired.map(|it| named(it, scope)).collect());
+}
+
+/// Notes the replacement that `fired` or an earlier run asks for, and says whether there is one.
+fn owe(sheet: &Worksheet<'_>, address: &ResourceInstance, fired: Vec<AbsResource>) -> bool {
+    let triggers = match sheet.owed.contains(address) {
+        true => Vec::new(),
+        false if fired.is_empty() => return false,
+        false => fired,
+    };
+    (sheet.decisions.borrow_mut().owed).insert(address.clone(), triggers);
+    true
+}
+
+fn named(trigger: &Trigger, scope: &Scope<'_>) -> AbsResource {
+    AbsResource {
+        module: scope.frame.address.clone(),
+        resource: trigger.resource.clone(),
+    }
 }
 
 fn fires(sheet: &Worksheet<'_>, trigger: &Trigger, scope: &Scope<'_>) -> Result<bool, Diagnostics> {
-    let resource = AbsResource {
-        module: scope.frame.address.clone(),
-        resource: trigger.resource.clone(),
-    };
+    let resource = named(trigger, scope);
     let decisions = sheet.decisions.borrow();
     if trigger.key.is_none() && trigger.path.is_empty() {
         return Ok(decisions.updated.contains(&resource));

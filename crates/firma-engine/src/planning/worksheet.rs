@@ -1,7 +1,8 @@
 //! What the steps of one attempt at a plan work on.
 
 use std::cell::RefCell;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use firma_config::address::{Mode, ProviderConfig, ResourceInstance};
 use firma_syntax::{Diagnostic, Diagnostics};
@@ -14,6 +15,8 @@ use super::prior::{Prior, PriorState};
 use super::recovery::Recovery;
 use super::removals::Removals;
 use super::request::Request;
+use super::rounds::Backlog;
+use crate::graph::Targets;
 use crate::moves::Moves;
 use crate::objects::{Instance, reading, storage};
 use crate::plan::{Action, Change, Identities};
@@ -23,7 +26,11 @@ pub(super) struct Worksheet<'a> {
     pub(super) request: &'a Request,
     /// Whether stored objects are read again.
     pub(super) refreshes: bool,
+    /// What an earlier attempt has left waiting, and so has not read.
+    pub(super) unread: Targets<'a>,
     pub(super) coverage: Coverage<'a>,
+    /// The instances whose replacement an earlier run owes, by their present addresses.
+    pub(super) owed: &'a BTreeSet<ResourceInstance>,
     pub(super) moves: &'a Moves<'a>,
     /// The old address of each object that has moved.
     pub(super) origins: &'a BTreeMap<ResourceInstance, ResourceInstance>,
@@ -33,6 +40,7 @@ pub(super) struct Worksheet<'a> {
     pub(super) claims: Option<&'a Claims<'a>>,
     pub(super) state: PriorState,
     pub(super) decisions: RefCell<Decisions>,
+    pub(super) backlog: RefCell<Backlog>,
 }
 
 impl Worksheet<'_> {
@@ -48,7 +56,8 @@ impl Worksheet<'_> {
         &self,
         instance: &Instance<'_>,
     ) -> Result<Option<Prior>, Diagnostics> {
-        self.load(instance, self.refreshes).await
+        let is_unread = || self.request.options.refresh && self.unread.contains(&instance.address);
+        self.load(instance, self.refreshes || is_unread()).await
     }
 
     /// Like [`Self::prior`], with a choice of whether to `refresh`.
@@ -135,6 +144,15 @@ impl Worksheet<'_> {
         }
         self.decisions.borrow_mut().add(change);
         Ok(())
+    }
+
+    /// Leaves an output of the root module as it is stored.
+    pub(super) fn keep_output(&self, name: &Arc<str>) {
+        let (state, outputs) = (self.state.view(), &mut self.decisions.borrow_mut().outputs);
+        match state.outputs.get(name) {
+            Some(stored) => outputs.insert(name.clone(), stored.marked_value()),
+            None => outputs.remove(name),
+        };
     }
 
     fn note_drift(&self, instance: &Instance<'_>, before: Value, after: &Value) {

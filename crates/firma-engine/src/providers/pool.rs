@@ -71,6 +71,14 @@ impl Providers {
         Schemas(servers.values().map(entry).collect())
     }
 
+    /// Resets those that something has waited for. Kubernetes' would never look for a kind again
+    /// that it has once missed.
+    pub(crate) async fn reset_refusers(&self) {
+        let mut servers = Vec::from_iter(self.servers.borrow().values().cloned());
+        servers.retain(|it| it.has_refused());
+        join_all(servers.iter().map(|server| server.reset())).await;
+    }
+
     /// A provider that will not stop is no different from one that is slow to.
     pub(crate) async fn stop(&self) {
         let servers = Vec::from_iter(self.servers.borrow().values().cloned());

@@ -1,6 +1,6 @@
 //! A provider that has been started for one configuration.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -29,6 +29,8 @@ pub(crate) struct Server {
     instances: RefCell<Option<Servers>>,
     /// What it was last configured with.
     configured: RefCell<Option<Value>>,
+    /// Whether something waits because of an answer that it gave, and may remember.
+    has_refused: Cell<bool>,
 }
 
 impl Server {
@@ -44,6 +46,7 @@ impl Server {
             answers: RefCell::default(),
             instances: RefCell::default(),
             configured: RefCell::default(),
+            has_refused: Cell::new(false),
         }
     }
 
@@ -67,6 +70,22 @@ impl Server {
     /// Notes that it has taken `config`.
     pub(crate) fn note_configured(&self, config: Value) {
         self.configured.replace(Some(config));
+    }
+
+    /// Notes that something waits because of its answer.
+    pub(crate) fn note_refusal(&self) {
+        self.has_refused.set(true);
+    }
+
+    pub(super) fn has_refused(&self) -> bool {
+        self.has_refused.get()
+    }
+
+    /// Has the provider forget its configuration and what it has learnt.
+    pub(crate) async fn reset(&self) {
+        self.configured.take();
+        self.has_refused.set(false);
+        self.provider.reset().await;
     }
 
     /// Gives it the servers of its instances, by the `for_each` of its block.

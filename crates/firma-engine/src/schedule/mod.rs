@@ -102,8 +102,18 @@ impl<T> Schedule<T> {
     /// Adds a step that never becomes ready, and so holds back others until it is finished.
     pub(crate) fn add_gate(&mut self, task: T) -> StepId {
         let id = self.add(task);
-        self.steps[id.index()].waits_for = 1;
+        self.bar(id);
         id
+    }
+
+    /// Keeps a step that has not been taken from ever becoming ready.
+    pub(crate) fn bar(&mut self, step: StepId) {
+        self.steps[step.index()].waits_for += 1;
+    }
+
+    /// The steps that still wait for `step`.
+    pub(crate) fn dependents(&self, step: StepId) -> impl Iterator<Item = StepId> {
+        (self.steps[step.index()].dependents.iter()).map(|(then, _)| *then)
     }
 
     pub(crate) fn task(&self, step: StepId) -> &T {

@@ -125,7 +125,7 @@ impl<P: Phase> Walk<'_, P> {
                             scope: Scope::new(&self.pass.eval, &frame, &memo),
                             block: block.as_deref(),
                         };
-                        (step, attend(phase, provider).await)
+                        (step, attend(self, phase, node, provider).await)
                     })),
                     _ => self.conclude(step, self.evaluate(phase, &frame, node)),
                 },
@@ -150,6 +150,7 @@ impl<P: Phase> Walk<'_, P> {
         match result {
             Ok(()) => {
                 self.tell(step, StepNews::Done);
+                self.pass_hold(step, self.schedule().dependents(step));
                 self.schedule().finish(step);
             }
             Err(errors) => {

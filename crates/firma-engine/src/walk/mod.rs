@@ -2,6 +2,7 @@
 //! all that it needs is done. Its [`Phase`] says what is done about resources and providers.
 
 mod coordinator;
+mod holds;
 mod nodes;
 mod offline;
 mod provider_step;
@@ -9,16 +10,19 @@ mod provider_step;
 use std::cell::{Cell, RefCell, RefMut};
 use std::rc::Rc;
 
-use firma_config::Output;
 use firma_config::address::ModuleInstance;
+use firma_config::{Output, Repetition};
 use firma_syntax::{Diagnostic, Diagnostics};
 use firma_value::Value;
+use rustc_hash::FxHashMap;
 use tokio::sync::{Notify, Semaphore};
 
 use crate::eval::{BlockInstance, Frame};
 use crate::events::StepNews;
 use crate::graph::{Graph, Kind, ModuleId, Need, NodeId};
+use crate::objects::DeclaredProvider;
 use crate::pass::Pass;
+use crate::plan::Obstacle;
 use crate::providers::Server;
 use crate::schedule::{Schedule, Slot, StepId, Strength};
 pub(crate) use nodes::expansion_changed;
@@ -46,6 +50,33 @@ pub(crate) trait Phase: Sized {
         work: Self::Work,
         slot: Slot<'_>,
     ) -> Result<(), Diagnostics>;
+
+    /// Hears that the `repetition` of `node` is unknown. Either it holds the node, or it fails with
+    /// the `errors`.
+    fn postpone(
+        &self,
+        _walk: &Walk<'_, Self>,
+        (_frame, _node): (&Frame, NodeId),
+        _repetition: &Repetition,
+        errors: Diagnostics,
+    ) -> Result<(), Diagnostics> {
+        Err(errors)
+    }
+
+    /// May hold the start of a block, whose instances are decided.
+    fn admit(&self, _walk: &Walk<'_, Self>, _block: &BlockInstance) -> Result<(), Diagnostics> {
+        Ok(())
+    }
+
+    /// Configures the provider at `node`, or holds that node.
+    async fn configure(
+        &self,
+        _walk: &Walk<'_, Self>,
+        _node: NodeId,
+        provider: &DeclaredProvider<'_>,
+    ) -> Result<(), Diagnostics> {
+        provider.configure(false).await
+    }
 
     /// What is done about a provider configuration, or about one instance of it.
     fn use_of(&self, _graph: &Graph, _server: &Server) -> ProviderUse {
@@ -92,6 +123,7 @@ pub(crate) struct Walk<'a, P: Phase> {
     halted: Cell<bool>,
     /// Tells the coordinator that steps have become ready while none has finished.
     loosened: Notify,
+    holds: RefCell<FxHashMap<StepId, Rc<Obstacle>>>,
 }
 
 impl<'a, P: Phase> Walk<'a, P> {
@@ -103,6 +135,7 @@ impl<'a, P: Phase> Walk<'a, P> {
             slots: Semaphore::new(parallelism.min(Semaphore::MAX_PERMITS)),
             halted: Cell::new(false),
             loosened: Notify::new(),
+            holds: RefCell::default(),
         }
     }
 
@@ -182,6 +215,7 @@ impl<'a, P: Phase> Walk<'a, P> {
                     let first = narrow(owner, need);
                     let first = first.unwrap_or_else(|| owner.step(graph, need.node));
                     schedule.order(first, step, Strength::Required);
+                    self.pass_hold(first, [step]);
                 }
             }
             if let (Some(parent), Some(caller)) = (&frame.parent, &module.caller) {

@@ -3,12 +3,14 @@
 use std::fmt;
 use std::rc::Rc;
 
+use firma_config::Repetition;
 use firma_config::address::Mode;
 use firma_lang::Memo;
 use firma_syntax::{Diagnostic, Diagnostics};
+use firma_value::Value;
 
 use super::{Phase, Task, Walk};
-use crate::eval::{BlockInstance, Frame, Group, Scope};
+use crate::eval::{BlockInstance, Expansion, Flaw, Frame, Group, Scope};
 use crate::graph::{Kind, ModuleId, NodeId, ResourceNode};
 
 /// The most steps that one walk may have. An instance of a resource is a step or two, and an
@@ -18,6 +20,28 @@ const MAX_STEPS: usize = 5_000_000;
 impl<P: Phase> Walk<'_, P> {
     /// Runs a node that needs no provider.
     pub(super) fn evaluate(
+        &self,
+        phase: &P,
+        frame: &Rc<Frame>,
+        node: NodeId,
+    ) -> Result<(), Diagnostics> {
+        let graph = self.pass.graph;
+        if !P::IS_LIVE || self.obstacle(frame, node).is_none() || !frame.is_uncertain(graph) {
+            return self.evaluate_strictly(phase, frame, node);
+        }
+        // The module may turn out to have no instance, and then nothing in it is wrong.
+        match graph.node(node).kind {
+            Kind::Check(_) => {}
+            _ if self.evaluate_strictly(phase, frame, node).is_ok() => {}
+            Kind::ResourceStart(_) | Kind::CallStart(_) => {
+                frame.set_group(graph, node, Rc::new(Group::new(Expansion::Unknown)));
+            }
+            _ => frame.set_value(graph, node, Value::dynamic()),
+        }
+        Ok(())
+    }
+
+    fn evaluate_strictly(
         &self,
         phase: &P,
         frame: &Rc<Frame>,
@@ -40,7 +64,7 @@ impl<P: Phase> Walk<'_, P> {
             }
             Kind::Check(check) => return scope.assert(check),
             Kind::Triggers(_) => return Ok(()),
-            Kind::CallStart(child) => return self.start_call(&scope, frame, *child),
+            Kind::CallStart(child) => return self.start_call(phase, &scope, frame, *child),
             Kind::Provider(..) | Kind::ResourceEnd(_) | Kind::CallOutput(..) | Kind::CallEnd(_) => {
                 return Ok(());
             }
@@ -50,6 +74,22 @@ impl<P: Phase> Walk<'_, P> {
         Ok(())
     }
 
+    fn expand(
+        &self,
+        phase: &P,
+        scope: &Scope<'_>,
+        start: NodeId,
+        repetition: &Repetition,
+    ) -> Result<Expansion, Diagnostics> {
+        match scope.expand(repetition) {
+            Err(Flaw::Unknown(errors)) => {
+                phase.postpone(self, (scope.frame, start), repetition, errors)?;
+                Ok(Expansion::sample(repetition))
+            }
+            expansion => Ok(expansion?),
+        }
+    }
+
     fn start_resource(
         &self,
         phase: &P,
@@ -57,7 +97,7 @@ impl<P: Phase> Walk<'_, P> {
         frame: &Rc<Frame>,
         resource: &ResourceNode,
     ) -> Result<(), Diagnostics> {
-        let expansion = scope.expand(&resource.block.repetition)?;
+        let expansion = self.expand(phase, scope, resource.start, &resource.block.repetition)?;
         self.make_room(expansion.len())
             .map_err(|error| error.at(&resource.block.span))?;
         let group = Rc::new(Group::new(expansion));
@@ -67,9 +107,13 @@ impl<P: Phase> Walk<'_, P> {
             resource: resource.id,
             group,
         };
-        block.choose_servers(&self.pass.eval)?;
+        phase.admit(self, &block)?;
+        let waits = self.obstacle(frame, resource.start).is_some();
+        if !waits {
+            block.choose_servers(&self.pass.eval)?;
+        }
         match resource.address.resource.mode {
-            Mode::Ephemeral if P::IS_LIVE && phase.brings_up(resource.end) => {
+            Mode::Ephemeral if P::IS_LIVE && !waits && phase.brings_up(resource.end) => {
                 self.add_tasks(&block, |position| Task::Open(block.clone(), position));
                 Ok(())
             }
@@ -80,6 +124,7 @@ impl<P: Phase> Walk<'_, P> {
 
     fn start_call(
         &self,
+        phase: &P,
         scope: &Scope<'_>,
         frame: &Rc<Frame>,
         child: ModuleId,
@@ -89,7 +134,7 @@ impl<P: Phase> Walk<'_, P> {
             return Ok(());
         };
         let call = &caller.call;
-        let expansion = scope.expand(&call.repetition)?;
+        let expansion = self.expand(phase, scope, caller.start, &call.repetition)?;
         for position in 0..expansion.len() {
             let address = frame
                 .address

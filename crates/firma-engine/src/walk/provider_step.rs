@@ -6,29 +6,41 @@
 use firma_syntax::{Diagnostic, Diagnostics};
 use futures_util::future::join_all;
 
-use super::{Phase, ProviderUse};
+use super::{Phase, ProviderUse, Walk};
+use crate::eval::Flaw;
+use crate::graph::NodeId;
 use crate::objects::DeclaredProvider;
 
 /// Each instance of a provider is a process.
 const MAX_INSTANCES: usize = 500;
 
 /// Does what `phase` does about a provider, for each instance of its block.
-pub(super) async fn attend(
-    phase: &impl Phase,
+pub(super) async fn attend<P: Phase>(
+    walk: &Walk<'_, P>,
+    phase: &P,
+    node: NodeId,
     provider: DeclaredProvider<'_>,
 ) -> Result<(), Diagnostics> {
-    let (pass, server) = (provider.pass, provider.server);
+    let (pass, server, frame) = (provider.pass, provider.server, provider.scope.frame);
+    if walk.obstacle(frame, node).is_some() {
+        return Ok(());
+    }
     let Some(repeated) = provider.block.filter(|it| it.repetition.has_keys()) else {
-        return ready(phase, provider).await;
+        return ready(walk, phase, node, provider).await;
     };
-    let expansion = provider.scope.expand(&repeated.repetition)?;
+    let expansion = match provider.scope.expand(&repeated.repetition) {
+        Err(Flaw::Unknown(errors)) => {
+            return phase.postpone(walk, (frame, node), &repeated.repetition, errors);
+        }
+        expansion => expansion?,
+    };
     let instance_at = |position, server| DeclaredProvider {
         scope: provider.scope.clone().within(expansion.iteration(position)),
         server,
         ..provider
     };
     if pass.eval.terms.for_any_inputs {
-        return ready(phase, instance_at(0, server)).await;
+        return ready(walk, phase, node, instance_at(0, server)).await;
     }
     if expansion.len() > MAX_INSTANCES {
         let detail =
@@ -40,7 +52,7 @@ pub(super) async fn attend(
     let instances = pass.context.providers.serve(addresses.collect()).await?;
     let attended = instances.values().filter_map(|instance| {
         let position = expansion.position(instance.address.key.as_ref())?;
-        Some(ready(phase, instance_at(position, instance)))
+        Some(ready(walk, phase, node, instance_at(position, instance)))
     });
     let errors = join_all(attended).await.into_iter().filter_map(Result::err);
     let errors: Diagnostics = errors.flatten().collect();
@@ -48,10 +60,15 @@ pub(super) async fn attend(
     errors.into_result(())
 }
 
-async fn ready(phase: &impl Phase, provider: DeclaredProvider<'_>) -> Result<(), Diagnostics> {
+async fn ready<P: Phase>(
+    walk: &Walk<'_, P>,
+    phase: &P,
+    node: NodeId,
+    provider: DeclaredProvider<'_>,
+) -> Result<(), Diagnostics> {
     let pass = provider.pass;
     match phase.use_of(pass.graph, provider.server) {
-        ProviderUse::Configure => provider.configure().await?,
+        ProviderUse::Configure => phase.configure(walk, node, &provider).await?,
         // A module on its own may leave the provider's configuration to its caller.
         ProviderUse::Check if provider.block.is_some_and(|it| !it.body.is_empty()) => {
             let checked = provider.check().await;

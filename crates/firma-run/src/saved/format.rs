@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use firma_config::address::{
-    ModuleInstance, ProviderConfig, ProviderSource, ResourceInstance, Target,
+    AbsResource, ModuleInstance, ProviderConfig, ProviderSource, ResourceInstance, Target,
 };
 use firma_config::{ActionEvent, Snapshot};
 use firma_converge::ownership::Ledger;
@@ -20,7 +20,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_with::{As, DeserializeAs, Same, SerializeAs};
 
 pub(super) const FORMAT: u32 = 3;
-/// The same, without notes.
+/// The same, without notes and rounds.
 pub(super) const OLDEST_FORMAT: u32 = 2;
 
 /// What every format has.
@@ -86,6 +86,72 @@ struct Plan {
     /// Only a run that applies at once makes a plan with any.
     #[serde(skip)]
     doubts: engine::Doubts,
+    #[serde(default, with = "Waiting")]
+    waiting: engine::Waiting,
+    #[serde(default, with = "As::<Vec<Owed>>")]
+    owed: Vec<engine::Owed>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "engine::Waiting")]
+struct Waiting {
+    #[serde(with = "As::<Vec<Postponed>>")]
+    groups: Vec<engine::Postponed>,
+    held: Vec<Target>,
+    old_objects: BTreeSet<ResourceInstance>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "engine::Postponed")]
+struct Postponed {
+    #[serde(with = "Obstacle")]
+    obstacle: engine::Obstacle,
+    #[serde(with = "As::<Vec<Deferred>>")]
+    changes: Vec<engine::Deferred>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "engine::Obstacle")]
+struct Obstacle {
+    subject: String,
+    #[serde(with = "ObstacleKind")]
+    kind: engine::ObstacleKind,
+    awaited: Vec<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "engine::ObstacleKind", rename_all = "snake_case")]
+enum ObstacleKind {
+    UnknownKeys(String),
+    UnknownImport,
+    UnknownProvider(ProviderConfig),
+    Deferred(#[serde(with = "Deferral")] engine::Deferral),
+    Refused(String),
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "engine::Deferral", rename_all = "snake_case")]
+enum Deferral {
+    ArgumentsUnknown,
+    ProviderUnknown,
+    PrerequisiteAbsent,
+    Unexplained,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "engine::Deferred")]
+struct Deferred {
+    address: String,
+    #[serde(with = "Change")]
+    change: engine::Change,
+    existing: usize,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "engine::Owed")]
+struct Owed {
+    address: ResourceInstance,
+    triggers: Vec<AbsResource>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -220,3 +286,4 @@ macro_rules! in_collections {
 }
 
 in_collections!(Change, Reason, Importing, OutputChange, Invocation, Trigger);
+in_collections!(Postponed, Deferred, Owed);

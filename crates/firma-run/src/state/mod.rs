@@ -7,6 +7,7 @@ mod locking;
 mod migration;
 mod open;
 mod opener;
+mod owed;
 mod pulse;
 mod redirection;
 mod rescue;

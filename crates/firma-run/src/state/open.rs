@@ -119,6 +119,7 @@ impl OpenState {
         let remembered = self.journal.remember_missing(&plan.prior_state).await;
         diagnostics.take(remembered.map_err(|error| self.explain(&error.into())))?;
         diagnostics.take(self.save(&plan.prior_state).await)?;
+        diagnostics.take(self.note_owed(plan).await)?;
         let done = Interrupt::default();
         let apply = async {
             let applied = engine.apply(plan, self, diagnostics).await;
@@ -127,6 +128,7 @@ impl OpenState {
         };
         let (applied, ()) = tokio::join!(apply, self.save_at_intervals(&done));
         diagnostics.take(self.finish(&applied.state).await);
+        diagnostics.take(self.review_owed(plan, &applied.state).await);
         Some(applied)
     }
 

@@ -8,7 +8,7 @@ use firma_state::State;
 use firma_syntax::Diagnostic;
 
 use super::document::{Json, Object};
-use super::{actions, names, plan, values};
+use super::{actions, names, plan, values, waiting};
 use crate::diagnostic::{distinct, json_entry};
 
 /// The version of firma's own events.
@@ -123,7 +123,7 @@ pub fn planned(plan: &Plan) -> String {
         .map(planned_change);
     let changes: String = plan.drift.iter().map(drift).chain(changes).collect();
     let invocations: String = plan.invocations.iter().map(actions::planned).collect();
-    changes + &invocations + &summary(&message, tally, "plan") + &outputs
+    changes + &invocations + &waiting::events(plan) + &summary(&message, tally, "plan") + &outputs
 }
 
 /// The end of an apply that succeeded: its counts, the `converged` event, and the outputs.
@@ -133,6 +133,19 @@ pub fn completion(mode: PlanMode, tally: Tally, state: &State, converged: &str) 
         return summary(&message, tally, "destroy") + converged;
     }
     summary(&message, tally, "apply") + converged + &closing_outputs(state)
+}
+
+/// The end of a round that has left work.
+pub fn round_completion(plan: &Plan, tally: Tally) -> String {
+    let left = Vec::from_iter(crate::closing::what_is_left(plan));
+    event(
+        "info",
+        "round_complete",
+        &crate::closing::round_counts(tally),
+    )
+    .with("changes", counts(tally, "apply"))
+    .list("left", left.iter().map(String::as_str))
+    .line()
 }
 
 /// The outputs with which an apply or a refresh ends.
@@ -179,16 +192,19 @@ fn importing(importing: &Importing) -> Object {
 }
 
 fn summary(message: &str, tally: Tally, operation: &str) -> String {
-    let counts = Object::new()
+    event("info", "change_summary", message)
+        .with("changes", counts(tally, operation))
+        .line()
+}
+
+fn counts(tally: Tally, operation: &str) -> Object {
+    Object::new()
         .with("add", tally.add)
         .with("change", tally.change)
         .with("import", tally.import)
         .with("remove", tally.destroy)
         .with("action_invocation", tally.invoke)
-        .with("operation", operation);
-    event("info", "change_summary", message)
-        .with("changes", counts)
-        .line()
+        .with("operation", operation)
 }
 
 fn outputs<'a>(entries: impl ExactSizeIterator<Item = (&'a str, Object)>) -> String {

@@ -13,9 +13,11 @@ mod plan;
 mod state;
 mod testing;
 mod values;
+mod waiting;
 
 pub use events::{
-    changes, closing_outputs, completion, diagnostics, init_output, log, planned, version,
+    changes, closing_outputs, completion, diagnostics, init_output, log, planned, round_completion,
+    version,
 };
 pub use functions::functions;
 pub use hooks::Hooks;

@@ -1,5 +1,7 @@
 //! A saved plan, as `show -json` prints it.
 
+use std::fmt::Display;
+
 use firma_config::address::Mode;
 use firma_config::{Config, Version};
 use firma_engine::{Action, Change, OutputChange, Plan, Schemas};
@@ -8,8 +10,8 @@ use firma_syntax::Diagnostics;
 use firma_value::Value;
 
 use super::document::{Json, Object};
-use super::state::{ModuleTree, identification};
-use super::{actions, checks, configuration, names, state, values};
+use super::state::{ModuleTree, identification, identified_as};
+use super::{actions, checks, configuration, names, state, values, waiting};
 
 /// `plan` with the configuration that it was made from, sensitive values included.
 pub fn plan(plan: &Plan, config: &Config, schemas: &Schemas) -> Result<String, Diagnostics> {
@@ -31,6 +33,7 @@ pub fn plan(plan: &Plan, config: &Config, schemas: &Schemas) -> Result<String, D
         .with("planned_values", planned_values(plan, schemas))
         .list("resource_drift", drift)
         .list("resource_changes", changes)
+        .list("deferred_changes", waiting::in_plan(plan))
         .with_some("output_changes", Object::from_iter(outputs).filled())
         .with_some("prior_state", prior_state)
         .with("configuration", configuration::document(config, schemas))
@@ -42,7 +45,7 @@ pub fn plan(plan: &Plan, config: &Config, schemas: &Schemas) -> Result<String, D
         .with_some("checks", checks::list(&plan.checks))
         .with("timestamp", plan.timestamp.as_str())
         .with("applyable", plan.has_changes())
-        .with("complete", !plan.is_partial())
+        .with("complete", !plan.is_partial() && plan.waiting.is_empty())
         .with("errored", false);
     errors.into_result(document.line())
 }
@@ -113,6 +116,11 @@ fn planned_values(plan: &Plan, schemas: &Schemas) -> Object {
 }
 
 pub(super) fn resource_change(change: &Change) -> Object {
+    addressed_change(change, &change.address)
+}
+
+/// `change`, under another spelling of its address.
+pub(super) fn addressed_change(change: &Change, address: impl Display) -> Object {
     let Change { before, after, .. } = change;
     let unknown = match after.is_wholly_known() {
         true => Object::new().into(),
@@ -138,7 +146,7 @@ pub(super) fn resource_change(change: &Change) -> Object {
             change.identities.after.as_ref().map(values::known),
         );
     let module = Some(&change.address.module).filter(|module| !module.is_root());
-    identification(&change.address, &change.provider)
+    identified_as(address, &change.address, &change.provider)
         .with_some(
             "previous_address",
             change.moved_from.as_ref().map(Json::text),

@@ -73,8 +73,17 @@ fn with_records(entry: Object, object: &StoredObject) -> Object {
 
 /// The properties that name an instance, in a state and in a plan.
 pub(super) fn identification(address: &ResourceInstance, provider: &ProviderConfig) -> Object {
+    identified_as(address, address, provider)
+}
+
+/// The same, under another spelling of the address.
+pub(super) fn identified_as(
+    spelling: impl std::fmt::Display,
+    address: &ResourceInstance,
+    provider: &ProviderConfig,
+) -> Object {
     Object::new()
-        .with("address", Json::text(address))
+        .with("address", Json::text(spelling))
         .with("mode", names::mode(address.resource.mode))
         .with("type", &*address.resource.type_name)
         .with("name", &*address.resource.name)

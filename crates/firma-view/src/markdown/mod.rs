@@ -8,7 +8,7 @@ use firma_engine::{Action, Change, Plan, PlanMode, Schemas};
 use self::quoting::{block, code};
 use crate::diff::Printer;
 use crate::text::{counted, printable};
-use crate::{Paint, Style, actions, drift, plan, progress};
+use crate::{Paint, Style, actions, drift, plan, progress, waiting};
 
 /// GitHub takes 65,536 characters in a comment. The rest is for what a pipeline adds.
 const MOST_BYTES: usize = 60_000;
@@ -16,6 +16,8 @@ const MOST_BYTES: usize = 60_000;
 const RESERVE: usize = 2_000;
 /// A list of what loses no object has no more items than this.
 const MOST_HARMLESS: usize = 50;
+/// Nor has the list of what waits for one reason.
+const MOST_WAITING: usize = 10;
 
 /// Colour tells the signs of edits from the same characters in a value.
 const COLOURED: Style = Style {
@@ -41,6 +43,7 @@ pub fn markdown(plan: &Plan, schemas: &Schemas) -> String {
         page.changes(changes, usize::MAX, limit);
     }
     page.overlaps(plan);
+    page.waiting(plan);
     for changes in harmless {
         page.changes(changes, MOST_HARMLESS, MOST_BYTES - RESERVE);
     }
@@ -59,6 +62,9 @@ fn heading(plan: &Plan) -> String {
     };
     if plan.is_partial() {
         text += "\nThis plan was made with `-target` or `-exclude`, and may leave changes out.\n";
+    }
+    if !plan.waiting.is_empty() {
+        text += "\nThis plan is one round of the change, and leaves work for a later one.\n";
     }
     text
 }
@@ -124,6 +130,32 @@ impl Page {
         });
         let limit = MOST_BYTES - RESERVE;
         self.list("Ownership warnings", overlaps.len(), items, limit);
+    }
+
+    fn waiting(&mut self, plan: &Plan) {
+        let groups = &plan.waiting.groups;
+        let items = groups.iter().take(MOST_HARMLESS).map(|group| {
+            let mut item = format!("- {}\n", waiting::reason(&group.obstacle, code));
+            for deferred in group.changes.iter().take(MOST_WAITING) {
+                item += &format!(
+                    "  - {} {}",
+                    code(&deferred.address),
+                    waiting::fate(plan, deferred)
+                );
+                item.extend(waiting::left_alone(deferred).map(|it| format!("; {it}")));
+                item.push('\n');
+            }
+            match group.changes.len().saturating_sub(MOST_WAITING) {
+                0 => item,
+                more => format!("{item}  - … and {more} more\n"),
+            }
+        });
+        self.list(
+            "Waits for a later round",
+            groups.len(),
+            items,
+            MOST_BYTES - RESERVE,
+        );
     }
 
     /// Lists what is no change to an instance.

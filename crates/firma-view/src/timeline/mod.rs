@@ -111,7 +111,7 @@ impl Timeline {
         record.sleep_types = sleep_types;
     }
 
-    /// Hears of the plan that is to be applied.
+    /// Hears of the plan that is to be applied, in each round.
     pub fn planned(&self, plan: &Plan) {
         let record = &mut *self.record.borrow_mut();
         let Some(secrets) = &record.secrets else {
@@ -124,8 +124,10 @@ impl Timeline {
         let changes = plan.changes.iter();
         let idle = changes.filter(|it| it.action == Action::NoOp && record.is_sleep(&it.address));
         let idle_sleeps = idle.map(|it| it.address.to_string()).collect();
+        let mut tally = plan.tally();
+        tally += record.planned.take().unwrap_or_default().tally;
         record.planned = Some(Planned {
-            tally: plan.tally(),
+            tally,
             overlaps: plan.overlaps(),
             idle_sleeps,
         });

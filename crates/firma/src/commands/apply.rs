@@ -2,18 +2,21 @@
 
 use std::path::{Path, PathBuf};
 
-use firma_engine::{Plan, PlanMode};
+use firma_engine::{Applied, Plan, PlanMode, Tally};
 use firma_run::{Access, Run, RunPlan, SavedPlan};
 use firma_syntax::{Diagnostic, Diagnostics};
 use firma_view::Stage;
 
 use super::first_init::{self, Oversight};
-use super::operation::{prepare, show_plan};
+use super::operation::{prepare, show_next_round, show_plan};
 use super::{Execute, Outcome, Reach};
 use crate::arguments::Operation;
 use crate::context::Context;
 use crate::prompt;
 use crate::report_file::ReportFile;
+
+/// The exit code of a saved plan that has left work for another round.
+const WORK_LEFT: u8 = 3;
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Apply {
@@ -48,7 +51,11 @@ pub(crate) struct Destroy {
     operation: Operation,
 }
 
-async fn run(arguments: &Apply, context: &Context, diagnostics: &mut Diagnostics) -> Option<()> {
+async fn run(
+    arguments: &Apply,
+    context: &Context,
+    diagnostics: &mut Diagnostics,
+) -> Option<Outcome> {
     let (command, title) = match arguments.destroy {
         true => ("destroy", "Destroy"),
         false => ("apply", "Apply"),
@@ -58,7 +65,7 @@ async fn run(arguments: &Apply, context: &Context, diagnostics: &mut Diagnostics
     let report = diagnostics.take(report.map(|it| ReportFile::create(it, context)).transpose())?;
     let result = match &arguments.saved_plan {
         Some(path) => apply_saved(path, arguments, context, diagnostics).await,
-        None => plan_and_apply(arguments, context, diagnostics).await,
+        None => (plan_and_apply(arguments, context, diagnostics).await).map(|()| Outcome::Done),
     };
     if let Some(report) = report {
         let written = report.write(context, title, result.is_some(), diagnostics);
@@ -87,17 +94,64 @@ async fn plan_and_apply(
         prepare(context, options, arguments.destroy, oversight, diagnostics).await?;
     let work = async |run: &mut Run, diagnostics: &mut Diagnostics| {
         let plan = show_plan(context, run, request, diagnostics).await?;
-        let approval = approve(context, &plan, arguments.auto_approve);
-        if !diagnostics.take(run.keep_alive(approval).await)? {
-            context.terminal.print(match plan.mode {
-                PlanMode::Normal | PlanMode::RefreshOnly => "Apply cancelled.\n",
-                PlanMode::Destroy => "Destroy cancelled.\n",
-            });
+        if !is_approved(context, run, &plan, arguments, diagnostics).await? {
             return None;
         }
-        carry_out(context, run, &plan, arguments, diagnostics).await
+        let finished = in_rounds(context, run, plan, arguments, diagnostics).await;
+        let Some((plans, applied)) = finished else {
+            context.reporter.unfinished();
+            return None;
+        };
+        complete(context, &applied, arguments);
+        verify(context, run, (&plans, &applied), arguments, diagnostics).await
     };
     (context.with_run(&project, Access::Write, diagnostics, work)).await
+}
+
+/// Applies `plan`, and then shows and applies each further round that is approved. Gives all the
+/// plans, and the last result with the counts of all.
+async fn in_rounds(
+    context: &Context,
+    run: &mut Run,
+    mut plan: RunPlan,
+    arguments: &Apply,
+    diagnostics: &mut Diagnostics,
+) -> Option<(Vec<RunPlan>, Applied)> {
+    let (mut plans, mut tally) = (Vec::new(), Tally::default());
+    loop {
+        let applied = carry_out(context, run, &plan, diagnostics).await?;
+        tally += applied.tally;
+        if !run.has_work_left() {
+            plans.push(plan);
+            return Some((plans, Applied { tally, ..applied }));
+        }
+        context.reporter.round_completed(&plan, &applied);
+        plans.push(plan);
+        (context.terminal).print(&format!("\nPlanning round {}...\n", plans.len() + 1));
+        plan = show_next_round(context, run, diagnostics).await?;
+        if !is_approved(context, run, &plan, arguments, diagnostics).await? {
+            return None;
+        }
+    }
+}
+
+/// Says so if the plan is turned down.
+async fn is_approved(
+    context: &Context,
+    run: &Run,
+    plan: &Plan,
+    arguments: &Apply,
+    diagnostics: &mut Diagnostics,
+) -> Option<bool> {
+    let approval = approve(context, plan, arguments.auto_approve);
+    let is_approved = diagnostics.take(run.keep_alive(approval).await)?;
+    if !is_approved {
+        context.terminal.print(match plan.mode {
+            PlanMode::Normal | PlanMode::RefreshOnly => "Apply cancelled.\n",
+            PlanMode::Destroy => "Destroy cancelled.\n",
+        });
+    }
+    Some(is_approved)
 }
 
 /// Whether to go on. An approval also confirms a backend that no `init` has chosen.
@@ -117,7 +171,7 @@ async fn apply_saved(
     arguments: &Apply,
     context: &Context,
     diagnostics: &mut Diagnostics,
-) -> Option<()> {
+) -> Option<Outcome> {
     let (folder, options) = (&context.folder, &arguments.operation);
     let saved = diagnostics.take(SavedPlan::read(&folder.environment, path))?;
     let saved = diagnostics.take(saved.ok_or_else(|| not_a_plan(path)))?;
@@ -128,7 +182,23 @@ async fn apply_saved(
     let work = async |run: &mut Run, diagnostics: &mut Diagnostics| {
         let plan = diagnostics.take(run.resume(saved).await)?;
         context.watch.planned(&plan);
-        carry_out(context, run, &plan, arguments, diagnostics).await
+        let Some(applied) = carry_out(context, run, &plan, diagnostics).await else {
+            context.reporter.unfinished();
+            return None;
+        };
+        let has_work_left = run.has_work_left();
+        if has_work_left {
+            context.reporter.round_completed(&plan, &applied);
+            context.reporter.unfinished();
+            (context.terminal).paragraph("A saved plan is one round. Plan again for the next.");
+        } else {
+            complete(context, &applied, arguments);
+        }
+        verify(context, run, (&[plan], &applied), arguments, diagnostics).await?;
+        Some(match has_work_left {
+            true => Outcome::Code(WORK_LEFT),
+            false => Outcome::Done,
+        })
     };
     (context.with_run(&project, Access::Write, diagnostics, work)).await
 }
@@ -137,28 +207,38 @@ async fn carry_out(
     context: &Context,
     run: &mut Run,
     plan: &RunPlan,
-    arguments: &Apply,
     diagnostics: &mut Diagnostics,
-) -> Option<()> {
+) -> Option<Applied> {
     let stage = context.watch.enter(Stage::Apply);
-    let applied = diagnostics.take(run.apply(plan).await);
+    let applied = diagnostics.take(run.apply(plan).await)?;
     drop(stage);
-    let Some(applied) = applied else {
-        context.reporter.failed();
-        return None;
-    };
     diagnostics.extend(run.take_warnings());
     context.terminal.report(diagnostics);
+    Some(applied)
+}
+
+fn complete(context: &Context, applied: &Applied, arguments: &Apply) {
     // As in Terraform, the closing line follows the command, whatever a saved plan aims at.
     let mode = match arguments.destroy {
         true => PlanMode::Destroy,
         false => PlanMode::Normal,
     };
-    context.reporter.completed(mode, &applied);
+    context.reporter.completed(mode, applied);
+}
+
+async fn verify(
+    context: &Context,
+    run: &mut Run,
+    (plans, applied): (&[RunPlan], &Applied),
+    arguments: &Apply,
+    diagnostics: &mut Diagnostics,
+) -> Option<()> {
     if arguments.verify {
         context.terminal.print("\nVerifying what was written...\n");
         let _stage = context.watch.enter(Stage::Verify);
-        diagnostics.take(run.verify(plan, &applied).await)?;
+        for plan in plans {
+            diagnostics.take(run.verify(plan, applied).await)?;
+        }
         (context.terminal).print("Verified: another apply would change none of it.\n");
     }
     Some(())
@@ -205,8 +285,7 @@ impl Execute for Apply {
     }
 
     async fn execute(self, context: &Context, diagnostics: &mut Diagnostics) -> Option<Outcome> {
-        run(&self, context, diagnostics).await?;
-        Some(Outcome::Done)
+        run(&self, context, diagnostics).await
     }
 }
 

@@ -9,6 +9,7 @@ use super::misspelling;
 use crate::arguments::Operation;
 use crate::context::Context;
 use crate::prompt;
+use crate::watch::InStage;
 
 /// Loads the working directory's configuration, and gathers the values of its variables.
 pub(super) async fn prepare(
@@ -48,6 +49,26 @@ pub(super) async fn show_plan(
     diagnostics.extend(misspelling::of_request(&request, run));
     let stage = context.watch.enter(Stage::Plan);
     let plan = diagnostics.take(run.plan(request).await)?;
+    show(context, run, (plan, stage), diagnostics).await
+}
+
+/// The same for the work that the last apply has left.
+pub(super) async fn show_next_round(
+    context: &Context,
+    run: &mut Run,
+    diagnostics: &mut Diagnostics,
+) -> Option<RunPlan> {
+    let stage = context.watch.enter(Stage::Plan);
+    let plan = diagnostics.take(run.next_round().await)??;
+    show(context, run, (plan, stage), diagnostics).await
+}
+
+async fn show(
+    context: &Context,
+    run: &mut Run,
+    (plan, stage): (RunPlan, InStage<'_>),
+    diagnostics: &mut Diagnostics,
+) -> Option<RunPlan> {
     let schemas = diagnostics.take(run.schemas(&plan.prior_state).await)?;
     drop(stage);
     context.watch.planned(&plan);

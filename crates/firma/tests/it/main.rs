@@ -23,6 +23,7 @@ mod project;
 mod provisioning;
 mod recovery;
 mod released;
+mod rounds;
 mod saved_files;
 mod saved_plans;
 mod secrets;

@@ -102,8 +102,7 @@ impl Project {
     /// Runs a line with `input`, and adds it to the transcript. `!` marks standard error.
     pub(crate) fn answer(&mut self, line: &str, input: &str) {
         let running = self.start(line);
-        let mut stdin = running.child.stdin.as_ref().unwrap();
-        stdin.write_all(input.as_bytes()).unwrap();
+        running.say(input);
         let Ended {
             code,
             stdout,
@@ -244,6 +243,11 @@ impl Running {
                 self.seen
             );
         }
+    }
+
+    pub(crate) fn say(&self, text: &str) {
+        let mut stdin = self.child.stdin.as_ref().unwrap();
+        stdin.write_all(text.as_bytes()).unwrap();
     }
 
     pub(crate) fn signal(&self, signal: Signal) {

@@ -1,0 +1,68 @@
+//! Which resources give an expression or a node its value.
+
+use std::collections::BTreeSet;
+
+use firma_config::Reference;
+use firma_config::address::Mode;
+use firma_syntax::Expr;
+use rustc_hash::FxHashSet;
+
+use super::link::need_of;
+use super::{Graph, Kind, ModuleId, NodeId, ResourceId};
+
+impl Graph {
+    /// The nodes that `expr`, which stands in `module`, refers to.
+    pub(crate) fn named_by(&self, module: ModuleId, expr: &Expr) -> Vec<NodeId> {
+        let references = expr.traversals().into_iter();
+        let references = references.filter_map(|it| Reference::parse(it).ok());
+        let needs = references.filter_map(|it| need_of(self, module, &it.subject));
+        needs.map(|need| need.node).collect()
+    }
+
+    /// The nearest resources behind `nodes` that `accept` takes, with no other stored one between.
+    ///
+    /// A module's `for_each` and `depends_on` stand behind all that is in it, so they are followed
+    /// only if nothing else is found.
+    pub(crate) fn sources(
+        &self,
+        nodes: &[NodeId],
+        accept: impl Fn(ResourceId) -> bool,
+    ) -> BTreeSet<ResourceId> {
+        let search = |follows_calls: bool| {
+            let (mut pending, mut seen) = (nodes.to_vec(), FxHashSet::default());
+            let mut found = BTreeSet::new();
+            while let Some(id) = pending.pop() {
+                match self.node(id).kind {
+                    _ if !seen.insert(id) => {}
+                    Kind::CallStart(_) if !follows_calls => {}
+                    Kind::ResourceEnd(it)
+                        if self.resource(it).address.resource.mode != Mode::Ephemeral =>
+                    {
+                        found.extend(accept(it).then_some(it));
+                    }
+                    _ => pending.extend(self.node(id).needs.iter().map(|need| need.node)),
+                }
+            }
+            found
+        };
+        let nearest = search(false);
+        match nearest.is_empty() {
+            true => search(true),
+            false => nearest,
+        }
+    }
+
+    /// All the resources that the provider configuration at `node` rests on, directly or not.
+    pub(crate) fn behind_provider(&self, node: NodeId) -> BTreeSet<ResourceId> {
+        let mut all = self.sources(&[node], |_| true);
+        let further = all.iter().flat_map(|it| self.upstream_of(*it));
+        all.extend(further.collect::<Vec<_>>());
+        all
+    }
+
+    /// The `dependencies` of a resource.
+    pub(crate) fn upstream_of(&self, resource: ResourceId) -> impl Iterator<Item = ResourceId> {
+        let dependencies = self.resource(resource).dependencies.iter();
+        dependencies.filter_map(|it| Some(self.resource_at(it)?.id))
+    }
+}

@@ -1,0 +1,273 @@
+//! Decides what cannot be planned yet. Nothing waits unless a change of this plan may help it.
+
+use std::collections::BTreeSet;
+use std::rc::Rc;
+
+use firma_config::Repetition;
+use firma_config::address::{Mode, ModuleInstance};
+use firma_provider::Deferral;
+use firma_syntax::Diagnostics;
+
+use super::estimates::label;
+use crate::eval::{BlockInstance, Flaw, Frame};
+use crate::graph::{Graph, Kind, ModuleId, NodeId, ResourceId};
+use crate::objects::{DeclaredProvider, Instance};
+use crate::plan::{Obstacle, ObstacleKind};
+use crate::planning::worksheet::Worksheet;
+use crate::walk::{Phase, Walk};
+
+/// Holds a node whose `repetition` is unknown, if a pending change is behind that.
+pub(in crate::planning) fn unknown_keys(
+    sheet: &Worksheet<'_>,
+    walk: &Walk<'_, impl Phase>,
+    (frame, node): (&Frame, NodeId),
+    repetition: &Repetition,
+    errors: Diagnostics,
+) -> Result<(), Diagnostics> {
+    let graph = walk.pass.graph;
+    if walk.obstacle(frame, node).is_some() {
+        return Ok(());
+    }
+    let (keyword, expr) = match repetition {
+        Repetition::Single => return Err(errors),
+        Repetition::Enabled(expr) => ("enabled", expr),
+        Repetition::Count(expr) => ("count", expr),
+        Repetition::ForEach(expr) => ("for_each", expr),
+    };
+    let subject = match &graph.node(node).kind {
+        Kind::ResourceStart(id) => label(graph, frame, &graph.resource(*id).address.resource),
+        Kind::CallStart(child) => {
+            let name = graph.module(*child).path.names().last();
+            let name = name.map_or("", |it| it);
+            label(graph, frame, &format_args!("module.{name}"))
+        }
+        Kind::Provider(server, _) => server.address.to_string(),
+        _ => return Err(errors),
+    };
+    let awaited = pending_sources(sheet, graph, frame, &graph.named_by(frame.module, expr));
+    let kind = ObstacleKind::UnknownKeys(keyword.into());
+    walk.hold(
+        frame,
+        node,
+        &raise(sheet, graph, (subject, kind), awaited, errors)?,
+    );
+    Ok(())
+}
+
+/// Holds a block if an import into it is unknown, or if its provider cannot be trusted to open it.
+pub(in crate::planning) fn admit(
+    sheet: &Worksheet<'_>,
+    walk: &Walk<'_, impl Phase>,
+    block: &BlockInstance,
+) -> Result<(), Diagnostics> {
+    let (pass, frame) = (walk.pass, &*block.frame);
+    let (graph, resource) = (pass.graph, pass.graph.resource(block.resource));
+    if walk.obstacle(frame, resource.start).is_some() {
+        return Ok(());
+    }
+    let provisional = (sheet
+        .backlog
+        .borrow()
+        .provisional
+        .get(&resource.server.address))
+    .cloned();
+    let is_read = match (sheet.imports).wanted(pass, &resource.address, &resource.server) {
+        Ok(wanted) => wanted.is_some() || resource.address.resource.mode == Mode::Ephemeral,
+        Err(Flaw::Invalid(errors)) => return Err(errors),
+        Err(Flaw::Unknown(errors)) => {
+            let imports = sheet.imports.blocks.get(&resource.address);
+            let exprs = imports
+                .into_iter()
+                .flatten()
+                .flat_map(|it| it.expressions());
+            let nodes = exprs.flat_map(|it| graph.named_by(ModuleId::ROOT, it));
+            let root = frame.enclosing(ModuleId::ROOT).unwrap_or(frame);
+            let awaited = pending_sources(sheet, graph, root, &Vec::from_iter(nodes));
+            let subject = label(graph, frame, &resource.address.resource);
+            let what = (subject, ObstacleKind::UnknownImport);
+            walk.hold(
+                frame,
+                resource.start,
+                &raise(sheet, graph, what, awaited, errors)?,
+            );
+            return Ok(());
+        }
+    };
+    if let Some(obstacle) = provisional.filter(|_| is_read) {
+        walk.hold(frame, resource.start, &obstacle);
+    }
+    Ok(())
+}
+
+/// Configures a provider, or holds its node.
+///
+/// Given unknown values, many providers fall back to another server. So one is given them only if
+/// it has no object to read, and is then asked for nothing but the plans of creates.
+pub(in crate::planning) async fn configure(
+    sheet: &Worksheet<'_>,
+    walk: &Walk<'_, impl Phase>,
+    node: NodeId,
+    provider: &DeclaredProvider<'_>,
+) -> Result<(), Diagnostics> {
+    let (graph, frame, server) = (walk.pass.graph, provider.scope.frame, provider.server);
+    let subject = server.address.to_string();
+    if provider.decode()?.is_wholly_known() {
+        let Err(errors) = provider.configure(true).await else {
+            return Ok(());
+        };
+        provider.check().await?;
+        let awaited = pending_among(sheet, graph, frame, graph.behind_provider(node));
+        let obstacle = raise(sheet, graph, (subject, refused(&errors)), awaited, errors)?;
+        server.note_refusal();
+        walk.hold(frame, node, &obstacle);
+        return Ok(());
+    }
+    provider.check().await?;
+    let address = server.address.with_key(None);
+    let what = (subject, ObstacleKind::UnknownProvider(address.clone()));
+    let awaited = pending_sources(sheet, graph, frame, &[node]);
+    let Ok(obstacle) = raise(sheet, graph, what, awaited, Diagnostics::new()) else {
+        // No round would make it known, as with `timestamp()` in a default tag.
+        return provider.configure(false).await;
+    };
+    if only_creates(sheet, graph, provider) {
+        server.note_refusal();
+        if provider.configure(true).await.is_ok() {
+            (sheet.backlog.borrow_mut().provisional).insert(address, obstacle);
+            return Ok(());
+        }
+    }
+    walk.hold(frame, node, &obstacle);
+    Ok(())
+}
+
+/// Whether blocks ask `provider` for objects, and it has none yet.
+fn only_creates(sheet: &Worksheet<'_>, graph: &Graph, provider: &DeclaredProvider<'_>) -> bool {
+    let address = provider.server.address.with_key(None);
+    let mut blocks = graph.resources().filter(|it| it.server.address == address);
+    let mut stored = sheet.candidates().into_iter();
+    blocks.any(|it| it.address.resource.mode == Mode::Managed)
+        && !stored.any(|(instance, stored)| {
+            instance.resource.mode == Mode::Managed
+                && graph.manager_of(&instance, &stored).with_key(None) == address
+        })
+}
+
+/// The obstacle that keeps the provider of `instance` from reading anything.
+pub(in crate::planning) fn provisional(
+    sheet: &Worksheet<'_>,
+    instance: &Instance<'_>,
+) -> Option<Rc<Obstacle>> {
+    let provisional = &sheet.backlog.borrow().provisional;
+    provisional
+        .get(&instance.server.address.with_key(None))
+        .cloned()
+}
+
+/// The obstacle behind the `errors` of planning `instance`, unless they are to stand.
+pub(in crate::planning) fn behind_errors(
+    sheet: &Worksheet<'_>,
+    instance: &Instance<'_>,
+    errors: Diagnostics,
+) -> Result<Rc<Obstacle>, Diagnostics> {
+    let (pass, graph) = (instance.pass, instance.pass.graph);
+    let deferral = errors.iter().find_map(Deferral::told_by);
+    let is_stopped = pass.settings.interrupt.is_raised();
+    if !sheet.request.defers || is_stopped || (deferral.is_none() && !instance.is_refused.get()) {
+        return Err(errors);
+    }
+    if let Some(obstacle) = provisional(sheet, instance) {
+        return Ok(obstacle);
+    }
+    let frames = [&instance.address.module, &ModuleInstance::root()].map(|it| pass.eval.frame(it));
+    let Some(frame) = frames.into_iter().flatten().next() else {
+        return Err(errors);
+    };
+    let provider = graph.provider(&instance.server.address);
+    let behind_provider = provider.iter().flat_map(|it| graph.behind_provider(it.0));
+    let mut awaited = pending_among(sheet, graph, &frame, behind_provider);
+    if deferral.is_some() || instance.address.resource.mode == Mode::Data {
+        let decisions = sheet.decisions.borrow();
+        let upstream = instance
+            .resource
+            .iter()
+            .flat_map(|it| graph.upstream_of(it.id));
+        awaited.extend(upstream.filter(|it| decisions.is_created(graph, *it, &frame)));
+    }
+    let subject = instance.address.to_string();
+    let obstacle = match deferral {
+        // Only the provider knows what it waits for, so no reference need lead to that.
+        Some(deferral) => note(
+            sheet,
+            graph,
+            (subject, ObstacleKind::Deferred(deferral)),
+            awaited,
+            errors,
+        ),
+        None => raise(sheet, graph, (subject, refused(&errors)), awaited, errors)?,
+    };
+    instance.server.note_refusal();
+    Ok(obstacle)
+}
+
+fn refused(errors: &Diagnostics) -> ObstacleKind {
+    let words = errors.first().map(|it| match it.detail.lines().next() {
+        Some(line) => format!("{}: {line}", it.summary),
+        None => it.summary.clone(),
+    });
+    ObstacleKind::Refused(words.unwrap_or_default())
+}
+
+fn pending_sources(
+    sheet: &Worksheet<'_>,
+    graph: &Graph,
+    frame: &Frame,
+    nodes: &[NodeId],
+) -> BTreeSet<ResourceId> {
+    let decisions = sheet.decisions.borrow();
+    graph.sources(nodes, |it| decisions.is_pending(graph, it, frame))
+}
+
+fn pending_among(
+    sheet: &Worksheet<'_>,
+    graph: &Graph,
+    frame: &Frame,
+    resources: impl IntoIterator<Item = ResourceId>,
+) -> BTreeSet<ResourceId> {
+    let (decisions, resources) = (sheet.decisions.borrow(), resources.into_iter());
+    (resources.filter(|it| decisions.is_pending(graph, *it, frame))).collect()
+}
+
+/// Like [`note`], but fails with the `errors` if there is nothing to wait for.
+fn raise(
+    sheet: &Worksheet<'_>,
+    graph: &Graph,
+    what: (String, ObstacleKind),
+    awaited: BTreeSet<ResourceId>,
+    errors: Diagnostics,
+) -> Result<Rc<Obstacle>, Diagnostics> {
+    match sheet.request.defers && !awaited.is_empty() {
+        true => Ok(note(sheet, graph, what, awaited, errors)),
+        false => Err(errors),
+    }
+}
+
+fn note(
+    sheet: &Worksheet<'_>,
+    graph: &Graph,
+    (subject, kind): (String, ObstacleKind),
+    awaited: BTreeSet<ResourceId>,
+    errors: Diagnostics,
+) -> Rc<Obstacle> {
+    let names = awaited
+        .iter()
+        .map(|it| graph.resource(*it).address.to_string());
+    let awaited = BTreeSet::from_iter(names).into_iter().collect();
+    let obstacle = Rc::new(Obstacle {
+        subject,
+        kind,
+        awaited,
+    });
+    (sheet.backlog.borrow_mut().errors).insert(obstacle.clone(), errors);
+    obstacle
+}
