@@ -34,9 +34,9 @@ pub use firma_provider::Deferral;
 pub use graph::{Outline, OutlineNode};
 pub use pass::Settings;
 pub use plan::{
-    Action, Change, Deferred, Doubts, Earlier, EphemeralInputs, Goal, Identities, Importing,
-    Invocation, Obstacle, ObstacleKind, OutputChange, Owed, Plan, PlanMode, PlanOptions, Postponed,
-    Reason, Relevant, Tally, Trigger, Waiting,
+    Action, Change, Deferred, Earlier, EphemeralInputs, Exposure, Goal, Identities, Importing,
+    Insight, Invocation, Obstacle, ObstacleKind, Origin, OutputChange, Owed, Plan, PlanMode,
+    PlanOptions, Postponed, Reason, Relevant, RootCause, Tally, Trigger, Waiting,
 };
 pub use planning::{Found, Planned};
 pub use providers::{Schemas, TestHooks};

@@ -23,6 +23,7 @@ mod record;
 mod replay;
 mod storage;
 mod unkept;
+mod whereabouts;
 
 pub use author::{Author, Liveness, PULSE_INTERVAL, Unfinished, Watcher};
 pub use draft::{Baseline, Draft, Notes};
@@ -35,3 +36,4 @@ pub use recent::{Fate, Written};
 pub use replay::Remark;
 pub use storage::{FileStorage, MemoryStorage, Part, Storage};
 pub use unkept::{ReadBack, Unkept};
+pub use whereabouts::Whereabouts;

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::author::Pulse;
 use crate::frame;
-use crate::{Part, Storage, Timestamp, Unkept};
+use crate::{Part, Storage, Timestamp, Unkept, Whereabouts};
 
 const FORMAT: u32 = 1;
 
@@ -70,6 +70,8 @@ pub(crate) struct Recent {
     pub(crate) unkept: FxHashMap<ResourceInstance, Vec<Unkept>>,
     /// The objects whose replacement is owed. These do not age.
     pub(crate) owed: BTreeMap<ResourceInstance, ObjectKey>,
+    /// Nor do these.
+    pub(crate) whereabouts: BTreeMap<ProviderConfig, Whereabouts>,
     /// The fates that the next record takes along into the log.
     pub(crate) unlogged: Vec<(ObjectKey, Fate)>,
     /// The last sign of life of the journal's author.
@@ -87,6 +89,8 @@ struct Stored {
     unkept: Vec<(ResourceInstance, Vec<Unkept>)>,
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     owed: BTreeMap<ResourceInstance, ObjectKey>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    whereabouts: BTreeMap<ProviderConfig, Whereabouts>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pulse: Option<Pulse>,
 }
@@ -102,6 +106,7 @@ impl Recent {
             fates: stored.fates.into_iter().collect(),
             unkept: stored.unkept.into_iter().collect(),
             owed: stored.owed,
+            whereabouts: stored.whereabouts,
             pulse: stored.pulse,
             ..Self::default()
         })
@@ -157,6 +162,11 @@ impl Recent {
         is_news
     }
 
+    pub(crate) fn set_whereabouts(&mut self, all: BTreeMap<ProviderConfig, Whereabouts>) {
+        self.changed |= self.whereabouts != all;
+        self.whereabouts = all;
+    }
+
     /// Says whether anything was owed.
     pub(crate) fn end_owed(&mut self, address: &ResourceInstance) -> bool {
         let was_owed = self.owed.remove(address).is_some();
@@ -192,7 +202,7 @@ impl Recent {
         let times = times.chain(self.pulse.map(|(_, at)| at));
         let times = times.chain(self.unkept.values().flatten().map(|it| it.at));
         let newest = times.chain(self.fates.values().map(|it| it.at())).max();
-        if newest.is_none() && self.owed.is_empty() {
+        if newest.is_none() && self.owed.is_empty() && self.whereabouts.is_empty() {
             return Ok(None);
         }
         let is_within = |at, span| newest.is_some_and(|it| it.since(at) < span);
@@ -211,6 +221,7 @@ impl Recent {
             fates,
             unkept,
             owed: self.owed,
+            whereabouts: self.whereabouts,
             pulse: self.pulse,
         })?;
         Ok(Some(frame::line(json)))

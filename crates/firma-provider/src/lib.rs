@@ -28,7 +28,7 @@ pub use factory::{PluginFactory, PluginSettings};
 pub use firma_lang::provided::Refusal;
 pub use lacking::Lacking;
 pub use log::{Log, LogTap, LogWatch};
-pub use notice::{Cause, IdSource, Notice, Repair};
+pub use notice::{Cause, IdSource, Notice, Repair, Revision};
 pub use operation::Operation;
 pub use provider::{Factory, Provider};
 pub use reply::{Applied, Imported, Object, Planned, Recovered, Reply, Verdict};

@@ -54,6 +54,20 @@ pub enum Notice {
         /// The first of those blocks.
         claimant: ResourceInstance,
     },
+    /// What the apply has learnt makes it depart from its plan.
+    Revised(Revision),
+}
+
+/// How an apply departs from its plan. Displays as the name by which programs know it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display)]
+#[display(rename_all = "snake_case")]
+pub enum Revision {
+    /// The values that forced a replacement have come out the same, so the object stays.
+    Kept,
+    /// The old object is in use until its successor exists, so that is created first.
+    CreatesFirst,
+    /// A deletion has taken the object along or changed it, so another round restores it.
+    Undone,
 }
 
 /// Why an answer is not taken at its word. Displays as the name by which programs know it.

@@ -156,7 +156,7 @@ impl Run {
     }
 
     /// Plans what the last apply has left, if it has left anything. Nothing that an earlier round
-    /// has planned is read or changed again. A round that can make no progress is an error.
+    /// has planned is read or changed again, unless that has undone it. A round that can make no progress is an error.
     pub async fn next_round(&mut self) -> Result<Option<RunPlan>, Diagnostics> {
         if !take(&mut self.has_work_left) {
             return Ok(None);
@@ -167,7 +167,7 @@ impl Run {
         loop {
             let planned = self.try_plan().await;
             let left = deadline.saturating_duration_since(Instant::now());
-            if left.is_zero() || !planned.as_ref().is_some_and(|it| it.is_stuck) {
+            if left.is_zero() || !planned.as_ref().is_some_and(|it| it.is_put_off) {
                 return self.hand_out(planned.and_then(|it| it.plan)).map(Some);
             }
             let waiting = settings.interrupts.unless_raised(sleep(pause.min(left)));
@@ -211,7 +211,8 @@ impl Run {
             owed: state.journal().owed(),
             earlier: rounds.earlier.clone(),
             timestamp: rounds.timestamp.clone(),
-            goes_past_doubts: writes,
+            rested_on: state.rested_on(),
+            applies_at_once: writes,
         };
         let planning = engine.plan(state.state(), request.goal, options, diagnostics);
         let mut planned = state.keep_alive(Box::pin(planning)).await;
@@ -239,10 +240,12 @@ impl Run {
     pub async fn apply(&mut self, plan: &RunPlan) -> Result<Applied, Diagnostics> {
         let applied = self.try_apply(plan).await;
         let applied = self.conclude(applied)?;
-        self.has_work_left = !plan.waiting.is_empty();
-        if let Some(rounds) = self.rounds.as_mut().filter(|_| self.has_work_left) {
-            rounds.earlier.note(plan);
+        let has_work_left = !plan.waiting.is_empty() || !applied.undone.is_empty();
+        if let Some(rounds) = self.rounds.as_mut().filter(|_| has_work_left) {
+            let noted = (self.diagnostics).take(rounds.earlier.note(plan, &applied.undone));
+            self.conclude(noted)?;
         }
+        self.has_work_left = has_work_left;
         Ok(applied)
     }
 
@@ -250,7 +253,8 @@ impl Run {
         self.require("apply", &[Access::Write])?;
         let redeemed = self.redeem(plan);
         self.diagnostics.take(redeemed)?;
-        let applying = self.state.apply(&self.engine, plan, &mut self.diagnostics);
+        let converges = self.project.settings.converges;
+        let applying = (self.state).apply(&self.engine, plan, converges, &mut self.diagnostics);
         let mut applied = self.state.keep_alive(Box::pin(applying)).await?;
         self.inspection = applied.inspection.take().or(self.inspection.take());
         Some(applied)

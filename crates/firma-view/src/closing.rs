@@ -1,8 +1,9 @@
 //! The lines that close an apply or a refresh.
 
-use firma_engine::{Plan, PlanMode, Tally};
+use firma_engine::{Applied, Plan, PlanMode, Tally};
 use firma_state::State;
 
+use crate::text::listed;
 use crate::{Paint, Style, actions, waiting};
 
 /// The end of an apply that succeeded: its counts, the `converged` line, and the outputs.
@@ -19,9 +20,9 @@ pub fn completion(
 }
 
 /// The end of a round that has left work: its counts, and what is left.
-pub fn round_completion(plan: &Plan, tally: Tally, style: Style) -> String {
-    let counts = style.strong(Paint::Yellow, &round_counts(tally));
-    let left = what_is_left(plan).map(|it| style.wrap(&it) + "\n");
+pub fn round_completion(plan: &Plan, applied: &Applied, style: Style) -> String {
+    let counts = style.strong(Paint::Yellow, &round_counts(applied.tally));
+    let left = what_is_left(plan, applied).map(|it| style.wrap(&it) + "\n");
     format!("{}\n{counts}\n\n{}", style.reset(), String::from_iter(left))
 }
 
@@ -31,8 +32,10 @@ pub(crate) fn round_counts(tally: Tally) -> String {
 }
 
 /// A sentence for each thing that the round of `plan` has left.
-pub(crate) fn what_is_left(plan: &Plan) -> impl Iterator<Item = String> {
-    (plan.waiting.groups.iter()).map(waiting::left_over)
+pub(crate) fn what_is_left(plan: &Plan, applied: &Applied) -> impl Iterator<Item = String> {
+    let undone = listed(applied.undone.iter().map(ToString::to_string), "and");
+    let undone = (!undone.is_empty()).then(|| format!("Still to restore: {undone}."));
+    (plan.waiting.groups.iter().map(waiting::left_over)).chain(undone)
 }
 
 /// The outputs with which an apply or a refresh ends, or nothing if there are none.

@@ -13,6 +13,7 @@ mod drift;
 mod expression;
 mod graph;
 mod import;
+mod insight;
 pub mod json;
 mod live;
 mod markdown;

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use firma_config::address::ConfigResource;
-use firma_provider::{Cause, IdSource, Notice, Repair};
+use firma_provider::{Cause, IdSource, Notice, Repair, Revision};
 
 use crate::text::counted;
 
@@ -90,6 +90,12 @@ pub(crate) fn line(notice: &Notice) -> String {
             "Keeping {} that other blocks declare, such as {claimant}",
             counted(*members, "member")
         ),
+        Notice::Revised(revision) => match revision {
+            Revision::Kept => "Kept, since the values that forced its replacement are the same",
+            Revision::CreatesFirst => "Still in use, so its successor is created first",
+            Revision::Undone => "Undone by a deletion; another round restores it",
+        }
+        .to_owned(),
         Notice::Waiting {
             cause: cause @ Cause::PresumedGone,
             ..

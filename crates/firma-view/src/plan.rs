@@ -5,7 +5,7 @@ use firma_engine::{Action, Change, Plan, PlanMode, Reason, Schemas, Tally};
 
 use crate::diff::{self, Edit, Pair, Printer, Reading};
 use crate::text::quote;
-use crate::{Paint, Style, actions, drift, import, waiting};
+use crate::{Paint, Style, actions, drift, import, insight, waiting};
 
 /// The actions in the order of the legend.
 const LEGEND: [(Action, &str); 6] = [
@@ -31,7 +31,7 @@ const ACTIONS_HEADING: &str = "Terraform will perform the following actions:";
 /// What `plan` would do, or that it would do nothing.
 pub fn plan(plan: &Plan, schemas: &Schemas, style: Style) -> String {
     // Wrappers stop reading at a rule, where Terraform's own closing notes begin.
-    let notes = waiting::section(plan, schemas, style);
+    let notes = waiting::section(plan, schemas, style) + &insight::notes(&plan.insight, style);
     match notes.is_empty() {
         true => body(plan, schemas, style),
         false => body(plan, schemas, style) + &rule(style) + &notes,

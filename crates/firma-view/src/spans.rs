@@ -132,6 +132,7 @@ impl Timeline {
             Happening::Remark(remark) => {
                 let name = match remark {
                     Notice::Kept { .. } => "keep members",
+                    Notice::Revised(_) => "revise plan",
                     _ => "tolerate final plan",
                 };
                 let remark = text(notice::line(remark));

@@ -56,6 +56,11 @@ pub(crate) fn reason(obstacle: &Obstacle, quoted: impl Fn(&str) -> String) -> St
                 false => format!("{said} It waits {until}."),
             }
         }
+        ObstacleKind::InDoubt => {
+            format!(
+                "The create of {subject} is in doubt, until a run finds its object or you settle it."
+            )
+        }
         ObstacleKind::Refused(words) => {
             let words = quoted(&one_line(words));
             format!("{subject} waits {until}, since it fails for now with: {words}")
@@ -73,8 +78,17 @@ pub(crate) fn left_over(group: &Postponed) -> String {
 }
 
 /// What is likely to become of it, in words that no script takes for a planned change.
-pub(crate) fn fate(plan: &Plan, Deferred { change, .. }: &Deferred) -> &'static str {
+pub(crate) fn fate(plan: &Plan, deferred: &Deferred) -> &'static str {
+    let change = &deferred.change;
+    let is_owed = || {
+        (plan
+            .owed
+            .binary_search_by(|it| it.address.cmp(&change.address)))
+        .is_ok()
+    };
     match change.action {
+        Action::Create if deferred.existing > 0 => "waits for its keys",
+        Action::NoOp | Action::Update if is_owed() => "waits to be replaced",
         Action::Create => "waits to be created",
         Action::Read => "waits to be read",
         Action::Forget => "waits to leave the state",

@@ -60,8 +60,8 @@ impl Reporter {
     /// Ends a round that has left work.
     pub(crate) fn round_completed(&self, plan: &Plan, applied: &Applied) {
         self.terminal.write(&match self.form {
-            Form::Text(_) => firma_view::round_completion(plan, applied.tally, self.terminal.style),
-            Form::Events(_) => json::round_completion(plan, applied.tally),
+            Form::Text(_) => firma_view::round_completion(plan, applied, self.terminal.style),
+            Form::Events(_) => json::round_completion(plan, applied),
         });
     }
 

@@ -41,6 +41,7 @@ PLACED_BY_FIRMA_ALONE = {
 # Advice that only one of the engines gives.
 ADVICE = {
     "A destroy does not heed removed blocks",
+    "A new trigger replaces nothing",
     "A removed block does not say whether to destroy",
     "A tainted object reads back whole",
     "An address names nothing",

@@ -31,6 +31,7 @@ fn work(operation: Operation, plan: &Plan) -> Option<Work> {
             let trigger = invocation.trigger.as_ref().map(|it| it.resource.clone());
             return Some(Work::Invoke(invocation.address.clone(), trigger));
         }
+        Operation::Reconsider(_) | Operation::Reread(_) => return None,
         Operation::Delete(index) => {
             let change = &plan.changes[index];
             let is_managed = change.address.resource.mode == Mode::Managed;

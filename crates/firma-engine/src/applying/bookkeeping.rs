@@ -64,7 +64,6 @@ impl Applier<'_> {
     /// Comes last, so that no search for a lost object can take a forgotten one for it.
     pub(super) async fn forget_all(&self) -> Diagnostics {
         let changes = self.plan.changes.iter();
-        let changes = changes.filter(|it| !self.plan.doubts.contains_key(&it.address));
         let forgotten = changes.filter(|it| it.action == Action::Forget);
         let results = join_all(forgotten.map(|it| self.forget(it))).await;
         results.into_iter().filter_map(Result::err).collect()

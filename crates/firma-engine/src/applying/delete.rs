@@ -1,5 +1,6 @@
 //! Deletions.
 
+use std::cell::Cell;
 use std::sync::Arc;
 
 use firma_provider::{ApplyRequest, Object};
@@ -20,11 +21,54 @@ impl Applier<'_> {
         change.deposed.is_some() && current.is_some_and(is_same) && stored.id().is_some()
     }
 
-    /// Deletes the object that `change` starts from. It stays in the state unless that succeeds.
+    /// The step that deletes for the change at `index`. It fails without an error if it gives way.
     pub(super) async fn delete(
+        &self,
+        mut instance: Instance<'_>,
+        index: usize,
+    ) -> Result<(), Diagnostics> {
+        let change = &self.plan.changes[index];
+        let deposed = self.deposed.borrow().get(&index).cloned();
+        instance.deposed = change.deposed.clone().or(deposed);
+        self.reversals.excuse(index);
+        let release = Cell::new(None);
+        let on_blocked = || {
+            let way = self.unblock(&instance, index);
+            let gives_way = way.is_some();
+            release.set(way);
+            gives_way
+        };
+        match (
+            self.remove(&instance, change, &on_blocked).await,
+            release.take(),
+        ) {
+            (Ok(()), _) => {
+                self.rereading.note_deletion(index);
+                let refused = self.operations.deletion_of(index);
+                if let Some(refused) = refused.filter(|_| self.reversals.has(index)) {
+                    self.walk.schedule().finish(refused);
+                }
+                Ok(())
+            }
+            (Err(refusal), Some(release)) if !self.walk.is_stopped() => {
+                self.create_first(&instance, index, (release, refusal));
+                Err(Diagnostics::new())
+            }
+            (Err(errors), _) => {
+                if self.walk.pass.settings.finishes {
+                    self.go_past_failure(index);
+                }
+                Err(errors)
+            }
+        }
+    }
+
+    /// Deletes the object that `change` starts from. It stays in the state unless that succeeds.
+    async fn remove(
         &self,
         instance: &Instance<'_>,
         change: &Change,
+        on_blocked: &dyn Fn() -> bool,
     ) -> Result<(), Diagnostics> {
         let stored = self
             .plan
@@ -46,14 +90,9 @@ impl Applier<'_> {
             private: private.clone(),
             ..Object::new(instance.null())
         };
-        // The changes that usually follow a deletion may be the very ones that free its object.
-        let unblock = || {
-            let joins = self.operations.deletion_order.after_deletion(change);
-            joins.for_each(|it| self.walk.loosen(it));
-        };
         let call = Call {
             sensitive_paths: &stored.sensitive_paths,
-            on_blocked: &unblock,
+            on_blocked,
             ..Call::new(instance)
         };
 

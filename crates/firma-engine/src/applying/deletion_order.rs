@@ -29,6 +29,8 @@ use crate::walk::{Task, Walk};
 enum Role {
     Write,
     DeleteEarly,
+    /// An early deletion that waits until the values are known which may force it.
+    DeleteIfForced,
     DeleteLate,
 }
 
@@ -56,8 +58,8 @@ impl DeletionOrder {
         walk: &Walk<'_, Applier<'_>>,
         plan: &Plan,
         change: &Change,
-        write: Option<StepId>,
-        delete: Option<StepId>,
+        (write, delete): (Option<StepId>, Option<StepId>),
+        is_undecided: bool,
     ) {
         let address = &change.address;
         let stored = plan.prior_state.object(address, change.deposed.as_ref());
@@ -67,10 +69,10 @@ impl DeletionOrder {
             }
             action => action == Action::CreateThenDelete,
         };
-        let deletion = if is_late {
-            Role::DeleteLate
-        } else {
-            Role::DeleteEarly
+        let deletion = match (is_late, is_undecided) {
+            (true, _) => Role::DeleteLate,
+            (false, true) => Role::DeleteIfForced,
+            (false, false) => Role::DeleteEarly,
         };
         let write = write
             .filter(|_| change.action != Action::NoOp && address.resource.mode == Mode::Managed);
@@ -106,14 +108,17 @@ impl DeletionOrder {
         }
     }
 
-    /// The joins that end the batches in which `change` deletes early, and those of the early
-    /// deletions that wait for it.
+    /// The joins that end the batches in which `change` deletes, and those of the deletions that
+    /// wait for it.
     pub(super) fn after_deletion(&self, change: &Change) -> impl Iterator<Item = StepId> {
         let (block, module) = (change.address.config(), &change.address.module);
         let batches_of = |block: &ConfigResource| {
-            let keys =
-                [None, Some(module.clone())].map(|it| (block.clone(), it, Role::DeleteEarly));
-            keys.into_iter().filter_map(|key| self.0.get(&key))
+            let keys = [None, Some(module.clone())].map(|it| (block.clone(), it));
+            let batches = keys.into_iter().flat_map(|(block, module)| {
+                let key = |role| (block.clone(), module.clone(), role);
+                self.0.range(key(Role::DeleteEarly)..=key(Role::DeleteLate))
+            });
+            batches.map(|(_, batch)| batch)
         };
         let lists = batches_of(&block).flat_map(|batch| &batch.stored);
         let used = lists.flat_map(|list| list.iter()).flat_map(&batches_of);
@@ -215,7 +220,11 @@ fn rule<'a>(
     let ((user_role, user), (used_role, used)) = (user, used);
     Some(match (user_role, used_role) {
         (Role::Write, Role::Write) => return None,
-        (Role::Write, Role::DeleteEarly) => (used, user, Strength::Customary),
+        // Its values come of those very changes.
+        (Role::DeleteIfForced, Role::Write | Role::DeleteEarly) => return None,
+        (Role::Write, Role::DeleteEarly | Role::DeleteIfForced) => {
+            (used, user, Strength::Customary)
+        }
         (Role::Write, Role::DeleteLate) => (user, used, Strength::Preferred),
         (Role::DeleteEarly, Role::Write) => (user, used, Strength::UnlessBlocked),
         (Role::DeleteLate, Role::Write) => (used, user, Strength::Customary),

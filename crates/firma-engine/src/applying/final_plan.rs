@@ -37,21 +37,7 @@ impl Applier<'_> {
             return Err(self.refuse_replacement(declared, config, forcing, &differences));
         }
         if !differences.is_empty() && instance.pass.settings.ownership.is_some() {
-            let plans = Plans {
-                schema,
-                approved: &approved.after,
-                planned,
-                config: &config.value,
-                legacy: proposal.legacy,
-                is_written: &|name| instance.locate(&Path::attribute(name)).is_some(),
-            };
-            let mut harmful = plans.harmful_differences();
-            // The legacy SDK's null against empty flows on into the blocks of other providers.
-            let is_inherited = |it: &Difference| self.history.inherits_nulls(declared, &it.path);
-            if !plans.legacy && !harmful.is_empty() && harmful.iter().all(is_inherited) {
-                let legacy = true;
-                harmful = Plans { legacy, ..plans }.harmful_differences();
-            }
+            let harmful = self.harmful_differences(declared, config, approved, proposal);
             if harmful.is_empty() {
                 instance.emit(EventKind::Notice(&tolerated(&differences)));
             }
@@ -65,6 +51,46 @@ impl Applier<'_> {
             .history
             .explain(declared, config, &first.path, Some(first), error)
             .into())
+    }
+
+    /// Whether the values of `proposal` would pass [`Self::check_final_plan`].
+    pub(super) fn is_as_approved(
+        &self,
+        declared: &Declared<'_>,
+        config: &Configuration,
+        approved: &Change,
+        proposal: &Proposal,
+    ) -> bool {
+        let (instance, planned) = (&declared.instance, &proposal.planned.value);
+        contract::check_compatible(instance.layout(), &approved.after, planned).is_empty()
+            || (instance.pass.settings.ownership.is_some()
+                && (self.harmful_differences(declared, config, approved, proposal)).is_empty())
+    }
+
+    fn harmful_differences(
+        &self,
+        declared: &Declared<'_>,
+        config: &Configuration,
+        approved: &Change,
+        proposal: &Proposal,
+    ) -> Vec<Difference> {
+        let instance = &declared.instance;
+        let plans = Plans {
+            schema: instance.layout(),
+            approved: &approved.after,
+            planned: &proposal.planned.value,
+            config: &config.value,
+            legacy: proposal.legacy,
+            is_written: &|name| instance.locate(&Path::attribute(name)).is_some(),
+        };
+        let harmful = plans.harmful_differences();
+        // The legacy SDK's null against empty flows on into the blocks of other providers.
+        let is_inherited = |it: &Difference| self.history.inherits_nulls(declared, &it.path);
+        if !plans.legacy && !harmful.is_empty() && harmful.iter().all(is_inherited) {
+            let legacy = true;
+            return Plans { legacy, ..plans }.harmful_differences();
+        }
+        harmful
     }
 
     fn refuse_replacement(

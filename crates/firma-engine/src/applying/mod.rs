@@ -4,14 +4,22 @@
 mod agenda;
 mod bookkeeping;
 mod cause;
+mod children;
 mod delete;
+mod deleted;
 mod deletion_order;
 mod final_plan;
+mod hindrances;
 mod invoking;
 mod mentions;
+mod naming;
 mod news;
 mod ordering;
 mod provision;
+mod renames;
+mod reprieves;
+mod rereading;
+mod twins;
 mod write;
 
 use std::cell::{Cell, RefCell};
@@ -30,15 +38,18 @@ use crate::events::StepNews;
 use crate::graph::{Graph, ResourceNode, Targets};
 use crate::objects::{Declared, Instance, RegistryNames, ephemeral};
 use crate::pass::{Context, Pass, terms_of};
-use crate::plan::{Action, Plan, PlanMode, Tally};
+use crate::plan::{Action, Insight, Plan, PlanMode, Tally};
 use crate::providers::Server;
 use crate::schedule::Slot;
 use crate::sharing::{Sharing, order_handovers};
 use crate::walk::{Phase, ProviderUse, Walk, expansion_changed};
 use cause::History;
+use hindrances::Reversals;
 use invoking::Invoker;
 pub(crate) use mentions::strings;
+pub(crate) use naming::{has_word, is_inert};
 use ordering::{Operations, Source};
+use rereading::Rereading;
 
 /// Makes results durable while an apply runs.
 #[async_trait(?Send)]
@@ -64,6 +75,9 @@ pub struct Applied {
     pub state: State,
     /// The changes that succeeded.
     pub tally: Tally,
+    /// The instances whose objects a deletion has taken along or changed, and that another round
+    /// must restore.
+    pub undone: Vec<ResourceInstance>,
     /// The values that the apply got to, if the settings ask for them and it evaluated any.
     pub inspection: Option<Inspection>,
 }
@@ -74,6 +88,7 @@ impl Applied {
         Self {
             state,
             tally,
+            undone: Vec::new(),
             inspection: None,
         }
     }
@@ -124,6 +139,14 @@ async fn carry_out(
     observer.agenda(&|| agenda::draw_up(&walk, plan));
     applier.announce_imports(observer);
     walk.run(&applier).await;
+    if !pass.eval.has_errors() && applier.end_reprieves() {
+        walk.run(&applier).await;
+    }
+    pass.eval.report(applier.reversals.refusals());
+    let mut undone = Vec::new();
+    if may_undo(&pass, plan) && !pass.eval.has_errors() {
+        undone = Box::pin(applier.reread()).await;
+    }
     if !walk.is_stopped() {
         pass.eval.report(applier.forget_all().await);
     }
@@ -149,9 +172,9 @@ async fn carry_out(
             .report([warning.hint("Plan without that option to see whether any are.")]);
     }
     diagnostics.extend(pass.eval.take_diagnostics());
-    diagnostics.extend(plan.doubts.values().flatten().cloned());
     Applied {
         state: applier.state.into_inner(),
+        undone,
         inspection: pass.inspection(),
         tally: Tally {
             invoke: applier.invoker.succeeded(),
@@ -173,6 +196,24 @@ pub(crate) fn rehearse(
     Operations::schedule(&Walk::new(&pass), plan).map(drop)
 }
 
+/// What the deletions of `plan` may undo, and what would spare them. Their causes are left out.
+pub(crate) fn foresee(pass: &Pass<'_>, plan: &Plan) -> Insight {
+    Insight {
+        causes: Vec::new(),
+        renames: renames::find(pass, plan),
+        exposures: match pass.settings.finishes {
+            true => children::exposures(pass, plan),
+            false => Vec::new(),
+        },
+    }
+}
+
+/// Whether an apply of `plan` looks for what its deletions have undone.
+fn may_undo(pass: &Pass<'_>, plan: &Plan) -> bool {
+    let deletes = || plan.changes.iter().any(|it| it.action.deletes());
+    pass.settings.finishes && plan.mode == PlanMode::Normal && deletes()
+}
+
 fn start<'a>(context: &'a Context, graph: &'a Rc<Graph>, plan: &Plan) -> Pass<'a> {
     let terms = Terms {
         is_final: true,
@@ -186,6 +227,10 @@ fn start<'a>(context: &'a Context, graph: &'a Rc<Graph>, plan: &Plan) -> Pass<'a
 enum Operation {
     Write(usize),
     Delete(usize),
+    /// Decides a replacement that only unknown values force.
+    Reconsider(usize),
+    /// Reads an object that a deletion may have undone.
+    Reread(usize),
     /// The invocation at an index of the plan.
     Invoke(usize),
 }
@@ -205,6 +250,8 @@ struct Applier<'a> {
     tally: Cell<Tally>,
     sharing: Sharing<'a>,
     history: History,
+    reversals: Reversals,
+    rereading: Rereading,
     invoker: Invoker<'a>,
 }
 
@@ -224,10 +271,20 @@ impl<'a> Applier<'a> {
                 .is_some_and(|it| it.action == Action::Delete)
         };
         state.outputs.retain(|name, _| !is_removed(name));
-        let changes = plan
-            .changes
-            .iter()
-            .filter(|change| !matches!(change.action, Action::NoOp | Action::Forget));
+        // Any object that a deletion can reach may have to be read again.
+        let rereads = may_undo(walk.pass, plan);
+        let deletions = || {
+            plan.changes
+                .iter()
+                .filter(|it| rereads && it.action.deletes())
+        };
+        let reaches_far = deletions().any(|it| !is_inert(walk.pass, it));
+        let near: FxHashSet<_> = deletions().map(|it| &it.provider.source).collect();
+        let changes = plan.changes.iter().filter(|change| match change.action {
+            Action::NoOp if change.address.resource.mode != Mode::Managed => false,
+            Action::NoOp => reaches_far || near.contains(&change.provider.source),
+            action => action != Action::Forget,
+        });
         Ok(Self {
             walk,
             plan,
@@ -243,6 +300,8 @@ impl<'a> Applier<'a> {
             tally: Cell::default(),
             sharing,
             history: History::default(),
+            reversals: Reversals::default(),
+            rereading: Rereading::default(),
             invoker: Invoker::new(&plan.invocations),
         })
     }
@@ -311,25 +370,27 @@ impl Phase for Applier<'_> {
     ) -> Result<(), Diagnostics> {
         self.recorder.check().inspect_err(|_| self.walk.halt())?;
         let index = match work {
-            Operation::Write(index) | Operation::Delete(index) => index,
             Operation::Invoke(index) => return self.invoker.invoke(walk.pass, index, &slot).await,
+            Operation::Write(index)
+            | Operation::Delete(index)
+            | Operation::Reconsider(index)
+            | Operation::Reread(index) => index,
         };
         let change = &self.plan.changes[index];
-        if self.plan.doubts.contains_key(&change.address) {
-            // This holds back what depends on it. The doubt is reported at the end.
-            return Err(Diagnostics::new());
-        }
-        let mut instance =
+        let instance =
             Instance::stored(walk.pass, change.address.clone(), &change.provider, &slot)?;
         if let Operation::Delete(_) = work {
-            let deposed = self.deposed.borrow().get(&index).cloned();
-            instance.deposed = change.deposed.clone().or(deposed);
-            return self.delete(&instance, change).await;
+            return self.delete(instance, index).await;
         }
         let found = BlockInstance::of(&walk.pass.eval, &change.address);
         let (block, position) = found.ok_or_else(|| expansion_changed(&change.address))?;
         let declared = Declared::new(instance, &block, position);
-        self.write(&declared, index).await
+        // Boxed, so that the future of an ordinary write stays small.
+        match work {
+            Operation::Reconsider(_) => Box::pin(self.reconsider(&declared, index)).await,
+            Operation::Reread(_) => Box::pin(self.check_again(&declared, index)).await,
+            _ => self.write(&declared, index).await,
+        }
     }
 
     fn use_of(&self, graph: &Graph, server: &Server) -> ProviderUse {

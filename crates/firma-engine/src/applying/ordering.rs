@@ -12,6 +12,8 @@ use firma_value::Value;
 use rustc_hash::FxHashMap;
 
 use super::deletion_order::DeletionOrder;
+use super::reprieves::Reprieves;
+use super::twins::TwinOrder;
 use super::{Applier, Operation};
 use crate::eval::Frame;
 use crate::graph::{Exclusions, Graph, Kind, Need, Selection, Targets};
@@ -48,6 +50,8 @@ pub(super) struct Operations<'a> {
     /// The steps that delete, by index of change.
     deletions: FxHashMap<usize, StepId>,
     pub(super) deletion_order: DeletionOrder,
+    pub(super) reprieves: Reprieves,
+    pub(super) twins: TwinOrder,
 }
 
 impl<'a> Operations<'a> {
@@ -65,6 +69,8 @@ impl<'a> Operations<'a> {
             sources: bystanders.collect(),
             deletions: FxHashMap::default(),
             deletion_order: DeletionOrder::default(),
+            reprieves: Reprieves::of(walk.pass, plan),
+            twins: TwinOrder::default(),
         };
         let has_deletions = plan.changes.iter().any(|change| change.action.deletes());
 
@@ -81,10 +87,12 @@ impl<'a> Operations<'a> {
                 };
                 walk.schedule().order(first, then, Strength::Required);
             }
+            let is_undecided = operations.reprieves.is_undecided(index);
+            if let Some(delete) = delete.filter(|_| is_undecided) {
+                walk.schedule().bar(delete);
+            }
             if has_deletions {
-                operations
-                    .deletion_order
-                    .add(walk, plan, change, write, delete);
+                (operations.deletion_order).add(walk, plan, change, (write, delete), is_undecided);
             }
         }
         for frame in &frames {
@@ -97,6 +105,9 @@ impl<'a> Operations<'a> {
             operations.deletion_order.order(walk);
             let cycle = walk.schedule().break_cycles().err();
             cycle.map_or(Ok(()), |cycle| Err(explain(walk, plan, &cycle)))?;
+            if walk.pass.settings.finishes {
+                operations.twins = TwinOrder::add(walk, plan, &operations);
+            }
         }
         Ok(operations)
     }
@@ -156,6 +167,15 @@ impl<'a> Operations<'a> {
         let step = schedule.add(Task::Work(Operation::Write(index)));
         schedule.order(frame.step(graph, resource.start), step, Strength::Required);
         schedule.order(step, frame.step(graph, resource.end), Strength::Required);
+        if self.reprieves.is_undecided(index) {
+            let second_look = schedule.add(Task::Work(Operation::Reconsider(index)));
+            schedule.order(
+                frame.step(graph, resource.start),
+                second_look,
+                Strength::Required,
+            );
+            schedule.order(second_look, step, Strength::Required);
+        }
         self.sources.insert(address, Source::Step(step));
         Ok(Some(step))
     }
@@ -248,12 +268,12 @@ fn foreign(address: &impl fmt::Display) -> Diagnostic {
 fn explain(walk: &Walk<'_, Applier<'_>>, plan: &Plan, cycle: &[StepId]) -> Diagnostic {
     let schedule = walk.schedule();
     let names = cycle.iter().filter_map(|step| match schedule.task(*step) {
-        Task::Join | Task::Open(..) | Task::Work(Operation::Invoke(_)) => None,
         Task::Node(_, node) => Some(walk.pass.graph.label(*node)?.0),
         Task::Work(Operation::Write(index)) => Some(plan.changes[*index].address.to_string()),
         Task::Work(Operation::Delete(index)) => {
             Some(format!("{} (destroy)", plan.changes[*index].address))
         }
+        Task::Join | Task::Open(..) | Task::Work(_) => None,
     });
     let names: Vec<_> = names.collect();
     let path: String = names

@@ -1,5 +1,6 @@
 //! Creates, updates and deferred reads.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use firma_state::StoredObject;
@@ -63,7 +64,11 @@ impl Applier<'_> {
         index: usize,
         config: &Configuration,
     ) -> Result<Value, Diagnostics> {
-        let (instance, change) = (&declared.instance, &self.plan.changes[index]);
+        let (instance, mut change) = (&declared.instance, Cow::Borrowed(&self.plan.changes[index]));
+        if self.operations.reprieves.is_kept(index) {
+            change.to_mut().action = Action::Update;
+        }
+        let change = &*change;
         let (action, activity, prior) = match self.plan.prior_state.current(&change.address) {
             Some(stored) if change.action == Action::Update => (
                 Action::Update,
@@ -82,6 +87,7 @@ impl Applier<'_> {
             return Ok(prior.value);
         }
 
+        self.rereading.note_write(index);
         let is_provisioned = action == Action::Create && provisioners::is_provisioned(instance);
         let write = async {
             let (result, mut errors) = self
@@ -115,8 +121,12 @@ impl Applier<'_> {
         index: usize,
         stored: StoredObject,
     ) -> Result<(), Diagnostics> {
+        let creates_first = match self.plan.changes[index].action {
+            Action::CreateThenDelete => !self.operations.reprieves.is_kept(index),
+            _ => self.reversals.has(index),
+        };
         let commit = self.commit(instance, |objects| {
-            if self.plan.changes[index].action == Action::CreateThenDelete {
+            if creates_first {
                 self.deposed
                     .borrow_mut()
                     .extend(objects.depose().map(|key| (index, key)));

@@ -232,14 +232,16 @@ impl Engine {
         stored: impl IntoIterator<Item = &'a ProviderConfig>,
         diagnostics: &mut Diagnostics,
     ) -> Option<Rc<Graph>> {
-        let is_implied = |it: &&ProviderConfig| it.module.is_root() && it.alias.is_none();
         let mut wanted = self.declared_providers();
-        wanted.extend(
-            stored
-                .into_iter()
-                .filter(is_implied)
-                .map(ProviderConfig::canonical),
-        );
+        for provider in BTreeSet::from_iter(stored)
+            .into_iter()
+            .map(ProviderConfig::canonical)
+        {
+            let is_implied = provider.module.is_root() && provider.alias.is_none();
+            if is_implied || (!wanted.contains(&provider) && self.needs_no_block(&provider).await) {
+                wanted.insert(provider);
+            }
+        }
         if let Some((served, graph)) = &*self.graph.borrow()
             && served.is_superset(&wanted)
         {
@@ -250,6 +252,25 @@ impl Engine {
         let graph = Graph::build(config, &servers, environment, diagnostics).map(Rc::new)?;
         self.graph.replace(Some((wanted, graph.clone())));
         Some(graph)
+    }
+
+    /// Whether a module's provider block, which is gone, had nothing to configure that matters.
+    async fn needs_no_block(&self, provider: &ProviderConfig) -> bool {
+        let settings = &self.context.settings;
+        if !settings.finishes || provider.module.is_root() || provider.key.is_some() {
+            return false;
+        }
+        let last = (settings.journal.as_ref()).and_then(|it| it.whereabouts(provider));
+        if settings.is_local(&provider.source) || last.is_some_and(|it| it.is_bare) {
+            return true;
+        }
+        let served = self
+            .context
+            .providers
+            .serve([provider.clone()].into())
+            .await;
+        let mut servers = served.into_iter().flat_map(BTreeMap::into_values);
+        servers.any(|it| it.schema.provider().block.members().next().is_none())
     }
 
     fn declared_providers(&self) -> BTreeSet<ProviderConfig> {

@@ -12,7 +12,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::applying::strings;
 use crate::graph::Graph;
 use crate::pass::Context;
-use crate::plan::{Action, Change, Plan};
+use crate::plan::{Action, Change, Insight, Plan};
 use crate::planning;
 use crate::planning::Request;
 
@@ -49,6 +49,7 @@ pub(super) async fn verify(
     let mut plan = planned.and_then(|it| it.plan).ok_or(found)?;
 
     let approved: FxHashSet<_> = applied.changes.iter().map(|it| &it.address).collect();
+    plan.insight = Insight::default();
     plan.outputs.clear();
     plan.invocations.clear();
     plan.changes.retain(|change| {

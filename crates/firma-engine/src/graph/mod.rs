@@ -156,7 +156,7 @@ pub(crate) struct ResourceNode {
 
 impl Graph {
     /// `servers` has one for each provider configuration that `config` declares or implies. Any
-    /// others must be root configurations with no alias, or have a block.
+    /// others that have no block are given an empty configuration.
     pub(crate) fn build(
         config: &Config,
         servers: &Servers,

@@ -1,5 +1,7 @@
 //! An instance as its provider sees it during one call.
 
+use std::cell::Cell;
+
 use async_trait::async_trait;
 use firma_config::address::{ConfigResource, ProviderConfig, ResourceInstance};
 use firma_provider::{Cause, Notice, Operation};
@@ -17,8 +19,11 @@ pub(crate) struct Call<'a> {
     pub(crate) sensitive_paths: &'a [Path],
     /// For a write, takes out of an object the members that it does not answer for.
     pub(crate) own_part: &'a dyn Fn(&Value) -> Value,
-    /// Called when a deletion has to wait because the object is in use.
-    pub(crate) on_blocked: &'a dyn Fn(),
+    /// Called when a deletion has to wait because the object is in use. It says whether the
+    /// deletion is to end with that refusal instead.
+    pub(crate) on_blocked: &'a dyn Fn() -> bool,
+    /// Whether it has said so.
+    pub(crate) gives_way: Cell<bool>,
     /// For a recovery, whether a create follows if it finds nothing.
     pub(crate) will_create: bool,
 }
@@ -30,7 +35,8 @@ impl<'a> Call<'a> {
             address: &instance.address,
             sensitive_paths: &[],
             own_part: &Value::clone,
-            on_blocked: &|| {},
+            on_blocked: &|| false,
+            gives_way: Cell::new(false),
             will_create: false,
         }
     }
@@ -68,14 +74,19 @@ impl Operation for Call<'_> {
     }
 
     fn tell(&self, notice: Notice) {
+        if matches!(&notice, Notice::Waiting { cause, .. } if *cause == Cause::DeleteBlocked) {
+            self.gives_way.set((self.on_blocked)());
+        }
+        let is_about_the_wait = matches!(&notice,
+            Notice::Waiting { cause, .. } | Notice::GaveUp { cause, .. } if *cause == Cause::DeleteBlocked);
+        if is_about_the_wait && self.gives_way.get() {
+            return;
+        }
         self.instance.pass.settings.observer.observe(Event {
             address: self.address,
             deposed: self.instance.deposed.as_ref(),
             kind: EventKind::Notice(&notice),
         });
-        if matches!(notice, Notice::Waiting { cause, .. } if cause == Cause::DeleteBlocked) {
-            (self.on_blocked)();
-        }
     }
 
     fn release_slot(&self) {
@@ -87,7 +98,9 @@ impl Operation for Call<'_> {
     }
 
     async fn interrupted(&self) {
-        self.instance.pass.settings.interrupt.raised().await;
+        if !self.gives_way.get() {
+            self.instance.pass.settings.interrupt.raised().await;
+        }
     }
 
     fn own_part(&self, object: &Value) -> Value {

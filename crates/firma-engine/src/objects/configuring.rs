@@ -46,6 +46,11 @@ impl DeclaredProvider<'_> {
 
     /// Evaluates the block.
     pub(crate) fn decode(&self) -> Result<Value, Diagnostics> {
+        Ok(self.decode_with_marks()?.unmarked())
+    }
+
+    /// The same, with what is sensitive or ephemeral in its expressions still marked.
+    pub(crate) fn decode_with_marks(&self) -> Result<Value, Diagnostics> {
         let schema = &self.server.schema.provider().block;
         let given = (self.pass.settings.test.as_ref())
             .and_then(|it| it.configuration(&self.server.address, schema));
@@ -55,7 +60,7 @@ impl DeclaredProvider<'_> {
             secrets.ephemeral.note(&config, Marks::EPHEMERAL);
             (secrets.credentials).note(&schema.mark_sensitive(&config), Marks::SENSITIVE);
             self.pass.settings.observer.confide(&config, Some(schema));
-            return Ok(config.unmarked());
+            return Ok(config);
         }
         let attributes = schema.attributes().iter().filter(|(_, it)| it.required);
         let blocks = schema.blocks().iter().filter(|(_, it)| it.min_items > 0);

@@ -4,8 +4,9 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::rc::Rc;
 
+use firma_config::address::ProviderSource;
 use firma_converge::ownership::Ownership;
-use firma_converge::recipe::Recipes;
+use firma_converge::recipe::{Habits, Recipes};
 use firma_environment::Environment;
 use firma_journal::Journal;
 use firma_provider::Factory;
@@ -32,7 +33,7 @@ pub struct Settings {
     /// Turns on the engine's part of convergence: blocks keep what their siblings declare, and a
     /// final plan may differ from the approved one in ways that are harmless.
     pub ownership: Option<Rc<Ownership>>,
-    /// Where convergence notes the values that objects have not kept, for warnings about them.
+    /// Tells of the values that objects have not kept, and of where providers last went.
     pub journal: Option<Rc<Journal>>,
     /// Whether a change may take several rounds, and is kept from undoing itself.
     pub finishes: bool,
@@ -75,5 +76,16 @@ impl Settings {
             interrupt: Interrupt::default(),
             cancel: Interrupt::default(),
         }
+    }
+
+    /// How a provider names its objects, as far as the recipes tell.
+    pub(crate) fn habits(&self, provider: &ProviderSource) -> Habits {
+        (self.recipes.as_ref()).map_or_else(Habits::default, |it| it.habits(provider))
+    }
+
+    /// Whether the recipes say that a provider reaches no remote system.
+    pub(crate) fn is_local(&self, provider: &ProviderSource) -> bool {
+        let mut files = self.recipes.iter().flat_map(|it| it.files());
+        files.any(|it| it.local && it.covers(provider))
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use firma_config::address::{ProviderConfig, ResourceInstance, Target};
+use firma_config::address::{ConfigResource, ProviderConfig, ResourceInstance, Target};
 use firma_config::inputs::Input;
 
 use super::{Earlier, PlanMode};
@@ -100,9 +100,10 @@ pub struct PlanOptions {
     /// For those with an unsettled create, the ids of the objects that it was sent to succeed.
     /// Any other object that the instance has now came from someone else.
     pub predecessors: BTreeMap<ResourceInstance, Vec<String>>,
-    /// Whether a write that stays in doubt need not stop the plan. The apply then does the work
-    /// that is independent of it, and fails. Such a plan must be applied at once, and never saved.
-    pub goes_past_doubts: bool,
+    /// For the same instances, the blocks that the create depended on when it was sent.
+    pub rested_on: BTreeMap<ResourceInstance, Vec<ConfigResource>>,
+    /// Whether this run goes on to apply the plan, and to plan what it leaves.
+    pub applies_at_once: bool,
     /// The instances whose replacement was approved, and has not been made.
     pub owed: Vec<ResourceInstance>,
     /// What the earlier rounds of this run have done.

@@ -2,6 +2,7 @@
 
 mod ephemeral;
 mod goal;
+mod insight;
 mod invocation;
 mod waiting;
 
@@ -10,12 +11,14 @@ use std::sync::Arc;
 
 use firma_config::address::{Mode, ModuleInstance, ProviderConfig, ResourceInstance, Target};
 use firma_converge::ownership::Ledger;
+use firma_journal::Whereabouts;
 use firma_state::{CheckResult, DeposedKey, State};
-use firma_syntax::{Diagnostic, Diagnostics};
-use firma_value::{Path, Value};
+use firma_syntax::Diagnostic;
+use firma_value::{Path, Step, Value};
 
 pub use ephemeral::EphemeralInputs;
 pub use goal::{Goal, PlanOptions};
+pub use insight::{Exposure, Insight, Origin, RootCause};
 pub use invocation::{Invocation, Trigger};
 pub use waiting::{Deferred, Earlier, Obstacle, ObstacleKind, Owed, Postponed, Waiting};
 
@@ -34,9 +37,6 @@ pub enum PlanMode {
 /// By instance, the parts that are referred to. The empty path stands for all of it. As in
 /// Terraform, a splat or a computed key gives an address with no key, which names no instance.
 pub type Relevant = BTreeMap<ResourceInstance, BTreeSet<Path>>;
-
-/// Why nothing may be written to each of some instances.
-pub type Doubts = BTreeMap<ResourceInstance, Diagnostics>;
 
 /// A set of changes, and the state that they start from.
 #[derive(Clone, Debug, Default)]
@@ -75,12 +75,14 @@ pub struct Plan {
     pub bystanders: Vec<(ResourceInstance, Value)>,
     /// Who declares which member of the collections that several blocks can manage.
     pub claims: Option<Ledger>,
-    /// The instances that an apply leaves alone. A plan that has any is never saved.
-    pub doubts: Doubts,
     /// What it leaves to a later round.
     pub waiting: Waiting,
     /// The replacements that must be remembered until they are made.
     pub owed: Vec<Owed>,
+    /// Where providers have been told to go, for an apply to remember.
+    pub whereabouts: Vec<(ProviderConfig, Whereabouts)>,
+    /// What there is to say of its deletions. An apply does not go by this.
+    pub insight: Insight,
 }
 
 impl Plan {
@@ -200,6 +202,20 @@ impl Change {
     /// Whether it changes the object, or where the state keeps it.
     pub fn has_effect(&self) -> bool {
         self.action != Action::NoOp || self.moved_from.is_some() || self.importing.is_some()
+    }
+
+    /// The names of the arguments and blocks that cannot be changed in place. The legacy SDK lists
+    /// `id` beside them.
+    pub fn forcing_arguments(&self) -> Vec<&str> {
+        let names = (self.requires_replace.iter()).filter_map(|it| match it.steps().first()? {
+            Step::Attribute(name) => Some(&**name),
+            _ => None,
+        });
+        let mut names = BTreeSet::from_iter(names);
+        if names.len() > 1 {
+            names.remove("id");
+        }
+        names.into_iter().collect()
     }
 
     /// The block that was written for an imported object that had none.

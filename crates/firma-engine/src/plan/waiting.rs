@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use firma_config::address::{AbsResource, ProviderConfig, ResourceInstance, Target};
 use firma_provider::Deferral;
+use firma_syntax::Diagnostic;
 
 use super::{Change, Plan};
 
@@ -63,6 +64,8 @@ pub enum ObstacleKind {
     Deferred(Deferral),
     /// A call about it has failed with these words.
     Refused(String),
+    /// An earlier run has left its create in doubt.
+    InDoubt,
 }
 
 /// What is known of a change that waits. No provider has planned it.
@@ -88,14 +91,30 @@ pub struct Owed {
 /// What the earlier rounds of a run have done.
 #[derive(Clone, Debug, Default)]
 pub struct Earlier {
+    /// How many there were.
+    pub rounds: usize,
     /// The instances that they have planned. These are neither read nor changed again.
     pub settled: BTreeSet<ResourceInstance>,
+    /// Those of them that the last one has undone, and that are planned again after all.
+    pub undone: BTreeSet<ResourceInstance>,
+    ever_undone: BTreeSet<ResourceInstance>,
 }
 
 impl Earlier {
-    /// Hears that `plan` has been applied without an error.
-    pub fn note(&mut self, plan: &Plan) {
+    /// Hears that `plan` has been applied without an error, and what that has `undone`. Fails if an
+    /// object has been undone a second time, since then the rounds might never end.
+    pub fn note(&mut self, plan: &Plan, undone: &[ResourceInstance]) -> Result<(), Diagnostic> {
         let current = plan.changes.iter().filter(|it| it.deposed.is_none());
         self.settled.extend(current.map(|it| it.address.clone()));
+        (self.rounds, self.undone) = (self.rounds + 1, undone.iter().cloned().collect());
+        let again = (undone.iter()).filter(|it| !self.ever_undone.insert((*it).clone()));
+        let names: String = again.map(|it| format!("\n  {it}")).collect();
+        if names.is_empty() {
+            return Ok(());
+        }
+        let detail =
+            format!("These objects were restored, and a deletion undid them again:{names}");
+        Err(Diagnostic::error("The round makes no progress", detail)
+            .hint("Look for two blocks that mean one remote object."))
     }
 }

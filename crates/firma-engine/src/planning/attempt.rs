@@ -18,7 +18,8 @@ use crate::graph::{Graph, ModuleId, Name};
 use crate::objects::ephemeral;
 use crate::pass::{Context, Pass};
 use crate::plan::{
-    Action, Change, Doubts, EphemeralInputs, Goal, Owed, Plan, Reason, Relevant, Waiting,
+    Action, Change, Earlier, EphemeralInputs, Goal, Insight, ObstacleKind, Owed, Plan, Reason,
+    Relevant, Waiting,
 };
 
 /// All that comes of planning. Only `plan` depends on its success.
@@ -32,11 +33,12 @@ pub struct Planned {
     pub generated_config: Option<String>,
     /// The values that the plan got to, if the settings ask for them.
     pub inspection: Option<Inspection>,
-    /// Whether it has failed because something waits, and nothing is left to do before that.
-    pub is_stuck: bool,
+    /// Whether it has failed because a provider puts off its answer, and nothing is left to do
+    /// before that. The provider may only need a moment.
+    pub is_put_off: bool,
 }
 
-/// The plan lacks its claims and doubts, and what was found stays with the recovery.
+/// The plan lacks its claims and its insight, and what was found stays with the recovery.
 pub(super) async fn attempt(
     context: &Context,
     graph: &Rc<Graph>,
@@ -59,12 +61,14 @@ pub(super) async fn attempt(
     };
     let (waiting, unless_cleared) = sheet.backlog.take().finish();
     let mut plan = (!pass.eval.has_errors()).then(|| assemble(sheet, &pass, waiting));
-    let is_stuck = plan.as_ref().is_some_and(is_stuck);
+    let mut is_put_off = false;
+    if let Some(stuck) = plan.take_if(|it| is_stuck(it, &request.options.earlier)) {
+        let mut kinds = stuck.waiting.groups.iter().map(|it| &it.obstacle.kind);
+        is_put_off = kinds.any(|it| matches!(it, ObstacleKind::Deferred(_)));
+        diagnostics.extend(no_progress(&stuck.waiting));
+        diagnostics.extend(unless_cleared);
+    }
     if let Some(plan) = &mut plan {
-        if is_stuck {
-            diagnostics.push(no_progress(&plan.waiting));
-            diagnostics.extend(unless_cleared);
-        }
         plan.relevant = relevance::relevant(&pass, plan);
         let invocations = match &request.goal {
             Goal::Invoke(action) => invocations::requested(&pass, action).await,
@@ -79,26 +83,31 @@ pub(super) async fn attempt(
         found: Vec::new(),
         generated_config,
         inspection: pass.inspection(),
-        is_stuck,
+        is_put_off,
     }
 }
 
 /// Whether the next round would find all as it is now.
-fn is_stuck(plan: &Plan) -> bool {
+fn is_stuck(plan: &Plan, earlier: &Earlier) -> bool {
     let advances = |it: &Change| {
         let only_checks = it.reason == Some(Reason::ReadBecauseCheckNested);
-        it.importing.is_some() || (it.action != Action::NoOp && !only_checks)
+        it.has_effect() && !only_checks
     };
-    !plan.waiting.is_empty() && !plan.changes.iter().any(advances)
+    // An output may change in every plan, so it counts only once.
+    let sets_outputs =
+        earlier.rounds == 0 && plan.outputs.values().any(|it| it.action != Action::NoOp);
+    !plan.waiting.is_empty() && !plan.changes.iter().any(advances) && !sets_outputs
 }
 
-fn no_progress(waiting: &Waiting) -> Diagnostic {
-    let subjects = waiting.groups.iter().map(|it| &it.obstacle.subject);
-    let subjects: String = subjects.map(|it| format!("\n  {it}")).collect();
+/// A create in doubt has an error of its own.
+fn no_progress(waiting: &Waiting) -> Option<Diagnostic> {
+    let obstacles = waiting.groups.iter().map(|it| &it.obstacle);
+    let obstacles = obstacles.filter(|it| it.kind != ObstacleKind::InDoubt);
+    let subjects: String = obstacles.map(|it| format!("\n  {}", it.subject)).collect();
     let detail =
         format!("No change is left that could help, and these cannot be planned:{subjects}");
-    Diagnostic::error("The round makes no progress", detail)
-        .hint("Declare what they need, or make it by other means.")
+    let error = Diagnostic::error("The round makes no progress", detail);
+    (!subjects.is_empty()).then(|| error.hint("Declare what they need, or make it by other means."))
 }
 
 /// The plan, less what is found once all changes are known.
@@ -137,7 +146,8 @@ fn assemble(sheet: Worksheet<'_>, pass: &Pass<'_>, waiting: Waiting) -> Plan {
             .map(|(address, known)| (address, known.value))
             .collect(),
         claims: None,
-        doubts: Doubts::new(),
+        insight: Insight::default(),
+        whereabouts: Vec::new(),
         waiting,
         owed: (decisions.owed.into_iter())
             .map(|(address, triggers)| Owed { address, triggers })

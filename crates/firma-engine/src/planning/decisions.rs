@@ -24,6 +24,8 @@ pub(super) struct Decisions {
     pub(super) outputs: FxHashMap<Arc<str>, Value>,
     /// The resources of which an instance is updated or replaced.
     pub(super) updated: FxHashSet<AbsResource>,
+    /// Those of which an instance is created that has no object.
+    pub(super) added: FxHashSet<AbsResource>,
     /// Each resource that has changes, with every module instance that those lie in or below.
     pending: Marked,
     /// The same for those of which an object is created.
@@ -59,6 +61,8 @@ impl Decisions {
     pub(super) fn add(&mut self, change: Change) {
         if change.action == Action::Update || change.action.is_replace() {
             self.updated.insert(change.address.abs_resource());
+        } else if change.action == Action::Create {
+            self.added.insert(change.address.abs_resource());
         }
         let key = (change.address.clone(), change.deposed.clone());
         self.changes.insert(key, Box::new(change));

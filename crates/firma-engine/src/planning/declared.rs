@@ -105,7 +105,7 @@ async fn plan_object(
             ..new
         }
     } else {
-        let is_requested = (sheet.request.goal.replacements()).contains(&instance.address);
+        let is_requested = sheet.request.replaces(&instance.address);
         let forced = triggered.or(is_requested.then_some(Reason::ReplaceByRequest));
         let change = plan_existing(sheet, instance, &prior, config, forced).await?;
         match (sheet.claims).is_some_and(|it| it.must_replace(instance, &change)) {
@@ -117,6 +117,9 @@ async fn plan_object(
         }
     };
     unkept::warn_of_repeats(instance, config, &change);
+    if !change.action.is_replace() {
+        triggers::warn_of_new_triggers(sheet, declared);
+    }
 
     // What an object really depends on changes only when the object does, unless it is
     // already what the configuration asks for.

@@ -1,9 +1,10 @@
 //! Makes a plan: the moves, then one attempt or a few, then the last checks.
 //!
 //! Another attempt follows only when the owner of a shared collection was planned before the blocks
-//! that bear on it were known.
+//! that bear on it were known, or when a planned instance turns out to have to wait.
 
 mod attempt;
+mod causes;
 mod coverage;
 mod data;
 mod decisions;
@@ -26,6 +27,7 @@ mod removals;
 mod request;
 mod rounds;
 mod triggers;
+mod whereabouts;
 mod work;
 mod worksheet;
 
@@ -50,6 +52,8 @@ pub use recovery::Found;
 use recovery::Recovery;
 use removals::Removals;
 pub(crate) use request::Request;
+use rounds::shields::Shields;
+use whereabouts::Survey;
 use worksheet::Worksheet;
 
 /// `None` if it fails before the first attempt.
@@ -70,13 +74,15 @@ pub(crate) async fn plan(
     let removals = diagnostics.take(Removals::new(&context.config))?;
     state.prune();
     let mut origins = BTreeMap::new();
+    let pass = Pass::new(context, graph, terms.clone(), Selection::none(graph));
     if goal.takes_blocks_as_written() {
-        let pass = Pass::new(context, graph, terms.clone(), Selection::none(graph));
         origins = relocation::relocate(&pass, &moves, &mut state, options, diagnostics).await?;
     }
     let imports = Imports::new(&context.config, &state, goal);
     let skips_some = request.is_partial() || !options.earlier.settled.is_empty();
-    let claims = Claims::open(context, graph, &state, terms, goal, skips_some).await;
+    let stored = state.clone();
+    let open_claims = || Claims::open(context, graph, &stored, terms, goal, skips_some);
+    let mut claims = open_claims().await;
     let owed = options
         .owed
         .iter()
@@ -85,13 +91,15 @@ pub(crate) async fn plan(
     let recovery = Recovery::new(request, &moves);
 
     let (mut refreshes, mut drift, mut generated) = (options.refresh, Vec::new(), None);
-    let mut unread = Vec::new();
+    let (mut unread, mut shields, survey) = (Vec::new(), Shields::default(), Survey::default());
     let mut planned = loop {
         let sheet = Worksheet {
             request,
             refreshes,
             unread: Targets::new(&unread),
             owed: &owed,
+            shields: &shields,
+            survey: &survey,
             backlog: RefCell::default(),
             coverage: Coverage::new(graph, &state, request),
             moves: &moves,
@@ -106,7 +114,16 @@ pub(crate) async fn plan(
         let mut planned = attempt::attempt(context, graph, sheet, diagnostics).await;
         generated = planned.generated_config.take().or(generated);
         drift.extend(planned.plan.iter_mut().flat_map(|it| it.drift.drain(..)));
-        let starts_again = |_: &mut Plan| claims.as_ref().is_some_and(Claims::start_again);
+        let holds_more = request.defers
+            && planned.plan.as_mut().is_some_and(|plan| {
+                let doubts = recovery.doubts(plan, &stored);
+                shields.extend(&pass, plan, &doubts)
+            });
+        if holds_more {
+            claims = open_claims().await;
+        }
+        let starts_again =
+            |_: &mut Plan| holds_more || claims.as_ref().is_some_and(Claims::start_again);
         let Some(plan) = planned.plan.take_if(starts_again) else {
             break planned;
         };
@@ -117,6 +134,11 @@ pub(crate) async fn plan(
     planned.generated_config = generated;
     if let Some(plan) = &mut planned.plan {
         plan.drift = drift;
+        plan.whereabouts = survey.worth_keeping(plan, options.refresh);
+        if plan.mode == PlanMode::Normal && plan.changes.iter().any(|it| it.action.deletes()) {
+            plan.insight = applying::foresee(&pass, plan);
+            plan.insight.causes = causes::root_causes(&pass, plan);
+        }
         diagnostics.extend(complete(context, graph, plan, &removals, claims));
     }
     let plan = planned.plan.filter(|_| !diagnostics.has_errors());

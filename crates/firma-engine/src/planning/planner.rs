@@ -3,7 +3,7 @@
 
 use std::cell::RefCell;
 
-use firma_config::address::{AbsResource, Mode};
+use firma_config::address::AbsResource;
 use firma_config::{Output, Repetition};
 use firma_state::State;
 use firma_syntax::{Diagnostic, Diagnostics};
@@ -14,7 +14,7 @@ use super::request::Request;
 use super::rounds::{estimates, gathering, obstacles, settled};
 use super::work::{Draft, Undeclared, Work};
 use super::worksheet::Worksheet;
-use super::{data, declared, drafts, guarding, leftovers, omissions};
+use super::{declared, drafts, guarding, leftovers, omissions};
 use crate::eval::{BlockInstance, Frame};
 use crate::graph::{Exclusions, Graph, NodeId, Selection, Targets};
 use crate::objects::{Declared, DeclaredProvider, Instance};
@@ -104,6 +104,7 @@ impl<'a> Planner<'a> {
             walk.run(self).await;
         }
         pass.eval.report(omissions::all(sheet, pass));
+        pass.eval.report(sheet.survey.review(pass));
         Ok(generated)
     }
 
@@ -120,9 +121,9 @@ impl<'a> Planner<'a> {
         if let Some(kept) = settled::keep(sheet, declared) {
             return kept;
         }
-        let obstacle = match obstacles::provisional(sheet, &declared.instance) {
-            Some(obstacle) if is_read_now(sheet, declared)? => obstacle,
-            _ => match self.plan_declared(declared).await {
+        let obstacle = match sheet.shields.of(&declared.instance.address) {
+            Some(obstacle) => obstacle,
+            None => match self.plan_declared(declared).await {
                 Ok(()) => return Ok(()),
                 Err(errors) => obstacles::behind_errors(sheet, &declared.instance, errors)?,
             },
@@ -235,10 +236,15 @@ impl Phase for Planner<'_> {
         node: NodeId,
         provider: &DeclaredProvider<'_>,
     ) -> Result<(), Diagnostics> {
-        match self.sheet.request.defers {
-            true => obstacles::configure(self.sheet, walk, node, provider).await,
-            false => provider.configure(false).await,
+        let sheet = self.sheet;
+        sheet.survey.note_provider(provider)?;
+        if sheet.request.defers {
+            return obstacles::configure(sheet, walk, node, provider).await;
         }
+        if walk.pass.settings.finishes {
+            obstacles::refuse_unknown_settings(sheet, node, provider)?;
+        }
+        provider.configure(false).await
     }
 
     fn use_of(&self, graph: &Graph, server: &Server) -> ProviderUse {
@@ -264,12 +270,6 @@ impl Phase for Planner<'_> {
         }
         Ok(())
     }
-}
-
-/// Whether it is a data source that a plan would read.
-fn is_read_now(sheet: &Worksheet<'_>, declared: &Declared<'_>) -> Result<bool, Diagnostics> {
-    Ok(declared.resource.address.resource.mode == Mode::Data
-        && data::read_is_put_off(sheet, declared, &declared.configuration()?).is_none())
 }
 
 /// Whether `state` has instances of `block` that it no longer declares.

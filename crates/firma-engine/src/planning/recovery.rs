@@ -8,14 +8,15 @@ use firma_config::address::{ProviderConfig, ResourceInstance};
 use firma_journal::{id_of, likeness};
 use firma_provider::Recovered;
 use firma_state::{State, StoredObject};
-use firma_syntax::{Diagnostic, Diagnostics};
+use firma_syntax::{Diagnostic, Diagnostics, Severity};
 
 use super::prior::{Prior, PriorState};
 use super::request::Request;
+use super::rounds::shields::Doubt;
 use crate::eval::BlockInstance;
 use crate::moves::Moves;
 use crate::objects::{Call, Instance, actions, provisioners, storage};
-use crate::plan::{Action, Doubts, Plan, PlanMode};
+use crate::plan::{Plan, PlanMode};
 
 /// An object that an earlier run created, and that no state holds yet.
 #[derive(Debug)]
@@ -43,7 +44,8 @@ pub(super) struct Recovery<'a> {
 #[derive(Default)]
 struct Findings {
     found: Vec<Found>,
-    doubts: Doubts,
+    /// Why nothing may be written to each of some instances.
+    doubts: BTreeMap<ResourceInstance, Diagnostics>,
     /// The found objects that nobody has vouched for, each with the address under which it was
     /// written and the error for deleting it.
     guesses: BTreeMap<ResourceInstance, (ResourceInstance, Diagnostics)>,
@@ -55,20 +57,23 @@ impl Findings {
     }
 
     /// Keeps out of the state each guess that `plan` would delete, and puts it in doubt. With no
-    /// plan, any might be deleted by the next one.
-    fn withdraw_guesses(&mut self, plan: Option<&Plan>) {
+    /// plan, any might be deleted by the next one. Gives the instances that it has put in doubt.
+    fn withdraw_guesses(&mut self, plan: Option<&Plan>) -> Vec<ResourceInstance> {
+        let mut doubted = Vec::new();
         let (mut guesses, mut withdrawn) = (std::mem::take(&mut self.guesses), BTreeSet::new());
         let changes = plan.iter().flat_map(|plan| &plan.changes);
         for change in changes.filter(|it| it.action.deletes() && it.deposed.is_none()) {
             if let Some((written_as, errors)) = guesses.remove(&change.address) {
                 self.doubt(&change.address, errors);
                 withdrawn.insert(written_as);
+                doubted.push(change.address.clone());
             }
         }
         if plan.is_none() {
             withdrawn.extend(guesses.into_values().map(|(written_as, _)| written_as));
         }
         self.found.retain(|it| !withdrawn.contains(&it.address));
+        doubted
     }
 }
 
@@ -108,7 +113,29 @@ impl<'a> Recovery<'a> {
         self.findings.borrow_mut().doubts.remove(address);
     }
 
-    /// Gives `plan` with its doubts, unless those stop it, and the objects that were found.
+    /// The instances that are in doubt, given what `plan` would delete. Each that has lost a guess
+    /// by that gets its objects from `stored` back.
+    pub(super) fn doubts(&self, plan: &mut Plan, stored: &State) -> Vec<Doubt> {
+        let findings = &mut *self.findings.borrow_mut();
+        for address in findings.withdraw_guesses(Some(plan)) {
+            plan.prior_state.remove_instance(&address);
+            if let Some((provider, objects)) =
+                stored.provider(&address).zip(stored.instance(&address))
+            {
+                (plan.prior_state).set_instance(&address, provider, objects.clone());
+            }
+        }
+        let mut doubts = BTreeMap::from_iter(findings.doubts.keys().map(|it| (it.clone(), vec![])));
+        for (written_as, dependencies) in &self.request.options.rested_on {
+            if let Some(all) = doubts.get_mut(&self.moves.destination(written_as)) {
+                all.extend_from_slice(&self.moves.follow(dependencies));
+            }
+        }
+        doubts.into_iter().collect()
+    }
+
+    /// Gives `plan`, unless a doubt stops it, and the objects that were found. Where instances can
+    /// wait for a later round, those in doubt do so by now.
     pub(super) fn conclude(
         self,
         plan: Option<Plan>,
@@ -117,19 +144,14 @@ impl<'a> Recovery<'a> {
         let mut findings = self.findings.into_inner();
         findings.withdraw_guesses(plan.as_ref());
         let Findings { found, doubts, .. } = findings;
-        if doubts.is_empty() {
-            return (plan, found);
-        }
-        match plan.filter(|it| self.request.options.goes_past_doubts && can_go_on(it, &doubts)) {
-            Some(plan) => {
-                diagnostics.push(warning(&doubts));
-                (Some(Plan { doubts, ..plan }), found)
+        let plan = plan.filter(|_| self.request.defers || doubts.is_empty());
+        diagnostics.extend(doubts.into_values().flatten().map(|mut said| {
+            if plan.is_some() {
+                said.severity = Severity::Warning;
             }
-            None => {
-                diagnostics.extend(doubts.into_values().flatten());
-                (None, found)
-            }
-        }
+            said
+        }));
+        (plan, found)
     }
 
     /// Settles the instance's unsettled writes, under each address that it has had. A doubt does
@@ -243,27 +265,4 @@ fn duplicate_warning(instance: &Instance<'_>) -> Diagnostic {
                   two can be one remote thing under two ids, so neither is deleted.";
     Diagnostic::warning(format!("{instance} may have a second object"), detail)
         .hint("\"firma journal\" tells how to settle it.")
-}
-
-/// Whether an apply of `plan` has other work than the instances in doubt, and can safely do it. A
-/// deletion could be the first half of a replacement whose second half a doubt holds back, or take
-/// away what an object in doubt rests on.
-fn can_go_on(plan: &Plan, doubts: &Doubts) -> bool {
-    let mut others = plan
-        .changes
-        .iter()
-        .filter(|it| !doubts.contains_key(&it.address));
-    plan.mode == PlanMode::Normal
-        && !plan.changes.iter().any(|change| change.action.deletes())
-        && others.any(|change| matches!(change.action, Action::Create | Action::Update))
-}
-
-/// Says before the approval that an apply will do less than its plan shows.
-fn warning(doubts: &Doubts) -> Diagnostic {
-    let names: String = doubts.keys().map(|it| format!("\n  {it}")).collect();
-    let detail = format!(
-        "The apply leaves out these instances and all that depends on them, and ends with an \
-         error that tells how to settle each:{names}"
-    );
-    Diagnostic::warning("Some writes of an earlier run are unsettled", detail)
 }

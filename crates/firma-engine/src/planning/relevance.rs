@@ -1,5 +1,6 @@
 //! Which attributes the changes of a plan rest on, and so which drift may be behind them.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use firma_config::address::{AbsResource, ConfigResource, InstanceKey, ModuleInstance, Resource};
@@ -18,14 +19,7 @@ use crate::plan::{Action, Plan, Relevant};
 /// outputs and arguments of other resources.
 pub(super) fn relevant(pass: &Pass<'_>, plan: &Plan) -> Relevant {
     let (root, graph) = (&*pass.context.config, pass.graph);
-    let mut search = Search {
-        root,
-        graph,
-        pending: Vec::new(),
-        followed: FxHashSet::default(),
-        opened: FxHashSet::default(),
-        found: Relevant::new(),
-    };
+    let mut search = Search::new(pass, false);
     for change in plan.changes.iter().filter(|it| it.action != Action::NoOp) {
         search.open(change.address.abs_resource(), None);
     }
@@ -50,10 +44,33 @@ pub(super) fn relevant(pass: &Pass<'_>, plan: &Plan) -> Relevant {
         });
         search.add(&frame.address, filled.map(|it| &it.expr));
     }
-    while let Some((module, traversal)) = search.pending.pop() {
-        search.follow(module, &traversal);
+    search.finish().resources
+}
+
+/// What some expressions refer to, through any variables, locals and outputs.
+#[derive(Default)]
+pub(super) struct Referents {
+    pub(super) resources: Relevant,
+    /// Those of the root module.
+    pub(super) variables: BTreeSet<Arc<str>>,
+}
+
+impl Referents {
+    /// Those of some arguments of a block.
+    pub(super) fn of_arguments(pass: &Pass<'_>, resource: &AbsResource, names: &[String]) -> Self {
+        let mut search = Search::new(pass, true);
+        for name in names {
+            search.open(resource.clone(), Some(name.as_str().into()));
+        }
+        search.finish()
     }
-    search.found
+
+    /// Those of an expression in `module`.
+    pub(super) fn of(pass: &Pass<'_>, module: &ModuleInstance, expr: Option<&Expr>) -> Self {
+        let mut search = Search::new(pass, true);
+        search.add(module, expr);
+        search.finish()
+    }
 }
 
 struct Search<'a> {
@@ -63,10 +80,31 @@ struct Search<'a> {
     followed: FxHashSet<(ModuleInstance, Subject)>,
     /// Blocks whose references have been added: those of one argument, or all.
     opened: FxHashSet<(AbsResource, Option<Arc<str>>)>,
-    found: Relevant,
+    /// Whether it ends at the first resource on each path.
+    is_shallow: bool,
+    found: Referents,
 }
 
-impl Search<'_> {
+impl<'a> Search<'a> {
+    fn new(pass: &Pass<'a>, is_shallow: bool) -> Self {
+        Self {
+            root: &pass.context.config,
+            graph: pass.graph,
+            pending: Vec::new(),
+            followed: FxHashSet::default(),
+            opened: FxHashSet::default(),
+            is_shallow,
+            found: Referents::default(),
+        }
+    }
+
+    fn finish(mut self) -> Referents {
+        while let Some((module, traversal)) = self.pending.pop() {
+            self.follow(module, &traversal);
+        }
+        self.found
+    }
+
     fn add<'e>(&mut self, module: &ModuleInstance, exprs: impl IntoIterator<Item = &'e Expr>) {
         let traversals = exprs.into_iter().flat_map(Expr::traversals);
         self.pending
@@ -114,9 +152,14 @@ impl Search<'_> {
             Subject::Local(name) if is_new => {
                 self.add(&module, [&config.module.locals.get(&name)?.expr]);
             }
+            Subject::Variable(name) if module.is_root() => drop(self.found.variables.insert(name)),
             Subject::Variable(name) if is_new => {
-                let argument = config.call.as_ref()?.arguments.get(&name)?;
-                self.add(&module.parent()?, [&argument.expr]);
+                let (call, parent) = (config.call.as_ref()?, module.parent()?);
+                let given = &call.arguments.get(&name)?.expr;
+                self.add(&parent, [given]);
+                if self.is_shallow && given.traversals().iter().any(|it| &*it.root == "each") {
+                    self.add(&parent, call.repetition.expr());
+                }
             }
             Subject::Module { call, key, output } if is_new => {
                 let outputs = &config.children.get(&call)?.module.outputs;
@@ -151,10 +194,12 @@ impl Search<'_> {
         };
         let whole = argument.as_ref().filter(is_dynamic);
         let path = whole.map_or(path, |name| Path::attribute(name.clone()));
-        self.found
+        (self.found.resources)
             .entry(resource.instance(key))
             .or_default()
             .insert(path);
-        self.open(resource, argument);
+        if !self.is_shallow {
+            self.open(resource, argument);
+        }
     }
 }

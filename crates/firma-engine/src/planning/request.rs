@@ -1,6 +1,6 @@
 //! All that a plan is asked to be.
 
-use firma_config::address::Target;
+use firma_config::address::{ResourceInstance, Target};
 
 use crate::eval::Terms;
 use crate::pass::{Settings, terms_of};
@@ -57,6 +57,12 @@ impl Request {
             Goal::Invoke(action) => std::slice::from_ref(action),
             _ => &self.options.targets,
         }
+    }
+
+    /// Whether `-replace` names an instance that no earlier round has planned.
+    pub(super) fn replaces(&self, address: &ResourceInstance) -> bool {
+        self.goal.replacements().contains(address)
+            && !self.options.earlier.settled.contains(address)
     }
 
     pub(super) fn is_partial(&self) -> bool {

@@ -38,8 +38,7 @@ pub(super) fn owe_while_waiting(
     (resource, scope): (&ResourceNode, &Scope<'_>),
     address: &ResourceInstance,
 ) {
-    let applies_at_once = sheet.request.options.goes_past_doubts;
-    if sheet.request.goal.replacements().contains(address) && !applies_at_once {
+    if sheet.request.replaces(address) && !sheet.request.options.applies_at_once {
         let detail =
             format!("{address} waits for a later round, so this plan does not replace it.");
         let warning = Diagnostic::warning("A replacement waits", detail);
@@ -49,6 +48,31 @@ pub(super) fn owe_while_waiting(
     let triggers = resource.block.lifecycle.replace_triggered_by.iter();
     let fired = triggers.filter(|it| fires(sheet, it, scope).unwrap_or(false));
     owe(sheet, address, fired.map(|it| named(it, scope)).collect());
+}
+
+/// Warns of each trigger that is created beside an object which stays. As in Terraform it does not
+/// fire, though a timer that has run out is planned in just this way.
+pub(super) fn warn_of_new_triggers(sheet: &Worksheet<'_>, declared: &Declared<'_>) {
+    let (instance, scope) = (&declared.instance, &declared.scope);
+    let decisions = sheet.decisions.borrow();
+    for trigger in &declared.resource.block.lifecycle.replace_triggered_by {
+        let resource = named(trigger, scope);
+        let is_new = match trigger.key.as_ref().map(|it| key(it, scope)) {
+            None => decisions.added.contains(&resource),
+            Some(key) => (key.ok())
+                .and_then(|it| decisions.change_of(&resource.instance(Some(it))))
+                .is_some_and(|it| it.action == Action::Create),
+        };
+        if is_new && instance.pass.settings.finishes {
+            let detail = format!(
+                "{resource} is created, and replace_triggered_by heeds only an update or a \
+                 replacement. So {instance} is kept, and no later plan replaces it for this."
+            );
+            let warning = Diagnostic::warning("A new trigger replaces nothing", detail);
+            let hint = format!("To replace it all the same, pass -replace='{instance}'.");
+            (scope.eval).report([warning.at(&trigger.span).hint(hint)]);
+        }
+    }
 }
 
 /// Notes the replacement that `fired` or an earlier run asks for, and says whether there is one.

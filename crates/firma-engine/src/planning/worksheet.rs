@@ -16,10 +16,12 @@ use super::recovery::Recovery;
 use super::removals::Removals;
 use super::request::Request;
 use super::rounds::Backlog;
+use super::rounds::shields::Shields;
+use super::whereabouts::Survey;
 use crate::graph::Targets;
 use crate::moves::Moves;
 use crate::objects::{Instance, reading, storage};
-use crate::plan::{Action, Change, Identities};
+use crate::plan::{Action, Change, Identities, Reason};
 use crate::sharing::Claims;
 
 pub(super) struct Worksheet<'a> {
@@ -38,6 +40,8 @@ pub(super) struct Worksheet<'a> {
     pub(super) imports: &'a Imports<'a>,
     pub(super) recovery: &'a Recovery<'a>,
     pub(super) claims: Option<&'a Claims<'a>>,
+    pub(super) shields: &'a Shields,
+    pub(super) survey: &'a Survey,
     pub(super) state: PriorState,
     pub(super) decisions: RefCell<Decisions>,
     pub(super) backlog: RefCell<Backlog>,
@@ -56,8 +60,11 @@ impl Worksheet<'_> {
         &self,
         instance: &Instance<'_>,
     ) -> Result<Option<Prior>, Diagnostics> {
-        let is_unread = || self.request.options.refresh && self.unread.contains(&instance.address);
-        self.load(instance, self.refreshes || is_unread()).await
+        let (options, address) = (&self.request.options, &instance.address);
+        let is_due = self.refreshes || (options.refresh && self.unread.contains(address));
+        let is_settled = options.earlier.settled.contains(address) && instance.deposed.is_none();
+        let refresh = options.earlier.undone.contains(address) || (is_due && !is_settled);
+        self.load(instance, refresh).await
     }
 
     /// Like [`Self::prior`], with a choice of whether to `refresh`.
@@ -76,6 +83,9 @@ impl Worksheet<'_> {
         if refresh {
             let before = known.value.clone();
             known = reading::refresh(instance, &known).await?;
+            if let Some(provider) = self.state.view().provider(&instance.address) {
+                (self.survey).note_read(instance, provider, &before, known.value.is_null());
+            }
             self.note_drift(instance, before, &known.value);
         }
         if known.value.is_null() {
@@ -136,8 +146,10 @@ impl Worksheet<'_> {
                 true => "replace",
                 false => "destroy",
             };
-            let detail =
-                format!("The plan would {verb} {instance}, which has prevent_destroy set.");
+            let detail = format!(
+                "The plan would {verb} {instance}, which has prevent_destroy set.{}",
+                why_replaced(&change).unwrap_or_default()
+            );
             let hint = "Undo the change, leave it out with -target, or lift prevent_destroy.";
             let error = instance.error("Instance cannot be destroyed", detail);
             return Err(error.hint(hint));
@@ -167,4 +179,16 @@ impl Worksheet<'_> {
         let change = self.change(instance, action, before, after.clone());
         (self.decisions.borrow_mut().drift).insert(change.address.clone(), change);
     }
+}
+
+/// A further sentence, which names no value.
+fn why_replaced(change: &Change) -> Option<String> {
+    let names = change.forcing_arguments();
+    Some(match change.reason? {
+        _ if !names.is_empty() => format!(" The change to {} forces that.", names.join(", ")),
+        Reason::ReplaceBecauseTainted => " It is tainted.".to_owned(),
+        Reason::ReplaceByRequest => " -replace names it.".to_owned(),
+        Reason::ReplaceByTriggers => " Something in its replace_triggered_by changes.".to_owned(),
+        _ => return None,
+    })
 }

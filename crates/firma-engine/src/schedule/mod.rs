@@ -7,6 +7,8 @@ mod sort;
 
 use std::collections::VecDeque;
 
+use rustc_hash::FxHashSet;
+
 pub use interrupt::Interrupt;
 pub(crate) use slot::{AnySlot, NoSlot, Slot};
 pub(crate) use sort::sort;
@@ -111,6 +113,27 @@ impl<T> Schedule<T> {
         self.steps[step.index()].waits_for += 1;
     }
 
+    /// Undoes one call of [`Self::bar`].
+    pub(crate) fn lift_bar(&mut self, step: StepId) {
+        let waits_for = &mut self.steps[step.index()].waits_for;
+        *waits_for -= 1;
+        if *waits_for == 0 && step.index() < self.released {
+            self.ready.push_back(step);
+        }
+    }
+
+    /// All that still waits for `step`, directly or not, if `except` did not do so directly.
+    pub(crate) fn behind(&self, step: StepId, except: Option<StepId>) -> FxHashSet<StepId> {
+        let mut pending = Vec::from_iter(self.dependents(step).filter(|it| Some(*it) != except));
+        let mut found = FxHashSet::default();
+        while let Some(next) = pending.pop() {
+            if found.insert(next) {
+                pending.extend(self.dependents(next));
+            }
+        }
+        found
+    }
+
     /// The steps that still wait for `step`.
     pub(crate) fn dependents(&self, step: StepId) -> impl Iterator<Item = StepId> {
         (self.steps[step.index()].dependents.iter()).map(|(then, _)| *then)
@@ -179,11 +202,7 @@ impl<T> Schedule<T> {
     pub(crate) fn let_go(&mut self, step: StepId, strength: Strength) {
         let mut dependents = std::mem::take(&mut self.steps[step.index()].dependents);
         for (dependent, _) in dependents.extract_if(.., |(_, held)| *held <= strength) {
-            let waits_for = &mut self.steps[dependent.index()].waits_for;
-            *waits_for -= 1;
-            if *waits_for == 0 && dependent.index() < self.released {
-                self.ready.push_back(dependent);
-            }
+            self.lift_bar(dependent);
         }
         if !dependents.is_empty() {
             self.steps[step.index()].dependents = dependents;
@@ -207,20 +226,18 @@ impl<T> Schedule<T> {
             });
             match strengths.min() {
                 Some((strength, first, then)) if strength != Strength::Required => {
-                    self.unlink(first, then)
+                    self.unlink(StepId::at(first), StepId::at(then))
                 }
                 _ => return Err(cycle.into_iter().map(StepId::at).collect()),
             }
         }
     }
 
-    fn unlink(&mut self, first: usize, then: usize) {
-        let mut removed = 0;
-        self.steps[first].dependents.retain(|(step, _)| {
-            removed += u32::from(step.index() == then);
-            step.index() != then
-        });
-        self.steps[then].waits_for -= removed;
+    /// Lets `then` go without `first`.
+    pub(crate) fn unlink(&mut self, first: StepId, then: StepId) {
+        let dependents = &mut self.steps[first.index()].dependents;
+        let removed = dependents.extract_if(.., |(step, _)| *step == then).count();
+        (0..removed).for_each(|_| self.lift_bar(then));
     }
 }
 

@@ -26,8 +26,9 @@ impl<'a> Sharing<'a> {
         if let Some(ledger) = plan.claims.as_ref().filter(|it| it.is_contested()) {
             check_recipes(pass, plan, ledger)?;
         }
+        let is_partial = plan.is_partial() || !plan.waiting.is_empty();
         Ok(Self {
-            claims: (plan.claims.clone()).map(|it| ApplyClaims::new(it, plan.is_partial())),
+            claims: (plan.claims.clone()).map(|it| ApplyClaims::new(it, is_partial)),
             prior_state: &plan.prior_state,
         })
     }

@@ -159,9 +159,9 @@ impl<'a, P: Phase> Walk<'a, P> {
         self.halted.get() || self.pass.settings.interrupt.is_raised()
     }
 
-    /// Starts what waits for `step` by an order that gives way to a blocked deletion.
-    pub(crate) fn loosen(&self, step: StepId) {
-        self.schedule().let_go(step, Strength::UnlessBlocked);
+    /// Starts what waits for `step` by no more than `strength`.
+    pub(crate) fn loosen(&self, step: StepId, strength: Strength) {
+        self.schedule().let_go(step, strength);
         self.loosened.notify_one();
     }
 

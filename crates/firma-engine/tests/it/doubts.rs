@@ -1,9 +1,10 @@
 //! Applies that meet a write which an earlier run left in doubt.
 
-use firma_config::address::{ProviderConfig, ProviderSource};
-use firma_engine::{Engine, Goal, PlanOptions, Planned};
+use firma_config::address::{ProviderConfig, ProviderSource, ResourceInstance};
+use firma_engine::{Goal, Planned};
 use firma_syntax::Diagnostics;
 
+use crate::estate::Estate;
 use crate::world::{World, toy};
 
 fn doubting(mut world: World, address: &str) -> World {
@@ -12,26 +13,12 @@ fn doubting(mut world: World, address: &str) -> World {
     world
 }
 
-async fn plan_past_doubts(world: &World, engine: &Engine, said: &mut Diagnostics) -> Planned {
-    let options = PlanOptions {
-        goes_past_doubts: true,
-        ..world.options.clone()
-    };
-    (engine.plan(world.state.clone(), Goal::default(), options, said)).await
-}
-
-/// The calls, and then the summaries of the warnings and errors.
-async fn apply_past_doubts(world: &World, config: &str) -> String {
-    let (engine, mut diagnostics) = (world.engine(config), Diagnostics::new());
-    if let Some(plan) = plan_past_doubts(world, &engine, &mut diagnostics)
-        .await
-        .plan
-    {
-        engine.apply(&plan, world, &mut diagnostics).await;
-    }
-    let mut story = world.cloud.calls.take();
-    story.extend(diagnostics.iter().map(|it| it.summary.to_string()));
-    story.join(", ")
+/// An estate in which the create of `toy.a` is in doubt.
+async fn in_doubt(config: &str) -> Estate {
+    let mut estate = Estate::with(config).await;
+    estate.world = doubting(estate.world, "toy.a");
+    estate.world.options.refresh = false;
+    estate
 }
 
 #[tokio::test(start_paused = true)]
@@ -39,23 +26,44 @@ async fn independent_work_is_done_whether_or_not_the_block_is_still_there() {
     let free = toy("free", r#"name = "free""#);
     let held = toy("a", r#"name = "a""#) + &toy("b", r#"name = "b"; note = toy.a.id"#);
     for config in [held + &free, free] {
-        let mut world = doubting(World::new(), "toy.a");
+        let mut estate = in_doubt("").await;
         assert_eq!(
-            apply_past_doubts(&world, &config).await,
-            "create free, Some writes of an earlier run are unsettled, In doubt"
+            estate.finish(&config).await,
+            "create free | error: In doubt"
         );
-        // A plan that may be saved is refused.
-        assert_eq!(world.apply(&config).await, "error: In doubt");
+        assert_eq!(estate.plans[0].waiting.groups[0].obstacle.subject, "toy.a");
+        assert_eq!(estate.plans[0].tally().add, 1);
     }
 }
 
 #[tokio::test(start_paused = true)]
-async fn nothing_is_done_if_the_plan_deletes_anything() {
-    let world = doubting(World::with(&toy("b", r#"name = "b1""#)).await, "toy.a");
-    let config = toy("a", r#"name = "a""#)
-        + &toy("b", r#"name = "b2"; note = toy.a.id"#)
-        + &toy("free", r#"name = "free""#);
-    assert_eq!(apply_past_doubts(&world, &config).await, "In doubt");
+async fn what_the_object_in_doubt_may_rest_on_stays_and_other_deletions_go_ahead() {
+    let config = |names: [&str; 3]| {
+        let blocks = ["base", "b", "free"].into_iter().zip(names);
+        let named = blocks.filter(|(_, name)| !name.is_empty());
+        String::from_iter(named.map(|(label, name)| toy(label, &format!("name = {name:?}"))))
+    };
+    for base in ["", "base2"] {
+        let mut estate = in_doubt(&config(["base1", "b1", "free1"])).await;
+        let rested_on = "toy.base".parse::<ResourceInstance>().unwrap().config();
+        estate.world.options.rested_on = [("toy.a".parse().unwrap(), vec![rested_on])].into();
+        let edited = config([base, "", "free2"])
+            + &toy("a", r#"name = "a""#)
+            + &toy("b", r#"name = "b2"; note = toy.a.id"#);
+        assert_eq!(
+            estate.finish(&edited).await,
+            "delete free1, create free2 | error: In doubt"
+        );
+        assert_eq!(estate.names(), "b1 base1 free2");
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_destroy_does_nothing_while_a_create_is_in_doubt() {
+    let config = toy("free", r#"name = "free""#);
+    let mut estate = in_doubt(&config).await;
+    estate.world.goal = Goal::Destroy;
+    assert_eq!(estate.finish(&config).await, "error: In doubt");
 }
 
 #[tokio::test(start_paused = true)]
@@ -75,7 +83,7 @@ async fn recover_beside(
     world = doubting(world, "toy.found");
     world.options.predecessors = [("toy.found".parse().unwrap(), predecessors)].into();
     let (engine, mut diagnostics) = (world.engine(config), Diagnostics::new());
-    let Planned { plan, found, .. } = plan_past_doubts(&world, &engine, &mut diagnostics).await;
+    let Planned { plan, found, .. } = world.plan(&engine, &mut diagnostics).await;
     engine.apply(&plan.unwrap(), &world, &mut diagnostics).await;
     (
         found[0].may_be_duplicate,

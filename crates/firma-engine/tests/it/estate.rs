@@ -1,16 +1,19 @@
 //! [`Toy`] objects that exist apart from the state, and changes that are taken through their rounds.
 //!
 //! An object is known by its `name`, and a create takes over one that exists. A delete takes along
-//! each object whose `arn` is that name. A data source fails unless its name exists. With
+//! each object with `fault = "child"` whose `note` is that name, and is refused while one with
+//! `fault = "user"` has its id there. A data source fails unless its name exists. With
 //! `fault = "defer"`, a plan is put off until the object named by `note` exists, and the provider
 //! remembers that it missed it.
 
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 use std::rc::Rc;
+use std::time::Duration;
 
 use async_trait::async_trait;
 use firma_config::address::ProviderSource;
+use firma_converge::recipe::Recipes;
 use firma_engine::{Earlier, Plan, PlanOptions};
 use firma_provider::*;
 use firma_syntax::Diagnostics;
@@ -100,11 +103,29 @@ impl Provider for Keeper {
     }
 
     async fn apply(&self, operation: &dyn Operation, request: ApplyRequest<'_>) -> Applied {
+        let (prior, is_delete) = (&request.prior.value, request.planned.value.is_null());
+        let uses =
+            |it: &Value| text(it, "fault") == "user" && text(it, "note") == text(prior, "id");
+        if is_delete && self.objects.borrow().values().any(uses) {
+            let (cause, budget) = (Cause::DeleteBlocked, Duration::from_secs(1));
+            operation.tell(Notice::Waiting { cause, budget });
+            operation.release_slot();
+            let _ = tokio::time::timeout(budget, operation.interrupted()).await;
+            operation.retake_slot().await;
+            if self.objects.borrow().values().any(uses) {
+                self.note(format!("refuse {}", text(prior, "name")));
+                return Applied::unsent(request, Complaint::error("In use", ""));
+            }
+        }
         let applied = self.toy.apply(operation, request).await;
+        if applied.complaints.has_errors() {
+            return applied;
+        }
         let (objects, after) = (&mut self.objects.borrow_mut(), &applied.object.value);
         if after.is_null() {
             let name = text(&request.prior.value, "name");
-            objects.retain(|key, it| key != name && text(it, "arn") != name);
+            let is_child = |it: &Value| text(it, "fault") == "child" && text(it, "note") == name;
+            objects.retain(|key, it| key != name && !is_child(it));
         } else {
             objects.insert(text(after, "name").into(), after.clone());
         }
@@ -149,6 +170,7 @@ impl Estate {
         let (mut world, objects) = (World::new(), Objects::default());
         world.settings.factory = Keeper::new(world.cloud.clone(), objects.clone());
         world.settings.finishes = true;
+        world.settings.recipes = Some(Rc::new(Recipes::built_in().unwrap()));
         Self {
             world,
             objects,
@@ -184,8 +206,9 @@ impl Estate {
             let mut has_work_left = false;
             if let Some(plan) = engine.plan(state, goal, options, said).await.plan {
                 let applied = engine.apply(&plan, world, said).await;
-                earlier.note(&plan);
-                has_work_left = !said.has_errors() && !plan.waiting.is_empty();
+                said.take(earlier.note(&plan, &applied.undone));
+                has_work_left =
+                    !said.has_errors() && (!plan.waiting.is_empty() || !applied.undone.is_empty());
                 world.state = applied.state;
                 self.plans.push(plan);
             }

@@ -22,5 +22,6 @@ mod rounds;
 mod shuffles;
 mod town;
 mod toy;
+mod undoing;
 mod unkept;
 mod world;

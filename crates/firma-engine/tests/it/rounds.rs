@@ -170,30 +170,59 @@ async fn a_provider_with_objects_is_never_given_unknown_values() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_new_provider_plans_creates_as_in_terraform_and_reads_nothing() {
+async fn a_new_provider_is_not_given_unknown_values_either() {
     let pod = toy("pod", r#"name = "pod"; provider = toy.inner"#);
     assert_eq!(
         Estate::new().finish(&(net("net") + INNER + &pod)).await,
-        "configure with unknowns, create net, configure id1, create pod"
+        "create net | configure id1, create pod"
     );
     let lookup = toy_block("data", "it", r#"name = "net"; provider = toy.inner"#);
     assert_eq!(
         Estate::new().finish(&(net("net") + INNER + &lookup)).await,
         "create net | configure id1, read net"
     );
-    let secret = toy_block("ephemeral", "it", r#"name = "key"; provider = toy.inner"#);
-    let story = Estate::new()
-        .finish(&(net("net") + INNER + &pod + &lookup + &secret))
-        .await;
-    let (first, second) = story.split_once(" | ").unwrap();
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_destroy_stops_rather_than_look_for_objects_with_a_setting_that_has_no_value() {
+    let config = net("net") + INNER + &toy("pod", r#"name = "pod"; provider = toy.inner"#);
+    let mut estate = Estate::with(&config).await;
+    (estate.world.state).remove_instance(&"toy.net".parse().unwrap());
+    estate.world.goal = Goal::Destroy;
     assert_eq!(
-        first,
-        "configure with unknowns, create net, configure id1, create pod"
+        estate.finish(&config).await,
+        "error: A provider's configuration is not known"
     );
-    assert!(
-        second.contains("read net") && second.contains("open key"),
-        "{story}"
+    (estate.world.state).remove_instance(&"toy.pod".parse().unwrap());
+    assert_eq!(estate.finish(&config).await, "");
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_replacement_under_an_object_that_waits_is_made_in_that_round() {
+    let config = |name: &str| {
+        net(name)
+            + &toy("base", &format!(r#"name = "base-{name}""#))
+            + &keyed(r#"note = toy.base.id; fault = "user""#)
+    };
+    let mut estate = Estate::with(&config("a")).await;
+    estate.world.options.refresh = false;
+    let story = estate.finish(&config("b")).await;
+    assert_eq!(
+        story,
+        "delete a, create b | delete sub-id2, delete base-a, create base-b, create sub-id4"
     );
+}
+
+#[tokio::test(start_paused = true)]
+async fn what_the_keys_wait_for_is_created_first_if_an_object_that_waits_uses_it() {
+    let config = |name: &str| net(name) + &keyed(r#"note = toy.net.id; fault = "user""#);
+    let mut estate = Estate::with(&config("a")).await;
+    estate.world.options.refresh = false;
+    assert_eq!(
+        estate.finish(&config("b")).await,
+        "refuse a, create b | delete sub-id1, create sub-id3, delete a"
+    );
+    assert_eq!(estate.names(), "b sub-id3");
 }
 
 #[tokio::test(start_paused = true)]

@@ -148,6 +148,5 @@ pub(crate) fn as_saved(mut plan: Plan) -> Plan {
         reread(&mut change.after);
     }
     plan.ephemeral.values.clear();
-    plan.doubts.clear();
     plan
 }

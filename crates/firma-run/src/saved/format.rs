@@ -13,7 +13,7 @@ use firma_config::address::{
 use firma_config::{ActionEvent, Snapshot};
 use firma_converge::ownership::Ledger;
 use firma_engine as engine;
-use firma_journal::Notes;
+use firma_journal::{Notes, Whereabouts};
 use firma_state::{CheckResult, DeposedKey, Revision, State};
 use firma_value::{Path, Value};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
@@ -83,13 +83,59 @@ struct Plan {
     module_instances: Vec<ModuleInstance>,
     bystanders: Vec<(ResourceInstance, Value)>,
     claims: Option<Ledger>,
-    /// Only a run that applies at once makes a plan with any.
-    #[serde(skip)]
-    doubts: engine::Doubts,
     #[serde(default, with = "Waiting")]
     waiting: engine::Waiting,
     #[serde(default, with = "As::<Vec<Owed>>")]
     owed: Vec<engine::Owed>,
+    #[serde(default)]
+    whereabouts: Vec<(ProviderConfig, Whereabouts)>,
+    #[serde(default, with = "Insight")]
+    insight: engine::Insight,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "engine::Insight")]
+struct Insight {
+    #[serde(with = "As::<Vec<RootCause>>")]
+    causes: Vec<engine::RootCause>,
+    renames: Vec<(String, String)>,
+    #[serde(with = "As::<Vec<Exposure>>")]
+    exposures: Vec<engine::Exposure>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "engine::RootCause")]
+struct RootCause {
+    #[serde(with = "Origin")]
+    origin: engine::Origin,
+    replaces: bool,
+    direct: Vec<ResourceInstance>,
+    indirect: usize,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "engine::Origin", rename_all = "snake_case")]
+enum Origin {
+    Values(Vec<String>),
+    Arguments {
+        block: String,
+        names: Vec<String>,
+        values: Vec<String>,
+    },
+    Drift(String),
+    Creation(String),
+    LateRead(String),
+    Removal(String),
+    Taint,
+    Request,
+    Unfinished,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "engine::Exposure")]
+struct Exposure {
+    parent: ResourceInstance,
+    children: Vec<ResourceInstance>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -127,6 +173,7 @@ enum ObstacleKind {
     UnknownProvider(ProviderConfig),
     Deferred(#[serde(with = "Deferral")] engine::Deferral),
     Refused(String),
+    InDoubt,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -286,4 +333,4 @@ macro_rules! in_collections {
 }
 
 in_collections!(Change, Reason, Importing, OutputChange, Invocation, Trigger);
-in_collections!(Postponed, Deferred, Owed);
+in_collections!(Postponed, Deferred, Owed, RootCause, Exposure);

@@ -114,12 +114,17 @@ impl OpenState {
         &self,
         engine: &Engine,
         plan: &Plan,
+        converges: bool,
         diagnostics: &mut Diagnostics,
     ) -> Option<Applied> {
         let remembered = self.journal.remember_missing(&plan.prior_state).await;
         diagnostics.take(remembered.map_err(|error| self.explain(&error.into())))?;
         diagnostics.take(self.save(&plan.prior_state).await)?;
         diagnostics.take(self.note_owed(plan).await)?;
+        // A run that does not converge starts no such record, but must not leave one stale.
+        let whereabouts = (plan.whereabouts.iter())
+            .filter(|(provider, _)| converges || self.journal.whereabouts(provider).is_some());
+        self.journal.set_whereabouts(whereabouts.cloned().collect());
         let done = Interrupt::default();
         let apply = async {
             let applied = engine.apply(plan, self, diagnostics).await;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use firma_config::address::{ProviderConfig, ProviderSource, ResourceInstance};
+use firma_config::address::{ConfigResource, ProviderConfig, ProviderSource, ResourceInstance};
 use firma_converge::ways_out;
 use firma_engine::{Engine, Found, Recorder};
 use firma_journal::{Duplicate, Findings, Intent, IntentId, JournalError, Notes, Progress, Write};
@@ -23,6 +23,15 @@ impl OpenState {
         let is_create = |it: &Intent| it.write == Write::Create && !it.findings.presumed_gone;
         let instances = self.instances_with(is_create).into_iter();
         instances.map(|(address, _)| address).collect()
+    }
+
+    /// For each instance with an unsettled create, the blocks that this depended on.
+    pub(crate) fn rested_on(&self) -> BTreeMap<ResourceInstance, Vec<ConfigResource>> {
+        let mut all = BTreeMap::<_, Vec<_>>::new();
+        for (_, intent) in self.journal().unsettled() {
+            (all.entry(intent.address).or_default()).extend(intent.dependencies);
+        }
+        all
     }
 
     /// The providers of the objects in the state, and of those that may exist.

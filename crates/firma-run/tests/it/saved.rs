@@ -3,8 +3,9 @@
 use firma_run::SavedPlan;
 
 /// It has a move, an import, a replacement, a deletion, a forgotten object, an action, a check, a
-/// module, a sensitive value, an ephemeral variable, and two blocks that share a collection. If it
-/// no longer comes out the same, raise the format, and keep this file to show that it is still read.
+/// module, a sensitive value, an ephemeral variable, two blocks that share a collection, and each
+/// kind of obstacle and of root cause. If it no longer comes out the same, raise the format, and
+/// keep this file to show that it is still read.
 #[test]
 fn a_plan_with_every_part_is_written_as_it_was_read() {
     let stored = include_str!("format-3.plan");

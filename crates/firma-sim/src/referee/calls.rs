@@ -222,7 +222,7 @@ impl Referee {
         };
         match notice {
             Notice::Waiting { cause, .. } => return self.begin_wait(owner, cause),
-            Notice::Awaited { .. } | Notice::Tolerated { .. } | Notice::Kept { .. } => return,
+            Notice::Awaited { .. } | Notice::Tolerated { .. } | Notice::Kept { .. } | Notice::Revised(_) => return,
             Notice::Settled { repair, .. } => {
                 self.outcome.borrow_mut().repairs += 1;
                 match repair {

@@ -3,7 +3,7 @@
 
 use firma_config::Version;
 use firma_config::address::{ModuleInstance, ResourceInstance};
-use firma_engine::{Action, Change, Importing, Plan, PlanMode, Tally};
+use firma_engine::{Action, Applied, Change, Importing, Plan, PlanMode, Tally};
 use firma_state::State;
 use firma_syntax::Diagnostic;
 
@@ -136,8 +136,9 @@ pub fn completion(mode: PlanMode, tally: Tally, state: &State, converged: &str) 
 }
 
 /// The end of a round that has left work.
-pub fn round_completion(plan: &Plan, tally: Tally) -> String {
-    let left = Vec::from_iter(crate::closing::what_is_left(plan));
+pub fn round_completion(plan: &Plan, applied: &Applied) -> String {
+    let tally = applied.tally;
+    let left = Vec::from_iter(crate::closing::what_is_left(plan, applied));
     event(
         "info",
         "round_complete",

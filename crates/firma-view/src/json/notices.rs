@@ -65,6 +65,11 @@ impl Notices {
                     .with("claimant", Json::text(claimant));
                 ("info", "convergence_kept", hook)
             }
+            Notice::Revised(revision) => (
+                "info",
+                "plan_revised",
+                hook.with("revision", Json::text(revision)),
+            ),
         };
         event(level, kind, &format!("{address}: {}", notice::line(notice)))
             .with("hook", hook)

@@ -61,6 +61,6 @@ fn reason(obstacle: &Obstacle, deferred: &Deferred) -> &'static str {
         ObstacleKind::Refused(_) | ObstacleKind::Deferred(Deferral::PrerequisiteAbsent) => {
             "absent_prereq"
         }
-        ObstacleKind::Deferred(Deferral::Unexplained) => "unknown",
+        ObstacleKind::InDoubt | ObstacleKind::Deferred(Deferral::Unexplained) => "unknown",
     }
 }

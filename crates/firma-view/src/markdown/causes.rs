@@ -97,7 +97,7 @@ fn brief(value: Option<&Value>) -> Option<String> {
     (text.len() <= LONGEST_VALUE).then(|| code(text.trim_end()))
 }
 
-fn changed_attributes(change: &Change) -> Option<String> {
+pub(super) fn changed_attributes(change: &Change) -> Option<String> {
     let after = change.after.entries()?;
     let differs = |(name, new): &(&std::sync::Arc<str>, &Value)| {
         change.before.get(name).is_none_or(|old| old != *new)

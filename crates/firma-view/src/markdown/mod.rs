@@ -1,6 +1,7 @@
-//! A plan for a pull request: what is dangerous first, and all of it within one comment.
+//! A plan for a pull request: its root causes, then what is dangerous, all within one comment.
 
 mod causes;
+mod folding;
 mod quoting;
 
 use firma_engine::{Action, Change, Plan, PlanMode, Schemas};
@@ -8,7 +9,7 @@ use firma_engine::{Action, Change, Plan, PlanMode, Schemas};
 use self::quoting::{block, code};
 use crate::diff::Printer;
 use crate::text::{counted, printable};
-use crate::{Paint, Style, actions, drift, plan, progress, waiting};
+use crate::{Paint, Style, actions, drift, insight, plan, waiting};
 
 /// GitHub takes 65,536 characters in a comment. The rest is for what a pipeline adds.
 const MOST_BYTES: usize = 60_000;
@@ -34,6 +35,7 @@ pub fn markdown(plan: &Plan, schemas: &Schemas) -> String {
         .collect();
     changes.sort_by_key(|it| group(it).0);
     let mut page = Page(heading(plan));
+    page.insight(plan);
     let groups: Vec<_> = changes.chunk_by(|a, b| group(a) == group(b)).collect();
     let (dangerous, harmless) =
         groups.split_at(groups.partition_point(|it| it[0].action.deletes()));
@@ -93,15 +95,26 @@ impl Page {
         items: impl Iterator<Item = String>,
         limit: usize,
     ) {
+        self.folded_list(title, count, items.map(|it| (it, 1)), limit);
+    }
+
+    /// The same, where each item stands for some of the `count`.
+    fn folded_list(
+        &mut self,
+        title: &str,
+        count: usize,
+        items: impl Iterator<Item = (String, usize)>,
+        limit: usize,
+    ) {
         if count == 0 {
             return;
         }
         self.0 += &format!("\n#### {title} ({count})\n\n");
         let mut left = count;
-        for item in items {
+        for (item, share) in items {
             if self.0.len() + item.len() <= limit {
                 self.0 += &item;
-                left -= 1;
+                left -= share;
             }
         }
         if left > 0 {
@@ -110,15 +123,35 @@ impl Page {
     }
 
     fn changes(&mut self, changes: &[&Change], most: usize, limit: usize) {
-        let item = |change: &&Change| {
-            let subject = code(&progress::subject(&change.address, change.deposed.as_ref()));
-            match causes::of(change).join("; ") {
-                causes if causes.is_empty() => format!("- {subject}\n"),
-                causes => format!("- {subject}: {causes}\n"),
-            }
-        };
-        let items = changes.iter().take(most).map(item);
-        self.list(group(changes[0]).1, changes.len(), items, limit);
+        let folds = folding::fold(changes);
+        let items = (folds.iter().take(most)).map(|it| (folding::item(it), it.len()));
+        self.folded_list(group(changes[0]).1, changes.len(), items, limit);
+    }
+
+    fn insight(&mut self, Plan { insight, .. }: &Plan) {
+        let (most, limit) = (insight::MOST_ITEMS, MOST_BYTES / 4);
+        let bullet = |sentence: String| format!("- {sentence}\n");
+        let causes = insight.causes.iter().take(most);
+        let causes = causes.map(|it| bullet(insight::cause(it, code)));
+        self.list("Root causes", insight.causes.len(), causes, limit);
+
+        let exposures = insight.exposures.iter().take(most);
+        let exposures = exposures.map(|it| bullet(insight::exposure(it, code)));
+        self.list(
+            "May go with a parent",
+            insight.exposures.len(),
+            exposures,
+            limit,
+        );
+        if !insight.exposures.is_empty() {
+            self.0 += &format!("\n{}\n", insight::EXPOSURES);
+        }
+        let blocks = block("hcl", &insight::moved_blocks(insight));
+        let offer = (
+            format!("{}\n\n{blocks}", insight::RENAMES),
+            insight.renames.len(),
+        );
+        self.folded_list("Perhaps renamed", offer.1, [offer].into_iter(), limit);
     }
 
     fn overlaps(&mut self, plan: &Plan) {
@@ -179,7 +212,10 @@ impl Page {
             let fate = match change.action {
                 Action::NoOp => return None,
                 Action::Delete => "deleted",
-                _ if is_relevant || plan.mode == PlanMode::RefreshOnly => "changed",
+                _ if is_relevant || plan.mode == PlanMode::RefreshOnly => {
+                    &causes::changed_attributes(change)
+                        .map_or("changed".to_owned(), |names| format!("changed in {names}"))
+                }
                 _ => return None,
             };
             Some(format!("{}: {fate}", code(&change.address.to_string())))

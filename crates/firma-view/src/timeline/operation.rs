@@ -205,7 +205,7 @@ impl Operation {
             }
             Notice::Settled { cause, .. } => (cause, Outcome::Done),
             Notice::GaveUp { cause, .. } => (cause, Outcome::Failed),
-            Notice::Tolerated { .. } | Notice::Kept { .. } => {
+            Notice::Tolerated { .. } | Notice::Kept { .. } | Notice::Revised(_) => {
                 self.begin(Happening::Remark(notice.clone()), now);
                 self.finish(Outcome::Done, now);
                 return;

@@ -8,6 +8,7 @@ mod company;
 mod doctor;
 mod ephemeral;
 mod exploring;
+mod finishing;
 mod first_contact;
 mod formatting;
 mod installing;

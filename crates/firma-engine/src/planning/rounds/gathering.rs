@@ -36,11 +36,14 @@ pub(in crate::planning) fn gather(
     sheet: &Worksheet<'_>,
     walk: &Walk<'_, impl Phase>,
 ) -> Result<(), Diagnostic> {
-    let obstacles = walk.obstacles();
+    let mut obstacles = walk.obstacles();
+    obstacles.extend(sheet.shields.all().map(|(_, it)| it.clone()));
     if obstacles.is_empty() {
         return Ok(());
     }
     let mut holds = holds(sheet, walk);
+    let shields = sheet.shields.all();
+    (holds.targets).extend(shields.map(|(it, why)| (Target::Instance(it.clone()), why.clone())));
     {
         let backlog = &mut *sheet.backlog.borrow_mut();
         for obstacle in obstacles {

@@ -7,11 +7,12 @@ pub(super) mod estimates;
 pub(super) mod gathering;
 pub(super) mod obstacles;
 pub(super) mod settled;
+pub(super) mod shields;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
-use firma_config::address::{ProviderConfig, ResourceInstance, Target};
+use firma_config::address::{ResourceInstance, Target};
 use firma_state::DeposedKey;
 use firma_syntax::Diagnostics;
 
@@ -27,8 +28,6 @@ pub(super) struct Backlog {
     pub(super) leftovers: BTreeSet<ResourceInstance>,
     /// The deposed ones.
     pub(super) deposed: BTreeSet<(ResourceInstance, DeposedKey)>,
-    /// The providers that have been given unknown values, and so may only plan creates.
-    provisional: BTreeMap<ProviderConfig, Rc<Obstacle>>,
     /// What each obstacle amounts to if no round can clear it.
     errors: BTreeMap<Rc<Obstacle>, Diagnostics>,
 }

@@ -6,7 +6,8 @@ use std::rc::Rc;
 use firma_config::Repetition;
 use firma_config::address::{Mode, ModuleInstance};
 use firma_provider::Deferral;
-use firma_syntax::Diagnostics;
+use firma_syntax::{Diagnostic, Diagnostics};
+use firma_value::Value;
 
 use super::estimates::label;
 use crate::eval::{BlockInstance, Flaw, Frame};
@@ -15,6 +16,9 @@ use crate::objects::{DeclaredProvider, Instance};
 use crate::plan::{Obstacle, ObstacleKind};
 use crate::planning::worksheet::Worksheet;
 use crate::walk::{Phase, Walk};
+
+/// The endings of the settings that say nothing of where a provider goes, such as `default_tags`.
+const LABELS: [&str; 3] = ["tags", "labels", "annotations"];
 
 /// Holds a node whose `repetition` is unknown, if a pending change is behind that.
 pub(in crate::planning) fn unknown_keys(
@@ -54,7 +58,7 @@ pub(in crate::planning) fn unknown_keys(
     Ok(())
 }
 
-/// Holds a block if an import into it is unknown, or if its provider cannot be trusted to open it.
+/// Holds a block if an import into it is unknown.
 pub(in crate::planning) fn admit(
     sheet: &Worksheet<'_>,
     walk: &Walk<'_, impl Phase>,
@@ -65,14 +69,8 @@ pub(in crate::planning) fn admit(
     if walk.obstacle(frame, resource.start).is_some() {
         return Ok(());
     }
-    let provisional = (sheet
-        .backlog
-        .borrow()
-        .provisional
-        .get(&resource.server.address))
-    .cloned();
-    let is_read = match (sheet.imports).wanted(pass, &resource.address, &resource.server) {
-        Ok(wanted) => wanted.is_some() || resource.address.resource.mode == Mode::Ephemeral,
+    match (sheet.imports).wanted(pass, &resource.address, &resource.server) {
+        Ok(_) => {}
         Err(Flaw::Invalid(errors)) => return Err(errors),
         Err(Flaw::Unknown(errors)) => {
             let imports = sheet.imports.blocks.get(&resource.address);
@@ -90,19 +88,15 @@ pub(in crate::planning) fn admit(
                 resource.start,
                 &raise(sheet, graph, what, awaited, errors)?,
             );
-            return Ok(());
         }
-    };
-    if let Some(obstacle) = provisional.filter(|_| is_read) {
-        walk.hold(frame, resource.start, &obstacle);
     }
     Ok(())
 }
 
 /// Configures a provider, or holds its node.
 ///
-/// Given unknown values, many providers fall back to another server. So one is given them only if
-/// it has no object to read, and is then asked for nothing but the plans of creates.
+/// A provider takes an unknown setting for one that is not set, and many then fall back to another
+/// server. So it is not given one that a change would reveal.
 pub(in crate::planning) async fn configure(
     sheet: &Worksheet<'_>,
     walk: &Walk<'_, impl Phase>,
@@ -110,9 +104,10 @@ pub(in crate::planning) async fn configure(
     provider: &DeclaredProvider<'_>,
 ) -> Result<(), Diagnostics> {
     let (graph, frame, server) = (walk.pass.graph, provider.scope.frame, provider.server);
-    let subject = server.address.to_string();
-    if provider.decode()?.is_wholly_known() {
-        let Err(errors) = provider.configure(true).await else {
+    let (subject, config) = (server.address.to_string(), provider.decode()?);
+    if unknown_settings(&config).is_empty() {
+        // One that may defer would put off everything for an unknown tag.
+        let Err(errors) = provider.configure(config.is_wholly_known()).await else {
             return Ok(());
         };
         provider.check().await?;
@@ -123,45 +118,65 @@ pub(in crate::planning) async fn configure(
         return Ok(());
     }
     provider.check().await?;
-    let address = server.address.with_key(None);
-    let what = (subject, ObstacleKind::UnknownProvider(address.clone()));
+    let kind = ObstacleKind::UnknownProvider(server.address.with_key(None));
     let awaited = pending_sources(sheet, graph, frame, &[node]);
-    let Ok(obstacle) = raise(sheet, graph, what, awaited, Diagnostics::new()) else {
-        // No round would make it known, as with `timestamp()` in a default tag.
+    let Ok(obstacle) = raise(sheet, graph, (subject, kind), awaited, Diagnostics::new()) else {
+        // No round would make it known, as with `timestamp()` in the name of a session.
         return provider.configure(false).await;
     };
-    if only_creates(sheet, graph, provider) {
-        server.note_refusal();
-        if provider.configure(true).await.is_ok() {
-            (sheet.backlog.borrow_mut().provisional).insert(address, obstacle);
-            return Ok(());
-        }
-    }
     walk.hold(frame, node, &obstacle);
     Ok(())
 }
 
-/// Whether blocks ask `provider` for objects, and it has none yet.
-fn only_creates(sheet: &Worksheet<'_>, graph: &Graph, provider: &DeclaredProvider<'_>) -> bool {
-    let address = provider.server.address.with_key(None);
-    let mut blocks = graph.resources().filter(|it| it.server.address == address);
-    let mut stored = sheet.candidates().into_iter();
-    blocks.any(|it| it.address.resource.mode == Mode::Managed)
-        && !stored.any(|(instance, stored)| {
+/// A destroy or a refresh has no later round. It stops before a provider looks for its objects with
+/// a setting that comes from an object which does not exist.
+pub(in crate::planning) fn refuse_unknown_settings(
+    sheet: &Worksheet<'_>,
+    node: NodeId,
+    provider: &DeclaredProvider<'_>,
+) -> Result<(), Diagnostics> {
+    let (pass, address) = (provider.pass, &provider.server.address);
+    let config = provider.decode()?;
+    let unknown = unknown_settings(&config);
+    let is_managed = |it| pass.graph.resource(it).address.resource.mode == Mode::Managed;
+    let is_absent = |it: &ResourceId| {
+        let (block, state) = (&pass.graph.resource(*it).address, sheet.state.view());
+        let mut stored = state.resources.iter();
+        !stored.any(|(it, held)| it.config() == *block && !held.instances.is_empty())
+    };
+    let has_objects = || {
+        sheet.candidates().iter().any(|(instance, stored)| {
             instance.resource.mode == Mode::Managed
-                && graph.manager_of(&instance, &stored).with_key(None) == address
+                && pass.graph.manager_of(instance, stored) == *address
+                && sheet.coverage.covers(pass, instance)
         })
+    };
+    if unknown.is_empty() || !has_objects() {
+        return Ok(());
+    }
+    let mut behind = pass.graph.behind_provider(node).into_iter();
+    let Some(absent) = behind.find(|it| is_managed(*it) && is_absent(it)) else {
+        return Ok(());
+    };
+    let detail = format!(
+        "{address} has objects in the state, but no value for {}, since {} does not exist. \
+         Without one it might look for them on another server.",
+        unknown.join(", "),
+        pass.graph.resource(absent).address,
+    );
+    let mut error = Diagnostic::error("A provider's configuration is not known", detail);
+    error.span = provider.block.map(|it| it.span.clone());
+    let hint = "If the objects went with it, let go of them with \"firma state rm\". \
+                Otherwise apply first.";
+    Err(error.hint(hint).into())
 }
 
-/// The obstacle that keeps the provider of `instance` from reading anything.
-pub(in crate::planning) fn provisional(
-    sheet: &Worksheet<'_>,
-    instance: &Instance<'_>,
-) -> Option<Rc<Obstacle>> {
-    let provisional = &sheet.backlog.borrow().provisional;
-    provisional
-        .get(&instance.server.address.with_key(None))
-        .cloned()
+/// The settings of a provider that are not known, but for those that only label its objects.
+fn unknown_settings(config: &Value) -> Vec<&str> {
+    let only_labels = |name: &str| LABELS.iter().any(|it| name.ends_with(it));
+    let settings = config.entries().into_iter().flatten();
+    let unknown = settings.filter(|(name, it)| !it.is_wholly_known() && !only_labels(name));
+    unknown.map(|(name, _)| &**name).collect()
 }
 
 /// The obstacle behind the `errors` of planning `instance`, unless they are to stand.
@@ -175,9 +190,6 @@ pub(in crate::planning) fn behind_errors(
     let is_stopped = pass.settings.interrupt.is_raised();
     if !sheet.request.defers || is_stopped || (deferral.is_none() && !instance.is_refused.get()) {
         return Err(errors);
-    }
-    if let Some(obstacle) = provisional(sheet, instance) {
-        return Ok(obstacle);
     }
     let frames = [&instance.address.module, &ModuleInstance::root()].map(|it| pass.eval.frame(it));
     let Some(frame) = frames.into_iter().flatten().next() else {

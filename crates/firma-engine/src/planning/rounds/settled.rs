@@ -1,7 +1,8 @@
 //! A later round plans only what has waited.
 //!
 //! Were the rest planned again, it would be read twice, and a block that changes in every plan
-//! would be written in every round.
+//! would be written in every round. The exception is an object that a deletion has undone, with
+//! all that rests on it.
 
 use firma_syntax::Diagnostics;
 
@@ -16,6 +17,19 @@ pub(in crate::planning) fn keep(
 ) -> Option<Result<(), Diagnostics>> {
     let (instance, earlier) = (&declared.instance, &sheet.request.options.earlier);
     if !earlier.settled.contains(&instance.address) || reading::is_for_check(instance) {
+        return None;
+    }
+    let (graph, frame) = (instance.pass.graph, &*declared.block.frame);
+    let follows_a_change = || {
+        let (decisions, mut upstream) = (
+            sheet.decisions.borrow(),
+            graph.upstream_of(declared.resource.id),
+        );
+        upstream.any(|it| decisions.is_pending(graph, it, frame))
+    };
+    if !earlier.undone.is_empty()
+        && (earlier.undone.contains(&instance.address) || follows_a_change())
+    {
         return None;
     }
     let value = sheet.state.last_read(instance)?.value;
