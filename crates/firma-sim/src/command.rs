@@ -4,7 +4,7 @@ use std::num::NonZeroUsize;
 use std::rc::Rc;
 
 use firma_engine::Plan;
-use firma_run::{Access, Project, Request, Run, SavedPlan};
+use firma_run::{Access, Project, Request, Run, RunPlan, SavedPlan};
 use firma_syntax::Diagnostics;
 
 use crate::machine::Simulated;
@@ -16,6 +16,8 @@ pub(crate) struct Command {
     pub(crate) verb: Verb,
     pub(crate) request: Request,
     pub(crate) parallelism: NonZeroUsize,
+    /// How likely a kill is before and after the plan of each further round, in percent.
+    pub(crate) kills: usize,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -45,7 +47,7 @@ impl Command {
             self.show(world, &plan);
             match self.verb {
                 Verb::Plan => {}
-                Verb::Apply => drop(run.apply(&plan).await?),
+                Verb::Apply => self.in_rounds(world, run, plan).await?,
                 Verb::ApplySaved => file = Some(run.save(plan)?.to_bytes()),
             }
             Ok(())
@@ -67,11 +69,43 @@ impl Command {
         has_changes
     }
 
+    async fn in_rounds(
+        &self,
+        world: &World,
+        run: &mut Run,
+        mut plan: RunPlan,
+    ) -> Result<(), Diagnostics> {
+        loop {
+            run.apply(&plan).await?;
+            if !run.has_work_left() {
+                return Ok(());
+            }
+            world.tell(format_args!("ROUND"));
+            world.referee.begin_round();
+            self.maybe_die(world).await;
+            plan = run.next_round().await?.expect("work is left");
+            self.show(world, &plan);
+            self.maybe_die(world).await;
+        }
+    }
+
+    async fn maybe_die(&self, world: &World) {
+        if world.round_dice.chance(self.kills) {
+            world.tell(format_args!("firma is killed between rounds"));
+            world.referee.note_kill_between_rounds();
+            world.crash.borrow().raise();
+            std::future::pending().await
+        }
+    }
+
     fn show(&self, world: &World, plan: &Plan) {
         for change in &plan.changes {
             let (address, action) = (&change.address, change.action);
             let deposed = change.deposed.as_ref().map_or("", |_| " (deposed)");
             world.tell(format_args!("plan: {action:?} {address}{deposed}"));
+        }
+        for deferred in plan.waiting.groups.iter().flat_map(|it| &it.changes) {
+            world.tell(format_args!("plan: {} waits", deferred.address));
         }
         if self.verb != Verb::Plan {
             world.referee.approve(&world.cloud, plan);

@@ -44,7 +44,10 @@ struct Ending {
 impl Life {
     /// Ends at the first violation.
     pub(crate) async fn live(world: Rc<World>) -> Option<()> {
-        let (dice, blueprint) = (&world.dice, Blueprint::random(&world.dice));
+        let (dice, blueprint) = (
+            &world.dice,
+            Blueprint::random(&world.dice, &world.round_dice),
+        );
         world.tell(format_args!("the provider is {}", world.cloud.manner()));
         let mut life = Self {
             project: load(&world, &blueprint),
@@ -180,6 +183,7 @@ impl Life {
                 excludes: Vec::new(),
             },
             parallelism: NonZeroUsize::MIN.saturating_add(dice.one_of([0, 1, 9, 9])),
+            kills: 20,
         }
     }
 
@@ -209,6 +213,7 @@ fn plain_command(mode: PlanMode) -> Command {
         verb: Verb::Apply,
         request: goal(mode, None).into(),
         parallelism: NonZeroUsize::MIN.saturating_add(9),
+        kills: 0,
     }
 }
 

@@ -85,6 +85,10 @@ pub struct Outcome {
     pub answered: Vec<Doubt>,
     /// How many commands were run.
     pub runs: usize,
+    /// How many rounds followed the first of a command.
+    pub further_rounds: usize,
+    /// How many commands were killed between two rounds.
+    pub kills_between_rounds: usize,
     /// How many writes were sent to the cloud.
     pub writes: usize,
     /// How many waits ended in a repair.
@@ -112,6 +116,9 @@ pub struct Report {
     pub doubts: BTreeMap<Doubt, usize>,
     /// How many waits ended in a repair.
     pub repairs: usize,
+    /// How many commands were killed between two rounds.
+    pub kills_between_rounds: usize,
+    further_rounds: usize,
     runs: usize,
     writes: usize,
 }
@@ -133,6 +140,8 @@ impl Report {
         let outcome = simulation.run();
         self.simulations += 1;
         self.runs += outcome.runs;
+        self.further_rounds += outcome.further_rounds;
+        self.kills_between_rounds += outcome.kills_between_rounds;
         self.writes += outcome.writes;
         self.repairs += outcome.repairs;
         self.reported_doubt += usize::from(outcome.reported_doubt);
@@ -176,6 +185,8 @@ impl fmt::Display for Report {
         let counts = [
             (self.simulations, "simulations"),
             (self.runs, "commands"),
+            (self.further_rounds, "further rounds"),
+            (self.kills_between_rounds, "kills between rounds"),
             (self.writes, "writes to the cloud"),
             (self.repairs, "repairs"),
             (self.failures.len(), "simulations broke an invariant"),

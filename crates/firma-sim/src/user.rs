@@ -140,5 +140,8 @@ pub(crate) fn clear(world: &World, blueprint: &mut Blueprint, obstacles: &Obstac
         });
         world.cloud.write(id, object, Lag::default());
     }
-    !obstacles.own_names.is_empty() || !linked.is_empty()
+    // An object whose key is unknown cannot be deleted ahead of the parent that gives it that key.
+    let had_unknown_keys =
+        !obstacles.in_use.is_empty() && linked.is_empty() && blueprint.write_keys_out();
+    !obstacles.own_names.is_empty() || !linked.is_empty() || had_unknown_keys
 }

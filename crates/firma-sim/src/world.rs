@@ -19,6 +19,8 @@ const START: u64 = 1_800_000_000;
 
 pub(crate) struct World {
     pub(crate) dice: Dice,
+    /// Decides which keys are unknown, and what befalls a run between its rounds.
+    pub(crate) round_dice: Dice,
     pub(crate) weather: Cell<Weather>,
     pub(crate) cloud: Cloud,
     pub(crate) disk: Disk,
@@ -34,6 +36,7 @@ impl World {
     pub(crate) fn new(simulation: &Simulation) -> Self {
         let dice = Dice::new(simulation.seed);
         Self {
+            round_dice: Dice::new(!simulation.seed),
             weather: Cell::default(),
             cloud: Cloud::new(&dice),
             disk: Disk::new(simulation.crash),

@@ -1,8 +1,10 @@
 //! A random configuration, and the edits that its user makes.
 
+mod gates;
 mod shares;
 mod text;
 
+use self::gates::Gates;
 use self::shares::Shares;
 use crate::cloud::Kind;
 use crate::dice::Dice;
@@ -34,6 +36,7 @@ pub(crate) struct Blueprint {
     /// The `count` of the module call, if it has one.
     module_count: Option<usize>,
     shares: Shares,
+    gates: Gates,
 }
 
 #[derive(Clone)]
@@ -87,12 +90,13 @@ impl Repetition {
 }
 
 impl Blueprint {
-    pub(crate) fn random(dice: &Dice) -> Self {
+    pub(crate) fn random(dice: &Dice, round_dice: &Dice) -> Self {
         let mut blueprint = Self {
             blocks: Vec::new(),
             removed: Vec::new(),
             module_count: dice.one_of([None, Some(1), Some(2)]),
             shares: Shares::random(dice),
+            gates: Gates::random(round_dice),
         };
         for _ in 0..dice.within(1..7) {
             blueprint.add(dice);
@@ -128,6 +132,11 @@ impl Blueprint {
             14 => self.put_last(at, dice),
             _ => self.module_count = self.module_count.map(|_| dice.within(0..3)),
         }
+    }
+
+    /// Writes every key out, and says whether any was unknown.
+    pub(crate) fn write_keys_out(&mut self) -> bool {
+        self.gates.remove_all()
     }
 
     /// Gives new names to the objects of the block with this label.

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::gates::behind;
 use super::{Block, Blueprint, HOSTILE, Location, Repetition};
 use crate::cloud::{Cloud, Kind, Naming, ROOT};
 
@@ -31,7 +32,17 @@ impl Blueprint {
         if !child.is_empty() {
             root += "module \"m\" {\n  source = \"./m\"\n";
             if let Some(count) = self.module_count {
-                root += &format!("  count = {count}\n");
+                let before = self
+                    .blocks
+                    .partition_point(|it| it.place == Location::Before);
+                let gate = self.gates.of_call(&self.blocks[..before]);
+                let id = gate
+                    .filter(|it| it.kind != Kind::Grant)
+                    .and_then(Block::one_id);
+                root += &format!(
+                    "  count = {}\n",
+                    behind(id.as_deref(), &count.to_string(), "9")
+                );
             }
             let slot = self.module_count.map_or("0", |_| "count.index");
             interface.inputs.insert("slot".into(), slot.into());
@@ -49,11 +60,23 @@ impl Blueprint {
 
     fn block_text(&self, at: usize, cloud: &Cloud, interface: &mut Interface) -> String {
         let block = &self.blocks[at];
+        let gate = self.gates.of_block(block.number, &self.blocks[..at]);
+        let mut gate =
+            || self.reference(at, (gate.map(|it| it.number), Repetition::Once), interface);
         let mut lines = match block.repetition {
             Repetition::Once => Vec::new(),
-            Repetition::Count(count) => vec![format!("count = {count}")],
+            Repetition::Count(count) => {
+                vec![format!(
+                    "count = {}",
+                    behind(gate().as_deref(), &count.to_string(), "9")
+                )]
+            }
             Repetition::ForEach(count) => {
-                vec![format!("for_each = toset({:?})", &["k0", "k1"][..count])]
+                let keys = format!("{:?}", &["k0", "k1"][..count]);
+                vec![format!(
+                    "for_each = toset({})",
+                    behind(gate().as_deref(), &keys, "[]")
+                )]
             }
         };
         lines.push(format!("name = \"{}\"", block.name()));
@@ -62,10 +85,10 @@ impl Blueprint {
             lines.push(format!("content = \"text-v{}\"", block.content));
         }
         let needs_parent = block.kind.naming() == Naming::Digest;
-        let parent = self.reference(at, block.parent, interface);
+        let parent = self.reference(at, (block.parent, block.repetition), interface);
         let parent = parent.or_else(|| needs_parent.then(|| format!("{ROOT:?}")));
         lines.extend(parent.map(|it| format!("parent = {it}")));
-        let link = self.reference(at, block.link, interface);
+        let link = self.reference(at, (block.link, block.repetition), interface);
         lines.extend(link.map(|it| format!("link = {it}")));
         if block.create_before_destroy {
             lines.push("lifecycle { create_before_destroy = true }".into());
@@ -81,11 +104,12 @@ impl Blueprint {
         text
     }
 
-    /// The expression by which the block at `at` gets an id of the block with this number.
+    /// The expression by which the block at `at` gets an id of the block with this number, in
+    /// a place that has the `count` or `each` of `repetition`.
     fn reference(
         &self,
         at: usize,
-        number: Option<usize>,
+        (number, repetition): (Option<usize>, Repetition),
         interface: &mut Interface,
     ) -> Option<String> {
         let (user, earlier) = (&self.blocks[at], &self.blocks[..at]);
@@ -106,7 +130,7 @@ impl Blueprint {
                 interface.outputs.insert(name.clone(), id);
                 format!("{call}.{name}")
             }
-            _ => match (user.repetition, used.repetition) {
+            _ => match (repetition, used.repetition) {
                 (Repetition::Count(_), Repetition::Count(_)) => {
                     format!(
                         "element({}.{name}[*].id, count.index)",

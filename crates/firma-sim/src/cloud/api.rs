@@ -153,10 +153,16 @@ impl Api<'_> {
         let World { cloud, referee, .. } = self.world;
         let object = cloud.get(id);
         // An update may finish a twin that has just been found, before the two swap roles.
-        let other = object
-            .iter()
-            .filter(|it| !referee.may_take_for_own(owner, it));
-        other.for_each(|it| referee.check_owner(owner, id, it));
+        match object
+            .as_ref()
+            .filter(|it| it.owner.as_deref() != Some(owner))
+        {
+            Some(it) if referee.may_take_for_own(owner, it) => {
+                (self.world).tell(format_args!("{owner} finishes the object of its twin"));
+            }
+            Some(it) => referee.check_owner(owner, id, it),
+            None => {}
+        }
         let is_seen = self.world.dice.chance(50) || self.see(id).is_some();
         object.filter(|_| is_seen).ok_or_else(|| {
             referee.note_surprise();

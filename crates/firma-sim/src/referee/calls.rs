@@ -182,7 +182,7 @@ impl Referee {
                 Write::Update => {
                     approval.action == Action::Update && approval.id == id && is_as_approved
                 }
-                Write::Delete => approval.action.deletes() && approval.id == id,
+                Write::Delete => approval.deletes && approval.id == id,
             }
         };
         if !run.approved.get(owner).into_iter().flatten().any(allows) {
@@ -222,7 +222,10 @@ impl Referee {
         };
         match notice {
             Notice::Waiting { cause, .. } => return self.begin_wait(owner, cause),
-            Notice::Awaited { .. } | Notice::Tolerated { .. } | Notice::Kept { .. } | Notice::Revised(_) => return,
+            Notice::Awaited { .. }
+            | Notice::Tolerated { .. }
+            | Notice::Kept { .. }
+            | Notice::Revised(_) => return,
             Notice::Settled { repair, .. } => {
                 self.outcome.borrow_mut().repairs += 1;
                 match repair {

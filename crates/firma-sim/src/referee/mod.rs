@@ -84,6 +84,8 @@ struct RunNotes {
 struct Approval {
     address: ResourceInstance,
     action: Action,
+    /// Whether the old object is deleted in this round.
+    deletes: bool,
     /// The id of the object that it starts from.
     id: String,
     before: Value,
@@ -139,6 +141,16 @@ impl Referee {
         self.run.borrow_mut().launches = 0;
     }
 
+    /// The approval of one round does not reach into the next.
+    pub(crate) fn begin_round(&self) {
+        self.outcome.borrow_mut().further_rounds += 1;
+        self.run.borrow_mut().approved.clear();
+    }
+
+    pub(crate) fn note_kill_between_rounds(&self) {
+        self.outcome.borrow_mut().kills_between_rounds += 1;
+    }
+
     /// Notes what the user approves.
     pub(crate) fn approve(&self, cloud: &Cloud, plan: &Plan) {
         let known = self.check_holdings(cloud, &plan.prior_state);
@@ -149,6 +161,7 @@ impl Referee {
             approvals.or_default().push(Approval {
                 address: change.address.clone(),
                 action: change.action,
+                deletes: change.action.deletes() && !plan.waiting.keeps_old_object(change),
                 id: text(&change.before, "id").into(),
                 before: change.before.clone(),
                 after: change.after.clone(),

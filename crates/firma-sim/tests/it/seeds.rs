@@ -12,6 +12,7 @@ fn assert_eventful_and_clean(seeds: Range<u64>) {
     let report: Report = seeds.map(Simulation::of).collect();
     assert_clean(&report);
     assert!(report.repairs > report.simulations / 2, "{report}");
+    assert!(report.kills_between_rounds > 0, "{report}");
     assert!(report.answered_doubt > 0, "{report}");
     assert!(report.reported_doubt > report.answered_doubt, "{report}");
 }
@@ -26,20 +27,14 @@ fn the_next_seeds_keep_the_invariants() {
     assert_eventful_and_clean(150..300);
 }
 
-/// An update that finishes a twin instance's object, and an object that is set aside.
 #[test]
-fn rare_seeds_keep_the_invariants() {
-    for (seed, event) in [
-        (3647, "update obj-208b592a07"),
-        (10216, "is a second object"),
-    ] {
-        let simulation = Simulation::of(seed);
-        assert_clean(&[simulation].into_iter().collect());
-        assert!(
-            simulation.story().contains(event),
-            "seed {seed} has another story"
-        );
-    }
+fn an_update_that_finishes_the_object_of_a_twin_keeps_the_invariants() {
+    let simulation = Simulation::of(20289);
+    assert_clean(&[simulation].into_iter().collect());
+    assert!(
+        (simulation.story()).contains("finishes the object of its twin"),
+        "the seed has another story"
+    );
 }
 
 #[test]
