@@ -22,6 +22,7 @@ mod recent;
 mod record;
 mod replay;
 mod storage;
+mod unfinished;
 mod unkept;
 mod whereabouts;
 

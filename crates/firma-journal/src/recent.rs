@@ -72,6 +72,8 @@ pub(crate) struct Recent {
     pub(crate) owed: BTreeMap<ResourceInstance, ObjectKey>,
     /// Nor do these.
     pub(crate) whereabouts: BTreeMap<ProviderConfig, Whereabouts>,
+    /// A checksum of the last apply's plan, if that was a saved one that left work.
+    pub(crate) unfinished: Option<u32>,
     /// The fates that the next record takes along into the log.
     pub(crate) unlogged: Vec<(ObjectKey, Fate)>,
     /// The last sign of life of the journal's author.
@@ -92,6 +94,8 @@ struct Stored {
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     whereabouts: BTreeMap<ProviderConfig, Whereabouts>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
+    unfinished: Option<u32>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     pulse: Option<Pulse>,
 }
 
@@ -107,6 +111,7 @@ impl Recent {
             unkept: stored.unkept.into_iter().collect(),
             owed: stored.owed,
             whereabouts: stored.whereabouts,
+            unfinished: stored.unfinished,
             pulse: stored.pulse,
             ..Self::default()
         })
@@ -167,6 +172,12 @@ impl Recent {
         self.whereabouts = all;
     }
 
+    /// Gives the one before.
+    pub(crate) fn set_unfinished(&mut self, checksum: Option<u32>) -> Option<u32> {
+        self.changed |= self.unfinished != checksum;
+        std::mem::replace(&mut self.unfinished, checksum)
+    }
+
     /// Says whether anything was owed.
     pub(crate) fn end_owed(&mut self, address: &ResourceInstance) -> bool {
         let was_owed = self.owed.remove(address).is_some();
@@ -202,7 +213,8 @@ impl Recent {
         let times = times.chain(self.pulse.map(|(_, at)| at));
         let times = times.chain(self.unkept.values().flatten().map(|it| it.at));
         let newest = times.chain(self.fates.values().map(|it| it.at())).max();
-        if newest.is_none() && self.owed.is_empty() && self.whereabouts.is_empty() {
+        let is_bare = self.owed.is_empty() && self.whereabouts.is_empty();
+        if newest.is_none() && is_bare && self.unfinished.is_none() {
             return Ok(None);
         }
         let is_within = |at, span| newest.is_some_and(|it| it.since(at) < span);
@@ -222,6 +234,7 @@ impl Recent {
             unkept,
             owed: self.owed,
             whereabouts: self.whereabouts,
+            unfinished: self.unfinished,
             pulse: self.pulse,
         })?;
         Ok(Some(frame::line(json)))

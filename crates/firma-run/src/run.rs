@@ -245,6 +245,11 @@ impl Run {
             let noted = (self.diagnostics).take(rounds.earlier.note(plan, &applied.undone));
             self.conclude(noted)?;
         }
+        let saved = (has_work_left && self.rounds.is_none()).then_some(&**plan);
+        let checked = self
+            .diagnostics
+            .take(self.state.check_progress(saved).await);
+        self.conclude(checked)?;
         self.has_work_left = has_work_left;
         Ok(applied)
     }

@@ -7,7 +7,7 @@ use firma_value::{Path, Step, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::naming::{Naming, instance_of, is_inert, is_name, runs_provisioners, words};
-use super::twins;
+use super::twins::{self, Twins};
 use crate::pass::Pass;
 use crate::plan::{Action, Change, Exposure, Plan};
 
@@ -24,20 +24,24 @@ pub(super) struct Children<'a> {
     searched: FxHashSet<ConfigResource>,
 }
 
-/// The changes that delete an object and make its like again.
-pub(super) fn remade(pass: &Pass<'_>, plan: &Plan) -> BTreeSet<usize> {
-    let replaced = (0..plan.changes.len()).filter(|it| plan.changes[*it].action.is_replace());
-    let renamed = twins::find(pass, plan)
-        .into_iter()
-        .flat_map(|it| it.deleted);
-    let all = replaced.chain(renamed);
+/// The changes that delete an object whose like is made again, or has been already.
+pub(super) fn remade(pass: &Pass<'_>, plan: &Plan, twins: &[Twins]) -> BTreeSet<usize> {
+    let created = plan.changes.iter().filter(|it| it.action == Action::Create);
+    let growing = FxHashSet::from_iter(created.map(|it| it.address.config()));
+    let has_successor = |it: &Change| match it.action {
+        Action::Delete => it.deposed.is_some() || growing.contains(&it.address.config()),
+        action => action.is_replace(),
+    };
+    let succeeded = (0..plan.changes.len()).filter(|it| has_successor(&plan.changes[*it]));
+    let renamed = twins.iter().flat_map(|it| it.deleted.iter().copied());
+    let all = succeeded.chain(renamed);
     all.filter(|it| !is_inert(pass, &plan.changes[*it]))
         .collect()
 }
 
 /// What a plan says of this. An update is read too if it turns out to change nothing.
 pub(super) fn exposures(pass: &Pass<'_>, plan: &Plan) -> Vec<Exposure> {
-    let parents = remade(pass, plan);
+    let parents = remade(pass, plan, &twins::find(pass, plan));
     let stays = |index: usize| !parents.is_empty() && plan.changes[index].action == Action::NoOp;
     let mut children = Children::new(pass, plan, stays);
     let address = |index: usize| plan.changes[index].address.clone();

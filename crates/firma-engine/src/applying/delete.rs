@@ -56,7 +56,7 @@ impl Applier<'_> {
             }
             (Err(errors), _) => {
                 if self.walk.pass.settings.finishes {
-                    self.go_past_failure(index);
+                    self.failed_deletions.borrow_mut().push(index);
                 }
                 Err(errors)
             }

@@ -106,12 +106,18 @@ impl Applier<'_> {
         Some(())
     }
 
-    /// Starts the writes that wait for the failed deletion at `index` only by custom.
-    pub(super) fn go_past_failure(&self, index: usize) {
-        let change = &self.plan.changes[index];
-        let joins = self.operations.deletion_order.after_deletion(change);
-        for join in joins.chain(self.operations.twins.joins_to_open(index)) {
-            self.walk.loosen(join, Strength::Customary);
+    /// Makes the writes that wait for a failed deletion only by custom. Call it when all else has
+    /// ended, since they wait for its siblings too.
+    pub(super) async fn go_past_failures(&self) {
+        while !self.failed_deletions.borrow().is_empty() {
+            for index in self.failed_deletions.take() {
+                let change = &self.plan.changes[index];
+                let joins = self.operations.deletion_order.after_deletion(change);
+                for join in joins.chain(self.operations.twins.joins_to_open(index)) {
+                    self.walk.loosen(join, Strength::Customary);
+                }
+            }
+            self.walk.run(self).await;
         }
     }
 

@@ -142,6 +142,7 @@ async fn carry_out(
     if !pass.eval.has_errors() && applier.end_reprieves() {
         walk.run(&applier).await;
     }
+    Box::pin(applier.go_past_failures()).await;
     pass.eval.report(applier.reversals.refusals());
     let mut undone = Vec::new();
     if may_undo(&pass, plan) && !pass.eval.has_errors() {
@@ -251,6 +252,8 @@ struct Applier<'a> {
     sharing: Sharing<'a>,
     history: History,
     reversals: Reversals,
+    /// By index of change.
+    failed_deletions: RefCell<Vec<usize>>,
     rereading: Rereading,
     invoker: Invoker<'a>,
 }
@@ -301,6 +304,7 @@ impl<'a> Applier<'a> {
             sharing,
             history: History::default(),
             reversals: Reversals::default(),
+            failed_deletions: RefCell::default(),
             rereading: Rereading::default(),
             invoker: Invoker::new(&plan.invocations),
         })

@@ -15,7 +15,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::children::{Children, remade};
 use super::deleted::{Deleted, Kinship};
 use super::naming::instance_of;
-use super::twins::{self, types_with_deletions};
+use super::twins::{self, Twins, types_with_deletions};
 use super::{Applier, Operation};
 use crate::eval::BlockInstance;
 use crate::events::EventKind;
@@ -53,12 +53,16 @@ impl Applier<'_> {
     /// Gives the instances whose objects are gone, or no longer what their blocks ask for.
     pub(super) async fn reread(&self) -> Vec<ResourceInstance> {
         let (pass, plan, notes) = (self.walk.pass, self.plan, &self.rereading);
-        let (mut parents, mut due) = (remade(pass, plan), BTreeSet::new());
+        if notes.deleted.borrow().is_empty() {
+            return Vec::new();
+        }
+        let twins = twins::with_those_that_stay(pass, plan);
+        let (mut parents, mut due) = (remade(pass, plan, &twins), BTreeSet::new());
         parents.retain(|it| notes.deleted.borrow().contains_key(it));
         for indexes in types_with_deletions(plan) {
             due.extend(self.twins_of_deleted(&indexes).into_iter().flatten());
         }
-        due.extend(self.twins_of_other_types());
+        due.extend(self.twins_of_other_kinds(twins));
         if parents.is_empty() && due.is_empty() {
             return Vec::new();
         }
@@ -95,22 +99,24 @@ impl Applier<'_> {
         block.group.member(position)
     }
 
-    /// The new objects that a twin of another type has been deleted after.
-    fn twins_of_other_types(&self) -> Vec<usize> {
+    /// The objects that a twin of another type or provider has been deleted after.
+    fn twins_of_other_kinds(&self, all: Vec<Twins>) -> Vec<usize> {
         let (written, deleted) = (
             self.rereading.written.borrow(),
             self.rereading.deleted.borrow(),
         );
-        let type_of = |index: &usize| &self.plan.changes[*index].address.resource.type_name;
-        let all = twins::find(self.walk.pass, self.plan).into_iter();
-        let suspects = all.flat_map(|mut twins| {
+        let kind_of = |index: &usize| {
+            let change = &self.plan.changes[*index];
+            (&change.address.resource.type_name, &change.provider)
+        };
+        let suspects = all.into_iter().flat_map(|mut twins| {
             let mut last = FxHashMap::default();
             for old in &twins.deleted {
-                let at = last.entry(type_of(old)).or_insert(None);
+                let at = last.entry(kind_of(old)).or_insert(None);
                 *at = deleted.get(old).max(*at);
             }
             twins.created.retain(|new| {
-                (last.iter()).any(|(name, at)| *name != type_of(new) && *at > written.get(new))
+                (last.iter()).any(|(kind, at)| *kind != kind_of(new) && *at > written.get(new))
             });
             twins.created
         });

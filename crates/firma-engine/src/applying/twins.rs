@@ -41,17 +41,29 @@ pub(super) fn types_with_deletions(plan: &Plan) -> Vec<Vec<usize>> {
     types.into_values().filter(deletes).collect()
 }
 
-/// A change that deletes or creates, with its index and its schema.
+/// A change that deletes or may have a twin that does, with its index and its schema.
 struct Member<'a> {
     index: usize,
+    is_new: bool,
     change: &'a Change,
     schema: Arc<Schema>,
 }
 
 pub(super) fn find(pass: &Pass<'_>, plan: &Plan) -> Vec<Twins> {
+    among(pass, plan, Action::creates)
+}
+
+/// The same with the objects that stay, too, since an earlier round may have made them.
+pub(super) fn with_those_that_stay(pass: &Pass<'_>, plan: &Plan) -> Vec<Twins> {
+    among(pass, plan, |it| {
+        it.creates() || matches!(it, Action::NoOp | Action::Update)
+    })
+}
+
+fn among(pass: &Pass<'_>, plan: &Plan, is_new: fn(Action) -> bool) -> Vec<Twins> {
     let mut found = Vec::new();
-    for ((source, _), family) in families(pass, plan) {
-        if family.iter().any(|it| it.change.action.creates()) {
+    for ((source, _), family) in families(pass, plan, is_new) {
+        if family.iter().any(|it| it.is_new) {
             found.extend(by_names(&pass.settings.habits(source), &family));
             found.extend(by_written_id(&family));
         }
@@ -67,10 +79,12 @@ pub(super) fn find(pass: &Pass<'_>, plan: &Plan) -> Vec<Twins> {
 fn families<'a>(
     pass: &Pass<'_>,
     plan: &'a Plan,
+    is_new: fn(Action) -> bool,
 ) -> BTreeMap<(&'a ProviderSource, Vec<Arc<str>>), Vec<Member<'a>>> {
     let mut families = BTreeMap::<_, Vec<_>>::new();
     for (index, change) in plan.changes.iter().enumerate() {
-        if (change.action.creates() || change.action.deletes())
+        if (is_new(change.action) || change.action.deletes())
+            && change.address.resource.mode == Mode::Managed
             && let Some(Instance { schema, .. }) = instance_of(pass, change)
         {
             let required = schema.block.attributes().iter().filter(|it| it.1.required);
@@ -80,6 +94,7 @@ fn families<'a>(
             );
             families.entry(key).or_default().push(Member {
                 index,
+                is_new: is_new(change.action),
                 change,
                 schema,
             });
@@ -94,6 +109,7 @@ fn by_names(habits: &Habits, family: &[Member<'_>]) -> Vec<Twins> {
         index,
         change,
         schema,
+        ..
     } in family.iter().filter(|it| it.change.action.deletes())
     {
         let naming = Naming::of(&schema.block, habits, &change.before);
@@ -107,7 +123,7 @@ fn by_names(habits: &Habits, family: &[Member<'_>]) -> Vec<Twins> {
         }
     }
     for (naming, alike) in &mut groups {
-        for new in family.iter().filter(|it| it.change.action.creates()) {
+        for new in family.iter().filter(|it| it.is_new) {
             if let Some(twins) = naming
                 .names_in(&new.change.after)
                 .and_then(|it| alike.get_mut(&it))
@@ -143,7 +159,7 @@ fn by_written_id(family: &[Member<'_>]) -> Vec<Twins> {
         }
     }
     for new in family {
-        if new.change.action.creates() && !by_id.is_empty() {
+        if new.is_new && !by_id.is_empty() {
             for word in words_in(new, &new.change.after) {
                 by_id
                     .get_mut(&*word)

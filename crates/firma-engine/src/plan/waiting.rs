@@ -105,7 +105,8 @@ impl Earlier {
     /// object has been undone a second time, since then the rounds might never end.
     pub fn note(&mut self, plan: &Plan, undone: &[ResourceInstance]) -> Result<(), Diagnostic> {
         let current = plan.changes.iter().filter(|it| it.deposed.is_none());
-        self.settled.extend(current.map(|it| it.address.clone()));
+        // One that has waited in this round is no longer settled, as it may have been undone.
+        self.settled = current.map(|it| it.address.clone()).collect();
         (self.rounds, self.undone) = (self.rounds + 1, undone.iter().cloned().collect());
         let again = (undone.iter()).filter(|it| !self.ever_undone.insert((*it).clone()));
         let names: String = again.map(|it| format!("\n  {it}")).collect();

@@ -59,6 +59,8 @@ struct Destination {
     region: Option<String>,
     /// Whether a managed resource says where it goes. If that is replaced, so are the objects.
     follows_a_resource: bool,
+    /// Whether its block went with its module, and might have had settings since the last apply.
+    has_lost_its_block: bool,
     span: Option<Span>,
 }
 
@@ -109,6 +111,9 @@ impl Survey {
                 .filter(|_| pass.settings.finishes)?;
             let then = (pass.settings.journal.as_ref()).and_then(|it| it.whereabouts(writer));
             let cause = match then.map(|then| now.changes(&then, reads)) {
+                _ if now.has_lost_its_block => {
+                    "has lost its block, and with it any settings".into()
+                }
                 Some(changes) => changes.map(|it| now.other_region(reads).unwrap_or(it))?,
                 None => now.other_region(reads)?,
             };
@@ -144,6 +149,9 @@ impl Destination {
         let config = layout.mark_sensitive(&provider.decode_with_marks()?);
         let mut found = Self {
             span: provider.block.map(|it| it.span.clone()),
+            has_lost_its_block: provider.block.is_none()
+                && !provider.server.address.module.is_root()
+                && layout.members().next().is_some(),
             ..Self::default()
         };
         found.whereabouts.is_bare = provider.block.is_none_or(|it| it.is_empty());
@@ -167,9 +175,14 @@ impl Destination {
             }
             false
         });
-        let variables = provider.pass.settings.environment.variables();
-        for (name, value) in variables {
+        let variables = || provider.pass.settings.environment.variables();
+        // The keys of a session are new in each run.
+        let has_session = variables().any(|(name, _)| name.ends_with("_SESSION_TOKEN"));
+        for (name, value) in variables() {
             let lower = name.to_lowercase();
+            if lower.contains("secret") || (has_session && lower.contains("access_key")) {
+                continue;
+            }
             let place = place_in(&lower).filter(|it| !written.contains(it));
             let stem = place.and_then(|it| lower.strip_suffix(it)?.split('_').next());
             if stem.is_some_and(|it| abbreviates(it, &provider.server.address.source.name)) {

@@ -10,6 +10,7 @@ mod opener;
 mod owed;
 mod pulse;
 mod redirection;
+mod repetition;
 mod rescue;
 mod transfer;
 mod unsettled;

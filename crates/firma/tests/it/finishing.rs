@@ -298,3 +298,56 @@ resource "terraform_data" "db" {
     project.run("plan -refresh=false -var size=4 -replace=terraform_data.db");
     insta::assert_snapshot!(project.transcript());
 }
+
+const FOLDER: &str = r#"
+variable "key" {}
+resource "terraform_data" "folder" {
+  LIFE
+  provisioner "local-exec" {
+    when    = destroy
+    command = "rm -r folder"
+  }
+}
+resource "local_file" "a" {
+  filename   = "folder/a"
+  content    = "a"
+  depends_on = [terraform_data.folder]
+}
+resource "local_file" "b" {
+  count    = local_file.a.id != "" ? 1 : 0
+  filename = "folder/b"
+  content  = "b"
+}
+"#;
+
+#[test]
+fn an_undone_object_that_waits_for_another_is_restored_after_it() {
+    for life in ["triggers_replace = var.key", "for_each = toset([var.key])"] {
+        let project = Project::in_lab(&FOLDER.replace("LIFE", life));
+        project.succeed("init");
+        project.succeed("apply -auto-approve -var key=1");
+        let said = project.succeed("apply -auto-approve -var key=2");
+        assert!(project.path("folder/a").exists(), "{said}");
+        assert!(project.path("folder/b").exists(), "{said}");
+    }
+}
+
+#[test]
+fn a_file_survives_the_deletion_of_its_twin_in_a_later_round() {
+    let old = r#"
+resource "terraform_data" "keys" { input = ["x"] }
+resource "local_file" "old" {
+  for_each = toset(terraform_data.keys.output)
+  filename = "note"
+  content  = "a"
+}
+"#;
+    let project = Project::in_lab(old);
+    project.succeed("init");
+    project.succeed("apply -auto-approve");
+    let new =
+        "resource \"local_sensitive_file\" \"new\" {\nfilename = \"note\"\ncontent = \"a\"\n}\n";
+    project.write("main.tf", &(old.replace("[\"x\"]", "[]") + new));
+    let said = project.succeed("apply -auto-approve");
+    assert!(project.path("note").exists(), "{said}");
+}

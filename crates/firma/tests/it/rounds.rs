@@ -172,3 +172,15 @@ resource "terraform_data" "server" {
     let plan = project.succeed("plan -var release=1");
     assert!(!plan.contains("terraform_data.server will"), "{plan}");
 }
+
+#[test]
+fn saved_rounds_that_repeat_each_other_end_in_an_error() {
+    let changing = "{\ninput = var.size\ntriggers_replace = timestamp()\n}";
+    let project = Project::new(&MAIN.replace("{ input = var.size }", changing));
+    for code in [3, 1] {
+        project.succeed("plan -out=saved");
+        assert_eq!(project.start("apply saved").wait().code, Some(code));
+    }
+    project.succeed("apply -auto-approve");
+    assert_eq!(project.saved(), ["size", "worker"]);
+}
