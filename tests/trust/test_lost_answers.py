@@ -33,6 +33,12 @@ resource "terraform_data" "handed_on" {
 }
 """
 
+FAILING = """
+resource "terraform_data" "failing" {
+  provisioner "local-exec" { command = "false" }
+}
+"""
+
 
 class ForeignObjects(unittest.TestCase):
     def test_an_older_twin_is_neither_adopted_nor_destroyed(self):
@@ -40,7 +46,9 @@ class ForeignObjects(unittest.TestCase):
         secrets.create_secret(Name="db-password", SecretString="theirs")
         project = on_aws(aws().front, SECRET)
         apply_until_killed(project, aws().front, "CreateSecret", reaches_cloud=True)
-        self.assertRegex(project.fail(APPLY), "in doubt|ResourceExistsException")
+        # An error elsewhere ends the run before the round that would tell of the doubt.
+        project.write("more.tf", FAILING)
+        self.assertIn("Error: The create of aws_secretsmanager_secret.db is in doubt", project.fail(APPLY))
         self.assertEqual(project.stored("aws_secretsmanager_secret.db"), {})
         project.attempt("destroy -auto-approve")
         self.assertEqual(secrets.get_secret_value(SecretId="db-password")["SecretString"], "theirs")

@@ -42,6 +42,8 @@ pub struct Run {
     rounds: Option<Rounds>,
     /// Whether the last apply has succeeded, and left work for another round.
     has_work_left: bool,
+    /// The errors that the last plan has put off. If its apply fails, no later round tells them.
+    doubts: Diagnostics,
     diagnostics: Diagnostics,
     generated_config: Option<String>,
     inspection: Option<Inspection>,
@@ -83,6 +85,7 @@ impl Project {
             ticket: Rc::default(),
             rounds: None,
             has_work_left: false,
+            doubts: Diagnostics::new(),
             diagnostics,
             generated_config: None,
             inspection: None,
@@ -218,6 +221,7 @@ impl Run {
         let mut planned = state.keep_alive(Box::pin(planning)).await;
         self.generated_config = planned.generated_config.take();
         self.inspection = planned.inspection.take();
+        self.doubts = take(&mut planned.doubts);
         if writes {
             diagnostics.take(
                 state
@@ -239,6 +243,10 @@ impl Run {
     /// afterwards, also when there are errors. It may [leave work](Self::has_work_left).
     pub async fn apply(&mut self, plan: &RunPlan) -> Result<Applied, Diagnostics> {
         let applied = self.try_apply(plan).await;
+        let doubts = take(&mut self.doubts);
+        if self.diagnostics.has_errors() {
+            self.diagnostics.extend(doubts);
+        }
         let applied = self.conclude(applied)?;
         let has_work_left = !plan.waiting.is_empty() || !applied.undone.is_empty();
         if let Some(rounds) = self.rounds.as_mut().filter(|_| has_work_left) {

@@ -29,6 +29,8 @@ pub struct Planned {
     pub plan: Option<Plan>,
     /// The objects that earlier runs created, and that have been found on the way.
     pub found: Vec<Found>,
+    /// The errors for the creates in doubt that the plan goes past, with a warning for each.
+    pub doubts: Diagnostics,
     /// The blocks that were written for imported objects. They often need mending by hand.
     pub generated_config: Option<String>,
     /// The values that the plan got to, if the settings ask for them.
@@ -81,6 +83,7 @@ pub(super) async fn attempt(
     Planned {
         plan: plan.filter(|_| !diagnostics.has_errors()),
         found: Vec::new(),
+        doubts: Diagnostics::new(),
         generated_config,
         inspection: pass.inspection(),
         is_put_off,

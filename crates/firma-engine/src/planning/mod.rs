@@ -141,8 +141,8 @@ pub(crate) async fn plan(
         }
         diagnostics.extend(complete(context, graph, plan, &removals, claims));
     }
-    let plan = planned.plan.filter(|_| !diagnostics.has_errors());
-    (planned.plan, planned.found) = recovery.conclude(plan, diagnostics);
+    planned.plan.take_if(|_| diagnostics.has_errors());
+    recovery.conclude(&mut planned, diagnostics);
     Some(planned)
 }
 

@@ -10,6 +10,7 @@ use firma_provider::Recovered;
 use firma_state::{State, StoredObject};
 use firma_syntax::{Diagnostic, Diagnostics, Severity};
 
+use super::attempt::Planned;
 use super::prior::{Prior, PriorState};
 use super::request::Request;
 use super::rounds::shields::Doubt;
@@ -134,24 +135,22 @@ impl<'a> Recovery<'a> {
         doubts.into_iter().collect()
     }
 
-    /// Gives `plan`, unless a doubt stops it, and the objects that were found. Where instances can
-    /// wait for a later round, those in doubt do so by now.
-    pub(super) fn conclude(
-        self,
-        plan: Option<Plan>,
-        diagnostics: &mut Diagnostics,
-    ) -> (Option<Plan>, Vec<Found>) {
+    /// Takes away the plan if a doubt stops it, and adds the objects that were found. Where
+    /// instances can wait for a later round, those in doubt do so by now.
+    pub(super) fn conclude(self, planned: &mut Planned, diagnostics: &mut Diagnostics) {
         let mut findings = self.findings.into_inner();
-        findings.withdraw_guesses(plan.as_ref());
-        let Findings { found, doubts, .. } = findings;
-        let plan = plan.filter(|_| self.request.defers || doubts.is_empty());
-        diagnostics.extend(doubts.into_values().flatten().map(|mut said| {
-            if plan.is_some() {
-                said.severity = Severity::Warning;
-            }
+        findings.withdraw_guesses(planned.plan.as_ref());
+        let doubts: Diagnostics = findings.doubts.into_values().flatten().collect();
+        planned.found = findings.found;
+        (planned.plan).take_if(|_| !self.request.defers && !doubts.is_empty());
+        if planned.plan.is_none() {
+            return diagnostics.extend(doubts);
+        }
+        diagnostics.extend(doubts.clone().into_iter().map(|mut said| {
+            said.severity = Severity::Warning;
             said
         }));
-        (plan, found)
+        planned.doubts = doubts;
     }
 
     /// Settles the instance's unsettled writes, under each address that it has had. A doubt does
