@@ -245,7 +245,11 @@ pub(super) fn request(
     let is_write = !recipe.reads.is_match(&format!("{operation} {path}"));
     Some(Exchange {
         is_write,
-        text: is_write.then(|| entry.text()).unwrap_or_default(),
+        text: if is_write {
+            entry.text()
+        } else {
+            String::new()
+        },
         // Some providers put the service first.
         operation: operation.rsplit('/').next()?.to_owned(),
         path: path.to_lowercase(),
