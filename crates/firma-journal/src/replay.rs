@@ -7,7 +7,7 @@ use firma_state::State;
 use rustc_hash::FxHashSet;
 
 use crate::frame::Contents;
-use crate::holdings::{Holdings, id_of, ids_at};
+use crate::holdings::{Holdings, id_of, ids_at, objects};
 use crate::merge::merge;
 use crate::recent::{ObjectKey, Recent};
 use crate::record::{OpenIntent, Outcome, Record};
@@ -110,7 +110,10 @@ fn gather(records: Vec<Record>, recent: &mut Recent) -> Replayed {
                 }
                 recent.set(&outcome.address, outcome.written.clone());
                 if let Some(earlier) = latest.remove(&outcome.address) {
-                    outcome.before = earlier.before;
+                    // An id that has gone and come back is that of a new object.
+                    let now = Vec::from_iter(objects(&outcome.instance).map(|it| id_of(it)));
+                    let between = std::mem::replace(&mut outcome.before, earlier.before);
+                    (outcome.before).retain(|id| between.contains(id) || !now.contains(id));
                 }
                 latest.insert(outcome.address.clone(), *outcome);
             }

@@ -167,6 +167,16 @@ async fn a_predecessor_is_deposed_only_if_the_run_had_yet_to_delete_it() {
     assert!(set_aside(&journal).is_empty());
 }
 
+/// A save that reports a failure may have been stored, between the delete and the create.
+#[tokio::test]
+async fn a_successor_with_its_predecessor_s_id_is_added_to_a_state_that_has_neither() {
+    let steps = [InstanceState::default(), holding("0")];
+    for newer in [state(2, &[]), state(2, &[("a", "0")])] {
+        let journal = merged(&[("a", "0")], &steps, newer).await;
+        assert_eq!(listing(&journal.state()), ["a=0"]);
+    }
+}
+
 #[tokio::test]
 async fn an_object_is_compared_only_with_those_that_are_new_in_the_state() {
     let like = |id: &str| holding_json(&format!(r#"{{"id": "{id}", "port": 80}}"#));
