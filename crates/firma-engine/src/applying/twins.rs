@@ -185,7 +185,7 @@ impl TwinOrder {
             let join = schedule.add(Task::Join);
             let created = || twins.created.iter().map(|it| &plan.changes[*it]);
             for write in created().filter_map(|it| operations.write_of(&it.address)) {
-                schedule.order(join, write, Strength::Optional);
+                schedule.order(join, write, Strength::Guessed);
             }
             for index in &twins.deleted {
                 let Some(delete) = operations.deletion_of(*index) else {
@@ -202,7 +202,7 @@ impl TwinOrder {
                     it.provider == old.provider
                         && it.address.resource.type_name == old.address.resource.type_name
                 };
-                schedule.order(delete, join, Strength::Optional);
+                schedule.order(delete, join, Strength::Guessed);
                 let holds = twins.is_firm && created().any(is_beside);
                 order.0.entry(*index).or_default().push((join, holds));
             }

@@ -35,6 +35,8 @@ impl StepId {
 /// How much an order between two steps matters, when orders contradict each other.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Strength {
+    /// It rests on a guess.
+    Guessed,
     /// The better of two orders that both end well.
     Optional,
     /// Usual, but no object is left pointing at a deleted one without it.

@@ -8,7 +8,7 @@ use crate::plan::{Action, Plan};
 use crate::schedule::{Schedule, StepId, Strength};
 use crate::walk::Task;
 
-/// These orders come last and are the weakest, so they displace no other.
+/// These orders come last, and displace only those that rest on a guess.
 pub(crate) fn order_handovers<W>(
     schedule: &mut Schedule<Task<W>>,
     plan: &Plan,
