@@ -124,12 +124,13 @@ class Refusal(unittest.TestCase):
         page = aws().client("s3").get_object(Bucket="site", Key="getting-started/404.html")
         self.assertEqual(page["Body"].read(), b"new")
 
-    def test_a_group_whose_create_is_killed_before_the_revoke_is_not_whole(self):
+    def test_a_group_whose_create_is_killed_before_the_revoke_is_finished(self):
         project = on_aws(aws().front, GROUP.replace('name = "closed"', 'name = "cut-short"'))
         apply_until_killed(project, aws().front, "RevokeSecurityGroupEgress", reaches_cloud=False)
-        output = project.fail(APPLY)
-        self.assertIn("default egress", output)
-        self.assertNotIn(DEPENDENT_RAN, output)
+        project.run(APPLY)
+        named = [{"Name": "group-name", "Values": ["cut-short"]}]
+        groups = aws().client("ec2").describe_security_groups(Filters=named)["SecurityGroups"]
+        self.assertEqual([group["IpPermissionsEgress"] for group in groups], [[]])
 
     def test_a_group_that_keeps_its_open_egress_is_not_whole(self):
         refused = []
