@@ -46,17 +46,18 @@ class Markdown(unittest.TestCase):
         folder.run("apply", "-auto-approve")
         folder.write(main([HOSTILE], "`"))
         page = render(folder.run("plan", "-markdown").stdout)
-        self.assertEqual([it.tag for it in page], ["h3", "h4", "ul", "h4", "ul", "details"])
+        self.assertEqual([it.tag for it in page], ["h3", *["h4", "ul"] * 3, "details"])
         self.assertEqual([it.tag for it in page.find("details").iter()], ["details", "summary", "pre", "code"])
-        self.assertEqual(page.find("ul/li/code").text, f"terraform_data.a[{json.dumps(HOSTILE)}]")
+        self.assertEqual(page.find("ul[2]/li/code").text, f"terraform_data.a[{json.dumps(HOSTILE)}]")
         prose = "".join((it.text or "") * (it.tag != "code") + (it.tail or "") for it in page.iter())
         self.assertNotRegex(prose, "everyone|#1|img")
         self.assertNotRegex(page.find("details/pre/code").text, r"(?m)^\+ +e$")
 
     def test_a_large_plan_fits_a_comment_and_counts_what_it_leaves_out(self):
+        # The instances of one block would be folded into one line.
         def main(name, count, version):
-            keys = f'toset([for n in range({count}) : "{"k" * 200}${{n}}"])'
-            return f'resource "terraform_data" "{name}" {{\nfor_each = {keys}\ntriggers_replace = {version}\n}}\n'
+            block = 'resource "terraform_data" "{}{}" {{ triggers_replace = "{}" }}\n'
+            return "".join(block.format(name * 200, n, f"{name}{version}") for n in range(count))
 
         folder = Folder(self, main("a", 250, 1) + main("b", 5, 1))
         folder.run("apply", "-auto-approve")
@@ -65,8 +66,8 @@ class Markdown(unittest.TestCase):
         self.assertLessEqual(len(text.encode()), 60_000)
         page = render(text)
         headings = ["Replace, destroying first (250)", "Destroy (5)", "Create (60)"]
-        self.assertEqual([it.text for it in page.iter("h4")], headings)
-        replaced, destroyed, *_ = (len(it) for it in page.iter("ul"))
+        self.assertEqual([it.text for it in page.iter("h4")], ["Root causes (255)", *headings])
+        _, replaced, destroyed, *_ = (len(it) for it in page.iter("ul"))
         self.assertIn(f"… and {250 - replaced} more.", text)
         self.assertEqual(destroyed, 5)
         self.assertIn("There is no room for the details of", text)
