@@ -27,7 +27,9 @@ pub(crate) fn allowed(call: &Call, planned: &Value, findings: &Findings) -> Opti
     // After a failed step, only a create that makes every step again can leave a whole object.
     let has_failed = findings.progress == Progress::Failed;
     // Under a name that was taken, a second create can only fail, or show the recipe to be wrong.
-    let was_taken = (findings.before.as_ref()).is_some_and(|look| call.saw_another(look));
+    // A read that takes any id may have found only the parent, as that of a membership does.
+    let was_taken = (findings.before.as_ref()).is_some_and(|look| call.saw_another(look))
+        && !call.recipes.ids.iter().any(|it| it.placeholder);
     let can_help = |it: &Repeat| *it == Repeat::Overwrites || !(has_failed || was_taken);
     (call.recipes.repeat(planned).filter(can_help)).filter(|_| is_open)
 }

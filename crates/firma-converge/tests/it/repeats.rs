@@ -190,3 +190,14 @@ async fn a_taken_name_is_the_client_s_own_resend_only_if_the_name_was_free() {
     assert!(a.never_waited());
     assert_eq!(run.finish().await, 0);
 }
+
+#[tokio::test(start_paused = true)]
+async fn what_a_read_finds_under_any_id_does_not_show_the_name_as_taken() {
+    let by_arguments = "[[id]]\ntypes = ['cloud_box']\nplaceholder = true";
+    let (world, a) = (world(by_arguments, "repeat = 'refused'"), instance("a"));
+    world.cloud.script().reading = Reading::ByName;
+    put(&world, "a", &sized(&config("a"), 7));
+    crash(&world, false).await;
+    with_nothing_found(&world, &a).await;
+    assert_eq!(a.told(), (Cause::EarlierRun, Some(Repair::Repeated)));
+}
