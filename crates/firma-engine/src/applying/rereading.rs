@@ -62,7 +62,7 @@ impl Applier<'_> {
         for indexes in types_with_deletions(plan) {
             due.extend(self.twins_of_deleted(&indexes).into_iter().flatten());
         }
-        due.extend(self.twins_of_other_kinds(twins));
+        due.extend(self.twins_of_other_types(twins));
         if parents.is_empty() && due.is_empty() {
             return Vec::new();
         }
@@ -99,24 +99,21 @@ impl Applier<'_> {
         block.group.member(position)
     }
 
-    /// The objects that a twin of another type or provider has been deleted after.
-    fn twins_of_other_kinds(&self, all: Vec<Twins>) -> Vec<usize> {
+    /// The objects that a twin of another type has been deleted after.
+    fn twins_of_other_types(&self, all: Vec<Twins>) -> Vec<usize> {
         let (written, deleted) = (
             self.rereading.written.borrow(),
             self.rereading.deleted.borrow(),
         );
-        let kind_of = |index: &usize| {
-            let change = &self.plan.changes[*index];
-            (&change.address.resource.type_name, &change.provider)
-        };
+        let type_of = |index: &usize| &self.plan.changes[*index].address.resource.type_name;
         let suspects = all.into_iter().flat_map(|mut twins| {
             let mut last = FxHashMap::default();
             for old in &twins.deleted {
-                let at = last.entry(kind_of(old)).or_insert(None);
+                let at = last.entry(type_of(old)).or_insert(None);
                 *at = deleted.get(old).max(*at);
             }
             twins.created.retain(|new| {
-                (last.iter()).any(|(kind, at)| *kind != kind_of(new) && *at > written.get(new))
+                (last.iter()).any(|(name, at)| *name != type_of(new) && *at > written.get(new))
             });
             twins.created
         });
