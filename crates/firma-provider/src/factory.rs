@@ -71,7 +71,7 @@ impl PluginFactory {
     }
 
     /// Tells the checksums that the providers' packages have just been found to have. A cached
-    /// schema then outlasts the hard links that are made to its executable.
+    /// schema then holds for every copy of its package, on any machine.
     #[must_use]
     pub fn verified(
         mut self,

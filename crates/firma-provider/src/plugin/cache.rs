@@ -5,6 +5,7 @@
 
 use std::fs::{self, DirBuilder};
 use std::io::{self, Write};
+use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{Path, PathBuf};
 
@@ -45,24 +46,27 @@ impl CacheEntry {
         checksum: Option<&str>,
     ) -> Option<Self> {
         let cache_dir = settings.environment.path(settings.cache_dir.as_ref()?);
-        let file = fs::metadata(executable).ok()?;
         let mut key = Sha256::new();
-        for number in [file.dev(), file.ino(), file.size()] {
-            key.update(number.to_le_bytes());
-        }
-        key.update(
-            [file.mtime(), file.mtime_nsec()]
-                .map(i64::to_le_bytes)
-                .concat(),
-        );
-        // Either shows a change that the mtime hides, but the ctime also moves with each hard link.
         match checksum {
-            Some(checksum) => key.update(checksum),
-            None => key.update(
-                [file.ctime(), file.ctime_nsec()]
-                    .map(i64::to_le_bytes)
-                    .concat(),
-            ),
+            // This holds on any machine, and so does the entry where CI restores it.
+            Some(checksum) => {
+                key.update([checksum.as_bytes(), executable.file_name()?.as_bytes()].join(&0))
+            }
+            None => {
+                let file = fs::metadata(executable).ok()?;
+                key.update(
+                    [file.dev(), file.ino(), file.size()]
+                        .map(u64::to_le_bytes)
+                        .concat(),
+                );
+                let times = [
+                    file.mtime(),
+                    file.mtime_nsec(),
+                    file.ctime(),
+                    file.ctime_nsec(),
+                ];
+                key.update(times.map(i64::to_le_bytes).concat());
+            }
         }
         key.update(environment::fingerprint(&settings.environment));
         let folder = cache_dir.join(FOLDER);
@@ -148,6 +152,7 @@ mod tests {
             ("BITBUCKET_STEP_UUID", [Some("5e1c"), Some("90ab")], true),
             ("GITHUB_OWNER", [Some("us"), Some("them")], false),
             ("PWD", [Some("/a"), Some("/b")], true),
+            ("HOME", [Some("/home/a"), Some("/home/b")], true),
             ("TF_VAR_x", [Some("1"), None], true),
         ] {
             let [first, second] = values.map(|it| path(name, it));

@@ -11,8 +11,9 @@ use sha2::{Digest, Sha256};
 /// Names with `*` for any start or end, of the variables that are not meant for providers.
 const UNRELATED: &str = "TF_VAR_* TF_CLI_* TF_LOG* FIRMA_* OLDPWD";
 
-/// Those that differ between shells, folders and jobs.
-const CIRCUMSTANCES: &str = "_ PWD SHLVL HOSTNAME TMPDIR TERM* COLORTERM COLUMNS LINES WINDOWID
+/// Those that differ between machines, shells, folders and jobs.
+const CIRCUMSTANCES: &str = "_ PWD SHLVL HOSTNAME HOME PATH USER LOGNAME SHELL ImageOS ImageVersion
+    TF_PLUGIN_CACHE_DIR TMPDIR TERM* COLORTERM COLUMNS LINES WINDOWID
     STY TMUX* SSH_* GPG_TTY XDG_* DBUS_* DIRENV_* VSCODE_* ITERM_* INVOCATION_ID JOURNAL_STREAM
     SYSTEMD_* TRACEPARENT TRACESTATE TF_DATA_DIR TF_WORKSPACE CI_* RUNNER_* ACTIONS_* GITHUB_RUN_*
     GITHUB_ACT* GITHUB_EVENT_* GITHUB_REF* GITHUB_WORK* GITHUB_SHA GITHUB_JOB GITHUB_HEAD_REF

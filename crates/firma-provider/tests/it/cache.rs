@@ -32,11 +32,13 @@ async fn a_cached_schema_needs_no_process_until_the_executable_changes() {
 }
 
 #[tokio::test]
-async fn a_cached_schema_outlasts_a_hard_link_but_not_another_checksum() {
+async fn a_cached_schema_holds_for_a_copy_of_its_package_but_not_for_another_checksum() {
     let mut rig = Rig::real("null", "3.3.0");
     rig.checksum = Some("h1:a".into());
     assert!(schema_takes_a_process(&rig).await);
-    fs::hard_link(rig.plugin(), rig.folder.path().join("link")).unwrap();
+    let copy = rig.folder.path().join("copy");
+    fs::copy(rig.plugin(), &copy).unwrap();
+    fs::rename(copy, rig.plugin()).unwrap();
     assert!(!schema_takes_a_process(&rig).await);
     rig.checksum = Some("h1:b".into());
     assert!(schema_takes_a_process(&rig).await);
