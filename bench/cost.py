@@ -10,10 +10,13 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Any
 
 from lab.engine import Engine
 
 TICKS = os.sysconf("SC_CLK_TCK")
+# Summing a large process's pages takes milliseconds.
+SECONDS_PER_PSS = 0.5
 
 
 @dataclass
@@ -22,6 +25,7 @@ class Cost:
     engine_cpu: float
     provider_cpu: float
     engine_mib: int
+    tree_mib: int
 
 
 def family(pid: int) -> Iterator[int]:
@@ -33,12 +37,23 @@ def family(pid: int) -> Iterator[int]:
                 yield from family(int(child))
 
 
+def pss_kib(pid: int) -> int:
+    with suppress(OSError):
+        if found := re.search(r"Pss:\s+(\d+)", Path(f"/proc/{pid}/smaps_rollup").read_text()):
+            return int(found[1])
+    return 0
+
+
 def measure(engine: Engine, *words: str) -> Cost:
-    """The total CPU time is exact; the providers' share and the peak memory are sampled."""
+    return watch(lambda: engine.spawn(*words, stdout=subprocess.DEVNULL))
+
+
+def watch(spawn: Callable[[], subprocess.Popen[Any]], expected: int = 0, pause: float = 0.01) -> Cost:
+    """The total CPU time is exact; the providers' share and the peaks of memory are sampled."""
     provider_ticks: dict[int, int] = {}
-    peak_kib = 0
-    start = time.monotonic()
-    process = engine.spawn(*words, stdout=subprocess.DEVNULL)
+    peak_kib = tree_kib = 0
+    start = summed_at = time.monotonic()
+    process = spawn()
     while not (ended := os.wait4(process.pid, os.WNOHANG))[0]:
         kib = 0
         for pid in family(process.pid):
@@ -49,16 +64,18 @@ def measure(engine: Engine, *words: str) -> Cost:
                 elif found := re.search(r"VmHWM:\s+(\d+)", Path(f"/proc/{pid}/status").read_text()):
                     kib += int(found[1])
         peak_kib = max(peak_kib, kib)
-        time.sleep(0.01)
+        if time.monotonic() > summed_at + SECONDS_PER_PSS:
+            tree_kib, summed_at = max(tree_kib, sum(map(pss_kib, family(process.pid)))), time.monotonic()
+        time.sleep(pause)
     wall = time.monotonic() - start
     _, status, usage = ended
-    if status:
-        sys.exit(f"{engine.program} {' '.join(words)} exited {os.waitstatus_to_exitcode(status)}")
+    if (code := os.waitstatus_to_exitcode(status)) != expected:
+        sys.exit(f"{process.args!s} exited {code}, not {expected}")
     provider_cpu = sum(provider_ticks.values()) / TICKS
     engine_cpu = usage.ru_utime + usage.ru_stime - provider_cpu
     if engine_cpu <= 0:
-        sys.exit(f"{engine.program} did not wait for its child processes, so its CPU time is unknown")
-    return Cost(wall, engine_cpu, provider_cpu, peak_kib // 1024)
+        sys.exit(f"{process.args!s} did not wait for its child processes, so its CPU time is unknown")
+    return Cost(wall, engine_cpu, provider_cpu, peak_kib // 1024, tree_kib // 1024)
 
 
 def report(case: str, engines: list[str], run: Callable[[str], Iterator[tuple[str, Cost]]], as_json: bool) -> None:
