@@ -46,6 +46,12 @@ impl Opened {
             remote: None,
         }
     }
+
+    /// Tells at any later time whether the journal is on a server, where every machine finds it.
+    pub fn journal_is_on_server(&self) -> impl Fn() -> bool + use<> {
+        let journal = self.remote.clone();
+        move || journal.as_ref().is_some_and(RemoteJournal::is_on_server)
+    }
 }
 
 impl Place {

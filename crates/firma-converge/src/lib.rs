@@ -21,6 +21,6 @@ mod values;
 mod wrapper;
 mod write;
 
-pub use call::shared::Settings;
+pub use call::shared::{Settings, recently_written};
 pub use complaints::ways_out;
 pub use wrapper::Convergence;

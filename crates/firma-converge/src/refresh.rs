@@ -39,7 +39,7 @@ pub(crate) async fn refresh(call: &Call<'_>, current: &Object) -> Reply<Object> 
         note_fate(call, &current.value, is_gone(&reply), written.is_some());
         review_unkept(call, &current.value, &object.value);
     }
-    if is_gone(&reply) && shared.activity.vanished() == MANY_VANISHED {
+    if is_gone(&reply) && shared.activity.vanished(address) == Some(MANY_VANISHED) {
         reply.complaints.push(Complaint::warning(
             "Many objects have vanished at once",
             format!(

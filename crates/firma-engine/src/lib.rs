@@ -1,6 +1,6 @@
 //! Validates, plans and applies a configuration, and tells what it does as events.
 //!
-//! It never prints, sleeps or opens a socket: providers, the place where results are recorded and
+//! It never prints or opens a socket: providers, the place where results are recorded and
 //! the observer are given to it. All three phases walk one graph and share its evaluation; they
 //! differ only in what they do for a resource instance.
 //!
@@ -36,7 +36,7 @@ pub use pass::Settings;
 pub use plan::{
     Action, Change, Deferred, Earlier, EphemeralInputs, Exposure, Goal, Identities, Importing,
     Insight, Invocation, Obstacle, ObstacleKind, Origin, OutputChange, Owed, Plan, PlanMode,
-    PlanOptions, Postponed, Reason, Relevant, RootCause, Tally, Trigger, Waiting,
+    PlanOptions, Postponed, Reason, Refresh, Relevant, RootCause, Tally, Trigger, Waiting,
 };
 pub use planning::{Found, Planned};
 pub use providers::{Schemas, TestHooks};

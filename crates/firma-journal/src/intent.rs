@@ -88,6 +88,15 @@ impl Intent {
         self.findings.repeated_at.unwrap_or(self.sent_at)
     }
 
+    /// Whether this is a create that may have made an object with the id of that of `other`.
+    pub fn may_make_same_id(&self, other: &Self) -> bool {
+        let ids = [self, other].map(|it| it.findings.id.as_ref().or(it.findings.given_id.as_ref()));
+        self.write == Write::Create
+            && self.address.resource.type_name == other.address.resource.type_name
+            && self.provider.canonical() == other.provider.canonical()
+            && !matches!(ids, [Some(left), Some(right)] if left != right)
+    }
+
     /// Sorts the creates of one instance so that the one which a run reports comes first.
     pub fn order_of_asking(&self) -> impl Ord + use<> {
         let findings = &self.findings;

@@ -9,8 +9,8 @@ use firma_value::Value;
 
 use crate::{
     Applied, ApplyRequest, BlockRequest, Complaint, Complaints, ImportRequest, Imported, Lease,
-    ListRequest, LogTap, MoveRequest, Object, Opened, Operation, PlanRequest, Planned, Provider,
-    ProviderSchema, ReadDataRequest, ReadRequest, Recovered, Reply, UpgradeRequest,
+    ListRequest, LogTap, MoveRequest, Object, Opened, Operation, Pace, PlanRequest, Planned,
+    Provider, ProviderSchema, ReadDataRequest, ReadRequest, Recovered, Reply, UpgradeRequest,
     ValidateRequest,
 };
 
@@ -68,6 +68,10 @@ impl Provider for Lacking {
     }
 
     fn tap_log(&self, _: LogTap) {}
+
+    fn pace(&self) -> Option<&Pace> {
+        None
+    }
 
     fn allow_deferral(&self, _: bool) {}
 

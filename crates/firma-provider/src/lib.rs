@@ -14,6 +14,7 @@ mod lacking;
 mod log;
 mod notice;
 mod operation;
+mod pace;
 mod plugin;
 mod provider;
 mod reply;
@@ -30,6 +31,7 @@ pub use lacking::Lacking;
 pub use log::{Log, LogTap, LogWatch};
 pub use notice::{Cause, IdSource, Notice, Repair, Revision};
 pub use operation::Operation;
+pub use pace::Pace;
 pub use provider::{Factory, Provider};
 pub use reply::{Applied, Imported, Object, Planned, Recovered, Reply, Verdict};
 pub use request::{

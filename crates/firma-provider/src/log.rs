@@ -20,7 +20,9 @@ pub struct LogTap {
 
 /// The lines of all calls of one provider, mixed as they were written. Clones share them.
 #[derive(Clone, Default)]
-pub struct Log(Arc<(Mutex<Lines>, Notify)>);
+pub struct Log(Arc<(Mutex<Lines>, Notify, Option<Screen>)>);
+
+type Screen = Box<dyn Fn(&str) + Send + Sync>;
 
 #[derive(Default)]
 struct Lines {
@@ -33,8 +35,20 @@ struct Lines {
 }
 
 impl Log {
+    /// A log that shows every line to `screen`, whether it is watched or not.
+    pub fn screened(screen: impl Fn(&str) + Send + Sync + 'static) -> Self {
+        Self(Arc::new((
+            Mutex::default(),
+            Notify::new(),
+            Some(Box::new(screen)),
+        )))
+    }
+
     /// Adds a line: plain text or a JSON object, without its line end.
     pub fn push(&self, line: &str) {
+        if let Some(screen) = &self.0.2 {
+            screen(line);
+        }
         let mut lines = self.lock();
         if lines.watches.is_empty() {
             return;

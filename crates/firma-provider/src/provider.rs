@@ -11,7 +11,7 @@ use firma_value::Value;
 
 use crate::{
     Applied, ApplyRequest, BlockRequest, Complaints, ImportRequest, Imported, Lease, ListRequest,
-    LogTap, MoveRequest, Object, Opened, Operation, PlanRequest, Planned, ProviderSchema,
+    LogTap, MoveRequest, Object, Opened, Operation, Pace, PlanRequest, Planned, ProviderSchema,
     ReadDataRequest, ReadRequest, Recovered, Reply, UpgradeRequest, ValidateRequest,
 };
 
@@ -85,6 +85,11 @@ pub trait Provider {
     /// Sends the provider's log to `tap`. It must come before the first call.
     fn tap_log(&self, tap: LogTap) {
         self.inner().tap_log(tap);
+    }
+
+    /// How hard its cloud may be pressed, if that is known to be harder than by ten calls at once.
+    fn pace(&self) -> Option<&Pace> {
+        self.inner().pace()
     }
 
     /// Settles a write to this instance that an earlier run left unsettled. Only reads. An error

@@ -28,7 +28,7 @@ mod settings;
 mod state;
 mod verify;
 
-pub use firma_engine::Goal;
+pub use firma_engine::{Goal, Refresh};
 pub use firma_environment::Environment;
 pub use folder::{Folder, MIGRATE_OR_RECONFIGURE, Plugins, WITH_OPTIONS};
 pub use machine::{Machine, Providers};
@@ -37,5 +37,5 @@ pub use project::{Project, Source};
 pub use request::{Request, RunPlan};
 pub use run::Run;
 pub use saved::SavedPlan;
-pub use settings::{Access, DEFAULT_PARALLELISM, Interrupts, Settings};
+pub use settings::{Access, Interrupts, Settings};
 pub use state::{Edited, Locking, Migration, Move, OpenState, Opener, Redirection, providers_of};

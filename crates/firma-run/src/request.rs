@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use firma_config::Config;
 use firma_config::address::Target;
-use firma_engine::{Goal, Plan};
+use firma_engine::{Goal, Plan, Refresh};
 use firma_syntax::Diagnostic;
 
 /// What to plan. A [`Goal`] alone stands for all of the configuration, read afresh.
@@ -17,8 +17,8 @@ pub struct Request {
     pub targets: Vec<Target>,
     /// Things to leave out, with what depends on them. Not together with `targets`.
     pub excludes: Vec<Target>,
-    /// Whether stored objects are read again.
-    pub refresh: bool,
+    /// Which stored objects are read again.
+    pub refresh: Refresh,
 }
 
 impl From<Goal> for Request {
@@ -27,7 +27,7 @@ impl From<Goal> for Request {
             goal,
             targets: Vec::new(),
             excludes: Vec::new(),
-            refresh: true,
+            refresh: Refresh::All,
         }
     }
 }

@@ -42,6 +42,8 @@ pub struct Run {
     rounds: Option<Rounds>,
     /// Whether the last apply has succeeded, and left work for another round.
     has_work_left: bool,
+    /// The configuration of the saved plan that it has resumed, as a text.
+    resumed: String,
     /// The errors that the last plan has put off. If its apply fails, no later round tells them.
     doubts: Diagnostics,
     diagnostics: Diagnostics,
@@ -85,6 +87,7 @@ impl Project {
             ticket: Rc::default(),
             rounds: None,
             has_work_left: false,
+            resumed: String::new(),
             doubts: Diagnostics::new(),
             diagnostics,
             generated_config: None,
@@ -206,6 +209,8 @@ impl Run {
             targets: request.targets,
             excludes: request.excludes,
             refresh: request.refresh,
+            recent: firma_converge::recently_written(state.journal(), project.machine.now())
+                .collect(),
             unsettled: match project.settings.converges {
                 true => state.to_look_for(engine),
                 false => Vec::new(),
@@ -256,7 +261,7 @@ impl Run {
         let saved = (has_work_left && self.rounds.is_none()).then_some(&**plan);
         let checked = self
             .diagnostics
-            .take(self.state.check_progress(saved).await);
+            .take(self.state.check_progress(saved, &self.resumed).await);
         self.conclude(checked)?;
         self.has_work_left = has_work_left;
         Ok(applied)
@@ -325,6 +330,7 @@ impl Run {
         let checked = saved.check(project, &self.state(), &self.providers.versions);
         self.diagnostics.take(checked)?;
         self.diagnostics.take(self.state.sign().await)?;
+        self.resumed = saved.configuration_text();
         let (mut plan, notes) = saved.into_parts();
         self.observer.hear(News::Resumes(&plan));
         let given = (plan.ephemeral).give_again(&project.config.module, &project.inputs);

@@ -9,9 +9,6 @@ use firma_syntax::Diagnostic;
 
 use crate::state::Redirection;
 
-/// How many calls to providers may be under way at once, unless the user says otherwise.
-pub const DEFAULT_PARALLELISM: NonZeroUsize = NonZeroUsize::new(10).unwrap();
-
 /// What a run may do to the state.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Access {
@@ -26,8 +23,9 @@ pub enum Access {
 /// The choices of a run. The default ones are those of the command line.
 #[derive(Clone)]
 pub struct Settings {
-    /// How many calls to providers may be under way at once.
-    pub parallelism: NonZeroUsize,
+    /// The most calls to providers that may be under way at once. With none it is ten, and more
+    /// for a provider whose recipe allows that.
+    pub parallelism: Option<NonZeroUsize>,
     /// Whether a provider's doubtful answers are settled.
     pub converges: bool,
     /// How long each wait for that may take, in place of the time for its kind.
@@ -51,7 +49,7 @@ pub struct Settings {
 impl Default for Settings {
     fn default() -> Self {
         Self {
-            parallelism: DEFAULT_PARALLELISM,
+            parallelism: None,
             converges: true,
             converge_timeout: None,
             minds_ownership: true,

@@ -15,7 +15,7 @@ use crate::world::World;
 pub(crate) struct Command {
     pub(crate) verb: Verb,
     pub(crate) request: Request,
-    pub(crate) parallelism: NonZeroUsize,
+    pub(crate) parallelism: Option<NonZeroUsize>,
     /// How likely a kill is before and after the plan of each further round, in percent.
     pub(crate) kills: usize,
 }

@@ -8,7 +8,7 @@ use firma_config::Snapshot;
 use firma_config::address::ResourceInstance;
 use firma_engine::{Interrupt, PlanMode};
 use firma_journal::Journal;
-use firma_run::{Goal, Project, Request, Source};
+use firma_run::{Goal, Project, Refresh, Request, Source};
 use firma_syntax::Diagnostics;
 use tokio::time::{sleep, sleep_until};
 
@@ -101,11 +101,13 @@ impl Life {
                 self.answer_doubts(&[]).await?;
                 has_succeeded = false;
             }
+            let set_aside = self.books.duplicates().len();
             let Some(ending) = self.run(&plain_command(mode)).await? else {
                 has_succeeded = false;
                 continue;
             };
             match &ending.error {
+                None if self.books.duplicates().len() > set_aside => {}
                 None if ending.is_empty => {
                     world.referee.check_converged(&world.cloud, &self.books);
                     return self.unless_failed();
@@ -178,11 +180,15 @@ impl Life {
             },
             request: Request {
                 goal: goal(mode, replaced),
-                refresh: dice.chance(93),
+                refresh: match dice.within(0..100) {
+                    0..86 => Refresh::All,
+                    86..93 => Refresh::Minimal,
+                    _ => Refresh::Nothing,
+                },
                 targets: some(6).and_then(target).into_iter().collect(),
                 excludes: Vec::new(),
             },
-            parallelism: NonZeroUsize::MIN.saturating_add(dice.one_of([0, 1, 9, 9])),
+            parallelism: NonZeroUsize::new(dice.one_of([1, 2, 10, 0])),
             kills: 20,
         }
     }
@@ -212,7 +218,7 @@ fn plain_command(mode: PlanMode) -> Command {
     Command {
         verb: Verb::Apply,
         request: goal(mode, None).into(),
-        parallelism: NonZeroUsize::MIN.saturating_add(9),
+        parallelism: None,
         kills: 0,
     }
 }

@@ -5,6 +5,9 @@ use std::process::ExitCode;
 
 use firma_sim::{CrashPoint, Landing, Report, Simulation};
 
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 const USAGE: &str = "\
 usage: firma-sim seeds FROM TO      run each seed from FROM up to, but not, TO
        firma-sim crashes FROM TO    run each with a crash in every disk operation in turn

@@ -58,6 +58,7 @@ pub(crate) async fn answer_doubts(
             world.cloud.write(&id, None, Lag::default());
         }
         world.tell(format_args!("the user says that {address} is {id:?}"));
+        id.iter().for_each(|id| world.referee.note_named(id));
         open.resolve(address, id.as_deref()).await.ok()?;
     }
     for duplicate in open.journal().duplicates() {
@@ -113,6 +114,7 @@ pub(crate) fn meddle(world: &World) {
     } else if object.kind.naming() != Naming::Digest {
         world.tell(format_args!("someone changes {id}; lag {:?}", lag.lasts));
         world.referee.note_meddling(id);
+        object.unchanged.get_or_insert(object.fields.clone());
         object.fields.note = "changed".into();
         cloud.write(id, Some(object), lag);
     }

@@ -189,7 +189,10 @@ fn request(TestRun { options, .. }: &TestRun) -> Request {
         },
         targets: options.targets.clone(),
         excludes: Vec::new(),
-        refresh: !options.skips_refresh,
+        refresh: match options.skips_refresh {
+            true => firma_run::Refresh::Nothing,
+            false => firma_run::Refresh::All,
+        },
     }
 }
 

@@ -4,8 +4,8 @@
 
 use firma_engine::{Exposure, Insight, Origin, RootCause};
 
+use crate::Style;
 use crate::text::{counted, listed, one_line};
-use crate::{Paint, Style};
 
 /// The most items in each of the notes.
 pub(crate) const MOST_ITEMS: usize = 20;
@@ -17,23 +17,19 @@ pub(crate) const EXPOSURES: &str = "The apply reads these objects afterwards, an
 
 /// The notes that end a plan, or nothing.
 pub(crate) fn notes(insight: &Insight, style: Style) -> String {
-    let heading = |text: &str| {
-        let (label, text) = (style.strong(Paint::Cyan, "Note:"), format!(" {text}"));
-        format!("\n{label}{}\n\n", style.paint(Paint::Bold, &text))
-    };
     let line = |sentence: String| style.wrap(&sentence) + "\n";
     let mut text = String::new();
     if !insight.exposures.is_empty() {
-        text += &heading("Some objects may go with their parent");
+        text += &style.note("Some objects may go with their parent");
         text += &some_of(&insight.exposures, |it| line(exposure(it, one_line)));
         text += &line(EXPOSURES.to_owned());
     }
     if !insight.renames.is_empty() {
-        text += &heading("Some objects seem to have been renamed");
+        text += &style.note("Some objects seem to have been renamed");
         text += &(line(RENAMES.to_owned()) + "\n" + &moved_blocks(insight));
     }
     if !insight.causes.is_empty() {
-        text += &heading("Why objects are replaced or destroyed");
+        text += &style.note("Why objects are replaced or destroyed");
         text += &some_of(&insight.causes, |it| line(cause(it, one_line)));
     }
     text

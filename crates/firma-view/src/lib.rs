@@ -5,6 +5,7 @@
 //! colour codes around them, redundant ones included.
 
 mod actions;
+mod arrows;
 mod closing;
 mod columns;
 mod diagnostic;

@@ -31,11 +31,26 @@ const ACTIONS_HEADING: &str = "Terraform will perform the following actions:";
 /// What `plan` would do, or that it would do nothing.
 pub fn plan(plan: &Plan, schemas: &Schemas, style: Style) -> String {
     // Wrappers stop reading at a rule, where Terraform's own closing notes begin.
-    let notes = waiting::section(plan, schemas, style) + &insight::notes(&plan.insight, style);
+    let notes = waiting::section(plan, schemas, style)
+        + &unread_note(plan, style)
+        + &insight::notes(&plan.insight, style);
     match notes.is_empty() {
         true => body(plan, schemas, style),
         false => body(plan, schemas, style) + &rule(style) + &notes,
     }
+}
+
+/// A sentence on the objects that `-minimal-refresh` has not read, if there are any.
+pub(crate) fn unread(plan: &Plan) -> Option<String> {
+    let objects = crate::text::counted(plan.unread, "object");
+    (plan.unread > 0).then(|| {
+        format!("This plan did not read {objects}, and does not show what others have done there.")
+    })
+}
+
+fn unread_note(plan: &Plan, style: Style) -> String {
+    let note = |it: String| style.note("The refresh was minimal") + &style.wrap(&it) + "\n";
+    unread(plan).map(note).unwrap_or_default()
 }
 
 fn rule(style: Style) -> String {

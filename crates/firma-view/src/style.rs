@@ -66,6 +66,12 @@ impl Style {
         [self.code(Paint::Bold), &self.paint(paint, text)].concat()
     }
 
+    /// The heading of a note at the end of a plan, between empty lines.
+    pub(crate) fn note(self, heading: &str) -> String {
+        let heading = self.paint(Paint::Bold, &format!(" {heading}"));
+        format!("\n{}{heading}\n\n", self.strong(Paint::Cyan, "Note:"))
+    }
+
     /// Breaks lines at spaces to fit the width. An indented line is preformatted, and stays whole.
     pub fn wrap(self, text: &str) -> String {
         let lines: Vec<_> = text.split('\n').map(|line| self.wrap_line(line)).collect();

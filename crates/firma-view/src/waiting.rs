@@ -7,7 +7,7 @@ use crate::plan::{block_header, sign};
 use crate::text::{counted, listed, one_line};
 use crate::{Paint, Style};
 
-const HEADING: &str = " Some changes wait for a later round";
+const HEADING: &str = "Some changes wait for a later round";
 const OPENING: &str = "They are not a part of this plan, and no provider has planned them yet. \
     This is what is known of them.";
 
@@ -17,12 +17,7 @@ pub(crate) fn section(plan: &Plan, schemas: &Schemas, style: Style) -> String {
         return String::new();
     }
     let mut printer = Printer::for_plan(style);
-    printer.text += &format!(
-        "\n{}{}\n\n{}\n",
-        style.strong(Paint::Cyan, "Note:"),
-        style.paint(Paint::Bold, HEADING),
-        style.wrap(OPENING)
-    );
+    printer.text += &(style.note(HEADING) + &style.wrap(OPENING) + "\n");
     for group in &plan.waiting.groups {
         let reason = reason(&group.obstacle, |it| it.to_owned());
         printer.text += &format!("\n{}\n", style.wrap(&reason));
@@ -118,6 +113,17 @@ fn print_deferred(
     let subject = style.paint(Paint::Bold, &subject);
     printer.text += &format!("\n{subject} {}\n", fate(plan, deferred));
     (printer.text).extend(left_alone(deferred).map(|it| format!("  # ({it})\n")));
+    let others = if deferred.existing > 1 {
+        ", among others"
+    } else {
+        ""
+    };
+    (printer.text).extend(
+        change
+            .moved_from
+            .iter()
+            .map(|it| format!("  # (moved from {it} in this round{others})\n")),
+    );
     let resource = &change.address.resource;
     let has_values = matches!(
         change.action,

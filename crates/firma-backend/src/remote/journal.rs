@@ -65,6 +65,11 @@ impl RemoteJournal {
         }))
     }
 
+    /// Whether a run on any machine would find it.
+    pub(crate) fn is_on_server(&self) -> bool {
+        self.0.uses_server()
+    }
+
     /// The state goes last, so that no journal is left for the next workspace of that name.
     pub(crate) async fn delete_with_state(&self) -> io::Result<()> {
         for part in [Part::Log, Part::Recent] {

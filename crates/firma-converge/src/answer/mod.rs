@@ -6,4 +6,5 @@ mod lack;
 pub(crate) mod live;
 pub(crate) mod log_entry;
 pub(crate) mod record;
+pub(crate) mod throttling;
 pub(crate) mod wording;

@@ -34,7 +34,7 @@ pub(crate) struct Activity {
     busy: Cell<usize>,
     /// When an update or a delete last succeeded.
     last_release: Cell<Option<Instant>>,
-    vanished: Cell<usize>,
+    vanished: RefCell<FxHashSet<ResourceInstance>>,
     /// The types for which the look before a create has run out of time.
     slow_looks: RefCell<FxHashSet<String>>,
     /// The deletes that an earlier run left open, until a refresh has looked at their objects.
@@ -214,10 +214,11 @@ impl Activity {
         self.open_deletes.borrow().get(address).copied()
     }
 
-    /// Counts an object that a refresh did not find, and gives the count so far.
-    pub(crate) fn vanished(&self) -> usize {
-        self.vanished.set(self.vanished.get() + 1);
-        self.vanished.get()
+    /// Counts an instance whose object a refresh did not find. Gives the count so far, unless this
+    /// one was in it already.
+    pub(crate) fn vanished(&self, address: &ResourceInstance) -> Option<usize> {
+        let mut all = self.vanished.borrow_mut();
+        all.insert(address.clone()).then_some(all.len())
     }
 }
 

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use std::time::{Duration, SystemTime};
 
 use firma_config::Version;
-use firma_config::address::ProviderSource;
+use firma_config::address::{ProviderSource, ResourceInstance};
 use firma_journal::{Journal, Timestamp};
 use firma_provider::Factory;
 use firma_value::Value;
@@ -20,6 +20,17 @@ use crate::recipe::Recipes;
 
 /// For how long after a write reads may still miss it.
 pub(crate) const RECENT: Duration = Duration::from_secs(600);
+
+/// The instances whose last write reads may still miss.
+pub fn recently_written(
+    journal: &Journal,
+    now: SystemTime,
+) -> impl Iterator<Item = ResourceInstance> + use<> {
+    let writes = journal.recent_writes().into_iter();
+    writes.filter_map(move |(address, at)| {
+        (Timestamp::from(now).since(at) < RECENT).then_some(address)
+    })
+}
 
 /// How a run converges.
 #[derive(Clone, Debug)]
@@ -58,11 +69,8 @@ impl Shared {
         recipes: Rc<Recipes>,
         settings: Settings,
     ) -> Self {
-        let now = Timestamp::from(settings.now);
-        let mut recent = journal.recent_writes();
-        recent.retain(|(_, time)| now.since(*time) < RECENT);
         Self {
-            activity: Activity::after(recent.into_iter().map(|(address, _)| address).collect()),
+            activity: Activity::after(recently_written(&journal, settings.now).collect()),
             logged_ids: LoggedIds::default(),
             sending: Sending::default(),
             surroundings: Memo::default(),

@@ -5,6 +5,7 @@
 //! should have seen, the plan is made again.
 
 use firma_config::address::ResourceInstance;
+use firma_journal::{Journal, Written};
 use firma_value::Value;
 use rustc_hash::FxHashMap;
 
@@ -77,6 +78,26 @@ impl PlanClaims {
         self.record(participant, Facts::default());
     }
 
+    /// A read that shows a collection as it was before its owner's last write counts as stale. That
+    /// proves nothing once another block has written the collection, so those values are forgotten.
+    pub fn forget_overtaken_values(&self, journal: &Journal) {
+        let writes = journal.recent_writes();
+        let claims = |address| self.ledger.claims.get(address).into_iter().flatten();
+        let mut last_writes = FxHashMap::default();
+        for (address, at) in &writes {
+            for (collection, _) in claims(address) {
+                let last = last_writes.entry(collection).or_insert(at);
+                *last = at.max(*last);
+            }
+        }
+        for (address, at) in &writes {
+            if claims(address).any(|(it, claim)| claim.is_owner && last_writes[it] > at) {
+                let (at, replaced) = (*at, Vec::new());
+                journal.set_written(address, Some(Written { at, replaced }));
+            }
+        }
+    }
+
     /// Whether the state has any participant.
     pub fn has_stored(&self) -> bool {
         !self.stored.is_empty()
@@ -132,6 +153,11 @@ impl PlanClaims {
             is_narrowed: own.narrowed.is_some(),
         });
         own
+    }
+
+    /// Whether [`Self::own_part`] would give all of `object`.
+    pub fn is_all_own(&self, participant: &Participant, object: &Value, config: &Value) -> bool {
+        self.ledger.own_part(participant, object, Some(config)) == *object
     }
 
     /// Whether an update would take away a member that another block keeps.

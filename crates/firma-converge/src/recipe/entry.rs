@@ -1,6 +1,7 @@
 //! The entries of a recipe file.
 
 use std::collections::BTreeMap;
+use std::num::NonZeroUsize;
 use std::time::Duration;
 
 use firma_config::{Constraints, Version};
@@ -225,4 +226,15 @@ pub enum Repeat {
     Refused,
     /// It may make a second object, or act twice.
     Never,
+}
+
+/// How hard a provider's cloud may be pressed.
+#[derive(Debug)]
+pub struct PaceRecipe {
+    /// What it applies to.
+    pub scope: Scope,
+    /// The most calls that one configuration of the provider may have under way.
+    pub calls: NonZeroUsize,
+    /// The lines of the log which show that a request was throttled.
+    pub throttled: Option<Pattern>,
 }

@@ -7,7 +7,9 @@ use std::sync::Arc;
 use firma_config::address::ProviderSource;
 
 use super::overlap::OverlapRecipe;
-use super::{CreateRecipe, ErrorRecipe, Habits, IdRecipe, LogRecipe, Pattern, Scope, Sleep};
+use super::{
+    CreateRecipe, ErrorRecipe, Habits, IdRecipe, LogRecipe, PaceRecipe, Pattern, Scope, Sleep,
+};
 
 /// Why a recipe file cannot be used.
 #[derive(Debug, thiserror::Error)]
@@ -52,6 +54,8 @@ pub struct RecipeFile {
     pub creates: Vec<CreateRecipe>,
     /// Its `[[log]]` entries.
     pub logs: Vec<LogRecipe>,
+    /// Its `[[pace]]` entries.
+    pub paces: Vec<PaceRecipe>,
     /// Its `[[overlap]]` entries.
     pub overlaps: Vec<Arc<OverlapRecipe>>,
     /// Resource types, each with the attribute whose value becomes its id.
@@ -97,7 +101,8 @@ impl RecipeFile {
             let others = vec![&it.request, &it.response, &it.reads];
             (&it.scope, [given([&it.begins]), others].concat())
         });
-        (ids.chain(errors).chain(creates).chain(logs))
+        let paces = (self.paces.iter()).map(|it| (&it.scope, given([&it.throttled])));
+        (ids.chain(errors).chain(creates).chain(logs).chain(paces))
             .flat_map(|(scope, patterns)| patterns.into_iter().map(move |it| (scope, it)))
     }
 

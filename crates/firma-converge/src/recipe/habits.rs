@@ -26,6 +26,8 @@ pub struct Habits {
     pub write_only_flag_prefixes: Vec<String>,
     /// The endings of the arguments whose change sends a write-only value again.
     pub write_only_version_suffixes: Vec<String>,
+    /// The data sources whose result follows from their arguments and the provider's configuration.
+    pub pure_data_sources: Vec<String>,
 }
 
 /// The arguments that say for how long a type that only sleeps does so.
@@ -79,7 +81,9 @@ impl Habits {
             write_only_suffixes,
             write_only_flag_prefixes,
             write_only_version_suffixes,
+            pure_data_sources,
         } = self;
+        pure_data_sources.extend_from_slice(&more.pure_data_sources);
         given_names.extend_from_slice(&more.given_names);
         full_names.extend_from_slice(&more.full_names);
         other_names.extend_from_slice(&more.other_names);

@@ -24,7 +24,9 @@ use firma_value::Value;
 
 pub(crate) use cause::innermost;
 pub use condition::Condition;
-pub use entry::{Basis, CreateRecipe, ErrorKind, ErrorRecipe, IdRecipe, LogRecipe, Repeat, Scope};
+pub use entry::{
+    Basis, CreateRecipe, ErrorKind, ErrorRecipe, IdRecipe, LogRecipe, PaceRecipe, Repeat, Scope,
+};
 pub use facts::Facts;
 pub use file::{RecipeError, RecipeFile};
 pub use habits::{Habits, Sleep};
@@ -133,6 +135,16 @@ impl Recipes {
     pub fn log(&self, provider: &ProviderSource, version: Option<&Version>) -> Option<&LogRecipe> {
         let files = self.files.iter().filter(|file| file.covers(provider));
         (files.flat_map(|file| &file.logs)).find(|log| log.scope.covers(version, ""))
+    }
+
+    /// How hard this provider's cloud may be pressed.
+    pub fn pace(
+        &self,
+        provider: &ProviderSource,
+        version: Option<&Version>,
+    ) -> Option<&PaceRecipe> {
+        let files = self.files.iter().filter(|file| file.covers(provider));
+        (files.flat_map(|file| &file.paces)).find(|it| it.scope.covers(version, ""))
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fmt::Display;
+use std::num::NonZeroUsize;
 use std::str::FromStr;
 use std::sync::Arc;
 
@@ -14,7 +15,7 @@ use toml::Spanned;
 use super::overlap::{OverlapRecipe, WrittenOverlap};
 use super::{
     Basis, Condition, CreateRecipe, ErrorKind, ErrorRecipe, Habits, IdRecipe, Listing, LogRecipe,
-    Lookup, Pattern, RecipeError, RecipeFile, Repeat, Scope, Sleep, Template,
+    Lookup, PaceRecipe, Pattern, RecipeError, RecipeFile, Repeat, Scope, Sleep, Template,
 };
 
 const FORMAT: u32 = 1;
@@ -34,6 +35,7 @@ pub(super) fn parse(name: &str, text: &str) -> Result<RecipeFile, RecipeError> {
     let errors = file.error.into_iter().map(|error| source.error(error));
     let creates = file.create.into_iter().map(|it| source.create(it));
     let logs = file.log.into_iter().map(|log| source.log(log));
+    let paces = file.pace.into_iter().map(|it| source.pace(it));
     let overlaps = file.overlap.into_iter().map(|it| source.overlap(it));
     Ok(RecipeFile {
         name: name.into(),
@@ -45,6 +47,7 @@ pub(super) fn parse(name: &str, text: &str) -> Result<RecipeFile, RecipeError> {
         errors: errors.collect::<Result<_, _>>()?,
         creates: creates.collect::<Result<_, _>>()?,
         logs: logs.collect::<Result<_, _>>()?,
+        paces: paces.collect::<Result<_, _>>()?,
         overlaps: overlaps.collect::<Result<_, _>>()?,
         named_by: file.named_by,
     })
@@ -73,6 +76,8 @@ struct WrittenFile {
     create: Vec<Spanned<WrittenCreate>>,
     #[serde(default)]
     log: Vec<Spanned<WrittenLog>>,
+    #[serde(default)]
+    pace: Vec<Spanned<WrittenPace>>,
     #[serde(default)]
     overlap: Vec<Spanned<WrittenOverlap>>,
     #[serde(default)]
@@ -208,6 +213,13 @@ scoped! {
         #[serde(default)]
         fields: BTreeMap<String, String>,
         reads: Pattern,
+    }
+}
+
+scoped! {
+    struct WrittenPace {
+        calls: NonZeroUsize,
+        throttled: Option<Pattern>,
     }
 }
 
@@ -406,6 +418,18 @@ impl<'a> Source<'a> {
             repeat: entry.repeat,
             key: entry.key,
             later_arguments: entry.later_arguments,
+        })
+    }
+
+    fn pace(&self, entry: Spanned<WrittenPace>) -> Result<PaceRecipe, RecipeError> {
+        let (start, mut entry) = (entry.span().start, entry.into_inner());
+        if !entry.types.is_empty() {
+            return Err(self.fail(start, "a provider has one pace, for all its types"));
+        }
+        Ok(PaceRecipe {
+            scope: entry.take_scope(self, start)?,
+            calls: entry.calls,
+            throttled: entry.throttled,
         })
     }
 

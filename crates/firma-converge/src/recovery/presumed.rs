@@ -8,7 +8,7 @@
 use std::time::Duration;
 
 use firma_config::address::ResourceInstance;
-use firma_journal::{Intent, IntentId, Progress, Write};
+use firma_journal::{Intent, IntentId, Progress};
 use firma_provider::{Cause, Complaints, IdSource, Object, Recovered, Repair};
 use firma_value::convert;
 
@@ -107,21 +107,13 @@ pub(super) async fn contest(
 ) -> Result<Option<ResourceInstance>, Complaints> {
     let journal = &call.shared.journal;
     let mut others = journal.unsettled().into_iter().filter(|(it, _)| *it != id);
-    let Some((_, rival)) = others.find(|(_, other)| may_make_same_id(other, intent)) else {
+    let Some((_, rival)) = others.find(|(_, other)| other.may_make_same_id(intent)) else {
         return Ok(None);
     };
     intent.findings.progress = Progress::Contested;
     let amended = journal.amend(id, |it| it.findings.progress = Progress::Contested);
     amended.await.map_err(journal_failure)?;
     Ok(Some(rival.address))
-}
-
-fn may_make_same_id(other: &Intent, intent: &Intent) -> bool {
-    let ids = [other, intent].map(|it| it.findings.id.as_ref().or(it.findings.given_id.as_ref()));
-    other.write == Write::Create
-        && other.address.resource.type_name == intent.address.resource.type_name
-        && other.provider.canonical() == intent.provider.canonical()
-        && !matches!(ids, [Some(left), Some(right)] if left != right)
 }
 
 /// What one look for the object has shown.

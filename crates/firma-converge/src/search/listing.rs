@@ -4,7 +4,6 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use firma_config::address::Mode;
-use firma_journal::Intent;
 use firma_provider::{IdSource, ListRequest, Provider, ReadDataRequest};
 use firma_value::{Value, json};
 
@@ -204,7 +203,14 @@ impl Search<'_> {
         }
         // Other searches have gone on meanwhile.
         alike.retain(|(id, ..)| !self.is_ruled_out(id));
-        if alike.len() > 1 && alike.len() > self.open_twins() {
+        if alike.len() > 1
+            && alike.len()
+                > self
+                    .open_twins()
+                    .iter()
+                    .filter(|(_, it)| it.bars_create() && it.findings.id.is_none())
+                    .count()
+        {
             return Err(Setback::Several);
         }
         for (id, lead, seed, object) in alike {
@@ -221,21 +227,5 @@ impl Search<'_> {
     /// Whether the object with this id is another instance's, or one that we have deleted.
     fn is_ruled_out(&self, id: &str) -> bool {
         self.check_unheld(id).is_err() || self.is_retired(id)
-    }
-
-    /// How many open creates have the very same arguments, so that any of their objects serves any.
-    fn open_twins(&self) -> usize {
-        let Ok(own) = self.intended.store(self.call) else {
-            return 0;
-        };
-        let is_twin = |it: &Intent| {
-            *it.address.resource.type_name == *self.call.type_name
-                && it.provider == *self.call.operation.provider()
-                && it.bars_create()
-                && it.findings.id.is_none()
-                && (it.values.iter()).any(|it| it.config.get() == own.config.get())
-        };
-        let open = self.call.shared.journal.unsettled();
-        open.iter().filter(|(_, it)| is_twin(it)).count()
     }
 }

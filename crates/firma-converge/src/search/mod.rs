@@ -12,6 +12,7 @@ mod log;
 mod look_before;
 mod newness;
 mod probe;
+mod twins;
 mod verdict;
 mod wholeness;
 

@@ -28,7 +28,7 @@ enum Readiness {
 impl Search<'_> {
     /// Why no update can make the object whole, as a sentence. `Err` while it is too early to say.
     pub(super) async fn flaw(&self, found: &mut Found) -> Result<Option<String>, Setback> {
-        let (progress, object) = (self.findings.progress, &found.object);
+        let (progress, object) = (self.progress_of(found).await, &found.object);
         if progress == Progress::Contested {
             let flaw = "It may come from another create than the one whose values were stored.";
             return Ok(Some(flaw.into()));

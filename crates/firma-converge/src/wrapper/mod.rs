@@ -1,6 +1,7 @@
 //! The factory and the providers that the engine sees.
 
 mod provider;
+mod pure_reads;
 
 use std::rc::Rc;
 

@@ -6,11 +6,13 @@ use std::rc::Rc;
 use async_trait::async_trait;
 use firma_config::address::{Mode, ProviderSource};
 use firma_provider::{
-    Applied, ApplyRequest, Complaint, Complaints, Log, LogTap, Object, Operation, Provider,
+    Applied, ApplyRequest, Complaint, Complaints, Log, LogTap, Object, Operation, Pace, Provider,
     ReadDataRequest, ReadRequest, Recovered, Reply,
 };
 use firma_value::Value;
 
+use super::pure_reads::PureReads;
+use crate::answer::throttling;
 use crate::call::Call;
 use crate::call::shared::Shared;
 use crate::call::spare::SpareProcess;
@@ -28,6 +30,8 @@ pub(crate) struct ConvergingProvider {
     log: Log,
     habits: Habits,
     has_reached: Cell<bool>,
+    pace: Option<Pace>,
+    pure_reads: PureReads,
 }
 
 impl ConvergingProvider {
@@ -36,10 +40,17 @@ impl ConvergingProvider {
         source: &ProviderSource,
         inner: Rc<dyn Provider>,
     ) -> Self {
-        let recipe =
-            (shared.recipes).log(source, shared.settings.versions.get(&source.canonical()));
+        let version = shared.settings.versions.get(&source.canonical());
+        let (recipe, paced) = (
+            shared.recipes.log(source, version),
+            shared.recipes.pace(source, version),
+        );
+        let pace = paced.map(|it| Pace::new(it.calls));
         let tap = LogTap {
-            log: Log::default(),
+            log: match (&pace, paced.and_then(|it| it.throttled.clone())) {
+                (Some(pace), Some(throttled)) => throttling::reporting_to(pace.clone(), throttled),
+                _ => Log::default(),
+            },
             environment: recipe
                 .iter()
                 .flat_map(|it| it.environment.clone())
@@ -50,6 +61,8 @@ impl ConvergingProvider {
             log: tap.log.clone(),
             habits: shared.recipes.habits(source),
             has_reached: Cell::new(false),
+            pace,
+            pure_reads: PureReads::default(),
             spare: SpareProcess::new(shared.factory.clone(), source.clone(), tap),
             source: source.canonical(),
             shared,
@@ -96,7 +109,12 @@ impl Provider for ConvergingProvider {
         &*self.inner
     }
 
+    fn pace(&self) -> Option<&Pace> {
+        self.pace.as_ref()
+    }
+
     async fn configure(&self, config: &Value) -> Complaints {
+        self.pure_reads.forget();
         self.spare.reconfigure(config).await;
         self.inner.configure(config).await
     }
@@ -113,7 +131,14 @@ impl Provider for ConvergingProvider {
         operation: &dyn Operation,
         request: ReadDataRequest<'_>,
     ) -> Reply<Value> {
-        let reply = self.inner.read_data(operation, request).await;
+        let (read, pure) = (
+            self.inner.read_data(operation, request),
+            &self.habits.pure_data_sources,
+        );
+        let reply = match pure.iter().any(|it| it == request.type_name) {
+            true => self.pure_reads.share(request, read).await,
+            false => read.await,
+        };
         if reply.value.is_some() {
             return reply;
         }

@@ -152,9 +152,9 @@ fn note_effect(call: &Call, request: ApplyRequest, applied: &Applied) {
         let mut written = refresh::written(call, &request.prior.value, &applied.object.value);
         // After a failed update, the old values may be the true ones.
         written.replaced.retain(|_| succeeded);
-        shared
-            .journal
-            .set_written(operation.address(), Some(written));
+        if operation.deposed_key().is_none() {
+            (shared.journal).set_written(operation.address(), Some(written));
+        }
     }
 }
 

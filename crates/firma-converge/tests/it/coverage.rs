@@ -37,7 +37,8 @@ fn entries(file: &RecipeFile) -> impl Iterator<Item = (&'static str, &Scope)> {
     let creates = file.creates.iter().map(|it| ("create", &it.scope));
     let logs = file.logs.iter().map(|it| ("log", &it.scope));
     let ids = file.ids.iter().map(|id| ("id", &id.scope));
-    ids.chain(errors).chain(creates).chain(logs)
+    let paces = file.paces.iter().map(|it| ("pace", &it.scope));
+    ids.chain(errors).chain(creates).chain(logs).chain(paces)
 }
 
 /// The files that are about one provider or a few, by the name of the first.

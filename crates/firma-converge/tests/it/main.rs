@@ -19,6 +19,7 @@ mod lost_writes;
 mod next_run;
 mod overlap_schemas;
 mod overlaps;
+mod pace;
 mod presumed;
 mod read_backs;
 mod recipes;

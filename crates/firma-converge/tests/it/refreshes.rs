@@ -87,11 +87,14 @@ async fn an_interrupted_wait_does_not_report_the_object_gone() {
 async fn many_vanished_objects_draw_one_warning() {
     let world = World::new(Script::default());
     let (run, mut warnings) = (world.start().await, Vec::new());
-    for _ in 0..25 {
+    for number in 0..25 {
         warnings.extend(
-            run.refresh(&instance("a"), &Object::new(config("a")))
-                .await
-                .complaints,
+            run.refresh(
+                &instance(&format!("a{}", number % 12)),
+                &Object::new(config("a")),
+            )
+            .await
+            .complaints,
         );
     }
     insta::assert_snapshot!(messages(&warnings.into_iter().collect()));

@@ -13,14 +13,6 @@ use crate::objects::{Call, Instance, reading, storage};
 use crate::plan::{Action, Change};
 
 impl Applier<'_> {
-    /// Whether a deposed object is the current one under another key, as when its successor got
-    /// the same id. Ids need not be unique, so all attributes must agree.
-    fn is_also_current(&self, change: &Change, stored: &StoredObject) -> bool {
-        let current = self.plan.prior_state.current(&change.address);
-        let is_same = |it: &Arc<StoredObject>| it.attributes == stored.attributes;
-        change.deposed.is_some() && current.is_some_and(is_same) && stored.id().is_some()
-    }
-
     /// The step that deletes for the change at `index`. It fails without an error if it gives way.
     pub(super) async fn delete(
         &self,
@@ -76,12 +68,12 @@ impl Applier<'_> {
             .object(&change.address, change.deposed.as_ref());
         let detail = "The plan deletes an object that its own state does not hold.";
         let stored = stored.ok_or_else(|| instance.error("Damaged plan", detail))?;
-        if self.is_also_current(change, stored) {
+        let prior = storage::recall(instance, stored, &change.before)?;
+        if Box::pin(self.is_also_current(instance, (change, stored), &prior)).await {
             self.put(instance, None).await?;
             self.count(instance, Action::Delete);
             return Ok(());
         }
-        let prior = storage::recall(instance, stored, &change.before)?;
         let private = match change.action {
             Action::Delete => &change.private,
             _ => &stored.private,
@@ -128,6 +120,7 @@ impl Applier<'_> {
         };
         let delete = self.deprovisioned(instance, (stored, &prior.value), delete);
         reading::announced(instance, Activity::Delete, &prior, delete).await?;
+        Box::pin(self.check_reads_tell(instance, &prior)).await;
         self.count(instance, Action::Delete);
         Ok(())
     }

@@ -19,6 +19,7 @@ mod provision;
 mod renames;
 mod reprieves;
 mod rereading;
+mod successors;
 mod twins;
 mod write;
 
@@ -38,9 +39,9 @@ use crate::events::StepNews;
 use crate::graph::{Graph, ResourceNode, Targets};
 use crate::objects::{Declared, Instance, RegistryNames, ephemeral};
 use crate::pass::{Context, Pass, terms_of};
-use crate::plan::{Action, Insight, Plan, PlanMode, Tally};
+use crate::plan::{Action, Change, Insight, Plan, PlanMode, Tally};
 use crate::providers::Server;
-use crate::schedule::Slot;
+use crate::schedule::{Route, Slot};
 use crate::sharing::{Sharing, order_handovers};
 use crate::walk::{Phase, ProviderUse, Walk, expansion_changed};
 use cause::History;
@@ -395,6 +396,21 @@ impl Phase for Applier<'_> {
             Operation::Reread(_) => Box::pin(self.check_again(&declared, index)).await,
             _ => self.write(&declared, index).await,
         }
+    }
+
+    fn route(&self, work: &Operation) -> Option<Route> {
+        let (Operation::Write(index) | Operation::Delete(index)) = *work else {
+            return None;
+        };
+        let Change {
+            address,
+            provider,
+            action,
+            ..
+        } = &self.plan.changes[index];
+        let server = self.walk.pass.graph.server_for(address, provider).ok()?;
+        (server.route(&address.resource, true))
+            .filter(|_| !matches!(action, Action::NoOp | Action::Read))
     }
 
     fn use_of(&self, graph: &Graph, server: &Server) -> ProviderUse {

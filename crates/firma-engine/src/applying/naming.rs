@@ -1,7 +1,7 @@
 //! By which arguments a remote object is known, and which texts stand for it in other objects.
 //!
-//! All of this is a guess. It may decide an order, or that an object is read once more, but never
-//! that something is written or left unwritten.
+//! All of this is a guess. It may decide an order, or that an object is read once more, but never by
+//! itself that something is written or left unwritten.
 
 use std::cmp::Reverse;
 

@@ -21,6 +21,7 @@ impl Applier<'_> {
     ) -> Result<(), Diagnostics> {
         // A provisioner may call its own instance by name.
         declared.set_value(object.clone());
+        declared.instance.slot.leave_lane().await;
         provisioners::provision(&declared.instance, &declared.scope, object).await?;
         self.set_taint(&declared.instance, false).await
     }
@@ -37,6 +38,7 @@ impl Applier<'_> {
         let Some(due) = provisioners::before_deletion(instance).filter(|_| is_in_service) else {
             return delete.await;
         };
+        instance.slot.leave_lane().await;
         provisioners::deprovision(instance, &due, object).await?;
         self.set_taint(instance, true).await?;
         match delete.await {

@@ -52,8 +52,16 @@ impl Engine {
     /// Checks the configuration for any values of its variables. No provider is configured.
     pub async fn validate(&self, diagnostics: &mut Diagnostics) {
         let mut found = Diagnostics::new();
-        if let Some(graph) = self.graph([], &mut found).await {
-            validation::validate(&self.context, &graph, &mut found).await;
+        let context = &self.context;
+        if let Some(servers) = found.take(context.providers.serve(self.declared_providers()).await)
+            && let Some((graph, _)) = Graph::link(
+                &context.config,
+                &servers,
+                &context.settings.environment,
+                &mut found,
+            )
+        {
+            validation::validate(context, &Rc::new(graph), &mut found).await;
         }
         self.publish(found, diagnostics);
     }
@@ -81,7 +89,7 @@ impl Engine {
         let stored = managers(&state).chain(unsettled);
         if let Some(graph) = self.graph(stored, &mut found).await {
             let mut validated = None;
-            if goal.takes_blocks_as_written() {
+            if goal.takes_blocks_as_written() && options.earlier.rounds == 0 {
                 validated = validation::validate(context, &graph, &mut found).await;
             }
             if !found.has_errors() {

@@ -60,6 +60,8 @@ pub(crate) struct Graph {
     nodes: Vec<Node>,
     resources: Vec<ResourceNode>,
     providers: BTreeMap<ProviderConfig, (NodeId, Rc<Server>)>,
+    /// For each provider, the server that is asked what needs no configuration.
+    checkers: BTreeMap<ProviderSource, Rc<Server>>,
     module_at: FxHashMap<ModulePath, ModuleId>,
     /// For each output of the root module, all the resources that it depends on.
     output_sources: BTreeMap<NodeId, Rc<[ResourceId]>>,
@@ -163,16 +165,26 @@ impl Graph {
         environment: &Environment,
         diagnostics: &mut Diagnostics,
     ) -> Option<Self> {
+        let (mut graph, sorted) = Self::link(config, servers, environment, diagnostics)?;
+        derive::derive(&mut graph, &sorted);
+        Some(graph)
+    }
+
+    /// The same with every node after those that it needs, and without what each resource rests on.
+    /// In a chain, those lists are quadratic in size, and validation does not need them.
+    pub(crate) fn link(
+        config: &Config,
+        servers: &Servers,
+        environment: &Environment,
+        diagnostics: &mut Diagnostics,
+    ) -> Option<(Self, Vec<NodeId>)> {
         let mut graph = diagnostics.take(declare::declare(config, servers, environment))?;
         let mut found = Diagnostics::new();
         link::link(&mut graph, config, &mut found);
         let linked = !found.has_errors();
         diagnostics.extend(found);
         let sorted = diagnostics.take(cycle::sort(&graph))?;
-        linked.then(|| {
-            derive::derive(&mut graph, &sorted);
-            graph
-        })
+        linked.then_some((graph, sorted))
     }
 
     pub(crate) fn node(&self, id: NodeId) -> &Node {
@@ -181,6 +193,12 @@ impl Graph {
 
     pub(crate) fn module(&self, id: ModuleId) -> &ModuleNode {
         &self.modules[id.0]
+    }
+
+    /// The blocks that lead from the root to `module`, the innermost first.
+    pub(crate) fn callers(&self, module: ModuleId) -> impl Iterator<Item = &Caller> {
+        let caller = |it| self.module(it).caller.as_ref();
+        std::iter::successors(caller(module), move |it| caller(it.module))
     }
 
     pub(crate) fn resource(&self, id: ResourceId) -> &ResourceNode {
@@ -237,8 +255,7 @@ impl Graph {
 
     /// A server of the provider `source`, for what needs no configuration.
     pub(crate) fn any_server(&self, source: &ProviderSource) -> Option<&Server> {
-        let mut servers = self.providers.values().map(|(_, server)| &**server);
-        servers.find(|it| it.address.source == *source)
+        self.checkers.get(source).map(|it| &**it)
     }
 
     /// Whether a node is a `check` block or its data source. Nothing else waits for those.

@@ -1,7 +1,9 @@
 //! Which provider serves an object of the state or of a plan.
 
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
+use firma_config::Repetition;
 use firma_config::address::{ProviderConfig, ResourceInstance};
 use firma_syntax::Diagnostic;
 
@@ -31,6 +33,30 @@ impl Graph {
             Some(resource) => resource.manager(stored),
             None => stored.canonical(),
         }
+    }
+
+    /// For each provider, the server that a plan is likeliest to need: the first that has a resource
+    /// with no `count` or `for_each` on it or above it, or else the first that has any.
+    pub(super) fn choose_checkers(&mut self) {
+        let is_sure = |resource: &&ResourceNode| {
+            let calls = self.callers(resource.module);
+            let mut all = calls
+                .map(|it| &it.call.repetition)
+                .chain([&resource.block.repetition]);
+            all.all(|it| matches!(it, Repetition::Single))
+        };
+        let mut checkers = BTreeMap::new();
+        let used = self
+            .resources()
+            .filter(is_sure)
+            .chain(self.resources())
+            .map(|it| &it.server);
+        for server in used.chain(self.providers.values().map(|(_, it)| it)) {
+            if !checkers.contains_key(&server.address.source) {
+                checkers.insert(server.address.source.clone(), server.clone());
+            }
+        }
+        self.checkers = checkers;
     }
 
     /// The server of `provider`, by which `address` was stored or planned.

@@ -28,28 +28,35 @@ impl Graph {
         nodes: &[NodeId],
         accept: impl Fn(ResourceId) -> bool,
     ) -> BTreeSet<ResourceId> {
-        let search = |follows_calls: bool| {
-            let (mut pending, mut seen) = (nodes.to_vec(), FxHashSet::default());
-            let mut found = BTreeSet::new();
-            while let Some(id) = pending.pop() {
-                match self.node(id).kind {
-                    _ if !seen.insert(id) => {}
-                    Kind::CallStart(_) if !follows_calls => {}
-                    Kind::ResourceEnd(it)
-                        if self.resource(it).address.resource.mode != Mode::Ephemeral =>
-                    {
-                        found.extend(accept(it).then_some(it));
-                    }
-                    _ => pending.extend(self.node(id).needs.iter().map(|need| need.node)),
-                }
-            }
-            found
-        };
-        let nearest = search(false);
+        let nearest = self.nearest_sources(nodes, &accept, false);
         match nearest.is_empty() {
-            true => search(true),
+            true => self.nearest_sources(nodes, &accept, true),
             false => nearest,
         }
+    }
+
+    /// The same, with a choice of whether it `follows_calls`.
+    pub(crate) fn nearest_sources(
+        &self,
+        nodes: &[NodeId],
+        accept: impl Fn(ResourceId) -> bool,
+        follows_calls: bool,
+    ) -> BTreeSet<ResourceId> {
+        let (mut pending, mut seen) = (nodes.to_vec(), FxHashSet::default());
+        let mut found = BTreeSet::new();
+        while let Some(id) = pending.pop() {
+            match self.node(id).kind {
+                _ if !seen.insert(id) => {}
+                Kind::CallStart(_) if !follows_calls => {}
+                Kind::ResourceEnd(it)
+                    if self.resource(it).address.resource.mode != Mode::Ephemeral =>
+                {
+                    found.extend(accept(it).then_some(it));
+                }
+                _ => pending.extend(self.node(id).needs.iter().map(|need| need.node)),
+            }
+        }
+        found
     }
 
     /// All the resources that the provider configuration at `node` rests on, directly or not.

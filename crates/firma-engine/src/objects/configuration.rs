@@ -39,7 +39,8 @@ impl Configuration {
             type_name: instance.type_name(),
             config: &self.value,
         };
-        instance.client().validate_resource(request).await
+        let checker = instance.pass.checker_for(&instance.server);
+        checker.provider.validate_resource(request).await
     }
 }
 

@@ -21,27 +21,23 @@ impl DeclaredProvider<'_> {
     /// Evaluates and checks the provider's block. With none, its configuration is empty.
     pub(crate) async fn check(&self) -> Result<Value, Diagnostics> {
         let config = self.decode()?;
-        let complaints = self.server.provider.validate_provider(&config).await;
-        self.heed(&complaints)?;
+        self.setup()
+            .check(self.pass.checker_for(self.server), &config)
+            .await?;
         Ok(config)
     }
 
     /// Configures the provider, unless it already has the configuration that its block gives.
     pub(crate) async fn configure(&self, may_defer: bool) -> Result<(), Diagnostics> {
-        self.server.provider.allow_deferral(may_defer);
-        let earlier = self.server.configuration();
-        if earlier == Some(self.decode()?) {
-            return Ok(());
+        self.setup().configure(self.decode()?, may_defer).await
+    }
+
+    pub(crate) fn setup(&self) -> Setup<'_> {
+        Setup {
+            pass: self.pass,
+            server: self.server,
+            block: self.block,
         }
-        // It may hold on to the server that it fell back to, or go on deferring.
-        if earlier.is_some_and(|it| !it.is_wholly_known()) {
-            self.server.reset().await;
-        }
-        let config = self.check().await?;
-        let complaints = self.server.provider.configure(&config).await;
-        self.heed(&complaints)?;
-        self.server.note_configured(config);
-        Ok(())
     }
 
     /// Evaluates the block.
@@ -77,6 +73,41 @@ impl DeclaredProvider<'_> {
         Err(Diagnostic::error("Invalid provider configuration", detail)
             .hint(hint)
             .into())
+    }
+}
+
+/// The same once its block has been evaluated.
+pub(crate) struct Setup<'a> {
+    pub(crate) pass: &'a Pass<'a>,
+    pub(crate) server: &'a Server,
+    pub(crate) block: Option<&'a ProviderBlock>,
+}
+
+impl Setup<'_> {
+    /// Gives the provider `config`, unless it already has that.
+    pub(crate) async fn configure(
+        &self,
+        config: Value,
+        may_defer: bool,
+    ) -> Result<(), Diagnostics> {
+        self.server.provider.allow_deferral(may_defer);
+        let earlier = self.server.configuration();
+        if earlier.as_ref() == Some(&config) {
+            return Ok(());
+        }
+        // It may hold on to the server that it fell back to, or go on deferring.
+        if earlier.is_some_and(|it| !it.is_wholly_known()) {
+            self.server.reset().await;
+        }
+        self.check(self.server, &config).await?;
+        self.heed(&self.server.provider.configure(&config).await)?;
+        self.server.note_configured(config);
+        Ok(())
+    }
+
+    /// Has `checker`, which is any server of the same provider, look at `config`.
+    pub(crate) async fn check(&self, checker: &Server, config: &Value) -> Result<(), Diagnostics> {
+        self.heed(&checker.provider.validate_provider(config).await)
     }
 
     /// Reports the provider's warnings, and fails with its errors.

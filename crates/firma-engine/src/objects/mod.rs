@@ -21,7 +21,7 @@ pub(crate) mod writing;
 
 pub(crate) use call::Call;
 pub(crate) use configuration::Configuration;
-pub(crate) use configuring::DeclaredProvider;
+pub(crate) use configuring::{DeclaredProvider, Setup};
 pub(crate) use declared::Declared;
 pub(crate) use instance::{Instance, Known};
 pub(crate) use proposal::Proposal;

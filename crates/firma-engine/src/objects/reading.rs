@@ -8,6 +8,7 @@ use super::call::Call;
 use super::configuration::Configuration;
 use super::instance::{Instance, Known};
 use crate::events::{Activity, EventKind};
+use crate::schedule::cancelled;
 
 /// Runs one call between its events. `before` is what is known of the object until then.
 pub(crate) async fn announced(
@@ -31,8 +32,36 @@ pub(crate) async fn announced(
     result
 }
 
+/// Does `read` in the lane of the instance's type, if its provider has lanes.
+pub(crate) async fn in_lane<T>(
+    instance: &Instance<'_>,
+    read: impl Future<Output = Result<T, Diagnostics>>,
+) -> Result<T, Diagnostics> {
+    let route = instance.server.route(&instance.address.resource, false);
+    if let Some(route) = &route
+        && !instance.slot.enter_lane(route).await
+    {
+        // A walk that has halted has an error already.
+        let is_interrupted = instance.pass.settings.interrupt.is_raised();
+        return Err(is_interrupted.then(cancelled).into_iter().collect());
+    }
+    let result = read.await;
+    if route.is_some() {
+        instance.slot.leave_lane().await;
+    }
+    result
+}
+
 /// Reads a managed object again. The result is no object if it is gone.
 pub(crate) async fn refresh(instance: &Instance<'_>, known: &Known) -> Result<Known, Diagnostics> {
+    in_lane(instance, refresh_now(instance, known)).await
+}
+
+/// [`refresh`] for a caller that is in the lane already.
+pub(crate) async fn refresh_now(
+    instance: &Instance<'_>,
+    known: &Known,
+) -> Result<Known, Diagnostics> {
     let read = async {
         let request = ReadRequest {
             type_name: instance.type_name(),
@@ -82,7 +111,11 @@ pub(crate) async fn read_data(
         };
         instance.fail(summary, &format!("The provider's read {flaw}."))
     };
-    announced(instance, Activity::Read, &instance.nothing(), read).await
+    in_lane(
+        instance,
+        announced(instance, Activity::Read, &instance.nothing(), read),
+    )
+    .await
 }
 
 /// Whether it is the data source of a `check` block.

@@ -12,6 +12,7 @@ use rustc_hash::FxHashSet;
 use crate::eval::{Evaluation, Inspection, Terms};
 use crate::graph::{Graph, Selection};
 use crate::plan::{Plan, PlanMode};
+use crate::providers::Server;
 pub(crate) use context::Context;
 pub(crate) use leases::HeldLease;
 use leases::Leases;
@@ -46,6 +47,14 @@ impl<'a> Pass<'a> {
             eval: Evaluation::new(&context.surroundings, graph, terms),
             leases: Leases::default(),
         }
+    }
+
+    /// Who checks a block of `server`. Configurations that have not been given yet share a process.
+    pub(crate) fn checker_for<'s>(&'s self, server: &'s Server) -> &'s Server {
+        let is_blank = |it: &Server| it.configuration().is_none();
+        let may_share = is_blank(server) && self.settings.test.is_none();
+        let shared = may_share.then(|| self.graph.any_server(&server.address.source));
+        shared.flatten().filter(|it| is_blank(it)).unwrap_or(server)
     }
 
     /// Its values, if the settings ask for them.

@@ -16,8 +16,6 @@ use crate::events::Observer;
 use crate::providers::TestHooks;
 use crate::schedule::Interrupt;
 
-const DEFAULT_PARALLELISM: NonZeroUsize = NonZeroUsize::new(10).unwrap();
-
 /// All that an engine is handed, besides its configuration.
 #[derive(Clone)]
 pub struct Settings {
@@ -41,8 +39,9 @@ pub struct Settings {
     pub test: Option<Rc<dyn TestHooks>>,
     /// Whether a plan and an apply keep their values, for an inspection.
     pub keeps_values: bool,
-    /// How many instances are worked on at once.
-    pub parallelism: NonZeroUsize,
+    /// The most instances that are worked on at once. With none it is ten, beside those that go by
+    /// the lanes of a provider that has a pace.
+    pub parallelism: Option<NonZeroUsize>,
     /// Its folder is the root module's, from which file functions read.
     pub environment: Environment,
     /// The value of `path.cwd`.
@@ -69,7 +68,7 @@ impl Settings {
             finishes: false,
             test: None,
             keeps_values: false,
-            parallelism: DEFAULT_PARALLELISM,
+            parallelism: None,
             environment: Environment::default(),
             original_dir: PathBuf::new(),
             workspace: "default".into(),

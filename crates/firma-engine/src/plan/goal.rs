@@ -1,6 +1,6 @@
 //! What a caller asks of a plan.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use firma_config::address::{ConfigResource, ProviderConfig, ResourceInstance, Target};
@@ -83,6 +83,18 @@ impl Goal {
     }
 }
 
+/// Which stored objects a plan reads again.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Refresh {
+    /// Every one.
+    #[default]
+    All,
+    /// Those that would change, and those that were written recently. This misses drift.
+    Minimal,
+    /// None.
+    Nothing,
+}
+
 /// What a plan is made with, whatever its [`Goal`].
 #[derive(Clone, Debug, Default)]
 pub struct PlanOptions {
@@ -92,8 +104,10 @@ pub struct PlanOptions {
     pub targets: Vec<Target>,
     /// Things to leave out, with what depends on them. Not together with `targets`.
     pub excludes: Vec<Target>,
-    /// Whether stored objects are read again.
-    pub refresh: bool,
+    /// Which stored objects are read again.
+    pub refresh: Refresh,
+    /// The instances that were written just now, which even a minimal refresh reads.
+    pub recent: BTreeSet<ResourceInstance>,
     /// Instances with a write that an earlier run left unsettled. Their providers are asked to
     /// recover them before they are planned.
     pub unsettled: Vec<(ResourceInstance, ProviderConfig)>,

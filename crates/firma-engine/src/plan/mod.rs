@@ -17,7 +17,7 @@ use firma_syntax::Diagnostic;
 use firma_value::{Path, Step, Value};
 
 pub use ephemeral::EphemeralInputs;
-pub use goal::{Goal, PlanOptions};
+pub use goal::{Goal, PlanOptions, Refresh};
 pub use insight::{Exposure, Insight, Origin, RootCause};
 pub use invocation::{Invocation, Trigger};
 pub use waiting::{Deferred, Earlier, Obstacle, ObstacleKind, Owed, Postponed, Waiting};
@@ -47,6 +47,8 @@ pub struct Plan {
     pub changes: Vec<Change>,
     /// What the refresh found changed or deleted, in order of address.
     pub drift: Vec<Change>,
+    /// How many objects a minimal refresh has taken from the state without reading them.
+    pub unread: usize,
     /// What the changes refer to, and so which of the drift may be behind them.
     pub relevant: Relevant,
     /// The outputs of the root module, changed or not.

@@ -97,6 +97,8 @@ pub struct Earlier {
     pub settled: BTreeSet<ResourceInstance>,
     /// Those of them that the last one has undone, and that are planned again after all.
     pub undone: BTreeSet<ResourceInstance>,
+    /// Those that one of them has given a new object.
+    pub(crate) replaced: BTreeSet<ResourceInstance>,
     ever_undone: BTreeSet<ResourceInstance>,
 }
 
@@ -107,6 +109,8 @@ impl Earlier {
         let current = plan.changes.iter().filter(|it| it.deposed.is_none());
         // One that has waited in this round is no longer settled, as it may have been undone.
         self.settled = current.map(|it| it.address.clone()).collect();
+        let replaced = plan.changes.iter().filter(|it| it.action.creates());
+        self.replaced.extend(replaced.map(|it| it.address.clone()));
         (self.rounds, self.undone) = (self.rounds + 1, undone.iter().cloned().collect());
         let again = (undone.iter()).filter(|it| !self.ever_undone.insert((*it).clone()));
         let names: String = again.map(|it| format!("\n  {it}")).collect();

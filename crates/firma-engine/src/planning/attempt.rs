@@ -131,6 +131,7 @@ fn assemble(sheet: Worksheet<'_>, pass: &Pass<'_>, waiting: Waiting) -> Plan {
         mode: goal.mode(),
         changes: decisions.changes.into_values().map(|it| *it).collect(),
         drift: decisions.drift.into_values().collect(),
+        unread: sheet.spared.borrow().len(),
         relevant: Relevant::new(),
         outputs,
         prior_state: sheet.state.into_state(),

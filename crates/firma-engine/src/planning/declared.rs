@@ -7,8 +7,10 @@ use firma_value::Value;
 
 use super::prior::Prior;
 use super::worksheet::Worksheet;
-use super::{data, observed, triggers};
-use crate::objects::{Configuration, Declared, Instance, proposal, provisioners, storage, unkept};
+use super::{data, minimal, observed, triggers};
+use crate::objects::{
+    Configuration, Declared, Instance, Proposal, proposal, provisioners, storage, unkept,
+};
 use crate::plan::{Action, Change, Goal, Identities, Reason};
 
 pub(super) async fn plan(
@@ -53,33 +55,44 @@ async fn plan_managed(
     declared: &Declared<'_>,
 ) -> Result<Change, Diagnostics> {
     let instance = &declared.instance;
-    let prior = sheet.prior(instance).await?;
+    let may_spare = minimal::may_spare(sheet, instance);
+    let refresh = !may_spare && sheet.is_due(&instance.address, false);
+    let mut prior = sheet.load(instance, refresh).await?;
     declared.check_preconditions()?;
     let config = declared.configuration()?;
     config.validate(instance).await?;
+    let mut unchanged = None;
+    if let Some(stored) = prior.as_ref().filter(|_| may_spare) {
+        unchanged = Box::pin(minimal::unchanged(sheet, declared, stored, &config)).await?;
+        if unchanged.is_none() {
+            prior = Box::pin(sheet.load(instance, true)).await?;
+        }
+    }
     let prior = match prior {
         None => sheet.import(instance, &config.sensitive).await?,
         prior => prior,
     };
 
     let Some(claims) = sheet.claims else {
-        return plan_object(sheet, declared, prior, &config).await;
+        return plan_object(sheet, declared, prior, &config, unchanged).await;
     };
     let live = prior.as_ref().map(|it| it.known.value.clone());
     let own = prior.map(|Prior { known, stored }| {
         let known = claims.own_part(instance, known, Some(&config.value));
         known.map(|known| Prior { known, stored })
     });
-    let change = plan_object(sheet, declared, own.transpose()?, &config).await?;
+    let change = plan_object(sheet, declared, own.transpose()?, &config, unchanged).await?;
     claims.declare(instance, live.as_ref(), &config.value, &change);
     Ok(change)
 }
 
+/// With `unchanged`, the provider has been asked already.
 async fn plan_object(
     sheet: &Worksheet<'_>,
     declared: &Declared<'_>,
     prior: Option<Prior>,
     config: &Configuration,
+    unchanged: Option<Proposal>,
 ) -> Result<Change, Diagnostics> {
     let instance = &declared.instance;
     let is_triggered = triggers::is_triggered(sheet, declared, prior.is_some())?;
@@ -91,7 +104,9 @@ async fn plan_object(
             ..plan_new(sheet, instance, config).await?
         });
     };
-    let change = if prior.stored.tainted {
+    let change = if let Some(proposal) = unchanged {
+        change_by(sheet, instance, &prior, proposal, None)
+    } else if prior.stored.tainted {
         remark_if_whole(sheet, instance, &prior, config).await;
         let new = plan_new(sheet, instance, config).await?;
         Change {
@@ -157,6 +172,16 @@ pub(super) async fn plan_existing(
     forced: Option<Reason>,
 ) -> Result<Change, Diagnostics> {
     let proposal = proposal::propose(instance, &prior.known, config, forced.is_some()).await?;
+    Ok(change_by(sheet, instance, prior, proposal, forced))
+}
+
+fn change_by(
+    sheet: &Worksheet<'_>,
+    instance: &Instance<'_>,
+    prior: &Prior,
+    proposal: Proposal,
+    forced: Option<Reason>,
+) -> Change {
     let (action, before) = (proposal.action, prior.known.value.clone());
     let identities = storage::identities(instance, Some(&prior.known), Some(&proposal.planned));
     let after = match action {
@@ -164,12 +189,12 @@ pub(super) async fn plan_existing(
         _ => proposal.planned.value,
     };
     let reason = forced.unwrap_or(Reason::ReplaceBecauseCannotUpdate);
-    Ok(Change {
+    Change {
         reason: action.is_replace().then_some(reason),
         requires_replace: proposal.requires_replace,
         identities,
         ..sheet.change(instance, action, before, after)
-    })
+    }
 }
 
 /// Terraform taints an object that it made but could not read back, though nothing is wrong

@@ -5,21 +5,26 @@
 
 mod attempt;
 mod causes;
+mod census;
 mod coverage;
 mod data;
 mod decisions;
 mod declared;
+mod dormancy;
 mod drafts;
+mod early_reads;
 mod generation;
 mod guarding;
 mod imported;
 mod invocations;
 mod leftovers;
+mod minimal;
 mod observed;
 mod omissions;
 mod outputs;
 mod planner;
 mod prior;
+mod reading_ahead;
 mod recovery;
 mod relevance;
 mod relocation;
@@ -42,7 +47,7 @@ use crate::applying;
 use crate::graph::{Graph, Selection, Targets};
 use crate::moves::Moves;
 use crate::pass::{Context, Pass};
-use crate::plan::{Plan, PlanMode};
+use crate::plan::{Plan, PlanMode, Refresh};
 use crate::sharing::Claims;
 pub use attempt::Planned;
 use coverage::Coverage;
@@ -72,6 +77,9 @@ pub(crate) async fn plan(
     } = request;
     let moves = diagnostics.take(Moves::new(&context.config))?;
     let removals = diagnostics.take(Removals::new(&context.config))?;
+    if !request.is_partial() && !goal.destroys() {
+        diagnostics.take(census::check(context, graph, terms).await)?;
+    }
     state.prune();
     let mut origins = BTreeMap::new();
     let pass = Pass::new(context, graph, terms.clone(), Selection::none(graph));
@@ -81,8 +89,9 @@ pub(crate) async fn plan(
     let imports = Imports::new(&context.config, &state, goal);
     let skips_some = request.is_partial() || !options.earlier.settled.is_empty();
     let stored = state.clone();
-    let open_claims = || Claims::open(context, graph, &stored, terms, goal, skips_some);
-    let mut claims = open_claims().await;
+    let open_claims =
+        async |state: &State| Claims::open(context, graph, state, terms, goal, skips_some).await;
+    let mut claims = open_claims(&stored).await;
     let owed = options
         .owed
         .iter()
@@ -90,13 +99,17 @@ pub(crate) async fn plan(
         .collect();
     let recovery = Recovery::new(request, &moves);
 
-    let (mut refreshes, mut drift, mut generated) = (options.refresh, Vec::new(), None);
+    let (mut refreshes, mut drift, mut generated) =
+        (options.refresh != Refresh::Nothing, Vec::new(), None);
+    let (spared, early_reads) = Default::default();
     let (mut unread, mut shields, survey) = (Vec::new(), Shields::default(), Survey::default());
     let mut planned = loop {
         let sheet = Worksheet {
             request,
             refreshes,
             unread: Targets::new(&unread),
+            spared: &spared,
+            early_reads: &early_reads,
             owed: &owed,
             shields: &shields,
             survey: &survey,
@@ -119,8 +132,8 @@ pub(crate) async fn plan(
                 let doubts = recovery.doubts(plan, &stored);
                 shields.extend(&pass, plan, &doubts)
             });
-        if holds_more {
-            claims = open_claims().await;
+        if let Some(plan) = planned.plan.as_ref().filter(|_| holds_more) {
+            claims = open_claims(&brought_up_to_date(&stored, &plan.prior_state, &shields)).await;
         }
         let starts_again =
             |_: &mut Plan| holds_more || claims.as_ref().is_some_and(Claims::start_again);
@@ -134,7 +147,10 @@ pub(crate) async fn plan(
     planned.generated_config = generated;
     if let Some(plan) = &mut planned.plan {
         plan.drift = drift;
-        plan.whereabouts = survey.worth_keeping(plan, options.refresh);
+        plan.whereabouts = survey.worth_keeping(
+            plan,
+            options.refresh != Refresh::Nothing && plan.unread == 0,
+        );
         if plan.mode == PlanMode::Normal && plan.changes.iter().any(|it| it.action.deletes()) {
             plan.insight = applying::foresee(&pass, plan);
             plan.insight.causes = causes::root_causes(&pass, plan);
@@ -142,8 +158,25 @@ pub(crate) async fn plan(
         diagnostics.extend(complete(context, graph, plan, &removals, claims));
     }
     planned.plan.take_if(|_| diagnostics.has_errors());
-    recovery.conclude(&mut planned, diagnostics);
+    let journal = context.settings.journal.as_deref();
+    recovery.conclude(journal, &mut planned, diagnostics).await;
     Some(planned)
+}
+
+/// `stored`, with what a refresh has shown of the objects that no later attempt looks at: those that
+/// are gone, and those that have to wait.
+fn brought_up_to_date(stored: &State, refreshed: &State, shields: &Shields) -> State {
+    let mut known = stored.clone();
+    for (address, provider, _) in stored.instances() {
+        match refreshed.current(&address) {
+            None => drop(known.remove_object(&address, None)),
+            Some(object) if shields.of(&address).is_some() => {
+                known.set_object(&address, None, provider, object.clone())
+            }
+            Some(_) => {}
+        }
+    }
+    known
 }
 
 /// Gives `plan` its last form, and returns what there is to say of it as a whole.

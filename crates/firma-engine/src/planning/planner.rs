@@ -9,7 +9,9 @@ use firma_state::State;
 use firma_syntax::{Diagnostic, Diagnostics};
 use firma_value::Value;
 
+use super::dormancy::Dormancy;
 use super::guarding::Guarding;
+use super::reading_ahead::ReadingAhead;
 use super::request::Request;
 use super::rounds::{estimates, gathering, obstacles, settled};
 use super::work::{Draft, Undeclared, Work};
@@ -33,6 +35,10 @@ pub(super) struct Planner<'a> {
     /// There is one in a destroy that checks the configuration.
     guarding: Option<Guarding>,
     drafts: RefCell<Vec<Draft>>,
+    /// An exact walk comes after one that has read the objects.
+    is_exact: bool,
+    reading_ahead: ReadingAhead,
+    dormancy: Dormancy,
 }
 
 impl<'a> Planner<'a> {
@@ -65,6 +71,9 @@ impl<'a> Planner<'a> {
             sheet,
             guarding,
             drafts: RefCell::default(),
+            is_exact,
+            reading_ahead: ReadingAhead::default(),
+            dormancy: Dormancy::new(graph, &subjects),
         };
         (planner, selection)
     }
@@ -72,6 +81,9 @@ impl<'a> Planner<'a> {
     /// Plans all that there is to plan, and gives the file of the blocks that it has generated.
     pub(super) async fn walk(&self, pass: &Pass<'_>) -> Result<Option<String>, EstimateFailed> {
         let (sheet, walk) = (self.sheet, Walk::new(pass));
+        if !self.is_exact {
+            self.reading_ahead.prepare(sheet, pass);
+        }
         walk.add_root();
         walk.run(self).await;
         let has_estimated = self.guarding.as_ref().is_some_and(Guarding::has_estimated);
@@ -121,6 +133,7 @@ impl<'a> Planner<'a> {
         if let Some(kept) = settled::keep(sheet, declared) {
             return kept;
         }
+        self.dormancy.wake(sheet, &declared.instance).await?;
         let obstacle = match sheet.shields.of(&declared.instance.address) {
             Some(obstacle) => obstacle,
             None => match self.plan_declared(declared).await {
@@ -149,7 +162,12 @@ impl<'a> Planner<'a> {
         mut instance: Instance<'_>,
         kind: &Undeclared,
     ) -> Result<(), Diagnostics> {
+        self.dormancy.wake(self.sheet, &instance).await?;
         match kind {
+            Undeclared::ReadAhead => {
+                self.reading_ahead.read(self.sheet, &instance).await;
+                Ok(())
+            }
             Undeclared::Leftover(deposed) => {
                 instance.deposed = deposed.clone();
                 if let Err(errors) = leftovers::plan(self.sheet, &instance).await {
@@ -190,7 +208,8 @@ impl Phase for Planner<'_> {
         if deletes && shrinks(walk.pass.graph, &sheet.state.view(), block) {
             sheet.decisions.borrow_mut().mark_pending(block);
         }
-        walk.add_members(block, |position| Work::Declared(block.clone(), position));
+        let first = walk.add_members(block, |position| Work::Declared(block.clone(), position));
+        self.reading_ahead.hand_over(walk, block, first);
         Ok(())
     }
 
@@ -211,6 +230,10 @@ impl Phase for Planner<'_> {
                 self.plan_undeclared(instance, kind).await
             }
         }
+    }
+
+    fn is_urgent(&self, work: &Work) -> bool {
+        matches!(work, Work::Undeclared(it) if matches!(it.2, Undeclared::ReadAhead))
     }
 
     fn postpone(
@@ -238,13 +261,24 @@ impl Phase for Planner<'_> {
     ) -> Result<(), Diagnostics> {
         let sheet = self.sheet;
         sheet.survey.note_provider(provider)?;
+        if self.dormancy.put_off(sheet, node, provider).await? {
+            return Ok(());
+        }
         if sheet.request.defers {
-            return obstacles::configure(sheet, walk, node, provider).await;
+            obstacles::configure(sheet, walk, node, provider).await?;
+        } else {
+            if walk.pass.settings.finishes {
+                obstacles::refuse_unknown_settings(sheet, node, provider)?;
+            }
+            provider.configure(false).await?;
         }
-        if walk.pass.settings.finishes {
-            obstacles::refuse_unknown_settings(sheet, node, provider)?;
+        let frame = provider.scope.frame;
+        if walk.obstacle(frame, node).is_none() {
+            let step = frame.step(walk.pass.graph, node);
+            self.reading_ahead
+                .begin(walk, &provider.server.address, step);
         }
-        provider.configure(false).await
+        Ok(())
     }
 
     fn use_of(&self, graph: &Graph, server: &Server) -> ProviderUse {

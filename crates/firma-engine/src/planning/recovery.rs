@@ -5,7 +5,7 @@ use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 
 use firma_config::address::{ProviderConfig, ResourceInstance};
-use firma_journal::{id_of, likeness};
+use firma_journal::{Journal, id_of, likeness};
 use firma_provider::Recovered;
 use firma_state::{State, StoredObject};
 use firma_syntax::{Diagnostic, Diagnostics, Severity};
@@ -50,6 +50,8 @@ struct Findings {
     /// The found objects that nobody has vouched for, each with the address under which it was
     /// written and the error for deleting it.
     guesses: BTreeMap<ResourceInstance, (ResourceInstance, Diagnostics)>,
+    /// The addresses under which the guesses that are now in doubt were written.
+    doubted: Vec<ResourceInstance>,
 }
 
 impl Findings {
@@ -64,8 +66,11 @@ impl Findings {
         let (mut guesses, mut withdrawn) = (std::mem::take(&mut self.guesses), BTreeSet::new());
         let changes = plan.iter().flat_map(|plan| &plan.changes);
         for change in changes.filter(|it| it.action.deletes() && it.deposed.is_none()) {
-            if let Some((written_as, errors)) = guesses.remove(&change.address) {
+            if let Some((written_as, mut errors)) = guesses.remove(&change.address) {
+                // The user's answer goes to this create before any earlier object, so it is told first.
+                errors.extend(self.doubts.remove(&change.address).unwrap_or_default());
                 self.doubt(&change.address, errors);
+                self.doubted.push(written_as.clone());
                 withdrawn.insert(written_as);
                 doubted.push(change.address.clone());
             }
@@ -105,6 +110,11 @@ impl<'a> Recovery<'a> {
         first.collect()
     }
 
+    /// Whether a write of this instance has yet to be recovered.
+    pub(super) fn is_due(&self, address: &ResourceInstance) -> bool {
+        self.unsettled.borrow().contains_key(address)
+    }
+
     /// Leaves the writes that have not been come upon to a later plan.
     pub(super) fn stop_looking(&self) {
         self.unsettled.take();
@@ -137,9 +147,19 @@ impl<'a> Recovery<'a> {
 
     /// Takes away the plan if a doubt stops it, and adds the objects that were found. Where
     /// instances can wait for a later round, those in doubt do so by now.
-    pub(super) fn conclude(self, planned: &mut Planned, diagnostics: &mut Diagnostics) {
+    pub(super) async fn conclude(
+        self,
+        journal: Option<&Journal>,
+        planned: &mut Planned,
+        diagnostics: &mut Diagnostics,
+    ) {
         let mut findings = self.findings.into_inner();
         findings.withdraw_guesses(planned.plan.as_ref());
+        if let Some(journal) = journal {
+            for address in &findings.doubted {
+                note_doubt(journal, address).await;
+            }
+        }
         let doubts: Diagnostics = findings.doubts.into_values().flatten().collect();
         planned.found = findings.found;
         (planned.plan).take_if(|_| !self.request.defers && !doubts.is_empty());
@@ -256,6 +276,17 @@ impl<'a> Recovery<'a> {
                 && other.resource.mode == address.resource.mode
                 && objects.current.as_deref().and_then(likeness).as_ref() == Some(&own)
         })
+    }
+}
+
+/// Has `firma journal` list the create whose object was found, and settle it first.
+async fn note_doubt(journal: &Journal, address: &ResourceInstance) {
+    let evidence = "An object that matches it has appeared since, and a plan would delete that.";
+    for (id, intent) in journal.unsettled_at(address) {
+        if intent.bars_create() && intent.findings.evidence.is_empty() {
+            // If this fails, the next run finds the same and tries again.
+            let _ = (journal.amend(id, |it| it.findings.evidence.push(evidence.into()))).await;
+        }
     }
 }
 

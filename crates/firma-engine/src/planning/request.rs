@@ -4,7 +4,7 @@ use firma_config::address::{ResourceInstance, Target};
 
 use crate::eval::Terms;
 use crate::pass::{Settings, terms_of};
-use crate::plan::{Goal, Plan, PlanMode, PlanOptions};
+use crate::plan::{Goal, Plan, PlanMode, PlanOptions, Refresh};
 
 pub(crate) struct Request {
     pub(super) goal: Goal,
@@ -16,8 +16,12 @@ pub(crate) struct Request {
 
 impl Request {
     pub(crate) fn new(goal: Goal, mut options: PlanOptions, settings: &Settings) -> Self {
+        // Only a block can show that an object stays as it is.
+        if options.refresh == Refresh::Minimal && goal.mode() != PlanMode::Normal {
+            options.refresh = Refresh::All;
+        }
         if let Goal::Import { address, .. } = &goal {
-            options.refresh = false;
+            options.refresh = Refresh::Nothing;
             options.targets = vec![Target::Instance(address.clone())];
         }
         let inputs = options.inputs.iter();
@@ -42,7 +46,6 @@ impl Request {
             goal: Goal::default(),
             options: PlanOptions {
                 targets,
-                refresh: true,
                 timestamp: earlier.timestamp.clone(),
                 ..PlanOptions::default()
             },
@@ -63,6 +66,7 @@ impl Request {
     pub(super) fn replaces(&self, address: &ResourceInstance) -> bool {
         self.goal.replacements().contains(address)
             && !self.options.earlier.settled.contains(address)
+            && !self.options.earlier.replaced.contains(address)
     }
 
     pub(super) fn is_partial(&self) -> bool {

@@ -29,6 +29,8 @@ impl Work {
 pub(super) enum Undeclared {
     /// A stored object, by its deposed key, that no instance accounts for.
     Leftover(Option<DeposedKey>),
+    /// The refresh of a stored object, before it is known whether an instance accounts for it.
+    ReadAhead,
     /// An import into a resource that has no block.
     Blockless,
     /// The same, with the block that was written for it.

@@ -10,6 +10,7 @@ use firma_value::{Path, Value};
 
 use super::coverage::Coverage;
 use super::decisions::Decisions;
+use super::early_reads::EarlyReads;
 use super::imported::Imports;
 use super::prior::{Prior, PriorState};
 use super::recovery::Recovery;
@@ -21,7 +22,7 @@ use super::whereabouts::Survey;
 use crate::graph::Targets;
 use crate::moves::Moves;
 use crate::objects::{Instance, reading, storage};
-use crate::plan::{Action, Change, Identities, Reason};
+use crate::plan::{Action, Change, Identities, Reason, Refresh};
 use crate::sharing::Claims;
 
 pub(super) struct Worksheet<'a> {
@@ -30,6 +31,9 @@ pub(super) struct Worksheet<'a> {
     pub(super) refreshes: bool,
     /// What an earlier attempt has left waiting, and so has not read.
     pub(super) unread: Targets<'a>,
+    /// The objects that a minimal refresh has not read, in this attempt or an earlier one.
+    pub(super) spared: &'a RefCell<BTreeSet<ResourceInstance>>,
+    pub(super) early_reads: &'a EarlyReads,
     pub(super) coverage: Coverage<'a>,
     /// The instances whose replacement an earlier run owes, by their present addresses.
     pub(super) owed: &'a BTreeSet<ResourceInstance>,
@@ -60,11 +64,21 @@ impl Worksheet<'_> {
         &self,
         instance: &Instance<'_>,
     ) -> Result<Option<Prior>, Diagnostics> {
-        let (options, address) = (&self.request.options, &instance.address);
-        let is_due = self.refreshes || (options.refresh && self.unread.contains(address));
-        let is_settled = options.earlier.settled.contains(address) && instance.deposed.is_none();
-        let refresh = options.earlier.undone.contains(address) || (is_due && !is_settled);
+        let refresh = self.is_due(&instance.address, instance.deposed.is_some());
         self.load(instance, refresh).await
+    }
+
+    /// Whether an object has yet to be refreshed.
+    pub(super) fn is_due(&self, address: &ResourceInstance, is_deposed: bool) -> bool {
+        let options = &self.request.options;
+        let is_left = options.refresh != Refresh::Nothing && self.unread.contains(address);
+        let is_spared = !is_deposed && self.spared.borrow().contains(address);
+        // A minimal refresh may have spared it in its own round.
+        let is_settled = options.earlier.settled.contains(address)
+            && !is_deposed
+            && options.refresh != Refresh::Minimal;
+        options.earlier.undone.contains(address)
+            || ((self.refreshes || is_left || is_spared) && !is_settled)
     }
 
     /// Like [`Self::prior`], with a choice of whether to `refresh`.
@@ -79,10 +93,20 @@ impl Worksheet<'_> {
         let Some(stored) = self.state.stored(instance) else {
             return Ok(None);
         };
-        let mut known = storage::upgrade(instance, &stored).await?;
+        let early = refresh.then(|| self.early_reads.take(instance, &stored));
+        let (mut known, fresh) = match early.flatten().transpose()? {
+            Some((known, fresh)) => (known, Some(fresh)),
+            None => (storage::upgrade(instance, &stored).await?, None),
+        };
         if refresh {
             let before = known.value.clone();
-            known = reading::refresh(instance, &known).await?;
+            known = match fresh {
+                Some(fresh) => fresh,
+                None => reading::refresh(instance, &known).await?,
+            };
+            if instance.deposed.is_none() {
+                self.spared.borrow_mut().remove(&instance.address);
+            }
             if let Some(provider) = self.state.view().provider(&instance.address) {
                 (self.survey).note_read(instance, provider, &before, known.value.is_null());
             }

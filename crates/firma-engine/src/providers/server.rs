@@ -14,6 +14,8 @@ use firma_value::Value;
 use firma_value::schema::{Block, Schema};
 use rustc_hash::FxHashMap;
 
+use crate::schedule::Route;
+
 pub(crate) type Servers = BTreeMap<ProviderConfig, Rc<Server>>;
 
 /// A function and its arguments.
@@ -59,6 +61,16 @@ impl Server {
                 let detail = format!("{:?} cannot be used: {error}.", resource.type_name);
                 Diagnostic::error("Invalid provider schema", detail)
             }
+        })
+    }
+
+    /// The lane for a call to its cloud about `resource`, if it has lanes.
+    pub(crate) fn route(&self, resource: &Resource, is_write: bool) -> Option<Route> {
+        Some(Route {
+            pace: self.provider.pace()?.clone(),
+            provider: self.address.clone(),
+            type_name: resource.type_name.clone(),
+            is_write,
         })
     }
 

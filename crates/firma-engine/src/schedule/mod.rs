@@ -1,7 +1,9 @@
 //! Steps, what each waits for, and which are ready; the slots that they run in; and the signal
 //! that stops them.
 
+mod governor;
 mod interrupt;
+mod lane;
 mod slot;
 mod sort;
 
@@ -10,7 +12,8 @@ use std::collections::VecDeque;
 use rustc_hash::FxHashSet;
 
 pub use interrupt::Interrupt;
-pub(crate) use slot::{AnySlot, NoSlot, Slot};
+pub(crate) use lane::Route;
+pub(crate) use slot::{AnySlot, NoSlot, Slot, Slots, cancelled};
 pub(crate) use sort::sort;
 
 /// A step of a [`Schedule`].

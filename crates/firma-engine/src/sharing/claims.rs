@@ -55,6 +55,9 @@ impl<'a> Claims<'a> {
         if !claims.has_stored() && blocks.peek().is_none() {
             return None;
         }
+        if let Some(journal) = &context.settings.journal {
+            claims.forget_overtaken_values(journal);
+        }
         if claims.needs_survey(is_partial, goal.destroys()) {
             let selection = Selection::inputs(graph).with(graph, blocks.map(|it| it.end));
             let pass = Pass::new(context, graph, terms.clone(), selection);
@@ -83,6 +86,16 @@ impl<'a> Claims<'a> {
             (self.narrowed.borrow_mut()).push((instance.address.clone(), stored));
         }
         Ok(live.with_value(own.shown))
+    }
+
+    /// Whether all of `object` is the instance's own, as far as is known by now.
+    pub(crate) fn is_all_own(
+        &self,
+        instance: &Instance<'_>,
+        object: &Value,
+        config: &Value,
+    ) -> bool {
+        current(instance).is_none_or(|it| self.claims.borrow().is_all_own(&it, object, config))
     }
 
     /// Whether `change` is an update that would take away a member that another block keeps.

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use firma_lang::Memo;
-use firma_syntax::{Diagnostic, Diagnostics};
+use firma_syntax::Diagnostics;
 use futures_util::future::LocalBoxFuture;
 use futures_util::stream::FuturesUnordered;
 use futures_util::{FutureExt, StreamExt};
@@ -15,9 +15,10 @@ use crate::eval::Scope;
 use crate::events::StepNews;
 use crate::graph::Kind;
 use crate::objects::{DeclaredProvider, ephemeral};
-use crate::schedule::{Slot, StepId};
+use crate::schedule::{AnySlot, Slot, StepId, cancelled};
 
-type Running<'a> = FuturesUnordered<LocalBoxFuture<'a, (StepId, Result<(), Diagnostics>)>>;
+/// A step has no result if the run has stopped while it waited in a lane.
+type Running<'a> = FuturesUnordered<LocalBoxFuture<'a, (StepId, Option<Result<(), Diagnostics>>)>>;
 
 /// The steps that wait for a slot: first that with the most work behind it, and then the oldest.
 #[derive(Default)]
@@ -61,18 +62,19 @@ impl<P: Phase> Walk<'_, P> {
 
     async fn run_steps(&self, phase: &P) {
         let mut running = Running::new();
-        let mut queued = Queue::default();
+        let (mut queued, mut is_cut_short) = (Queue::default(), false);
         loop {
             self.start_ready(phase, &mut running, &mut queued);
             let can_start = !queued.is_empty() && !self.is_stopped();
             tokio::select! {
                 biased;
-                Some((step, result)) = running.next() => self.conclude(step, result),
-                Ok(permit) = self.slots.acquire(), if can_start => {
+                Some((step, result)) = running.next() => match result {
+                    Some(result) => self.conclude(step, result),
+                    None => is_cut_short = true,
+                },
+                slot = self.slots.take(), if can_start => {
                     if !self.is_stopped() && let Some(step) = queued.pop() {
-                        self.tell(step, StepNews::Begun);
-                        let task = self.schedule().task(step).clone();
-                        let work = self.perform(phase, task, Slot::new(&self.slots, permit));
+                        let work = self.perform(phase, step, slot);
                         running.push(work.map(move |result| (step, result)).boxed_local());
                     }
                 }
@@ -80,27 +82,32 @@ impl<P: Phase> Walk<'_, P> {
                 else => break,
             }
         }
-        let is_cut_short = !queued.is_empty() || self.schedule().take_ready().is_some();
+        is_cut_short |= !queued.is_empty() || self.schedule().take_ready().is_some();
         if is_cut_short && self.pass.settings.interrupt.is_raised() {
-            let detail = "The run was interrupted. All that had been started has finished.";
-            self.pass
-                .eval
-                .report([Diagnostic::error("Operation cancelled", detail)]);
+            self.pass.eval.report([cancelled()]);
         }
     }
 
-    /// Runs a task that calls a provider about one instance.
+    /// Runs a step that calls a provider about one instance.
     async fn perform(
         &self,
         phase: &P,
-        task: Task<P::Work>,
+        step: StepId,
         slot: Slot<'_>,
-    ) -> Result<(), Diagnostics> {
-        match task {
+    ) -> Option<Result<(), Diagnostics>> {
+        let task = self.schedule().task(step).clone();
+        if let Task::Work(work) = &task
+            && let Some(route) = phase.route(work)
+            && !slot.enter_lane(&route).await
+        {
+            return None;
+        }
+        self.tell(step, StepNews::Begun);
+        Some(match task {
             Task::Work(work) => phase.work(self, work, slot).await,
             Task::Open(block, position) => ephemeral::open(self.pass, &block, position, slot).await,
             Task::Join | Task::Node(..) => Ok(()),
-        }
+        })
     }
 
     fn start_ready<'w>(&'w self, phase: &'w P, running: &mut Running<'w>, queued: &mut Queue) {
@@ -113,7 +120,11 @@ impl<P: Phase> Walk<'_, P> {
                 Task::Join => self.conclude(step, Ok(())),
                 Task::Work(_) | Task::Open(..) => {
                     self.tell(step, StepNews::Queued);
-                    queued.push(step, self.schedule().remaining(step, |it| self.cost(it)));
+                    let rank = match &task {
+                        Task::Work(work) if phase.is_urgent(work) => u32::MAX,
+                        _ => self.schedule().remaining(step, |it| self.cost(it)),
+                    };
+                    queued.push(step, rank);
                 }
                 Task::Node(frame, node) => match &self.pass.graph.node(node).kind {
                     Kind::Provider(server, block) => running.push(Box::pin(async move {
@@ -125,7 +136,7 @@ impl<P: Phase> Walk<'_, P> {
                             scope: Scope::new(&self.pass.eval, &frame, &memo),
                             block: block.as_deref(),
                         };
-                        (step, attend(self, phase, node, provider).await)
+                        (step, Some(attend(self, phase, node, provider).await))
                     })),
                     _ => self.conclude(step, self.evaluate(phase, &frame, node)),
                 },

@@ -7,7 +7,7 @@ mod nodes;
 mod offline;
 mod provider_step;
 
-use std::cell::{Cell, RefCell, RefMut};
+use std::cell::{RefCell, RefMut};
 use std::rc::Rc;
 
 use firma_config::address::ModuleInstance;
@@ -15,17 +15,17 @@ use firma_config::{Output, Repetition};
 use firma_syntax::{Diagnostic, Diagnostics};
 use firma_value::Value;
 use rustc_hash::FxHashMap;
-use tokio::sync::{Notify, Semaphore};
+use tokio::sync::Notify;
 
-use crate::eval::{BlockInstance, Frame};
+use crate::eval::{BlockInstance, Expansion, Frame};
 use crate::events::StepNews;
 use crate::graph::{Graph, Kind, ModuleId, Need, NodeId};
 use crate::objects::DeclaredProvider;
 use crate::pass::Pass;
 use crate::plan::Obstacle;
 use crate::providers::Server;
-use crate::schedule::{Schedule, Slot, StepId, Strength};
-pub(crate) use nodes::expansion_changed;
+use crate::schedule::{Route, Schedule, Slot, Slots, StepId, Strength};
+pub(crate) use nodes::{MAX_STEPS, expansion_changed, too_many_instances};
 pub(crate) use offline::walk_offline;
 
 /// What one kind of pass does about resources and providers.
@@ -50,6 +50,26 @@ pub(crate) trait Phase: Sized {
         work: Self::Work,
         slot: Slot<'_>,
     ) -> Result<(), Diagnostics>;
+
+    /// Chooses among `all` that the block which begins at `start` has.
+    fn instances_to_walk(
+        &self,
+        _start: NodeId,
+        _repetition: &Repetition,
+        all: Expansion,
+    ) -> Expansion {
+        all
+    }
+
+    /// Whether `work` takes a slot ahead of all that has more work behind it.
+    fn is_urgent(&self, _work: &Self::Work) -> bool {
+        false
+    }
+
+    /// The lane in which all of `work` is done, if there is one.
+    fn route(&self, _work: &Self::Work) -> Option<Route> {
+        None
+    }
 
     /// Hears that the `repetition` of `node` is unknown. Either it holds the node, or it fails with
     /// the `errors`.
@@ -119,8 +139,7 @@ pub(crate) enum Task<W> {
 pub(crate) struct Walk<'a, P: Phase> {
     pub(crate) pass: &'a Pass<'a>,
     schedule: RefCell<Schedule<Task<P::Work>>>,
-    slots: Semaphore,
-    halted: Cell<bool>,
+    slots: Slots,
     /// Tells the coordinator that steps have become ready while none has finished.
     loosened: Notify,
     holds: RefCell<FxHashMap<StepId, Rc<Obstacle>>>,
@@ -128,12 +147,10 @@ pub(crate) struct Walk<'a, P: Phase> {
 
 impl<'a, P: Phase> Walk<'a, P> {
     pub(crate) fn new(pass: &'a Pass<'a>) -> Self {
-        let parallelism = pass.settings.parallelism.get();
         Self {
             pass,
             schedule: RefCell::default(),
-            slots: Semaphore::new(parallelism.min(Semaphore::MAX_PERMITS)),
-            halted: Cell::new(false),
+            slots: Slots::new(pass.settings.parallelism, pass.settings.interrupt.clone()),
             loosened: Notify::new(),
             holds: RefCell::default(),
         }
@@ -152,11 +169,11 @@ impl<'a, P: Phase> Walk<'a, P> {
 
     /// Starts no further step. Those that are running finish.
     pub(crate) fn halt(&self) {
-        self.halted.set(true);
+        self.slots.halt();
     }
 
     pub(crate) fn is_stopped(&self) -> bool {
-        self.halted.get() || self.pass.settings.interrupt.is_raised()
+        self.slots.is_stopped()
     }
 
     /// Starts what waits for `step` by no more than `strength`.
@@ -233,17 +250,24 @@ impl<'a, P: Phase> Walk<'a, P> {
         }
     }
 
-    /// Adds work for each instance of `block`, before the end of its resource.
-    pub(crate) fn add_members(&self, block: &BlockInstance, work: impl Fn(usize) -> P::Work) {
-        self.add_tasks(block, |position| Task::Work(work(position)));
+    /// Adds work for each instance of `block`, before the end of its resource. Gives the first of
+    /// those steps.
+    pub(crate) fn add_members(
+        &self,
+        block: &BlockInstance,
+        work: impl Fn(usize) -> P::Work,
+    ) -> StepId {
+        self.add_tasks(block, |position| Task::Work(work(position)))
     }
 
-    fn add_tasks(&self, block: &BlockInstance, task: impl Fn(usize) -> Task<P::Work>) {
+    fn add_tasks(&self, block: &BlockInstance, task: impl Fn(usize) -> Task<P::Work>) -> StepId {
         let (graph, mut schedule) = (self.pass.graph, self.schedule());
+        let first = schedule.next_id();
         let end = block.frame.step(graph, graph.resource(block.resource).end);
         for position in 0..block.group.expansion.len() {
             let step = schedule.add(task(position));
             schedule.order(step, end, Strength::Required);
         }
+        first
     }
 }

@@ -15,7 +15,7 @@ use crate::graph::{Kind, ModuleId, NodeId, ResourceNode};
 
 /// The most steps that one walk may have. An instance of a resource is a step or two, and an
 /// instance of a module has about one for each declaration in it.
-const MAX_STEPS: usize = 5_000_000;
+pub(crate) const MAX_STEPS: usize = 5_000_000;
 
 impl<P: Phase> Walk<'_, P> {
     /// Runs a node that needs no provider.
@@ -86,7 +86,7 @@ impl<P: Phase> Walk<'_, P> {
                 phase.postpone(self, (scope.frame, start), repetition, errors)?;
                 Ok(Expansion::sample(repetition))
             }
-            expansion => Ok(expansion?),
+            expansion => Ok(phase.instances_to_walk(start, repetition, expansion?)),
         }
     }
 
@@ -170,12 +170,16 @@ impl<P: Phase> Walk<'_, P> {
             return Ok(());
         }
         self.halt();
-        let detail = format!(
-            "With these instances the run passes firma's limit of {MAX_STEPS} steps: \
-             one for each resource instance, and for each declaration in each module instance."
-        );
-        Err(Diagnostic::error("Too many instances", detail).hint("Split the configuration."))
+        Err(too_many_instances())
     }
+}
+
+pub(crate) fn too_many_instances() -> Diagnostic {
+    let detail = format!(
+        "With these instances the run passes firma's limit of {MAX_STEPS} steps: \
+         one for each resource instance, and for each declaration in each module instance."
+    );
+    Diagnostic::error("Too many instances", detail).hint("Split the configuration.")
 }
 
 /// The error for an instance that the plan and the configuration, evaluated again, disagree on.

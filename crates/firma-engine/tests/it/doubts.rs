@@ -17,7 +17,7 @@ fn doubting(mut world: World, address: &str) -> World {
 async fn in_doubt(config: &str) -> Estate {
     let mut estate = Estate::with(config).await;
     estate.world = doubting(estate.world, "toy.a");
-    estate.world.options.refresh = false;
+    estate.world.options.refresh = firma_engine::Refresh::Nothing;
     estate
 }
 

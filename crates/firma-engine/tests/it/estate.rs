@@ -4,7 +4,7 @@
 //! each object with `fault = "child"` whose `note` is that name, and is refused while one with
 //! `fault = "user"` has its id there. A data source fails unless its name exists. With
 //! `fault = "defer"`, a plan is put off until the object named by `note` exists, and the provider
-//! remembers that it missed it.
+//! remembers that it missed it. With `fault = "tunnel"`, a read fails until a data source was read.
 
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
@@ -81,6 +81,10 @@ impl Provider for Keeper {
     async fn read(&self, _: &dyn Operation, request: ReadRequest<'_>) -> Reply<Object> {
         let (stored, name) = (&request.current.value, text(&request.current.value, "name"));
         self.note(format!("refresh {name}"));
+        let is_open = (self.toy.0.calls.borrow().iter()).any(|it| it.starts_with("read "));
+        if text(stored, "fault") == "tunnel" && !is_open {
+            return Reply::failed(Complaint::error("No route", ""));
+        }
         Reply::ok(Object::new(match self.has(name) {
             true => stored.clone(),
             false => Value::null(stored.ty().clone()),
@@ -184,6 +188,11 @@ impl Estate {
         let story = estate.finish(config).await;
         assert!(!story.contains("error"), "{story}");
         estate
+    }
+
+    /// Deletes an object behind the engine's back.
+    pub(crate) fn lose(&self, name: &str) {
+        self.objects.borrow_mut().remove(name);
     }
 
     /// The names of the objects that exist.

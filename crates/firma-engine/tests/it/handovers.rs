@@ -70,7 +70,7 @@ async fn the_old_holder_keeps_a_member_until_the_new_one_is_stored() {
         town.cloud.refuses_after.set(Some(0));
         assert_eq!(town.apply(&after).await, "Refused", "{after}");
         // Without a refresh, only the state can tell that the member is there.
-        town.world.options.refresh = false;
+        town.world.options.refresh = firma_engine::Refresh::Nothing;
         assert_eq!(town.apply("").await, end, "{after}");
     }
 }

@@ -113,7 +113,7 @@ async fn in_a_ring_an_object_goes_before_the_one_whose_arn_it_holds_though_no_re
 async fn a_blocked_delete_lets_the_update_that_frees_it_go_first() {
     let group = toy("group", r#"name = "group"; fault = "busy""#);
     let mut world = World::with(&(group + &toy("b", r#"name = "b"; note = toy.group.id"#))).await;
-    world.settings.parallelism = NonZeroUsize::MIN;
+    world.settings.parallelism = Some(NonZeroUsize::MIN);
     assert_eq!(
         world.apply(&toy("b", r#"name = "b""#)).await,
         "update b, delete group"
@@ -236,7 +236,7 @@ async fn a_provider_is_configured_from_an_object_that_outlives_its_resources() {
 #[tokio::test(start_paused = true)]
 async fn the_longest_path_starts_first() {
     let mut world = World::new();
-    world.settings.parallelism = 2.try_into().unwrap();
+    world.settings.parallelism = Some(2.try_into().unwrap());
     let config = toy("a", "count = 3; ms = 1000")
         + &toy("x", "ms = 1000")
         + &toy("y", "name = toy.x.id; ms = 1000")
@@ -250,7 +250,7 @@ async fn the_longest_path_starts_first() {
 #[tokio::test(start_paused = true)]
 async fn parallelism_bounds_the_calls_under_way() {
     let mut world = World::new();
-    world.settings.parallelism = NonZeroUsize::new(3).unwrap();
+    world.settings.parallelism = Some(NonZeroUsize::new(3).unwrap());
     world.apply(&toy("a", "count = 20")).await;
     assert_eq!(world.cloud.most_at_once.get(), 3);
 }
@@ -272,7 +272,7 @@ async fn an_interrupt_lets_the_write_under_way_finish_and_starts_no_other() {
 #[tokio::test(start_paused = true)]
 async fn a_result_that_cannot_be_recorded_stops_new_writes() {
     let mut world = World::new();
-    world.settings.parallelism = NonZeroUsize::MIN;
+    world.settings.parallelism = Some(NonZeroUsize::MIN);
     world.room.set(1);
     let story = world
         .apply(&toy("a", "count = 4; name = count.index"))

@@ -140,7 +140,7 @@ async fn nothing_is_deleted_while_an_object_that_waits_rests_on_it() {
         r#"name = "a"; lifecycle {; create_before_destroy = true;}"#,
     );
     let mut estate = Estate::with(&(first.clone() + &old + &keyed("note = toy.old.id"))).await;
-    estate.world.options.refresh = false;
+    estate.world.options.refresh = firma_engine::Refresh::Nothing;
     let story = estate
         .finish(&(first.replace(r#""a""#, r#""b""#) + &keyed("")))
         .await;
@@ -161,7 +161,7 @@ async fn a_provider_with_objects_is_never_given_unknown_values() {
     let mut estate = Estate::with(&(net("a") + &rest + &gone)).await;
     assert_eq!(
         estate.finish(&(net("b") + &rest)).await,
-        "refresh a, delete a, create b | configure id4, refresh pod, refresh gone, delete gone"
+        "refresh a, delete a, create b | configure id4, refresh gone, refresh pod, delete gone"
     );
     assert_eq!(
         estate.waited(),
@@ -205,7 +205,7 @@ async fn a_replacement_under_an_object_that_waits_is_made_in_that_round() {
             + &keyed(r#"note = toy.base.id; fault = "user""#)
     };
     let mut estate = Estate::with(&config("a")).await;
-    estate.world.options.refresh = false;
+    estate.world.options.refresh = firma_engine::Refresh::Nothing;
     let story = estate.finish(&config("b")).await;
     assert_eq!(
         story,
@@ -217,7 +217,7 @@ async fn a_replacement_under_an_object_that_waits_is_made_in_that_round() {
 async fn what_the_keys_wait_for_is_created_first_if_an_object_that_waits_uses_it() {
     let config = |name: &str| net(name) + &keyed(r#"note = toy.net.id; fault = "user""#);
     let mut estate = Estate::with(&config("a")).await;
-    estate.world.options.refresh = false;
+    estate.world.options.refresh = firma_engine::Refresh::Nothing;
     assert_eq!(
         estate.finish(&config("b")).await,
         "refuse a, create b | delete sub-id1, create sub-id3, delete a"
@@ -319,7 +319,7 @@ async fn a_replacement_by_request_is_made_once_in_its_own_round() {
             r#"count = length(toy.net.id) > 0 ? 1 : 0; name = "sub""#,
         );
     let mut estate = Estate::with(&config).await;
-    estate.world.options.refresh = false;
+    estate.world.options.refresh = firma_engine::Refresh::Nothing;
     estate.world.goal = Goal::Converge {
         replace: ["toy.net", "toy.sub[0]"]
             .map(|it| it.parse().unwrap())

@@ -8,7 +8,7 @@ const FIRST: &str = "lifecycle {; create_before_destroy = true;}";
 /// An estate whose plans read nothing, so that every read in a story is one of the apply's.
 async fn unrefreshed(config: &str) -> Estate {
     let mut estate = Estate::with(config).await;
-    estate.world.options.refresh = false;
+    estate.world.options.refresh = firma_engine::Refresh::Nothing;
     estate
 }
 

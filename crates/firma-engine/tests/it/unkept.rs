@@ -57,7 +57,7 @@ async fn a_lasting_difference_is_waited_for_once_and_named_in_each_later_plan() 
             assert_eq!((again.seconds, again.awaited.len()), (0, 0));
             assert_eq!(again.said.matches(REPEATS).count(), 1, "{}", again.said);
         }
-        site.world.options.refresh = false;
+        site.world.options.refresh = firma_engine::Refresh::Nothing;
         warnings += &site.plan(&body).await.said;
     }
     insta::assert_snapshot!(warnings);

@@ -54,7 +54,6 @@ impl World {
             },
             goal: Goal::default(),
             options: PlanOptions {
-                refresh: true,
                 timestamp: "2026-01-01T00:00:00Z".into(),
                 ..PlanOptions::default()
             },

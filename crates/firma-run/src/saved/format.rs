@@ -66,6 +66,8 @@ struct Plan {
     changes: Vec<engine::Change>,
     #[serde(with = "As::<Vec<Change>>")]
     drift: Vec<engine::Change>,
+    #[serde(default)]
+    unread: usize,
     relevant: engine::Relevant,
     #[serde(with = "As::<BTreeMap<Same, OutputChange>>")]
     outputs: BTreeMap<Arc<str>, engine::OutputChange>,

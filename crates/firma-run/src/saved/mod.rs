@@ -69,6 +69,11 @@ impl SavedPlan {
         self.0.configuration.load()
     }
 
+    /// All the files of its configuration, as one text.
+    pub(crate) fn configuration_text(&self) -> String {
+        serde_json::to_string(&self.0.configuration).unwrap_or_default()
+    }
+
     pub(crate) fn into_parts(self) -> (Plan, Notes) {
         (self.0.plan, self.0.notes)
     }

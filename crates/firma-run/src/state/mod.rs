@@ -1,5 +1,6 @@
 //! A state with its journal: opening it under a lock, and what is saved when.
 
+mod cadence;
 mod company;
 mod duplicates;
 mod editing;

@@ -13,14 +13,10 @@ use firma_state::{InstanceState, Revision, State, Store, StoreError};
 use firma_syntax::{Diagnostic, Diagnostics};
 use tokio::time::Instant;
 
+use super::cadence::{Cadence, TICK};
 use super::rescue::write_copy;
 use super::wording::{describe, duplicates, journal_error, unsaved};
 use crate::settings::Access;
-
-/// The journal has every result at once. The state follows, for other tools to read.
-const SAVE_INTERVAL: Duration = Duration::from_secs(2);
-/// A large state is saved less often, so that saving takes at most one part in this many.
-const SAVE_SHARE: u32 = 50;
 
 const NO_MORE: &str = "No more changes were started.";
 
@@ -31,6 +27,7 @@ pub struct OpenState {
     pub(super) journal_location: String,
     /// Where to put a copy of a state that the store refuses.
     rescue: Option<Environment>,
+    cadence: Cadence,
     /// Unless it is for writing, the journal is a copy.
     pub(super) access: Access,
     /// This run, if it is to name itself in the journal.
@@ -68,12 +65,14 @@ impl OpenState {
         journal: Journal,
         journal_location: String,
         rescue: Option<Environment>,
+        cadence: Cadence,
     ) -> Self {
         Self {
             store,
             journal: Rc::new(journal),
             journal_location,
             rescue,
+            cadence,
             access: Access::Look,
             author: None,
             is_signed: Cell::new(false),
@@ -180,14 +179,14 @@ impl OpenState {
 
     /// Saves the state now and then, until `done` is raised.
     async fn save_at_intervals(&self, done: &Interrupt) {
-        let mut interval = SAVE_INTERVAL;
-        while tokio::time::timeout(interval, done.raised()).await.is_err() {
-            if self.behind.get() {
+        let (mut saved_at, mut took) = (Instant::now(), Duration::ZERO);
+        while tokio::time::timeout(TICK, done.raised()).await.is_err() {
+            if self.behind.get() && self.cadence.is_due(saved_at.elapsed(), took) {
                 let start = Instant::now();
                 let saved = self.save_results().await;
                 self.refusal
                     .replace(saved.err().map(|it| self.explain(&it)));
-                interval = SAVE_INTERVAL.max(start.elapsed() * SAVE_SHARE);
+                (saved_at, took) = (Instant::now(), start.elapsed());
             }
         }
     }

@@ -11,6 +11,7 @@ use firma_journal::{Journal, MemoryStorage, Unfinished};
 use firma_state::{Overwrite, PinnedStore};
 use firma_syntax::Diagnostic;
 
+use super::cadence::Cadence;
 use super::wording::{journal_error, unloadable};
 use super::{Locking, OpenState};
 use crate::machine::Machine;
@@ -129,6 +130,7 @@ impl Opener {
         place: &Place,
         opened: Opened,
     ) -> Result<OpenState, Diagnostic> {
+        let cadence = Cadence::new(&self.environment, &opened)?;
         let stored = opened.store.read().await.map_err(unloadable)?;
         // A mistake in the user's recipes is for a plan to report.
         let recipes =
@@ -142,7 +144,13 @@ impl Opener {
             )
         })?;
         let rescue = (!place.is_private()).then(|| self.environment.clone());
-        Ok(OpenState::new(opened.store, journal, location, rescue))
+        Ok(OpenState::new(
+            opened.store,
+            journal,
+            location,
+            rescue,
+            cadence,
+        ))
     }
 }
 

@@ -1,16 +1,30 @@
 //! Saved rounds that repeat each other, since a block that they wait for changes in every plan.
 
-use firma_engine::Plan;
+use firma_engine::{Change, Plan, Reason};
 use firma_syntax::Diagnostic;
 
 use super::OpenState;
 use super::wording::journal_error;
 
 impl OpenState {
-    /// Call it after each apply, with its plan if that was a saved one and has left work.
-    pub(crate) async fn check_progress(&self, saved: Option<&Plan>) -> Result<(), Diagnostic> {
+    /// Call it after each apply. If its plan was a saved one and has left work, give that with the
+    /// text of its `configuration`. What the user has changed or asked for is no repetition.
+    pub(crate) async fn check_progress(
+        &self,
+        saved: Option<&Plan>,
+        configuration: &str,
+    ) -> Result<(), Diagnostic> {
+        let is_asked_for = |it: &Change| {
+            matches!(
+                it.reason,
+                Some(Reason::ReplaceByRequest | Reason::ReplaceBecauseTainted)
+            )
+        };
+        let saved = saved.filter(|it| !it.changes.iter().any(is_asked_for));
         let outline = saved.map(outline);
-        let repeats = self.journal().repeats_round(outline.as_deref()).await;
+        let whole = (saved.zip(outline.as_ref()))
+            .map(|(plan, it)| [configuration, &variables(plan), it].concat());
+        let repeats = self.journal().repeats_round(whole.as_deref()).await;
         let repeats = repeats.map_err(|it| journal_error("write", &self.journal_location, &it))?;
         let Some(outline) = outline.filter(|_| repeats) else {
             return Ok(());
@@ -20,6 +34,14 @@ impl OpenState {
             "Something changes in every plan. An apply without a saved plan changes it only once.",
         ))
     }
+}
+
+/// Those that are not sensitive, since a checksum of the text is stored.
+fn variables(plan: &Plan) -> String {
+    let values = plan.variables.values().filter(|it| !it.contains_marks());
+    values
+        .filter_map(|it| firma_value::json::encode_plain(it).ok())
+        .collect()
 }
 
 fn outline(plan: &Plan) -> String {

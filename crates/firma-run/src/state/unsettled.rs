@@ -158,7 +158,8 @@ impl OpenState {
     ) -> Result<(), Diagnostic> {
         let intents = self.journal().unsettled_at(address).into_iter();
         let mut creates = Vec::from_iter(intents.filter(|(_, it)| it.write == Write::Create));
-        creates.sort_by_key(|(_, it)| it.order_of_asking());
+        let has_another_id = |it: &Intent| id.is_some() && it.findings.id.as_deref() != id;
+        creates.sort_by_key(|(_, it)| (has_another_id(it), it.order_of_asking()));
         let mut creates = creates.into_iter();
         let Some((create, intent)) = creates.next() else {
             let detail = format!("No create of {address} is in doubt.");
@@ -169,7 +170,7 @@ impl OpenState {
         if id.is_some() && creates.any(|(_, it)| !it.findings.presumed_gone) {
             let detail = format!("A later create of {address} is not in the state yet.");
             return Err(Diagnostic::error("Cannot settle this yet", detail)
-                .hint("Run \"firma apply\" first, which saves what that create has made."));
+                .hint("Settle it if it is in doubt. Then run \"firma apply\", which saves what it has made."));
         }
         let holder = id.and_then(|id| self.journal().holder(address, Some(&intent.provider), id));
         if let Some(holder) = holder {
@@ -178,10 +179,23 @@ impl OpenState {
         }
         let stored = match id {
             Some(id) => self.give_id(create, intent, id).await,
-            None => self.journal().dismiss(create).await,
+            None => self.call_absent(create, &intent).await,
         };
         stored.map_err(|error| journal_error("write", &self.journal_location, &error))?;
         self.catch_up().await
+    }
+
+    /// Nobody can tell an earlier object that is back from one that this create has made under its
+    /// id. So the values that were stored of such an object are no longer trusted.
+    async fn call_absent(&self, create: IntentId, intent: &Intent) -> Result<(), JournalError> {
+        let journal = self.journal();
+        for (id, earlier) in journal.unsettled_at(&intent.address) {
+            let was_stored = earlier.findings.presumed_gone && earlier.findings.acknowledged;
+            if was_stored && !intent.findings.presumed_gone && intent.may_make_same_id(&earlier) {
+                (journal.amend(id, |it| it.findings.progress = Progress::Contested)).await?;
+            }
+        }
+        journal.dismiss(create).await
     }
 
     async fn give_id(&self, create: IntentId, old: Intent, id: &str) -> Result<(), JournalError> {

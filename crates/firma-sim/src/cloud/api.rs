@@ -83,6 +83,8 @@ impl Api<'_> {
             return Err(Fault::Taken);
         }
         referee.check_creation(cloud, owner);
+        // A stale read may have shown the plan an earlier object with this id.
+        referee.note_deletion(&id);
         let mut object = Remote::new(self.kind, fields, Some(owner.into()), dice);
         object.lacks_step = self.kind == Kind::Firewall;
         object.rollout = self.rollout(true).unwrap_or(object.rollout);
@@ -126,6 +128,7 @@ impl Api<'_> {
     pub(super) fn delete(&self, owner: &str, id: &str) -> Result<(), Fault> {
         let World { cloud, referee, .. } = self.world;
         let Some(object) = cloud.get(id) else {
+            referee.note_deletion(id);
             return Ok(());
         };
         referee.check_owner(owner, id, &object);

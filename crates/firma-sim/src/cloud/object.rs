@@ -9,6 +9,8 @@ use crate::dice::Dice;
 pub(crate) struct Remote {
     pub(crate) kind: Kind,
     pub(crate) fields: Fields,
+    /// What it had before someone else changed it, if someone has.
+    pub(crate) unchanged: Option<Fields>,
     /// The instance that it was created for; none if it is foreign.
     pub(crate) owner: Option<String>,
     pub(crate) born: Instant,
@@ -49,6 +51,7 @@ impl Remote {
         Self {
             kind,
             fields,
+            unchanged: None,
             owner,
             born: Instant::now(),
             secret: format!("key-{number:016x}"),

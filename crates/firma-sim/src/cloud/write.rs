@@ -171,6 +171,10 @@ impl<'a> Writing<'a> {
         let id = text(self.prior, "id");
         let changes = Fields::of(&self.planned).changes_from(&Fields::of(self.prior));
         self.world.referee.note_asked(id, changes.clone());
+        // A plan that reads nothing does not know what someone else has changed.
+        if self.is_not_as_known(|it| it.unchanged.is_some()) {
+            self.world.referee.note_surprise();
+        }
         let is_apart = |it: &(&str, String)| it.0 == "content" && !self.traits.rolls_out;
         let (content, rest): (Changes, Changes) = changes.into_iter().partition(is_apart);
         let on_failure = match self.traits.is_legacy {
@@ -204,11 +208,20 @@ impl<'a> Writing<'a> {
 
     async fn delete(&self) -> Result<Value, Failure> {
         let id = text(self.prior, "id");
+        let hits_successor = self.is_not_as_known(|_| true);
         let delete = || Ok((self.api.delete(&self.owner, id)?, String::new()));
         let deleted = self.call.send(Step::Delete, id, delete).await;
         deleted.map_err(|stop| self.call.failure(Step::Delete, id, stop, self.prior))?;
-        self.world.referee.note_answered_deletion(id);
+        if !hits_successor {
+            self.world.referee.note_answered_deletion(id);
+        }
         Ok(self.planned.clone())
+    }
+
+    /// Whether the object under the prior id has other arguments than the prior ones, and `is_meant`.
+    fn is_not_as_known(&self, is_meant: impl Fn(&Remote) -> bool) -> bool {
+        let object = self.world.cloud.get(text(self.prior, "id"));
+        object.is_some_and(|it| it.fields != Fields::of(self.prior) && is_meant(&it))
     }
 
     /// Polls until the rollout ends. Only the first poll of a new object can lag.
@@ -278,6 +291,7 @@ impl<'a> Writing<'a> {
     fn after_write(&self, object: &Value, words: String) -> Failure {
         let is_dropped = self.prior.is_null() && self.world.dice.chance(25);
         if is_dropped {
+            self.world.referee.note_seeker(&self.owner);
             self.world.referee.note_surprise();
         }
         let object = if is_dropped { self.prior } else { object }.clone();

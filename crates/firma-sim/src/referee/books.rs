@@ -179,7 +179,8 @@ impl Referee {
     /// Whether `seeker` has lost an object, and this is one of ours with the very same arguments.
     pub(crate) fn may_take_for_own(&self, seeker: &str, object: &Remote) -> bool {
         let wishes = self.wishes.borrow();
-        let is_twin = (wishes.get(seeker)).is_some_and(|it| it.contains(&object.fields));
+        let mut forms = [&object.fields].into_iter().chain(&object.unchanged);
+        let is_twin = (wishes.get(seeker)).is_some_and(|all| forms.any(|it| all.contains(it)));
         object.owner.is_some() && is_twin && self.seekers.borrow().contains(seeker)
     }
 

@@ -195,7 +195,12 @@ impl Referee {
     pub(crate) fn check_creation(&self, cloud: &Cloud, owner: &str) {
         let run = self.run.borrow();
         let is_own = |it: &Remote| it.owner.as_deref() == Some(owner);
-        for id in cloud.ids(|id, it| is_own(it) && !run.known.contains(id)) {
+        // Beside an instance's own object, one that the user has named may be set aside.
+        let mut approvals = run.approved.get(owner).into_iter().flatten();
+        let replaces = approvals.any(|it| it.action.is_replace());
+        let is_known =
+            |id: &str| run.known.contains(id) || (replaces && self.named.borrow().contains(id));
+        for id in cloud.ids(|id, it| is_own(it) && !is_known(id)) {
             if cloud.get(&id).is_some_and(|it| it.is_late) {
                 self.excuse(Excuse::LateObject);
                 continue;
@@ -260,7 +265,7 @@ impl Referee {
             cause,
             Cause::LostWrite | Cause::Unanswered | Cause::EarlierRun
         ) {
-            self.seekers.borrow_mut().insert(owner.clone());
+            self.note_seeker(&owner);
         }
         if !run.waits.contains_key(&owner) {
             run.sighted.remove(&owner);

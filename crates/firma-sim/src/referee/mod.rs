@@ -35,8 +35,11 @@ pub(crate) struct Referee {
     seekers: RefCell<BTreeSet<String>>,
     /// The rollouts of which an error has told a run that was able to store what it knew.
     reported: RefCell<BTreeSet<u64>>,
-    /// The ids whose last delete took effect, and whose answer reached no journal.
+    /// The ids whose last delete took effect, and whose answer reached no journal. Also those whose
+    /// delete was meant for an earlier object with other arguments.
     lost_deletes: RefCell<BTreeSet<String>>,
+    /// The ids that the user has given for creates in doubt.
+    named: RefCell<BTreeSet<String>>,
     members: RefCell<members::MemberNotes>,
 }
 
@@ -45,6 +48,8 @@ pub(crate) struct Referee {
 struct RunNotes {
     /// What the plan allows. Empty until it is applied.
     approved: BTreeMap<String, Vec<Approval>>,
+    /// The deposed objects whose deletion waits for a later round, by instance and id.
+    waiting: BTreeSet<(String, String)>,
     /// The ids of the objects that the plan knows of, and that have not been deleted since.
     known: BTreeSet<String>,
     /// Whether an answer was late, lost or other than the state led firma to expect.
@@ -156,6 +161,16 @@ impl Referee {
         let known = self.check_holdings(cloud, &plan.prior_state);
         let mut run = self.run.borrow_mut();
         run.known = known.into_keys().collect();
+        let waiting = plan
+            .waiting
+            .groups
+            .iter()
+            .flat_map(|it| &it.changes)
+            .map(|it| &it.change);
+        let deposed = waiting.filter(|it| it.deposed.is_some());
+        run.waiting = deposed
+            .map(|it| (owner_of(&it.address), text(&it.before, "id").into()))
+            .collect();
         for change in &plan.changes {
             let approvals = run.approved.entry(owner_of(&change.address));
             approvals.or_default().push(Approval {
@@ -208,6 +223,14 @@ impl Referee {
         wishes.push(Fields::of(config));
     }
 
+    pub(crate) fn note_seeker(&self, owner: &str) {
+        self.seekers.borrow_mut().insert(owner.into());
+    }
+
+    pub(crate) fn note_named(&self, id: &str) {
+        self.named.borrow_mut().insert(id.into());
+    }
+
     pub(crate) fn note_wreck(&self, id: &str) {
         self.run.borrow_mut().wrecks.insert(id.into());
     }
@@ -240,7 +263,8 @@ impl Referee {
         let mut approvals = run.approved.get(owner).into_iter().flatten();
         let is_late =
             |it: &Approval| matches!(it.action, Action::CreateThenDelete | Action::Delete);
-        let own = approvals.find(|it| is_late(it) && it.id == id);
+        let waits = run.waiting.contains(&(owner.into(), id.into()));
+        let own = approvals.find(|it| (is_late(it) && it.id == id) || waits);
         (run.obstacles.own_names).extend(own.map(|it| it.address.clone()));
     }
 

@@ -123,7 +123,17 @@ pub fn planned(plan: &Plan) -> String {
         .map(planned_change);
     let changes: String = plan.drift.iter().map(drift).chain(changes).collect();
     let invocations: String = plan.invocations.iter().map(actions::planned).collect();
-    changes + &invocations + &waiting::events(plan) + &summary(&message, tally, "plan") + &outputs
+    let unread = crate::plan::unread(plan).map(|it| {
+        event("info", "minimal_refresh", &it)
+            .with("unread", plan.unread)
+            .line()
+    });
+    changes
+        + &invocations
+        + &waiting::events(plan)
+        + &unread.unwrap_or_default()
+        + &summary(&message, tally, "plan")
+        + &outputs
 }
 
 /// The end of an apply that succeeded: its counts, the `converged` event, and the outputs.

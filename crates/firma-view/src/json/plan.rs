@@ -43,6 +43,7 @@ pub fn plan(plan: &Plan, config: &Config, schemas: &Schemas) -> Result<String, D
             plan.invocations.iter().map(actions::in_plan),
         )
         .with_some("checks", checks::list(&plan.checks))
+        .with_some("unread_objects", Some(plan.unread).filter(|it| *it > 0))
         .with("timestamp", plan.timestamp.as_str())
         .with("applyable", plan.has_changes())
         .with("complete", !plan.is_partial() && plan.waiting.is_empty())

@@ -65,6 +65,7 @@ fn heading(plan: &Plan) -> String {
     if plan.is_partial() {
         text += "\nThis plan was made with `-target` or `-exclude`, and may leave changes out.\n";
     }
+    text.extend(plan::unread(plan).map(|it| format!("\n{it}\n")));
     if !plan.waiting.is_empty() {
         text += "\nThis plan is one round of the change, and leaves work for a later one.\n";
     }

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use firma_config::address::{Mode, ResourceInstance, Target};
 use firma_environment::Saved;
-use firma_run::{DEFAULT_PARALLELISM, Goal, Request, Settings};
+use firma_run::{Goal, Refresh, Request, Settings};
 use firma_syntax::{Diagnostic, Diagnostics, SourceFile, Span};
 
 use super::values::{Variables, managed_instance, positive, target};
@@ -32,6 +32,9 @@ pub(crate) struct Operation {
     /// With false, trust the state instead of reading each object again
     #[arg(long, default_value = "true")]
     pub(crate) refresh: bool,
+    /// Read only the objects that would change or were just written; this misses drift
+    #[arg(long)]
+    pub(crate) minimal_refresh: bool,
     /// With false, never ask for a variable, as with TF_INPUT=0
     #[arg(long, default_value = "true")]
     pub(crate) input: bool,
@@ -40,9 +43,9 @@ pub(crate) struct Operation {
     pub(crate) json: bool,
     #[command(flatten)]
     pub(crate) lock: LockOptions,
-    /// How many calls to providers may be under way at once
-    #[arg(long, value_name = "N", default_value_t = DEFAULT_PARALLELISM, value_parser = positive)]
-    pub(crate) parallelism: NonZeroUsize,
+    /// The most calls to providers at once [default: 10, and more where a cloud is known to take them]
+    #[arg(long, value_name = "N", value_parser = positive)]
+    pub(crate) parallelism: Option<NonZeroUsize>,
     /// The state file, instead of the backend's
     #[arg(long, value_name = "FILE")]
     pub(crate) state: Option<PathBuf>,
@@ -100,11 +103,24 @@ impl Operation {
         let goal = self.goal(destroy)?;
         let (targets, excludes) = self.addresses()?;
         Ok(Request {
+            refresh: self.extent_of_refresh(&goal)?,
             goal,
             targets,
             excludes,
-            refresh: self.refresh,
         })
+    }
+
+    fn extent_of_refresh(&self, goal: &Goal) -> Result<Refresh, Diagnostic> {
+        let detail = match (self.refresh, self.minimal_refresh) {
+            (true, false) => return Ok(Refresh::All),
+            (false, false) => return Ok(Refresh::Nothing),
+            (false, true) => "-minimal-refresh reads some objects, and -refresh=false reads none.",
+            _ if *goal == Goal::Refresh => {
+                "With -minimal-refresh, a plan that only refreshes has nothing to do."
+            }
+            _ => return Ok(Refresh::Minimal),
+        };
+        Err(Diagnostic::error("Incompatible refresh options", detail))
     }
 
     fn goal(&self, destroy: bool) -> Result<Goal, Diagnostic> {

@@ -45,6 +45,23 @@ fn a_file_that_goes_with_its_predecessor_is_made_again_in_a_round_of_its_own() {
 }
 
 #[test]
+fn a_successor_that_is_its_own_predecessor_is_not_deleted() {
+    let project = Project::in_lab(FILE_TWIN);
+    project.succeed("init");
+    project.succeed("apply -auto-approve -var text=one");
+    let said = project.succeed("apply -auto-approve -var text=one -replace=local_file.settings");
+    assert!(
+        !said.contains("Still to restore") && project.path("settings.txt").exists(),
+        "{said}"
+    );
+
+    // The id is a checksum of the content, and so stays the same for another file.
+    project.write("main.tf", &FILE_TWIN.replace("settings.txt", "other.txt"));
+    project.succeed("apply -auto-approve -var text=one");
+    assert!(!project.path("settings.txt").exists() && project.path("other.txt").exists());
+}
+
+#[test]
 fn a_file_survives_another_spelling_of_its_name_and_another_type() {
     let block = |kind: &str, name: &str| {
         format!(

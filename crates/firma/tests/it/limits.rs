@@ -139,6 +139,18 @@ resource "terraform_data" "a" { provider = terraform.many["0"] }
     wide.write("m/main.tf", &chain("[]", "@", 10));
     assert_refused(&wide, "limit of 5000000 steps");
 
+    let pass_on = call("count = var.size\nsize = var.size");
+    let nested = Project::new(&format!("variable \"size\" {{ default = 100 }}\n{pass_on}"));
+    for depth in 1..=4 {
+        let text = format!(
+            "variable \"size\" {{}}\n{}",
+            if depth < 4 { &pass_on } else { "" }
+        );
+        nested.write(&("m/".repeat(depth) + "main.tf"), &text);
+    }
+    assert_refused(&nested, "limit of 5000000 steps");
+    nested.succeed("plan -var size=3");
+
     let deep = Project::new(&call(""));
     (1..100).for_each(|depth| deep.write(&("m/".repeat(depth) + "main.tf"), &call("")));
     assert_refused(&deep, "64 deep");

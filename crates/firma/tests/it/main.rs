@@ -18,6 +18,7 @@ mod killing;
 mod lifecycle;
 mod limits;
 mod manual;
+mod minimal_refresh;
 mod on_a_terminal;
 mod over_ssh;
 mod project;

@@ -184,3 +184,30 @@ fn saved_rounds_that_repeat_each_other_end_in_an_error() {
     project.succeed("apply -auto-approve");
     assert_eq!(project.saved(), ["size", "worker"]);
 }
+
+#[test]
+fn saved_rounds_that_the_user_has_changed_in_between_are_no_repetition() {
+    let project = Project::new(MAIN);
+    for options in [
+        "",
+        "-var size=2",
+        "-var size=2 -replace=terraform_data.size",
+    ] {
+        project.succeed(&format!("plan -out=saved {options}"));
+        let ended = project.start("apply saved").wait();
+        assert_eq!(ended.code, Some(3), "{options}: {}", ended.stderr);
+    }
+}
+
+#[test]
+fn a_move_into_a_waiting_block_is_shown() {
+    let project = Project::new(MAIN);
+    project.succeed("apply -auto-approve");
+    let moved = "moved {\nfrom = terraform_data.worker\nto = terraform_data.helper\n}\n";
+    project.write("main.tf", &(MAIN.replace("worker", "helper") + moved));
+    let said = project.succeed("plan -var size=2");
+    assert!(
+        said.contains("(moved from terraform_data.worker[0] in this round)"),
+        "{said}"
+    );
+}

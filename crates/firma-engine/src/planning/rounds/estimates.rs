@@ -11,7 +11,7 @@ use firma_value::{Marks, Value};
 use crate::eval::{Frame, Iteration};
 use crate::graph::Graph;
 use crate::objects::{Configuration, Declared, Instance, proposal};
-use crate::plan::{Action, Deferred, Obstacle};
+use crate::plan::{Action, Change, Deferred, Obstacle};
 use crate::planning::guarding::is_found_in;
 use crate::planning::triggers;
 use crate::planning::worksheet::Worksheet;
@@ -56,6 +56,7 @@ pub(in crate::planning) async fn postpone(
             return Ok(());
         }
         false => {
+            sheet.moves.check_declared(address)?;
             declared.check_preconditions()?;
             let config = declared.configuration()?;
             config.validate(instance).await?;
@@ -90,7 +91,13 @@ pub(in crate::planning) async fn postpone(
     };
     let deferred = Deferred {
         address: label(graph, &block.frame, &address.resource) + &key,
-        change: sheet.change(instance, action, before, after),
+        change: Change {
+            moved_from: existing
+                .iter()
+                .find_map(|it| sheet.origins.get(it))
+                .cloned(),
+            ..sheet.change(instance, action, before, after)
+        },
         existing: if is_uncertain { existing.len() } else { 0 },
     };
     let mut backlog = sheet.backlog.borrow_mut();

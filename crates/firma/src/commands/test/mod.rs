@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use firma_config::Entry;
 use firma_config::testing::TestFile;
-use firma_run::{DEFAULT_PARALLELISM, Interrupts, Settings};
+use firma_run::{Interrupts, Settings};
 use firma_syntax::{Diagnostic, Diagnostics};
 use firma_testing::{FileReport, Outside, Runner, Status, Tally};
 use firma_view::{json, testing};
@@ -37,9 +37,9 @@ pub(crate) struct Test {
     /// Also write the results to this file, as JUnit XML
     #[arg(long, value_name = "FILE")]
     junit_xml: Option<PathBuf>,
-    /// How many calls to providers may be under way at once
-    #[arg(long, value_name = "N", default_value_t = DEFAULT_PARALLELISM, value_parser = positive)]
-    parallelism: NonZeroUsize,
+    /// The most calls to providers at once [default: 10, and more where a cloud is known to take them]
+    #[arg(long, value_name = "N", value_parser = positive)]
+    parallelism: Option<NonZeroUsize>,
     /// Accepted for scripts: the runs of a file take turns
     #[arg(long, value_name = "N")]
     run_parallelism: Option<usize>,
