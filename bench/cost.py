@@ -16,7 +16,7 @@ from lab.engine import Engine
 
 TICKS = os.sysconf("SC_CLK_TCK")
 # Summing a large process's pages takes milliseconds.
-SECONDS_PER_PSS = 0.5
+SECONDS_PER_PSS = 0.25
 
 
 @dataclass

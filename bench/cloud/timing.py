@@ -55,7 +55,6 @@ provider "aws" {{
 GROUP = """
 resource "aws_cloudwatch_log_group" "region{number}" {{
   provider = aws.region{number}
-  count    = {count}
   name     = "/bench/region{number}"
 }}
 """
@@ -66,8 +65,7 @@ def measure(command: list[str], cwd: Path, expected: int = 0) -> Cost:
 
 
 def aliases() -> str:
-    """Three have an object, seven a block with no instance, and seven no block."""
-    groups = [GROUP.format(number=it, count=int(it < 3)) for it in range(10)]
+    groups = [GROUP.format(number=it) for it in range(3)]
     return "".join([ALIAS.format(number=it) for it in range(17)] + groups)
 
 

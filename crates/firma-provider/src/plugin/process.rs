@@ -43,9 +43,6 @@ const SDK_LOG_LEVELS: [&str; 6] = [
     "TF_LOG_SDK_PROTO",
 ];
 
-/// By default Go collects each time the heap has doubled, for a third of a provider's CPU time.
-const GO_HEAP_GROWTH: (&str, &str) = ("GOGC", "400");
-
 /// Settings for the plugins of some other program, which would change the handshake.
 const FOREIGN_SETTINGS: [&str; 3] = [
     "PLUGIN_CLIENT_CERT",
@@ -208,9 +205,6 @@ fn command(environment: &Environment, path: &Path, folder: &Path, scratch: Scrat
         .envs(handshake::ENVIRONMENT)
         .env("PLUGIN_UNIX_SOCKET_DIR", folder);
     command.envs(SDK_LOG_LEVELS.map(|name| (name, "off")));
-    if environment.raw(GO_HEAP_GROWTH.0).is_none() {
-        command.envs([GO_HEAP_GROWTH]);
-    }
     for name in FOREIGN_SETTINGS {
         command.env_remove(name);
     }

@@ -26,6 +26,8 @@ pub(crate) struct Installed {
     /// That of its package, if that was verified.
     pub(crate) checksum: Option<String>,
     pub(super) settings: PluginSettings,
+    /// How many sessions it has had.
+    pub(super) configurations: Cell<usize>,
     description: OnceCell<Description>,
 }
 
@@ -40,6 +42,7 @@ impl Installed {
             executable,
             checksum: None,
             settings,
+            configurations: Cell::new(0),
             description: OnceCell::new(),
         }
     }

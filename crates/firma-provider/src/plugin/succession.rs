@@ -1,6 +1,7 @@
 //! The processes of one provider configuration, one after another.
 
 use std::cell::{Cell, RefCell};
+use std::ops::RangeInclusive;
 use std::rc::Rc;
 
 use tokio::sync::{Mutex, OnceCell};
@@ -11,6 +12,10 @@ use crate::{Complaint, Complaints, LogTap};
 
 /// How often a provider is started for one configuration in one run.
 const MAX_STARTS: u32 = 5;
+
+/// By how many percent a Go program's heap grows between two collections. Go's own 100 costs a third
+/// of a provider's CPU time. More costs memory, so the configurations of a provider share the 400.
+const HEAP_GROWTH: (&str, RangeInclusive<usize>) = ("GOGC", 100..=400);
 
 /// One process, and what it has been told.
 pub(crate) struct Life {
@@ -39,6 +44,9 @@ enum Stage {
 
 impl Succession {
     pub(crate) fn new(installed: Rc<Installed>) -> Self {
+        installed
+            .configurations
+            .set(installed.configurations.get() + 1);
         Self {
             installed,
             stage: Mutex::new(Stage::Unstarted),
@@ -115,7 +123,11 @@ impl Succession {
             settings,
             ..
         } = &*self.installed;
-        let tap = self.tap.borrow().clone();
+        let (mut tap, (name, range)) = (self.tap.borrow().clone(), HEAP_GROWTH);
+        if settings.environment.raw(name).is_none() {
+            let growth = (range.end() / self.installed.configurations.get()).max(*range.start());
+            tap.environment.push((name.into(), growth.to_string()));
+        }
         let opened = Connection::open(executable, settings, &tap).await;
         let connection = opened.map_err(|error| {
             let detail = format!(

@@ -133,6 +133,26 @@ async fn a_plugin_has_the_folder_and_the_variables_of_the_environment_alone() {
     assert!(Path::new(temp).join(".cache/firma").is_dir());
 }
 
+#[tokio::test]
+async fn the_configurations_of_a_provider_share_the_growth_of_their_heaps() {
+    let (null, source) = (executable("null", "3.3.0"), ProviderSource::implied("null"));
+    for (configurations, growth) in [(1, "400\n"), (2, "200\n"), (9, "100\n")] {
+        let rig = Rig::script(
+            "null",
+            &format!("echo $GOGC >seen\nexec '{}'", null.display()),
+        );
+        let factory = PluginFactory::new([(source.clone(), rig.plugin())], &rig.settings);
+        let providers = join_all((0..configurations).map(|_| factory.start(&source))).await;
+        let first = providers[0].as_ref().unwrap();
+        first.schema().await.unwrap();
+        first.close().await;
+        assert_eq!(
+            fs::read_to_string(rig.folder.path().join("seen")).unwrap(),
+            growth
+        );
+    }
+}
+
 /// Starts the rig's plugin in a run of its own, which ends when its input does.
 async fn start_run(rig: &Rig, temp: &Path) -> Child {
     fs::create_dir(temp).unwrap();
