@@ -133,7 +133,7 @@ pub(crate) async fn plan(
                 shields.extend(&pass, plan, &doubts)
             });
         if let Some(plan) = planned.plan.as_ref().filter(|_| holds_more) {
-            claims = open_claims(&brought_up_to_date(&stored, &plan.prior_state, &shields)).await;
+            claims = open_claims(&without_the_gone(&stored, &plan.prior_state)).await;
         }
         let starts_again =
             |_: &mut Plan| holds_more || claims.as_ref().is_some_and(Claims::start_again);
@@ -155,7 +155,13 @@ pub(crate) async fn plan(
             plan.insight = applying::foresee(&pass, plan);
             plan.insight.causes = causes::root_causes(&pass, plan);
         }
-        diagnostics.extend(complete(context, graph, plan, &removals, claims));
+        diagnostics.extend(complete(
+            context,
+            graph,
+            plan,
+            &removals,
+            claims.map(|it| (it, &stored)),
+        ));
     }
     planned.plan.take_if(|_| diagnostics.has_errors());
     let journal = context.settings.journal.as_deref();
@@ -163,20 +169,15 @@ pub(crate) async fn plan(
     Some(planned)
 }
 
-/// `stored`, with what a refresh has shown of the objects that no later attempt looks at: those that
-/// are gone, and those that have to wait.
-fn brought_up_to_date(stored: &State, refreshed: &State, shields: &Shields) -> State {
-    let mut known = stored.clone();
-    for (address, provider, _) in stored.instances() {
-        match refreshed.current(&address) {
-            None => drop(known.remove_object(&address, None)),
-            Some(object) if shields.of(&address).is_some() => {
-                known.set_object(&address, None, provider, object.clone())
-            }
-            Some(_) => {}
+/// `stored`, less the objects that a refresh has not found. No later attempt meets those.
+fn without_the_gone(stored: &State, refreshed: &State) -> State {
+    let mut left = stored.clone();
+    for (address, ..) in stored.instances() {
+        if refreshed.current(&address).is_none() {
+            left.remove_object(&address, None);
         }
     }
-    known
+    left
 }
 
 /// Gives `plan` its last form, and returns what there is to say of it as a whole.
@@ -185,14 +186,18 @@ fn complete(
     graph: &Rc<Graph>,
     plan: &mut Plan,
     removals: &Removals,
-    claims: Option<Claims<'_>>,
+    claims: Option<(Claims<'_>, &State)>,
 ) -> Diagnostics {
     if plan.mode == PlanMode::RefreshOnly {
         observed::reduce_to_drift(plan);
     }
     let mut found = Diagnostics::from_iter(removals.warning(plan));
     found.extend(removals.doubts(plan));
-    found.extend(claims.into_iter().flat_map(|it| it.close(graph, plan)));
+    found.extend(
+        claims
+            .into_iter()
+            .flat_map(|(it, stored)| it.close(graph, plan, stored)),
+    );
     if plan.check_reviewed().is_ok() {
         found.take(applying::rehearse(context, graph, plan));
     }

@@ -4,10 +4,11 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use firma_config::address::ResourceInstance;
-use firma_converge::ownership::{Ownership, Participant, PlanClaims};
+use firma_converge::ownership::{Ledger, Ownership, Participant, PlanClaims};
 use firma_state::{Attributes, State, StoredObject};
 use firma_syntax::{Diagnostic, Diagnostics};
 use firma_value::{Value, json};
+use rustc_hash::FxHashSet;
 
 use super::participants;
 use crate::eval::{BlockInstance, Terms};
@@ -148,7 +149,11 @@ impl<'a> Claims<'a> {
 
     /// Puts the ledger into `plan`, and each owner's own part into its prior state. Returns the
     /// warnings.
-    pub(crate) fn close(self, graph: &Graph, plan: &mut Plan) -> Diagnostics {
+    pub(crate) fn close(self, graph: &Graph, plan: &mut Plan, stored: &State) -> Diagnostics {
+        let ledger = self.claims.into_inner().into_ledger();
+        if !plan.waiting.is_empty() {
+            leave_waiting_owners_as_stored(&ledger, plan, stored);
+        }
         let state = &mut plan.prior_state;
         for (address, own) in self.narrowed.into_inner() {
             if let Some((stored, provider)) = state.current(&address).zip(state.provider(&address))
@@ -161,8 +166,22 @@ impl<'a> Claims<'a> {
                 state.set_object(&address, None, &provider.clone(), stored);
             }
         }
-        let ledger = self.claims.into_inner().into_ledger();
         participants::overlaps(graph, plan.claims.insert(ledger))
+    }
+}
+
+/// An earlier attempt may have refreshed an owner that then had to wait. Its claims are those of its
+/// stored object, and the read also has the members of other blocks.
+fn leave_waiting_owners_as_stored(ledger: &Ledger, plan: &mut Plan, stored: &State) {
+    let planned = FxHashSet::from_iter(plan.changes.iter().map(|it| &it.address));
+    for (address, claims) in ledger.claims() {
+        if !planned.contains(address)
+            && claims.values().any(|it| it.is_owner)
+            && let Some((old, provider)) = stored.current(address).zip(stored.provider(address))
+            && (plan.prior_state.current(address)).is_some_and(|it| it.id() == old.id())
+        {
+            (plan.prior_state).set_object(address, None, provider, old.clone());
+        }
     }
 }
 

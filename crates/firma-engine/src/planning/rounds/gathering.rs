@@ -137,6 +137,14 @@ fn hold_deletions(
             }
         }
     }
+    // The object of an open create is looked for only in its block's own round.
+    for (written_as, dependencies) in &sheet.request.options.rested_on {
+        if let Some(obstacle) = holds.obstacle(&sheet.moves.destination(written_as)) {
+            let dependencies = sheet.moves.follow(dependencies);
+            let used = dependencies.iter().filter_map(|it| leaving.remove(it));
+            waiting.extend(used.flatten().map(|it| (it, obstacle.clone())));
+        }
+    }
     while let Some(((address, deposed), obstacle)) = waiting.pop() {
         let Some((stored, provider)) =
             (state.object(&address, deposed.as_ref())).zip(state.provider(&address))
