@@ -15,7 +15,7 @@ const MAX_STARTS: u32 = 5;
 
 /// By how many percent a Go program's heap grows between two collections. Go's own 100 costs a third
 /// of a provider's CPU time. More costs memory, so the configurations of a provider share the 400.
-const HEAP_GROWTH: (&str, RangeInclusive<usize>) = ("GOGC", 100..=400);
+const HEAP_GROWTH: (&str, RangeInclusive<usize>) = ("GOGC", 70..=400);
 
 /// One process, and what it has been told.
 pub(crate) struct Life {

@@ -136,7 +136,7 @@ async fn a_plugin_has_the_folder_and_the_variables_of_the_environment_alone() {
 #[tokio::test]
 async fn the_configurations_of_a_provider_share_the_growth_of_their_heaps() {
     let (null, source) = (executable("null", "3.3.0"), ProviderSource::implied("null"));
-    for (configurations, growth) in [(1, "400\n"), (2, "200\n"), (9, "100\n")] {
+    for (configurations, growth) in [(1, "400\n"), (2, "200\n"), (9, "70\n")] {
         let rig = Rig::script(
             "null",
             &format!("echo $GOGC >seen\nexec '{}'", null.display()),

@@ -59,6 +59,8 @@ struct RunNotes {
     has_full_disk: bool,
     /// The arguments that the run's writes were to give each object, by its id.
     asked: BTreeMap<String, BTreeMap<&'static str, String>>,
+    /// The objects that the run has made, and that someone else has changed since.
+    meddled: BTreeSet<String>,
     /// The rollouts of which an error has told.
     reported: BTreeSet<u64>,
     /// The failed objects for which their create returned nothing, and that no read has found.

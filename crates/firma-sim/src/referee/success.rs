@@ -11,13 +11,18 @@ use crate::{Excuse, Invariant};
 impl Referee {
     /// Notes the arguments that a write is to give the object with this id.
     pub(crate) fn note_asked(&self, id: &str, changes: Changes) {
-        let asked = &mut self.run.borrow_mut().asked;
-        asked.entry(id.into()).or_default().extend(changes);
+        let mut run = self.run.borrow_mut();
+        if !run.meddled.contains(id) {
+            run.asked.entry(id.into()).or_default().extend(changes);
+        }
     }
 
     /// What becomes of an object that someone else has changed is not the run's doing.
     pub(crate) fn note_meddling(&self, id: &str) {
-        self.run.borrow_mut().asked.remove(id);
+        let mut run = self.run.borrow_mut();
+        let is_new = run.asked.remove(id).is_some() && !run.known.contains(id);
+        // A stale read of a new object looks just like the end of a lag.
+        run.meddled.extend(is_new.then(|| id.into()));
     }
 
     /// Notes that a provider's error says that this has failed, or has not ended.
