@@ -17,6 +17,10 @@ use crate::values::parts::touches;
 /// So many objects gone in one run point at the wrong account or region more than at deletions.
 const MANY_VANISHED: usize = 10;
 
+/// Why no read confirms an update that [`only_goes_back`].
+pub(crate) const GOES_BACK: &str =
+    "It goes back to values that the object had before, so a stale read would show the same.";
+
 pub(crate) async fn refresh(call: &Call<'_>, current: &Object) -> Reply<Object> {
     let mut reply = call.read(call.provider, current).await;
     if call.recipes.local {
@@ -183,6 +187,28 @@ fn reverted<'w>(read: &Object, current: &Object, written: &'w Written) -> Vec<&'
         .filter(has_reverted)
         .map(|(name, _)| name)
         .collect()
+}
+
+/// Whether an update only goes back to what the object had before others or a recent write changed
+/// it. A stale read then shows it as made.
+pub(crate) fn only_goes_back(call: &Call, prior: &Value, planned: &Value) -> bool {
+    let replaced = recent_write(call, prior)
+        .map(|it| it.replaced)
+        .unwrap_or_default();
+    let is_old = |name: &str, new: &Value| {
+        let before_drift = call.operation.before_drift().and_then(|it| it.get(name));
+        before_drift.is_some_and(|it| alike(&it.unmarked(), new))
+            || (replaced.iter()).any(|(its, old)| its == name && checksum(new) == Some(*old))
+    };
+    let changed = planned
+        .entries()
+        .into_iter()
+        .flatten()
+        .filter(|(name, new)| {
+            new.is_wholly_known() && prior.get(name).is_some_and(|old| !alike(old, new))
+        });
+    let changed = Vec::from_iter(changed);
+    !changed.is_empty() && changed.iter().all(|(name, new)| is_old(name, new))
 }
 
 /// What later refreshes must know of a write that has just turned `prior` into `result`.

@@ -63,6 +63,11 @@ pub trait Operation {
         &[]
     }
 
+    /// During a write, the object as the state had it, if the plan has found that others changed it.
+    fn before_drift(&self) -> Option<&Value> {
+        None
+    }
+
     /// The texts of the ephemeral values that providers have been given, and may repeat.
     fn ephemeral_texts(&self) -> Vec<String> {
         Vec::new()

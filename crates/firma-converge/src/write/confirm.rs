@@ -19,6 +19,7 @@ use crate::call::wait::{SHORT_BUDGET, Wait};
 use crate::complaints::{half_made, in_doubt, journal_failure, overruled};
 use crate::intended::Intended;
 use crate::recipe::{Repeat, innermost};
+use crate::refresh;
 use crate::search::{Found, Search, Sighting, Update, logged_ids};
 use crate::values::id::id_of;
 use crate::values::likeness::alike;
@@ -51,6 +52,8 @@ struct Confirmation<'a> {
     can_be_repeated: bool,
     /// Whether the look is so old that anyone may have made the object, which is then left as it is.
     may_be_foreign: bool,
+    /// Whether it is an unanswered update that a stale read would show as made.
+    only_goes_back: bool,
 }
 
 /// What came of an update that should finish an object.
@@ -96,6 +99,8 @@ pub(super) async fn confirm(
     if applied.verdict == Verdict::Unanswered {
         search.use_spare_only();
     }
+    let only_goes_back = doubt.cause == Cause::Unanswered
+        && refresh::only_goes_back(call, &request.prior.value, &request.planned.value);
     let mut wait = Wait::begin(call, doubt.cause, doubt.budget);
     let mut confirmation = Confirmation {
         call,
@@ -104,6 +109,7 @@ pub(super) async fn confirm(
         step: doubt.step,
         step_causes: causes(&applied.complaints),
         can_be_repeated: repeat.is_some(),
+        only_goes_back,
         may_be_foreign: findings.repeated_at.is_some()
             && !findings.acknowledged
             && call.shared.now().since(sent.at) >= RECENT,
@@ -253,6 +259,9 @@ impl Confirmation<'_> {
                         break;
                     }
                     Some(Sighting::Flawed(found, flaw)) => return self.flawed(found.object, &flaw),
+                    Some(Sighting::Whole(found)) if self.only_goes_back => {
+                        return self.flawed(found.object, refresh::GOES_BACK);
+                    }
                     Some(Sighting::Whole(found)) => match self.restating(&found).await {
                         Some((found, update)) => (found, Some(update), true),
                         None => {

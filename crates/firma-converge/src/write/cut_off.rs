@@ -14,7 +14,7 @@ use super::meaning::awaits_secret;
 use crate::call::Call;
 use crate::call::wait::Wait;
 use crate::intended::Intended;
-use crate::refresh::recent_write;
+use crate::refresh::{only_goes_back, recent_write};
 use crate::search::{Search, Sighting};
 
 /// Short, since a provider that panics has seldom got as far as the write.
@@ -30,7 +30,9 @@ pub(super) async fn settle(
         // Reads may miss a young object that is still there.
         return applied;
     }
-    if awaits_secret(call, request) {
+    if awaits_secret(call, request)
+        || only_goes_back(call, &request.prior.value, &request.planned.value)
+    {
         return applied;
     }
     let intended = Intended::after(call, request, request.prior);

@@ -246,6 +246,8 @@ struct Applier<'a> {
     registries: RegistryNames,
     /// The provider configurations that have something to do.
     busy: FxHashSet<&'a ProviderConfig>,
+    /// What the state had of each object that others have changed.
+    before_drift: FxHashMap<&'a ResourceInstance, &'a Value>,
     state: RefCell<State>,
     /// The keys under which replacements have set old objects aside, by index of change.
     deposed: RefCell<FxHashMap<usize, DeposedKey>>,
@@ -299,6 +301,7 @@ impl<'a> Applier<'a> {
             busy: (changes.map(|change| &change.provider))
                 .chain(plan.invocations.iter().map(|it| &it.provider))
                 .collect(),
+            before_drift: (plan.drift.iter().map(|it| (&it.address, &it.before))).collect(),
             state: RefCell::new(state),
             deposed: RefCell::default(),
             tally: Cell::default(),
@@ -382,8 +385,9 @@ impl Phase for Applier<'_> {
             | Operation::Reread(index) => index,
         };
         let change = &self.plan.changes[index];
-        let instance =
+        let mut instance =
             Instance::stored(walk.pass, change.address.clone(), &change.provider, &slot)?;
+        instance.before_drift = self.before_drift.get(&change.address).copied();
         if let Operation::Delete(_) = work {
             return self.delete(instance, index).await;
         }

@@ -107,6 +107,10 @@ impl Operation for Call<'_> {
         (self.own_part)(object)
     }
 
+    fn before_drift(&self) -> Option<&Value> {
+        self.instance.before_drift
+    }
+
     fn ephemeral_texts(&self) -> Vec<String> {
         self.instance.pass.context.secrets.ephemeral.texts()
     }

@@ -32,6 +32,8 @@ pub(crate) struct Instance<'a> {
     pub(super) secrets: Secrets,
     /// Whether its provider has failed to read or plan it.
     pub(crate) is_refused: Cell<bool>,
+    /// In an apply, its object as the state had it, if others have changed that.
+    pub(crate) before_drift: Option<&'a Value>,
 }
 
 impl<'a> Instance<'a> {
@@ -52,6 +54,7 @@ impl<'a> Instance<'a> {
             slot,
             secrets: Secrets::default(),
             is_refused: Cell::new(false),
+            before_drift: None,
         }
     }
 
@@ -82,6 +85,7 @@ impl<'a> Instance<'a> {
             slot,
             secrets: Secrets::default(),
             is_refused: Cell::new(false),
+            before_drift: None,
         })
     }
 
