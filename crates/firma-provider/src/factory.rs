@@ -11,7 +11,7 @@ use firma_environment::Environment;
 use firma_syntax::{Diagnostic, Diagnostics};
 
 use crate::plugin::{Installed, Plugin};
-use crate::{Builtin, Factory, Provider, StateReader};
+use crate::{Builtin, DebugLog, Factory, Provider, StateReader};
 
 /// How plugins are run.
 #[derive(Clone, Debug)]
@@ -23,6 +23,8 @@ pub struct PluginSettings {
     pub cache_dir: Option<PathBuf>,
     /// How long a plugin may take to start. The default is a minute.
     pub handshake_limit: Duration,
+    /// Gets their lines. By default there is one if the process's logger takes such records.
+    pub debug_log: Option<DebugLog>,
 }
 
 impl PluginSettings {
@@ -36,6 +38,7 @@ impl PluginSettings {
         Self {
             cache_dir: caches.map(|caches| caches.join("firma")),
             handshake_limit: Duration::from_secs(60),
+            debug_log: DebugLog::if_wanted(&environment),
             environment,
         }
     }
@@ -48,6 +51,7 @@ impl PluginSettings {
 pub struct PluginFactory {
     installed: BTreeMap<ProviderSource, Rc<Installed>>,
     states: Option<Rc<dyn StateReader>>,
+    debug_log: Option<DebugLog>,
 }
 
 impl PluginFactory {
@@ -67,6 +71,7 @@ impl PluginFactory {
         Self {
             installed: executables.into_iter().map(install).collect(),
             states: None,
+            debug_log: settings.debug_log.clone(),
         }
     }
 
@@ -96,6 +101,10 @@ impl PluginFactory {
 
 #[async_trait(?Send)]
 impl Factory for PluginFactory {
+    fn debug_log(&self) -> Option<&DebugLog> {
+        self.debug_log.as_ref()
+    }
+
     async fn start(&self, source: &ProviderSource) -> Result<Rc<dyn Provider>, Diagnostics> {
         if *source == ProviderSource::builtin() {
             return Ok(Rc::new(Builtin::new().reading(self.states.clone())));

@@ -2,16 +2,18 @@
 //! and the built-in provider.
 //!
 //! This crate passes on what a provider says. It never sends a write twice, never repairs an
-//! answer, and never writes a provider's log anywhere.
+//! answer, and passes on a provider's log only without the secrets that it knows.
 
 mod builtin;
 mod complaint;
 pub mod contract;
+mod debug;
 mod deferral;
 mod ephemeral;
 mod factory;
 mod lacking;
 mod log;
+mod names;
 mod notice;
 mod operation;
 mod pace;
@@ -23,6 +25,7 @@ mod schema;
 
 pub use builtin::{Builtin, StateReader};
 pub use complaint::{Complaint, Complaints};
+pub use debug::{DebugLog, LOG_TARGET, log_level};
 pub use deferral::Deferral;
 pub use ephemeral::{Lease, Opened};
 pub use factory::{PluginFactory, PluginSettings};

@@ -1,5 +1,5 @@
-//! A provider's log, kept for as long as someone watches it. It can hold secrets, and stays in
-//! memory.
+//! A provider's log, kept for as long as someone watches it. It can hold secrets, and this copy
+//! stays in memory.
 
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};

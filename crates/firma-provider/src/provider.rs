@@ -10,9 +10,10 @@ use firma_syntax::Diagnostics;
 use firma_value::Value;
 
 use crate::{
-    Applied, ApplyRequest, BlockRequest, Complaints, ImportRequest, Imported, Lease, ListRequest,
-    LogTap, MoveRequest, Object, Opened, Operation, Pace, PlanRequest, Planned, ProviderSchema,
-    ReadDataRequest, ReadRequest, Recovered, Reply, UpgradeRequest, ValidateRequest,
+    Applied, ApplyRequest, BlockRequest, Complaints, DebugLog, ImportRequest, Imported, Lease,
+    ListRequest, LogTap, MoveRequest, Object, Opened, Operation, Pace, PlanRequest, Planned,
+    ProviderSchema, ReadDataRequest, ReadRequest, Recovered, Reply, UpgradeRequest,
+    ValidateRequest,
 };
 
 /// One configuration of one provider.
@@ -186,4 +187,10 @@ pub trait Provider {
 pub trait Factory {
     /// A new provider, for one configuration. Its process starts with the first call that needs it.
     async fn start(&self, source: &ProviderSource) -> Result<Rc<dyn Provider>, Diagnostics>;
+
+    /// The log in which its providers' lines are shown, if there is one. Values reach providers
+    /// without marks, so the caller must tell it what else is secret.
+    fn debug_log(&self) -> Option<&DebugLog> {
+        None
+    }
 }

@@ -16,6 +16,7 @@
 //! This crate never prints or asks, and it takes its folder
 //! and its variables from an [`Environment`], never from the process.
 
+mod confiding;
 mod folder;
 mod machine;
 mod observer;
@@ -30,6 +31,7 @@ mod verify;
 
 pub use firma_engine::{Goal, Refresh};
 pub use firma_environment::Environment;
+pub use firma_provider::{LOG_TARGET, log_level};
 pub use folder::{Folder, MIGRATE_OR_RECONFIGURE, Plugins, WITH_OPTIONS};
 pub use machine::{Machine, Providers};
 pub use observer::{News, Observer};

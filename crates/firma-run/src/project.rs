@@ -17,6 +17,7 @@ use firma_provisioner::Provisioners;
 use firma_syntax::Diagnostics;
 use tokio::time::sleep;
 
+use crate::confiding::confiding;
 use crate::machine::{Machine, Providers};
 use crate::observer::Observer;
 use crate::settings::{Access, Interrupts, Settings};
@@ -144,9 +145,13 @@ impl Project {
             Some(state) => state.check_nothing_is_in_doubt()?,
             None => {}
         }
+        let mut observer = observer.of_objects();
+        if let Some(log) = providers.factory.debug_log() {
+            observer = confiding(observer, log, state.map(OpenState::state));
+        }
         let settings = firma_engine::Settings {
             factory,
-            observer: observer.of_objects(),
+            observer,
             provisioners: Some(Rc::new(Provisioners::new(self.environment.clone()))),
             recipes,
             ownership,

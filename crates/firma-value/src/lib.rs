@@ -22,7 +22,7 @@ pub use convert::convert;
 pub use marks::Marks;
 pub use number::{Number, NumberError};
 pub use path::{Path, PathError, Step};
-pub use secrets::Secrets;
+pub use secrets::{HIDDEN, Secrets, hide};
 pub use types::{ObjectType, Type};
 pub use unify::unify;
 pub use value::{Bound, Entries, Extent, Refinements, Value, View};

@@ -5,9 +5,7 @@ use std::ops::Range;
 use firma_config::Module;
 use firma_config::address::ResourceInstance;
 use firma_syntax::Diagnostic;
-use firma_value::{Marks, Secrets, Value};
-
-const HIDDEN: &str = "(secret value)";
+use firma_value::{Marks, Secrets, Value, hide};
 
 /// The attributes by which progress names an object.
 const IDENTIFYING: [&str; 2] = ["id", "name"];
@@ -94,19 +92,6 @@ impl Redactor<'_> {
     }
 }
 
-/// `text` without `places`. Those that overlap are hidden as one.
-fn hide(text: &str, mut places: Vec<Range<usize>>) -> String {
-    places.sort_by_key(|it| it.start);
-    let (mut shown, mut done) = (String::new(), 0);
-    for place in places {
-        if place.start >= done {
-            shown.extend([&text[done..place.start], HIDDEN]);
-        }
-        done = done.max(place.end);
-    }
-    shown + &text[done..]
-}
-
 fn reworded(mut said: Diagnostic, reword: impl Fn(&str) -> String) -> Diagnostic {
     said.summary = reword(&said.summary);
     said.detail = reword(&said.detail);
@@ -115,6 +100,8 @@ fn reworded(mut said: Diagnostic, reword: impl Fn(&str) -> String) -> Diagnostic
 
 #[cfg(test)]
 mod tests {
+    use firma_value::HIDDEN;
+
     use super::*;
 
     fn hidden(secrets: &[&str], text: &str) -> String {

@@ -6,7 +6,10 @@ use firma_value::schema::Schema;
 use firma_value::{Path, PathError, Step, Type, Value, json, msgpack};
 
 use super::wire::{self, DynamicValue, Selector};
-use crate::{Complaint, Complaints, Deferral, IdentitySchema, Object, Operation, ProviderSchema};
+use crate::debug::Hold;
+use crate::{
+    Complaint, Complaints, DebugLog, Deferral, IdentitySchema, Object, Operation, ProviderSchema,
+};
 
 /// Encodes and decodes the values of one type, or of the `provider` block.
 ///
@@ -17,6 +20,15 @@ pub(crate) struct Codec<'a> {
     schema: &'a Schema,
     identity: Option<&'a IdentitySchema>,
     meta: Option<&'a Schema>,
+    confidant: Option<Confidant<'a>>,
+}
+
+/// Tells a log the secrets that pass in one call.
+struct Confidant<'a> {
+    log: &'a DebugLog,
+    /// Whether all of the answer is secret.
+    is_ephemeral: bool,
+    _hold: Option<Hold>,
 }
 
 impl<'a> Codec<'a> {
@@ -27,6 +39,7 @@ impl<'a> Codec<'a> {
             schema: schemas.provider(),
             identity: None,
             meta: None,
+            confidant: None,
         }
     }
 
@@ -45,6 +58,7 @@ impl<'a> Codec<'a> {
             schema,
             identity: schemas.identity(type_name),
             meta: schemas.provider_meta().map(AsRef::as_ref),
+            confidant: None,
         })
     }
 
@@ -60,7 +74,20 @@ impl<'a> Codec<'a> {
             schema: schemas.list(type_name)?,
             identity: schemas.identity(type_name),
             meta: None,
+            confidant: None,
         })
+    }
+
+    /// Tells `log` the secrets in each value. If an answer can bring a new one, the log's lines
+    /// wait for as long as the codec lives.
+    pub(crate) fn confiding_in(mut self, log: Option<&'a DebugLog>, mode: Mode) -> Self {
+        let is_ephemeral = mode == Mode::Ephemeral;
+        self.confidant = log.map(|log| Confidant {
+            log,
+            is_ephemeral,
+            _hold: (is_ephemeral || self.schema.block.has_sensitive()).then(|| log.hold()),
+        });
+        self
     }
 
     pub(crate) fn type_name(&self) -> String {
@@ -68,6 +95,9 @@ impl<'a> Codec<'a> {
     }
 
     pub(crate) fn encode(&self, value: &Value) -> Result<Option<DynamicValue>, Complaint> {
+        if let Some(Confidant { log, .. }) = &self.confidant {
+            log.confide(value, Some(&self.schema.block));
+        }
         self.encode_as(value, self.schema.block.implied_type())
     }
 
@@ -109,7 +139,13 @@ impl<'a> Codec<'a> {
     }
 
     pub(crate) fn decode(&self, encoded: Option<DynamicValue>) -> Result<Value, Complaint> {
-        self.decode_as(encoded, self.schema.block.implied_type())
+        let value = self.decode_as(encoded, self.schema.block.implied_type())?;
+        match &self.confidant {
+            Some(it) if it.is_ephemeral => it.log.confide_all(&value),
+            Some(it) => it.log.confide(&value, Some(&self.schema.block)),
+            None => {}
+        }
+        Ok(value)
     }
 
     pub(crate) fn decode_identity(

@@ -12,8 +12,10 @@ use tokio::time::timeout;
 
 use super::error::{CallError, Death, LaunchError};
 use super::grpc::{Client, Failure};
+use super::output::LineBuffer;
 use super::process::{EXIT_GRACE, Process};
 use super::wire::{Call, Protocol};
+use crate::debug::Inlet;
 use crate::{Complaint, LogTap, PluginSettings};
 
 pub(crate) struct Connection {
@@ -43,7 +45,7 @@ impl Connection {
         ::log::info!("started {} with protocol {protocol:?}", path.display());
         let mut tasks = JoinSet::new();
         let driver = tasks.spawn(driver);
-        tasks.spawn(discard_stdio(client.clone()));
+        tasks.spawn(drain_stdio(client.clone(), process.stderr.debug.clone()));
         Ok(Self {
             protocol,
             program: path.file_name().unwrap_or_default().display().to_string(),
@@ -151,7 +153,24 @@ impl Connection {
 
 /// After its handshake, a plugin sends what it prints (not what it logs) to a stream, and blocks
 /// when that is full. Old plugins have no such stream.
-async fn discard_stdio(client: Client) {
+async fn drain_stdio(client: Client, debug: Option<Inlet>) {
     let path = "/plugin.GRPCStdio/StreamStdio";
-    let _ = client.stream(path, &(), |(): ()| {}).await;
+    let mut buffers = [LineBuffer::default(), LineBuffer::default()];
+    let receive = |printed: Printed| {
+        if let Some(inlet) = &debug {
+            let buffer = &mut buffers[usize::from(printed.channel == STDOUT)];
+            buffer.feed(&printed.data, |line| inlet.take_printed(line));
+        }
+    };
+    let _ = client.stream(path, &(), receive).await;
+}
+
+const STDOUT: i32 = 1;
+
+#[derive(Message)]
+struct Printed {
+    #[prost(int32, tag = "1")]
+    channel: i32,
+    #[prost(bytes = "bytes", tag = "2")]
+    data: prost::bytes::Bytes,
 }

@@ -8,6 +8,8 @@ use std::os::unix::ffi::OsStrExt;
 use firma_environment::Environment;
 use sha2::{Digest, Sha256};
 
+use crate::names::{CREDENTIALS, is_among, is_switch};
+
 /// Names with `*` for any start or end, of the variables that are not meant for providers.
 const UNRELATED: &str = "TF_VAR_* TF_CLI_* TF_LOG* FIRMA_* OLDPWD";
 
@@ -22,13 +24,6 @@ const CIRCUMSTANCES: &str = "_ PWD SHLVL HOSTNAME HOME PATH USER LOGNAME SHELL I
     PULL_* HEAD_* SYSTEM_* AGENT_* PIPELINE_* RELEASE_* TASK_* COMMON_TESTRESULTSDIRECTORY VSTS_*
     BITBUCKET_* TRAVIS_* DRONE_* SEMAPHORE_* TEAMCITY_* bamboo_* *_EXPIRATION";
 
-/// Those that are secret, and often new in each run.
-const CREDENTIALS: &str = "*TOKEN *SECRET *PASSWORD *PASSWD *PASSPHRASE *_PASS *_KEY *APIKEY
-    *_KEY_ID *_CREDENTIALS";
-
-/// A name may sound like a credential's and still switch a feature.
-const SWITCHES: &str = "true false t f 1 0 yes no on off";
-
 /// A digest that differs between any two environments in which a provider's schema may.
 ///
 /// That a variable is set always counts: the legacy SDK reports a required argument as optional
@@ -40,8 +35,8 @@ pub(super) fn fingerprint(environment: &Environment) -> [u8; 32] {
         if is_among(UNRELATED, name) {
             continue;
         }
-        let is_left_out = is_among(CIRCUMSTANCES, name)
-            || (is_among(CREDENTIALS, name) && !is_among(SWITCHES, &value.to_ascii_lowercase()));
+        let is_left_out =
+            is_among(CIRCUMSTANCES, name) || (is_among(CREDENTIALS, name) && !is_switch(value));
         let value = match is_left_out && !value.is_empty() {
             true => b"set",
             false => value,
@@ -49,13 +44,4 @@ pub(super) fn fingerprint(environment: &Environment) -> [u8; 32] {
         digest.update([name, b"=", value, b"\0"].concat());
     }
     digest.finalize().into()
-}
-
-fn is_among(patterns: &str, text: &[u8]) -> bool {
-    let mut patterns = patterns.split_whitespace().map(str::as_bytes);
-    patterns.any(|pattern| match pattern {
-        [b'*', end @ ..] => text.ends_with(end),
-        [start @ .., b'*'] => text.starts_with(start),
-        whole => text == whole,
-    })
 }

@@ -2,12 +2,13 @@
 //!
 //! The log can hold credentials and sensitive values. Only three things are kept, each bounded:
 //! the last lines before the handshake, when the plugin has been told nothing yet; a Go panic;
-//! and the lines that a caller is watching.
+//! and the lines that a caller is watching. A person who debugs the provider gets the rest.
 
 use std::collections::VecDeque;
 use std::fmt;
 
 use crate::Log;
+use crate::debug::Inlet;
 
 /// Longer lines are cut.
 const MAX_LINE_BYTES: usize = 256 * 1024;
@@ -82,20 +83,20 @@ pub(crate) struct LineBuffer {
 }
 
 impl LineBuffer {
-    pub(crate) fn feed(&mut self, bytes: &[u8], output: &mut Output) {
+    pub(crate) fn feed(&mut self, bytes: &[u8], mut take: impl FnMut(&str)) {
         for piece in bytes.split_inclusive(|byte| *byte == b'\n') {
             let room = MAX_LINE_BYTES - self.partial.len();
             self.partial
                 .extend_from_slice(&piece[..piece.len().min(room)]);
             if piece.ends_with(b"\n") {
-                self.flush(output);
+                self.flush(&mut take);
             }
         }
     }
 
-    pub(crate) fn flush(&mut self, output: &mut Output) {
+    pub(crate) fn flush(&mut self, take: impl FnOnce(&str)) {
         if !self.partial.is_empty() {
-            output.read(String::from_utf8_lossy(&self.partial).trim_end_matches(['\r', '\n']));
+            take(String::from_utf8_lossy(&self.partial).trim_end_matches(['\r', '\n']));
             self.partial.clear();
         }
     }
@@ -107,17 +108,19 @@ pub(crate) struct Output {
     startup: VecDeque<String>,
     panics: PanicReader,
     log: Log,
+    debug: Option<Inlet>,
 }
 
 impl Output {
-    pub(crate) fn new(log: Log) -> Self {
+    pub(crate) fn new(log: Log, debug: Option<Inlet>) -> Self {
         Self {
             log,
+            debug,
             ..Self::default()
         }
     }
 
-    fn read(&mut self, line: &str) {
+    pub(crate) fn read(&mut self, line: &str) {
         if !self.past_handshake && !is_log_record(line) {
             if self.startup.len() == STARTUP_LINES {
                 self.startup.pop_front();
@@ -125,7 +128,9 @@ impl Output {
             self.startup.push_back(shown(line));
         }
         self.panics.read(line);
-        self.log.push(line);
+        if self.debug.as_ref().is_none_or(|it| it.take(line)) {
+            self.log.push(line);
+        }
     }
 
     /// Why the plugin may have failed to start. Nothing is collected for this afterwards.
@@ -160,9 +165,9 @@ mod tests {
     fn feed(output: &mut Output, text: &str) {
         let mut buffer = LineBuffer::default();
         for chunk in text.as_bytes().chunks(7) {
-            buffer.feed(chunk, output);
+            buffer.feed(chunk, |it| output.read(it));
         }
-        buffer.flush(output);
+        buffer.flush(|it| output.read(it));
     }
 
     #[test]
@@ -196,7 +201,7 @@ mod tests {
     #[test]
     fn the_log_gets_whole_lines_of_a_bounded_length() {
         let log = Log::default();
-        let (mut output, watch) = (Output::new(log.clone()), log.watch());
+        let (mut output, watch) = (Output::new(log.clone(), None), log.watch());
         let long = "x".repeat(MAX_LINE_BYTES);
         feed(&mut output, &format!("first\r\n{long}more\n"));
         assert_eq!(watch.lines(), ["first".into(), long.into()]);

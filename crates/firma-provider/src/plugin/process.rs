@@ -126,12 +126,20 @@ impl Process {
             .tempdir_in(temp)?;
         let (stderr, stderr_end) = io::pipe()?;
         let mut command = command(&settings.environment, path, folder.path(), scratch);
+        let program = path.file_name().unwrap_or_default().to_string_lossy();
+        let debug = (settings.debug_log.as_ref())
+            .map(|it| it.inlet(&program, &settings.environment, &tap.environment));
+        match &debug {
+            Some(inlet) => command.envs(inlet.levels.variables()),
+            None => command
+                .envs(SDK_LOG_LEVELS.map(|name| (name, "off")))
+                .envs(tap.environment.iter().cloned()),
+        };
         command
-            .envs(tap.environment.iter().cloned())
             .stdin(Stdio::null())
             .stdout(Stdio::piped())
             .stderr(stderr_end);
-        let stderr = Stderr::new(stderr.into(), tap.log.clone())?;
+        let stderr = Stderr::new(stderr.into(), tap.log.clone(), debug)?;
         let (mut child, lifeline) = spawn(command).await?;
         let mut stdout = BufReader::new(child.stdout.take().expect("stdout is piped"));
         let mut process = Self {
@@ -142,6 +150,9 @@ impl Process {
             _lifeline: lifeline,
         };
         process.drains.spawn(stderr.drain());
+        if let Some(log) = settings.debug_log.clone() {
+            process.drains.spawn(log.keep_time());
+        }
         match process
             .read_handshake(&mut stdout, settings.handshake_limit)
             .await
@@ -195,6 +206,7 @@ impl Process {
     pub(crate) async fn kill(&self) {
         // This fails only for a process that is gone already.
         let _ = self.child.lock().await.kill().await;
+        self.stderr.catch_up();
         self.folder.lock().await.take();
     }
 }
@@ -204,7 +216,6 @@ fn command(environment: &Environment, path: &Path, folder: &Path, scratch: Scrat
     command
         .envs(handshake::ENVIRONMENT)
         .env("PLUGIN_UNIX_SOCKET_DIR", folder);
-    command.envs(SDK_LOG_LEVELS.map(|name| (name, "off")));
     for name in FOREIGN_SETTINGS {
         command.env_remove(name);
     }

@@ -48,12 +48,13 @@ impl Plugin {
         })
     }
 
-    async fn provider_codec(&self) -> Result<Codec<'_>, Complaint> {
-        let description = self.session.description().await?;
-        Ok(Codec::for_provider(
-            self.session.source(),
-            &description.schema,
-        ))
+    async fn encode_config(&self, config: &Value) -> Result<Option<wire::DynamicValue>, Complaint> {
+        let schemas = &self.session.description().await?.schema;
+        if let Some(log) = self.session.debug_log() {
+            log.confide(config, Some(&schemas.provider().block));
+            log.confide_credentials(config);
+        }
+        Codec::for_provider(self.session.source(), schemas).encode(config)
     }
 
     pub(super) async fn codec<'a>(
@@ -62,7 +63,9 @@ impl Plugin {
         type_name: &'a str,
     ) -> Result<Codec<'a>, Complaint> {
         let description = self.session.description().await?;
-        Codec::for_resource(self.session.source(), &description.schema, mode, type_name)
+        let codec =
+            Codec::for_resource(self.session.source(), &description.schema, mode, type_name)?;
+        Ok(codec.confiding_in(self.session.debug_log(), mode))
     }
 
     /// Joins the result of a call with all that was said during it.
@@ -104,7 +107,7 @@ impl Provider for Plugin {
 
     async fn validate_provider(&self, config: &Value) -> Complaints {
         let reply = self.gather(async |said| {
-            let config = self.provider_codec().await?.encode(config)?;
+            let config = self.encode_config(config).await?;
             let request = wire::ValidateProviderRequest { config };
             let (session, call) = (&self.session, Call::VALIDATE_PROVIDER);
             let remarks = |it: wire::ValidateProviderResponse| it.diagnostics;
@@ -149,7 +152,7 @@ impl Provider for Plugin {
         let reply = self.gather(async |said| {
             let request = wire::ConfigureRequest {
                 terraform_version: Version::LANGUAGE.to_string(),
-                config: self.provider_codec().await?.encode(config)?,
+                config: self.encode_config(config).await?,
                 capabilities: self.capabilities(),
             };
             let complaints = self.session.configure(request).await;

@@ -17,7 +17,7 @@ use super::wire::{
     ActionEvent, ApplyRequest, ApplyResponse, BlockRequest, Call, ConfigureRequest,
     DiagnosticsResponse, IdentitySchemasResponse, SchemaResponse, StopResponse,
 };
-use crate::{Complaint, Complaints, LogTap, PluginSettings};
+use crate::{Complaint, Complaints, DebugLog, LogTap, PluginSettings};
 
 /// An installed provider, which all of its configurations share.
 pub(crate) struct Installed {
@@ -107,6 +107,10 @@ impl Session {
 
     pub(crate) fn source(&self) -> &ProviderSource {
         &self.installed.source
+    }
+
+    pub(crate) fn debug_log(&self) -> Option<&DebugLog> {
+        self.installed.settings.debug_log.as_ref()
     }
 
     pub(crate) async fn description(&self) -> Result<&Description, Complaint> {

@@ -9,6 +9,7 @@ use tokio::net::unix::pipe;
 
 use super::output::{LineBuffer, Output};
 use crate::Log;
+use crate::debug::Inlet;
 
 const CHUNK_BYTES: usize = 64 * 1024;
 /// Together these cover the largest pipe, and keep a plugin that never pauses from stalling firma.
@@ -19,6 +20,7 @@ pub(crate) struct Stderr {
     /// The same pipe. The receiver would not read until the runtime had seen that it can.
     pipe: File,
     log: Log,
+    pub(crate) debug: Option<Inlet>,
     state: Mutex<State>,
 }
 
@@ -34,17 +36,18 @@ enum Pipe {
 }
 
 impl Stderr {
-    pub(crate) fn new(pipe: OwnedFd, log: Log) -> io::Result<Arc<Self>> {
+    pub(crate) fn new(pipe: OwnedFd, log: Log, debug: Option<Inlet>) -> io::Result<Arc<Self>> {
         let readiness = pipe::Receiver::from_owned_fd(pipe.try_clone()?)?;
         let state = State {
             chunk: vec![0; CHUNK_BYTES].into(),
             lines: LineBuffer::default(),
-            output: Output::new(log.clone()),
+            output: Output::new(log.clone(), debug.clone()),
         };
         Ok(Arc::new(Self {
             readiness,
             pipe: pipe.into(),
             log,
+            debug,
             state: Mutex::new(state),
         }))
     }
@@ -68,9 +71,9 @@ impl Stderr {
         look(&mut self.lock().output)
     }
 
-    /// Brings a log that someone watches up to now.
+    /// Brings a log that someone watches or debugs up to now.
     pub(crate) fn catch_up(&self) {
-        if self.log.is_watched() {
+        if self.debug.is_some() || self.log.is_watched() {
             self.with_output(|_| ());
         }
     }
@@ -87,10 +90,10 @@ impl Stderr {
                 Err(error) if error.kind() == ErrorKind::WouldBlock => return Err(error),
                 Err(error) if error.kind() == ErrorKind::Interrupted => {}
                 Ok(0) | Err(_) => {
-                    lines.flush(output);
+                    lines.flush(|it| output.read(it));
                     return Ok(Pipe::Closed);
                 }
-                Ok(length) => lines.feed(&chunk[..length], output),
+                Ok(length) => lines.feed(&chunk[..length], |it| output.read(it)),
             }
         }
         Ok(Pipe::Busy)

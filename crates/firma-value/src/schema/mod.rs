@@ -352,7 +352,7 @@ impl Block {
     }
 
     /// Whether an attribute at any depth is sensitive.
-    pub(crate) fn has_sensitive(&self) -> bool {
+    pub fn has_sensitive(&self) -> bool {
         self.0.has_sensitive
     }
 

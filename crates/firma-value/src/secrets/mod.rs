@@ -10,6 +10,9 @@ use std::ops::Range;
 use crate::{Marks, Value, json};
 use readings::Reading;
 
+/// What stands in the place of a secret.
+pub const HIDDEN: &str = "(secret value)";
+
 /// A shorter secret is in most texts by chance, and hiding it there would give it away. It counts
 /// only between [`QUOTES`], or as a word.
 const SHORTEST: usize = 4;
@@ -63,6 +66,16 @@ impl Secrets {
         all.extend([text.into(), escaped.replace("\\'", "'"), escaped, in_json]);
         let lines = text.lines().map(str::trim);
         all.extend(lines.filter(|it| it.len() >= TELLING).map(Into::into));
+    }
+
+    /// Adds all of `others`.
+    pub fn absorb(&self, others: Self) {
+        self.0.borrow_mut().extend(others.0.into_inner());
+    }
+
+    /// Whether `text` is a whole secret, however short.
+    pub fn has(&self, text: &str) -> bool {
+        self.0.borrow().contains(text)
     }
 
     /// These, and their pieces between the characters that get escaped. The result finds a copy in
@@ -151,6 +164,19 @@ impl Secrets {
             text = &text[..text.floor_char_boundary(shared)];
         }
     }
+}
+
+/// `text` without `places`. Those that overlap are hidden as one.
+pub fn hide(text: &str, mut places: Vec<Range<usize>>) -> String {
+    places.sort_by_key(|it| it.start);
+    let (mut shown, mut done) = (String::new(), 0);
+    for place in places {
+        if place.start >= done {
+            shown.extend([&text[done..place.start], HIDDEN]);
+        }
+        done = done.max(place.end);
+    }
+    shown + &text[done..]
 }
 
 fn is_quoted(before: &str, after: &str) -> bool {

@@ -62,7 +62,7 @@ fn the_log_tells_of_calls_and_holds_no_value() {
     let project =
         Project::in_lab("resource \"random_pet\" \"a\" { prefix = var.p }\nvariable \"p\" {}");
     project.succeed("init");
-    project.succeed("TF_LOG=trace TF_LOG_PATH=log apply -auto-approve -var p=hush");
+    project.succeed("TF_LOG_CORE=trace TF_LOG_PATH=log apply -auto-approve -var p=hush");
     let log = std::fs::read_to_string(project.path("log")).unwrap();
     assert!(
         log.contains("[DEBUG] random_pet.a: Create is done"),
@@ -73,7 +73,7 @@ fn the_log_tells_of_calls_and_holds_no_value() {
 
     let stderr = |line| project.start(line).wait().stderr;
     assert_eq!(stderr("TF_LOG=warn plan -var p=x"), "");
-    assert_eq!(stderr("TF_LOG=debug TF_LOG_CORE=off plan -var p=x"), "");
+    assert!(!stderr("TF_LOG=debug TF_LOG_CORE=off plan -var p=x").contains("] firma "));
     let lines = stderr("TF_LOG=json plan -var p=x");
     assert!(!lines.is_empty());
     for line in lines.split_inclusive('\n') {

@@ -5,6 +5,7 @@ mod backends;
 mod cancelling;
 mod command_line;
 mod company;
+mod debugging;
 mod doctor;
 mod ephemeral;
 mod exploring;
