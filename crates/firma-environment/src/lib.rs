@@ -41,6 +41,13 @@ impl Environment {
         self
     }
 
+    /// With a value for `name` if it is not set.
+    pub fn or_variable(mut self, name: &str, value: impl Into<OsString>) -> Self {
+        let variables = &mut Arc::make_mut(&mut self.0).variables;
+        variables.entry(name.into()).or_insert(value.into());
+        self
+    }
+
     /// The same variables, in another folder.
     pub fn in_folder(mut self, folder: impl AsRef<Path>) -> Self {
         let folder = self.path(folder);

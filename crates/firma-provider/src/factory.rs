@@ -10,8 +10,8 @@ use firma_config::address::ProviderSource;
 use firma_environment::Environment;
 use firma_syntax::{Diagnostic, Diagnostics};
 
-use crate::plugin::{Installed, Plugin};
-use crate::{Builtin, DebugLog, Factory, Provider, StateReader};
+use crate::plugin::{Installed, Plugin, Program};
+use crate::{Builtin, DebugLog, Factory, Provider, Running, StateReader};
 
 /// How plugins are run.
 #[derive(Clone, Debug)]
@@ -51,7 +51,7 @@ impl PluginSettings {
 pub struct PluginFactory {
     installed: BTreeMap<ProviderSource, Rc<Installed>>,
     states: Option<Rc<dyn StateReader>>,
-    debug_log: Option<DebugLog>,
+    settings: PluginSettings,
 }
 
 impl PluginFactory {
@@ -62,17 +62,28 @@ impl PluginFactory {
         settings: &PluginSettings,
     ) -> Self {
         let install = |(source, executable): (ProviderSource, PathBuf)| {
-            let executable = settings.environment.path(executable);
+            let program = Program::File(settings.environment.path(executable));
             (
                 source.canonical(),
-                Rc::new(Installed::new(source, executable, settings.clone())),
+                Rc::new(Installed::new(source, program, settings.clone())),
             )
         };
         Self {
             installed: executables.into_iter().map(install).collect(),
             states: None,
-            debug_log: settings.debug_log.clone(),
+            settings: settings.clone(),
         }
+    }
+
+    /// Adds providers that run already, in place of any executable.
+    #[must_use]
+    pub fn attaching(mut self, all: impl IntoIterator<Item = (ProviderSource, Running)>) -> Self {
+        for (source, running) in all {
+            let (name, program) = (source.canonical(), Program::Running(running));
+            let installed = Installed::new(source, program, self.settings.clone());
+            self.installed.insert(name, Rc::new(installed));
+        }
+        self
     }
 
     /// Tells the checksums that the providers' packages have just been found to have. A cached
@@ -102,7 +113,7 @@ impl PluginFactory {
 #[async_trait(?Send)]
 impl Factory for PluginFactory {
     fn debug_log(&self) -> Option<&DebugLog> {
-        self.debug_log.as_ref()
+        self.settings.debug_log.as_ref()
     }
 
     async fn start(&self, source: &ProviderSource) -> Result<Rc<dyn Provider>, Diagnostics> {

@@ -67,6 +67,10 @@ impl Provider for Lacking {
         Applied::unsent(request, lacks(request.type_name))
     }
 
+    fn is_attached(&self) -> bool {
+        false
+    }
+
     fn tap_log(&self, _: LogTap) {}
 
     fn pace(&self) -> Option<&Pace> {

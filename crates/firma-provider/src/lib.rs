@@ -21,6 +21,7 @@ mod plugin;
 mod provider;
 mod reply;
 mod request;
+mod running;
 mod schema;
 
 pub use builtin::{Builtin, StateReader};
@@ -41,4 +42,5 @@ pub use request::{
     ApplyRequest, BlockRequest, ImportKey, ImportRequest, ListRequest, MoveRequest, PlanRequest,
     RawAttributes, RawIdentity, ReadDataRequest, ReadRequest, UpgradeRequest, ValidateRequest,
 };
+pub use running::{Running, running_providers};
 pub use schema::{IdentitySchema, ProviderSchema, SchemaError};

@@ -83,6 +83,11 @@ pub trait Provider {
         self.inner().apply(operation, request).await
     }
 
+    /// Whether someone else has started its process, whose log firma then cannot read.
+    fn is_attached(&self) -> bool {
+        self.inner().is_attached()
+    }
+
     /// Sends the provider's log to `tap`. It must come before the first call.
     fn tap_log(&self, tap: LogTap) {
         self.inner().tap_log(tap);

@@ -13,7 +13,7 @@ use firma_config::address::ProviderSource;
 use firma_config::{Config, Version};
 use firma_converge::recipe::{RecipeError, Recipes};
 use firma_install::{Locations, Requirements};
-use firma_provider::{Factory, PluginFactory, PluginSettings};
+use firma_provider::{Factory, PluginFactory, PluginSettings, running_providers};
 use firma_syntax::{Diagnostic, Diagnostics};
 
 /// A [`Folder`](crate::Folder) has the real one, and the simulation has its own.
@@ -74,10 +74,16 @@ impl Machine for Installation {
             ..PluginSettings::new(self.locations.environment.clone())
         };
         let factory = PluginFactory::new(programs, &settings).verified(checksums);
+        let mut running = running_providers(&self.locations.environment)?;
+        running.retain(|source, _| requirements.contains(source));
+        // Like a build in `dev_overrides`, a provider that runs already is no release.
+        let unreleased = running.keys().map(|it| (it.clone(), Version::default()));
+        let released = plugins.into_iter().map(|(source, it)| (source, it.version));
+        let versions = released.chain(unreleased).collect();
         let outputs = Rc::new(RemoteOutputs(self.locations.environment.clone()));
         Ok(Providers {
-            factory: Rc::new(factory.reading_states(outputs)),
-            versions: (plugins.into_iter().map(|(source, it)| (source, it.version))).collect(),
+            factory: Rc::new(factory.attaching(running).reading_states(outputs)),
+            versions,
         })
     }
 

@@ -45,6 +45,8 @@ impl ConvergingProvider {
             shared.recipes.log(source, version),
             shared.recipes.pace(source, version),
         );
+        // With no log, nothing would show that the cloud throttles.
+        let paced = paced.filter(|_| !inner.is_attached());
         let pace = paced.map(|it| Pace::new(it.calls));
         let tap = LogTap {
             log: match (&pace, paced.and_then(|it| it.throttled.clone())) {
@@ -87,6 +89,8 @@ impl ConvergingProvider {
         let schema =
             (schemas.resource(mode, type_name)).map_err(|error| no_schema(error.to_string()))?;
         let version = self.shared.settings.versions.get(&self.source);
+        let mut recipes = self.shared.recipes.select(&self.source, version, type_name);
+        recipes.log.take_if(|_| self.inner.is_attached());
         Ok(Call {
             shared: &self.shared,
             provider: &*self.inner,
@@ -95,7 +99,7 @@ impl ConvergingProvider {
             has_reached: &self.has_reached,
             operation,
             type_name,
-            recipes: self.shared.recipes.select(&self.source, version, type_name),
+            recipes,
             habits: &self.habits,
             schema: schema.clone(),
             schemas,

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use firma_config::Version;
 use firma_config::address::ProviderSource;
+use firma_provider::running_providers;
 use firma_syntax::{Diagnostic, Diagnostics};
 
 use super::cache::Slot;
@@ -88,8 +89,11 @@ impl<'a> Installer<'a> {
         observer: &mut dyn FnMut(Event),
     ) -> Result<(), Diagnostics> {
         let installation = self.remote.config.installation.as_ref();
+        let running = running_providers(&self.locations.environment)?;
         let is_overridden = |it: &&Requirement| {
-            installation.is_some_and(|block| block.overrides.contains_key(&it.source.canonical()))
+            let name = it.source.canonical();
+            running.contains_key(&name)
+                || installation.is_some_and(|block| block.overrides.contains_key(&name))
         };
         let needed: Vec<_> = (requirements.iter().filter(|it| !is_overridden(it))).collect();
         let (mut after, mut failures) = (self.before.clone(), Diagnostics::new());

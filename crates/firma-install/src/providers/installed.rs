@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use firma_config::Version;
 use firma_config::address::ProviderSource;
+use firma_provider::running_providers;
 use firma_syntax::{Diagnostic, Diagnostics};
 
 use super::digests::Checksums;
@@ -25,8 +26,8 @@ pub struct Installed {
     pub checksum: Option<String>,
 }
 
-/// Every required provider but the built-in one, by its [canonical](ProviderSource::canonical)
-/// name. It may have been installed by firma, Terraform or OpenTofu.
+/// Every required provider but the built-in one and those that run already, by its
+/// [canonical](ProviderSource::canonical) name. It may have been installed by firma, Terraform or OpenTofu.
 pub fn installed_providers(
     locations: &Locations,
     requirements: &Requirements,
@@ -35,6 +36,7 @@ pub fn installed_providers(
     let config = cli_config::load(locations, &mut Diagnostics::new())?;
     let overrides = config.installation.unwrap_or_default().overrides;
     let lock_file = LockFile::read(&locations.working_dir)?;
+    let running = running_providers(&locations.environment)?;
     let mut diagnostics = Diagnostics::new();
     let mut providers = BTreeMap::new();
     for requirement in requirements.iter() {
@@ -44,6 +46,7 @@ pub fn installed_providers(
         }
         let source = requirement.source.canonical();
         let found = match overrides.get(&source) {
+            _ if running.contains_key(&source) => continue,
             Some(folder) => overridden(&locations.working_dir.join(folder), &source),
             None => find(locations, &lock_file, requirement),
         };

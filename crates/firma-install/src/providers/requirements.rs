@@ -66,7 +66,7 @@ impl Requirements {
     }
 
     /// Whether `source` is required, under any of its names.
-    pub(crate) fn contains(&self, source: &ProviderSource) -> bool {
+    pub fn contains(&self, source: &ProviderSource) -> bool {
         self.0.contains_key(&source.canonical())
     }
 }

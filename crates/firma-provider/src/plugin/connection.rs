@@ -7,6 +7,8 @@ use std::time::Instant;
 
 use firma_config::address::ProviderSource;
 use prost::Message;
+use tokio::io::{AsyncRead, AsyncWrite};
+use tokio::net::{TcpStream, UnixStream};
 use tokio::task::{AbortHandle, JoinSet};
 use tokio::time::timeout;
 
@@ -16,14 +18,16 @@ use super::output::LineBuffer;
 use super::process::{EXIT_GRACE, Process};
 use super::wire::{Call, Protocol};
 use crate::debug::Inlet;
-use crate::{Complaint, LogTap, PluginSettings};
+use crate::running::Address;
+use crate::{Complaint, LogTap, PluginSettings, Running};
 
 pub(crate) struct Connection {
     pub(crate) protocol: Protocol,
     /// The name of the executable, for the log.
     program: String,
     client: Client,
-    process: Process,
+    /// None if the process is not firma's.
+    process: Option<Process>,
     exited: Cell<bool>,
     /// Whether a complaint has told of the exit.
     exit_told: Cell<bool>,
@@ -39,16 +43,48 @@ impl Connection {
         tap: &LogTap,
     ) -> Result<Self, LaunchError> {
         let (process, protocol, stream) = Process::launch(path, settings, tap).await?;
-        let (client, driver) = Client::connect(stream)
-            .await
-            .map_err(|error| LaunchError::Unreachable(error.to_string()))?;
         ::log::info!("started {} with protocol {protocol:?}", path.display());
+        let program = path.file_name().unwrap_or_default().display().to_string();
+        Self::over(stream, protocol, program, Some(process)).await
+    }
+
+    /// Connects to a process that is not firma's. Its socket stays, for the next run.
+    pub(crate) async fn attach(
+        running: &Running,
+        settings: &PluginSettings,
+    ) -> Result<Self, LaunchError> {
+        let Running { protocol, address } = running;
+        let protocol = Protocol::from_number(*protocol).ok_or(LaunchError::Protocol(*protocol))?;
+        ::log::info!("attaching to {address} with protocol {protocol:?}");
+        let (program, limit) = (address.to_string(), settings.handshake_limit);
+        match address {
+            Address::Unix(path) => {
+                let stream = UnixStream::connect(settings.environment.path(path)).await;
+                Self::over(stream.map_err(unreachable)?, protocol, program, None).await
+            }
+            Address::Tcp(address) => {
+                let stream = timeout(limit, TcpStream::connect(address)).await;
+                let stream = stream.map_err(unreachable)?.map_err(unreachable)?;
+                stream.set_nodelay(true)?;
+                Self::over(stream, protocol, program, None).await
+            }
+        }
+    }
+
+    async fn over(
+        stream: impl AsyncRead + AsyncWrite + Unpin + Send + 'static,
+        protocol: Protocol,
+        program: String,
+        process: Option<Process>,
+    ) -> Result<Self, LaunchError> {
+        let (client, driver) = Client::connect(stream).await.map_err(unreachable)?;
         let mut tasks = JoinSet::new();
         let driver = tasks.spawn(driver);
-        tasks.spawn(drain_stdio(client.clone(), process.stderr.debug.clone()));
+        let debug = process.as_ref().and_then(|it| it.stderr.debug.clone());
+        tasks.spawn(drain_stdio(client.clone(), debug));
         Ok(Self {
             protocol,
-            program: path.file_name().unwrap_or_default().display().to_string(),
+            program,
             client,
             process,
             exited: Cell::new(false),
@@ -66,7 +102,9 @@ impl Connection {
         let (name, start) = (|| call.name(self.protocol), Instant::now());
         ::log::trace!("{}: sending {}", self.program, name());
         let answer = self.client.unary(call.path(self.protocol), request).await;
-        self.process.stderr.catch_up();
+        if let Some(process) = &self.process {
+            process.stderr.catch_up();
+        }
         let ending = if answer.is_ok() { "Ok" } else { "an error" };
         ::log::debug!(
             "{}: {} ended in {ending} after {:.1?}",
@@ -98,7 +136,7 @@ impl Connection {
         match failure {
             Failure::Unimplemented => CallError::Unimplemented,
             Failure::Status(message) => CallError::Transport(message),
-            Failure::Broken(reason) => match self.process.exit_status().await {
+            Failure::Broken(reason) => match self.exit_status().await {
                 Some(status) => {
                     self.exited.set(true);
                     CallError::Exited(self.death(Some(status)))
@@ -126,29 +164,43 @@ impl Connection {
 
     /// Makes sure that a process that has hung up is gone, and tells how it ended.
     pub(crate) async fn bury(&self) -> Death {
-        let status = self.process.exit_status().await;
-        self.process.kill().await;
+        let status = self.exit_status().await;
+        if let Some(process) = &self.process {
+            process.kill().await;
+        }
         self.death(status)
     }
 
+    async fn exit_status(&self) -> Option<ExitStatus> {
+        self.process.as_ref()?.exit_status().await
+    }
+
     fn death(&self, status: Option<ExitStatus>) -> Death {
-        let panic = self.process.stderr.with_output(|output| output.panic());
+        let process = self.process.as_ref();
+        let panic = process.and_then(|it| it.stderr.with_output(|output| output.panic()));
         Death { status, panic }
     }
 
     /// Lets the plugin exit by itself, so that it can clean up, and kills it if it does not.
     pub(crate) async fn close(&self) {
+        let Some(process) = &self.process else {
+            return self.driver.abort();
+        };
         let shutdown = async {
             // The plugin hangs up in place of an answer.
             let _: Result<(), Failure> = self
                 .client
                 .unary("/plugin.GRPCController/Shutdown", &())
                 .await;
-            self.process.exit_status().await
+            process.exit_status().await
         };
         let _ = timeout(EXIT_GRACE, shutdown).await;
-        self.process.kill().await;
+        process.kill().await;
     }
+}
+
+fn unreachable(error: impl ToString) -> LaunchError {
+    LaunchError::Unreachable(error.to_string())
 }
 
 /// After its handshake, a plugin sends what it prints (not what it logs) to a stream, and blocks

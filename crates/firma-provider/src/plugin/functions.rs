@@ -114,7 +114,7 @@ impl Functions {
         let it = &*self.installed;
         let parts = (
             it.source.clone(),
-            it.executable.clone(),
+            it.program.clone(),
             it.checksum.clone(),
             it.settings.clone(),
         );
@@ -123,8 +123,8 @@ impl Functions {
         let (running, ended) = oneshot::channel();
         let serve = move || -> io::Result<()> {
             let _running: oneshot::Sender<()> = running;
-            let (source, executable, checksum, settings) = parts;
-            let mut installed = Installed::new(source, executable, settings);
+            let (source, program, checksum, settings) = parts;
+            let mut installed = Installed::new(source, program, settings);
             installed.checksum = checksum;
             let mut runtime = tokio::runtime::Builder::new_current_thread();
             runtime.enable_all().build()?.block_on(async {

@@ -25,6 +25,7 @@ mod session;
 mod spawn;
 mod stderr;
 mod succession;
+mod tenancy;
 mod transient;
 mod upgrade;
 mod wire;
@@ -32,4 +33,4 @@ mod write;
 
 pub(crate) use manual::sparse;
 pub(crate) use provider::Plugin;
-pub(crate) use session::Installed;
+pub(crate) use session::{Installed, Program};

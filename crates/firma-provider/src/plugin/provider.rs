@@ -250,6 +250,10 @@ impl Provider for Plugin {
         self.write(operation, request).await
     }
 
+    fn is_attached(&self) -> bool {
+        self.session.is_attached()
+    }
+
     fn tap_log(&self, tap: LogTap) {
         self.session.tap_log(tap);
     }

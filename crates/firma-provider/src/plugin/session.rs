@@ -13,33 +13,41 @@ use super::codec;
 use super::description::Description;
 use super::error::CallError;
 use super::succession::{Life, Succession};
+use super::tenancy::{Tenancy, Tenant};
 use super::wire::{
     ActionEvent, ApplyRequest, ApplyResponse, BlockRequest, Call, ConfigureRequest,
     DiagnosticsResponse, IdentitySchemasResponse, SchemaResponse, StopResponse,
 };
-use crate::{Complaint, Complaints, DebugLog, LogTap, PluginSettings};
+use crate::{Complaint, Complaints, DebugLog, LogTap, PluginSettings, Running};
+
+/// Where a provider's processes come from.
+#[derive(Clone)]
+pub(crate) enum Program {
+    /// Each is started from this executable.
+    File(PathBuf),
+    /// There is one, which is not firma's.
+    Running(Running),
+}
 
 /// An installed provider, which all of its configurations share.
 pub(crate) struct Installed {
     pub(super) source: ProviderSource,
-    pub(super) executable: PathBuf,
+    pub(super) program: Program,
     /// That of its package, if that was verified.
     pub(crate) checksum: Option<String>,
     pub(super) settings: PluginSettings,
     /// How many sessions it has had.
     pub(super) configurations: Cell<usize>,
     description: OnceCell<Description>,
+    tenancy: Tenancy,
 }
 
 impl Installed {
-    pub(crate) fn new(
-        source: ProviderSource,
-        executable: PathBuf,
-        settings: PluginSettings,
-    ) -> Self {
+    pub(crate) fn new(source: ProviderSource, program: Program, settings: PluginSettings) -> Self {
         Self {
             source,
-            executable,
+            program,
+            tenancy: Tenancy::default(),
             checksum: None,
             settings,
             configurations: Cell::new(0),
@@ -59,6 +67,8 @@ pub(crate) struct Session {
     processes: Succession,
     /// What the provider last accepted, for any process that takes over.
     configuration: RefCell<Option<ConfigureRequest>>,
+    /// Its hold on a process that is not firma's.
+    tenant: Cell<Option<Rc<Tenant>>>,
     /// Calls share this, but for one that is made again after a crash.
     turns: RwLock<()>,
     /// Whether the provider has been asked to stop.
@@ -96,6 +106,7 @@ impl Session {
             processes: Succession::new(installed.clone()),
             installed,
             configuration: RefCell::default(),
+            tenant: Cell::default(),
             turns: RwLock::default(),
             is_stopped: Cell::new(false),
         }
@@ -107,6 +118,10 @@ impl Session {
 
     pub(crate) fn source(&self) -> &ProviderSource {
         &self.installed.source
+    }
+
+    pub(crate) fn is_attached(&self) -> bool {
+        matches!(self.installed.program, Program::Running(_))
     }
 
     pub(crate) fn debug_log(&self) -> Option<&DebugLog> {
@@ -159,8 +174,18 @@ impl Session {
         &self,
         request: ConfigureRequest,
     ) -> Result<Complaints, Complaint> {
-        let response: DiagnosticsResponse = self.ask(Call::CONFIGURE, request.clone()).await?;
-        let complaints = codec::complaints(&response.diagnostics);
+        let send = || async {
+            let response: DiagnosticsResponse = self.ask(Call::CONFIGURE, request.clone()).await?;
+            Ok::<_, Complaint>(codec::complaints(&response.diagnostics))
+        };
+        let complaints = if self.is_attached() {
+            self.tenant.take();
+            let tenant = self.installed.tenancy.join(self.source(), &request)?;
+            self.tenant.set(Some(tenant.clone()));
+            tenant.answer.get_or_try_init(send).await?.clone()
+        } else {
+            send().await?
+        };
         if !complaints.has_errors() {
             self.configuration.replace(Some(request));
         }
@@ -199,10 +224,12 @@ impl Session {
     /// Ends the process. The next call starts one that is not configured.
     pub(crate) async fn reset(&self) {
         self.configuration.take();
+        self.tenant.take();
         self.processes.retire().await;
     }
 
     pub(crate) async fn close(&self) {
+        self.tenant.take();
         self.processes.close().await;
     }
 
@@ -264,12 +291,16 @@ impl Session {
     async fn describe(&self) -> Result<Description, Complaint> {
         let Installed {
             source,
-            executable,
+            program,
             checksum,
             settings,
             ..
         } = &*self.installed;
-        let entry = CacheEntry::locate(settings, executable, checksum.as_deref());
+        let entry = match program {
+            Program::File(path) => CacheEntry::locate(settings, path, checksum.as_deref()),
+            // Its author may have changed it since the last run.
+            Program::Running(_) => None,
+        };
         if let Some(Ok(description)) = entry
             .as_ref()
             .and_then(CacheEntry::read)

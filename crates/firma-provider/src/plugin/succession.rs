@@ -7,7 +7,8 @@ use std::rc::Rc;
 use tokio::sync::{Mutex, OnceCell};
 
 use super::connection::Connection;
-use super::session::Installed;
+use super::session::{Installed, Program};
+use crate::running::VARIABLE;
 use crate::{Complaint, Complaints, LogTap};
 
 /// How often a provider is started for one configuration in one run.
@@ -119,23 +120,35 @@ impl Succession {
     async fn start(&self) -> Result<Rc<Life>, Complaint> {
         let Installed {
             source,
-            executable,
+            program,
             settings,
             ..
         } = &*self.installed;
-        let (mut tap, (name, range)) = (self.tap.borrow().clone(), HEAP_GROWTH);
-        if settings.environment.raw(name).is_none() {
-            let growth = (range.end() / self.installed.configurations.get()).max(*range.start());
-            tap.environment.push((name.into(), growth.to_string()));
-        }
-        let opened = Connection::open(executable, settings, &tap).await;
-        let connection = opened.map_err(|error| {
-            let detail = format!(
-                "Provider {source} did not start from {}.\n\n{error}",
-                executable.display()
-            );
-            Complaint::error("Failed to start provider", detail)
-        })?;
+        let (mut settings, (name, range)) = (settings.clone(), HEAP_GROWTH);
+        let growth = (range.end() / self.installed.configurations.get()).max(*range.start());
+        settings.environment = settings.environment.or_variable(name, growth.to_string());
+        let settings = &settings;
+        let tap = self.tap.borrow().clone();
+        let connection = match program {
+            Program::File(path) => {
+                Connection::open(path, settings, &tap)
+                    .await
+                    .map_err(|error| {
+                        let path = path.display();
+                        let detail =
+                            format!("Provider {source} did not start from {path}.\n\n{error}");
+                        Complaint::error("Failed to start provider", detail)
+                    })?
+            }
+            Program::Running(it) => Connection::attach(it, settings).await.map_err(|error| {
+                let address = &it.address;
+                let detail = format!(
+                    "{VARIABLE} says that {source} runs at {address}.\n\n{error} Start the \
+                     provider and set the variable anew, or unset it."
+                );
+                Complaint::error("Failed to attach to provider", detail)
+            })?,
+        };
         self.starts.set(self.starts.get() + 1);
         Ok(Rc::new(Life {
             connection,

@@ -24,6 +24,7 @@ mod on_a_terminal;
 mod over_ssh;
 mod project;
 mod provisioning;
+mod reattaching;
 mod recovery;
 mod released;
 mod rounds;
