@@ -44,16 +44,18 @@ const SDK_LOG_LEVELS: [&str; 6] = [
 ];
 
 /// Settings for the plugins of some other program, which would change the handshake.
-const FOREIGN_SETTINGS: [&str; 3] = [
+const FOREIGN_SETTINGS: [&str; 4] = [
     "PLUGIN_CLIENT_CERT",
     "PLUGIN_MULTIPLEX_GRPC",
+    "PLUGIN_UNIX_SOCKET_DIR",
     "PLUGIN_UNIX_SOCKET_GROUP",
 ];
 
 pub(crate) struct Process {
     child: Mutex<Child>,
     pub(crate) stderr: Arc<Stderr>,
-    /// The private folder, for as long as the plugin needs it.
+    /// The private folder, if it needs one. That lasts as long as the plugin, whose programs inherit
+    /// the variable that names it and may start plugins of their own.
     folder: Mutex<Option<TempDir>>,
     drains: JoinSet<()>,
     _lifeline: Lifeline,
@@ -70,19 +72,16 @@ enum Scratch {
 
 impl Process {
     /// Starts a plugin and connects to it. Its socket is then unlinked, so nobody else can
-    /// connect, and nothing is left behind if firma is killed.
+    /// connect, and it is not left behind if firma is killed.
     pub(crate) async fn launch(
         path: &Path,
         settings: &PluginSettings,
         tap: &LogTap,
     ) -> Result<(Self, Protocol, UnixStream), LaunchError> {
         executable::check(path)?;
-        let (mut process, handshake, scratch) = Self::start_safely(path, settings, tap).await?;
+        let (process, handshake) = Self::start_safely(path, settings, tap).await?;
         let stream = UnixStream::connect(&handshake.socket).await;
         unlink_socket(&handshake.socket);
-        if scratch == Scratch::Shared {
-            process.folder.get_mut().take();
-        }
         match stream {
             Ok(stream) => Ok((process, handshake.protocol, stream)),
             Err(error) => {
@@ -97,7 +96,7 @@ impl Process {
         path: &Path,
         settings: &PluginSettings,
         tap: &LogTap,
-    ) -> Result<(Self, Handshake, Scratch), LaunchError> {
+    ) -> Result<(Self, Handshake), LaunchError> {
         let usable_temp = temp_dir_for_sockets(&settings.environment);
         let temp = usable_temp.unwrap_or(Path::new("/tmp"));
         match Self::start(path, temp, Scratch::Shared, settings, tap).await {
@@ -105,12 +104,11 @@ impl Process {
                 process.kill().await;
                 unlink_socket(&handshake.socket);
             }
-            Ok((process, handshake)) => return Ok((process, handshake, Scratch::Shared)),
+            Ok(started) => return Ok(started),
             Err(LaunchError::Exited { .. }) if usable_temp.is_none() => {}
             Err(error) => return Err(error),
         }
-        let (process, handshake) = Self::start(path, temp, Scratch::Private, settings, tap).await?;
-        Ok((process, handshake, Scratch::Private))
+        Self::start(path, temp, Scratch::Private, settings, tap).await
     }
 
     async fn start(
@@ -120,12 +118,14 @@ impl Process {
         settings: &PluginSettings,
         tap: &LogTap,
     ) -> Result<(Self, Handshake), LaunchError> {
-        let folder = tempfile::Builder::new()
-            .prefix("firma-")
-            .permissions(Permissions::from_mode(0o700))
-            .tempdir_in(temp)?;
+        // A killed run would leave a folder behind, so there is none where `TMPDIR` will do.
+        let suffices = |temp| scratch == Scratch::Shared && makes_private_files(temp);
+        let folder = match temp_dir_for_sockets(&settings.environment).is_some_and(suffices) {
+            true => None,
+            false => Some(private_folder(temp)?),
+        };
         let (stderr, stderr_end) = io::pipe()?;
-        let mut command = command(&settings.environment, path, folder.path(), scratch);
+        let mut command = command(&settings.environment, path, folder.as_ref(), scratch);
         let program = path.file_name().unwrap_or_default().to_string_lossy();
         let debug = (settings.debug_log.as_ref())
             .map(|it| it.inlet(&program, &settings.environment, &tap.environment));
@@ -145,7 +145,7 @@ impl Process {
         let mut process = Self {
             child: Mutex::new(child),
             stderr: stderr.clone(),
-            folder: Mutex::new(Some(folder)),
+            folder: Mutex::new(folder),
             drains: JoinSet::new(),
             _lifeline: lifeline,
         };
@@ -211,18 +211,42 @@ impl Process {
     }
 }
 
-fn command(environment: &Environment, path: &Path, folder: &Path, scratch: Scratch) -> Command {
+fn command(
+    environment: &Environment,
+    path: &Path,
+    folder: Option<&TempDir>,
+    scratch: Scratch,
+) -> Command {
     let mut command = Command::from(environment.command(path));
-    command
-        .envs(handshake::ENVIRONMENT)
-        .env("PLUGIN_UNIX_SOCKET_DIR", folder);
+    command.envs(handshake::ENVIRONMENT);
     for name in FOREIGN_SETTINGS {
         command.env_remove(name);
     }
-    if scratch == Scratch::Private {
-        command.env("TMPDIR", folder);
+    if let Some(folder) = folder {
+        command.env("PLUGIN_UNIX_SOCKET_DIR", folder.path());
+        if scratch == Scratch::Private {
+            command.env("TMPDIR", folder.path());
+        }
     }
     command
+}
+
+fn private_folder(temp: &Path) -> io::Result<TempDir> {
+    let mut builder = tempfile::Builder::new();
+    builder
+        .prefix("firma-")
+        .permissions(Permissions::from_mode(0o700))
+        .tempdir_in(temp)
+}
+
+/// Whether the umask keeps others from writing to a new file in `folder`, as connecting takes.
+fn makes_private_files(folder: &Path) -> bool {
+    let mut builder = tempfile::Builder::new();
+    let probe = builder
+        .permissions(Permissions::from_mode(0o622))
+        .tempfile_in(folder);
+    let about = probe.and_then(|it| it.as_file().metadata());
+    about.is_ok_and(|it| it.permissions().mode() & 0o022 == 0)
 }
 
 /// `TMPDIR`, unless no socket can be made there.

@@ -1,6 +1,7 @@
 //! When a plugin's process starts and ends, and what it leaves behind.
 
 use std::fs;
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 
@@ -68,21 +69,34 @@ async fn a_plugin_that_prints_a_lot_is_not_blocked() {
     configure(&*rig.start().await, "{}").await;
 }
 
+fn set_umask(mask: libc::mode_t) -> libc::mode_t {
+    // SAFETY: it touches no memory.
+    unsafe { libc::umask(mask) }
+}
+
+/// A program that the plugin runs makes the sockets of its own plugins in the same place.
 #[tokio::test]
-async fn the_socket_is_in_a_private_folder_that_is_removed() {
+async fn the_place_for_sockets_lasts_and_is_a_private_folder_under_a_loose_umask() {
     let null = executable("null", "3.3.0");
-    let rig = Rig::script(
-        "null",
-        &format!(
-            "ls -ld \"$PLUGIN_UNIX_SOCKET_DIR\" >listing; exec '{}'",
-            null.display()
-        ),
-    );
-    let provider = rig.start().await;
-    configure(&*provider, "{}").await;
-    let listing = fs::read_to_string(rig.folder.path().join("listing")).unwrap();
-    assert!(listing.starts_with("drwx------"), "{listing}");
-    assert!(!Path::new(listing.split_whitespace().last().unwrap()).exists());
+    let report = "printf %s \"$PLUGIN_UNIX_SOCKET_DIR\" >place";
+    for (mask, has_folder) in [(0o022, false), (0o002, true)] {
+        let usual = set_umask(mask);
+        let rig = Rig::script("null", &format!("{report}; exec '{}'", null.display()));
+        let provider = rig.start().await;
+        configure(&*provider, "{}").await;
+        set_umask(usual);
+        let place = fs::read_to_string(rig.folder.path().join("place")).unwrap();
+        assert_eq!((!place.is_empty(), rig.pids().len()), (has_folder, 1));
+        if has_folder {
+            let mode = fs::metadata(&place).unwrap().permissions().mode();
+            assert_eq!(
+                (mode & 0o777, fs::read_dir(&place).unwrap().count()),
+                (0o700, 0)
+            );
+            provider.close().await;
+            assert!(!Path::new(&place).exists());
+        }
+    }
 }
 
 #[tokio::test]
@@ -113,7 +127,7 @@ async fn an_old_plugin_whose_socket_others_could_reach_is_moved_to_the_private_f
 
 #[tokio::test]
 async fn a_plugin_has_the_folder_and_the_variables_of_the_environment_alone() {
-    let report = "echo $GIVEN $CARGO_PKG_NAME $GOGC ${PLUGIN_UNIX_SOCKET_DIR%/*} >seen";
+    let report = "echo $GIVEN $CARGO_PKG_NAME $GOGC $TMPDIR >seen";
     let null = executable("null", "3.3.0");
     let mut rig = Rig::script("null", &format!("{report}\nexec '{}'", null.display()));
     let temp = tempfile::tempdir_in("/tmp").unwrap();
@@ -190,6 +204,7 @@ async fn run() {
 #[cfg(target_os = "linux")]
 #[tokio::test]
 async fn a_killed_run_leaves_no_plugin_and_no_file() {
+    set_umask(0o022);
     let rig = Rig::real("null", "3.3.0");
     let temp = rig.folder.path().join("temp");
     let mut run = start_run(&rig, &temp).await;
