@@ -19,6 +19,7 @@ struct Contents {
     folder: PathBuf,
     variables: BTreeMap<OsString, OsString>,
     home: Option<PathBuf>,
+    user: Option<String>,
 }
 
 impl Environment {
@@ -32,6 +33,7 @@ impl Environment {
             folder: folder.into(),
             variables: (variables.map(|(name, value)| (name.into(), value.into()))).collect(),
             home: None,
+            user: None,
         }))
     }
 
@@ -45,6 +47,14 @@ impl Environment {
     pub fn or_variable(mut self, name: &str, value: impl Into<OsString>) -> Self {
         let variables = &mut Arc::make_mut(&mut self.0).variables;
         variables.entry(name.into()).or_insert(value.into());
+        self
+    }
+
+    /// With the name of the account, for when no variable gives it.
+    pub fn or_user(mut self, account: impl FnOnce() -> String) -> Self {
+        if self.user().is_none() {
+            Arc::make_mut(&mut self.0).user = Some(account());
+        }
         self
     }
 
@@ -91,6 +101,12 @@ impl Environment {
     pub fn home(&self) -> Option<&Path> {
         let named = self.variable_os("HOME").map(Path::new);
         named.or(self.0.home.as_deref())
+    }
+
+    /// The user's name.
+    pub fn user(&self) -> Option<&str> {
+        let named = self.variable("USER").or(self.variable("LOGNAME"));
+        named.or(self.0.user.as_deref())
     }
 
     /// The folder for temporary files.

@@ -44,9 +44,7 @@ struct Process {
 impl LockInfo {
     /// Describes this process, about to lock the state at `path` for the user of `environment`.
     pub fn new(environment: &Environment, operation: &str, path: String) -> Self {
-        let user = environment
-            .variable("USER")
-            .or(environment.variable("LOGNAME"));
+        let user = environment.user();
         let host = gethostname::gethostname();
         Self {
             id: uuid::Uuid::new_v4().to_string(),

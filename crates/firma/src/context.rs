@@ -48,7 +48,10 @@ impl Context {
         };
         let original_dir = env::current_dir().map_err(unusable)?;
         let environment = Environment::new(dir.canonicalize().map_err(unusable)?, env::vars_os());
-        let locations = Locations::new(&environment.or_home(env::home_dir()), &original_dir);
+        let environment = environment
+            .or_home(env::home_dir())
+            .or_user(crate::account::name);
+        let locations = Locations::new(&environment, &original_dir);
         let mut folder = Folder::with_locations(locations);
         env::set_current_dir(dir).map_err(unusable)?;
         folder.original_dir = original_dir;

@@ -7,6 +7,7 @@
     reason = "a program has its own environment"
 )]
 
+mod account;
 mod arguments;
 mod commands;
 mod completion;

@@ -49,10 +49,7 @@ impl Server {
         }
         let mut take = |name: &str, default: &str| given.remove(name).unwrap_or(default.into());
         let (host, port) = (take("host", "localhost"), take("port", "5432"));
-        let account = environment
-            .variable("USER")
-            .or(environment.variable("LOGNAME"));
-        let user = take("user", account.unwrap_or_default());
+        let user = take("user", environment.user().unwrap_or_default());
         let database = take("dbname", &user);
         let (password, file) = (take("password", ""), take("passfile", ""));
         let timeout = take("connect_timeout", "30").parse();

@@ -118,3 +118,19 @@ locals { file = "${lower(var.stage)}.tfstate" }
     }
     insta::assert_snapshot!(project.transcript());
 }
+
+#[test]
+fn a_lock_names_its_holder_though_no_variable_does() {
+    let project = Project::new(
+        r#"resource "terraform_data" "a" {
+          provisioner "local-exec" {
+            command = "PATH=/usr/bin:/bin; cp .terraform.tfstate.lock.info seen; id -un >name || true"
+          }
+        }"#,
+    );
+    project.succeed("apply -auto-approve");
+    let [seen, name] = ["seen", "name"].map(|it| fs::read_to_string(project.path(it)).unwrap());
+    let info: serde_json::Value = serde_json::from_str(&seen).unwrap();
+    let user = info["Who"].as_str().unwrap().split('@').next();
+    assert_eq!(user, Some(name.trim()));
+}
