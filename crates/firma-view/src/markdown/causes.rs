@@ -42,11 +42,21 @@ pub(super) fn of(change: &Change) -> Vec<String> {
     causes
 }
 
-/// Of a remark, all from its first address or key to its last one becomes code.
+/// Of a remark, all from its first address, key or setting to its last one becomes code.
 fn remark(text: &str) -> String {
     let is_special = |it: char| !it.is_ascii_alphabetic() && !" -".contains(it);
     let Some((first, last)) = text.find(is_special).zip(text.rfind(is_special)) else {
         return text.to_owned();
+    };
+    // An operator takes the words on both of its sides along.
+    let first = text[..first]
+        .strip_suffix(' ')
+        .filter(|_| text[first..].starts_with("= "))
+        .map_or(first, str::len);
+    let last = if text[last..].starts_with("= ") {
+        last + 2
+    } else {
+        last
     };
     let start = text[..first].rfind(' ').map_or(0, |it| it + 1);
     let end = text[last..].find(' ').map_or(text.len(), |it| last + it);
@@ -109,4 +119,21 @@ pub(super) fn changed_attributes(change: &Change) -> Option<String> {
         names.push(format!("and {more} more"));
     }
     (!names.is_empty()).then(|| names.join(", "))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn code_in_a_remark_is_quoted_whole() {
+        for marked in [
+            "`destroy = false` is set in the configuration",
+            "because `a.b` is not in configuration",
+            r#"moved from `a.b["x = y"]`"#,
+            "left over from a partially-failed replacement of this instance",
+        ] {
+            assert_eq!(remark(&marked.replace('`', "")), marked);
+        }
+    }
 }
