@@ -2,6 +2,7 @@
 
 use std::io;
 
+use firma_syntax::Diagnostic;
 use firma_value::Type;
 use firma_value::schema::{Attribute, Block};
 
@@ -14,6 +15,7 @@ const OTHERS: &[&str] = &[
     "cloud",
     "consul",
     "cos",
+    "inmem",
     "kubernetes",
     "oci",
     "oss",
@@ -55,6 +57,21 @@ pub(crate) fn named(name: &str) -> Result<&'static Kind, String> {
         ),
         false => format!("There is no backend of type {name:?}. firma has {ours}."),
     })
+}
+
+pub(crate) fn of_block(block: &firma_config::Backend) -> Result<&'static Kind, Diagnostic> {
+    let unsupported =
+        |reason| Diagnostic::error("Unsupported backend type", reason).at(&block.span);
+    named(&block.type_name).map_err(unsupported)
+}
+
+/// Fails if no engine has the type of `block`. This is for commands that open no backend, and so
+/// can work beside one that firma lacks.
+pub fn check_type(block: &firma_config::Backend) -> Result<(), Diagnostic> {
+    match OTHERS.contains(&&*block.type_name) {
+        true => Ok(()),
+        false => of_block(block).map(drop),
+    }
 }
 
 pub(crate) type Attributes = Vec<(&'static str, Attribute)>;

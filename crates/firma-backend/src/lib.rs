@@ -19,6 +19,7 @@ mod s3;
 mod settings;
 
 pub use backend::{Backend, DEFAULT_WORKSPACE, check_workspace_name};
+pub use kind::check_type;
 pub use outputs::RemoteOutputs;
 pub use place::{Opened, Place, Tell};
 pub use record::Record;

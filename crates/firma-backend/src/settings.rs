@@ -51,10 +51,7 @@ impl Settings {
         block: &firma_config::Backend,
         computed: &Computed,
     ) -> Result<Self, Diagnostics> {
-        let kind = kind::named(&block.type_name).map_err(|reason| {
-            Diagnostic::error("Unsupported backend type", reason).at(&block.span)
-        })?;
-        let mut settings = Self::unset(kind);
+        let mut settings = Self::unset(kind::of_block(block)?);
         settings.set_body(&block.body, computed)?;
         Ok(settings)
     }

@@ -50,6 +50,7 @@ pub(super) async fn run(
     diagnostics: &mut Diagnostics,
 ) -> Option<Vec<ProviderSource>> {
     if !options.initializes_backend {
+        diagnostics.take(root.backend.iter().try_for_each(firma_backend::check_type))?;
         return Some(Vec::new());
     }
     let terminal = &context.terminal;

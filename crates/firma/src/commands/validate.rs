@@ -56,6 +56,12 @@ async fn check(
 ) -> Option<()> {
     let root = context.load(&arguments.variables, diagnostics)?.config;
     diagnostics.extend(firma_install::override_warning(&context.folder.locations));
+    diagnostics.take(
+        root.module
+            .backend
+            .iter()
+            .try_for_each(firma_backend::check_type),
+    );
     let mut modules = BTreeMap::from([(root.module.dir.clone(), root)]);
     if !arguments.no_tests {
         let found = arguments

@@ -134,3 +134,17 @@ fn a_lock_names_its_holder_though_no_variable_does() {
     let user = info["Who"].as_str().unwrap().split('@').next();
     assert_eq!(user, Some(name.trim()));
 }
+
+#[test]
+fn a_type_that_no_engine_has_is_an_error_though_no_backend_is_opened() {
+    for line in ["init -backend=false", "validate"] {
+        Project::new(&backend("").replace("local", "oss")).succeed(line);
+        let project = Project::new(&backend("").replace("local", "s33"));
+        let ended = project.start(line).wait();
+        assert_eq!(ended.code, Some(1), "{line}");
+        assert!(
+            ended.stderr.contains("no backend of type \"s33\""),
+            "{ended:?}"
+        );
+    }
+}
