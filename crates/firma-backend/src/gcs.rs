@@ -52,6 +52,14 @@ struct Object {
     is_secret: bool,
 }
 
+/// Terraform's manual gives the endpoint as `/storage/v1/b`, with the first segment of each request.
+fn api_root(endpoint: &str) -> io::Result<Url> {
+    let mut url = parse_url(endpoint, "storage_custom_endpoint")?;
+    let path = url.path().trim_end_matches('/').to_owned();
+    url.set_path(path.strip_suffix("/b").unwrap_or(&path));
+    Ok(url)
+}
+
 impl Gcs {
     fn new(arguments: Arguments<'_>) -> io::Result<Self> {
         let environment = arguments.environment;
@@ -94,7 +102,7 @@ impl Gcs {
                 .is_none()
                 .then(|| Credentials::find(config, environment)))
             .transpose()?,
-            endpoint: parse_url(&endpoint, "storage_custom_endpoint")?,
+            endpoint: api_root(&endpoint)?,
             bucket: arguments.required("bucket")?,
             prefix: clean_path(&[&arguments.text("prefix").unwrap_or_default()]),
             customer_key: own.transpose()?,
@@ -319,6 +327,19 @@ impl Slot for GcsSlot {
         match holder.id.parse::<u64>() {
             Ok(1..) => (self.gcs).delete(&self.lock, &[("ifGenerationMatch", &holder.id)]),
             _ => Ok(false),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_endpoint_may_end_before_or_after_the_segment_for_buckets() {
+        for ending in ["", "/", "/b", "/b/"] {
+            let url = api_root(&format!("http://127.0.0.1/storage/v1{ending}")).unwrap();
+            assert_eq!(url.path(), "/storage/v1", "{ending}");
         }
     }
 }
