@@ -26,7 +26,18 @@ pub(crate) const KIND: Kind = Kind {
     name: "s3",
     schema: settings::schema,
     names_state: "key",
-    of_opentofu: &["state_tags", "lock_tags"],
+    of_opentofu: &[
+        "state_tags",
+        "lock_tags",
+        "role_arn",
+        "session_name",
+        "external_id",
+        "assume_role_duration_seconds",
+        "assume_role_policy",
+        "assume_role_policy_arns",
+        "assume_role_tags",
+        "assume_role_transitive_tag_keys",
+    ],
     prepare: |arguments| Ok(Holder::Remote(Arc::new(settings::read(arguments)?))),
 };
 

@@ -7,8 +7,8 @@ use std::time::Duration;
 use firma_cloud::aws::{Config, Keys, Policy, Role, Session, Tag, WebIdentity};
 use firma_cloud::encode;
 use firma_http::Options;
-use firma_value::Type;
 use firma_value::schema::{Attribute, Block, NestedType, Nesting};
+use firma_value::{Type, Value};
 
 use super::{Bucket, DEFAULT_PREFIX, S3, Table};
 use crate::arguments::{Arguments, either, url_path, wrong};
@@ -25,6 +25,19 @@ const SWITCHES: &str = "encrypt use_lockfile use_path_style force_path_style ins
     skip_metadata_api_check skip_region_validation skip_s3_checksum";
 const SETS: &str =
     "allowed_account_ids forbidden_account_ids shared_config_files shared_credentials_files";
+
+/// The terms of a role as they were before `assume_role`, each with its name in that. OpenTofu
+/// still takes them.
+const FLAT_ROLE: [(&str, &str); 8] = [
+    ("role_arn", "role_arn"),
+    ("session_name", "session_name"),
+    ("external_id", "external_id"),
+    ("assume_role_duration_seconds", "duration"),
+    ("assume_role_policy", "policy"),
+    ("assume_role_policy_arns", "policy_arns"),
+    ("assume_role_tags", "tags"),
+    ("assume_role_transitive_tag_keys", "transitive_tag_keys"),
+];
 
 pub(super) fn schema() -> Block {
     let set = || Type::set(Type::String);
@@ -48,8 +61,19 @@ pub(super) fn schema() -> Block {
         optional(Type::String, STRINGS),
         optional(Type::Bool, SWITCHES),
         optional(set(), SETS),
-        optional(Type::Number, "max_retries"),
-        optional(Type::map(Type::String), "state_tags lock_tags"),
+        optional(Type::Number, "max_retries assume_role_duration_seconds"),
+        optional(
+            Type::map(Type::String),
+            "state_tags lock_tags assume_role_tags",
+        ),
+        optional(
+            Type::String,
+            "role_arn session_name external_id assume_role_policy",
+        ),
+        optional(
+            set(),
+            "assume_role_policy_arns assume_role_transitive_tag_keys",
+        ),
         nested(
             "endpoints",
             block([optional(Type::String, "dynamodb iam s3 sso sts")]),
@@ -180,7 +204,7 @@ fn config(arguments: Arguments<'_>) -> io::Result<Config> {
             .nested("assume_role_with_web_identity")
             .map(web_identity))
         .transpose()?,
-        role: arguments.nested("assume_role").map(role).transpose()?,
+        role: last_role(arguments)?,
         fips: arguments.switch("use_fips_endpoint"),
         dual_stack: arguments.switch("use_dualstack_endpoint"),
         skip_metadata: arguments.switch("skip_metadata_api_check"),
@@ -219,6 +243,37 @@ fn options(arguments: Arguments<'_>) -> io::Result<Options> {
     options.https_proxy = (arguments.text("https_proxy")).or(arguments.text("http_proxy"));
     options.no_proxy = arguments.text("no_proxy");
     Ok(options)
+}
+
+/// The role of `assume_role`, or of the flat arguments.
+fn last_role(arguments: Arguments<'_>) -> io::Result<Option<Role>> {
+    let given = FLAT_ROLE.into_iter().filter_map(|(flat, nested)| {
+        let value = arguments.values.get(flat)?;
+        (!value.is_null() && value.as_str() != Some("")).then_some((flat, nested, value))
+    });
+    let given: Vec<_> = given.collect();
+    match (arguments.nested("assume_role"), given.first()) {
+        (Some(_), Some((flat, ..))) => {
+            Err(wrong(format!("assume_role and {flat} exclude each other")))
+        }
+        (Some(nested), None) => role(nested).map(Some),
+        // As in OpenTofu, the other terms mean nothing by themselves.
+        (None, _) if arguments.text("role_arn").is_none() => Ok(None),
+        (None, _) => {
+            let terms = given
+                .iter()
+                .map(|(_, name, value)| match value.as_number() {
+                    Some(seconds) => (*name, Value::string(format!("{seconds}s"))),
+                    None => (*name, (*value).clone()),
+                });
+            let values = &Value::object(terms);
+            role(Arguments {
+                values,
+                ..arguments
+            })
+            .map(Some)
+        }
+    }
 }
 
 fn role(arguments: Arguments<'_>) -> io::Result<Role> {

@@ -6,3 +6,4 @@ mod internet;
 mod modules;
 mod providers;
 mod publishing;
+mod s3_backend;
