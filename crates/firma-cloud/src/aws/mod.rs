@@ -1,6 +1,7 @@
 //! Amazon Web Services.
 
 mod chain;
+mod clock;
 mod connector;
 mod endpoint;
 mod profile;
@@ -15,7 +16,9 @@ use std::{io, thread};
 use aws_credential_types::Credentials;
 use firma_environment::Environment;
 use firma_http::{Client, Options, Request, Response, Url};
+use jiff::Timestamp;
 
+use self::clock::{Clock, is_refusal};
 use self::connector::Connector;
 use self::profile::Profiles;
 use crate::lent::LentClient;
@@ -105,6 +108,7 @@ pub struct Session {
     region: String,
     client: Client,
     keys: Renewable<Credentials>,
+    clock: Clock,
 }
 
 impl Session {
@@ -123,6 +127,7 @@ impl Session {
             environment: environment.clone(),
             client: Client::new(config.http.clone(), environment).map_err(io::Error::other)?,
             keys: Renewable::new(),
+            clock: Clock::default(),
             config,
             profiles,
             region,
@@ -139,21 +144,34 @@ impl Session {
         self.endpoint_in(service, &self.region)
     }
 
-    /// Its client, which trusts `AWS_CA_BUNDLE`.
-    pub fn client(&self) -> &Client {
-        &self.client
-    }
-
     /// Adds the headers that prove who sends `request`. Nothing may be added afterwards.
-    pub fn sign(&self, service: &str, request: Request) -> io::Result<Request> {
-        signature::sign(request, self.keys()?, &self.region, service)
+    fn sign(&self, service: &str, request: Request) -> io::Result<Request> {
+        let (keys, time) = (self.keys()?, self.clock.now().into());
+        signature::sign(request, keys, time, &self.region, service)
             .map_err(|error| io::Error::other(format!("the request cannot be signed: {error}")))
     }
 
     /// Signs `request` and sends it, again if the service asks for patience.
     pub fn send(&self, service: &str, request: Request) -> io::Result<Response> {
         let retries = self.config.http.retry.retries;
-        persist(&self.client, retries, &self.sign(service, request)?)
+        self.send_by(service, request, |client, it| persist(client, retries, &it))
+    }
+
+    /// Signs `request` and has `send` send it, with a client that trusts `AWS_CA_BUNDLE`. If this
+    /// machine's clock turns out to be wrong, that is done once more by the server's.
+    pub fn send_by(
+        &self,
+        service: &str,
+        request: Request,
+        send: impl Fn(&Client, Request) -> io::Result<Response>,
+    ) -> io::Result<Response> {
+        let attempt = || {
+            let response = send(&self.client, self.sign(service, request.clone())?)?;
+            self.clock.heed(&response);
+            Ok(response)
+        };
+        self.clock
+            .correcting(attempt, |it| it.as_ref().is_ok_and(is_refusal))
     }
 
     fn variable(&self, name: &str) -> Option<String> {
@@ -163,14 +181,17 @@ impl Session {
     fn keys(&self) -> Found {
         self.keys.get(|| {
             let value = self.find_keys()?;
-            let until = value.expiry().and_then(|it| it.try_into().ok());
+            let until = value.expiry().and_then(|it| Timestamp::try_from(it).ok());
+            let until = until.map(|it| it.checked_sub(self.clock.skew()).unwrap_or(it));
             Ok(Expiring { value, until })
         })
     }
 
     fn connector(&self) -> Connector {
         let (client, retries) = (self.client.clone(), self.config.http.retry.retries);
-        Connector::new(LentClient::new(move |it| persist(&client, retries, &it)))
+        let clock = self.clock.clone();
+        let send = move |request| persist(&client, retries, &request).inspect(|it| clock.heed(it));
+        Connector::new(LentClient::new(send))
     }
 }
 

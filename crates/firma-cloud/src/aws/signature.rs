@@ -14,6 +14,7 @@ use firma_http::Request;
 pub(super) fn sign(
     mut request: Request,
     keys: Credentials,
+    time: SystemTime,
     region: &str,
     service: &str,
 ) -> Result<Request, Box<dyn Error>> {
@@ -28,7 +29,7 @@ pub(super) fn sign(
         .identity(&identity)
         .region(region)
         .name(service)
-        .time(SystemTime::now())
+        .time(time)
         .settings(settings)
         .build()?;
     let headers = request.headers.iter().map(|it| (&*it.0, &*it.1));

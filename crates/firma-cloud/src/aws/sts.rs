@@ -7,6 +7,7 @@ use aws_config::identity::IdentityCache;
 use aws_config::{BehaviorVersion, Region};
 use aws_credential_types::Credentials;
 use aws_sdk_sts::{Client, Config, types};
+use aws_smithy_async::time::StaticTimeSource;
 use jiff::Timestamp;
 
 use super::connector::cause;
@@ -22,7 +23,10 @@ impl Session {
 
     pub(super) fn assume(&self, role: &Role, keys: Credentials) -> Found {
         let named = role.clone().role_session_name(session_name(role));
-        let answer = self.ask(Some(keys), async |sts| named.send_with(&sts).await);
+        let answer = self.ask(Some(keys), |sts| {
+            let named = named.clone();
+            async move { named.send_with(&sts).await }
+        });
         keys_in(role, answer.map(|it| it.credentials))
     }
 
@@ -38,13 +42,22 @@ impl Session {
                 .set_duration_seconds(*role.get_duration_seconds())
                 .set_policy(role.get_policy().clone())
                 .set_policy_arns(role.get_policy_arns().clone())
-                .web_identity_token(token)
+                .web_identity_token(&token)
                 .send()
         });
         keys_in(role, answer.map(|it| it.credentials))
     }
 
     fn ask<T: Send, E: Error, F: Future<Output = Result<T, E>> + Send>(
+        &self,
+        keys: Option<Credentials>,
+        question: impl Fn(Client) -> F,
+    ) -> io::Result<T> {
+        let attempt = || self.ask_once(keys.clone(), &question);
+        self.clock.correcting(attempt, Result::is_err)
+    }
+
+    fn ask_once<T: Send, E: Error, F: Future<Output = Result<T, E>> + Send>(
         &self,
         keys: Option<Credentials>,
         question: impl FnOnce(Client) -> F,
@@ -55,6 +68,7 @@ impl Session {
             .behavior_version(BehaviorVersion::latest())
             .region(Region::new(region.clone()))
             .endpoint_url(self.endpoint_in("sts", region)?)
+            .time_source(StaticTimeSource::new(self.clock.now().into()))
             .identity_cache(IdentityCache::no_cache())
             .http_client(connector.clone());
         if let Some(keys) = keys {

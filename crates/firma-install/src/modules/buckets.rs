@@ -4,7 +4,7 @@ use std::path::{Component, Path};
 use std::{fs, io};
 
 use firma_cloud::{aws, encode, google, json, parse_url, refusal, xml_texts};
-use firma_http::{Client, Request, Url};
+use firma_http::{Client, Request, Response, Url};
 use percent_encoding::percent_decode_str;
 
 use super::address::Address;
@@ -162,8 +162,8 @@ impl<'a> Stored<'a> {
     fn page(&self, prefix: &str, token: Option<&str>) -> io::Result<(Vec<String>, Option<String>)> {
         let prefix = ("prefix", Some(prefix));
         let send = |query: &[_]| {
-            let (client, request) = self.request("", query)?;
-            client.send(&request).map_err(io::Error::other)
+            let send = |client: &Client, it: Request| client.send(&it).map_err(io::Error::other);
+            self.send(self.request("", query), send)
         };
         if let Service::Google(..) = self.service {
             let page = json(&send(&[prefix, ("pageToken", token)])?)?;
@@ -187,41 +187,49 @@ impl<'a> Stored<'a> {
     }
 
     fn download(&self, name: &str, version: Option<&str>, path: &Path) -> io::Result<()> {
-        let (client, request) = match self.service {
+        let request = match self.service {
             Service::S3(_) => {
                 let key: Vec<String> = name.split('/').map(encode).collect();
-                self.request(&key.join("/"), &[("versionId", version)])?
+                self.request(&key.join("/"), &[("versionId", version)])
             }
             Service::Google(..) => {
                 let query = [("alt", Some("media")), ("generation", version)];
-                self.request(&format!("/{}", encode(name)), &query)?
+                self.request(&format!("/{}", encode(name)), &query)
             }
         };
         let Fetcher { name, tell, .. } = self.fetcher;
-        let response = remote::save(client, request, path, name, *tell);
-        match response.map_err(io::Error::other)? {
+        let save = |client: &Client, request: Request| {
+            remote::save(client, request, path, name, *tell).map_err(io::Error::other)
+        };
+        match self.send(request, save)? {
             response if response.is_success() => Ok(()),
             response => Err(refusal(&response)),
         }
     }
 
-    fn request(
-        &self,
-        path: &str,
-        query: &[(&str, Option<&str>)],
-    ) -> io::Result<(&Client, Request)> {
+    fn request(&self, path: &str, query: &[(&str, Option<&str>)]) -> Request {
         let pair =
             |(name, value): &(&str, Option<&str>)| Some(format!("{name}={}", encode((*value)?)));
         let query = query.iter().filter_map(pair).collect::<Vec<_>>().join("&");
         let mut url = self.base.clone();
         url.set_path(&format!("{}{path}", self.base.path()));
         url.set_query(Some(query.as_str()).filter(|it| !it.is_empty()));
-        let request = Request::get(url);
-        Ok(match &self.service {
-            Service::S3(session) => (session.client(), session.sign("s3", request)?),
-            Service::Google(client, Some(credentials)) => (client, credentials.authorize(request)?),
-            Service::Google(client, None) => (client, request),
-        })
+        Request::get(url)
+    }
+
+    /// Adds the proof of who asks, and has `send` send the request.
+    fn send(
+        &self,
+        request: Request,
+        send: impl Fn(&Client, Request) -> io::Result<Response>,
+    ) -> io::Result<Response> {
+        match &self.service {
+            Service::S3(session) => session.send_by("s3", request, send),
+            Service::Google(client, Some(credentials)) => {
+                send(client, credentials.authorize(request)?)
+            }
+            Service::Google(client, None) => send(client, request),
+        }
     }
 }
 

@@ -1,6 +1,6 @@
 //! How `init` gets into a bucket. `./test backends` has the servers that keep states.
 
-use super::internet::{Internet, Reply};
+use super::internet::{Internet, Reply, Seen};
 use super::providers::assert_fails;
 use crate::project::Project;
 
@@ -78,5 +78,29 @@ fn a_role_may_be_given_by_opentofus_flat_arguments() {
         &project,
         "init",
         "assume_role and role_arn exclude each other",
+    );
+}
+
+#[test]
+fn a_request_that_is_refused_for_its_time_is_signed_again_by_the_servers_clock() {
+    let dated = |code| refusal(403, code).header("Date", "Sat, 01 Jun 2080 12:00:00 GMT");
+    let is_corrected = |it: &Seen| it.authorization.as_ref().unwrap().contains("/20800601/");
+    let state = format!("{BUCKET}/k");
+    for (more, url) in [("", state.as_str()), (ROLE, STS)] {
+        let (internet, project) = with_bucket(more);
+        internet.serve_once(url, dated("RequestTimeTooSkewed"));
+        project.succeed("init");
+        let seen = internet.seen();
+        let refused = seen.iter().position(|it| it.url == url).unwrap();
+        assert_eq!(seen[refused + 1].url, url);
+        assert!(seen[refused + 1..].iter().all(is_corrected), "{seen:?}");
+    }
+
+    let (internet, project) = with_bucket("");
+    internet.serve(&state, dated("AccessDenied"));
+    assert_fails(&project, "init", "AccessDenied");
+    assert_eq!(
+        internet.seen().iter().filter(|it| it.url == state).count(),
+        2
     );
 }
