@@ -8,6 +8,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use firma_backend::{Place, Record, Settings};
+use firma_config::address::ProviderSource;
 use firma_config::inputs::Input;
 use firma_config::{Config, Entry, Files, Packages};
 use firma_install::{Event, Locations, Options, Requirements};
@@ -44,7 +45,9 @@ pub(crate) fn uncopied(error: io::Error) -> Diagnostic {
 pub(crate) fn stand_in(real: &Folder, shadow: &Shadow, copies: bool) -> io::Result<Folder> {
     let here = &real.locations.working_dir;
     let working_dir = shadow.open(here)?;
-    shadow.copy_file(&here.join(LOCK_FILE))?;
+    for name in [LOCK_FILE, firma_install::OWN_LOCK_FILE] {
+        shadow.copy_file(&here.join(name))?;
+    }
     let data_dir = match real.locations.data_dir.canonicalize() {
         Ok(data_dir) => {
             shadow.open_down(&data_dir.join("providers"), PROVIDER_LEVELS)?;
@@ -305,13 +308,24 @@ impl Examination<'_> {
             let mut entries = after.keys().filter(|it| it.canonical() == *source);
             let standing = match locked.keys().any(|it| it.canonical() == *source) {
                 true if entries.all(|it| locked.contains_key(it)) => "locked",
-                true => "locked; init would add the other registry's build to the lock file",
+                true => "locked, but only for the other registry's build",
                 false => "not locked",
             };
             format!("{} {} ({standing})", source.short(), installed.version)
         });
         self.reporter
             .section("Providers", &lines.collect::<Vec<_>>());
+        let is_locked =
+            |name: &ProviderSource| locked.keys().any(|it| it.canonical() == name.canonical());
+        if after
+            .keys()
+            .any(|it| is_locked(it) && !locked.contains_key(it))
+        {
+            let warning = "Until firma's builds are locked too, \"init -lockfile=readonly\" and a \
+                           plan with no init will stop.";
+            let lines = [warning, firma_install::OTHER_BUILD_REMEDIES].map(String::from);
+            self.reporter.section("Lock file", &lines);
+        }
         Some(plugins)
     }
 }

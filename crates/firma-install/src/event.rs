@@ -28,6 +28,8 @@ pub enum Event {
     LockFileCreated,
     /// The lock file was changed.
     LockFileUpdated,
+    /// firma's own lock file was written or removed.
+    OwnLockFileChanged,
     /// A module's package is being downloaded.
     Downloading {
         /// The names of the calls that lead to the module, joined by dots.

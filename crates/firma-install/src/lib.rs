@@ -21,6 +21,7 @@ pub use locations::Locations;
 pub use login::{Account, Authorization, Login, TokenPage};
 pub use modules::{InstalledModules, Load, copy_module, install_modules, redact_source};
 pub use providers::{
-    Installed, LockOptions, MirrorOptions, Options, Platform, Requirements, install_providers,
-    installed_providers, lock_providers, locked_providers, mirror_providers, override_warning,
+    Installed, LockOptions, MirrorOptions, OTHER_BUILD_REMEDIES, OWN_LOCK_FILE, Options, Platform,
+    Requirements, install_providers, installed_providers, lock_providers, locked_providers,
+    mirror_providers, override_warning, pins_as_text,
 };

@@ -38,6 +38,12 @@ impl<'a> Downloads<'a> {
                 self.terminal
                     .announce("dependencies_lock_changes_info", text);
             }
+            Event::OwnLockFileChanged => {
+                let text = "\nThe file .firma.lock.hcl, for checksums that .terraform.lock.hcl lacks, has \
+                            changed. Review it, and commit it.";
+                self.terminal
+                    .announce("dependencies_lock_changes_info", text);
+            }
             step => self.screen.suspend(|| {
                 self.terminal.print(&describe(&step).unwrap_or_default());
                 self.terminal.flush();
@@ -116,7 +122,10 @@ fn describe(event: &Event) -> Option<String> {
             None => format!("Downloading {package} for {key}..."),
         },
         Event::Module { key, dir } => format!("- {key} in {dir}"),
-        Event::Transfer(..) | Event::LockFileCreated | Event::LockFileUpdated => return None,
+        Event::Transfer(..)
+        | Event::LockFileCreated
+        | Event::LockFileUpdated
+        | Event::OwnLockFileChanged => return None,
     };
     Some(line + "\n")
 }

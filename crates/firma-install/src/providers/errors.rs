@@ -92,36 +92,35 @@ pub(super) fn not_installable(offer: &Offer, reason: &dyn Display) -> Diagnostic
     Diagnostic::error("Failed to install provider", detail)
 }
 
-pub(super) fn wrong_checksum(offer: &Offer, checksum: &str) -> Diagnostic {
-    let reason = format!("its checksum, {checksum}, is not among those in {LOCK_FILE}");
+pub(super) fn wrong_checksum(offer: &Offer, checksum: &str, file: &str) -> Diagnostic {
+    let reason = format!("its checksum, {checksum}, is not among those in {file}");
     not_installable(offer, &reason).hint(
         "The package was changed, or the lock file was made for another platform or build. If you \
          trust the package, add its checksum with \"firma providers lock\".",
     )
 }
 
-pub(super) fn other_build_while_readonly(offer: &Offer) -> Diagnostic {
-    let detail = format!(
-        "{LOCK_FILE} is read-only, and has no entry for the build of {} from {}.",
-        offer.source.canonical().short(),
-        offer.origin
-    );
-    Diagnostic::error("Provider dependency changes detected", detail).hint(
-        "Run \"firma init\" without -lockfile=readonly, and commit the file. Or set \
-         FIRMA_REGISTRY=registry.terraform.io to download the builds that Terraform locked.",
-    )
-}
+/// The ways on where Terraform's build of a provider is locked, and firma would get OpenTofu's.
+pub const OTHER_BUILD_REMEDIES: &str = "Run a plain \"firma init\" once, and commit what it writes: \
+    beside a lock file of Terraform's, that is only .firma.lock.hcl. Or use the builds that are \
+    locked, from a mirror or, where HashiCorp's terms allow it, with \
+    FIRMA_REGISTRY=registry.terraform.io.";
 
-pub(super) fn other_build_unasked(offer: &Offer) -> Diagnostic {
+/// One error for all the `builds` that are not locked, if there are any.
+pub(super) fn other_builds(builds: &[String], is_readonly: bool) -> Option<Diagnostic> {
+    let (summary, reason) = match is_readonly {
+        true => (
+            "Provider dependency changes detected",
+            "-lockfile=readonly forbids adding one",
+        ),
+        false => ("Inconsistent dependency lock file", "only init may add one"),
+    };
     let detail = format!(
-        "{LOCK_FILE} has no entry for the build of {} from {}.",
-        offer.source.canonical().short(),
-        offer.origin
+        "{LOCK_FILE} has no entry for the build of {}, and {reason}. The public registries build \
+         these providers separately, so their checksums differ.",
+        list(builds)?
     );
-    Diagnostic::error("Inconsistent dependency lock file", detail).hint(
-        "Run \"firma init\" to add one. To download the builds that Terraform locked instead, set \
-         FIRMA_REGISTRY=registry.terraform.io.",
-    )
+    Some(Diagnostic::error(summary, detail).hint(OTHER_BUILD_REMEDIES))
 }
 
 pub(super) fn checksum_not_recorded(source: &ProviderSource, platform: &str) -> Diagnostic {

@@ -12,6 +12,7 @@ use super::fetch::{Fetched, Fetcher};
 use super::lock_file::{Lock, LockFile};
 use super::offer::{Offer, Origin};
 use super::package::Staged;
+use super::pins::{Checksums, Pins};
 use super::requirements::{Requirement, twin};
 use super::sources::{Sources, Wanted};
 use super::{Requirements, errors, override_warning};
@@ -30,6 +31,8 @@ pub struct Options {
     pub lock_file_readonly: bool,
     /// Nobody has asked for `init`, so a lock file that exists may gain checksums and nothing else.
     pub unasked: bool,
+    /// What was [locked](super::pins_as_text) when the plan was saved that is to be applied.
+    pub planned: Option<String>,
 }
 
 /// Installs every required provider, and records it in the lock file.
@@ -46,13 +49,26 @@ pub fn install_providers(
         if let Some(warning) = override_warning(locations) {
             remote.warn(warning);
         }
-        let before = LockFile::read(&locations.working_dir)?;
-        Installer::new(remote, &before, options)?.run(requirements, observer)
+        let mut pins = Pins::read(&locations.working_dir)?;
+        if let Some(planned) = &options.planned {
+            pins.add_planned(planned)?;
+        }
+        Installer::new(remote, &pins, options)?.run(requirements, observer)
     });
 }
 
 /// An entry for the lock file.
 type Entry = (ProviderSource, Lock);
+
+/// Why a provider is not installed.
+#[derive(derive_more::From)]
+enum Stop {
+    Failed(Diagnostic),
+    /// Only another registry's build is locked, and no entry may be added. It has the name of the
+    /// provider and the place of the build that was found.
+    #[from(skip)]
+    OtherBuild(String),
+}
 
 struct Installer<'a> {
     remote: &'a Remote<'a>,
@@ -60,20 +76,22 @@ struct Installer<'a> {
     options: &'a Options,
     sources: Sources<'a>,
     fetcher: Fetcher<'a>,
+    pins: &'a Pins,
     before: &'a LockFile,
 }
 
 impl<'a> Installer<'a> {
     fn new(
         remote: &'a Remote<'a>,
-        before: &'a LockFile,
+        pins: &'a Pins,
         options: &'a Options,
     ) -> Result<Self, Diagnostics> {
         if options.upgrade && options.lock_file_readonly {
             return Err(errors::upgrade_while_readonly().into());
         }
-        let locations = remote.locations;
+        let (locations, before) = (remote.locations, &pins.all);
         Ok(Self {
+            pins,
             before,
             sources: Sources::new(remote, before, &options.plugin_dirs)?,
             fetcher: Fetcher::new(remote, &locations.data_dir, true),
@@ -97,24 +115,27 @@ impl<'a> Installer<'a> {
         };
         let needed: Vec<_> = (requirements.iter().filter(|it| !is_overridden(it))).collect();
         let (mut after, mut failures) = (self.before.clone(), Diagnostics::new());
+        let mut other_builds = Vec::new();
         for outcome in parallel::map(&needed, observer, |it, tell| self.provide(it, tell)) {
-            for (source, lock) in failures.take(outcome).into_iter().flatten() {
-                after.record(&source, lock);
+            match outcome {
+                Ok(entries) => (entries.into_iter()).for_each(|(name, it)| after.record(&name, it)),
+                Err(Stop::Failed(error)) => failures.push(error),
+                Err(Stop::OtherBuild(build)) => other_builds.push(build),
             }
         }
+        failures.extend(errors::other_builds(
+            &other_builds,
+            self.options.lock_file_readonly,
+        ));
         failures.into_result(())?;
         (after.locks).retain(|name, _| self.options.unasked || requirements.contains(name));
-        if after == *self.before {
-            return Ok(());
-        }
         if self.options.lock_file_readonly {
             return Ok(self.check_unchanged(&after, requirements)?);
         }
-        after.write(&self.locations.working_dir)?;
-        observer(match self.before.exists() {
-            true => Event::LockFileUpdated,
-            false => Event::LockFileCreated,
-        });
+        let changes = self
+            .pins
+            .write(&after, Checksums::Apart, &self.locations.working_dir)?;
+        changes.into_iter().for_each(observer);
         Ok(())
     }
 
@@ -125,7 +146,7 @@ impl<'a> Installer<'a> {
         errors::check_unchanged(dropped.chain(added).collect())
     }
 
-    fn provide(&self, requirement: &Requirement, tell: Tell<'_>) -> Result<Vec<Entry>, Diagnostic> {
+    fn provide(&self, requirement: &Requirement, tell: Tell<'_>) -> Result<Vec<Entry>, Stop> {
         let source = &requirement.source;
         if source.is_builtin() {
             errors::check_builtin(requirement)?;
@@ -136,9 +157,9 @@ impl<'a> Installer<'a> {
         let pinned = (self.before.version_of(source)).filter(|_| !self.options.upgrade);
         tell(match pinned {
             Some(version) if requirement.keeps(version) => Event::Reusing(source.clone()),
-            Some(version) => return Err(errors::locked_outside(requirement, version)),
+            Some(version) => return Err(errors::locked_outside(requirement, version).into()),
             None if self.options.unasked && self.before.exists() => {
-                return Err(errors::not_locked(source));
+                return Err(errors::not_locked(source).into());
             }
             None => Event::Finding(source.clone(), constraints.clone()),
         });
@@ -165,11 +186,11 @@ impl<'a> Installer<'a> {
         Ok(entries)
     }
 
-    fn install(&self, wanted: Wanted<'_>, tell: Tell<'_>) -> Result<Entry, Diagnostic> {
+    fn install(&self, wanted: Wanted<'_>, tell: Tell<'_>) -> Result<Entry, Stop> {
         if let Some(version) = wanted.pinned
             && let Some(entry) = self.without_network(wanted, version, tell)
         {
-            return entry;
+            return Ok(entry?);
         }
         let offers = self.sources.choose(wanted).or_else(|error| {
             let offer = (wanted.pinned).and_then(|it| self.installed_twin(wanted.source, it));
@@ -186,7 +207,7 @@ impl<'a> Installer<'a> {
         tell(Event::Installing(wanted.source.clone(), version.clone()));
         let (offer, fetched) = self.fetcher.first(&offers, wanted.platform, tell)?;
         let name = self.name_for(wanted.source, offer, &fetched.staged)?;
-        self.place(wanted, name, version, &fetched, tell)
+        Ok(self.place(wanted, name, version, &fetched, tell)?)
     }
 
     /// The locked `version`, if it is installed or cached, and the lock file vouches for it.
@@ -250,7 +271,7 @@ impl<'a> Installer<'a> {
         source: &'n ProviderSource,
         offer: &'n Offer,
         staged: &Staged,
-    ) -> Result<&'n ProviderSource, Diagnostic> {
+    ) -> Result<&'n ProviderSource, Stop> {
         let lock_of = |name| self.before.lock_at(name, &offer.version);
         let is_downloaded = matches!(offer.origin, Origin::Registry(_));
         let is_readonly = self.options.lock_file_readonly;
@@ -263,13 +284,11 @@ impl<'a> Installer<'a> {
         };
         match lock_of(name).or(lock_of(&offer.source)) {
             Some(lock) if !lock.hashes.is_empty() && !lock.vouches_for(staged) => {
-                Err(errors::wrong_checksum(offer, &staged.checksum))
+                Err(errors::wrong_checksum(offer, &staged.checksum, self.pins.file_of(name)).into())
             }
-            None if is_readonly && lock_of(source).is_some() => {
-                Err(errors::other_build_while_readonly(offer))
-            }
-            None if self.options.unasked && lock_of(source).is_some() => {
-                Err(errors::other_build_unasked(offer))
+            None if (is_readonly || self.options.unasked) && lock_of(source).is_some() => {
+                let name = offer.source.canonical().short();
+                Err(Stop::OtherBuild(format!("{name} from {}", offer.origin)))
             }
             _ => Ok(name),
         }

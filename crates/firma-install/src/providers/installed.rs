@@ -11,6 +11,7 @@ use firma_syntax::{Diagnostic, Diagnostics};
 
 use super::digests::Checksums;
 use super::lock_file::{Lock, LockFile};
+use super::pins::Pins;
 use super::requirements::{Requirement, twin};
 use super::{Requirements, errors, package};
 use crate::{Locations, cli_config};
@@ -35,7 +36,7 @@ pub fn installed_providers(
     // Warnings about the CLI configuration are for `init` to give.
     let config = cli_config::load(locations, &mut Diagnostics::new())?;
     let overrides = config.installation.unwrap_or_default().overrides;
-    let lock_file = LockFile::read(&locations.working_dir)?;
+    let lock_file = Pins::read(&locations.working_dir)?.all;
     let running = running_providers(&locations.environment)?;
     let mut diagnostics = Diagnostics::new();
     let mut providers = BTreeMap::new();
@@ -59,7 +60,7 @@ pub fn installed_providers(
 pub fn locked_providers(
     locations: &Locations,
 ) -> Result<BTreeMap<ProviderSource, Version>, Diagnostics> {
-    let locks = LockFile::read(&locations.working_dir)?.locks.into_iter();
+    let locks = Pins::read(&locations.working_dir)?.all.locks.into_iter();
     Ok(locks.map(|(source, lock)| (source, lock.version)).collect())
 }
 

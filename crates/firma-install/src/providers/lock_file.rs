@@ -1,4 +1,4 @@
-//! `.terraform.lock.hcl`: the version of each provider, and the checksums of its packages.
+//! A lock file: the version of each provider, and the checksums of its packages.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
@@ -18,6 +18,12 @@ use crate::{errors, files};
 pub(crate) const NAME: &str = ".terraform.lock.hcl";
 const HEADER: &str = "# Written by \"firma init\": the provider versions and checksums in use.\n\
                       # Commit this file. \"firma init -upgrade\" chooses newer versions.\n";
+
+/// What firma adds to a [`NAME`] that another tool keeps.
+pub const OWN_LOCK_FILE: &str = ".firma.lock.hcl";
+const OWN_FORMAT: &str = "1";
+const OWN_HEADER: &str = "# Written by \"firma init\": the checksums that .terraform.lock.hcl lacks.\n\
+                          # Commit this file. That one decides the versions.\n";
 
 const FILE: Expected<'_> = Expected {
     blocks: &[("provider", &["source"])],
@@ -69,16 +75,34 @@ impl Lock {
 }
 
 impl LockFile {
-    pub(crate) fn read(working_dir: &Path) -> Result<Self, Diagnostics> {
-        let path = working_dir.join(NAME);
+    /// The file `name`, or an empty one that does not [exist](Self::exists).
+    pub(super) fn read(working_dir: &Path, name: &str) -> Result<Self, Diagnostics> {
+        let path = working_dir.join(name);
         let read = files::if_present(fs::read(&path));
-        let Some(bytes) = read.map_err(|error| errors::cannot("read", &path, &error))? else {
-            return Ok(Self::default());
-        };
-        let file = SourceFile::from_bytes(NAME, bytes)?;
+        match read.map_err(|error| errors::cannot("read", &path, &error))? {
+            Some(bytes) => Self::parse(name, bytes),
+            None => Ok(Self::default()),
+        }
+    }
+
+    /// Every file but [`NAME`] is in firma's own format, which has a number.
+    pub(super) fn parse(name: &str, bytes: Vec<u8>) -> Result<Self, Diagnostics> {
+        let file = SourceFile::from_bytes(name, bytes)?;
         let (body, mut diagnostics) = parse_file(&file);
+        let expected = Expected {
+            required: if name == NAME { &[] } else { &["format"] },
+            ..FILE
+        };
+        let content = body.content(&expected, &mut diagnostics);
+        if let Some(format) = content.attribute("format")
+            && format.expr.span.text() != OWN_FORMAT
+        {
+            let detail = format!("This version of firma reads only format {OWN_FORMAT} of {name}.");
+            let error = Diagnostic::error("Unsupported lock file format", detail);
+            return Err(error.at(&format.expr.span).hint("Upgrade firma.").into());
+        }
         let mut locks = BTreeMap::new();
-        for block in &body.content(&FILE, &mut diagnostics).blocks {
+        for block in &content.blocks {
             if let Some((source, lock)) = read_block(block, &mut diagnostics)
                 && locks.insert(source, lock).is_some()
             {
@@ -90,10 +114,19 @@ impl LockFile {
         diagnostics.into_result(Self { header, locks })
     }
 
-    pub(crate) fn write(&self, working_dir: &Path) -> Result<(), Diagnostic> {
-        let path = working_dir.join(NAME);
-        files::replace(&path, &self.to_string())
-            .map_err(|error| errors::cannot("write", &path, &error))
+    /// The entries in firma's own format.
+    pub(super) fn own_text(&self) -> String {
+        let header = Some(format!("{OWN_HEADER}\nformat = {OWN_FORMAT}\n"));
+        let locks = self.locks.clone();
+        Self { header, locks }.to_string()
+    }
+
+    /// Whether the comment at the top says that `program` keeps the file.
+    pub(super) fn is_kept_by(&self, program: &str) -> bool {
+        let signature = format!("by \"{program} init\"");
+        self.header
+            .as_ref()
+            .is_some_and(|it| it.contains(&signature))
     }
 
     pub(crate) fn exists(&self) -> bool {

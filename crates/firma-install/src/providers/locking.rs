@@ -6,7 +6,8 @@ use firma_config::address::ProviderSource;
 use firma_syntax::{Diagnostic, Diagnostics};
 
 use super::fetch::Fetcher;
-use super::lock_file::{Lock, LockFile};
+use super::lock_file::Lock;
+use super::pins::{Checksums, Pins};
 use super::sources::Sources;
 use super::survey::{Survey, selected};
 use super::{Platform, Requirements};
@@ -50,9 +51,9 @@ pub fn lock_providers(
             })?),
             (None, None) => Kind::Direct,
         };
-        let before = LockFile::read(&locations.working_dir)?;
+        let pins = Pins::read(&locations.working_dir)?;
         let survey = Survey {
-            sources: Sources::only(remote, &before, kind),
+            sources: Sources::only(remote, &pins.all, kind),
             fetcher: Fetcher::new(remote, &locations.data_dir, options.uses_cache),
             platforms: &options.platforms,
         };
@@ -61,13 +62,11 @@ pub fn lock_providers(
             let lock = Lock::new(wanted, &offer.version, fetched.hashes());
             Ok((offer.source.clone(), lock))
         })?;
-        let mut after = before.clone();
+        let mut after = pins.all.clone();
         for (source, lock) in entries {
             after.record(&source, lock);
         }
-        if after != before {
-            after.write(&locations.working_dir)?;
-        }
-        Ok(after != before)
+        let changed = pins.write(&after, Checksums::Shared, &locations.working_dir)?;
+        Ok(!changed.is_empty())
     })
 }

@@ -10,6 +10,7 @@ use serde::de::DeserializeOwned;
 use super::fetch::Fetcher;
 use super::lock_file::LockFile;
 use super::network_mirror::{Archive, Archives, Index};
+use super::pins::Pins;
 use super::sources::Sources;
 use super::survey::{Survey, selected};
 use super::{Platform, Requirements, errors};
@@ -41,7 +42,7 @@ pub fn mirror_providers(
     Remote::with(locations, diagnostics, |remote| {
         let working_dir = &locations.working_dir;
         let lock_file = match options.follows_lock_file {
-            true => LockFile::read(working_dir)?,
+            true => Pins::read(working_dir)?.all,
             false => LockFile::default(),
         };
         let chosen = selected(requirements, &[])?;

@@ -87,7 +87,11 @@ fn providers_are_found_after_either_tools_init() {
         assert!(null.executable.ends_with("terraform-provider-null_v3.3.0"));
 
         let events = site.init_with(&requirements, &Options::default()).unwrap();
-        assert_eq!(events.contains(&Event::LockFileUpdated), program == "tofu");
+        assert!(!events.contains(&Event::LockFileUpdated));
+        assert_eq!(
+            events.contains(&Event::OwnLockFileChanged),
+            program == "tofu"
+        );
         run(&site, program, "plan");
     }
 }

@@ -105,7 +105,7 @@ impl Installing {
             upgrade: self.upgrade,
             plugin_dirs: self.plugin_dir.iter().map(PathBuf::from).collect(),
             lock_file_readonly: self.lockfile.is_some(),
-            unasked: false,
+            ..Options::default()
         };
         let mut downloads = Downloads::new(terminal);
         let observer = &mut |event| downloads.tell(event);

@@ -7,3 +7,4 @@ mod modules;
 mod providers;
 mod publishing;
 mod s3_backend;
+mod team;

@@ -22,7 +22,7 @@ fn with_demo() -> Internet {
     internet
 }
 
-fn read(project: &Project, path: &str) -> String {
+pub(super) fn read(project: &Project, path: &str) -> String {
     fs::read_to_string(project.path(path)).unwrap()
 }
 
@@ -273,14 +273,18 @@ fn public_names_go_to_opentofu_and_its_own_builds_get_their_own_entry() {
     assert_eq!(internet.count(terraform), 0);
     let installed = program(&format!("{opentofu}/hashicorp/a"), "1.0.0");
     assert_eq!(read(&project, &installed), opentofu);
-    let both = entries(&project);
-    assert_eq!(both.matches("provider ").count(), 3);
-    assert!(both.ends_with(&locked));
+    assert_eq!(entries(&project), locked);
+    assert_eq!(
+        read(&project, ".firma.lock.hcl")
+            .matches("provider ")
+            .count(),
+        1
+    );
     project.run("init -lockfile=readonly");
     assert_eq!(internet.count(""), 0);
 
     project.run("init -upgrade");
-    assert!(!entries(&project).contains("registry.terraform.io/hashicorp/a"));
+    assert!(!entries(&project).contains(opentofu));
     insta::assert_snapshot!(project.transcript());
 
     project.write(LOCK_FILE, &locked);
