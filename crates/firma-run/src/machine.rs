@@ -25,6 +25,11 @@ pub trait Machine {
         stored: Vec<ProviderSource>,
     ) -> Result<Providers, Diagnostics>;
 
+    /// The versions and checksums that are locked, for a saved plan to carry.
+    fn pins(&self) -> Result<Option<String>, Diagnostics> {
+        Ok(None)
+    }
+
     /// What is known of single resource types.
     fn recipes(&self) -> Result<Rc<Recipes>, Diagnostic>;
 
@@ -85,6 +90,10 @@ impl Machine for Installation {
             factory: Rc::new(factory.attaching(running).reading_states(outputs)),
             versions,
         })
+    }
+
+    fn pins(&self) -> Result<Option<String>, Diagnostics> {
+        firma_install::pins_as_text(&self.locations).map(Some)
     }
 
     fn recipes(&self) -> Result<Rc<Recipes>, Diagnostic> {

@@ -312,7 +312,11 @@ impl Run {
         };
         let notes = self.state.journal().notes_since(baseline);
         let origin = (&**source, &*self.project.workspace);
-        let basis = (&self.state(), &self.providers.versions);
+        let basis = (
+            &self.state(),
+            &self.providers.versions,
+            self.project.machine.pins()?,
+        );
         Ok(SavedPlan::new(origin, basis, plan.plan, notes))
     }
 

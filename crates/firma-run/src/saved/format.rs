@@ -49,6 +49,9 @@ pub(super) struct Basis {
     /// Results that are only in the journal change the state, but not its serial.
     pub(super) state_digest: String,
     pub(super) provider_versions: BTreeMap<ProviderSource, String>,
+    /// The text of a lock file in firma's format.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) pins: Option<String>,
 }
 
 #[derive(Serialize, Deserialize)]

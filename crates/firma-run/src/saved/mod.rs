@@ -36,7 +36,7 @@ fn digest(state: &State) -> String {
 impl SavedPlan {
     pub(crate) fn new(
         (source, workspace): (&Source, &str),
-        (state, versions): (&State, &Versions),
+        (state, versions, pins): (&State, &Versions, Option<String>),
         plan: Plan,
         notes: Notes,
     ) -> Self {
@@ -49,6 +49,7 @@ impl SavedPlan {
             revision: state.revision(),
             state_digest: digest(state),
             provider_versions: versions.collect(),
+            pins,
         };
         Self(Document {
             firma_plan: FORMAT,
@@ -62,6 +63,11 @@ impl SavedPlan {
     /// The changes.
     pub fn plan(&self) -> &Plan {
         &self.0.plan
+    }
+
+    /// What was locked when it was made, for installing the same providers elsewhere.
+    pub fn pins(&self) -> Option<&str> {
+        self.0.basis.pins.as_deref()
     }
 
     /// The configuration that they were planned from.

@@ -178,6 +178,7 @@ async fn apply_saved(
     diagnostics.take(check_nothing_is_replanned(arguments, saved.plan()))?;
     let (variables, file) = (&options.variables.0, options.state.as_deref());
     let mut project = folder.project_for(&saved, variables, file, diagnostics)?;
+    first_init::prepare_for(&saved, &project, context, options, diagnostics).await?;
     options.adjust(&mut project.settings);
     let work = async |run: &mut Run, diagnostics: &mut Diagnostics| {
         let plan = diagnostics.take(run.resume(saved).await)?;

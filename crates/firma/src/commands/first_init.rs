@@ -12,7 +12,7 @@ use firma_backend::Place;
 use firma_config::address::ModulePath;
 use firma_config::{Config, Entry, Loaded, PackageSource, Packages};
 use firma_install::{Options, Requirements};
-use firma_run::WITH_OPTIONS;
+use firma_run::{Project, SavedPlan, WITH_OPTIONS};
 use firma_syntax::{Diagnostic, Diagnostics};
 
 use super::installing;
@@ -42,13 +42,7 @@ pub(super) async fn load(
     if !diagnostics.take(is_allowed())? || folder.was_initialized() {
         return context.load(variables, diagnostics);
     }
-    let mut heading = Some(context.terminal.bold("Initializing this folder first..."));
-    let mut begin = || {
-        if let Some(text) = heading.take() {
-            context.terminal.print(&(text + "\n"));
-            context.terminal.flush();
-        }
-    };
+    let mut begin = announcer(context);
     let (packages, mut found) = (NoPackages::default(), Diagnostics::new());
     let mut loaded = folder.load_from(
         &folder.files,
@@ -95,11 +89,60 @@ pub(super) async fn load(
         let requirements = diagnostics.take(requirements(context, options, config).await)?;
         if firma_install::installed_providers(&context.folder.locations, &requirements).is_err() {
             begin();
-            install(context, &requirements, diagnostics)?;
+            install(context, &requirements, None, diagnostics)?;
             record_local_modules(context, options);
         }
     }
     Some(loaded)
+}
+
+/// Installs what the apply of `saved` needs, in a folder that has never had an `init`. There is
+/// nothing to decide: the plan names its backend, and the providers that it was made with.
+pub(super) async fn prepare_for(
+    saved: &SavedPlan,
+    project: &Project,
+    context: &Context,
+    options: &Operation,
+    diagnostics: &mut Diagnostics,
+) -> Option<()> {
+    let (folder, variables) = (&context.folder, &options.variables);
+    if !diagnostics.take(is_allowed())? || folder.was_initialized() {
+        return Some(());
+    }
+    let mut begin = announcer(context);
+    // The plan has the modules' configuration, but not the scripts and templates beside it.
+    let (packages, unused) = (NoPackages::default(), &mut Diagnostics::new());
+    folder.load_from(&folder.files, Entry::Root, &packages, &variables.0, unused);
+    if packages.were_wanted.get() {
+        installing::get(
+            context,
+            Entry::Root,
+            variables,
+            false,
+            &mut begin,
+            diagnostics,
+        )?;
+    }
+    let stored = diagnostics
+        .take(context.reader().look(&project.place).await)?
+        .providers();
+    let requirements = Requirements::new(project.config.provider_requirements(), stored);
+    if firma_install::installed_providers(&folder.locations, &requirements).is_err() {
+        begin();
+        install(context, &requirements, saved.pins(), diagnostics)?;
+    }
+    Some(())
+}
+
+/// Prints the heading when it is first called.
+fn announcer(context: &Context) -> impl FnMut() {
+    let mut heading = Some(context.terminal.bold("Initializing this folder first..."));
+    move || {
+        if let Some(text) = heading.take() {
+            context.terminal.print(&(text + "\n"));
+            context.terminal.flush();
+        }
+    }
 }
 
 /// Asks about an assumed backend, for a plan with no changes to approve. A destroy of the wrong
@@ -164,10 +207,12 @@ async fn requirements(
 fn install(
     context: &Context,
     requirements: &Requirements,
+    planned: Option<&str>,
     diagnostics: &mut Diagnostics,
 ) -> Option<()> {
     let options = Options {
         unasked: true,
+        planned: planned.map(Into::into),
         ..Options::default()
     };
     let mut downloads = Downloads::new(&context.terminal);

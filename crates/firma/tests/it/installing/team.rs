@@ -3,7 +3,9 @@
 use std::fs;
 
 use super::internet::Internet;
+use super::modules::{call, package};
 use super::providers::{assert_fails, failure, read, requiring};
+use super::publishing::platforms;
 use crate::project::Project;
 
 const THEIRS: &str = ".terraform.lock.hcl";
@@ -78,4 +80,46 @@ fn both_tools_keep_to_one_version_whichever_upgrades() {
     project.write("m.tf", "resource \"terraform_data\" \"a\" {}");
     project.succeed("init");
     assert!(!read(&project, THEIRS).contains("hashicorp") && !project.path(OURS).exists());
+}
+
+#[test]
+fn a_saved_plan_is_applied_in_a_fresh_checkout_with_the_builds_that_made_it() {
+    let (internet, lab) = (Internet::new(), std::env::var("FIRMA_LAB").unwrap());
+    let real = format!(
+        "{lab}/mirror/registry.terraform.io/hashicorp/null/3.3.0/{}",
+        platforms()[0]
+    );
+    let real = fs::read(format!("{real}/terraform-provider-null_v3.3.0")).unwrap();
+    let source = "registry.opentofu.org/hashicorp/null";
+    internet.publish_provider(source, &["3.3.0"], &real);
+    internet.serve("cdn.test/m.zip", package("fetched"));
+    let main = call("m", "https://cdn.test/m.zip", "") + "\nresource \"null_resource\" \"a\" {}";
+    let committed = "# This file is maintained automatically by \"terraform init\".\n\
+        provider \"registry.terraform.io/hashicorp/null\" {\n\
+        version = \"3.3.0\"\nhashes = [\"h1:HashiCorps\"]\n}\n";
+    let planner = internet.project(&main);
+    planner.write(THEIRS, committed);
+    planner.succeed("init");
+    planner.succeed("plan -out=plan");
+    let checkout = |lock_file: Option<&str>| {
+        let project = internet.project(&main);
+        project.write("plan", &read(&planner, "plan"));
+        lock_file.inspect(|it| project.write(THEIRS, it));
+        project
+    };
+    for lock_file in [Some(committed), None] {
+        let project = checkout(lock_file);
+        assert!(project.succeed("apply plan").contains("1 added"));
+        assert!(project.path(".terraform/modules/m/main.tf").exists());
+        assert!(lock_file.is_none_or(|it| read(&project, THEIRS) == it));
+    }
+
+    fs::remove_dir_all(internet.home("cache")).unwrap();
+    internet.publish_provider(source, &["3.3.0", "4.0.0"], b"replaced");
+    assert_fails(&checkout(None), "apply plan", "is not among those");
+    assert_fails(
+        &checkout(None),
+        "FIRMA_AUTO_INIT=off apply plan",
+        "firma init",
+    );
 }
