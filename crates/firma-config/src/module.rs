@@ -57,6 +57,17 @@ impl Module {
         }
     }
 
+    /// The aliased provider configurations that it asks of its caller.
+    pub(crate) fn configuration_aliases(&self) -> impl Iterator<Item = LocalProvider> {
+        self.required_providers.iter().flat_map(|(name, required)| {
+            let aliases = required.configuration_aliases.iter();
+            aliases.map(|alias| LocalProvider {
+                name: name.clone(),
+                alias: Some(alias.clone()),
+            })
+        })
+    }
+
     /// This module's `provider_meta` block for a provider.
     pub fn provider_meta(&self, source: &ProviderSource) -> Option<&ProviderMeta> {
         let mut metas = self.provider_metas.iter();

@@ -22,11 +22,17 @@ impl Provisioning {
         self.at(moment).next().is_some()
     }
 
-    /// The expressions that a resource waits for. Those that a destroy evaluates need nothing.
+    /// The expressions that follow a create. Those that a destroy evaluates need nothing.
     pub fn expressions(&self) -> impl Iterator<Item = Expr> {
         let own = self.at(Moment::Create);
         let own = own.flat_map(|it| it.connection.iter().chain([&it.body]));
-        self.connection.iter().chain(own).flat_map(arguments)
+        own.flat_map(arguments)
+    }
+
+    /// Those of its own `connection` block. As in Terraform, the resource waits for them even if no
+    /// provisioner uses them.
+    pub fn shared_expressions(&self) -> impl Iterator<Item = Expr> {
+        self.connection.iter().flat_map(arguments)
     }
 }
 

@@ -1,6 +1,6 @@
 //! The ways into evaluation.
 
-use firma_syntax::{Body, Diagnostic, Diagnostics, Expr, Traversal};
+use firma_syntax::{Body, Diagnostic, Diagnostics, Expr, Span, Traversal};
 use firma_value::{Value, schema};
 
 use crate::eval::Evaluation;
@@ -14,6 +14,12 @@ pub trait Scope {
     ///
     /// An error is reported wherever the reference stands: `try` does not catch it.
     fn resolve(&self, traversal: &Traversal) -> Result<(Value, usize), Diagnostic>;
+
+    /// Fails if the content of the `dynamic` block with this `for_each`, which is about to make a
+    /// block, has references that are wrong whatever the values.
+    fn admit_content(&self, _for_each: &Span) -> Result<(), Diagnostics> {
+        Ok(())
+    }
 
     /// The functions of the providers that can be called here, if any can.
     fn provider_functions(&self) -> Option<&dyn ProviderFunctions> {

@@ -12,7 +12,7 @@ pub mod functions;
 pub mod provided;
 
 pub use constraint::TypeConstraint;
-pub use decode::{body_expressions, body_traversals, locate};
+pub use decode::{BodyPart, body_expressions, body_parts, body_traversals, locate};
 pub use eval::{MAX_ITERATIONS, MAX_TEXT_BYTES, Memo};
 pub use evaluator::{Evaluator, Scope, decode_alone, evaluate_alone, evaluate_constant};
 pub use functions::{FunctionSettings, Functions};

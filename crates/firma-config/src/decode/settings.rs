@@ -42,7 +42,11 @@ impl Decoder {
     }
 
     pub(super) fn settings(&mut self, block: &Block) {
-        let body = unsupported::refuse_settings(&block.body, &mut self.diagnostics);
+        let body = match &*self.module.dir {
+            "." => block.body.clone(),
+            _ => without_root_settings(&block.body, &mut self.diagnostics),
+        };
+        let body = unsupported::refuse_settings(&body, &mut self.diagnostics);
         let content = body.content(&EXPECTED, &mut self.diagnostics);
         if let Some(argument) = content.attribute("required_version") {
             let constraints = check_version(&argument.expr, &mut self.diagnostics);
@@ -107,6 +111,24 @@ impl Decoder {
             span: block.span.clone(),
         });
     }
+}
+
+/// Takes out, with a warning, the blocks that count only in the root module.
+fn without_root_settings(body: &Body, diagnostics: &mut Diagnostics) -> Body {
+    let expected = Expected {
+        blocks: &[("cloud", &[]), ("encryption", &[])],
+        ..Expected::NOTHING
+    };
+    let (found, rest) = body.partial_content(&expected, diagnostics);
+    diagnostics.extend(found.blocks.iter().map(|block| {
+        let summary = format!(
+            "The {} block of a called module is ignored",
+            block.type_name
+        );
+        let detail = "Only the root module says where and how the state is kept.";
+        Diagnostic::warning(summary, detail).at(&block.span)
+    }));
+    rest
 }
 
 fn check_edition(expr: &Expr) -> Result<(), Diagnostic> {

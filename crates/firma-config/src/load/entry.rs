@@ -15,6 +15,8 @@ pub enum Entry<'a> {
     /// The working directory's module, to be run.
     #[default]
     Root,
+    /// That module, to be validated: a caller passes it the `configuration_aliases` that it asks for.
+    Validated,
     /// That module, only to be looked at: a caller may pass it any provider configuration.
     Module,
     /// The module of a test's run, only to be looked at.
@@ -38,15 +40,16 @@ impl<'a> Entry<'a> {
 
     fn module(self) -> Option<&'a RunModule> {
         match self {
-            Self::Root | Self::Module => None,
+            Self::Root | Self::Validated | Self::Module => None,
             Self::Helper(module) => Some(module),
             Self::Run(_, run) => run.module.as_ref(),
         }
     }
 
-    pub(super) fn granted(self) -> Result<Granted, Diagnostics> {
+    pub(super) fn granted(self, root: &Module) -> Result<Granted, Diagnostics> {
         Ok(match self {
             Self::Root => Granted::Only(Vec::new()),
+            Self::Validated => Granted::Only(root.configuration_aliases().collect()),
             Self::Module | Self::Helper(_) => Granted::Any,
             Self::Run(file, run) => {
                 let providers = file.providers_for(run)?.into_iter();

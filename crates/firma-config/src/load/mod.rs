@@ -111,7 +111,8 @@ impl Loader<'_> {
     fn root(&mut self, entry: Entry<'_>, outside: &Outside<'_>) -> Option<Config> {
         let first = self.first_folder(entry);
         let (folder, source) = self.diagnostics.take(first)?;
-        let scope = Scope::root(&folder.module, self.diagnostics.take(entry.granted())?);
+        let granted = self.diagnostics.take(entry.granted(&folder.module))?;
+        let scope = Scope::root(&folder.module, granted);
         let statics = Statics::root(outside, &folder.module);
         let config = self.place(&folder, None, &scope, &statics, folder.complete);
         Some(Config { source, ..config })

@@ -300,29 +300,23 @@ impl<'a> Scope<'a> {
     }
 
     fn check_required_aliases(&self, call: &ModuleCall, diagnostics: &mut Diagnostics) {
-        for (name, required) in &self.module.required_providers {
-            for alias in &required.configuration_aliases {
-                let local = LocalProvider {
-                    name: name.clone(),
-                    alias: Some(alias.clone()),
-                };
-                if self.passed.contains_key(&self.key(&local))
-                    || self.module.providers.contains_key(&local)
-                {
-                    continue;
-                }
-                let detail = format!(
-                    "The module in {} needs to be given {local}.",
-                    self.module.dir
-                );
-                diagnostics.push(
-                    Diagnostic::error("Missing required provider configuration", detail)
-                        .at(&call.span)
-                        .hint(format!(
-                            "Add providers = {{ {local} = ... }} to this block."
-                        )),
-                );
+        for local in self.module.configuration_aliases() {
+            if self.passed.contains_key(&self.key(&local))
+                || self.module.providers.contains_key(&local)
+            {
+                continue;
             }
+            let detail = format!(
+                "The module in {} needs to be given {local}.",
+                self.module.dir
+            );
+            diagnostics.push(
+                Diagnostic::error("Missing required provider configuration", detail)
+                    .at(&call.span)
+                    .hint(format!(
+                        "Add providers = {{ {local} = ... }} to this block."
+                    )),
+            );
         }
     }
 

@@ -319,6 +319,10 @@ impl Engine {
         // An error that the caller no longer holds must come again, or it would pass for a success.
         let held = diagnostics.iter().filter(|it| it.is_error());
         let mut errors: FxHashSet<_> = held.cloned().collect();
+        // A mistake in code that might not have run has a warning, which its error makes needless.
+        let place = |it: &Diagnostic| Some((it.span.clone()?, it.summary.clone()));
+        let fatal = found.iter().filter(|it| it.is_error());
+        let fatal: FxHashSet<_> = fatal.filter_map(place).collect();
         let is_new = |it: &Diagnostic| {
             let mut key = it.clone();
             if it.is_error() {
@@ -326,7 +330,7 @@ impl Engine {
             }
             // Validation warns about a block, and the later phases about each of its instances.
             key.address = None;
-            warned.insert(key)
+            place(it).is_none_or(|it| !fatal.contains(&it)) && warned.insert(key)
         };
         diagnostics.extend(found.into_iter().filter(is_new));
     }

@@ -8,7 +8,7 @@ use firma_syntax::{Diagnostic, Diagnostics};
 use firma_value::Marks;
 use firma_value::schema::Member;
 
-use crate::eval::{BlockInstance, Guarded, Inspection, Terms, imports};
+use crate::eval::{BlockInstance, Inspection, Terms, imports};
 use crate::graph::{Graph, ResourceNode, Selection, unsupported_attribute};
 use crate::moves::Moves;
 use crate::objects::{Declared, provisioners};
@@ -64,13 +64,11 @@ impl Phase for Validation {
         };
         let after = declared.scope.checking(Subject::SelfObject, &value);
         declared.set_value(value);
+        let lifecycle = &resource.block.lifecycle;
         let checks = [
-            declared.check_preconditions(),
+            declared.scope.validate_conditions(&lifecycle.preconditions),
             async { declared.configuration()?.validate(instance).await }.await,
-            after.check(
-                Guarded::ResourceAfter,
-                &resource.block.lifecycle.postconditions,
-            ),
+            after.validate_conditions(&lifecycle.postconditions),
             provisioners::validate(instance, &after),
         ];
         (walk.pass.eval).report(checks.into_iter().filter_map(Result::err).flatten());

@@ -7,6 +7,10 @@ use firma_value::{Type, Value, convert};
 
 use super::check_results::Outcome;
 use super::scope::Scope;
+use crate::graph::Dormant;
+
+const INVALID_RESULT: &str = "Invalid condition result";
+const INVALID_MESSAGE: &str = "Invalid error message";
 
 /// What a condition guards.
 #[derive(Clone, Copy, PartialEq)]
@@ -65,7 +69,31 @@ impl Scope<'_> {
             .eval
             .outcomes
             .is_unread(&self.frame.address, &check.name);
-        self.check(Guarded::Assertion { is_unread }, &check.asserts)
+        match self.check(Guarded::Assertion { is_unread }, &check.asserts) {
+            Err(errors) if self.eval.terms.for_any_inputs => {
+                (self.eval).report(errors.into_iter().map(|it| Dormant::Assertion.excuse(it)));
+                Ok(())
+            }
+            checked => checked,
+        }
+    }
+
+    /// Validates the conditions of a resource. As in Terraform, it fails only with an expression
+    /// that cannot be evaluated: whether they hold is a question about an instance.
+    pub(crate) fn validate_conditions(&self, conditions: &[Condition]) -> Result<(), Diagnostics> {
+        let mut errors = Diagnostics::new();
+        for rule in conditions {
+            for (expr, ty, summary) in [
+                (&rule.condition, Type::Bool, INVALID_RESULT),
+                (&rule.error_message, Type::String, INVALID_MESSAGE),
+            ] {
+                if errors.take(self.evaluate(expr)).is_some() {
+                    let misfits = self.typed(expr, &ty, summary).err().into_iter().flatten();
+                    (self.eval).report(misfits.map(|it| Dormant::Lifecycle.excuse(it)));
+                }
+            }
+        }
+        errors.into_result(())
     }
 
     /// Fails only with a condition that cannot be evaluated.
@@ -80,7 +108,7 @@ impl Scope<'_> {
         rule: &Condition,
         found: &mut Diagnostics,
     ) -> Result<Outcome, Diagnostics> {
-        let holds = self.typed(&rule.condition, &Type::Bool, "Invalid condition result")?;
+        let holds = self.typed(&rule.condition, &Type::Bool, INVALID_RESULT)?;
         let status = match holds.as_bool() {
             Some(true) => CheckStatus::Pass,
             Some(false) => CheckStatus::Fail,
@@ -90,7 +118,7 @@ impl Scope<'_> {
         if guarded == Guarded::Variable && status != CheckStatus::Fail {
             return self.evaluate(&rule.error_message).map(|_| status.into());
         }
-        let written = self.typed(&rule.error_message, &Type::String, "Invalid error message")?;
+        let written = self.typed(&rule.error_message, &Type::String, INVALID_MESSAGE)?;
         let mut say = |severity, summary, detail: &str| {
             let said = Diagnostic::new(severity, summary, detail).at(&rule.condition.span);
             found.push(self.showing(&rule.condition, said));

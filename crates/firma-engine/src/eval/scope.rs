@@ -6,7 +6,7 @@ use firma_config::address::{InstanceKey, Resource};
 use firma_config::{Reference, Subject};
 use firma_lang::provided::ProviderFunctions;
 use firma_lang::{Evaluator, Memo};
-use firma_syntax::{Body, Diagnostic, Diagnostics, Expr, Traversal};
+use firma_syntax::{Body, Diagnostic, Diagnostics, Expr, Span, Traversal};
 use firma_value::schema::Block;
 use firma_value::{Marks, Type, Value, convert};
 
@@ -198,6 +198,10 @@ fn as_collection(instances: Value, expansion: &Expansion) -> Value {
 impl firma_lang::Scope for Scope<'_> {
     fn provider_functions(&self) -> Option<&dyn ProviderFunctions> {
         Some(self)
+    }
+
+    fn admit_content(&self, for_each: &Span) -> Result<(), Diagnostics> {
+        self.eval.graph.wake(self.frame.module, for_each)
     }
 
     fn resolve(&self, traversal: &Traversal) -> Result<(Value, usize), Diagnostic> {

@@ -1,6 +1,7 @@
 //! The values of variables and outputs.
 
 use firma_config::{Given, Output, Subject, Variable};
+use firma_lang::TypeConstraint;
 use firma_syntax::{Diagnostic, Diagnostics, Span};
 use firma_value::{Type, Value};
 
@@ -25,7 +26,7 @@ impl Scope<'_> {
 
         // A module must be valid for any values, not only for those of this call.
         Ok(match self.eval.terms.for_any_inputs {
-            true => any_value(variable).with_marks(variable.marks()),
+            true => any_value(variable.constraint.as_ref()).with_marks(variable.marks()),
             false => value,
         })
     }
@@ -51,7 +52,7 @@ impl Scope<'_> {
         let caller = eval.graph.module(self.frame.module).caller.as_ref();
         let (Some(caller), Some(parent)) = (caller, &self.frame.parent) else {
             return Ok(match eval.terms.for_any_inputs {
-                true => Some(any_value(variable).into()),
+                true => Some(any_value(variable.constraint.as_ref()).into()),
                 false => eval.terms.inputs.get(name).cloned(),
             });
         };
@@ -85,6 +86,10 @@ impl Scope<'_> {
             let error = Diagnostic::error("Ephemeral value not allowed", detail);
             return Err(error.at(&output.expr.span).hint(hint).into());
         }
+        // As in Terraform, a caller is validated knowing no more of an output than its `type`.
+        if self.eval.terms.for_any_inputs && self.frame.parent.is_some() {
+            return Ok(any_value(output.constraint.as_ref()));
+        }
         let value = value.with_marks(output.marks());
         if output.sensitive {
             return Ok(value);
@@ -111,8 +116,7 @@ fn refuse_in_root(output: &Output) -> Result<(), Diagnostic> {
     })
 }
 
-fn any_value(variable: &Variable) -> Value {
-    let constraint = variable.constraint.as_ref();
+fn any_value(constraint: Option<&TypeConstraint>) -> Value {
     Value::unknown(constraint.map_or(Type::Dynamic, |it| it.ty().without_optional()))
 }
 

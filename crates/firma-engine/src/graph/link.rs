@@ -4,11 +4,12 @@ use std::collections::BTreeMap;
 
 use firma_config::address::{ConfigResource, InstanceKey};
 use firma_config::{Condition, Config, Import, Reference, Repetition, Subject};
-use firma_lang::{body_expressions, body_traversals};
-use firma_syntax::{Body, Diagnostic, Diagnostics, Expr, StepKind, Traversal};
+use firma_lang::{body_expressions, body_parts};
+use firma_syntax::{Body, Diagnostic, Diagnostics, Expr, Span, StepKind, Traversal};
 use firma_value::schema::{Block, Member};
 
-use super::{Graph, Kind, ModuleId, Name, Need, NodeId, ResourceNode};
+use super::dormant::Mistakes;
+use super::{Dormant, Graph, Kind, ModuleId, Name, Need, NodeId, ResourceNode};
 
 pub(super) fn link(graph: &mut Graph, root: &Config, diagnostics: &mut Diagnostics) {
     for id in graph.node_ids() {
@@ -18,10 +19,12 @@ pub(super) fn link(graph: &mut Graph, root: &Config, diagnostics: &mut Diagnosti
             module: graph.node(id).module,
             own: Some(&graph.node(id).kind),
             needs: Vec::new(),
+            mistakes: Mistakes::default(),
             diagnostics,
         };
         linker.node(id);
-        let mut needs = linker.needs;
+        let (mut needs, mistakes) = (linker.needs, linker.mistakes);
+        graph.mistakes.extend(mistakes);
         needs.sort();
         needs.dedup();
         graph.nodes[id.0].needs = needs;
@@ -50,6 +53,7 @@ fn link_imports(graph: &mut Graph, root: &Config, diagnostics: &mut Diagnostics)
             module: ModuleId::ROOT,
             own: None,
             needs: Vec::new(),
+            mistakes: Mistakes::default(),
             diagnostics,
         };
         for expr in imports.iter().flat_map(|it| it.expressions()) {
@@ -102,6 +106,7 @@ struct Linker<'a> {
     /// The node whose needs these are; none for an `import` block.
     own: Option<&'a Kind>,
     needs: Vec<Need>,
+    mistakes: Mistakes,
     diagnostics: &'a mut Diagnostics,
 }
 
@@ -126,16 +131,16 @@ impl Linker<'_> {
                 self.conditions(&output.preconditions);
                 self.references(&output.depends_on);
             }
-            Kind::Provider(server, block) => {
-                self.expressions(block.iter().filter_map(|it| it.repetition.expr()));
-                let schema = &server.schema.provider().block;
-                let traversals = block
-                    .iter()
-                    .flat_map(|it| body_traversals(&it.body, schema));
-                traversals.for_each(|traversal| self.traversal(&traversal));
-                block
-                    .iter()
-                    .for_each(|it| self.warn_in_body(&it.body, schema));
+            Kind::Provider(_, None) => {}
+            Kind::Provider(server, Some(block)) => {
+                let link = |this: &mut Self| {
+                    this.expressions(block.repetition.expr());
+                    this.body(&block.body, &server.schema.provider().block);
+                };
+                match graph.is_unused_provider(id) {
+                    true => self.dormant(Dormant::Provider, Some(&block.span), link),
+                    false => link(self),
+                }
             }
             Kind::ResourceStart(resource) => self.resource(graph.resource(*resource)),
             Kind::ResourceEnd(resource) => self.need([graph.resource(*resource).start]),
@@ -184,13 +189,13 @@ impl Linker<'_> {
         self.need(provider.map(|(node, _)| *node));
         // A provisioner may name its own resource, whose instance exists by then.
         self.expressions(&block.provisioning.expressions().collect::<Vec<_>>());
+        self.dormant(Dormant::Connection, None, |this| {
+            this.expressions(&block.provisioning.shared_expressions().collect::<Vec<_>>());
+        });
         self.needs.retain(|need| need.node != resource.end);
         self.expressions(block.repetition.expr());
         self.expressions(&block.provider.key);
-        for traversal in body_traversals(&block.body, &resource.schema.block) {
-            self.traversal(&traversal);
-        }
-        self.warn_in_body(&block.body, &resource.schema.block);
+        self.body(&block.body, &resource.schema.block);
         let triggers = block.lifecycle.action_triggers.iter();
         let earlier = triggers.filter(|it| it.events.iter().any(|event| event.is_before()));
         for reference in earlier.flat_map(|it| &it.actions) {
@@ -206,11 +211,14 @@ impl Linker<'_> {
                 resource,
                 key: None,
             };
-            self.references(&[Reference {
+            let reference = Reference {
                 subject,
                 span,
                 used: 1,
-            }]);
+            };
+            self.dormant(Dormant::Lifecycle, Some(&block.span), |this| {
+                this.references(&[reference]);
+            });
         }
     }
 
@@ -231,7 +239,32 @@ impl Linker<'_> {
         }
     }
 
-    fn warn_in_body(&mut self, body: &Body, schema: &Block) {
+    /// Links code that may never run, and only warns of its errors. They are kept for whoever
+    /// comes to run the code at `place`.
+    fn dormant(&mut self, code: Dormant, place: Option<&Span>, link: impl FnOnce(&mut Self)) {
+        let first = self.diagnostics.len();
+        link(self);
+        for found in self.diagnostics[first..].iter_mut() {
+            if let Some(place) = place.filter(|_| found.is_error()) {
+                let kept = self.mistakes.entry((self.module, place.clone()));
+                kept.or_default().push(found.clone());
+            }
+            *found = code.excuse(found.clone());
+        }
+    }
+
+    fn body(&mut self, body: &Body, schema: &Block) {
+        for part in body_parts(body, schema) {
+            let link = |this: &mut Self| part.traversals.iter().for_each(|it| this.traversal(it));
+            let Some(for_each) = &part.for_each else {
+                link(self);
+                continue;
+            };
+            self.dormant(Dormant::DynamicContent, Some(for_each), link);
+            // Decoding finds these again.
+            let misfits = part.misfits.into_iter();
+            (self.diagnostics).extend(misfits.map(|it| Dormant::DynamicContent.excuse(it)));
+        }
         if self.graph.module(self.module).calls_deprecated {
             for expr in body_expressions(body, schema, None) {
                 self.warn(self.graph.deprecated_outputs_in(self.module, &expr));

@@ -7,6 +7,7 @@ mod cycle;
 mod declare;
 mod deprecation;
 mod derive;
+mod dormant;
 mod exclusions;
 mod guards;
 mod link;
@@ -34,6 +35,7 @@ use firma_value::schema::Schema;
 use rustc_hash::FxHashMap;
 
 use crate::providers::{Server, Servers};
+pub(crate) use dormant::Dormant;
 pub(crate) use exclusions::Exclusions;
 pub(crate) use link::{ImportBlocks, import_blocks, unsupported_attribute};
 pub(crate) use outline::outline;
@@ -65,6 +67,7 @@ pub(crate) struct Graph {
     module_at: FxHashMap<ModulePath, ModuleId>,
     /// For each output of the root module, all the resources that it depends on.
     output_sources: BTreeMap<NodeId, Rc<[ResourceId]>>,
+    mistakes: dormant::Mistakes,
 }
 
 /// A module in its place in the tree of calls.

@@ -98,6 +98,9 @@ impl<P: Phase> Walk<'_, P> {
         resource: &ResourceNode,
     ) -> Result<(), Diagnostics> {
         let expansion = self.expand(phase, scope, resource.start, &resource.block.repetition)?;
+        if P::IS_LIVE && expansion.len() > 0 {
+            self.pass.graph.wake(frame.module, &resource.block.span)?;
+        }
         self.make_room(expansion.len())
             .map_err(|error| error.at(&resource.block.span))?;
         let group = Rc::new(Group::new(expansion));

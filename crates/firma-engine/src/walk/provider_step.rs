@@ -8,14 +8,36 @@ use futures_util::future::join_all;
 
 use super::{Phase, ProviderUse, Walk};
 use crate::eval::Flaw;
-use crate::graph::NodeId;
+use crate::graph::{Dormant, NodeId};
 use crate::objects::DeclaredProvider;
 
 /// Each instance of a provider is a process.
 const MAX_INSTANCES: usize = 500;
 
 /// Does what `phase` does about a provider, for each instance of its block.
+///
+/// A live walk comes to a provider only if something needs it. Any other comes to all.
 pub(super) async fn attend<P: Phase>(
+    walk: &Walk<'_, P>,
+    phase: &P,
+    node: NodeId,
+    provider: DeclaredProvider<'_>,
+) -> Result<(), Diagnostics> {
+    let (pass, module) = (provider.pass, provider.scope.frame.module);
+    let linked = (provider.block).map_or(Ok(()), |it| pass.graph.wake(module, &it.span));
+    if P::IS_LIVE || !pass.graph.is_unused_provider(node) {
+        linked?;
+        return attend_instances(walk, phase, node, provider).await;
+    }
+    if linked.is_ok()
+        && let Err(errors) = attend_instances(walk, phase, node, provider).await
+    {
+        (pass.eval).report(errors.into_iter().map(|it| Dormant::Provider.excuse(it)));
+    }
+    Ok(())
+}
+
+async fn attend_instances<P: Phase>(
     walk: &Walk<'_, P>,
     phase: &P,
     node: NodeId,
@@ -71,8 +93,10 @@ async fn ready<P: Phase>(
         ProviderUse::Configure => phase.configure(walk, node, &provider).await?,
         // A module on its own may leave the provider's configuration to its caller.
         ProviderUse::Check if provider.block.is_some_and(|it| !it.body.is_empty()) => {
-            let checked = provider.check().await;
-            pass.eval.report(checked.err().unwrap_or_default());
+            match provider.check().await {
+                Err(errors) if pass.graph.is_unused_provider(node) => return Err(errors),
+                checked => pass.eval.report(checked.err().unwrap_or_default()),
+            }
         }
         ProviderUse::Check | ProviderUse::None => {}
     }

@@ -6,26 +6,51 @@ use firma_value::{Path, Step};
 
 use super::layout::{Form, Layout, Written, nested_schema};
 
+/// A part of a body that is evaluated as a whole or not at all.
+#[derive(Default)]
+pub struct BodyPart {
+    /// The `for_each` of the `dynamic` block whose content it is; none for what always counts.
+    pub for_each: Option<Span>,
+    /// Its references, less those to loop variables and iterators.
+    pub traversals: Vec<Traversal>,
+    /// Where it does not fit the schema.
+    pub misfits: Diagnostics,
+}
+
+/// The part of a body that always counts, and then the content of each `dynamic` block in it.
+pub fn body_parts(body: &Body, schema: &schema::Block) -> Vec<BodyPart> {
+    let mut own = BodyPart::default();
+    let layout = Layout::read(body, schema, &mut own.misfits);
+    let free = |expr: &Expr| expr.traversals().into_iter().cloned().collect::<Vec<_>>();
+    (own.traversals).extend(layout.attributes.iter().flat_map(|it| free(&it.expr)));
+    let mut contents = Vec::new();
+    for block in &layout.blocks {
+        let Some(nested) = nested_schema(schema, &block.name) else {
+            continue;
+        };
+        let mut inside = body_parts(&block.body, &nested.block);
+        if let Form::Dynamic(generator) = &block.form {
+            own.traversals.extend(free(&generator.for_each));
+            inside[0].for_each = Some(generator.for_each.span.clone());
+            (inside[0].traversals).extend(generator.label.iter().flat_map(free));
+            for part in &mut inside {
+                part.traversals.retain(|it| it.root != generator.iterator);
+            }
+        } else {
+            let fixed = inside.remove(0);
+            own.traversals.extend(fixed.traversals);
+            own.misfits.extend(fixed.misfits);
+        }
+        contents.append(&mut inside);
+    }
+    contents.insert(0, own);
+    contents
+}
+
 /// The references in a body, at any depth, less those to loop variables and iterators.
 pub fn body_traversals(body: &Body, schema: &schema::Block) -> Vec<Traversal> {
-    let layout = Layout::read(body, schema, &mut Diagnostics::new());
-    let free = |expr: &Expr| expr.traversals().into_iter().cloned().collect::<Vec<_>>();
-    let mut found: Vec<_> = layout
-        .attributes
-        .iter()
-        .flat_map(|it| free(&it.expr))
-        .collect();
-    for block in &layout.blocks {
-        let nested = nested_schema(schema, &block.name);
-        let mut inside = nested.map_or_else(Vec::new, |it| body_traversals(&block.body, &it.block));
-        if let Form::Dynamic(generator) = &block.form {
-            found.extend(free(&generator.for_each));
-            inside.extend(generator.label.iter().flat_map(free));
-            inside.retain(|traversal| traversal.root != generator.iterator);
-        }
-        found.append(&mut inside);
-    }
-    found
+    let parts = body_parts(body, schema).into_iter();
+    parts.flat_map(|it| it.traversals).collect()
 }
 
 /// Every expression that goes into the argument or block type `name`, or into the whole body.

@@ -11,7 +11,7 @@ use firma_value::schema::{self, Member};
 use firma_value::{Marks, Type, Value, convert};
 
 use crate::eval::{Evaluation, elements};
-pub use inspect::{body_expressions, body_traversals, locate};
+pub use inspect::{BodyPart, body_expressions, body_parts, body_traversals, locate};
 use layout::{Form, Generator, Layout, Written, nested_schema};
 use nesting::Instance;
 
@@ -129,9 +129,11 @@ impl Evaluation<'_> {
     ) -> Vec<Instance<'w>> {
         let mut instances = Vec::new();
         for written in blocks {
-            let layout = self.layout(&written.body, schema);
+            // As in Terraform, the content of a `dynamic` block that makes no block may be anything.
+            let mut layout = None;
             let mut add = |this: &mut Self, label, inherited: Inherited| {
-                let value = this.block(&layout, &written.body, schema, inherited);
+                let layout = layout.get_or_insert_with(|| this.layout(&written.body, schema));
+                let value = this.block(layout, &written.body, schema, inherited);
                 let (span, is_unknown) = (&written.span, inherited.is_unknown);
                 instances.push(Instance {
                     label,
@@ -168,6 +170,13 @@ impl Evaluation<'_> {
         let inherited = Inherited { marks, is_unknown };
         if is_unknown {
             return add(self, None, inherited);
+        }
+        if !collection.children().is_empty()
+            && let Err(mistakes) = self.scope.admit_content(&generator.for_each.span)
+        {
+            self.fail_with(mistakes);
+            let is_unknown = true;
+            return add(self, None, Inherited { marks, is_unknown });
         }
         self.repeat(
             elements(&collection),

@@ -43,7 +43,7 @@ struct Binding {
 
 /// The state of evaluating one expression or body.
 pub(crate) struct Evaluation<'a> {
-    scope: &'a dyn Scope,
+    pub(crate) scope: &'a dyn Scope,
     /// None where only constants are allowed.
     functions: Option<&'a Functions>,
     provided: Option<&'a dyn ProviderFunctions>,

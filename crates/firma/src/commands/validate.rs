@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use firma_config::Config;
+use firma_config::{Config, Entry};
 use firma_engine::Engine;
 use firma_syntax::Diagnostics;
 use firma_view::Paint;
@@ -54,7 +54,11 @@ async fn check(
     context: &Context,
     diagnostics: &mut Diagnostics,
 ) -> Option<()> {
-    let root = context.load(&arguments.variables, diagnostics)?.config;
+    let variables = &arguments.variables.0;
+    let root = (context
+        .folder
+        .load(Entry::Validated, variables, diagnostics)?)
+    .config;
     diagnostics.extend(firma_install::override_warning(&context.folder.locations));
     diagnostics.take(
         root.module

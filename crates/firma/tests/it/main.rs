@@ -6,6 +6,7 @@ mod cancelling;
 mod command_line;
 mod company;
 mod debugging;
+mod dead_code;
 mod doctor;
 mod ephemeral;
 mod exploring;
