@@ -23,6 +23,6 @@ pub use marks::Marks;
 pub use number::{Number, NumberError};
 pub use path::{Path, PathError, Step};
 pub use secrets::{HIDDEN, Secrets, hide};
-pub use types::{ObjectType, Type};
+pub use types::{ObjectType, TupleType, Type};
 pub use unify::unify;
 pub use value::{Bound, Entries, Extent, Refinements, Value, View};

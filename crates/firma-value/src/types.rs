@@ -1,7 +1,11 @@
 //! Types and type constraints.
 
 use std::fmt;
+use std::hash::{Hash, Hasher};
+use std::ops::Deref;
 use std::sync::Arc;
+
+use crate::Extent;
 
 /// The type of a value, or a constraint on it.
 ///
@@ -24,10 +28,53 @@ pub enum Type {
     /// Values of one type, by string key.
     Map(Arc<Type>),
     /// A fixed sequence of values, each with its own type.
-    // The `Vec` is sized, which lets `Arc` compare by pointer first.
-    Tuple(Arc<Vec<Type>>),
+    Tuple(Arc<TupleType>),
     /// A fixed set of named values, each with its own type.
     Object(Arc<ObjectType>),
+}
+
+/// What a walk over the members of a structure would find. Shared members make such a walk
+/// exponential, so it is worked out once. It takes no part in comparing types.
+#[derive(Debug, Eq)]
+struct Summary {
+    has_dynamic: bool,
+    has_optional: bool,
+    extent: Extent,
+}
+
+impl Summary {
+    fn of(members: &[Type]) -> Self {
+        Self {
+            has_dynamic: members.iter().any(Type::has_dynamic),
+            has_optional: members.iter().any(Type::has_optional),
+            extent: Extent::around(members.iter().map(Type::extent)),
+        }
+    }
+}
+
+impl PartialEq for Summary {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
+}
+
+impl Hash for Summary {
+    fn hash<H: Hasher>(&self, _: &mut H) {}
+}
+
+/// The element types of a tuple type. Dereferences to a slice of them.
+#[derive(Debug, PartialEq, Eq, Hash)]
+pub struct TupleType {
+    types: Vec<Type>,
+    summary: Summary,
+}
+
+impl Deref for TupleType {
+    type Target = [Type];
+
+    fn deref(&self) -> &[Type] {
+        &self.types
+    }
 }
 
 /// The attributes of an object type, sorted by name.
@@ -37,19 +84,27 @@ pub struct ObjectType {
     types: Vec<Type>,
     /// The sorted positions of the attributes that a conversion fills with null when absent.
     optional: Vec<usize>,
-    has_dynamic: bool,
-    has_optional: bool,
+    summary: Summary,
 }
 
 impl ObjectType {
     pub(crate) fn new(names: Arc<Vec<Arc<str>>>, types: Vec<Type>, optional: Vec<usize>) -> Self {
+        let mut summary = Summary::of(&types);
+        summary.has_optional |= !optional.is_empty();
         Self {
-            has_dynamic: types.iter().any(Type::has_dynamic),
-            has_optional: !optional.is_empty() || types.iter().any(Type::has_optional),
             names,
             types,
             optional,
+            summary,
         }
+    }
+
+    /// The type of a schema's block. No configuration can make it grow, and some are huge, so it
+    /// adds nothing to the [`Extent`] of a value.
+    pub(crate) fn of_schema(names: Arc<Vec<Arc<str>>>, types: Vec<Type>) -> Self {
+        let mut object = Self::new(names, types, Vec::new());
+        object.summary.extent = Extent::default();
+        object
     }
 
     pub(crate) fn shared_names(&self) -> &Arc<Vec<Arc<str>>> {
@@ -126,7 +181,9 @@ impl Type {
 
     /// A tuple type.
     pub fn tuple(elements: impl IntoIterator<Item = Type>) -> Self {
-        Self::Tuple(Arc::new(elements.into_iter().collect()))
+        let types = Vec::from_iter(elements);
+        let summary = Summary::of(&types);
+        Self::Tuple(Arc::new(TupleType { types, summary }))
     }
 
     /// An object type. Of two attributes with one name, the later counts.
@@ -202,7 +259,8 @@ impl Type {
     pub fn has_dynamic(&self) -> bool {
         match self {
             Self::Dynamic => true,
-            Self::Object(object) => object.has_dynamic,
+            Self::Object(object) => object.summary.has_dynamic,
+            Self::Tuple(tuple) => tuple.summary.has_dynamic,
             _ => self.children().iter().any(Self::has_dynamic),
         }
     }
@@ -210,8 +268,19 @@ impl Type {
     /// Whether an optional attribute occurs at any depth.
     pub fn has_optional(&self) -> bool {
         match self {
-            Self::Object(object) => object.has_optional,
+            Self::Object(object) => object.summary.has_optional,
+            Self::Tuple(tuple) => tuple.summary.has_optional,
             _ => self.children().iter().any(Self::has_optional),
+        }
+    }
+
+    /// Its size when it is written out.
+    pub(crate) fn extent(&self) -> Extent {
+        match self {
+            Self::Object(object) => object.summary.extent,
+            Self::Tuple(tuple) => tuple.summary.extent,
+            Self::List(ty) | Self::Set(ty) | Self::Map(ty) => Extent::around([ty.extent()]),
+            _ => Extent::default(),
         }
     }
 
@@ -291,7 +360,7 @@ impl fmt::Debug for Type {
             Self::List(ty) | Self::Set(ty) | Self::Map(ty) => {
                 write!(f, "{}({ty:?})", self.keyword())
             }
-            Self::Tuple(types) => write!(f, "tuple({types:?})"),
+            Self::Tuple(types) => write!(f, "tuple({:?})", types.types),
             Self::Object(object) => {
                 f.write_str("object({")?;
                 for (at, (name, ty)) in object.iter().enumerate() {

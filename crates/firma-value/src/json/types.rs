@@ -28,7 +28,7 @@ impl Serialize for Type {
         let kind = self.keyword();
         match self {
             Self::List(ty) | Self::Set(ty) | Self::Map(ty) => (kind, ty).serialize(serializer),
-            Self::Tuple(types) => (kind, types).serialize(serializer),
+            Self::Tuple(types) => (kind, &types[..]).serialize(serializer),
             Self::Object(object) => {
                 let optional: Vec<_> = object.optional_names().collect();
                 if optional.is_empty() {

@@ -266,7 +266,7 @@ impl Block {
             .collect();
         members.sort_by(|a, b| a.0.cmp(&b.0));
         let (names, types) = members.into_iter().unzip();
-        let object_type = Arc::new(ObjectType::new(Arc::new(names), types, Vec::new()));
+        let object_type = Arc::new(ObjectType::of_schema(Arc::new(names), types));
         let inner: Vec<_> = (attributes.values())
             .filter_map(|attribute| attribute.nested.as_ref().map(|nested| &nested.block.0))
             .chain(blocks.values().map(|nested| &nested.block.0))

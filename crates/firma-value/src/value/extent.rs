@@ -27,21 +27,40 @@ impl Extent {
         }
     }
 
-    pub(super) fn of_container(keys: &[Arc<str>], items: &[Value]) -> Self {
-        let own = Self {
-            elements: clamped(items.len()),
-            text_bytes: clamped(keys.iter().map(|key| key.len()).sum()),
-            depth: 0,
+    /// That of a container of these parts.
+    pub(crate) fn around(parts: impl IntoIterator<Item = Self>) -> Self {
+        let one = Self {
+            elements: 1,
+            ..Self::default()
         };
-        let all = items.iter().map(Value::extent).fold(own, Self::beside);
+        let parts = parts.into_iter().map(|part| part.beside(one));
+        let all = parts.fold(Self::default(), Self::beside);
         let depth = all.depth.saturating_add(1);
         Self { depth, ..all }
+    }
+
+    pub(super) fn of_container(keys: &[Arc<str>], items: &[Value]) -> Self {
+        let keys = Self {
+            text_bytes: clamped(keys.iter().map(|key| key.len()).sum()),
+            ..Self::default()
+        };
+        Self::around(items.iter().map(Value::extent_of_content)).beside(keys)
     }
 }
 
 impl Value {
-    /// Its size, which takes no time to find.
+    /// Its size, which takes no time to find. A null, an unknown or an empty collection may have a
+    /// type that is larger than itself, and then that counts.
     pub fn extent(&self) -> Extent {
+        let (content, ty) = (self.extent_of_content(), self.ty().extent());
+        Extent {
+            elements: content.elements.max(ty.elements),
+            depth: content.depth.max(ty.depth),
+            ..content
+        }
+    }
+
+    fn extent_of_content(&self) -> Extent {
         match &self.repr {
             Repr::Container(container) => container.extent,
             Repr::String(text) => Extent {

@@ -65,6 +65,25 @@ fn values_that_grow_from_one_local_to_the_next_are_refused() {
     for (first, step, length, limit) in [
         ("[]", "[@]", 5000, "more than 1000 levels"),
         ("[]", "[@, @]", 100, "more than 10000000 elements"),
+        ("[]", "true ? null : [@]", 5000, "more than 1000 levels"),
+        (
+            "[]",
+            "true ? null : [@, @]",
+            100,
+            "more than 10000000 elements",
+        ),
+        (
+            "[]",
+            "true ? null : { a = @, b = @ }",
+            100,
+            "more than 10000000 elements",
+        ),
+        (
+            "[]",
+            "slice(tolist([[@, @]]), 0, 0)",
+            100,
+            "more than 10000000 elements",
+        ),
         (
             "{}",
             "{ for key in [1, 2] : key => @ }",
