@@ -192,12 +192,14 @@ impl Linker<'_> {
         self.dormant(Dormant::Connection, None, |this| {
             this.expressions(&block.provisioning.shared_expressions().collect::<Vec<_>>());
         });
+        let triggers = block.lifecycle.action_triggers.iter();
+        let earlier = triggers.filter(|it| it.events.iter().any(|event| event.is_before()));
+        // So may a trigger's condition, which is evaluated once the instance is planned.
+        self.expressions(earlier.clone().filter_map(|it| it.condition.as_ref()));
         self.needs.retain(|need| need.node != resource.end);
         self.expressions(block.repetition.expr());
         self.expressions(&block.provider.key);
         self.body(&block.body, &resource.schema.block);
-        let triggers = block.lifecycle.action_triggers.iter();
-        let earlier = triggers.filter(|it| it.events.iter().any(|event| event.is_before()));
         for reference in earlier.flat_map(|it| &it.actions) {
             let action = self.graph.resource_in(self.module, &reference.action);
             self.need(action.map(|it| it.end));

@@ -72,3 +72,29 @@ async fn a_failed_action_keeps_its_secret_and_names_those_that_no_later_plan_has
     assert_eq!(world.cloud.calls.take(), ["create a", "invoke first"]);
     assert_eq!(world.apply(&config).await, "");
 }
+
+/// As in Terraform, the condition of a trigger that follows the change makes no dependency.
+#[tokio::test(start_paused = true)]
+async fn a_resource_depends_on_the_condition_of_an_action_that_comes_before_it() {
+    for (event, calls) in [
+        ("before_create", "create switch, invoke note, create a"),
+        ("after_create", "create a, invoke note, create switch"),
+    ] {
+        let trigger = format!(
+            r#"events = [{event}]; actions = [action.toy.note]; condition = toy.switch.name != """#
+        );
+        let lifecycle = format!("lifecycle {{; action_trigger {{; {trigger}; }}; }}");
+        let config = action("note", "")
+            + &toy("switch", r#"name = "switch"; ms = 50"#)
+            + &toy("a", &format!(r#"name = "a"; {lifecycle}"#));
+        let mut world = World::new();
+        assert_eq!(world.apply(&config).await, calls);
+        let stored = world.state.current(&"toy.a".parse().unwrap()).unwrap();
+        let names = Vec::from_iter(stored.dependencies.iter().map(ToString::to_string));
+        assert_eq!(
+            names == ["toy.switch"],
+            event == "before_create",
+            "{names:?}"
+        );
+    }
+}
