@@ -43,16 +43,21 @@ fn numbers(count: usize) -> Value {
     Value::list(Type::Number, (0..count).map(Value::from))
 }
 
-#[test]
-fn signatures_are_those_that_terraform_lists() {
+fn signatures_of(peer: &str) -> serde_json::Map<String, serde_json::Value> {
     let lab = std::env::var_os("FIRMA_LAB").expect("FIRMA_LAB must name the lab: run ./test");
-    let mut terraform = Command::new(Path::new(&lab).join("bin/terraform"));
-    let listing = terraform
+    let mut peer = Command::new(Path::new(&lab).join("bin").join(peer));
+    let listing = peer
         .args(["metadata", "functions", "-json"])
         .env("CHECKPOINT_DISABLE", "1");
     let listing: serde_json::Value =
         serde_json::from_slice(&listing.output().unwrap().stdout).unwrap();
-    let listed = listing["function_signatures"].as_object().unwrap();
+    listing["function_signatures"].as_object().unwrap().clone()
+}
+
+#[test]
+fn signatures_are_those_that_terraform_lists_or_else_opentofu() {
+    let mut listed = signatures_of("tofu");
+    listed.extend(signatures_of("terraform"));
 
     let functions = Functions::default();
     let ours: BTreeSet<&str> = functions.names().chain(EVALUATOR_FUNCTIONS).collect();

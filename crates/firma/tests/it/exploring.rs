@@ -99,7 +99,12 @@ fn differences(path: &str, ours: &Value, theirs: &Value, ignored: &[&str]) -> Ve
 
 #[test]
 fn functions_have_terraforms_signatures() {
-    let [ours, theirs] = documents(&Twins::new(""), "metadata functions -json");
+    let [mut ours, theirs] = documents(&Twins::new(""), "metadata functions -json");
+    let listed = ours["function_signatures"].as_object_mut().unwrap();
+    for of_opentofu in ["base64gunzip", "cidrcontains", "urldecode"] {
+        listed.remove(of_opentofu).unwrap();
+        listed.remove(&format!("core::{of_opentofu}")).unwrap();
+    }
     assert_eq!(differences("", &ours, &theirs, &["description"]), [""; 0]);
 }
 

@@ -3,13 +3,18 @@
 mod charset;
 mod csv;
 
+use std::io::Read;
+
 use base64::Engine;
 use base64::engine::general_purpose::{GeneralPurpose, PAD};
 use firma_value::{Type, Value, json};
+use flate2::read::MultiGzDecoder;
+use percent_encoding::percent_decode_str;
 
 use super::call::{Call, failed, invalid};
-use super::gzip;
 use super::signature::{Function, Outcome, any, string, textual};
+use super::{gzip, room};
+use crate::MAX_TEXT_BYTES;
 use charset::Charset;
 
 /// Like Go's decoder, it does not mind what the last character's spare bits are.
@@ -28,6 +33,8 @@ pub(super) fn functions() -> Vec<Function> {
         of_text("base64gzip", |call| {
             Ok(to_base64(&gzip::compress(call.text(0).as_bytes())))
         }),
+        of_text("base64gunzip", base64gunzip),
+        of_text("urldecode", urldecode),
         of_text("urlencode", urlencode),
         textual(
             "textdecodebase64",
@@ -67,6 +74,23 @@ pub(super) fn into_text(bytes: Vec<u8>) -> Outcome {
     Ok(text
         .map_err(|_| failed("the result is not UTF-8 text, so no string can hold it"))?
         .into())
+}
+
+fn base64gunzip(call: &Call) -> Outcome {
+    let (packed, mut bytes) = (from_base64(call.text(0))?, Vec::new());
+    let mut reader = MultiGzDecoder::new(&packed[..]).take(MAX_TEXT_BYTES as u64 + 1);
+    (reader.read_to_end(&mut bytes)).map_err(|_| failed("the bytes are not a whole gzip file"))?;
+    room::for_text(bytes.len())?;
+    into_text(bytes)
+}
+
+fn urldecode(call: &Call) -> Outcome {
+    let text = call.text(0).replace('+', " ");
+    let is_escape = |rest: &str| rest.get(..2).is_some_and(|it| hex::decode(it).is_ok());
+    if !text.split('%').skip(1).all(is_escape) {
+        return Err(failed("two hexadecimal digits must follow each \"%\""));
+    }
+    into_text(percent_decode_str(&text).collect())
 }
 
 fn urlencode(call: &Call) -> Outcome {

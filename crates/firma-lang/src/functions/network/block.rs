@@ -31,6 +31,31 @@ impl Block {
         })
     }
 
+    /// The block that has only this address.
+    pub(super) fn of_address(text: &str) -> Option<Self> {
+        let width = if text.contains(':') { 128 } else { 32 };
+        Self::parse(&format!("{text}/{width}"))
+    }
+
+    /// Whether it has every address of `other`; none if the two are of different families.
+    pub(super) fn contains(self, other: Self) -> Option<bool> {
+        let (outer, inner) = (self.unmapped(), other.unmapped());
+        let starts_inside = inner.first & !outer.last_offset() == outer.first;
+        (outer.width == inner.width).then_some(starts_inside && inner.prefix >= outer.prefix)
+    }
+
+    /// The IPv4 block that an IPv4-mapped one stands for. Any other stays as it is.
+    fn unmapped(self) -> Self {
+        match Ipv6Addr::from_bits(self.first).to_ipv4_mapped() {
+            Some(address) if self.prefix >= 96 => Self {
+                first: address.to_bits().into(),
+                prefix: self.prefix - 96,
+                width: 32,
+            },
+            _ => self,
+        }
+    }
+
     pub(super) fn host_bits(self) -> u32 {
         self.width - self.prefix
     }

@@ -10,7 +10,12 @@ use block::Block;
 
 pub(super) fn functions() -> Vec<Function> {
     let subnet = [string("prefix"), number("newbits"), number("netnum")];
+    let pair = [
+        string("containing_prefix"),
+        string("contained_ip_or_prefix"),
+    ];
     vec![
+        Function::new("cidrcontains", pair, Type::Bool, cidrcontains),
         Function::new(
             "cidrhost",
             [string("prefix"), number("hostnum")],
@@ -38,6 +43,16 @@ fn block(call: &Call) -> Outcome<Block> {
 
 fn unsigned(number: &Number) -> Option<u128> {
     number.without_minus_zero().to_string().parse().ok()
+}
+
+fn cidrcontains(call: &Call) -> Outcome {
+    let (outer, text) = (block(call)?, call.text(1));
+    let inner = Block::parse(text).or_else(|| Block::of_address(text));
+    let inner = inner.ok_or_else(|| failed("an address or a block is required").quoting(text))?;
+    let contains = outer.contains(inner);
+    Ok(Value::bool(
+        contains.ok_or_else(|| failed("one is IPv4 and the other IPv6"))?,
+    ))
 }
 
 fn cidrhost(call: &Call) -> Outcome {
