@@ -27,7 +27,7 @@ pub use config::{Config, PlacedResource, Selector};
 pub use files::{Disk, Files, Snapshot};
 pub use given::Given;
 pub use load::{
-    Entry, LoadOptions, Loaded, MAX_MODULE_CALLS, MAX_MODULE_DEPTH, load, load_settings,
+    Entry, LoadOptions, Loaded, MAX_MODULE_CALLS, MAX_MODULE_DEPTH, load, load_alone, load_settings,
 };
 pub use module::{
     Backend, Condition, Deprecation, Endpoints, IgnoreChanges, Lifecycle, LocalProvider, Module,

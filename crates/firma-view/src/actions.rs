@@ -76,7 +76,13 @@ impl<'a> Listing<'a> {
             let mut printer = Printer::for_state(self.style);
             printer.text += "config ";
             let nothing = Value::null(config.ty().clone());
-            printer.print(&diff::resource(&schema.block, &nothing, config, &[]));
+            printer.print(&diff::resource(
+                self.style,
+                &schema.block,
+                &nothing,
+                config,
+                &[],
+            ));
             text.extend(printer.text.lines().map(|line| match line {
                 "" => "\n".to_owned(),
                 _ => format!("        {line}\n"),

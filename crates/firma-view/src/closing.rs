@@ -42,7 +42,7 @@ pub(crate) fn what_is_left(plan: &Plan, applied: &Applied) -> impl Iterator<Item
 pub fn closing_outputs(state: &State, style: Style) -> String {
     match state.outputs.is_empty() {
         true => String::new(),
-        false => heading("\nOutputs:\n\n", style) + &crate::outputs(state),
+        false => heading("\nOutputs:\n\n", style) + &crate::outputs(state, style),
     }
 }
 

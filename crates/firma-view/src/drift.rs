@@ -28,7 +28,13 @@ pub(crate) fn note(plan: &Plan, schemas: &Schemas, style: Style) -> String {
         let (sign, header) = (sign(change.action, style), block_header(resource));
         let headline = headline(change, style);
         printer.text += &format!("\n{headline}\n{reset}{sign}{reset} {header} ");
-        printer.print(&diff::resource(&schema.block, &change.before, &after, &[]));
+        printer.print(&diff::resource(
+            style,
+            &schema.block,
+            &change.before,
+            &after,
+            &[],
+        ));
     }
     if printer.text.is_empty() {
         return printer.text;

@@ -1,5 +1,6 @@
 //! Words plans, states, events and diagnostics for people, and as JSON. Never changes anything,
-//! never prints, and shows a sensitive value only where an output is asked for by name or as JSON.
+//! never prints, and shows a sensitive value only where an output is asked for by name or as JSON,
+//! or the [`Style`] reveals it.
 //!
 //! Plain output is an interface that wrappers parse, so its lines are Terraform's, and so are the
 //! colour codes around them, redundant ones included.
@@ -34,7 +35,7 @@ mod tree;
 mod waiting;
 
 pub use closing::{closing_outputs, completion, round_completion};
-pub use diagnostic::{compact_warnings, consolidate, diagnostic, validation_json};
+pub use diagnostic::{Merging, compact_warnings, consolidate, diagnostic, validation_json};
 pub use expression::{type_of, value};
 pub use graph::{full_graph, resource_graph};
 pub use import::import_success;

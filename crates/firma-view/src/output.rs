@@ -7,12 +7,14 @@ use firma_state::{Output, State};
 use firma_syntax::Diagnostic;
 use firma_value::{View, json};
 
+use crate::Style;
 use crate::expression::value;
 use crate::json::document::{Json, Object};
 
-/// `name = value` for each output, with `<sensitive>` in place of a sensitive value.
-pub fn outputs(state: &State) -> String {
-    let line = |(name, value): (_, &Output)| match value.is_sensitive() {
+/// `name = value` for each output, with `<sensitive>` in place of a sensitive value
+/// unless `style` reveals it.
+pub fn outputs(state: &State, style: Style) -> String {
+    let line = |(name, value): (_, &Output)| match value.is_sensitive() && !style.reveals {
         true => format!("{name} = <sensitive>\n"),
         false => format!("{name} = {}", output(value)),
     };

@@ -197,7 +197,13 @@ pub(crate) fn print_change(
                 Action::Forget => (&change.before, &change.before),
                 _ => (&change.before, &change.after),
             };
-            let diff = diff::resource(&schema.block, before, after, &change.requires_replace);
+            let diff = diff::resource(
+                style,
+                &schema.block,
+                before,
+                after,
+                &change.requires_replace,
+            );
             printer.print_showing(&diff, change.importing.is_some());
         }
         // Only the schema says which attributes are sensitive.
@@ -317,7 +323,8 @@ pub(crate) fn output_changes(plan: &Plan, style: Style) -> String {
         .iter()
         .filter(|(_, change)| change.action != Action::NoOp)
     {
-        let pair = Pair::new(Some(&change.before), Some(&change.after));
+        let [before, after] = [&change.before, &change.after].map(|it| style.disclose(it.clone()));
+        let pair = Pair::new(Some(&before), Some(&after));
         let diff = diff::value(pair.without_nulls(), Reading::Untyped);
         // A change of type alone does not show.
         if diff.edit != Edit::Keep {

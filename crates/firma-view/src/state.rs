@@ -39,14 +39,14 @@ pub fn state(state: &State, schemas: &Schemas, style: Style) -> Result<String, D
                 "{gap}# {address}:{status}\n{} ",
                 block_header(&address.resource)
             );
-            printer.print(&diff::resource(&schema.block, &value, &value, &[]));
+            printer.print(&diff::resource(style, &schema.block, &value, &value, &[]));
         }
     }
     if !state.outputs.is_empty() {
         printer.text += "\n\nOutputs:\n\n";
     }
     for (name, output) in &state.outputs {
-        let value = output.marked_value();
+        let value = style.disclose(output.marked_value());
         let diff = diff::value(Pair::new(Some(&value), Some(&value)), Reading::Typed);
         printer.assignment(diff.edit, name, 0);
         printer.print(&diff);

@@ -1,5 +1,7 @@
 //! Colour and line width.
 
+use firma_value::Value;
+
 /// How text is laid out.
 #[derive(Clone, Copy, Debug)]
 pub struct Style {
@@ -7,6 +9,8 @@ pub struct Style {
     pub color: bool,
     /// The number of columns. Only prose is wrapped.
     pub width: usize,
+    /// Whether plans, states and outputs show their sensitive values.
+    pub reveals: bool,
 }
 
 /// A colour or an emphasis.
@@ -35,7 +39,17 @@ impl Style {
     pub const PLAIN: Self = Self {
         color: false,
         width: 78,
+        reveals: false,
     };
+
+    /// `value` with the marks that are to hide its parts.
+    pub(crate) fn disclose(self, value: Value) -> Value {
+        if self.reveals {
+            value.unmarked()
+        } else {
+            value
+        }
+    }
 
     /// The code that starts `paint`, or nothing without colour.
     pub fn code(self, paint: Paint) -> &'static str {

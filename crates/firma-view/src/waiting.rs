@@ -134,6 +134,7 @@ fn print_deferred(
         let (sign, header) = (sign(change.action, style), block_header(resource));
         printer.text += &format!("{reset}{sign}{reset} {header} ");
         printer.print(&diff::resource(
+            style,
             &schema.block,
             &change.before,
             &change.after,

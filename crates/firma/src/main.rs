@@ -34,7 +34,7 @@ use std::{env, thread};
 use firma_syntax::Diagnostics;
 use tokio::runtime;
 
-use crate::arguments::{Invocation, NotRun};
+use crate::arguments::{Invocation, NotRun, Showing, Wording};
 use crate::commands::{Execute, Outcome, Reach};
 use crate::context::Context;
 use crate::front::Side;
@@ -103,7 +103,11 @@ fn supervise(invocation: Invocation, front: Option<Front>) -> io::Result<ExitCod
 }
 
 async fn run(invocation: Invocation, stops: Stops) -> ExitCode {
-    let mut terminal = Terminal::new(invocation.no_color, invocation.compact_warnings);
+    let mut terminal = Terminal::new(
+        invocation.no_color,
+        invocation.wording,
+        invocation.command.showing(),
+    );
     let mut diagnostics = Diagnostics::new();
     diagnostics.extend(logging::start().err());
     let reach = invocation.command.reach();
@@ -137,7 +141,7 @@ async fn run(invocation: Invocation, stops: Stops) -> ExitCode {
 /// A usage error exits with 1, because 2 means that a plan has changes.
 fn explain(not_run: NotRun) -> ExitCode {
     let no_color = env::args_os().any(|word| word == "-no-color" || word == "--no-color");
-    let terminal = Terminal::new(no_color, false);
+    let terminal = Terminal::new(no_color, Wording::USUAL, Showing::default());
     match not_run {
         NotRun::Help(text) => terminal.print(&text),
         NotRun::Incomplete(text) => terminal.fail(&text),

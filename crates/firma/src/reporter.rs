@@ -22,7 +22,11 @@ enum Form {
 impl Reporter {
     pub(crate) fn new(terminal: Rc<Terminal>) -> Self {
         let out = terminal.clone();
-        let sink = Box::new(move |lines: &str| out.write(lines));
+        let sink = Box::new(move |lines: &str| {
+            if !out.is_concise() {
+                out.write(lines);
+            }
+        });
         let form = match terminal.streams_events() {
             true => Form::Events(Rc::new(Hooks::new(sink))),
             false => Form::Text(Rc::new(Progress::new(terminal.style, sink))),

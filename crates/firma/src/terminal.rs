@@ -3,10 +3,11 @@
 use std::cell::{Cell, RefCell};
 use std::io::{self, ErrorKind, Write};
 
+use firma_engine::is_module_deprecation;
 use firma_syntax::{Diagnostic, Diagnostics};
 use firma_view::{Paint, Style, Viewport, json};
 
-use crate::arguments::variable;
+use crate::arguments::{Deprecations, Showing, Wording, variable};
 use crate::screen::Screen;
 
 /// Output is written when this much has gathered, and otherwise by [`Terminal::flush`].
@@ -14,7 +15,8 @@ const BUFFER_BYTES: usize = 32 << 10;
 
 pub(crate) struct Terminal {
     pub(crate) style: Style,
-    compact_warnings: bool,
+    wording: Wording,
+    showing: Showing,
     /// Whether standard output takes nothing but the events of `-json`.
     events: bool,
     /// Whether it is kept for one document.
@@ -28,7 +30,7 @@ pub(crate) struct Terminal {
 
 impl Terminal {
     /// Like Terraform, firma keeps its colours in a pipe, where CI systems show them.
-    pub(crate) fn new(no_color: bool, compact_warnings: bool) -> Self {
+    pub(crate) fn new(no_color: bool, wording: Wording, showing: Showing) -> Self {
         let size = rustix::termios::tcgetwinsize(io::stdout()).ok();
         let columns = size
             .map(|size| usize::from(size.ws_col))
@@ -37,8 +39,10 @@ impl Terminal {
             style: Style {
                 color: !no_color && variable("NO_COLOR").is_none(),
                 width: columns.unwrap_or(Style::PLAIN.width),
+                reveals: showing.disclosure.show_sensitive,
             },
-            compact_warnings,
+            wording,
+            showing,
             events: false,
             reserved: Cell::new(false),
             screen: None,
@@ -58,6 +62,11 @@ impl Terminal {
         self.write(&json::version());
     }
 
+    /// Whether the text leaves out the lines of progress.
+    pub(crate) fn is_concise(&self) -> bool {
+        self.showing.concise && !self.events
+    }
+
     pub(crate) fn streams_events(&self) -> bool {
         self.events
     }
@@ -74,7 +83,9 @@ impl Terminal {
 
     /// Makes room for the live view, if this is the place for one.
     pub(crate) fn open_screen(&mut self, has_front: bool) {
-        self.screen = Screen::open(has_front);
+        if !self.is_concise() {
+            self.screen = Screen::open(has_front);
+        }
     }
 
     fn screen(&self) -> Option<&Screen> {
@@ -168,14 +179,19 @@ impl Terminal {
 
     /// Shows the diagnostics and empties the list. Warnings go to standard output, as Terraform's.
     pub(crate) fn report(&self, diagnostics: &mut Diagnostics) {
-        let diagnostics = std::mem::take(diagnostics);
+        let is_wanted = |it: &Diagnostic| {
+            self.showing.deprecation != Some(Deprecations::None) || !is_module_deprecation(it)
+        };
+        let diagnostics: Diagnostics = (std::mem::take(diagnostics).into_iter())
+            .filter(is_wanted)
+            .collect();
         if self.events {
             self.failed
                 .set(self.failed.get() || diagnostics.has_errors());
             return self.write(&json::diagnostics(&diagnostics));
         }
-        let merged = firma_view::consolidate(&diagnostics);
-        if self.compact_warnings && !merged.is_empty() && !diagnostics.has_errors() {
+        let merged = firma_view::consolidate(&diagnostics, self.wording.merging());
+        if self.wording.compact_warnings && !merged.is_empty() && !diagnostics.has_errors() {
             return self.print(&firma_view::compact_warnings(&diagnostics, self.style));
         }
         for diagnostic in &merged {

@@ -31,6 +31,16 @@ pub fn load_settings(files: &dyn Files) -> Result<Module, Diagnostics> {
     diagnostics.into_result(module)
 }
 
+/// Reads the module in `dir`, and none that it calls.
+pub fn load_alone(files: &dyn Files, dir: &str) -> Result<Module, Diagnostics> {
+    let names = files.list(dir).map_err(|error| unreadable(dir, &error))?;
+    let mut decoder = Decoder::new(dir);
+    let parsed = parse_all(files, dir, &names, &mut decoder.diagnostics);
+    decoder.files(&parsed);
+    let (module, diagnostics) = decoder.finish();
+    diagnostics.into_result(module)
+}
+
 impl Loader<'_> {
     /// Links are not followed, so that `path.module` is the same as in Terraform.
     pub(super) fn installed_folder(

@@ -17,7 +17,7 @@ use firma_syntax::{Diagnostic, Diagnostics, Expr, ExprKind};
 use self::computed::Text;
 pub use self::entry::Entry;
 use self::folder::Folder;
-pub use self::folder::load_settings;
+pub use self::folder::{load_alone, load_settings};
 use self::providers::Scope;
 pub use self::statics::LoadOptions;
 use self::statics::{Outside, Statics};

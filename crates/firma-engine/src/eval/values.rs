@@ -7,6 +7,7 @@ use firma_value::{Type, Value};
 
 use super::conditions::Guarded;
 use super::scope::Scope;
+use crate::graph::DEPRECATED_VARIABLE;
 
 impl Scope<'_> {
     /// The value of a variable of this module instance: converted, marked and validated.
@@ -44,7 +45,7 @@ impl Scope<'_> {
             None if terms.for_any_inputs || terms.is_final => return None,
             None => &deprecated.span,
         };
-        Some(Diagnostic::warning("Deprecated variable got a value", &*deprecated.message).at(span))
+        Some(Diagnostic::warning(DEPRECATED_VARIABLE, &*deprecated.message).at(span))
     }
 
     fn given_for(&self, variable: &Variable) -> Result<Option<Given>, Diagnostics> {

@@ -8,6 +8,16 @@ use rustc_hash::FxHashSet;
 
 use super::{Graph, Kind, ModuleId};
 
+pub(crate) const DEPRECATED_VARIABLE: &str = "Deprecated variable got a value";
+pub(super) const DEPRECATED_VALUE: &str = "Deprecated value used";
+const OF_AN_OUTPUT: &str = "The output";
+
+/// Whether `found` warns of a variable or an output that its module has deprecated.
+pub fn is_module_deprecation(found: &Diagnostic) -> bool {
+    found.summary == DEPRECATED_VARIABLE
+        || (found.summary == DEPRECATED_VALUE && found.detail.starts_with(OF_AN_OUTPUT))
+}
+
 impl Graph {
     /// Whether `node`, which looks names up in `module`, is a deprecated output itself, or that
     /// module is called with `ignore_nested_deprecations`.
@@ -51,8 +61,8 @@ impl Graph {
 
 fn warning(call: &str, output: &Output) -> Option<Diagnostic> {
     let (name, message) = (&output.name, &output.deprecated.as_ref()?.message);
-    let detail = format!("The output {name:?} of module.{call} is deprecated.\n\n{message}");
-    Some(Diagnostic::warning("Deprecated value used", detail))
+    let detail = format!("{OF_AN_OUTPUT} {name:?} of module.{call} is deprecated.\n\n{message}");
+    Some(Diagnostic::warning(DEPRECATED_VALUE, detail))
 }
 
 /// Adds every attribute name and literal key in `expr`.

@@ -8,6 +8,7 @@ use firma_lang::{body_expressions, body_parts};
 use firma_syntax::{Body, Diagnostic, Diagnostics, Expr, Span, StepKind, Traversal};
 use firma_value::schema::{Block, Member};
 
+use super::deprecation::DEPRECATED_VALUE;
 use super::dormant::Mistakes;
 use super::{Dormant, Graph, Kind, ModuleId, Name, Need, NodeId, ResourceNode};
 
@@ -387,7 +388,7 @@ fn attribute_misuse(
         None => unsupported_attribute(type_name, name, schema.members().map(|(name, _)| name)),
         Some(Member::Attribute(attribute)) if attribute.deprecated => {
             let detail = format!("The provider has deprecated {name:?} of {type_name}.");
-            Diagnostic::warning("Deprecated value used", detail)
+            Diagnostic::warning(DEPRECATED_VALUE, detail)
                 .hint("The provider's documentation names its successor.")
         }
         Some(_) => return None,

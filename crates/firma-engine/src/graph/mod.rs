@@ -35,6 +35,8 @@ use firma_value::schema::Schema;
 use rustc_hash::FxHashMap;
 
 use crate::providers::{Server, Servers};
+pub(crate) use deprecation::DEPRECATED_VARIABLE;
+pub use deprecation::is_module_deprecation;
 pub(crate) use dormant::Dormant;
 pub(crate) use exclusions::Exclusions;
 pub(crate) use link::{ImportBlocks, import_blocks, unsupported_attribute};

@@ -5,7 +5,7 @@ mod snippet;
 
 use std::collections::{HashMap, HashSet};
 
-use firma_syntax::{Diagnostic, Span};
+use firma_syntax::{Diagnostic, Severity, Span};
 pub(crate) use json::json_entry;
 pub use json::validation_json;
 
@@ -73,33 +73,49 @@ fn on_line(span: &Span) -> String {
     format!("on {} line {}", printable(span.file.name()), span.line())
 }
 
-/// What to show of `diagnostics`: one warning of each kind, then each error once.
-pub fn consolidate(diagnostics: &[Diagnostic]) -> Vec<Diagnostic> {
-    let warnings = like_warnings(diagnostics)
-        .into_iter()
-        .map(|(first, others)| {
-            let mut first = first.clone();
-            if others > 0 {
-                let more = match others {
-                    1 => "(and one more similar warning elsewhere)".to_owned(),
-                    _ => format!(
-                        "(and {} elsewhere)",
-                        counted(others, "more similar warning")
-                    ),
-                };
-                first.detail = format!("{}\n\n{more}", first.detail)
-                    .trim_start_matches('\n')
-                    .to_owned();
-            }
-            first
-        });
-    let errors = distinct(diagnostics).filter(|diagnostic| diagnostic.is_error());
-    warnings.chain(errors.cloned()).collect()
+/// Which diagnostics are shown as one if they have the same summary.
+#[derive(Clone, Copy, Debug)]
+pub struct Merging {
+    /// Whether warnings are, as by default.
+    pub warnings: bool,
+    /// Whether errors are.
+    pub errors: bool,
+}
+
+impl Default for Merging {
+    fn default() -> Self {
+        Self {
+            warnings: true,
+            errors: false,
+        }
+    }
+}
+
+/// What to show of `diagnostics`: the warnings and then the errors, each once.
+pub fn consolidate(diagnostics: &[Diagnostic], merging: Merging) -> Vec<Diagnostic> {
+    let warnings = grouped(diagnostics, Severity::Warning, merging.warnings);
+    let errors = grouped(diagnostics, Severity::Error, merging.errors);
+    let shown = warnings.into_iter().chain(errors).map(|(first, others)| {
+        let mut first = first.clone();
+        let kind = match first.is_error() {
+            true => "more similar error",
+            false => "more similar warning",
+        };
+        let more = match others {
+            0 => return first,
+            1 => format!("one {kind}"),
+            _ => counted(others, kind),
+        };
+        let detail = format!("{}\n\n(and {more} elsewhere)", first.detail);
+        first.detail = detail.trim_start_matches('\n').to_owned();
+        first
+    });
+    shown.collect()
 }
 
 /// The warnings among `diagnostics`, which are not yet consolidated, at a line or two for each kind.
 pub fn compact_warnings(diagnostics: &[Diagnostic], style: Style) -> String {
-    let warnings = like_warnings(diagnostics);
+    let warnings = grouped(diagnostics, Severity::Warning, true);
     if warnings.is_empty() {
         return String::new();
     }
@@ -122,19 +138,23 @@ pub(crate) fn distinct(diagnostics: &[Diagnostic]) -> impl Iterator<Item = &Diag
         .filter(move |diagnostic| seen.insert(*diagnostic))
 }
 
-/// The first warning with each summary, and how many others have it. A warning with no place
-/// stands alone, since only its detail says what it is about.
-fn like_warnings(diagnostics: &[Diagnostic]) -> Vec<(&Diagnostic, usize)> {
+/// The first diagnostic of `severity` with each summary, and how many others have it. Each stands
+/// alone unless it `merges`, as does one with no place, since only its detail says what it is about.
+fn grouped(
+    diagnostics: &[Diagnostic],
+    severity: Severity,
+    merges: bool,
+) -> Vec<(&Diagnostic, usize)> {
     let mut groups: Vec<(&Diagnostic, usize)> = Vec::new();
     let mut positions = HashMap::new();
-    for warning in distinct(diagnostics).filter(|diagnostic| !diagnostic.is_error()) {
-        let position = match warning.span {
-            Some(_) => *positions.entry(&warning.summary).or_insert(groups.len()),
-            None => groups.len(),
+    for each in distinct(diagnostics).filter(|it| it.severity == severity) {
+        let position = match merges && each.span.is_some() {
+            true => *positions.entry(&each.summary).or_insert(groups.len()),
+            false => groups.len(),
         };
         match groups.get_mut(position) {
             Some((_, others)) => *others += 1,
-            None => groups.push((warning, 0)),
+            None => groups.push((each, 0)),
         }
     }
     groups

@@ -7,11 +7,18 @@ use super::align::{self, Align};
 use super::pair::{Forcing, any_edited};
 use super::values::{self, named, unnamed};
 use super::{Collection, Diff, Edit, Member, Pair, Reading, Shape};
+use crate::Style;
 use crate::text::quote;
 
 /// Compares two objects of a resource type, either of which may be null.
-pub(crate) fn resource(schema: &Block, before: &Value, after: &Value, forcing: &[Path]) -> Diff {
-    let [before, after] = [before, after].map(|side| schema.mark_sensitive(side));
+pub(crate) fn resource(
+    style: Style,
+    schema: &Block,
+    before: &Value,
+    after: &Value,
+    forcing: &[Path],
+) -> Diff {
+    let [before, after] = [before, after].map(|side| style.disclose(schema.mark_sensitive(side)));
     let forcing = Forcing::of(forcing);
     let pair = Pair {
         forcing: Some(&forcing),

@@ -38,7 +38,7 @@ fn object(schema: &Block, text: &str) -> Value {
 fn show(schema: &Block, before: &Value, after: &Value, forcing: &[&str]) -> String {
     let forcing: Vec<_> = forcing.iter().map(|name| Path::attribute(*name)).collect();
     let mut printer = Printer::for_plan(Style::PLAIN);
-    printer.print(&resource(schema, before, after, &forcing));
+    printer.print(&resource(Style::PLAIN, schema, before, after, &forcing));
     printer.text
 }
 

@@ -17,6 +17,11 @@ use firma_value::schema::{Attribute, Block, Nesting};
 use super::document::{Json, Object};
 use super::{names, values};
 
+/// A whole configuration, as a plan would have it.
+pub fn configuration(config: &Config, schemas: &Schemas) -> String {
+    document(config, schemas).line()
+}
+
 pub(super) fn document(config: &Config, schemas: &Schemas) -> Object {
     let mut writer = Writer {
         schemas,
@@ -158,7 +163,7 @@ fn provisioner(block: &firma_config::Provisioner) -> Object {
         .with_some("expressions", Object::from_iter(arguments).filled())
 }
 
-fn named_providers(module: &Module) -> BTreeSet<LocalProvider> {
+pub(super) fn named_providers(module: &Module) -> BTreeSet<LocalProvider> {
     let required = module.required_providers.iter().flat_map(|(name, it)| {
         let aliases = it.configuration_aliases.iter().cloned().map(Some);
         aliases.chain([None]).map(|alias| LocalProvider {
@@ -193,7 +198,7 @@ fn named_providers(module: &Module) -> BTreeSet<LocalProvider> {
     all
 }
 
-fn versions(module: &Module, source: &ProviderSource) -> Constraints {
+pub(super) fn versions(module: &Module, source: &ProviderSource) -> Constraints {
     let required = (module.required_providers.iter()).map(|(name, it)| (name, &it.version));
     let legacy = (module.providers.values()).map(|it| (&it.local.name, &it.version));
     let mut all = Constraints::default();
@@ -230,7 +235,7 @@ fn output(output: &Output) -> Object {
         )
 }
 
-fn variable(variable: &Variable) -> Object {
+pub(super) fn variable(variable: &Variable) -> Object {
     Object::new()
         .with_some("default", variable.default.as_ref().map(values::known))
         .with_some(
@@ -250,7 +255,7 @@ fn repeated(entry: Object, repetition: &Repetition) -> Object {
     }
 }
 
-fn dependencies(references: &[Reference]) -> Option<Json> {
+pub(super) fn dependencies(references: &[Reference]) -> Option<Json> {
     Json::filled(references.iter().map(|reference| {
         let (key, output) = match &reference.subject {
             Subject::Resource { key, .. } => (key.as_ref(), None),

@@ -7,6 +7,7 @@ pub(crate) mod document;
 mod events;
 mod functions;
 mod hooks;
+mod module;
 mod names;
 mod notices;
 mod plan;
@@ -15,12 +16,14 @@ mod testing;
 mod values;
 mod waiting;
 
+pub use configuration::configuration;
 pub use events::{
     changes, closing_outputs, completion, diagnostics, init_output, log, planned, round_completion,
     version,
 };
 pub use functions::functions;
 pub use hooks::Hooks;
+pub use module::module;
 pub use plan::plan;
 pub use state::state;
 pub use testing::{test_abstract, test_news, test_summary};

@@ -48,7 +48,7 @@ fn like_warnings_are_told_once() {
         |part| Diagnostic::warning("Old", "It is old.").at(&span("a = 1\nb = 2\nc = 3", part));
     let error = Diagnostic::error("Bad", "");
     let all = [error.clone(), old("a"), old("b"), old("b"), old("c"), error];
-    let frames: String = consolidate(&all)
+    let frames: String = consolidate(&all, firma_view::Merging::default())
         .iter()
         .map(|one| diagnostic(one, Style::PLAIN))
         .collect();

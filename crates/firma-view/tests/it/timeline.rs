@@ -53,7 +53,11 @@ impl Run {
 
     fn frame(&self, width: usize, rows: usize) -> Vec<String> {
         let color = false;
-        let style = Style { color, width };
+        let style = Style {
+            color,
+            width,
+            ..Style::PLAIN
+        };
         self.timeline.frame(Viewport { style, rows }, false)
     }
 

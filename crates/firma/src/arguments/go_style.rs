@@ -41,7 +41,7 @@ impl Line {
                 self.error_with(detail, guesses::command(command, &word))
             }));
         };
-        self.path.push(word.clone());
+        self.path.push(subcommand.get_name().to_owned());
         self.words.push(word);
         Ok(subcommand)
     }

@@ -11,7 +11,6 @@ const SYNONYMS: &[(&str, &str)] = &[
     ("delete", "rm"),
     ("deploy", "apply"),
     ("diff", "plan"),
-    ("env", "workspace"),
     ("force", "auto-approve"),
     ("format", "fmt"),
     ("install", "init"),

@@ -5,6 +5,7 @@ mod guesses;
 mod help;
 mod operation;
 mod refused;
+mod showing;
 mod state;
 pub(crate) mod unused;
 pub(crate) mod values;
@@ -19,6 +20,7 @@ use clap::{Args, CommandFactory, FromArgMatches, Parser};
 use firma_syntax::Diagnostic;
 
 pub(crate) use self::operation::Operation;
+pub(crate) use self::showing::{Deprecations, Disclosure, Showing, Wording};
 pub(crate) use self::state::{LockOptions, OutputOptions};
 use self::values::{duration, on_or_off, switches};
 use crate::commands::Command;
@@ -34,9 +36,8 @@ pub(crate) struct Invocation {
     /// Leave out colours, as NO_COLOR does, and the live view
     #[arg(long, global = true, display_order = 100)]
     pub(crate) no_color: bool,
-    /// Show only the summaries of warnings, unless there are errors too
-    #[arg(long, global = true, display_order = 100)]
-    pub(crate) compact_warnings: bool,
+    #[command(flatten)]
+    pub(crate) wording: Wording,
     #[command(flatten)]
     pub(crate) convergence: Convergence,
     #[arg(skip)]

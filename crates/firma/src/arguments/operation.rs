@@ -11,7 +11,7 @@ use firma_run::{Goal, Refresh, Request, Settings};
 use firma_syntax::{Diagnostic, Diagnostics, SourceFile, Span};
 
 use super::values::{Variables, managed_instance, positive, target};
-use super::{LockOptions, OutputOptions};
+use super::{LockOptions, OutputOptions, Showing};
 
 const INVOKE_ALONE: &str =
     "-invoke names one action, in a plan that has no other aim and no targets.";
@@ -51,6 +51,8 @@ pub(crate) struct Operation {
     pub(crate) state: Option<PathBuf>,
     #[command(flatten)]
     output: OutputOptions,
+    #[command(flatten)]
+    pub(crate) showing: Showing,
 }
 
 /// The options that narrow what a plan does, besides `-target`.

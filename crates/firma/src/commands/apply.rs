@@ -10,7 +10,7 @@ use firma_view::Stage;
 use super::first_init::{self, Oversight};
 use super::operation::{prepare, show_next_round, show_plan};
 use super::{Execute, Outcome, Reach};
-use crate::arguments::Operation;
+use crate::arguments::{Operation, Showing};
 use crate::context::Context;
 use crate::prompt;
 use crate::report_file::ReportFile;
@@ -281,6 +281,10 @@ impl Execute for Apply {
         Reach::Writes
     }
 
+    fn showing(&self) -> Showing {
+        self.operation.showing
+    }
+
     fn streams_events(&self) -> bool {
         self.operation.json
     }
@@ -293,6 +297,10 @@ impl Execute for Apply {
 impl Execute for Destroy {
     fn reach(&self) -> Reach {
         Reach::Writes
+    }
+
+    fn showing(&self) -> Showing {
+        self.operation.showing
     }
 
     fn streams_events(&self) -> bool {

@@ -4,6 +4,7 @@ use firma_syntax::{Diagnostic, Diagnostics};
 use firma_view::Paint;
 
 use super::{Execute, Outcome};
+use crate::arguments::unused;
 use crate::context::Context;
 use crate::prompt;
 
@@ -15,6 +16,8 @@ pub(crate) struct ForceUnlock {
     /// Do not ask
     #[arg(long)]
     force: bool,
+    #[command(flatten)]
+    unused: unused::Variables,
 }
 
 impl Execute for ForceUnlock {

@@ -124,9 +124,16 @@ pub(crate) struct Get {
     update: bool,
     #[command(flatten)]
     tests: TestFolder,
+    /// Print one JSON event on each line
+    #[arg(long)]
+    json: bool,
 }
 
 impl Execute for Get {
+    fn streams_events(&self) -> bool {
+        self.json
+    }
+
     async fn execute(self, context: &Context, diagnostics: &mut Diagnostics) -> Option<Outcome> {
         let install = |entry: Entry<'_>, diagnostics: &mut Diagnostics| {
             get(

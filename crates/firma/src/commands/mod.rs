@@ -61,7 +61,7 @@ command_table! {
         #[command(subcommand)]
         State(state::State),
         /// List, select, create or delete workspaces
-        #[command(subcommand)]
+        #[command(subcommand, alias = "env")]
         Workspace(workspace::Workspace),
         /// Remove the lock that a dead run has left on a remote state
         ForceUnlock(force_unlock::ForceUnlock),

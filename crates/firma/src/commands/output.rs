@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use firma_syntax::{Diagnostic, Diagnostics};
 
 use super::{Execute, Outcome};
+use crate::arguments::{Disclosure, Showing, unused};
 use crate::context::Context;
 
 #[derive(Debug, clap::Args)]
@@ -20,6 +21,10 @@ pub(crate) struct Output {
     /// The state file, instead of the backend's
     #[arg(long, value_name = "FILE")]
     state: Option<PathBuf>,
+    #[command(flatten)]
+    disclosure: Disclosure,
+    #[command(flatten)]
+    unused: unused::Variables,
 }
 
 async fn run(arguments: &Output, context: &Context) -> Result<(), Diagnostics> {
@@ -34,7 +39,7 @@ async fn run(arguments: &Output, context: &Context) -> Result<(), Diagnostics> {
                 .hint("An output gets its value when the configuration is applied.");
             firma_view::diagnostic(&warning, terminal.style)
         }
-        None => firma_view::outputs(&state),
+        None => firma_view::outputs(&state, terminal.style),
         Some(name) => {
             let output = state.outputs.get(name.as_str()).ok_or_else(|| {
                 let detail = "The state has no output of that name.";
@@ -70,6 +75,10 @@ fn check(arguments: &Output) -> Result<(), Diagnostic> {
 }
 
 impl Execute for Output {
+    fn showing(&self) -> Showing {
+        self.disclosure.into()
+    }
+
     async fn execute(self, context: &Context, diagnostics: &mut Diagnostics) -> Option<Outcome> {
         diagnostics.take(run(&self, context).await)?;
         Some(Outcome::Done)

@@ -8,7 +8,7 @@ use firma_syntax::{Diagnostic, Diagnostics};
 use super::first_init::Oversight;
 use super::operation::{prepare, show_plan};
 use super::{Execute, Outcome, Reach};
-use crate::arguments::{Operation, variable};
+use crate::arguments::{Operation, Showing, variable};
 use crate::context::Context;
 use crate::generated_file;
 use crate::terminal::Terminal;
@@ -119,6 +119,10 @@ fn next_step(terminal: &Terminal, saved_at: Option<&Path>) {
 impl Execute for Plan {
     fn reach(&self) -> Reach {
         Reach::Providers
+    }
+
+    fn showing(&self) -> Showing {
+        self.operation.showing
     }
 
     fn streams_events(&self) -> bool {

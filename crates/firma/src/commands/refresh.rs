@@ -9,7 +9,7 @@ use firma_syntax::{Diagnostic, Diagnostics};
 use super::first_init::Oversight::Unattended;
 use super::operation::prepare;
 use super::{Execute, Outcome, Reach};
-use crate::arguments::{Operation, unused};
+use crate::arguments::{Operation, Showing, unused};
 use crate::context::Context;
 
 #[derive(Debug, Args)]
@@ -62,6 +62,10 @@ fn instance(text: &str) -> Result<ResourceInstance, String> {
 impl Execute for Refresh {
     fn reach(&self) -> Reach {
         Reach::Providers
+    }
+
+    fn showing(&self) -> Showing {
+        self.operation.showing
     }
 
     fn streams_events(&self) -> bool {

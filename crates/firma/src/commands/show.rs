@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use firma_config::{Config, Snapshot};
+use firma_config::{Config, Snapshot, load_alone};
 use firma_engine::{Engine, Schemas};
 use firma_run::{SavedPlan, providers_of};
 use firma_state::State;
@@ -12,29 +12,83 @@ use firma_view::json;
 
 use super::plan::check_one_format;
 use super::{Execute, Outcome, Reach};
+use crate::arguments::values::Variables;
+use crate::arguments::{Disclosure, Showing};
 use crate::context::Context;
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Show {
     /// A saved plan or a state file, instead of the backend's state
     file: Option<PathBuf>,
+    /// Show the backend's state, as by default
+    #[arg(long)]
+    state: bool,
+    /// Show this saved plan
+    #[arg(long, value_name = "FILE")]
+    plan: Option<PathBuf>,
+    /// Show the configuration; needs -json
+    #[arg(long)]
+    config: bool,
+    /// Show what the module in this folder declares; needs -json, and no init
+    #[arg(long, value_name = "DIR")]
+    module: Option<String>,
     /// Print a saved plan's summary for a pull request
     #[arg(long)]
     markdown: bool,
     /// Print JSON, with sensitive values
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    disclosure: Disclosure,
+    #[command(flatten)]
+    variables: Variables,
+}
+
+impl Show {
+    fn check(&self) -> Result<(), Diagnostic> {
+        let of_code = [self.config, self.module.is_some()];
+        let of_data = [self.file.is_some(), self.state, self.plan.is_some()];
+        let detail = if of_code.iter().chain(&of_data).filter(|it| **it).count() > 1 {
+            "Give only one of a file, -state, -plan, -config and -module."
+        } else if of_code.contains(&true) && !self.json {
+            "-config and -module need -json."
+        } else {
+            return Ok(());
+        };
+        Err(Diagnostic::error("Invalid command line", detail))
+    }
 }
 
 async fn run(arguments: &Show, context: &Context, diagnostics: &mut Diagnostics) -> Option<()> {
     let terminal = &context.terminal;
-    let path = arguments.file.as_deref();
+    diagnostics.take(arguments.check())?;
     if arguments.markdown {
         diagnostics.take(check_one_format(arguments.json))?;
         terminal.reserve();
     }
+    let text = if let Some(dir) = &arguments.module {
+        json::module(&diagnostics.take(load_alone(&context.folder.files, dir))?)
+    } else if arguments.config {
+        terminal.reserve();
+        let config = Arc::new(context.load(&arguments.variables, diagnostics)?.config);
+        let schemas = schemas(context, config.clone(), &State::default(), diagnostics).await?;
+        json::configuration(&config, &schemas)
+    } else {
+        plan_or_state(arguments, context, diagnostics).await?
+    };
+    terminal.write_document(&text);
+    Some(())
+}
+
+async fn plan_or_state(
+    arguments: &Show,
+    context: &Context,
+    diagnostics: &mut Diagnostics,
+) -> Option<String> {
+    let terminal = &context.terminal;
+    let path = arguments.file.as_deref().or(arguments.plan.as_deref());
     let read = |path| SavedPlan::read(&context.folder.environment, path);
-    let text = match diagnostics.take(path.map_or(Ok(None), read))? {
+    Some(match diagnostics.take(path.map_or(Ok(None), read))? {
         Some(saved) => {
             let (config, plan) = (Arc::new(diagnostics.take(saved.config())?), saved.plan());
             let schemas = schemas(context, config.clone(), &plan.prior_state, diagnostics).await?;
@@ -44,8 +98,13 @@ async fn run(arguments: &Show, context: &Context, diagnostics: &mut Diagnostics)
                 false => firma_view::plan(plan, &schemas, terminal.style),
             }
         }
-        None if arguments.markdown => {
-            let detail = "-markdown needs a plan that was saved with \"firma plan -out\".";
+        None if arguments.markdown || arguments.plan.is_some() => {
+            let option = if arguments.markdown {
+                "-markdown"
+            } else {
+                "-plan"
+            };
+            let detail = format!("{option} needs a plan that was saved with \"firma plan -out\".");
             diagnostics.push(Diagnostic::error("Invalid command line", detail));
             return None;
         }
@@ -58,9 +117,7 @@ async fn run(arguments: &Show, context: &Context, diagnostics: &mut Diagnostics)
                 false => firma_view::state(&state, &schemas, terminal.style),
             })?
         }
-    };
-    terminal.write_document(&text);
-    Some(())
+    })
 }
 
 /// Only the schemas say which attributes are sensitive, so nothing is shown without them.
@@ -82,6 +139,10 @@ pub(super) async fn schemas(
 impl Execute for Show {
     fn reach(&self) -> Reach {
         Reach::Providers
+    }
+
+    fn showing(&self) -> Showing {
+        self.disclosure.into()
     }
 
     async fn execute(self, context: &Context, diagnostics: &mut Diagnostics) -> Option<Outcome> {

@@ -2,6 +2,7 @@
 
 use firma_syntax::Diagnostics;
 
+use crate::arguments::Showing;
 use crate::context::Context;
 
 /// How a command ended that went on to its end.
@@ -35,6 +36,10 @@ pub(crate) trait Execute {
         false
     }
 
+    fn showing(&self) -> Showing {
+        Showing::default()
+    }
+
     async fn execute(self, context: &Context, diagnostics: &mut Diagnostics) -> Option<Outcome>;
 }
 
@@ -60,6 +65,12 @@ macro_rules! command_table {
             fn streams_events(&self) -> bool {
                 match self {
                     $(Self::$name(command) => $crate::commands::Execute::streams_events(command),)*
+                }
+            }
+
+            fn showing(&self) -> $crate::arguments::Showing {
+                match self {
+                    $(Self::$name(command) => $crate::commands::Execute::showing(command),)*
                 }
             }
 

@@ -10,7 +10,7 @@ use firma_view::Paint;
 
 use super::state::read_state_file;
 use super::{Execute, Outcome, Reach, command_table};
-use crate::arguments::LockOptions;
+use crate::arguments::{LockOptions, unused};
 use crate::context::Context;
 
 command_table! {
@@ -29,7 +29,10 @@ command_table! {
 }
 
 #[derive(Debug, clap::Args)]
-pub(crate) struct List {}
+pub(crate) struct List {
+    #[command(flatten)]
+    unused: unused::Variables,
+}
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Show {}
@@ -41,6 +44,8 @@ pub(crate) struct Select {
     /// Create it if it does not exist
     #[arg(long)]
     or_create: bool,
+    #[command(flatten)]
+    unused: unused::Variables,
 }
 
 #[derive(Debug, clap::Args)]
@@ -52,6 +57,8 @@ pub(crate) struct New {
     state: Option<PathBuf>,
     #[command(flatten)]
     lock: LockOptions,
+    #[command(flatten)]
+    unused: unused::Variables,
 }
 
 #[derive(Debug, clap::Args)]
@@ -63,6 +70,8 @@ pub(crate) struct Delete {
     force: bool,
     #[command(flatten)]
     lock: LockOptions,
+    #[command(flatten)]
+    unused: unused::Variables,
 }
 
 impl Execute for List {
@@ -95,7 +104,11 @@ impl Execute for Select {
     }
 
     async fn execute(self, context: &Context, diagnostics: &mut Diagnostics) -> Option<Outcome> {
-        let Self { name, or_create } = self;
+        let Self {
+            name,
+            or_create,
+            unused,
+        } = self;
         let (backend, exists) = diagnostics.take(find(context, &name).await)?;
         diagnostics.take(check_not_overridden(context, &name))?;
         if exists {
@@ -103,6 +116,7 @@ impl Execute for Select {
             succeed(context, &format!("Switched to workspace {name:?}."));
         } else if or_create {
             let new = New {
+                unused,
                 name,
                 state: None,
                 lock: LockOptions::default(),

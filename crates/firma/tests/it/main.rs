@@ -22,6 +22,7 @@ mod limits;
 mod manual;
 mod minimal_refresh;
 mod on_a_terminal;
+mod opentofu_options;
 mod over_ssh;
 mod project;
 mod provisioning;

@@ -122,7 +122,7 @@ fn answer(inspection: &Inspection, entry: &str) -> Result<String, Diagnostics> {
 /// Shows diagnostics that are no part of an answer, and that do not make the command fail.
 fn tell_aside(context: &Context, diagnostics: &[Diagnostic]) {
     let terminal = &context.terminal;
-    for diagnostic in firma_view::consolidate(diagnostics) {
+    for diagnostic in firma_view::consolidate(diagnostics, firma_view::Merging::default()) {
         terminal.aside(&firma_view::diagnostic(&diagnostic, terminal.style));
     }
 }

@@ -3,6 +3,7 @@
 use firma_syntax::Diagnostics;
 
 use super::selecting::Selection;
+use crate::arguments::unused;
 use crate::commands::{Execute, Outcome};
 use crate::context::Context;
 
@@ -10,6 +11,8 @@ use crate::context::Context;
 pub(crate) struct List {
     #[command(flatten)]
     selection: Selection,
+    #[command(flatten)]
+    unused: unused::Variables,
 }
 
 impl Execute for List {

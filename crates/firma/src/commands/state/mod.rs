@@ -16,6 +16,7 @@ use super::command_table;
 command_table! {
     enum State {
         /// List the resource instances in the state
+        #[command(alias = "ls")]
         List(list::List),
         /// Print the state
         Pull(transfer::Pull),
@@ -26,8 +27,10 @@ command_table! {
         /// List the identities that providers have given to instances
         Identities(identities::Identities),
         /// Give objects other addresses, without touching them
+        #[command(alias = "move")]
         Mv(mv::Move),
         /// Forget objects, without destroying them
+        #[command(alias = "remove")]
         Rm(rm::Remove),
         /// Hand resources over to another provider
         ReplaceProvider(replace_provider::ReplaceProvider),

@@ -9,6 +9,7 @@ use firma_state::State;
 use firma_syntax::{Diagnostic, Diagnostics};
 
 use super::selecting;
+use crate::arguments::{Disclosure, Showing, unused};
 use crate::commands::misspelling;
 use crate::commands::show::schemas;
 use crate::commands::{Execute, Outcome, Reach};
@@ -22,6 +23,10 @@ pub(crate) struct Show {
     /// The state file, instead of the backend's
     #[arg(long, value_name = "FILE")]
     state: Option<PathBuf>,
+    #[command(flatten)]
+    disclosure: Disclosure,
+    #[command(flatten)]
+    unused: unused::Variables,
 }
 
 fn instance(text: &str) -> Result<ResourceInstance, String> {
@@ -32,6 +37,10 @@ fn instance(text: &str) -> Result<ResourceInstance, String> {
 impl Execute for Show {
     fn reach(&self) -> Reach {
         Reach::Providers
+    }
+
+    fn showing(&self) -> Showing {
+        self.disclosure.into()
     }
 
     async fn execute(self, context: &Context, diagnostics: &mut Diagnostics) -> Option<Outcome> {
