@@ -37,6 +37,15 @@ fn an_update_that_finishes_the_object_of_a_twin_keeps_the_invariants() {
     );
 }
 
+/// Their turns of events are too rare for the first 300 seeds to have them.
+#[test]
+fn seeds_with_rare_stories_keep_the_invariants() {
+    let seeds = [
+        20998, 24208, 39089, 46297, 48057, 59563, 65474, 66630, 83228, 85757, 91189,
+    ];
+    assert_clean(&seeds.into_iter().map(Simulation::of).collect());
+}
+
 #[test]
 fn a_crash_in_any_disk_operation_keeps_the_invariants() {
     let is_small = |it: &Simulation| (25..40).contains(&it.run().disk_operations);
