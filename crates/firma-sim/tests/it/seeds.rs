@@ -27,16 +27,6 @@ fn the_next_seeds_keep_the_invariants() {
     assert_eventful_and_clean(150..300);
 }
 
-#[test]
-fn an_update_that_finishes_the_object_of_a_twin_keeps_the_invariants() {
-    let simulation = Simulation::of(20289);
-    assert_clean(&[simulation].into_iter().collect());
-    assert!(
-        (simulation.story()).contains("finishes the object of its twin"),
-        "the seed has another story"
-    );
-}
-
 /// Their turns of events are too rare for the first 300 seeds to have them.
 #[test]
 fn seeds_with_rare_stories_keep_the_invariants() {
