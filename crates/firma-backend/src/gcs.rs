@@ -213,6 +213,10 @@ fn refusal(response: &Response) -> io::Error {
 }
 
 impl Service for Gcs {
+    fn reads_at_once(&self) -> bool {
+        true
+    }
+
     fn workspaces(&self) -> io::Result<Vec<String>> {
         let (prefix, mut names, mut page) = (self.name("x", ""), Vec::new(), None::<String>);
         let prefix = prefix.strip_suffix('x').unwrap_or_default();

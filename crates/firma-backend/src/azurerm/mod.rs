@@ -112,6 +112,10 @@ fn has_code(response: &Response, codes: &[&str]) -> bool {
 }
 
 impl Service for Azure {
+    fn reads_at_once(&self) -> bool {
+        true
+    }
+
     fn workspaces(&self) -> io::Result<Vec<String>> {
         let prefix = format!("{}env:", self.key);
         let blobs = self.list(&prefix)?;

@@ -125,14 +125,15 @@ impl Inner {
 async fn send(worker: &Worker<Session>, part: Part, bytes: Vec<u8>) -> io::Result<()> {
     let item = Item::Journal(part);
     let send = move |session: &mut Session| {
-        if part == Part::Recent {
-            // Runs with no lock write it too, and losing their notes does no harm.
-            session.read(item)?;
+        if session.write(item, &bytes)? {
+            return Ok(());
         }
-        match session.write(item, &bytes)? || part == Part::Recent {
-            true => Ok(()),
-            false => Err(io::Error::other("another run has written it meanwhile")),
+        if part == Part::Log {
+            return Err(io::Error::other("another run has written it meanwhile"));
         }
+        // Runs with no lock write it too, and losing their notes does no harm.
+        session.read(item)?;
+        session.write(item, &bytes).map(drop)
     };
     worker.run(send).await
 }

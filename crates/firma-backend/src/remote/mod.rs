@@ -1,6 +1,7 @@
 //! What all backends on servers share. Each says only how to read, write and lock; the rules on
 //! who may write what are here.
 
+mod ahead;
 mod journal;
 mod session;
 mod store;
@@ -15,6 +16,7 @@ use firma_environment::Environment;
 use firma_journal::{FileStorage, Part};
 use firma_state::LockInfo;
 
+use self::ahead::ReadAhead;
 pub(crate) use self::journal::RemoteJournal;
 use self::journal::Spare;
 use self::session::Session;
@@ -32,6 +34,12 @@ pub(crate) trait Service: Send + Sync {
     /// Whether the settings ask for a lock.
     fn has_lock(&self) -> bool {
         true
+    }
+
+    /// Whether a further slot costs little, and one slot can write over a part of the journal that
+    /// another has read. The parts are then read beside the state.
+    fn reads_at_once(&self) -> bool {
+        false
     }
 
     /// In any order, with or without the default one. It fails if the server is out of reach.
@@ -141,13 +149,16 @@ impl Remote {
         self.service.location(&self.workspace)
     }
 
-    fn worker(&self) -> Worker<Session> {
-        Worker::new(Session::new(self.service.clone().slot(&self.workspace)))
+    fn worker(&self, reads_ahead: bool) -> Worker<Session> {
+        let (service, workspace) = (self.service.clone(), self.workspace.clone());
+        let slot = move || service.clone().slot(&workspace);
+        let (own, other) = (slot(), reads_ahead.then(|| Box::new(slot) as _));
+        Worker::new(Session::new(own, ReadAhead::new(other)))
     }
 
     pub(crate) fn open(&self, tell: Tell) -> Opened {
-        let (worker, remote) = (self.worker(), self.clone());
-        let spare = Spare::new(Box::new(move || remote.worker()));
+        let (worker, remote) = (self.worker(self.service.reads_at_once()), self.clone());
+        let spare = Spare::new(Box::new(move || remote.worker(false)));
         let name = hex::encode(&sha256(self.service.identity(&self.workspace).as_bytes())[..8]);
         let files = FileStorage::beside(
             self.environment

@@ -6,12 +6,14 @@ use std::path::Path;
 
 use firma_state::LockInfo;
 
+use super::ahead::ReadAhead;
 use super::witness::{Holder, Witness};
 use super::{Attempt, Item, Slot};
 use crate::digest::sha256;
 
 pub(super) struct Session {
     slot: Box<dyn Slot>,
+    ahead: ReadAhead,
     seen: BTreeMap<Item, Seen>,
     held: Option<(LockInfo, Option<Witness>)>,
 }
@@ -31,9 +33,10 @@ pub(super) enum Entry {
 }
 
 impl Session {
-    pub(super) fn new(slot: Box<dyn Slot>) -> Self {
+    pub(super) fn new(slot: Box<dyn Slot>, ahead: ReadAhead) -> Self {
         Self {
             slot,
+            ahead,
             seen: BTreeMap::new(),
             held: None,
         }
@@ -41,11 +44,19 @@ impl Session {
 
     /// An empty item counts as none.
     pub(super) fn read(&mut self, item: Item) -> io::Result<Option<Vec<u8>>> {
-        let stored = self.slot.get(item)?;
+        let stored = self.ahead.get(&mut *self.slot, item)?;
         let (version, bytes) = stored.map(|it| (it.version, it.bytes)).unzip();
         let digests = [sha256(bytes.as_deref().unwrap_or_default())].into();
         self.seen.insert(item, Seen { version, digests });
         Ok(bytes.filter(|bytes| !bytes.is_empty()))
+    }
+
+    fn prepare_change(&mut self, item: Item) -> io::Result<()> {
+        self.ahead.end();
+        if !self.seen.contains_key(&item) {
+            self.read(item)?;
+        }
+        Ok(())
     }
 
     /// See [`Slot::has`].
@@ -55,9 +66,7 @@ impl Session {
 
     /// Answers false, and writes nothing, if another has written the item since it was read.
     pub(super) fn write(&mut self, item: Item, bytes: &[u8]) -> io::Result<bool> {
-        if !self.seen.contains_key(&item) {
-            self.read(item)?;
-        }
+        self.prepare_change(item)?;
         let Some(seen) = self.seen.get_mut(&item) else {
             return Ok(false);
         };
@@ -95,9 +104,7 @@ impl Session {
 
     /// Leaves the item if another has written it since it was read.
     pub(super) fn remove(&mut self, item: Item) -> io::Result<()> {
-        if !self.seen.contains_key(&item) {
-            self.read(item)?;
-        }
+        self.prepare_change(item)?;
         let Some(seen) = self.seen.get_mut(&item) else {
             return Ok(());
         };
@@ -148,6 +155,7 @@ impl Session {
                     witness.iter_mut().for_each(|it| it.is_needed = true);
                     self.held = Some((info, witness));
                     self.seen.clear();
+                    self.ahead.restart();
                     return Ok(Entry::Granted(dead));
                 }
                 Ok(Attempt::Held(None)) => return Ok(Entry::Refused(None)),

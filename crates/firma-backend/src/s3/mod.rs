@@ -111,6 +111,10 @@ impl S3 {
 }
 
 impl Service for S3 {
+    fn reads_at_once(&self) -> bool {
+        true
+    }
+
     fn has_lock(&self) -> bool {
         self.has_lock_file || self.table.is_some()
     }
