@@ -38,6 +38,8 @@ pub struct Journal {
     pub(crate) writer: Mutex<Writer>,
     /// The error of the last write, for those who cannot wait for the writer.
     failure: RefCell<Option<String>>,
+    /// Whether this run's last write of the log has succeeded, and that log is still in place.
+    is_begun: Cell<bool>,
     remarks: Vec<Remark>,
     /// Whether there was a journal to read.
     pub(crate) was_stored: bool,
@@ -90,6 +92,7 @@ impl Journal {
             group_commit: GroupCommit::default(),
             writer: Mutex::new(writer),
             failure: RefCell::default(),
+            is_begun: Cell::new(false),
             remarks: replayed.remarks,
             was_stored: log.is_some(),
             unfinished,
@@ -196,6 +199,18 @@ impl Journal {
                 Err(error)
             }
         }
+    }
+
+    /// As [`Self::intend`], for a write that can simply be made again if it is forgotten. Its
+    /// intent goes along with the next record, unless the log must first show that it can be
+    /// written, and that a run is at work.
+    pub async fn intend_harmless(&self, intent: Intent) -> Result<IntentId, JournalError> {
+        if !self.is_begun.get() {
+            return self.intend(intent).await;
+        }
+        let (id, open) = self.ledger.borrow_mut().open(intent);
+        let record = Record::Intent(id, Box::new(open));
+        self.waiting.borrow_mut().push(&record).map(|()| id)
     }
 
     /// Opens an intent for each [missing](Fate::Missing) object that `next` lets go of. Call it
@@ -330,6 +345,7 @@ impl Journal {
         writer.failure = None;
         self.failure.take();
         if is_empty {
+            self.is_begun.set(false);
             self.storage
                 .remove(Part::Log)
                 .await
@@ -421,6 +437,7 @@ impl Journal {
         };
         writer.failure = written.as_ref().err().map(ToString::to_string);
         self.failure.replace(writer.failure.clone());
+        self.is_begun.set(written.is_ok());
         written?;
         writer.durable = self.batch.get();
         Ok(())

@@ -1,8 +1,8 @@
 //! Intents and outcomes on stable storage, and their replay. Never decides what to do about them.
 //!
-//! An [`Intent`] is durable before its write is sent, and the outcome before anything that depends
-//! on the write starts. Opening a [`Journal`] replays it over the stored state; folding it saves
-//! that state and keeps only the intents that are still open.
+//! An [`Intent`] is durable before its write is sent to a remote system, and the outcome of any
+//! write before anything that depends on it starts. Opening a [`Journal`] replays it over the
+//! stored state; folding it saves that state and keeps only the intents that are still open.
 
 mod author;
 mod draft;

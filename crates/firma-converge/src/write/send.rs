@@ -153,7 +153,11 @@ async fn intend(
         values,
         findings: findings.clone(),
     };
-    let stored = call.shared.journal.intend(intent).await;
+    let journal = &call.shared.journal;
+    let stored = match call.recipes.local {
+        true => journal.intend_harmless(intent).await,
+        false => journal.intend(intent).await,
+    };
     Ok((stored.map_err(journal_failure)?, sent_at, findings))
 }
 

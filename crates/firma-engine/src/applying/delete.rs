@@ -100,6 +100,7 @@ impl Applier<'_> {
             let remains = instance.known(applied.object, &stored.sensitive_paths);
             if remains.value.is_null() {
                 heeded?;
+                instance.slot.pass_on();
                 self.put(instance, None).await?;
                 return Ok(remains);
             }

@@ -52,6 +52,7 @@ impl Applier<'_> {
         if is_local || self.successor_with_its_id(instance, old).is_none() {
             return;
         }
+        instance.slot.retake().await;
         if (reading::refresh_now(instance, old).await).is_ok_and(|it| !it.value.is_null()) {
             let address = &instance.address;
             let detail = format!(

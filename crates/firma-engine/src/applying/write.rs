@@ -53,6 +53,7 @@ impl Applier<'_> {
             .as_ref()
             .map(|it| storage::store(instance, it))
             .transpose()?;
+        instance.slot.pass_on();
         self.commit(instance, |objects| objects.current = stored.map(Arc::new))
             .await?;
         Ok(known.map_or_else(|| instance.unknown(), |it| it.value))
@@ -94,6 +95,9 @@ impl Applier<'_> {
                 .sharing
                 .write(instance, &prior, config, &proposal.planned)
                 .await;
+            if !is_provisioned {
+                instance.slot.pass_on();
+            }
             if !result.value.is_null() {
                 // An object whose creation has not been seen through must be made anew.
                 let tainted = is_provisioned || (action == Action::Create && errors.has_errors());

@@ -22,7 +22,7 @@ const USUAL_SLOTS: usize = 10;
 /// The slots and the lanes of one walk.
 pub(crate) struct Slots {
     shared: Arc<Semaphore>,
-    is_cap: bool,
+    cap: Option<NonZeroUsize>,
     lanes: RefCell<FxHashMap<ProviderConfig, Lanes>>,
     interrupt: Interrupt,
     halted: Interrupt,
@@ -38,7 +38,7 @@ impl Slots {
     pub(crate) fn new(parallelism: Option<NonZeroUsize>, interrupt: Interrupt) -> Self {
         Self {
             shared: semaphore(parallelism.map_or(USUAL_SLOTS, NonZeroUsize::get)),
-            is_cap: parallelism.is_some(),
+            cap: parallelism,
             lanes: RefCell::default(),
             interrupt,
             halted: Interrupt::default(),
@@ -80,7 +80,7 @@ impl Slots {
     fn lane(&self, route: &Route) -> Rc<Lane> {
         let mut all = self.lanes.borrow_mut();
         let lanes = all.entry(route.provider.clone()).or_insert_with(|| Lanes {
-            bound: match self.is_cap {
+            bound: match self.cap.is_some() {
                 true => self.shared.clone(),
                 false => semaphore(route.pace.calls.get()),
             },
@@ -118,6 +118,10 @@ pub(crate) trait AnySlot {
 
     async fn retake(&self) {}
 
+    /// Lets the next instance begin while this one only waits for its result to be stored. The
+    /// next one's intent then shares that write of the journal.
+    fn pass_on(&self) {}
+
     /// Waits for a place in a lane. False if the run has stopped meanwhile.
     async fn enter_lane(&self, _route: &Route) -> bool {
         true
@@ -132,6 +136,13 @@ impl AnySlot for Slot<'_> {
     fn release(&self) {
         self.permit.take();
         self.place.take();
+    }
+
+    fn pass_on(&self) {
+        // With `-parallelism=1`, users expect each change to end before the next begins.
+        if self.slots.cap != Some(NonZeroUsize::MIN) {
+            self.release();
+        }
     }
 
     async fn retake(&self) {

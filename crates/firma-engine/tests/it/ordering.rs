@@ -256,6 +256,19 @@ async fn parallelism_bounds_the_calls_under_way() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_result_that_is_being_stored_holds_back_its_dependents_and_no_slot() {
+    let config = toy("a", "count = 20") + &toy("b", "depends_on = [toy.a]");
+    for (parallelism, waits) in [(3, 2), (1, 21)] {
+        let mut world = World::new();
+        world.distance = Some(Duration::from_secs(60));
+        world.settings.parallelism = NonZeroUsize::new(parallelism);
+        let start = tokio::time::Instant::now();
+        world.apply(&config).await;
+        assert_eq!(start.elapsed().as_secs() / 60, waits);
+    }
+}
+
+#[tokio::test(start_paused = true)]
 async fn an_interrupt_lets_the_write_under_way_finish_and_starts_no_other() {
     let config = toy("a", r#"name = "a"; ms = 100"#) + &toy("b", "note = toy.a.id");
     let mut world = World::new();

@@ -3,6 +3,7 @@
 use std::cell::Cell;
 use std::rc::Rc;
 use std::sync::Arc;
+use std::time::Duration;
 
 use async_trait::async_trait;
 use firma_config::Snapshot;
@@ -23,6 +24,8 @@ pub(crate) struct World {
     pub(crate) options: PlanOptions,
     /// How many more results can be recorded.
     pub(crate) room: Cell<usize>,
+    /// How long it takes to record one.
+    pub(crate) distance: Option<Duration>,
 }
 
 #[async_trait(?Send)]
@@ -33,6 +36,9 @@ impl Recorder for World {
         _: &ProviderConfig,
         _: &InstanceState,
     ) -> Result<(), Diagnostic> {
+        if let Some(distance) = self.distance {
+            tokio::time::sleep(distance).await;
+        }
         let room = self.room.get().checked_sub(1);
         self.room
             .set(room.ok_or_else(|| Diagnostic::error("Disk full", ""))?);
@@ -58,6 +64,7 @@ impl World {
                 ..PlanOptions::default()
             },
             room: Cell::new(usize::MAX),
+            distance: None,
         }
     }
 

@@ -96,6 +96,31 @@ async fn records_that_wait_together_share_one_sync() {
     );
 }
 
+#[tokio::test]
+async fn a_harmless_intent_waits_only_for_a_log_that_is_not_in_place() {
+    let disk = Disk::default();
+    let journal = load(Box::new(disk.clone()), state(1, &[])).await.unwrap();
+    let intend = async |name| {
+        let before = disk.syncs.get();
+        let id = journal.intend_harmless(intent(name, Write::Create)).await;
+        id.map(|id| (id, disk.syncs.get() - before))
+    };
+    let ((a, first), (b, second)) = (intend("a").await.unwrap(), intend("b").await.unwrap());
+    assert_eq!((first, second), (1, 0));
+    journal.dismiss(a).await.unwrap();
+    assert_eq!(unsettled(&open(&disk.stored, state(1, &[])).await), ["b"]);
+
+    journal.dismiss(b).await.unwrap();
+    let save = async || Ok::<_, JournalError>(state(2, &[]));
+    journal.fold(save).await.unwrap();
+    let (c, after_a_save) = intend("c").await.unwrap();
+    assert_eq!(after_a_save, 1);
+
+    disk.is_full.set(true);
+    journal.dismiss(c).await.unwrap_err();
+    intend("d").await.unwrap_err();
+}
+
 #[tokio::test(start_paused = true)]
 async fn records_wait_for_company_only_while_they_have_had_some() {
     let patience = Duration::from_millis(50);
