@@ -19,7 +19,7 @@ use rustc_hash::FxHashSet;
 
 use crate::applying::{Applied, Recorder};
 use crate::eval::{BlockInstance, Inspection, Terms};
-use crate::graph::{Graph, Outline, Selection};
+use crate::graph::{Graph, NodeId, Outline, Selection};
 use crate::pass::{Context, Pass, Settings};
 use crate::plan::{Goal, Plan, PlanOptions};
 use crate::planning::{Planned, Request};
@@ -52,16 +52,8 @@ impl Engine {
     /// Checks the configuration for any values of its variables. No provider is configured.
     pub async fn validate(&self, diagnostics: &mut Diagnostics) {
         let mut found = Diagnostics::new();
-        let context = &self.context;
-        if let Some(servers) = found.take(context.providers.serve(self.declared_providers()).await)
-            && let Some((graph, _)) = Graph::link(
-                &context.config,
-                &servers,
-                &context.settings.environment,
-                &mut found,
-            )
-        {
-            validation::validate(context, &Rc::new(graph), &mut found).await;
+        if let Some((graph, _)) = self.link(self.declared_providers(), &mut found).await {
+            validation::validate(&self.context, &Rc::new(graph), &mut found).await;
         }
         self.publish(found, diagnostics);
     }
@@ -255,11 +247,21 @@ impl Engine {
         {
             return Some(graph.clone());
         }
-        let servers = diagnostics.take(self.context.providers.serve(wanted.clone()).await)?;
-        let (config, environment) = (&self.context.config, &self.context.settings.environment);
-        let graph = Graph::build(config, &servers, environment, diagnostics).map(Rc::new)?;
+        let (graph, sorted) = self.link(wanted.clone(), diagnostics).await?;
+        let graph = Rc::new(graph.derived(&sorted));
         self.graph.replace(Some((wanted, graph.clone())));
         Some(graph)
+    }
+
+    /// [`Graph::link`], with a server for each of `providers`.
+    async fn link(
+        &self,
+        providers: BTreeSet<ProviderConfig>,
+        diagnostics: &mut Diagnostics,
+    ) -> Option<(Graph, Vec<NodeId>)> {
+        let servers = diagnostics.take(self.context.providers.serve(providers).await)?;
+        let (config, environment) = (&self.context.config, &self.context.settings.environment);
+        Graph::link(config, &servers, environment, diagnostics)
     }
 
     /// Whether a module's provider block, which is gone, had nothing to configure that matters.

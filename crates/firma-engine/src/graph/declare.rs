@@ -31,7 +31,7 @@ pub(super) fn declare(
     while let Some((config, caller)) = declarer.waiting.pop_front() {
         declarer.module(config, caller);
     }
-    declarer.graph.choose_checkers();
+    declarer.graph.survey_servers();
     declarer.errors.into_result(declarer.graph)
 }
 

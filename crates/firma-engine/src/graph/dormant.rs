@@ -49,6 +49,6 @@ impl Graph {
     /// Whether `node` is a provider configuration that no resource has. The state may still need it.
     pub(crate) fn is_unused_provider(&self, node: NodeId) -> bool {
         matches!(&self.node(node).kind, Kind::Provider(server, _)
-            if self.resources().all(|it| it.server.address != server.address))
+            if !self.used_providers.contains(&server.address))
     }
 }

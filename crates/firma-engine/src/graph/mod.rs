@@ -32,7 +32,7 @@ use firma_environment::Environment;
 use firma_syntax::{Attribute, Diagnostics};
 use firma_value::Value;
 use firma_value::schema::Schema;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::providers::{Server, Servers};
 pub(crate) use deprecation::DEPRECATED_VARIABLE;
@@ -66,6 +66,8 @@ pub(crate) struct Graph {
     providers: BTreeMap<ProviderConfig, (NodeId, Rc<Server>)>,
     /// For each provider, the server that is asked what needs no configuration.
     checkers: BTreeMap<ProviderSource, Rc<Server>>,
+    /// The provider configurations that some resource has.
+    used_providers: FxHashSet<ProviderConfig>,
     module_at: FxHashMap<ModulePath, ModuleId>,
     /// For each output of the root module, all the resources that it depends on.
     output_sources: BTreeMap<NodeId, Rc<[ResourceId]>>,
@@ -162,21 +164,17 @@ pub(crate) struct ResourceNode {
 }
 
 impl Graph {
-    /// `servers` has one for each provider configuration that `config` declares or implies. Any
-    /// others that have no block are given an empty configuration.
-    pub(crate) fn build(
-        config: &Config,
-        servers: &Servers,
-        environment: &Environment,
-        diagnostics: &mut Diagnostics,
-    ) -> Option<Self> {
-        let (mut graph, sorted) = Self::link(config, servers, environment, diagnostics)?;
-        derive::derive(&mut graph, &sorted);
-        Some(graph)
+    /// Adds what each resource rests on to the result of [`Self::link`]. In a chain, those lists are
+    /// quadratic in size, and validation does not need them.
+    pub(crate) fn derived(mut self, sorted: &[NodeId]) -> Self {
+        derive::derive(&mut self, sorted);
+        self
     }
 
-    /// The same with every node after those that it needs, and without what each resource rests on.
-    /// In a chain, those lists are quadratic in size, and validation does not need them.
+    /// The graph, and its nodes with each after those that it needs.
+    ///
+    /// `servers` has one for each provider configuration that `config` declares or implies. Any
+    /// others that have no block are given an empty configuration.
     pub(crate) fn link(
         config: &Config,
         servers: &Servers,

@@ -35,9 +35,10 @@ impl Graph {
         }
     }
 
-    /// For each provider, the server that a plan is likeliest to need: the first that has a resource
-    /// with no `count` or `for_each` on it or above it, or else the first that has any.
-    pub(super) fn choose_checkers(&mut self) {
+    /// Notes which servers have resources. Each provider's checker is the one that a plan is
+    /// likeliest to need: the first that has a resource with no `count` or `for_each` on it or above
+    /// it, or else the first that has any.
+    pub(super) fn survey_servers(&mut self) {
         let is_sure = |resource: &&ResourceNode| {
             let calls = self.callers(resource.module);
             let mut all = calls
@@ -57,6 +58,7 @@ impl Graph {
             }
         }
         self.checkers = checkers;
+        self.used_providers = (self.resources().map(|it| it.server.address.clone())).collect();
     }
 
     /// The server of `provider`, by which `address` was stored or planned.

@@ -2,20 +2,17 @@
 //!
 //! One instance stands for all of each block, so a count that comes out known holds for them all.
 
-use std::cell::RefCell;
-use std::convert::Infallible;
 use std::rc::Rc;
 
 use firma_config::Repetition;
-use firma_syntax::{Diagnostic, Diagnostics};
+use firma_syntax::Diagnostic;
 use firma_value::Value;
 use rustc_hash::FxHashMap;
 
 use crate::eval::{BlockInstance, Expansion, Terms};
 use crate::graph::{Graph, Kind, ModuleId, NodeId, Selection};
 use crate::pass::{Context, Pass};
-use crate::schedule::Slot;
-use crate::walk::{MAX_STEPS, Phase, Walk, too_many_instances};
+use crate::walk::{MAX_STEPS, too_many_instances, walk_sample};
 
 /// Fails if a walk of the whole configuration is sure to pass the limit.
 pub(super) async fn check(
@@ -41,15 +38,23 @@ pub(super) async fn check(
         allows_unknown_instances: true,
         ..terms.clone()
     };
-    let (pass, census) = (
-        Pass::new(context, graph, terms, Selection::all(graph)),
-        Census::default(),
-    );
-    let walk = Walk::new(&pass);
-    walk.add_root();
-    walk.run(&census).await;
+    let pass = Pass::new(context, graph, terms, Selection::all(graph));
+    // By the node of its start, how many instances each block has.
+    let mut counts = FxHashMap::default();
+    let sample = |start, repetition: &Repetition, all: Expansion| {
+        counts.insert(start, all.len());
+        match all.len() {
+            0 | 1 => all,
+            _ => Expansion::sample(repetition),
+        }
+    };
+    let give_unknowns = |block: &BlockInstance| {
+        (0..block.group.expansion.len())
+            .for_each(|it| block.group.set_member(it, Value::dynamic()));
+    };
+    walk_sample(&pass, sample, give_unknowns).await;
 
-    let (counts, mut steps) = (census.0.into_inner(), 0_usize);
+    let mut steps = 0_usize;
     let count = |start: NodeId| counts.get(&start).copied().unwrap_or(0);
     for module in calls {
         let instances =
@@ -61,40 +66,4 @@ pub(super) async fn check(
         }
     }
     Ok(())
-}
-
-/// By the node of its start, how many instances each block has.
-#[derive(Default)]
-struct Census(RefCell<FxHashMap<NodeId, usize>>);
-
-impl Phase for Census {
-    type Work = Infallible;
-
-    fn instances_to_walk(
-        &self,
-        start: NodeId,
-        repetition: &Repetition,
-        all: Expansion,
-    ) -> Expansion {
-        self.0.borrow_mut().insert(start, all.len());
-        match all.len() {
-            0 | 1 => all,
-            _ => Expansion::sample(repetition),
-        }
-    }
-
-    fn expanded(&self, _: &Walk<'_, Self>, block: &BlockInstance) -> Result<(), Diagnostics> {
-        (0..block.group.expansion.len())
-            .for_each(|it| block.group.set_member(it, Value::dynamic()));
-        Ok(())
-    }
-
-    async fn work(
-        &self,
-        _: &Walk<'_, Self>,
-        work: Infallible,
-        _: Slot<'_>,
-    ) -> Result<(), Diagnostics> {
-        match work {}
-    }
 }

@@ -64,6 +64,7 @@ impl Dormancy {
         let (config, woken) = (provider.decode()?, OnceCell::new());
         let is_known = config.is_wholly_known();
         if is_known {
+            // Even one that is configured already, since the sleeper's own process must not start.
             let checker = graph.any_server(&address.source).unwrap_or(provider.server);
             provider.setup().check(checker, &config).await?;
             let sleeper = Rc::new(Sleeper {

@@ -99,8 +99,8 @@ pub(crate) async fn plan(
         .collect();
     let recovery = Recovery::new(request, &moves);
 
-    let (mut refreshes, mut drift, mut generated) =
-        (options.refresh != Refresh::Nothing, Vec::new(), None);
+    let asks_for_refresh = options.refresh != Refresh::Nothing;
+    let (mut refreshes, mut drift, mut generated) = (asks_for_refresh, Vec::new(), None);
     let (spared, early_reads) = Default::default();
     let (mut unread, mut shields, survey) = (Vec::new(), Shields::default(), Survey::default());
     let mut planned = loop {
@@ -147,10 +147,7 @@ pub(crate) async fn plan(
     planned.generated_config = generated;
     if let Some(plan) = &mut planned.plan {
         plan.drift = drift;
-        plan.whereabouts = survey.worth_keeping(
-            plan,
-            options.refresh != Refresh::Nothing && plan.unread == 0,
-        );
+        plan.whereabouts = survey.worth_keeping(plan, asks_for_refresh && plan.unread == 0);
         if plan.mode == PlanMode::Normal && plan.changes.iter().any(|it| it.action.deletes()) {
             plan.insight = applying::foresee(&pass, plan);
             plan.insight.causes = causes::root_causes(&pass, plan);

@@ -26,7 +26,7 @@ use crate::plan::Obstacle;
 use crate::providers::Server;
 use crate::schedule::{Route, Schedule, Slot, Slots, StepId, Strength};
 pub(crate) use nodes::{MAX_STEPS, expansion_changed, too_many_instances};
-pub(crate) use offline::walk_offline;
+pub(crate) use offline::{walk_offline, walk_sample};
 
 /// What one kind of pass does about resources and providers.
 pub(crate) trait Phase: Sized {

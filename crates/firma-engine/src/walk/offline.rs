@@ -3,27 +3,58 @@
 use std::cell::RefCell;
 use std::convert::Infallible;
 
+use firma_config::Repetition;
 use firma_syntax::Diagnostics;
 
 use super::{Phase, Walk};
-use crate::eval::BlockInstance;
+use crate::eval::{BlockInstance, Expansion};
+use crate::graph::NodeId;
 use crate::pass::Pass;
 use crate::schedule::Slot;
 
 /// Evaluates what `pass` selects. `give_values` must give each instance of a block its value.
 pub(crate) async fn walk_offline(pass: &Pass<'_>, give_values: impl FnMut(&BlockInstance)) {
-    let walk = Walk::new(pass);
-    walk.add_root();
-    walk.run(&Offline(RefCell::new(give_values))).await;
+    walk_sample(pass, |_, _, all| all, give_values).await;
 }
 
-struct Offline<F>(RefCell<F>);
+/// The same for only the instances that `choose` gives. See [`Phase::instances_to_walk`].
+pub(crate) async fn walk_sample(
+    pass: &Pass<'_>,
+    choose: impl FnMut(NodeId, &Repetition, Expansion) -> Expansion,
+    give_values: impl FnMut(&BlockInstance),
+) {
+    let walk = Walk::new(pass);
+    walk.add_root();
+    let phase = Offline {
+        choose: RefCell::new(choose),
+        give_values: RefCell::new(give_values),
+    };
+    walk.run(&phase).await;
+}
 
-impl<F: FnMut(&BlockInstance)> Phase for Offline<F> {
+struct Offline<C, G> {
+    choose: RefCell<C>,
+    give_values: RefCell<G>,
+}
+
+impl<C, G> Phase for Offline<C, G>
+where
+    C: FnMut(NodeId, &Repetition, Expansion) -> Expansion,
+    G: FnMut(&BlockInstance),
+{
     type Work = Infallible;
 
+    fn instances_to_walk(
+        &self,
+        start: NodeId,
+        repetition: &Repetition,
+        all: Expansion,
+    ) -> Expansion {
+        (self.choose.borrow_mut())(start, repetition, all)
+    }
+
     fn expanded(&self, _: &Walk<'_, Self>, block: &BlockInstance) -> Result<(), Diagnostics> {
-        (self.0.borrow_mut())(block);
+        (self.give_values.borrow_mut())(block);
         Ok(())
     }
 
