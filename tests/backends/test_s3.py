@@ -66,6 +66,7 @@ class S3(unittest.TestCase):
 
     def test_a_run_that_has_lost_its_lock_and_its_journal_sends_no_more_writes(self):
         folder = self.initialized(aws().backend(use_lockfile=True))
+        folder.run(f"{APPLY} -var n=0")
         other = folder.copy()
         with folder.start("apply") as run:
             run.wait_for(QUESTION)
@@ -86,7 +87,8 @@ class S3(unittest.TestCase):
         other.env |= {"AWS_ACCESS_KEY_ID": "PLANNER", "AWS_SECRET_ACCESS_KEY": secret_of("PLANNER")}
         journal = backend.arguments["key"] + ".journal"
         with folder.start(APPLY):
-            wait_until(lambda: b"time_sleep.b" in aws().objects(backend).get(journal, b""), "the intent")
+            wait_until(lambda: journal in aws().objects(backend), "the journal")
+            wait_until(lambda: "time_sleep.b" in other.run("journal"), "the intent")
             self.assertIn("An apply is under way", other.run("plan"))
         self.assertNotIn("under way", other.run("plan"))
         self.assertEqual({each.method for each in self.front.requests if signer(each) == "PLANNER"}, {"GET"})

@@ -73,6 +73,11 @@ def uploads_state(request):
     return request.method in ("PUT", "POST") and b'"terraform_version"' in request.body
 
 
+def uploads_objects(request):
+    """The state that a first apply stores before it changes anything has none."""
+    return uploads_state(request) and b'"instances"' in request.body
+
+
 class Sharing:
     """A subclass has `place`, which gives a new backend."""
 
@@ -287,7 +292,7 @@ class OverHttp(Sharing):
 
     def test_a_failed_upload_loses_nothing(self):
         self.folder.run("init")
-        self.backend.front.fault = lambda request: Answer(400) if uploads_state(request) else None
+        self.backend.front.fault = lambda request: Answer(400) if uploads_objects(request) else None
         output = self.folder.fail(APPLY)
         self.backend.front.reset()
         made = re.search(r"\[id=(\S+)\]", output)[1]
@@ -309,7 +314,7 @@ class OverHttp(Sharing):
         self.folder.run("init")
         front.fault = deny_the_journal
         self.assertNotIn("journal", self.folder.run("plan"))
-        front.fault = lambda request: Answer(400) if uploads_state(request) else None
+        front.fault = lambda request: Answer(400) if uploads_objects(request) else None
         self.folder.fail(APPLY)
         front.fault = deny_the_journal
         for line in ("plan", APPLY, "output"):
@@ -329,7 +334,7 @@ class OverHttp(Sharing):
         front.fault = hang_up_once
         self.assertIn("1 added", self.folder.run(APPLY))
         front.reset()
-        self.assertEqual(self.folder.state()["serial"], 1)
+        self.assertEqual(self.folder.state()["serial"], 2 if self.has_room_for_journal else 1)
         self.folder.run("plan -detailed-exitcode", TERRAFORM)
 
     def test_a_saved_plan_goes_to_its_own_backend_and_only_once(self):

@@ -128,7 +128,10 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let environment = Environment::default().in_folder(folder.path());
         let backend = Backend::new(&environment, &Settings::default(), Path::new("")).unwrap();
-        let opened = backend.place("far").unwrap().open(Rc::new(drop));
+        let opened = backend
+            .place("far")
+            .unwrap()
+            .open(Rc::new(drop), &Default::default());
         opened
             .storage
             .replace(Part::Log, b"log".into())

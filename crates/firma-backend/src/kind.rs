@@ -2,9 +2,9 @@
 
 use std::io;
 
+pub(crate) use firma_cloud::arguments::{block, optional, required};
 use firma_syntax::Diagnostic;
-use firma_value::Type;
-use firma_value::schema::{Attribute, Block};
+use firma_value::schema::Block;
 
 use crate::arguments::Arguments;
 use crate::backend::Holder;
@@ -72,24 +72,4 @@ pub fn check_type(block: &firma_config::Backend) -> Result<(), Diagnostic> {
         true => Ok(()),
         false => of_block(block).map(drop),
     }
-}
-
-pub(crate) type Attributes = Vec<(&'static str, Attribute)>;
-
-/// Optional arguments of one type, whose names white space separates.
-pub(crate) fn optional(ty: Type, names: &'static str) -> Attributes {
-    let attribute = Attribute::optional(ty);
-    let names = names.split_whitespace();
-    names.map(|name| (name, attribute.clone())).collect()
-}
-
-/// Required strings.
-pub(crate) fn required(names: &'static str) -> Attributes {
-    let names = names.split_whitespace();
-    let attribute = |name| (name, Attribute::required(Type::String));
-    names.map(attribute).collect()
-}
-
-pub(crate) fn block(groups: impl IntoIterator<Item = Attributes>) -> Block {
-    Block::of_attributes(groups.into_iter().flatten())
 }

@@ -6,6 +6,8 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use async_trait::async_trait;
+use firma_config::address::ResourceInstance;
+use firma_encryption::Encryption;
 use firma_environment::Environment;
 use firma_provider::StateReader;
 use firma_syntax::Diagnostic;
@@ -14,7 +16,7 @@ use firma_value::Value;
 use crate::{Backend, Settings};
 
 /// Reads the outputs of any state that a backend holds. It takes no lock, and writes nothing.
-pub struct RemoteOutputs(pub Environment);
+pub struct RemoteOutputs(pub Environment, pub Encryption);
 
 #[async_trait(?Send)]
 impl StateReader for RemoteOutputs {
@@ -27,6 +29,7 @@ impl StateReader for RemoteOutputs {
 
     async fn outputs(
         &self,
+        reader: &ResourceInstance,
         backend: &str,
         config: &Value,
         workspace: &str,
@@ -36,7 +39,7 @@ impl StateReader for RemoteOutputs {
         // Outputs are never in a journal, so none is opened.
         let backend = Backend::new(&self.0, &settings, Path::new("")).map_err(reason)?;
         let store = (backend.place(workspace).map_err(reason)?)
-            .open(Rc::new(drop))
+            .open(Rc::new(drop), self.1.of_data_source(reader))
             .store;
         let state = store.read().await.map_err(|error| error.to_string())?;
         Ok(state.map(|state| {

@@ -4,6 +4,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
+use firma_encryption::{Cipher, SealedJournal};
 use firma_environment::Environment;
 use firma_journal::{FileStorage, Part, Storage};
 use firma_state::{LocalStore, Overwrite};
@@ -33,6 +34,8 @@ pub struct Opened {
     pub storage: Box<dyn Storage>,
     /// Where the journal is, for messages.
     pub journal_location: String,
+    /// Whether the journal's key is in the state, so that one must be stored first.
+    pub journal_needs_state: bool,
     pub(crate) remote: Option<RemoteJournal>,
 }
 
@@ -43,6 +46,7 @@ impl Opened {
             store,
             storage,
             journal_location: journal,
+            journal_needs_state: false,
             remote: None,
         }
     }
@@ -90,20 +94,21 @@ impl Place {
         }
     }
 
-    /// The store and the journal's storage.
-    pub fn open(&self, tell: Tell) -> Opened {
+    /// The store and the journal's storage, which keep all under `cipher`. A private place sees to
+    /// that itself.
+    pub fn open(&self, tell: Tell, cipher: &Cipher) -> Opened {
         let (environment, path) = match &self.0 {
             Site::File(environment, path) => (environment, path),
-            Site::Remote(remote) => return remote.open(tell),
+            Site::Remote(remote) => return remote.open(tell, cipher),
             Site::Private(open) => return open(),
         };
         let journal = FileStorage::beside(path).path(Part::Log);
-        Opened {
-            store: Box::new(LocalStore::new(environment, path)),
-            storage: Box::new(FileStorage::beside(environment.path(path))),
-            journal_location: journal.display().to_string(),
-            remote: None,
-        }
+        let files = FileStorage::beside(environment.path(path));
+        Opened::new(
+            Box::new(LocalStore::new(environment, path).encoded_by(cipher.clone())),
+            Box::new(SealedJournal::new(files, cipher, None)),
+            journal.display().to_string(),
+        )
     }
 
     /// Removes the lock with this id, on the user's word that its holder is gone.

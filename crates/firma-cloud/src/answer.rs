@@ -33,12 +33,12 @@ fn malformed(response: &Response, format: &str) -> io::Error {
 }
 
 /// Sends `request`, whose answer must be a success in JSON.
-pub(crate) fn call(client: &Client, request: &Request) -> io::Result<Value> {
+pub fn call(client: &Client, request: &Request) -> io::Result<Value> {
     json(&client.send(request).map_err(io::Error::other)?)
 }
 
 /// The string at `name`, which `source` must give.
-pub(crate) fn field(object: &Value, name: &str, source: &str) -> io::Result<String> {
+pub fn field(object: &Value, name: &str, source: &str) -> io::Result<String> {
     let text = object[name].as_str().filter(|text| !text.is_empty());
     let missing = || io::Error::other(format!("{source} has no {name:?}"));
     text.map(String::from).ok_or_else(missing)

@@ -4,6 +4,7 @@
 //! Every call blocks. It never prints or asks, and no error quotes a secret. An error's text is a
 //! clause, to be put after a colon.
 
+pub mod arguments;
 pub mod aws;
 pub mod azure;
 pub mod google;
@@ -13,5 +14,5 @@ mod lent;
 mod renewable;
 mod surroundings;
 
-pub use answer::{error_code, json, refusal, xml_texts};
+pub use answer::{call, error_code, field, json, refusal, xml_texts};
 pub use surroundings::{contents, encode, parse_url, read_text};

@@ -8,6 +8,7 @@ mod adoption;
 mod checks;
 mod config;
 mod decode;
+pub mod encryption;
 mod files;
 mod given;
 pub mod inputs;
@@ -27,7 +28,8 @@ pub use config::{Config, PlacedResource, Selector};
 pub use files::{Disk, Files, Snapshot};
 pub use given::Given;
 pub use load::{
-    Entry, LoadOptions, Loaded, MAX_MODULE_CALLS, MAX_MODULE_DEPTH, load, load_alone, load_settings,
+    Early, Entry, LoadOptions, Loaded, MAX_MODULE_CALLS, MAX_MODULE_DEPTH, load, load_alone,
+    load_encryption, load_settings,
 };
 pub use module::{
     Backend, Condition, Deprecation, Endpoints, IgnoreChanges, Lifecycle, LocalProvider, Module,

@@ -40,6 +40,8 @@ pub struct Module {
     pub required_version: Constraints,
     /// The `backend` block. Only the root module's counts.
     pub backend: Option<Backend>,
+    /// The `encryption` block, with its overrides. Only the root module has one.
+    pub encryption: Option<crate::encryption::Settings>,
     /// The `moved` blocks, in source order.
     pub moved: Vec<Moved>,
     /// The `import` blocks, in source order.

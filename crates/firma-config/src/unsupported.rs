@@ -7,11 +7,7 @@ use firma_syntax::{Body, Diagnostic, Diagnostics, Expected, Span};
 const SETTINGS: Expected<'_> = Expected {
     required: &[],
     optional: &["experiments"],
-    blocks: &[
-        ("cloud", &[]),
-        ("state_store", &["type"]),
-        ("encryption", &[]),
-    ],
+    blocks: &[("cloud", &[]), ("state_store", &["type"])],
 };
 
 const USE_THE_OTHERS: &str = "Use Terraform or OpenTofu for this; they share firma's state.";
@@ -42,9 +38,6 @@ fn way_round(block_type: &str) -> &'static str {
         "cloud" => {
             "Save the state with \"terraform state pull\", put a backend in place of this block, \
              and run \"firma init -reconfigure\" and \"firma state push\"."
-        }
-        "encryption" => {
-            "Have OpenTofu write the state with the method \"unencrypted\", and remove this block."
         }
         _ => USE_THE_OTHERS,
     }

@@ -154,7 +154,8 @@ impl<'a> Peer<'a> {
         let file = if is_default { &default } else { &file };
         fs::create_dir_all(file.parent().unwrap_or(folder))?;
         if !state.is_empty() {
-            fs::write(file, state.to_text())?;
+            let cipher = self.folder.encryption().state;
+            fs::write(file, cipher.encrypt_state(state, &state.revision())?)?;
         }
         let arguments =
             serde_json::json!({ "path": default, "workspace_dir": folder.join("workspaces") });

@@ -74,6 +74,7 @@ pub(crate) fn stand_in(real: &Folder, shadow: &Shadow, copies: bool) -> io::Resu
     let mut folder = Folder::with_locations(locations);
     folder.original_dir = shadow.of(&real.original_dir);
     folder.program.clone_from(&real.program);
+    folder.arguments.clone_from(&real.arguments);
     folder.settings = real.settings.clone();
     Ok(folder)
 }

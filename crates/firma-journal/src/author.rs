@@ -210,6 +210,11 @@ impl Journal {
         self.unfinished.as_ref()
     }
 
+    /// Whether there was a journal to read.
+    pub fn was_stored(&self) -> bool {
+        self.was_stored
+    }
+
     /// Names `author` in all that is written, until [`Self::sign_off`] or [`Self::finish`]. With no
     /// lock to keep others from a journal that is already there, it is named in that at once.
     pub async fn sign(&self, author: Author) -> Result<(), JournalError> {

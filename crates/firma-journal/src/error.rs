@@ -19,14 +19,9 @@ pub enum JournalError {
     /// Another version of firma wrote it.
     #[error("it has format {0}, which this version of firma cannot read")]
     UnknownFormat(u32),
-    /// It belongs to another state.
-    #[error("it belongs to the state with lineage {journal:?}, and this state has {state:?}")]
-    OtherLineage {
-        /// The lineage in the journal.
-        journal: String,
-        /// The lineage of the state; empty if there is no state.
-        state: String,
-    },
+    /// It belongs to another state, or there is no state.
+    #[error("it belongs to a state with another lineage, which has been replaced or deleted")]
+    OtherLineage,
     /// An earlier write failed, so that appending could put a good line after a torn one.
     #[error("an earlier write to it failed: {0}")]
     Broken(String),

@@ -89,7 +89,7 @@ pub(crate) fn parse(bytes: &[u8]) -> Result<Contents, JournalError> {
 }
 
 /// An append that was cut short lacks its end, or has zeros where a block never reached the disk.
-fn is_torn(line: &[u8]) -> bool {
+pub fn is_torn(line: &[u8]) -> bool {
     !line.ends_with(b"\n") || line.contains(&0)
 }
 

@@ -30,6 +30,7 @@ pub use author::{Author, Liveness, PULSE_INTERVAL, Unfinished, Watcher};
 pub use draft::{Baseline, Draft, Notes};
 pub use duplicate::{Duplicate, FullNames, likeness};
 pub use error::JournalError;
+pub use frame::is_torn;
 pub use holdings::id_of;
 pub use intent::{Findings, Intent, IntentId, Look, Progress, Timestamp, Values, Write};
 pub use journal::Journal;

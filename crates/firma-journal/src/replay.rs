@@ -48,10 +48,7 @@ pub(crate) fn replay(
     let Contents { header, records } = contents;
     // A journal that began before any state was stored has no lineage, and fits every state.
     if !header.lineage.is_empty() && state.lineage != header.lineage {
-        return Err(JournalError::OtherLineage {
-            journal: header.lineage,
-            state: state.lineage.clone(),
-        });
+        return Err(JournalError::OtherLineage);
     }
 
     let mut replayed = gather(records, recent);

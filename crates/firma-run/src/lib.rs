@@ -29,6 +29,7 @@ mod settings;
 mod state;
 mod verify;
 
+pub use firma_encryption::{Cipher, Encryption};
 pub use firma_engine::{Goal, Refresh};
 pub use firma_environment::Environment;
 pub use firma_provider::{LOG_TARGET, log_level};

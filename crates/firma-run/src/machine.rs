@@ -12,17 +12,20 @@ use firma_backend::RemoteOutputs;
 use firma_config::address::ProviderSource;
 use firma_config::{Config, Version};
 use firma_converge::recipe::{RecipeError, Recipes};
+use firma_encryption::Encryption;
 use firma_install::{Locations, Requirements};
 use firma_provider::{Factory, PluginFactory, PluginSettings, running_providers};
 use firma_syntax::{Diagnostic, Diagnostics};
 
 /// A [`Folder`](crate::Folder) has the real one, and the simulation has its own.
 pub trait Machine {
-    /// The providers that the configuration and the `stored` objects need.
+    /// The providers that the configuration and the `stored` objects need. The built-in one reads
+    /// other states by `encryption`.
     fn providers(
         &self,
         config: &Config,
         stored: Vec<ProviderSource>,
+        encryption: &Encryption,
     ) -> Result<Providers, Diagnostics>;
 
     /// The versions and checksums that are locked, for a saved plan to carry.
@@ -68,6 +71,7 @@ impl Machine for Installation {
         &self,
         config: &Config,
         stored: Vec<ProviderSource>,
+        encryption: &Encryption,
     ) -> Result<Providers, Diagnostics> {
         let requirements = Requirements::new(config.provider_requirements(), stored);
         let plugins = firma_install::installed_providers(&self.locations, &requirements)?;
@@ -85,7 +89,10 @@ impl Machine for Installation {
         let unreleased = running.keys().map(|it| (it.clone(), Version::default()));
         let released = plugins.into_iter().map(|(source, it)| (source, it.version));
         let versions = released.chain(unreleased).collect();
-        let outputs = Rc::new(RemoteOutputs(self.locations.environment.clone()));
+        let outputs = Rc::new(RemoteOutputs(
+            self.locations.environment.clone(),
+            encryption.clone(),
+        ));
         Ok(Providers {
             factory: Rc::new(factory.attaching(running).reading_states(outputs)),
             versions,

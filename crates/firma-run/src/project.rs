@@ -10,6 +10,7 @@ use firma_backend::{DEFAULT_WORKSPACE, Place};
 use firma_config::inputs::Input;
 use firma_config::{Config, Snapshot};
 use firma_converge::Convergence;
+use firma_encryption::Encryption;
 use firma_engine::Engine;
 use firma_environment::Environment;
 use firma_provider::Factory;
@@ -35,6 +36,8 @@ pub struct Project {
     pub inputs: BTreeMap<Arc<str>, Input>,
     /// Where the state is.
     pub place: Place,
+    /// How that and other files are encrypted.
+    pub encryption: Encryption,
     /// The value of `terraform.workspace`.
     pub workspace: String,
     /// Without this, a plan cannot be saved.
@@ -60,7 +63,8 @@ pub struct Source {
 }
 
 impl Project {
-    /// In the default workspace, with the default settings and no values for variables.
+    /// In the default workspace, with the default settings, no values for variables and no
+    /// encryption.
     pub fn new(
         config: Arc<Config>,
         place: Place,
@@ -71,6 +75,7 @@ impl Project {
             config,
             inputs: BTreeMap::new(),
             place,
+            encryption: Encryption::default(),
             workspace: DEFAULT_WORKSPACE.into(),
             source: None,
             warnings: Diagnostics::new(),
@@ -94,6 +99,7 @@ impl Project {
             observer,
             interrupts: settings.interrupts.clone(),
             pin: None,
+            cipher: self.encryption.state.clone(),
         };
         let locking = |usual| {
             let patience = settings.lock.filter(|_| !place.is_private())?;

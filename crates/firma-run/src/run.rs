@@ -71,7 +71,9 @@ impl Project {
         let access = state.access();
         let planned = Some(&state).filter(|_| access != Access::Look);
         let stored = planned.map(OpenState::providers).unwrap_or_default();
-        let providers = self.machine.providers(&self.config, stored)?;
+        let providers = self
+            .machine
+            .providers(&self.config, stored, &self.encryption)?;
         let mut diagnostics = self.warnings.clone();
         diagnostics.extend(planned.into_iter().flat_map(OpenState::remarks));
         let Some(engine) = diagnostics.take(self.engine(&providers, planned, &*observer)) else {
@@ -311,7 +313,7 @@ impl Run {
             return Err(Diagnostic::error("Cannot save the plan", detail).into());
         };
         let notes = self.state.journal().notes_since(baseline);
-        let origin = (&**source, &*self.project.workspace);
+        let origin = (&**source, &self.project);
         let basis = (
             &self.state(),
             &self.providers.versions,

@@ -43,7 +43,12 @@ pub(crate) fn project(world: &Rc<World>, config: Arc<Config>) -> Project {
 }
 
 impl Machine for Simulated {
-    fn providers(&self, _: &Config, _: Vec<ProviderSource>) -> Result<Providers, Diagnostics> {
+    fn providers(
+        &self,
+        _: &Config,
+        _: Vec<ProviderSource>,
+        _: &firma_run::Encryption,
+    ) -> Result<Providers, Diagnostics> {
         Ok(Providers {
             factory: sabotage::behind_convergence(&self.0),
             versions: BTreeMap::new(),

@@ -4,6 +4,7 @@
 //! provider can.
 
 mod checks;
+mod codec;
 mod format;
 mod json_text;
 mod local;
@@ -16,6 +17,7 @@ mod state;
 mod store;
 
 pub use checks::{CheckResult, CheckStatus, CheckedKind, CheckedObject};
+pub use codec::{Clear, Codec, Decoded};
 pub use format::{FormatError, TERRAFORM_VERSION};
 pub use json_text::JsonText;
 pub use local::{LocalStore, replace as file};

@@ -39,7 +39,7 @@ pub trait Overwrite: Store {
 /// Names one version of a state.
 #[derive(Clone, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Revision {
-    /// The line of states.
+    /// The line of states. It is the key to a journal on a server, so no message shows it.
     pub lineage: String,
     /// The place in that line.
     pub serial: u64,
@@ -54,17 +54,17 @@ impl State {
         }
     }
 
-    /// The revision under which to store this state over `stored`. The error is the stored lineage,
-    /// if this state belongs to another.
-    pub fn next_revision(&self, stored: Option<&Revision>) -> Result<Revision, String> {
+    /// The revision under which to store this state over `stored`. There is none if the two have
+    /// different lineages.
+    pub fn next_revision(&self, stored: Option<&Revision>) -> Option<Revision> {
         let stored = stored.cloned().unwrap_or_default();
         let lineage = match (self.lineage.as_str(), stored.lineage.as_str()) {
             ("", "") => uuid::Uuid::new_v4().to_string(),
             ("", lineage) | (lineage, "") => lineage.to_owned(),
             (ours, theirs) if ours == theirs => stored.lineage,
-            _ => return Err(stored.lineage),
+            _ => return None,
         };
-        Ok(Revision {
+        Some(Revision {
             lineage,
             serial: self.serial.max(stored.serial).saturating_add(1),
         })
@@ -91,12 +91,10 @@ pub enum StoreError {
         error: FormatError,
     },
     /// The state to write does not descend from the stored one.
-    #[error("The state in {location} has lineage {lineage}, and the new one is unrelated to it.")]
+    #[error("The state in {location} has another lineage than the new one.")]
     Unrelated {
         /// Where the state is.
         location: String,
-        /// The stored state's lineage.
-        lineage: String,
     },
     /// Another run has written the state since this one read it.
     #[error("The state in {location} has been changed since this run read it.")]

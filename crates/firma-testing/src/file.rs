@@ -62,8 +62,7 @@ impl Runner<'_> {
         files: &[Arc<TestFile>],
         diagnostics: &mut Diagnostics,
     ) -> Vec<FileReport> {
-        let mut abandoned =
-            Remains::abandoned(&self.folder.environment, &self.states_dir(), diagnostics);
+        let mut abandoned = Remains::abandoned(self.folder, &self.states_dir(), diagnostics);
         let mut reports = Vec::new();
         for file in files {
             let own = abandoned
@@ -100,7 +99,7 @@ impl Runner<'_> {
         }
         let mut trial = self.trial(
             file,
-            Remains::new(&self.folder.environment, &self.states_dir(), &file.path),
+            Remains::new(self.folder, &self.states_dir(), &file.path),
         );
         // What is still there could be created a second time.
         let mut is_stopped = left.iter().any(Left::is_failure);

@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use firma_backend::Place;
-use firma_run::Environment;
+use firma_run::{Cipher, Environment, Folder};
 use firma_syntax::{Diagnostic, Diagnostics};
 use firma_value::Value;
 use serde::{Deserialize, Serialize};
@@ -43,6 +43,8 @@ pub(crate) struct Entry {
 
 pub(crate) struct Remains {
     environment: Environment,
+    /// That of the configuration's own state. The record has outputs, and is encrypted too.
+    cipher: Cipher,
     /// As messages show it.
     pub(crate) folder: PathBuf,
     pub(crate) record: Record,
@@ -52,9 +54,10 @@ pub(crate) struct Remains {
 
 impl Remains {
     /// For the test file at `path`. Nothing is written yet.
-    pub(crate) fn new(environment: &Environment, parent: &Path, path: &Arc<str>) -> Self {
+    pub(crate) fn new(root: &Folder, parent: &Path, path: &Arc<str>) -> Self {
         Self {
-            environment: environment.clone(),
+            environment: root.environment.clone(),
+            cipher: root.encryption().state,
             folder: parent.join(format!("{:016x}", RandomState::new().hash_one(()))),
             record: Record {
                 format: FORMAT,
@@ -69,17 +72,17 @@ impl Remains {
 
     /// The folders in `parent` that no test is using, locked.
     pub(crate) fn abandoned(
-        environment: &Environment,
+        root: &Folder,
         parent: &Path,
         diagnostics: &mut Diagnostics,
     ) -> Vec<Self> {
-        let folders = fs::read_dir(environment.path(parent))
+        let folders = fs::read_dir(root.environment.path(parent))
             .into_iter()
             .flatten()
             .flatten();
         let adopt = |entry: fs::DirEntry| {
             let folder = parent.join(entry.file_name());
-            Self::adopt(environment, &folder).unwrap_or_else(|error| {
+            Self::adopt(root, &folder).unwrap_or_else(|error| {
                 let detail = format!(
                     "The states in {} may hold objects, but their record cannot be read: {error}.",
                     folder.display()
@@ -92,7 +95,8 @@ impl Remains {
         folders.filter_map(adopt).collect()
     }
 
-    fn adopt(environment: &Environment, shown: &Path) -> io::Result<Option<Self>> {
+    fn adopt(root: &Folder, shown: &Path) -> io::Result<Option<Self>> {
+        let (environment, cipher) = (&root.environment, root.encryption().state);
         let folder = &environment.path(shown);
         // The record comes after the lock, so a folder without one may be about to be locked.
         if !folder.join(RECORD).exists() {
@@ -104,7 +108,7 @@ impl Remains {
         }
         let record: Record = match fs::read(folder.join(RECORD)) {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
-            bytes => serde_json::from_slice(&bytes?)?,
+            bytes => serde_json::from_slice(&cipher.decrypt(bytes?)?.bytes)?,
         };
         let is_whole = record
             .writers
@@ -115,6 +119,7 @@ impl Remains {
         }
         Ok(Some(Self {
             environment: environment.clone(),
+            cipher,
             folder: shown.to_owned(),
             record,
             lock: Some(lock),
@@ -141,7 +146,8 @@ impl Remains {
     /// The lock on the folder stands for that of each state.
     pub(crate) fn place(&self, position: usize) -> Place {
         let file = Place::local(&self.environment, self.state_file(position));
-        Place::private(move || file.open(Rc::new(drop)))
+        let cipher = self.cipher.clone();
+        Place::private(move || file.open(Rc::new(drop), &cipher))
     }
 
     /// Puts the record on stable storage.
@@ -164,7 +170,8 @@ impl Remains {
             self.lock.insert(File::open(&folder)?).lock()?;
         }
         let mut file = tempfile::NamedTempFile::new_in(&folder)?;
-        io::Write::write_all(&mut file, &serde_json::to_vec(&self.record)?)?;
+        let bytes = self.cipher.encrypt(serde_json::to_vec(&self.record)?)?;
+        io::Write::write_all(&mut file, &bytes)?;
         file.as_file().sync_all()?;
         file.persist(folder.join(RECORD))?;
         self.lock.iter().try_for_each(File::sync_all)

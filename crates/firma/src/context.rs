@@ -10,7 +10,7 @@ use firma_config::address::ProviderSource;
 use firma_config::{Config, Entry, Loaded};
 use firma_engine::Engine;
 use firma_install::Locations;
-use firma_run::{Access, Environment, Folder, Observer, Opener, Project, Run};
+use firma_run::{Access, Environment, Folder, Observer, Opener, Project, Run, SavedPlan};
 use firma_state::State;
 use firma_syntax::{Diagnostic, Diagnostics};
 use tokio::time::{MissedTickBehavior, interval};
@@ -55,6 +55,7 @@ impl Context {
         let mut folder = Folder::with_locations(locations);
         env::set_current_dir(dir).map_err(unusable)?;
         folder.original_dir = original_dir;
+        folder.arguments.clone_from(&invocation.variables);
         folder.program = crate::name::program().into();
         folder.settings.converges = invocation.convergence.is_on();
         folder.settings.converge_timeout = invocation.convergence.timeout;
@@ -100,6 +101,15 @@ impl Context {
     pub(crate) async fn read_state(&self, file: Option<&Path>) -> Result<State, Diagnostics> {
         let place = self.folder.place(file)?;
         Ok(self.reader().look(&place).await?.state())
+    }
+
+    /// The saved plan at `path`, or `None` if that is some other kind of file.
+    pub(crate) fn read_plan(&self, path: &Path) -> Result<Option<SavedPlan>, Diagnostic> {
+        SavedPlan::read(
+            &self.folder.environment,
+            &self.folder.encryption().plan,
+            path,
+        )
     }
 
     /// Does `work` in a run, which is closed afterwards, also if the work is abandoned.

@@ -24,7 +24,8 @@ def _issue(name: str, key: rsa.RSAPrivateKey, extension: x509.ExtensionType) -> 
     return builder.add_extension(extension, critical=False).sign(_ISSUER, hashes.SHA256()).public_bytes(Encoding.PEM)
 
 
-_NAMES = [x509.IPAddress(ip_address("127.0.0.1")), x509.DNSName("*.blob.azure.test"), x509.DNSName("*.s3.test")]
+_HOSTS = ["*.blob.azure.test", "*.s3.test", "*.vault.azure.test", "cloudkms.googleapis.com"]
+_NAMES = [x509.IPAddress(ip_address("127.0.0.1")), *map(x509.DNSName, _HOSTS)]
 AUTHORITY.write_bytes(_issue("authority", _ISSUER, x509.BasicConstraints(ca=True, path_length=None)))
 CERTIFICATE.write_bytes(_issue("server", PRIVATE, x509.SubjectAlternativeName(_NAMES)))
 KEY.write_bytes(PRIVATE.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption()))

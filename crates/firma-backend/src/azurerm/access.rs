@@ -3,13 +3,13 @@
 use std::io;
 use std::sync::OnceLock;
 
+use firma_cloud::azure::login::{login, text};
 use firma_cloud::azure::{Cloud, Credentials, Login, SharedKey};
 use firma_cloud::{encode, json, parse_url};
 use firma_environment::Environment;
 use firma_http::{Client, Options, Request, Response, Url};
 use jiff::Timestamp;
 
-use super::login::{login, text};
 use crate::arguments::{Arguments, wrong};
 
 const STORAGE: &str = "https://storage.azure.com";

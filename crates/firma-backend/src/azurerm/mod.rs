@@ -1,7 +1,6 @@
 //! The backend `azurerm`. Its lock is a lease on the state's blob, whose metadata names the holder.
 
 mod access;
-mod login;
 
 use std::io;
 use std::sync::Arc;

@@ -12,6 +12,7 @@ use std::io;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use firma_encryption::{Cipher, SealedJournal};
 use firma_environment::Environment;
 use firma_journal::{FileStorage, Part};
 use firma_state::LockInfo;
@@ -156,7 +157,7 @@ impl Remote {
         Worker::new(Session::new(own, ReadAhead::new(other)))
     }
 
-    pub(crate) fn open(&self, tell: Tell) -> Opened {
+    pub(crate) fn open(&self, tell: Tell, cipher: &Cipher) -> Opened {
         let (worker, remote) = (self.worker(self.service.reads_at_once()), self.clone());
         let spare = Spare::new(Box::new(move || remote.worker(false)));
         let name = hex::encode(&sha256(self.service.identity(&self.workspace).as_bytes())[..8]);
@@ -170,9 +171,13 @@ impl Remote {
         let local = files.path(Part::Log).display().to_string();
         let journal =
             RemoteJournal::new(worker.clone(), spare, files, beside.is_some(), tell.clone());
+        let store = RemoteStore::new(worker, self, cipher, tell);
+        let state = beside.is_some().then(|| store.as_lineage());
+        let sealed = SealedJournal::new(journal.clone(), cipher, state);
         Opened {
-            store: Box::new(RemoteStore::new(worker, self, tell)),
-            storage: Box::new(journal.clone()),
+            store: Box::new(store),
+            journal_needs_state: sealed.needs_state(),
+            storage: Box::new(sealed),
             journal_location: beside.unwrap_or(local),
             remote: Some(journal),
         }
@@ -296,7 +301,11 @@ mod tests {
             workspace: "default".into(),
             data_dir: PathBuf::new(),
         };
-        let (opened, state) = (remote.open(Rc::new(|_| {})), State::default());
+        let opened = remote.open(Rc::new(|_| {}), &Cipher::default());
+        let state = State {
+            lineage: "the key to the pulse".into(),
+            ..State::default()
+        };
         let pulse = opened.storage.replace_during_save(b"pulse".into());
         let (saved, sent) = tokio::join!(opened.store.overwrite(&state), pulse);
         saved.unwrap();

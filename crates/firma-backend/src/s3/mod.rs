@@ -101,10 +101,7 @@ impl S3 {
         if (allowed.is_empty() && forbidden.is_empty()) || self.account.get().is_some() {
             return Ok(());
         }
-        let account = self.aws.account()?;
-        if forbidden.contains(&account) || !(allowed.is_empty() || allowed.contains(&account)) {
-            return Err(wrong(format!("the AWS account {account} is not allowed")));
-        }
+        let account = self.aws.permitted_account(allowed, forbidden)?;
         self.account.get_or_init(|| account);
         Ok(())
     }

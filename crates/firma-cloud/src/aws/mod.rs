@@ -1,5 +1,6 @@
 //! Amazon Web Services.
 
+mod arguments;
 mod chain;
 mod clock;
 mod connector;
@@ -18,6 +19,7 @@ use firma_environment::Environment;
 use firma_http::{Client, Options, Request, Response, Url};
 use jiff::Timestamp;
 
+pub use self::arguments::role_attributes;
 use self::clock::{Clock, is_refusal};
 use self::connector::Connector;
 use self::profile::Profiles;

@@ -16,9 +16,24 @@ use crate::read_text;
 
 impl Session {
     /// The ID of the account that the credentials belong to.
-    pub fn account(&self) -> io::Result<String> {
+    fn account(&self) -> io::Result<String> {
         let answer = self.ask(Some(self.keys()?), |sts| sts.get_caller_identity().send())?;
         (answer.account).ok_or_else(|| io::Error::other("the answer of STS has no account"))
+    }
+
+    /// The account, unless it is `forbidden`, or some are `allowed` and it is not among them.
+    pub fn permitted_account(
+        &self,
+        allowed: &[String],
+        forbidden: &[String],
+    ) -> io::Result<String> {
+        let account = self.account()?;
+        if forbidden.contains(&account) || !(allowed.is_empty() || allowed.contains(&account)) {
+            return Err(io::Error::other(format!(
+                "the AWS account {account} is not allowed"
+            )));
+        }
+        Ok(account)
     }
 
     pub(super) fn assume(&self, role: &Role, keys: Credentials) -> Found {

@@ -1,6 +1,7 @@
 //! Microsoft Azure.
 
 mod cloud;
+pub mod login;
 mod shared_key;
 mod token;
 

@@ -17,6 +17,7 @@ use crate::surroundings::{metadata_client, read_optional};
 use crate::{contents, encode, parse_url, read_text};
 
 const STORAGE: &str = "https://www.googleapis.com/auth/devstorage.read_write";
+const KEYS: &str = "https://www.googleapis.com/auth/cloudkms";
 /// What it takes to impersonate.
 const PLATFORM: &str = "https://www.googleapis.com/auth/cloud-platform";
 const GCLOUD: &str = "~/.config/gcloud/application_default_credentials.json";
@@ -36,12 +37,13 @@ pub struct Config {
     pub delegates: Vec<String>,
 }
 
-/// Credentials for Cloud Storage.
+/// Credentials for Cloud Storage, or [for Cloud KMS](Self::for_keys).
 pub struct Credentials {
     environment: Environment,
     config: Config,
     document: Option<Value>,
     client: Client,
+    scope: &'static str,
     token: Renewable<String>,
 }
 
@@ -64,15 +66,24 @@ impl Credentials {
             config,
             document: document.map_err(|_| io::Error::other(invalid))?,
             client: Client::new(Options::default(), environment).map_err(io::Error::other)?,
+            scope: STORAGE,
             token: Renewable::new(),
         })
+    }
+
+    /// The same for Cloud KMS.
+    pub fn for_keys(self) -> Self {
+        Self {
+            scope: KEYS,
+            ..self
+        }
     }
 
     /// Adds a token to `request`.
     pub fn authorize(&self, mut request: Request) -> io::Result<Request> {
         let token = self.token.get(|| match &self.config.impersonate {
             Some(account) => self.act_as(account),
-            None => self.own_token(STORAGE),
+            None => self.own_token(self.scope),
         })?;
         let own = (self.document.as_ref()).filter(|_| self.config.impersonate.is_none());
         let project = own.and_then(|it| field(it, "quota_project_id", "").ok());
@@ -102,7 +113,7 @@ impl Credentials {
         let url = parse_url(&format!("iamcredentials.googleapis.com/v1/{path}"), account)?;
         let delegates: Vec<_> = self.config.delegates.iter().map(|it| name(it)).collect();
         let own = self.own_token(PLATFORM)?.value;
-        self.impersonate(url, &own, &json!(delegates), STORAGE)
+        self.impersonate(url, &own, &json!(delegates), self.scope)
     }
 
     fn impersonate(&self, url: Url, own: &str, delegates: &Value, scope: &str) -> Token {

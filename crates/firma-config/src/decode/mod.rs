@@ -8,6 +8,7 @@ mod call;
 mod check;
 pub(crate) mod constant;
 mod enabled;
+pub(crate) mod encryption;
 mod escape;
 mod import;
 mod lifecycle;

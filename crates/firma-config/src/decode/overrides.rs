@@ -6,6 +6,7 @@ use std::sync::Arc;
 use firma_syntax::{Block, Body, Content, Diagnostic, Diagnostics, Expected};
 
 use super::Decoder;
+use crate::encryption;
 
 /// Whether the file at `path` is `override.tf`, `*_override.tf` or another form of either.
 pub(super) fn is_override(path: &str) -> bool {
@@ -81,8 +82,10 @@ impl Decoder {
     /// A backend replaces the one before, and a required provider that of the same name.
     fn override_settings(&mut self, block: &Block) {
         let backend = self.module.backend.take();
+        let encryption = self.module.encryption.take();
         self.required_providers = None;
         self.settings(block);
+        self.module.encryption = encryption::merge(encryption, self.module.encryption.take());
         self.module.backend = self.module.backend.take().or(backend);
     }
 

@@ -13,6 +13,7 @@ const EXPECTED: Expected<'_> = Expected {
     optional: &["required_version", "language"],
     blocks: &[
         ("required_providers", &[]),
+        ("encryption", &[]),
         ("provider_meta", &["provider"]),
         ("backend", &["type"]),
     ],
@@ -58,6 +59,9 @@ impl Decoder {
         content
             .blocks_of("required_providers")
             .for_each(|block| self.required_providers(block));
+        content
+            .blocks_of("encryption")
+            .for_each(|block| self.encryption(block));
         content
             .blocks_of("provider_meta")
             .for_each(|block| self.provider_meta(block));

@@ -11,7 +11,7 @@ use crate::decode::Decoder;
 use crate::files::{Endings, join, read_source, with_endings};
 use crate::{Files, Module, PackageSource};
 
-const ENDINGS: Endings = [(".tf", ".tofu"), (".tf.json", ".tofu.json")];
+pub(super) const ENDINGS: Endings = [(".tf", ".tofu"), (".tf.json", ".tofu.json")];
 
 /// What was read from one folder.
 #[derive(Clone)]

@@ -114,6 +114,18 @@ impl<'a> Statics<'a> {
         Ok(value)
     }
 
+    /// Like [`Self::evaluate`], for `work` that evaluates `parts` in a `scope` around this one.
+    pub(super) fn evaluate_in(
+        &self,
+        scope: &dyn Scope,
+        parts: &[Expr],
+        work: impl FnOnce(Evaluator<'_>) -> Result<Value, Diagnostics>,
+    ) -> Result<Value, Diagnostics> {
+        parts.iter().try_for_each(|it| self.settle(it))?;
+        let value = work(Evaluator::new(scope, &self.outside.functions))?;
+        self.validate().map(|()| value)
+    }
+
     /// Checks that each `const` variable has a value by now.
     pub(super) fn check_constants(&self) -> Result<(), Diagnostics> {
         let mut errors = Diagnostics::new();

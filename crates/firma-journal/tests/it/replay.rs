@@ -271,7 +271,7 @@ async fn the_journal_of_another_state_is_refused() {
         ..state(1, &[])
     };
     let opened = load(Box::new(crashed_run().await), other).await;
-    assert!(matches!(opened, Err(JournalError::OtherLineage { .. })));
+    assert!(matches!(opened, Err(JournalError::OtherLineage)));
 }
 
 #[tokio::test]

@@ -181,11 +181,13 @@ impl Provider for Builtin {
 
     async fn read_data(
         &self,
-        _operation: &dyn Operation,
+        operation: &dyn Operation,
         request: ReadDataRequest<'_>,
     ) -> Reply<Value> {
         match self.reader(Mode::Data, request.type_name) {
-            Some(reader) => remote_state::read(reader, request.config).await.into(),
+            Some(reader) => remote_state::read(reader, operation.address(), request.config)
+                .await
+                .into(),
             None => Reply::failed(refusal(Mode::Data, request.type_name)),
         }
     }

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use async_trait::async_trait;
+use firma_config::address::ResourceInstance;
 use firma_value::schema::{Attribute, Block};
 use firma_value::{Path, Type, Value};
 
@@ -15,9 +16,11 @@ pub trait StateReader {
     /// Checks the arguments of a type of backend, without reaching it.
     fn check(&self, backend: &str, config: &Value) -> Result<(), String>;
 
-    /// The outputs in the state of a workspace, or `None` if it has no state.
+    /// The outputs in the state of a workspace, or `None` if it has no state. `reader` is the data
+    /// source, for which a key may be configured.
     async fn outputs(
         &self,
+        reader: &ResourceInstance,
         backend: &str,
         config: &Value,
         workspace: &str,
@@ -49,13 +52,17 @@ pub(crate) fn validate(reader: &dyn StateReader, block: &Value) -> Result<(), Co
     }
 }
 
-pub(crate) async fn read(reader: &dyn StateReader, block: &Value) -> Result<Value, Complaint> {
+pub(crate) async fn read(
+    reader: &dyn StateReader,
+    address: &ResourceInstance,
+    block: &Value,
+) -> Result<Value, Complaint> {
     validate(reader, block)?;
     let [backend, config, defaults, workspace] =
         ["backend", "config", "defaults", "workspace"].map(|name| argument(block, name));
     let type_name = backend.as_str().unwrap_or_default();
     let name = workspace.as_str().unwrap_or("default");
-    let stored = reader.outputs(type_name, &config, name).await;
+    let stored = reader.outputs(address, type_name, &config, name).await;
     let stored = stored.map_err(|reason| complaint("backend", "Error loading state", &reason))?;
     let mut outputs = stored.ok_or_else(|| {
         let detail = format!("That backend has no state for the workspace {name:?}.");

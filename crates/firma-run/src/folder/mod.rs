@@ -1,6 +1,7 @@
 //! A configuration's folder, as `init` has set it up.
 
 mod backend;
+mod encryption;
 mod first_init;
 mod projects;
 
@@ -14,6 +15,7 @@ use firma_backend::Record;
 use firma_config::address::ProviderSource;
 use firma_config::inputs::{self, Argument, Input};
 use firma_config::{Disk, Entry, Files, LoadOptions, Loaded, Module, Packages};
+use firma_encryption::Encryption;
 use firma_environment::Environment;
 use firma_install::{Installed, InstalledModules, Locations};
 use firma_syntax::{Diagnostic, Diagnostics};
@@ -44,6 +46,10 @@ pub struct Folder {
     pub settings: Settings,
     /// Gives its installed providers, and its recipes.
     pub machine: Rc<dyn Machine>,
+    /// The `-var` and `-var-file` options, for its `encryption` block.
+    pub arguments: Vec<Argument>,
+    /// Loaded when it is first needed, and then kept with its keys.
+    encryption: OnceCell<Result<Encryption, Diagnostics>>,
     /// The backend that is taken from the block, where no `init` has recorded one.
     assumed_backend: OnceCell<Record>,
 }
@@ -66,6 +72,8 @@ impl Folder {
                 locations: locations.clone(),
                 recipes: OnceCell::new(),
             }),
+            arguments: Vec::new(),
+            encryption: OnceCell::new(),
             assumed_backend: OnceCell::new(),
             environment,
             locations,
@@ -134,6 +142,7 @@ impl Folder {
             observer,
             interrupts: self.settings.interrupts.clone(),
             pin: None,
+            cipher: self.encryption().state,
         }
     }
 

@@ -27,8 +27,11 @@ impl Folder {
         if found.has_errors() {
             return Err(found);
         }
+        let encryption = self.load_encryption(arguments)?;
+        found.extend(encryption.warnings.clone());
         Ok(Project {
             inputs,
+            encryption,
             warnings: found,
             ..self.project_of(loaded, arguments, None)?
         })
@@ -45,12 +48,18 @@ impl Folder {
         let backend = self.backend_for(&config.module, arguments)?;
         let project = self.project_at(config.into(), self.place_in(&backend, file)?)?;
         let source = Some(Rc::new(Source { snapshot, backend }));
-        Ok(Project { source, ..project })
+        let warnings = project.encryption.warnings.clone();
+        Ok(Project {
+            source,
+            warnings,
+            ..project
+        })
     }
 
     /// A project with no values for variables, whose state is at `place` whatever its backend is.
     pub fn project_at(&self, config: Arc<Config>, place: Place) -> Result<Project, Diagnostic> {
         Ok(Project {
+            encryption: self.encryption(),
             workspace: self.workspace()?,
             original_dir: self.original_dir.clone(),
             settings: self.settings.clone(),
@@ -95,9 +104,11 @@ impl Folder {
         stored: Vec<ProviderSource>,
         work: impl AsyncFnOnce(&Engine) -> T,
     ) -> Result<T, Diagnostics> {
-        let providers = self.machine.providers(&config, stored)?;
         // It is never opened.
         let project = self.project_at(config, Place::local(&self.environment, ""))?;
+        let providers = self
+            .machine
+            .providers(&project.config, stored, &project.encryption)?;
         let engine = project.engine(&providers, None, &())?;
         let result = work(&engine).await;
         end_providers(&engine, &self.settings.interrupts).await;

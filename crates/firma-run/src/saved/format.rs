@@ -52,6 +52,9 @@ pub(super) struct Basis {
     /// The text of a lock file in firma's format.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(super) pins: Option<String>,
+    /// Whether the state was to be encrypted, which no state shows before the first apply.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(super) encrypts_state: bool,
 }
 
 #[derive(Serialize, Deserialize)]

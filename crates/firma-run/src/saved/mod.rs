@@ -11,6 +11,7 @@ use std::path::Path;
 
 use firma_config::address::ProviderSource;
 use firma_config::{Config, Version};
+use firma_encryption::{Cipher, Form};
 use firma_engine::Plan;
 use firma_environment::Environment;
 use firma_journal::Notes;
@@ -35,7 +36,7 @@ fn digest(state: &State) -> String {
 
 impl SavedPlan {
     pub(crate) fn new(
-        (source, workspace): (&Source, &str),
+        (source, project): (&Source, &Project),
         (state, versions, pins): (&State, &Versions, Option<String>),
         plan: Plan,
         notes: Notes,
@@ -44,12 +45,13 @@ impl SavedPlan {
         let basis = Basis {
             choice: Choice {
                 backend: source.backend.clone(),
-                workspace: workspace.into(),
+                workspace: project.workspace.clone(),
             },
             revision: state.revision(),
             state_digest: digest(state),
             provider_versions: versions.collect(),
             pins,
+            encrypts_state: project.encryption.state.encrypts(),
         };
         Self(Document {
             firma_plan: FORMAT,
@@ -84,7 +86,7 @@ impl SavedPlan {
         (self.0.plan, self.0.notes)
     }
 
-    /// What a file holds.
+    /// What a file holds, unless it is encrypted.
     pub fn to_bytes(&self) -> io::Result<Vec<u8>> {
         Ok(serde_json::to_vec(&self.0)?)
     }
@@ -105,9 +107,14 @@ impl SavedPlan {
     }
 
     /// A new file is for its owner alone.
-    pub fn write(&self, environment: &Environment, path: &Path) -> Result<(), Diagnostic> {
+    pub fn write(
+        &self,
+        environment: &Environment,
+        cipher: &Cipher,
+        path: &Path,
+    ) -> Result<(), Diagnostic> {
         let write = || -> io::Result<()> {
-            let bytes = self.to_bytes()?;
+            let bytes = cipher.encrypt(self.to_bytes()?)?;
             let mut options = OpenOptions::new();
             options.write(true).create(true).truncate(true).mode(0o600);
             options.open(environment.path(path))?.write_all(&bytes)
@@ -119,13 +126,28 @@ impl SavedPlan {
     }
 
     /// The plan at `path`, or `None` if that is some other kind of file.
-    pub fn read(environment: &Environment, path: &Path) -> Result<Option<Self>, Diagnostic> {
+    pub fn read(
+        environment: &Environment,
+        cipher: &Cipher,
+        path: &Path,
+    ) -> Result<Option<Self>, Diagnostic> {
         let unusable = |reason: &str| {
             let detail = format!("Cannot use {}: {reason}.", path.display());
             Diagnostic::error("Failed to read plan file", detail)
         };
         let bytes = fs::read(environment.path(path)).map_err(|it| unusable(&it.to_string()))?;
-        Self::from_bytes(&bytes).map_err(|reason| unusable(reason).hint(REPLAN))
+        let parse = |bytes: &[u8]| Self::from_bytes(bytes).map_err(|it| unusable(it).hint(REPLAN));
+        let undecrypted = |error: io::Error| unusable(&error.to_string());
+        match parse(&bytes)? {
+            Some(plan) => cipher
+                .admit_clear()
+                .map(|()| Some(plan))
+                .map_err(undecrypted),
+            None if Form::of(&bytes) == Form::EncryptedFile => {
+                parse(&cipher.decrypt(bytes).map_err(undecrypted)?.bytes)
+            }
+            None => Ok(None),
+        }
     }
 
     /// The backend that the plan is for, if its workspace is the `selected` one.
@@ -165,6 +187,12 @@ impl SavedPlan {
                 "Saved plan is for another project",
                 detail,
             ));
+        }
+        if then.encrypts_state && !project.encryption.state.encrypts() {
+            let detail =
+                "It was made for an encrypted state, and this run would write one in clear.";
+            let error = Diagnostic::error("Saved plan needs encryption", detail);
+            return Err(error.hint("Apply it with the same encryption block and TF_ENCRYPTION."));
         }
         let lineages = [&then.revision.lineage, &state.lineage];
         let error = if lineages[0] != lineages[1] && lineages.iter().all(|it| !it.is_empty()) {

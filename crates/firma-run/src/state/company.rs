@@ -66,7 +66,8 @@ impl Opener {
             let unfinished = state.journal().unfinished().cloned();
             Ok((state, unfinished))
         };
-        self.alone(place, locking, open).await
+        let state = self.alone(place, locking, open).await?;
+        state.get_keys(&self.interrupts).await.map(|()| state)
     }
 
     /// What `open` gives, once no live run is writing the journal that it has read. Every writer
@@ -117,7 +118,7 @@ impl Opener {
             return Ok(None);
         };
         // Reading through the run's own storage would let it overwrite what is newer.
-        let other = self.peek(place)?;
+        let other = self.peek(place);
         let waiting = || self.observer.hear(News::WatchesJournal);
         let liveness = unfinished.liveness(&*other.storage, watcher, waiting);
         let liveness = self.interrupts.unless_raised(liveness).await?;

@@ -58,16 +58,16 @@ impl Edited {
         // A journal that outlived the edit would bring back what the edit took away.
         self.open.save(&before).await?;
         if !before.is_empty() {
-            self.back_up(&self.open.state().to_text())
-                .map_err(|error| {
-                    let detail = format!("Cannot write the backup: {error}. Nothing was changed.");
-                    Diagnostic::error("Failed to back up the state", detail)
-                })?;
+            self.back_up(&self.open.state()).map_err(|error| {
+                let detail = format!("Cannot write the backup: {error}. Nothing was changed.");
+                Diagnostic::error("Failed to back up the state", detail)
+            })?;
         }
         self.open.save(state).await
     }
 
-    fn back_up(&self, text: &str) -> io::Result<()> {
+    fn back_up(&self, state: &State) -> io::Result<()> {
+        let bytes = self.open.cipher.encrypt_state(state, &state.revision())?;
         let mut options = OpenOptions::new();
         options.write(true).mode(0o600);
         let mut seconds = jiff::Timestamp::now().as_second();
@@ -84,7 +84,7 @@ impl Edited {
                 }
             }
         };
-        file.write_all(text.as_bytes())?;
+        file.write_all(&bytes)?;
         file.sync_all()
     }
 }

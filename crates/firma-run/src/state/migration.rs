@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use firma_backend::{Backend, DEFAULT_WORKSPACE, Opened, Place};
-use firma_journal::{Part, Storage};
+use firma_encryption::{Cipher, SealedJournal};
+use firma_journal::{FileStorage, Part, Storage};
 use firma_state::State;
 use firma_syntax::Diagnostic;
 
@@ -73,7 +74,7 @@ impl Migration {
         workspace: &str,
         retires_source: bool,
     ) -> Result<Self, Diagnostic> {
-        let glance = async |place: &Place| Contents::of(&opener.peek(place)?).await;
+        let glance = async |place: &Place| Contents::of(&opener.peek(place)).await;
         let mut names = from.workspaces().await?;
         let mut left_behind = Vec::new();
         if !to.has_workspaces() {
@@ -149,7 +150,8 @@ impl Migration {
         let source = hold(&step.from, "migration source state", &step.source).await?;
         let target = hold(&step.to, "migration destination state", &step.target).await?;
         if step.overwrites() {
-            let kept = keep_replaced(&step.target, &opener.environment.path(data_dir));
+            let folder = opener.environment.path(data_dir);
+            let kept = keep_replaced(&step.target, &folder, &opener.cipher).await;
             (opener.observer).hear(News::KeptReplaced(&step.to, &kept.map_err(failed)?));
         }
         // The journal that is there belongs to the state that is there.
@@ -166,7 +168,9 @@ impl Migration {
         }
         if let Some(file) = step.from.file().filter(|_| self.retires_source) {
             source.storage.remove(Part::Log).await.map_err(failed)?;
-            if step.source.state.is_some() {
+            if let Some(state) = &step.source.state {
+                // The file becomes a backup, which must not be in clear or have an old key.
+                source.store.write(state).await.map_err(unsaved)?;
                 retire(&opener.environment.path(file)).map_err(failed)?;
             }
         }
@@ -175,16 +179,18 @@ impl Migration {
 }
 
 /// Saves what a copy is about to overwrite, as a state file with its journal beside it.
-fn keep_replaced(target: &Contents, folder: &Path) -> io::Result<PathBuf> {
+async fn keep_replaced(target: &Contents, folder: &Path, cipher: &Cipher) -> io::Result<PathBuf> {
     fs::create_dir_all(folder)?;
     let mut names = tempfile::Builder::new();
     let file = names.prefix("replaced-").suffix(".tfstate");
     let (mut file, path) = file.tempfile_in(folder)?.keep()?;
-    let text = target.state.as_ref().map(State::to_text);
-    file.write_all(text.unwrap_or_default().as_bytes())?;
+    if let Some(state) = &target.state {
+        file.write_all(&cipher.encrypt_state(state, &state.revision())?)?;
+    }
     file.sync_all()?;
     if let Some(log) = &target.log {
-        firma_state::file::replace(&path.with_added_extension("journal"), log)?;
+        let journal = SealedJournal::new(FileStorage::beside(&path), cipher, None);
+        journal.replace(Part::Log, log.clone()).await?;
     }
     Ok(path)
 }

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use firma_config::address::{ProviderConfig, ResourceInstance};
+use firma_encryption::Cipher;
 use firma_engine::{Applied, Engine, Interrupt, Plan, Recorder};
 use firma_environment::Environment;
 use firma_journal::{Author, Draft, Journal, JournalError, PULSE_INTERVAL, Remark};
@@ -15,8 +16,8 @@ use tokio::time::Instant;
 
 use super::cadence::{Cadence, TICK};
 use super::rescue::write_copy;
-use super::wording::{describe, duplicates, journal_error, unsaved};
-use crate::settings::Access;
+use super::wording::{describe, duplicates, journal_error, unkeyed, unsaved};
+use crate::settings::{Access, Interrupts};
 
 const NO_MORE: &str = "No more changes were started.";
 
@@ -25,6 +26,10 @@ pub struct OpenState {
     store: Box<dyn Store>,
     journal: Rc<Journal>,
     pub(super) journal_location: String,
+    /// Whether the journal takes no record until a state is stored.
+    pub(super) journal_needs_state: bool,
+    /// For copies of the state.
+    pub(super) cipher: Cipher,
     /// Where to put a copy of a state that the store refuses.
     rescue: Option<Environment>,
     cadence: Cadence,
@@ -71,6 +76,8 @@ impl OpenState {
             store,
             journal: Rc::new(journal),
             journal_location,
+            journal_needs_state: false,
+            cipher: Cipher::default(),
             rescue,
             cadence,
             access: Access::Look,
@@ -162,13 +169,33 @@ impl OpenState {
     }
 
     /// Saves `state` in place of [`Self::state`], as before an apply. Open intents stay open.
+    /// Afterwards the journal has its key.
     pub async fn save(&self, state: &State) -> Result<(), Diagnostic> {
-        if state.same_content(&self.state()) && self.journal.remarks().is_empty() {
+        let is_stored = state.same_content(&self.state()) && self.journal.remarks().is_empty();
+        if is_stored && !self.journal_lacks_key() {
             return Ok(());
         }
         let save = async || self.write(state.clone()).await;
         let saved = self.journal.fold(save).await;
         saved.map_err(|error| self.explain(&error))
+    }
+
+    /// Gets the keys for all that a run may write. A key provider that failed later would leave
+    /// results that cannot be stored anywhere.
+    pub(super) async fn get_keys(&self, interrupts: &Interrupts) -> Result<(), Diagnostic> {
+        if self.cipher.encrypts() {
+            let prepared = interrupts.unless_raised(self.cipher.prepare()).await?;
+            return prepared.map_err(|error| unkeyed(&self.store.location(), &error));
+        }
+        // The first release wrote journals before any state, and a plan may add to one.
+        match self.journal.was_stored() && self.journal_lacks_key() {
+            true => self.catch_up().await,
+            false => Ok(()),
+        }
+    }
+
+    fn journal_lacks_key(&self) -> bool {
+        self.journal_needs_state && self.state().lineage.is_empty()
     }
 
     /// Saves [`Self::state`].
@@ -238,8 +265,12 @@ impl OpenState {
             return explained.hint("The state itself was saved.");
         }
         let stored = self.state().revision();
-        let text = state.to_text_as(&state.next_revision(Some(&stored)).unwrap_or(stored));
-        let copy = self.rescue.as_ref().and_then(|it| write_copy(it, &text));
+        let revision = state.next_revision(Some(&stored)).unwrap_or(stored);
+        let bytes = || self.cipher.encrypt_state(state, &revision).ok();
+        let copy = self
+            .rescue
+            .as_ref()
+            .and_then(|it| write_copy(it, &bytes()?));
         explained.hint(match copy {
             Some(copy) => format!(
                 "The new state is in {copy}. Mend the cause, and run \"firma state push {copy}\"."

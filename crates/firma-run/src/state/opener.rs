@@ -1,11 +1,13 @@
 //! The ways to open a state, wherever it is.
 
-use std::io;
+use std::path::Path;
 use std::rc::Rc;
+use std::{fs, io};
 
 use firma_backend::{Opened, Place};
 use firma_config::{Constraints, Version};
 use firma_converge::recipe::Recipes;
+use firma_encryption::{Cipher, Form, is_orphan};
 use firma_environment::Environment;
 use firma_journal::{Journal, MemoryStorage, Unfinished};
 use firma_state::{Overwrite, PinnedStore};
@@ -27,6 +29,8 @@ pub struct Opener {
     pub(crate) interrupts: Interrupts,
     /// The configuration's `required_version`.
     pub(crate) pin: Option<Constraints>,
+    /// That of the states, their copies and their journals.
+    pub(crate) cipher: Cipher,
 }
 
 impl Opener {
@@ -48,23 +52,19 @@ impl Opener {
         Err(Diagnostic::error("Unsupported Terraform Core version", detail).hint(hint))
     }
 
-    /// Fails if the environment asks for states and plans to be encrypted.
-    pub fn check_no_encryption(&self) -> Result<(), Diagnostic> {
-        // Its value holds keys, and is never shown.
-        let setting = self.environment.raw("TF_ENCRYPTION").unwrap_or_default();
-        if setting.as_encoded_bytes().trim_ascii().is_empty() {
-            return Ok(());
+    /// For editing a `file` that the user has named, such as one from `state pull`. As in OpenTofu
+    /// it is in clear whatever the configuration says, unless it is encrypted already.
+    pub fn for_named_file(mut self, file: &Path) -> Self {
+        let bytes = fs::read(self.environment.path(file)).unwrap_or_default();
+        if Form::of(&bytes) == Form::Clear {
+            self.cipher = Cipher::default();
         }
-        let detail = "TF_ENCRYPTION is set, and this version of firma cannot encrypt or decrypt a \
-                      state or a plan. Nothing was read or written.";
-        let hint = "Use OpenTofu for this state. If it is meant to be stored in clear, unset \
-                    TF_ENCRYPTION.";
-        Err(Diagnostic::error("Not supported yet", detail).hint(hint))
+        self
     }
 
     /// With no lock, and with a copy of the journal, which may be that of an apply under way.
     pub async fn look(&self, place: &Place) -> Result<OpenState, Diagnostic> {
-        let mut opened = self.peek(place)?;
+        let mut opened = self.peek(place);
         opened.storage = Box::new(copy_journal(&opened).await?);
         self.read(place, opened).await
     }
@@ -79,7 +79,8 @@ impl Opener {
         self.read_alone(place, locking, open).await
     }
 
-    /// The store and the journal's storage themselves, for a caller that writes them.
+    /// The store and the journal's storage themselves, for a caller that writes them. The journal
+    /// may be that of another state, which pushing that state back makes readable again.
     pub async fn hold(
         &self,
         place: &Place,
@@ -87,7 +88,12 @@ impl Opener {
     ) -> Result<Opened, Diagnostic> {
         let open = async || {
             let opened = self.reach(place, locking).await?;
-            let unfinished = Unfinished::read(&copy_journal(&opened).await?).await;
+            let copy = match MemoryStorage::copy_of(&*opened.storage).await {
+                Ok(copy) => copy,
+                Err(error) if is_orphan(&error) => MemoryStorage::default(),
+                Err(error) => return Err(blame(&opened, &error).await),
+            };
+            let unfinished = Unfinished::read(&copy).await;
             let unfinished = unfinished.map_err(|error| unreadable(&opened, &error))?;
             Ok((opened, unfinished))
         };
@@ -95,12 +101,14 @@ impl Opener {
     }
 
     /// The store and the journal's storage, only to be read: an apply may be under way.
-    pub(super) fn peek(&self, place: &Place) -> Result<Opened, Diagnostic> {
-        self.check_no_encryption()?;
+    pub(super) fn peek(&self, place: &Place) -> Opened {
         let observer = self.observer.clone();
-        let mut opened = place.open(Rc::new(move |it| observer.hear(News::Problem(it))));
+        let mut opened = place.open(
+            Rc::new(move |it| observer.hear(News::Problem(it))),
+            &self.cipher,
+        );
         opened.store = self.keeping_to_pin(opened.store);
-        Ok(opened)
+        opened
     }
 
     /// Takes the lock, which does not keep out a run that has none.
@@ -109,7 +117,7 @@ impl Opener {
         place: &Place,
         locking: Option<Locking>,
     ) -> Result<Opened, Diagnostic> {
-        let opened = self.peek(place)?;
+        let opened = self.peek(place);
         self.lock(place, &*opened.store, locking).await?;
         Ok(opened)
     }
@@ -144,24 +152,25 @@ impl Opener {
             )
         })?;
         let rescue = (!place.is_private()).then(|| self.environment.clone());
-        Ok(OpenState::new(
-            opened.store,
-            journal,
-            location,
-            rescue,
-            cadence,
-        ))
+        let mut state = OpenState::new(opened.store, journal, location, rescue, cadence);
+        (state.cipher, state.journal_needs_state) =
+            (self.cipher.clone(), opened.journal_needs_state);
+        Ok(state)
     }
 }
 
 pub(super) async fn copy_journal(opened: &Opened) -> Result<MemoryStorage, Diagnostic> {
     match MemoryStorage::copy_of(&*opened.storage).await {
         Ok(copy) => Ok(copy),
-        Err(error) => {
-            // A backend that is out of reach is not the journal's fault.
-            opened.store.read().await.map_err(unloadable)?;
-            Err(unreadable(opened, &error))
-        }
+        Err(error) => Err(blame(opened, &error).await),
+    }
+}
+
+/// A backend that is out of reach, or a wrong key, is not the journal's fault.
+async fn blame(opened: &Opened, error: &io::Error) -> Diagnostic {
+    match opened.store.read().await {
+        Ok(_) => unreadable(opened, error),
+        Err(error) => unloadable(error),
     }
 }
 

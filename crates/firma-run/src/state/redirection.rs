@@ -45,7 +45,7 @@ impl Opener {
         let output = state_out.as_deref().unwrap_or(input);
         let place = Place::local(&self.environment, output);
         let open = async || {
-            let mut opened = self.peek(&place)?;
+            let mut opened = self.peek(&place);
             if let Some(backup) = backup {
                 if self.is_same_file(backup, input) || self.is_same_file(backup, output) {
                     let detail = "-backup names a state file that this run uses.";
@@ -53,7 +53,7 @@ impl Opener {
                 }
                 let backup = Some(backup.clone()).filter(|it| it != Path::new(NO_BACKUP));
                 let store = LocalStore::new(&self.environment, output).backing_up_to(backup);
-                opened.store = self.keeping_to_pin(Box::new(store));
+                opened.store = self.keeping_to_pin(Box::new(store.encoded_by(self.cipher.clone())));
             }
             self.lock(&place, &*opened.store, locking).await?;
             if !self.is_same_file(input, output) {

@@ -1,14 +1,25 @@
 //! Storing a state that comes from elsewhere.
 
 use firma_backend::Place;
+use firma_encryption::{Cipher, Form, is_orphan};
 use firma_journal::Part;
-use firma_state::State;
+use firma_state::{Codec, FormatError, State};
 use firma_syntax::Diagnostic;
 
 use super::wording::{unloadable, unsaved};
 use super::{Locking, Opener};
 
 impl Opener {
+    /// The state in a file that the user has named. It may be in clear, as from `state pull`, or
+    /// encrypted as the stored one is, as a backup or `errored.tfstate` is.
+    pub async fn decode(&self, bytes: &[u8]) -> Result<Option<State>, FormatError> {
+        let cipher = match Form::of(bytes) {
+            Form::Clear => &Cipher::default(),
+            Form::EncryptedState | Form::EncryptedFile => &self.cipher,
+        };
+        Ok(cipher.decode(bytes).await?.state)
+    }
+
     /// Puts `state` at `place`. Only `force` replaces a newer one, or one of another lineage.
     pub async fn push(
         &self,
@@ -27,8 +38,11 @@ impl Opener {
             held.store.write(&state).await.map_err(unsaved)?;
             return Ok(());
         }
-        let has_journal = held.storage.read(Part::Log).await.map(|log| log.is_some());
-        if !stored.lineage.is_empty() && !has_journal.is_ok_and(|has| !has) {
+        let has_journal = match held.storage.read(Part::Log).await {
+            Ok(log) => log.is_some(),
+            Err(error) => !is_orphan(&error),
+        };
+        if !stored.lineage.is_empty() && has_journal {
             let detail = format!(
                 "{} belongs to the stored state, and may hold objects that no state has.",
                 held.journal_location
@@ -70,10 +84,7 @@ fn check_succession(new: &State, old: &State) -> Result<(), Diagnostic> {
     let detail = if old.is_empty() && (is_foreign || old.lineage.is_empty()) {
         return Ok(());
     } else if is_foreign {
-        format!(
-            "The file has lineage {:?}, and is unrelated to the stored state, which has {:?}.",
-            new.lineage, old.lineage
-        )
+        "The file has another lineage than the stored state, and is unrelated to it.".into()
     } else if new.serial < old.serial {
         format!(
             "The file has serial {}, and the stored state is newer, with serial {}.",

@@ -13,6 +13,11 @@ pub(crate) fn unsaved(error: impl Display) -> Diagnostic {
     Diagnostic::error("Failed to save state", error.to_string())
 }
 
+pub(crate) fn unkeyed(state: &str, error: impl Display) -> Diagnostic {
+    let detail = format!("Cannot encrypt {state}: {error}. Nothing was changed.");
+    Diagnostic::error("Failed to get an encryption key", detail)
+}
+
 pub(crate) fn journal_error(verb: &str, journal: &str, error: &JournalError) -> Diagnostic {
     let detail = format!("Cannot {verb} {journal}: {error}.");
     Diagnostic::error(format!("Failed to {verb} the journal"), detail)

@@ -126,10 +126,15 @@ async fn a_saved_plan_is_applied_once() {
     let mut run = open(&site.project(), Access::Plan).await;
     let plan = run.plan(Goal::default()).await.unwrap();
     assert_eq!(refusal(run.apply(&plan).await), "This run cannot apply");
-    run.save(plan).unwrap().write(environment, path).unwrap();
+    run.save(plan)
+        .unwrap()
+        .write(environment, &Default::default(), path)
+        .unwrap();
     run.close().await.unwrap();
     site.write("main.tf", "variable \"word\" {}");
-    let saved = SavedPlan::read(environment, path).unwrap().unwrap();
+    let saved = SavedPlan::read(environment, &Default::default(), path)
+        .unwrap()
+        .unwrap();
     let resumed = open(&site.project(), Access::Write)
         .await
         .resume(saved)
@@ -137,7 +142,9 @@ async fn a_saved_plan_is_applied_once() {
     assert_eq!(refusal(resumed), "Saved plan is for another project");
 
     let apply_saved = async || {
-        let saved = SavedPlan::read(environment, path).unwrap().unwrap();
+        let saved = SavedPlan::read(environment, &Default::default(), path)
+            .unwrap()
+            .unwrap();
         let project = (site.folder).project_for(&saved, &[], None, &mut Diagnostics::new());
         let mut run = open(&project.unwrap(), Access::Write).await;
         let plan = run.resume(saved).await?;
@@ -221,6 +228,17 @@ async fn a_folder_with_no_files_destroys_nothing_unasked() {
 #[tokio::test]
 async fn a_state_that_should_be_encrypted_is_not_written_in_clear() {
     let site = Site::new("word", &[("TF_ENCRYPTION", "state {}")]);
-    assert_eq!(refusal(apply(&site.project()).await), "Not supported yet");
+    let loaded = site
+        .folder
+        .load(firma_config::Entry::Root, &[], &mut Default::default());
+    let project = site.folder.project_of(loaded.unwrap(), &[], None).unwrap();
+    assert_eq!(
+        refusal(apply(&project).await),
+        "Failed to get an encryption key"
+    );
+    assert_eq!(
+        refusal(site.folder.project(&[])),
+        "Invalid encryption configuration"
+    );
     assert!(!site.root.path().join("terraform.tfstate").exists());
 }

@@ -38,9 +38,12 @@ pub enum FormatError {
     /// It has a format that came after this program.
     #[error("it has format version {0}, and firma reads version 4; use the tool that wrote it")]
     Newer(u64),
-    /// OpenTofu encrypted it.
-    #[error("it is encrypted, which firma does not support; decrypt it with OpenTofu first")]
+    /// It is encrypted, and was read as if it were not.
+    #[error("it is encrypted, and neither an encryption block nor TF_ENCRYPTION gives its key")]
     Encrypted,
+    /// It is not encrypted in any of the ways that are configured, for this reason.
+    #[error("{0}")]
+    Undecrypted(String),
 }
 
 /// When read, each `Output` and `Resource` is raw text, whose address tells its line.

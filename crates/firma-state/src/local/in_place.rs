@@ -10,7 +10,7 @@ use std::ops::Range;
 use std::os::unix::fs::FileExt;
 use std::path::Path;
 
-use crate::State;
+use crate::{FormatError, State};
 
 /// No JSON has this. Terraform, which cannot tell which state is whole, refuses the file.
 const MARK: &[u8] = b"\n# A save was cut short here. \"firma plan\" mends this file.\n";
@@ -47,7 +47,7 @@ pub(super) fn whole_part(bytes: &[u8]) -> Option<Range<usize>> {
     let mark = sectors.find(|at| bytes[*at..].starts_with(MARK))?;
     let appended = mark + MARK.len()..bytes.len();
     Some(match State::parse(&bytes[appended.clone()]) {
-        Ok(Some(_)) => appended,
+        Ok(Some(_)) | Err(FormatError::Encrypted) => appended,
         _ => 0..mark,
     })
 }
@@ -121,6 +121,14 @@ mod tests {
             all.push(file.clone());
         }
         all
+    }
+
+    #[test]
+    fn an_encrypted_state_is_known_to_be_whole_without_its_key() {
+        let new = br#"{"encrypted_data": "AAAA", "encryption_version": "v0"}"#;
+        let file = [&[b' '; SECTOR], MARK, new].concat();
+        assert_eq!(&file[whole_part(&file).unwrap()], new);
+        assert_eq!(whole_part(&file[..file.len() - 1]), Some(0..SECTOR));
     }
 
     #[tokio::test]

@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use async_trait::async_trait;
 use firma_environment::Environment;
 
-use crate::{LockInfo, Overwrite, Revision, State, Store, StoreError};
+use crate::{Clear, Codec, Decoded, LockInfo, Overwrite, Revision, State, Store, StoreError};
 use lock::Lock;
 use replace::Replacement;
 
@@ -24,6 +24,7 @@ pub struct LocalStore {
     /// As the user gave it, and as messages show it.
     path: PathBuf,
     backup_path: Option<PathBuf>,
+    codec: Box<dyn Codec>,
     session: RefCell<Session>,
 }
 
@@ -32,7 +33,7 @@ struct Session {
     lock: Option<Lock>,
     /// Whether `stored` tells what is in the file.
     loaded: bool,
-    stored: Option<State>,
+    stored: Decoded,
     backup: Backup,
     /// Whether the copies that killed runs have left are gone.
     swept: bool,
@@ -43,6 +44,8 @@ enum Backup {
     #[default]
     NothingRead,
     Due(Vec<u8>),
+    /// The bytes that were read are in clear or have an old key, and must not outlive the file.
+    DueAnew(State),
     Settled,
 }
 
@@ -55,6 +58,7 @@ impl LocalStore {
             environment: environment.clone(),
             backup_path: Some(path.with_added_extension("backup")),
             path,
+            codec: Box::new(Clear),
             session: RefCell::default(),
         }
     }
@@ -67,43 +71,61 @@ impl LocalStore {
         }
     }
 
+    /// Stores the state and its backup in the form that `codec` gives them.
+    pub fn encoded_by(self, codec: impl Codec + 'static) -> Self {
+        let codec = Box::new(codec);
+        Self { codec, ..self }
+    }
+
     fn file(&self) -> PathBuf {
         self.environment.path(&self.path)
     }
 
-    fn load(&self, session: &mut Session) -> Result<(), StoreError> {
+    async fn load(&self) -> Result<(), StoreError> {
         let mut bytes = match std::fs::read(self.file()) {
             Err(error) if error.kind() == ErrorKind::NotFound => Vec::new(),
             read => read.map_err(failed("read", &self.path))?,
         };
-        let mut parsed = State::parse(&bytes);
-        if parsed.is_err()
+        let mut decoded = self.codec.decode(&bytes).await;
+        if decoded.is_err()
             && let Some(whole) = in_place::whole_part(&bytes)
         {
             bytes = bytes[whole].to_vec();
-            parsed = State::parse(&bytes);
-            if parsed.is_ok() && session.lock.is_some() {
+            decoded = self.codec.decode(&bytes).await;
+            if decoded.is_ok() && self.session.borrow().lock.is_some() {
                 in_place::mend(&self.file()).map_err(failed("write", &self.path))?;
             }
         }
-        session.stored = parsed.map_err(|error| StoreError::Unreadable {
+        let session = &mut *self.session.borrow_mut();
+        session.stored = decoded.map_err(|error| StoreError::Unreadable {
             location: self.location(),
             error,
         })?;
         session.loaded = true;
-        if matches!(session.backup, Backup::NothingRead) && session.stored.is_some() {
-            session.backup = Backup::Due(bytes);
+        if let (Backup::NothingRead, Some(state)) = (&session.backup, &session.stored.state) {
+            session.backup = match session.stored.is_outdated {
+                true => Backup::DueAnew(state.clone()),
+                false => Backup::Due(bytes),
+            };
         }
         Ok(())
     }
 
-    fn back_up(&self, session: &mut Session) -> Result<(), StoreError> {
-        if let (Backup::Due(bytes), Some(path)) = (&session.backup, &self.backup_path) {
-            self.save(path, bytes, None)
-                .map_err(failed("write", path))?;
-        }
-        session.backup = Backup::Settled;
-        Ok(())
+    async fn back_up(&self) -> Result<(), StoreError> {
+        let due = std::mem::replace(&mut self.session.borrow_mut().backup, Backup::Settled);
+        let Some(path) = &self.backup_path else {
+            return Ok(());
+        };
+        let save = |bytes: &[u8]| self.save(path, bytes, None);
+        let saved = match &due {
+            Backup::NothingRead | Backup::Settled => Ok(()),
+            Backup::Due(bytes) => save(bytes),
+            Backup::DueAnew(state) => {
+                (self.codec.encode(state, &state.revision()).await).and_then(|it| save(&it))
+            }
+        };
+        let saved = saved.inspect_err(|_| self.session.borrow_mut().backup = due);
+        saved.map_err(failed("write", path))
     }
 
     /// What cannot be removed now is left for the next run.
@@ -115,12 +137,15 @@ impl LocalStore {
         }
     }
 
-    fn replace(&self, text: &str, session: &mut Session) -> Result<(), StoreError> {
-        self.sweep(session);
-        self.back_up(session)?;
+    async fn replace(&self, state: &State, revision: &Revision) -> Result<(), StoreError> {
+        let bytes = self.codec.encode(state, revision).await;
+        let bytes = bytes.map_err(failed("write", &self.path))?;
+        self.sweep(&mut self.session.borrow_mut());
+        self.back_up().await?;
+        let session = &mut *self.session.borrow_mut();
         // After a failure the file may hold either state.
         session.loaded = false;
-        self.save(&self.path, text.as_bytes(), session.lock.as_mut())
+        self.save(&self.path, &bytes, session.lock.as_mut())
             .map_err(failed("write", &self.path))
     }
 
@@ -178,36 +203,38 @@ impl Store for LocalStore {
     }
 
     async fn read(&self) -> Result<Option<State>, StoreError> {
-        let mut session = self.session.borrow_mut();
-        self.load(&mut session)?;
-        Ok(session.stored.clone())
+        self.load().await?;
+        Ok(self.session.borrow().stored.state.clone())
     }
 
     async fn write(&self, state: &State) -> Result<Revision, StoreError> {
-        let session = &mut *self.session.borrow_mut();
-        if !session.loaded {
-            self.load(session)?;
+        if !self.session.borrow().loaded {
+            self.load().await?;
         }
-        let revision = state
-            .next_revision(session.stored.as_ref().map(State::revision).as_ref())
-            .map_err(|lineage| StoreError::Unrelated {
-                location: self.location(),
-                lineage,
-            })?;
-        if let Some(stored) = session
-            .stored
-            .as_ref()
-            .filter(|stored| stored.same_content(state))
-        {
-            return Ok(stored.revision());
-        }
-        self.replace(&state.to_text_as(&revision), session)?;
+        let revision = {
+            let stored = &self.session.borrow().stored;
+            let next = state.next_revision(stored.state.as_ref().map(State::revision).as_ref());
+            let location = self.location();
+            let next = next.ok_or(StoreError::Unrelated { location })?;
+            match &stored.state {
+                Some(it) if !stored.is_outdated && it.same_content(state) => {
+                    return Ok(it.revision());
+                }
+                _ => next,
+            }
+        };
+        self.replace(state, &revision).await?;
         let Revision { lineage, serial } = revision.clone();
-        session.stored = Some(State {
+        let state = Some(State {
             lineage,
             serial,
             ..state.clone()
         });
+        let session = &mut *self.session.borrow_mut();
+        session.stored = Decoded {
+            state,
+            is_outdated: false,
+        };
         session.loaded = true;
         Ok(revision)
     }
@@ -221,8 +248,7 @@ impl Store for LocalStore {
 #[async_trait(?Send)]
 impl Overwrite for LocalStore {
     async fn overwrite(&self, state: &State) -> Result<(), StoreError> {
-        let session = &mut *self.session.borrow_mut();
-        self.load(session)?;
-        self.replace(&state.to_text(), session)
+        self.load().await?;
+        self.replace(state, &state.revision()).await
     }
 }

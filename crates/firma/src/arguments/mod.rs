@@ -46,6 +46,9 @@ pub(crate) struct Invocation {
     pub(crate) stop_timeout: Option<Duration>,
     #[arg(skip)]
     pub(crate) live: Option<bool>,
+    /// The command's `-var` and `-var-file` options, which any `encryption` block may need.
+    #[arg(skip)]
+    pub(crate) variables: Vec<firma_config::inputs::Argument>,
     #[command(subcommand)]
     pub(crate) command: Command,
 }
@@ -99,7 +102,14 @@ pub(crate) fn parse(words: Vec<OsString>) -> Result<Invocation, NotRun> {
     }
     let mut invocation = grammar
         .try_get_matches_from_mut(&line.words)
-        .and_then(|matches| Invocation::from_arg_matches(&matches))
+        .and_then(|matches| {
+            let variables = values::Variables::of_command(&matches)?.0;
+            let invocation = Invocation::from_arg_matches(&matches)?;
+            Ok(Invocation {
+                variables,
+                ..invocation
+            })
+        })
         .map_err(|error| explain(&error, &line, &grammar))?;
     invocation.live = setting("FIRMA_LIVE", on_or_off)?;
     let Convergence { enabled, timeout } = &mut invocation.convergence;

@@ -1,7 +1,5 @@
 //! Options that scripts pass to Terraform's commands, and that have nothing to decide here.
 
-use std::path::PathBuf;
-
 use clap::Args;
 
 #[derive(Debug, Args)]
@@ -11,12 +9,9 @@ pub(crate) struct RemoteVersion {
     ignore_remote_version: bool,
 }
 
+/// The command leaves these to the folder, whose `encryption` block may need them.
 #[derive(Debug, Args)]
 pub(crate) struct Variables {
-    /// Accepted for scripts: no variable is needed
-    #[arg(long, value_name = "NAME=VALUE")]
-    var: Vec<String>,
-    /// Accepted for scripts: no variable is needed
-    #[arg(long, value_name = "FILE")]
-    var_file: Vec<PathBuf>,
+    #[command(flatten)]
+    _given: super::values::Variables,
 }

@@ -129,6 +129,19 @@ impl JsonOnly {
 #[derive(Debug, Default)]
 pub(crate) struct Variables(pub(crate) Vec<Argument>);
 
+impl Variables {
+    /// Those of the innermost command of a line, which need not take any.
+    pub(super) fn of_command(matches: &ArgMatches) -> Result<Self, clap::Error> {
+        match matches.subcommand() {
+            Some((_, inner)) => Self::of_command(inner),
+            None if matches.ids().any(|id| id == "var" || id == "var-file") => {
+                Self::from_arg_matches(matches)
+            }
+            None => Ok(Self(Vec::new())),
+        }
+    }
+}
+
 impl Args for Variables {
     fn augment_args(command: Command) -> Command {
         let option = |name, value_name, help: &'static str| {

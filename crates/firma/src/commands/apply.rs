@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use firma_engine::{Applied, Plan, PlanMode, Tally};
-use firma_run::{Access, Run, RunPlan, SavedPlan};
+use firma_run::{Access, Run, RunPlan};
 use firma_syntax::{Diagnostic, Diagnostics};
 use firma_view::Stage;
 
@@ -173,7 +173,7 @@ async fn apply_saved(
     diagnostics: &mut Diagnostics,
 ) -> Option<Outcome> {
     let (folder, options) = (&context.folder, &arguments.operation);
-    let saved = diagnostics.take(SavedPlan::read(&folder.environment, path))?;
+    let saved = diagnostics.take(context.read_plan(path))?;
     let saved = diagnostics.take(saved.ok_or_else(|| not_a_plan(path)))?;
     diagnostics.take(check_nothing_is_replanned(arguments, saved.plan()))?;
     let (variables, file) = (&options.variables.0, options.state.as_deref());

@@ -5,7 +5,6 @@ use std::sync::Arc;
 
 use firma_config::Config;
 use firma_engine::Engine;
-use firma_run::SavedPlan;
 use firma_syntax::{Diagnostic, Diagnostics};
 
 use super::{Execute, Outcome, Reach};
@@ -67,12 +66,10 @@ impl Graph {
         let Some(path) = &self.plan else {
             return Some(context.load(&self.variables, diagnostics)?.config);
         };
-        let saved = diagnostics
-            .take(SavedPlan::read(&context.folder.environment, path))?
-            .ok_or_else(|| {
-                let detail = format!("{} is not a plan that firma saved.", path.display());
-                Diagnostic::error("Invalid plan file", detail)
-            });
+        let saved = diagnostics.take(context.read_plan(path))?.ok_or_else(|| {
+            let detail = format!("{} is not a plan that firma saved.", path.display());
+            Diagnostic::error("Invalid plan file", detail)
+        });
         let saved = diagnostics.take(saved)?;
         diagnostics.take(saved.config())
     }

@@ -26,12 +26,6 @@ pub(crate) struct Init {
     json: bool,
 }
 
-impl Init {
-    pub(super) fn reads_the_state(&self) -> bool {
-        self.backend.initializes_backend
-    }
-}
-
 async fn run(arguments: &Init, context: &Context, diagnostics: &mut Diagnostics) -> Option<()> {
     let (terminal, installing) = (&context.terminal, &arguments.installing);
     let (config, tests) = installing.modules(context, &arguments.variables, diagnostics)?;

@@ -16,7 +16,7 @@ use crate::prompt;
 pub(crate) struct BackendOptions {
     /// With false, leave the backend as it is, and do not read the state
     #[arg(long = "backend", alias = "cloud", default_value = "true")]
-    pub(super) initializes_backend: bool,
+    initializes_backend: bool,
     /// An argument for the backend, or a file of them; may be repeated
     #[arg(long, value_name = "NAME=VALUE|FILE")]
     backend_config: Vec<String>,
@@ -53,6 +53,7 @@ pub(super) async fn run(
         diagnostics.take(root.backend.iter().try_for_each(firma_backend::check_type))?;
         return Some(Vec::new());
     }
+    diagnostics.take(context.folder.checked_encryption())?;
     let terminal = &context.terminal;
     terminal.announce(
         "initializing_backend_message",

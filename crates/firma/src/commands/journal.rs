@@ -11,6 +11,7 @@ use firma_run::{Locking, OpenState};
 use firma_syntax::{Diagnostic, Diagnostics};
 
 use super::{Execute, Outcome};
+use crate::arguments::unused;
 use crate::arguments::values::{duration, managed_instance};
 use crate::context::Context;
 
@@ -33,6 +34,8 @@ pub(crate) struct Journal {
     /// The state file, in place of the backend's
     #[arg(long, value_name = "FILE")]
     state: Option<PathBuf>,
+    #[command(flatten)]
+    _variables: unused::Variables,
     /// How long to wait for the state's lock
     #[arg(long, value_name = "DURATION", default_value = "0s", value_parser = duration)]
     lock_timeout: Duration,

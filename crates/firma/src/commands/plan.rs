@@ -72,7 +72,7 @@ async fn run(
         let has_changes = plan.as_ref()?.has_changes();
         if let Some(path) = &arguments.out {
             let saved = diagnostics.take(run.save(plan?))?;
-            diagnostics.take(saved.write(&project.environment, path))?;
+            diagnostics.take(saved.write(&project.environment, &project.encryption.plan, path))?;
         }
         Some(has_changes)
     };

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use firma_config::{Config, Snapshot, load_alone};
 use firma_engine::{Engine, Schemas};
-use firma_run::{SavedPlan, providers_of};
+use firma_run::providers_of;
 use firma_state::State;
 use firma_syntax::{Diagnostic, Diagnostics};
 use firma_view::json;
@@ -87,7 +87,7 @@ async fn plan_or_state(
 ) -> Option<String> {
     let terminal = &context.terminal;
     let path = arguments.file.as_deref().or(arguments.plan.as_deref());
-    let read = |path| SavedPlan::read(&context.folder.environment, path);
+    let read = |path| context.read_plan(path);
     Some(match diagnostics.take(path.map_or(Ok(None), read))? {
         Some(saved) => {
             let (config, plan) = (Arc::new(diagnostics.take(saved.config())?), saved.plan());

@@ -1,26 +1,30 @@
 //! What keeps a command from a state before it has opened one.
 
-use firma_syntax::Diagnostic;
+use firma_syntax::Diagnostics;
 
 use super::Command;
 use super::workspace::Workspace;
 use crate::context::Context;
 
 impl Command {
-    /// Fails if the command would store or read a state or a plan other than the user means it to.
-    pub(crate) fn check_state_access(&self, context: &Context) -> Result<(), Diagnostic> {
+    /// Fails if the command uses states or plans, and it is not clear how they are encrypted.
+    pub(crate) fn check_state_access(&self, context: &Context) -> Result<(), Diagnostics> {
         match self.uses_states() {
-            true => context.reader().check_no_encryption(),
+            true => context.folder.checked_encryption().map(drop),
             false => Ok(()),
         }
     }
 
-    /// Those that do not are listed, so that a new command is refused until it is.
+    /// `test` and `doctor` can do some of their work without a key. `init` checks later, since it
+    /// may first fetch the root module.
     fn uses_states(&self) -> bool {
         match self {
-            Self::Init(init) => init.reads_the_state(),
             Self::Providers(providers) => providers.reads_the_state(),
-            Self::Validate(_)
+            Self::Init(_)
+            | Self::Validate(_)
+            | Self::Test(_)
+            | Self::Doctor(_)
+            | Self::ForceUnlock(_)
             | Self::Fmt(_)
             | Self::Get(_)
             | Self::Modules(_)

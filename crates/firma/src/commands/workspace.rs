@@ -152,10 +152,13 @@ impl Execute for New {
 impl New {
     async fn create(&self, context: &Context, backend: &Backend) -> Result<(), Diagnostic> {
         let name = &self.name;
-        let given = self.state.as_deref().map(read_state_file).transpose()?;
+        let given = match &self.state {
+            Some(path) => read_state_file(context, path).await?,
+            None => Default::default(),
+        };
         let locking = self.lock.locking("workspace-new");
         let (writer, place) = (context.writer()?, backend.place(name)?);
-        if !(writer.create(&place, locking, given.unwrap_or_default())).await? {
+        if !(writer.create(&place, locking, given)).await? {
             return Err(taken(name));
         }
         context.folder.select_workspace(name)?;

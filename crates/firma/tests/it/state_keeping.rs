@@ -108,50 +108,6 @@ fn a_state_that_is_a_mounted_file_is_saved() {
 }
 
 #[test]
-fn encryption_that_the_environment_asks_for_is_refused() {
-    let mut project = Project::new(ONE);
-    project.succeed("apply -auto-approve");
-    project.succeed("plan -destroy -out=saved");
-    project.write("a.tftest.hcl", "run \"a\" {}");
-    let before = fs::read(project.path("terraform.tfstate")).unwrap();
-    project.succeed("TF_ENCRYPTION=' ' plan");
-    project.set(
-        "TF_ENCRYPTION",
-        r#"key_provider "pbkdf2" "k" { passphrase = "hunter2" }"#,
-    );
-    for line in [
-        "init",
-        "plan -out=other",
-        "apply saved",
-        "destroy -auto-approve -json",
-        "refresh",
-        "show saved",
-        "output",
-        "state rm terraform_data.a",
-        "taint terraform_data.a",
-        "workspace new other",
-        "test",
-    ] {
-        let ended = project.start(line).wait();
-        let said = ended.stdout + &ended.stderr;
-        assert_eq!(ended.code, Some(1), "{line}");
-        assert!(
-            said.contains("TF_ENCRYPTION is set") && !said.contains("hunter2"),
-            "{said}"
-        );
-    }
-    assert_eq!(fs::read(project.path("terraform.tfstate")).unwrap(), before);
-    for line in [
-        "init -backend=false",
-        "validate",
-        "workspace show",
-        "version",
-    ] {
-        project.succeed(line);
-    }
-}
-
-#[test]
 fn the_state_is_one_that_the_pinned_terraform_reads() {
     let project = Project::new(
         r#"

@@ -34,7 +34,11 @@ impl Execute for Schema {
             .load(Entry::Module, &self.variables.0, &mut found);
         let config = diagnostics.take(loaded.ok_or(found))?.config;
         let state = diagnostics.take(context.read_state(None).await)?;
-        let providers = (context.folder.machine).providers(&config, providers_of(&state).collect());
+        let providers = (context.folder.machine).providers(
+            &config,
+            providers_of(&state).collect(),
+            &Default::default(),
+        );
         let Providers { factory, versions } = diagnostics.take(providers)?;
         let resources = config.modules().flat_map(|it| it.resources.values());
         let mut used = resources

@@ -41,7 +41,10 @@ impl Editing {
         state: Option<&Path>,
         backup: Option<&Path>,
     ) -> Result<Edited, Diagnostics> {
-        let (writer, place) = (context.writer()?, context.folder.place(state)?);
+        let (mut writer, place) = (context.writer()?, context.folder.place(state)?);
+        if let Some(file) = state {
+            writer = writer.for_named_file(file);
+        }
         // Terraform reads "-" as the default here: these commands always leave a backup.
         let backup = backup.filter(|it| *it != Path::new("-"));
         Ok((writer.edit(&place, self.lock.locking(operation), backup)).await?)

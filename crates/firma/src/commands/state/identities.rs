@@ -3,6 +3,7 @@
 use firma_syntax::Diagnostics;
 
 use super::selecting::Selection;
+use crate::arguments::unused;
 use crate::arguments::values::JsonOnly;
 use crate::commands::{Execute, Outcome};
 use crate::context::Context;
@@ -13,6 +14,8 @@ pub(crate) struct Identities {
     json: JsonOnly,
     #[command(flatten)]
     selection: Selection,
+    #[command(flatten)]
+    _variables: unused::Variables,
 }
 
 impl Execute for Identities {

@@ -59,7 +59,7 @@ impl Execute for Push {
 
 impl Push {
     async fn push(&self, context: &Context) -> Result<(), Diagnostics> {
-        let state = read_state_file(&self.file)?;
+        let state = read_state_file(context, &self.file).await?;
         let place = context.folder.place(None)?;
         let (opener, locking) = (context.writer()?, self.lock.locking("state-push"));
         Ok(opener.push(&place, locking, state, self.force).await?)
@@ -67,7 +67,7 @@ impl Push {
 }
 
 /// A state that the user has named.
-pub(crate) fn read_state_file(path: &Path) -> Result<State, Diagnostic> {
+pub(crate) async fn read_state_file(context: &Context, path: &Path) -> Result<State, Diagnostic> {
     let unusable = |reason: &dyn std::fmt::Display| {
         let detail = format!("Cannot use {}: {reason}.", path.display());
         Diagnostic::error("Failed to read the state file", detail)
@@ -76,6 +76,7 @@ pub(crate) fn read_state_file(path: &Path) -> Result<State, Diagnostic> {
         true => io::read_to_string(io::stdin()).map(String::into_bytes),
         false => fs::read(path),
     };
-    let state = State::parse(&bytes.map_err(|error| unusable(&error))?);
+    let bytes = bytes.map_err(|error| unusable(&error))?;
+    let state = context.reader().decode(&bytes).await;
     (state.map_err(|error| unusable(&error))?).ok_or_else(|| unusable(&"it is empty"))
 }

@@ -103,7 +103,11 @@ impl Test {
             .load(Entry::Module, &self.variables.0, diagnostics);
         let mut files = self.folder.read(context, diagnostics)?;
         let root = root?.config;
-        diagnostics.take(context.folder.machine.providers(&root, Vec::new()))?;
+        diagnostics.take(context.folder.machine.providers(
+            &root,
+            Vec::new(),
+            &Default::default(),
+        ))?;
         diagnostics.take(outside.values(&root.module.variables))?;
         if !self.filter.is_empty() {
             let names = |filter: &PathBuf, file: &TestFile| {

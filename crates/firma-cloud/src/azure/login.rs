@@ -2,13 +2,12 @@
 
 use std::io;
 
-use firma_cloud::azure::{Federation, Login, Principal};
-use firma_cloud::read_text;
-
+use super::{Federation, Login, Principal};
 use crate::arguments::{Arguments, wrong};
+use crate::read_text;
 
 /// An argument, or else its variable.
-pub(super) fn text(arguments: Arguments<'_>, name: &str) -> Option<String> {
+pub fn text(arguments: Arguments<'_>, name: &str) -> Option<String> {
     arguments.text_or(name, &[&format!("ARM_{}", name.to_uppercase())])
 }
 
@@ -18,7 +17,7 @@ fn is_on(arguments: Arguments<'_>, name: &str) -> io::Result<bool> {
 }
 
 /// The first way to sign in that is fully set up, in Terraform's order.
-pub(super) fn login(arguments: Arguments<'_>) -> io::Result<Login> {
+pub fn login(arguments: Arguments<'_>) -> io::Result<Login> {
     let in_cluster = is_on(arguments, "use_aks_workload_identity")?;
     let from_cluster = |name| arguments.variable(name).filter(|_| in_cluster);
     let setting = |name: &str, other: Option<String>| {
