@@ -30,7 +30,7 @@ pub struct Journal {
     pub(crate) storage: Box<dyn Storage>,
     pub(crate) ledger: RefCell<Ledger>,
     /// Records that no append has taken yet.
-    waiting: RefCell<Batch>,
+    pub(crate) waiting: RefCell<Batch>,
     /// The number of the batch in `waiting`.
     batch: Cell<u64>,
     group_commit: GroupCommit,
@@ -39,7 +39,7 @@ pub struct Journal {
     /// The error of the last write, for those who cannot wait for the writer.
     failure: RefCell<Option<String>>,
     /// Whether this run's last write of the log has succeeded, and that log is still in place.
-    is_begun: Cell<bool>,
+    pub(crate) is_begun: Cell<bool>,
     remarks: Vec<Remark>,
     /// Whether there was a journal to read.
     pub(crate) was_stored: bool,
@@ -199,18 +199,6 @@ impl Journal {
                 Err(error)
             }
         }
-    }
-
-    /// As [`Self::intend`], for a write that can simply be made again if it is forgotten. Its
-    /// intent goes along with the next record, unless the log must first show that it can be
-    /// written, and that a run is at work.
-    pub async fn intend_harmless(&self, intent: Intent) -> Result<IntentId, JournalError> {
-        if !self.is_begun.get() {
-            return self.intend(intent).await;
-        }
-        let (id, open) = self.ledger.borrow_mut().open(intent);
-        let record = Record::Intent(id, Box::new(open));
-        self.waiting.borrow_mut().push(&record).map(|()| id)
     }
 
     /// Opens an intent for each [missing](Fate::Missing) object that `next` lets go of. Call it

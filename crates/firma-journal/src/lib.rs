@@ -10,6 +10,7 @@ mod duplicate;
 mod error;
 mod frame;
 mod group_commit;
+mod harmless;
 mod holdings;
 mod intent;
 mod journal;

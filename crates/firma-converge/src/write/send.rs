@@ -109,7 +109,11 @@ async fn send_once(
         opened.map_err(|error| Box::new(Applied::unsent(request, error)))?;
 
     let _creating = is_remote_create.then(|| activity.creating(operation, request.config.clone()));
-    let (applied, watch) = follow::apply(call, request, intent, &mut known).await;
+    let applying = follow::apply(call, request, intent, &mut known);
+    let (applied, watch) = match call.recipes.local {
+        true => Box::pin(call.shared.journal.await_harmless(applying)).await,
+        false => applying.await,
+    };
     if let Some(id) = id_of(&applied.object.value).filter(|_| is_remote_create) {
         activity.claim(operation, id);
     }

@@ -122,6 +122,21 @@ async fn a_harmless_intent_waits_only_for_a_log_that_is_not_in_place() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_harmless_write_that_lasts_has_its_intent_stored() {
+    let storage = MemoryStorage::default();
+    let journal = open(&storage, state(1, &[])).await;
+    create(&journal, "a", "1").await;
+    let slow = intent("slow", Write::Create);
+    journal.intend_harmless(slow).await.unwrap();
+    for (millis, stored) in [(10, 0), (1000, 1)] {
+        let write = tokio::time::sleep(Duration::from_millis(millis));
+        journal.await_harmless(write).await;
+        let reopened = open(&storage, state(1, &[])).await;
+        assert_eq!(reopened.unsettled().len(), stored);
+    }
+}
+
+#[tokio::test(start_paused = true)]
 async fn records_wait_for_company_only_while_they_have_had_some() {
     let patience = Duration::from_millis(50);
     let disk = Disk {
