@@ -90,7 +90,9 @@ fn a_request_that_is_refused_for_its_time_is_signed_again_by_the_servers_clock()
         let (internet, project) = with_bucket(more);
         internet.serve_once(url, dated("RequestTimeTooSkewed"));
         project.succeed("init");
-        let seen = internet.seen();
+        let mut seen = internet.seen();
+        // The journal is read beside the state, and so may be asked for before the refusal.
+        seen.retain(|it| url == STS || !it.url.starts_with(&format!("{state}.")));
         let refused = seen.iter().position(|it| it.url == url).unwrap();
         assert_eq!(seen[refused + 1].url, url);
         assert!(seen[refused + 1..].iter().all(is_corrected), "{seen:?}");
