@@ -1,7 +1,7 @@
 """Install the servers that tests start: servers.py DIR [NAME...]. Each goes to DIR/NAME.
 
-The names are kubernetes, postgres, vault, and servers for Terragrunt, Azurite and the emulator of Cloud Storage.
-The default is what the tests of the backends need.
+The names are consul, kubernetes, postgres, vault, and servers for Terragrunt, Azurite and the emulator of Cloud
+Storage. The default is what the tests of the backends need.
 """
 
 import asyncio
@@ -15,6 +15,7 @@ from pathlib import Path
 
 from rattler import VirtualPackage, install, solve
 
+CONSUL = "consul==1.7.3"
 POSTGRES = "postgresql==18.6"
 KUBERNETES = ["etcd==3.4.16", "kubernetes-server==1.34.3"]
 VAULT = "vault==2.0.1"
@@ -47,6 +48,7 @@ def others(prefix: Path) -> None:
 
 
 INSTALLERS: dict[str, tuple[Callable[[Path], None], list[str]]] = {
+    "consul": (lambda prefix: asyncio.run(from_conda([CONSUL], prefix)), [CONSUL]),
     "kubernetes": (lambda prefix: asyncio.run(from_conda(KUBERNETES, prefix)), KUBERNETES),
     "postgres": (postgres, [POSTGRES]),
     "servers": (others, [*CONDA, NPM, PYPI]),
@@ -67,6 +69,6 @@ def main(lab: Path, names: list[str]) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), sys.argv[2:] or ["postgres", "servers"])
+    main(Path(sys.argv[1]), sys.argv[2:] or ["consul", "kubernetes", "postgres", "servers"])
     # rattler's threads outlive their work, and on a busy machine crash an interpreter that shuts down.
     os._exit(0)

@@ -7,6 +7,8 @@ from functools import cached_property
 from http.client import HTTPConnection, HTTPSConnection
 from typing import ClassVar
 
+from lab.kubernetes import api_options, etcd_options
+
 from .corpus import Probe
 from .http_server import HttpServer
 from .server import Held, free_port
@@ -17,40 +19,13 @@ class Kubernetes(HttpServer):
     credentials: ClassVar[dict[str, str]] = {"Authorization": "Bearer sweep"}
 
     def start(self) -> None:
-        clients, peers = (f"http://127.0.0.1:{free_port()}" for _ in range(2))
-        etcd = {
-            "data-dir": "etcd",
-            "listen-client-urls": clients,
-            "advertise-client-urls": clients,
-            "listen-peer-urls": peers,
-            "initial-advertise-peer-urls": peers,
-            "initial-cluster": f"default={peers}",
-        }
-        self.spawn("etcd", [f"--{name}={value}" for name, value in etcd.items()])
+        etcd = free_port()
+        self.spawn("etcd", etcd_options(etcd, free_port()))
         (self.folder / "tokens.csv").write_text("sweep,admin,1,system:masters\n")
         key = "req -x509 -newkey rsa:2048 -nodes -keyout server.key -out server.crt"
         names = ["-subj", "/CN=sweep", "-addext", "subjectAltName=IP:127.0.0.1"]
         subprocess.run(["openssl", *key.split(), *names], cwd=self.folder, check=True, capture_output=True)
-        api = {
-            "etcd-servers": clients,
-            "bind-address": "127.0.0.1",
-            "advertise-address": "127.0.0.1",
-            "secure-port": str(self.port),
-            "endpoint-reconciler-type": "none",
-            "tls-cert-file": "server.crt",
-            "tls-private-key-file": "server.key",
-            "service-account-key-file": "server.key",
-            "service-account-signing-key-file": "server.key",
-            "service-account-issuer": f"https://127.0.0.1:{self.port}",
-            "service-cluster-ip-range": "10.96.0.0/24",
-            "token-auth-file": "tokens.csv",
-            "authorization-mode": "RBAC",
-            "watch-cache": "false",
-            # These two wait for a controller.
-            "disable-admission-plugins": "ServiceAccount,StorageObjectInUseProtection",
-            "enable-garbage-collector": "false",
-        }
-        self.spawn("kube-apiserver", [f"--{name}={value}" for name, value in api.items()])
+        self.spawn("kube-apiserver", api_options(self.port, etcd, "server.crt", "server.key"))
         self.wait_until_ready(lambda: self.call("GET", "/readyz").status == 200)
 
     @cached_property

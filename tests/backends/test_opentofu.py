@@ -3,7 +3,9 @@
 import unittest
 
 from stage.aws import aws
+from stage.consul import consul
 from stage.folder import Folder
+from stage.kubernetes import kubernetes
 from stage.lab import TOFU
 from stage.postgres import postgres
 from stage.rest import rest
@@ -28,6 +30,12 @@ class OpenTofu(unittest.TestCase):
 
     def test_http(self):
         self.take_turns(rest().backend(username=None, headers={"Authorization": "Basic bWU6aHVudGVyMg=="}))
+
+    def test_consul(self):
+        self.take_turns(consul().backend(path="team/${var.name}", gzip=True))
+
+    def test_kubernetes(self):
+        self.take_turns(kubernetes().backend(labels={"name": "${substr(var.name, 0, 1)}"}))
 
     def test_s3(self):
         backend = aws().backend(use_lockfile=True, state_tags={"for": "${var.name}"}, lock_tags={"a": "1", "b": "2"})

@@ -1,20 +1,25 @@
 """What every backend promises to those who share a state."""
 
 import json
+import os
 import re
 import shutil
 import signal
 import threading
 import unittest
+from base64 import b64encode
 from contextlib import ExitStack, closing
 from uuid import uuid4
 
 from stage.aws import aws, secret_of
 from stage.azure import azure
+from stage.consul import consul
 from stage.folder import Folder
 from stage.front import Answer, Front, as_json
 from stage.google import google
-from stage.lab import FIRMA, PATIENCE, TERRAFORM, wait_until
+from stage.hcp import hcp
+from stage.kubernetes import kubernetes
+from stage.lab import FIRMA, PATIENCE, TERRAFORM, on_request, wait_until
 from stage.postgres import postgres
 from stage.rest import rest
 
@@ -66,7 +71,14 @@ QUESTION = "Enter a value"
 
 
 def lock_id(output):
-    return re.search(r"\bID: +(\S+)", output)[1]
+    """For HCP Terraform, Terraform gives it in quotes, and then another that is of no use."""
+    return re.search(r'\bID: +"?([^\s"]+)', output)[1]
+
+
+def large_state(size):
+    """One of a new lineage, which cannot be compressed to less than `size`."""
+    outputs = {"noise": {"value": b64encode(os.urandom(size)).decode(), "type": "string"}}
+    return {"version": 4, "terraform_version": "1.15.5", "serial": 1, "lineage": str(uuid4()), "outputs": outputs}
 
 
 def uploads_state(request):
@@ -83,6 +95,7 @@ class Sharing:
 
     has_workspaces = True
     has_room_for_journal = True
+    odd_name = "a+b"
 
     def setUp(self):
         self.backend = self.place()
@@ -239,7 +252,7 @@ class Sharing:
         self.assertEqual(other.run("output -raw theirs", TERRAFORM), "kept")
 
     def test_states_move_in_and_out_with_their_workspaces(self):
-        folder, names = Folder(None, ITEMS), ["default", "a+b"] if self.has_workspaces else ["default"]
+        folder, names = Folder(None, ITEMS), ["default", self.odd_name] if self.has_workspaces else ["default"]
         states = {}
         for name in names:
             folder.run(f"workspace select -or-create {name}")
@@ -259,8 +272,10 @@ class Sharing:
         if self.has_workspaces:
             folder.run("workspace new theirs", TERRAFORM)
             folder.run("workspace new ours")
-            for engine in (FIRMA, TERRAFORM):
-                self.assertIn("  default\n  a+b\n* ours\n  theirs\n\n", folder.run("workspace list", engine))
+            listed = folder.run("workspace list")
+            self.assertIn(f"  default\n  {self.odd_name}\n* ours\n  theirs\n\n", listed)
+            # Terraform does not sort those of Consul.
+            self.assertCountEqual(folder.run("workspace list", TERRAFORM).split(), listed.split())
             folder.run(APPLY)
             folder.run("workspace select default")
             self.assertIn("is not empty", folder.fail("workspace delete ours"))
@@ -279,6 +294,12 @@ class Sharing:
 
 class OverHttp(Sharing):
     denial = "AccessDenied"
+    uploads_state = staticmethod(uploads_state)
+
+    def refuse_the_results(self):
+        """Lets through only the empty state that a first apply stores for the sake of its journal."""
+        allowed = iter([None] if self.has_room_for_journal else [])
+        self.backend.front.fault = lambda it: next(allowed, Answer(400)) if self.uploads_state(it) else None
 
     def test_each_tool_removes_the_lock_that_the_other_has_left(self):
         self.folder.run("init")
@@ -292,7 +313,7 @@ class OverHttp(Sharing):
 
     def test_a_failed_upload_loses_nothing(self):
         self.folder.run("init")
-        self.backend.front.fault = lambda request: Answer(400) if uploads_objects(request) else None
+        self.refuse_the_results()
         output = self.folder.fail(APPLY)
         self.backend.front.reset()
         made = re.search(r"\[id=(\S+)\]", output)[1]
@@ -314,7 +335,7 @@ class OverHttp(Sharing):
         self.folder.run("init")
         front.fault = deny_the_journal
         self.assertNotIn("journal", self.folder.run("plan"))
-        front.fault = lambda request: Answer(400) if uploads_objects(request) else None
+        self.refuse_the_results()
         self.folder.fail(APPLY)
         front.fault = deny_the_journal
         for line in ("plan", APPLY, "output"):
@@ -374,6 +395,75 @@ class Azurerm(OverHttp, unittest.TestCase):
 class Gcs(OverHttp, unittest.TestCase):
     def place(self):
         return google().backend()
+
+
+class Sampled(OverHttp):
+    """Unless tests are chosen, it leaves out those that try little more than the code which all backends share."""
+
+    test_a_state_that_changes_during_an_apply_is_not_overwritten = on_request(
+        Sharing.test_a_state_that_changes_during_an_apply_is_not_overwritten
+    )
+    test_a_run_whose_command_was_killed_is_waited_for = on_request(
+        Sharing.test_a_run_whose_command_was_killed_is_waited_for
+    )
+    test_a_saved_plan_goes_to_its_own_backend_and_only_once = on_request(
+        OverHttp.test_a_saved_plan_goes_to_its_own_backend_and_only_once
+    )
+
+
+class LimitsSize(Sampled):
+    """For a server whose entries are small."""
+
+    def test_a_journal_may_be_larger_than_an_entry(self):
+        self.folder.write("noise", large_state(2**20)["outputs"]["noise"]["value"])
+        self.folder.write("main.tf", 'resource "terraform_data" "big" { triggers_replace = sensitive(file("noise")) }')
+        self.folder.run("init")
+        other = self.folder.copy()
+        self.refuse_the_results()
+        self.folder.fail(APPLY)
+        self.backend.front.reset()
+        self.assertEqual(other.run("workspace list", TERRAFORM).split(), ["*", "default"])
+        self.assertIn("0 added", other.run(APPLY))
+        self.assertEqual(other.run("state list", TERRAFORM), "terraform_data.big\n")
+        self.assertEqual([name for name in self.names() if ".journal" in name or ".piece" in name], [])
+
+
+class Kubernetes(LimitsSize, unittest.TestCase):
+    odd_name = "a.b"
+
+    def place(self):
+        return kubernetes().backend()
+
+    def names(self):
+        return kubernetes().secrets(self.backend)
+
+    def uploads_state(self, request):
+        return "/secrets" in request.path and b'"tfstate":"true"' in request.body
+
+
+class Consul(LimitsSize, unittest.TestCase):
+    # Consul hides from a listing what may not be read.
+    test_a_journal_that_may_not_be_read_stops_a_run_only_if_it_exists = None
+
+    def place(self):
+        return consul().backend()
+
+    def names(self):
+        return consul().keys(self.backend)
+
+    def uploads_state(self, request):
+        return b'"cas"' in request.body and f'"{self.backend.arguments["path"]}"'.encode() in request.body
+
+
+class Remote(Sampled, unittest.TestCase):
+    has_workspaces = False
+    has_room_for_journal = False
+
+    def place(self):
+        return hcp().backend(name="app")
+
+    def uploads_state(self, request):
+        return request.path.endswith("/state-versions")
 
 
 class Pg(Sharing, unittest.TestCase):

@@ -1,10 +1,11 @@
 //! A backend that is ready for use, and its workspaces.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use firma_environment::Environment;
+use firma_install::Locations;
 use firma_syntax::Diagnostic;
 
 use crate::local::Local;
@@ -12,7 +13,7 @@ use crate::remote::{Remote, Service, Worker};
 use crate::settings::invalid;
 use crate::{Opened, Place, Settings};
 
-/// The workspace that every backend has.
+/// The workspace that is current until another is selected.
 pub const DEFAULT_WORKSPACE: &str = "default";
 
 /// Holds one state for each workspace.
@@ -29,22 +30,18 @@ pub(crate) enum Holder {
 
 impl Backend {
     /// Checks the settings, but reaches no server yet. A journal for which the backend has no room
-    /// is kept in `data_dir`.
-    pub fn new(
-        environment: &Environment,
-        settings: &Settings,
-        data_dir: &Path,
-    ) -> Result<Self, Diagnostic> {
+    /// is kept in the data folder.
+    pub fn new(locations: &Locations, settings: &Settings) -> Result<Self, Diagnostic> {
         let name = settings.type_name();
         let unusable = |error| invalid(format!("Cannot use the backend {name:?}: {error}."));
         Ok(Self {
-            holder: settings.prepare(environment).map_err(unusable)?,
-            environment: environment.clone(),
-            data_dir: data_dir.into(),
+            holder: settings.prepare(locations).map_err(unusable)?,
+            environment: locations.environment.clone(),
+            data_dir: locations.data_dir.clone(),
         })
     }
 
-    /// Whether it can hold more than the default workspace.
+    /// Whether it can hold more than one workspace.
     pub fn has_workspaces(&self) -> bool {
         match &self.holder {
             Holder::Local(_) => true,
@@ -52,7 +49,43 @@ impl Backend {
         }
     }
 
-    /// The default workspace, and then the others by name.
+    /// The workspace that nobody has to create. In HCP Terraform there may be none, or it may have
+    /// another name than the default.
+    pub fn given_workspace(&self) -> Option<&str> {
+        match &self.holder {
+            Holder::Local(_) => Some(DEFAULT_WORKSPACE),
+            Holder::Remote(service) => service.given_workspace(),
+        }
+    }
+
+    /// What this backend calls the `workspace` of `other`, when that is copied to it.
+    pub fn name_for(&self, other: &Self, workspace: &str) -> String {
+        let name = match (&self.holder, &other.holder) {
+            _ if !self.has_workspaces() => self.given_workspace().map(String::from),
+            (Holder::Remote(ours), Holder::Remote(theirs)) => {
+                (theirs.full_name(workspace)).and_then(|it| ours.short_name(&it))
+            }
+            _ => None,
+        };
+        name.unwrap_or(workspace.into())
+    }
+
+    /// Makes a workspace that is missing, on a server where one exists apart from its state.
+    pub async fn establish(&self, workspace: &str) -> Result<(), Diagnostic> {
+        let Holder::Remote(service) = &self.holder else {
+            return Ok(());
+        };
+        let (worker, name) = (Worker::new(service.clone()), workspace.to_owned());
+        worker
+            .run(move |it| it.establish(&name))
+            .await
+            .map_err(|error| {
+                let detail = format!("Cannot use {}: {error}.", service.location(workspace));
+                Diagnostic::error("Failed to set up the workspace", detail)
+            })
+    }
+
+    /// The [given workspace](Self::given_workspace), and then the others by name.
     pub async fn workspaces(&self) -> Result<Vec<String>, Diagnostic> {
         let names = match &self.holder {
             Holder::Local(local) => local.workspaces(&self.environment),
@@ -65,14 +98,20 @@ impl Backend {
         names.retain(|name| name != DEFAULT_WORKSPACE && check_workspace_name(name).is_ok());
         names.sort();
         names.dedup();
-        names.insert(0, DEFAULT_WORKSPACE.into());
+        names.splice(..0, self.given_workspace().map(String::from));
         Ok(names)
     }
 
     /// Where the state of a workspace is, or will be.
     pub fn place(&self, workspace: &str) -> Result<Place, Diagnostic> {
         check_workspace_name(workspace)?;
-        if workspace != DEFAULT_WORKSPACE && !self.has_workspaces() {
+        let given = self.given_workspace();
+        if given.is_none() && workspace == DEFAULT_WORKSPACE {
+            let detail = "This backend has no default workspace.";
+            return Err(Diagnostic::error("No workspace is selected", detail)
+                .hint("Set TF_WORKSPACE, or run \"firma workspace select -or-create NAME\"."));
+        }
+        if given != Some(workspace) && !self.has_workspaces() {
             let detail = format!("This backend holds one state, and so has no {workspace:?}.");
             return Err(Diagnostic::error("Workspaces not supported", detail));
         }
@@ -126,12 +165,10 @@ mod tests {
     #[tokio::test]
     async fn a_local_workspace_is_in_the_folder_of_the_environment() {
         let folder = tempfile::tempdir().unwrap();
-        let environment = Environment::default().in_folder(folder.path());
-        let backend = Backend::new(&environment, &Settings::default(), Path::new("")).unwrap();
-        let opened = backend
-            .place("far")
-            .unwrap()
-            .open(Rc::new(drop), &Default::default());
+        let locations = Locations::within(folder.path());
+        let backend = Backend::new(&locations, &Settings::default()).unwrap();
+        let place = backend.place("far").unwrap();
+        let opened = place.open(Rc::new(drop), &Default::default());
         opened
             .storage
             .replace(Part::Log, b"log".into())

@@ -18,6 +18,12 @@ pub(crate) fn base64(bytes: &[u8]) -> String {
     BASE64_STANDARD.encode(bytes)
 }
 
+/// Line breaks in `text` are skipped, as Go skips them.
+pub(crate) fn from_base64(text: &str) -> io::Result<Vec<u8>> {
+    let bytes = BASE64_STANDARD.decode(text.replace(['\r', '\n'], ""));
+    bytes.map_err(|_| io::Error::other("a value is not in Base64"))
+}
+
 /// A key of 256 bits, which the argument `name` gives in Base64.
 pub(crate) fn customer_key(name: &str, text: &str) -> io::Result<Vec<u8>> {
     let key = BASE64_STANDARD.decode(text).ok();

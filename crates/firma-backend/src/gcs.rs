@@ -31,7 +31,7 @@ pub(crate) const KIND: Kind = Kind {
     },
     names_state: "prefix",
     of_opentofu: &[],
-    prepare: |arguments| Ok(Holder::Remote(Arc::new(Gcs::new(arguments)?))),
+    prepare: |arguments, _| Ok(Holder::Remote(Arc::new(Gcs::new(arguments)?))),
 };
 
 struct Gcs {

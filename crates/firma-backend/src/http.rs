@@ -29,7 +29,7 @@ pub(crate) const KIND: Kind = Kind {
     },
     names_state: "address",
     of_opentofu: &["headers"],
-    prepare: |arguments| Ok(Holder::Remote(Arc::new(Http::new(arguments)?))),
+    prepare: |arguments, _| Ok(Holder::Remote(Arc::new(Http::new(arguments)?))),
 };
 
 struct Http {

@@ -2,32 +2,29 @@
 
 use std::io;
 
+use firma_cloud::arguments::Attributes;
 pub(crate) use firma_cloud::arguments::{block, optional, required};
+use firma_install::Locations;
 use firma_syntax::Diagnostic;
-use firma_value::schema::Block;
+use firma_value::schema::{Block, NestedBlock, Nesting};
 
 use crate::arguments::Arguments;
 use crate::backend::Holder;
-use crate::{azurerm, gcs, http, local, pg, s3};
+use crate::{azurerm, consul, gcs, hcp, http, kubernetes, local, pg, s3};
 
 /// The types that Terraform or OpenTofu have and firma does not.
-const OTHERS: &[&str] = &[
-    "cloud",
-    "consul",
-    "cos",
-    "inmem",
-    "kubernetes",
-    "oci",
-    "oss",
-    "remote",
-];
+const OTHERS: &[&str] = &["cos", "inmem", "oci", "oss"];
 
 const KINDS: &[&Kind] = &[
     &azurerm::KIND,
+    &hcp::CLOUD,
+    &consul::KIND,
     &gcs::KIND,
     &http::KIND,
+    &kubernetes::KIND,
     &local::KIND,
     &pg::KIND,
+    &hcp::REMOTE,
     &s3::KIND,
 ];
 
@@ -40,7 +37,7 @@ pub(crate) struct Kind {
     /// Those in the schema that Terraform lacks.
     pub(crate) of_opentofu: &'static [&'static str],
     /// Checks the arguments, but reaches no server.
-    pub(crate) prepare: fn(Arguments<'_>) -> io::Result<Holder>,
+    pub(crate) prepare: fn(Arguments<'_>, &Locations) -> io::Result<Holder>,
 }
 
 pub(crate) fn named(name: &str) -> Result<&'static Kind, String> {
@@ -72,4 +69,9 @@ pub fn check_type(block: &firma_config::Backend) -> Result<(), Diagnostic> {
         true => Ok(()),
         false => of_block(block).map(drop),
     }
+}
+
+/// A block that may be written once inside the backend's.
+pub(crate) fn nested(groups: impl IntoIterator<Item = Attributes>) -> NestedBlock {
+    NestedBlock::new(Nesting::Single, block(groups))
 }

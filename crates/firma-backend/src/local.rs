@@ -20,7 +20,7 @@ pub(crate) const KIND: Kind = Kind {
     schema: || block([optional(Type::String, "path workspace_dir")]),
     names_state: "path",
     of_opentofu: &[],
-    prepare: |arguments| Ok(Holder::Local(Local::new(arguments))),
+    prepare: |arguments, _| Ok(Holder::Local(Local::new(arguments))),
 };
 
 /// The default workspace is a file, and each other one a folder, which need not hold a state yet.

@@ -1,14 +1,13 @@
 //! What `terraform_remote_state` reads through.
 
 use std::collections::BTreeMap;
-use std::path::Path;
 use std::rc::Rc;
 use std::sync::Arc;
 
 use async_trait::async_trait;
 use firma_config::address::ResourceInstance;
 use firma_encryption::Encryption;
-use firma_environment::Environment;
+use firma_install::Locations;
 use firma_provider::StateReader;
 use firma_syntax::Diagnostic;
 use firma_value::Value;
@@ -16,7 +15,7 @@ use firma_value::Value;
 use crate::{Backend, Settings};
 
 /// Reads the outputs of any state that a backend holds. It takes no lock, and writes nothing.
-pub struct RemoteOutputs(pub Environment, pub Encryption);
+pub struct RemoteOutputs(pub Locations, pub Encryption);
 
 #[async_trait(?Send)]
 impl StateReader for RemoteOutputs {
@@ -37,7 +36,7 @@ impl StateReader for RemoteOutputs {
         let reason = |error: Diagnostic| error.detail.clone();
         let settings = Settings::of_value(backend, config)?;
         // Outputs are never in a journal, so none is opened.
-        let backend = Backend::new(&self.0, &settings, Path::new("")).map_err(reason)?;
+        let backend = Backend::new(&self.0, &settings).map_err(reason)?;
         let store = (backend.place(workspace).map_err(reason)?)
             .open(Rc::new(drop), self.1.of_data_source(reader))
             .store;

@@ -10,6 +10,7 @@ use firma_journal::{FileStorage, Part, Storage};
 use firma_state::{LocalStore, Overwrite};
 use firma_syntax::Diagnostic;
 
+use crate::Purpose;
 use crate::remote::{Remote, RemoteJournal};
 
 /// Takes what a store has to say when no call can return it, as when it is dropped.
@@ -109,6 +110,14 @@ impl Place {
             Box::new(SealedJournal::new(files, cipher, None)),
             journal.display().to_string(),
         )
+    }
+
+    /// Fails if the server's settings for the workspace rule out this `purpose`.
+    pub async fn admit(&self, purpose: Purpose) -> Result<(), Diagnostic> {
+        match &self.0 {
+            Site::Remote(remote) => purpose.check(remote).await,
+            Site::File(..) | Site::Private(_) => Ok(()),
+        }
     }
 
     /// Removes the lock with this id, on the user's word that its holder is gone.

@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use firma_environment::Environment;
+use firma_install::Locations;
 use firma_lang::evaluate_constant;
-use firma_syntax::{Body, Diagnostic, Diagnostics, Expected, Expr, SourceFile};
-use firma_value::schema::{Attribute, Block};
+use firma_syntax::{Body, Diagnostic, Diagnostics, Expected, SourceFile, Span};
+use firma_value::schema::{Attribute, Block, Member, NestedType};
 use firma_value::{Type, Value, convert, json};
 use serde::{Deserialize, Serialize};
 
@@ -78,13 +78,10 @@ impl Settings {
 
     fn set_body(&mut self, body: &Body, computed: &Computed) -> Result<(), Diagnostics> {
         let mut diagnostics = Diagnostics::new();
-        let names: Vec<&str> = self.schema.attributes().keys().map(|it| &**it).collect();
-        let expected = Expected {
-            optional: &names,
-            ..Expected::NOTHING
-        };
-        for argument in body.content(&expected, &mut diagnostics).attributes {
-            diagnostics.take(self.set_expression(&argument.name, &argument.expr, computed));
+        let schema = self.schema.clone();
+        for (name, value, span) in members(body, &schema, "", computed, &mut diagnostics) {
+            let set = self.set(&name, &value);
+            diagnostics.take(set.map_err(|reason| invalid(reason).at(&span)));
         }
         diagnostics.into_result(())
     }
@@ -111,24 +108,24 @@ impl Settings {
         })
     }
 
-    fn set_expression(
-        &mut self,
-        name: &str,
-        expr: &Expr,
-        computed: &Computed,
-    ) -> Result<(), Diagnostics> {
-        let value = computed.get(name).cloned();
-        let value = value.map_or_else(|| evaluate_constant(&expr.literally()), Ok)?;
-        let set = self.set(name, &value);
-        set.map_err(|reason| invalid(reason).at(&expr.span).into())
-    }
-
     fn set(&mut self, name: &str, value: &Value) -> Result<(), String> {
         let type_name = self.kind.name;
         let unknown = |name| format!("The backend {type_name:?} has no argument {name:?}.");
-        let attribute = self.schema.attributes().get(name);
-        let attribute = attribute.ok_or_else(|| unknown(name.to_owned()))?;
-        if let Some(inner) = stray_argument(attribute, value) {
+        let (attribute, value) = match self.schema.member(name) {
+            Some(Member::Attribute(attribute)) => (attribute.clone(), value),
+            Some(Member::Block(nested)) => {
+                let (nesting, block) = (nested.nesting, nested.block.clone());
+                // OpenTofu's record, and old configurations, have a block as a list of one.
+                let value = match value.elements() {
+                    Some([]) => return Ok(()),
+                    Some([only]) => only,
+                    _ => value,
+                };
+                (Attribute::nested(NestedType { nesting, block }), value)
+            }
+            None => return Err(unknown(name.to_owned())),
+        };
+        if let Some(inner) = stray_argument(&attribute, value) {
             return Err(unknown(format!("{name}.{inner}")));
         }
         let value = convert(value, &attribute.constraint())
@@ -142,6 +139,11 @@ impl Settings {
     /// The type of backend, such as `s3`.
     pub fn type_name(&self) -> &'static str {
         self.kind.name
+    }
+
+    /// Whether they are those of a `cloud` block.
+    pub fn is_cloud(&self) -> bool {
+        self.kind.name == firma_config::Backend::CLOUD
     }
 
     /// The required arguments that have no value.
@@ -176,10 +178,10 @@ impl Settings {
     pub fn values_for(&self, block: &firma_config::Backend) -> Computed {
         let names = block.computed().into_iter().map(|argument| argument.name);
         let value = |name: &str| {
-            self.values
-                .get(name)
-                .cloned()
-                .unwrap_or(Value::null(Type::Dynamic))
+            let found = name
+                .split('.')
+                .try_fold(&self.values, |outer, name| outer.get(name));
+            found.cloned().unwrap_or(Value::null(Type::Dynamic))
         };
         names.map(|name| (name.clone(), value(&name))).collect()
     }
@@ -192,12 +194,12 @@ impl Settings {
         Value::object(kept.map(|(name, it)| (name.clone(), it.clone())))
     }
 
-    pub(crate) fn prepare(&self, environment: &Environment) -> std::io::Result<Holder> {
-        let values = &self.values;
-        (self.kind.prepare)(Arguments {
-            values,
-            environment,
-        })
+    pub(crate) fn prepare(&self, locations: &Locations) -> std::io::Result<Holder> {
+        let arguments = Arguments {
+            values: &self.values,
+            environment: &locations.environment,
+        };
+        (self.kind.prepare)(arguments, locations)
     }
 
     /// An empty string counts as unset.
@@ -205,6 +207,46 @@ impl Settings {
         let text = self.values.get(name).and_then(Value::as_str);
         text.is_none_or(str::is_empty)
     }
+}
+
+/// The arguments and the nested blocks in `body`, each with its value and its place. Their names
+/// in `computed` start with `prefix`.
+fn members(
+    body: &Body,
+    schema: &Block,
+    prefix: &str,
+    computed: &Computed,
+    diagnostics: &mut Diagnostics,
+) -> Vec<(Arc<str>, Value, Span)> {
+    let names = Vec::from_iter(schema.attributes().keys().map(|it| &**it));
+    let blocks = Vec::from_iter(schema.blocks().keys().map(|it| (&**it, &[][..])));
+    let expected = Expected {
+        optional: &names,
+        blocks: &blocks,
+        ..Expected::NOTHING
+    };
+    let content = body.content(&expected, diagnostics);
+    let known = |name: &str| computed.get(&*format!("{prefix}{name}")).cloned();
+    let mut found = Vec::new();
+    for firma_syntax::Attribute { name, expr, .. } in &content.attributes {
+        let value = known(name).map_or_else(|| evaluate_constant(&expr.literally()), Ok);
+        found.extend((diagnostics.take(value)).map(|it| (name.clone(), it, expr.span.clone())));
+    }
+    for (name, nested) in schema.blocks() {
+        let mut written = content.blocks_of(name);
+        if let Some(block) = written.next() {
+            // In JSON, a block with a computed argument is computed whole.
+            let value = known(name).unwrap_or_else(|| {
+                let prefix = format!("{prefix}{name}.");
+                let inner = members(&block.body, &nested.block, &prefix, computed, diagnostics);
+                Value::object(inner.into_iter().map(|(name, value, _)| (name, value)))
+            });
+            found.push((name.clone(), value, block.span.clone()));
+        }
+        let repeated = || invalid(format!("Only one {name} block is allowed."));
+        diagnostics.extend(written.map(|block| repeated().at(&block.span)));
+    }
+    found
 }
 
 /// A nested argument that is set and that the schema lacks. Conversion would drop it.
@@ -232,18 +274,28 @@ impl PartialEq for Settings {
     }
 }
 
+/// The schema's type, if an argument may have any type, which the record then gives beside it.
+fn own_types(schema: &Block) -> Option<&Type> {
+    Some(schema.implied_type()).filter(|it| it.has_dynamic())
+}
+
 impl TryFrom<Stored> for Settings {
     type Error = String;
 
     fn try_from(Stored { type_name, config }: Stored) -> Result<Self, String> {
-        let config = json::decode_implied(&config.to_string()).map_err(|it| it.to_string())?;
-        Self::of_value(&type_name, &config)
+        let (text, schema) = (config.to_string(), (kind::named(&type_name)?.schema)());
+        let typed = own_types(&schema).and_then(|ty| json::decode(&text, ty).ok());
+        let config = typed.map_or_else(|| json::decode_implied(&text), Ok);
+        Self::of_value(&type_name, &config.map_err(|it| it.to_string())?)
     }
 }
 
 impl From<Settings> for Stored {
     fn from(settings: Settings) -> Self {
-        let text = json::encode_plain(&settings.shared_values()).ok();
+        let text = match own_types(&settings.schema) {
+            Some(ty) => json::encode(&settings.values, ty).ok(),
+            None => json::encode_plain(&settings.shared_values()).ok(),
+        };
         Self {
             type_name: settings.kind.name.into(),
             // Constants have no unknown and no mark, and so always encode.

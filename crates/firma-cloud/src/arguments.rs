@@ -16,7 +16,12 @@ pub struct Arguments<'a> {
     pub environment: &'a Environment,
 }
 
-impl Arguments<'_> {
+impl<'a> Arguments<'a> {
+    /// Reads other `values` in the same surroundings.
+    pub fn of(self, values: &'a Value) -> Self {
+        Self { values, ..self }
+    }
+
     /// An environment variable.
     pub fn variable(self, name: &str) -> Option<String> {
         self.environment.variable(name).map(String::from)
@@ -45,14 +50,19 @@ impl Arguments<'_> {
 
     /// A boolean, or else the environment variable `fallback`.
     pub fn switch_or(self, name: &str, fallback: &str) -> io::Result<Option<bool>> {
-        match (
-            self.switch(name),
-            self.variable(fallback).map(|it| it.to_lowercase()),
-        ) {
-            (None, Some(text)) if matches!(&*text, "true" | "t" | "1") => Ok(Some(true)),
-            (None, Some(text)) if matches!(&*text, "false" | "f" | "0") => Ok(Some(false)),
-            (None, Some(_)) => Err(wrong(format!("{fallback} must be true or false"))),
-            (given, _) => Ok(given),
+        match self.switch(name) {
+            None => self.variable_switch(fallback),
+            given => Ok(given),
+        }
+    }
+
+    /// An environment variable that holds a boolean.
+    pub fn variable_switch(self, name: &str) -> io::Result<Option<bool>> {
+        match self.variable(name).map(|it| it.to_lowercase()).as_deref() {
+            Some("true" | "t" | "1") => Ok(Some(true)),
+            Some("false" | "f" | "0") => Ok(Some(false)),
+            Some(_) => Err(wrong(format!("{name} must be true or false"))),
+            None => Ok(None),
         }
     }
 
@@ -84,7 +94,13 @@ impl Arguments<'_> {
     /// The arguments in an object.
     pub fn nested(self, name: &str) -> Option<Self> {
         let values = self.values.get(name).filter(|it| !it.is_null())?;
-        Some(Self { values, ..self })
+        Some(self.of(values))
+    }
+
+    /// The objects in a list.
+    pub fn each(self, name: &str) -> Vec<Self> {
+        let elements = self.values.get(name).and_then(Value::elements);
+        (elements.into_iter().flatten().map(|it| self.of(it))).collect()
     }
 
     /// A string that must be set.

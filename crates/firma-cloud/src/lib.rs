@@ -15,4 +15,4 @@ mod renewable;
 mod surroundings;
 
 pub use answer::{call, error_code, field, json, refusal, xml_texts};
-pub use surroundings::{contents, encode, parse_url, read_text};
+pub use surroundings::{contents, encode, expand, parse_url, read_text, run};

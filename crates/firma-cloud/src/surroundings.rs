@@ -12,7 +12,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::Value;
 
 /// `path`, with a leading `~` standing for the home folder.
-fn expand(environment: &Environment, path: &str) -> PathBuf {
+pub fn expand(environment: &Environment, path: &str) -> PathBuf {
     match (path.strip_prefix("~/"), environment.home()) {
         (Some(rest), Some(home)) => home.join(rest),
         _ => path.into(),
@@ -39,7 +39,7 @@ pub fn contents(environment: &Environment, setting: &str) -> io::Result<String> 
 }
 
 /// Runs a program that prints JSON. What it says on its standard error reaches the user.
-pub(crate) fn run(what: &str, command: &mut Command) -> io::Result<Value> {
+pub fn run(what: &str, command: &mut Command) -> io::Result<Value> {
     let failed = |reason: String| io::Error::other(format!("{what} {reason}"));
     let output = command.stdin(Stdio::inherit()).stderr(Stdio::inherit());
     let output = (output.output()).map_err(|error| failed(format!("cannot be run: {error}")))?;

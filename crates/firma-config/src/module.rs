@@ -390,10 +390,10 @@ pub struct ProviderMeta {
     pub span: Span,
 }
 
-/// A `backend` block.
+/// A `backend` block, or a `cloud` block.
 #[derive(Debug)]
 pub struct Backend {
-    /// Its label, such as `s3`.
+    /// Its label, such as `s3`, or else [`Self::CLOUD`].
     pub type_name: Arc<str>,
     /// Its arguments, which only that type of backend can judge.
     pub body: Body,

@@ -7,7 +7,7 @@ use firma_syntax::{Body, Diagnostic, Diagnostics, Expected, Span};
 const SETTINGS: Expected<'_> = Expected {
     required: &[],
     optional: &["experiments"],
-    blocks: &[("cloud", &[]), ("state_store", &["type"])],
+    blocks: &[("state_store", &["type"])],
 };
 
 const USE_THE_OTHERS: &str = "Use Terraform or OpenTofu for this; they share firma's state.";
@@ -17,7 +17,7 @@ pub(crate) fn refuse_settings(body: &Body, diagnostics: &mut Diagnostics) -> Bod
     let (found, rest) = body.partial_content(&SETTINGS, diagnostics);
     for block in &found.blocks {
         let what = format!("{:?} blocks", block.type_name);
-        diagnostics.push(refusal(&what, &block.span).hint(way_round(&block.type_name)));
+        diagnostics.push(refusal(&what, &block.span).hint(USE_THE_OTHERS));
     }
     if let Some(experiments) = found.attribute("experiments") {
         let error = refusal("Language experiments", &experiments.name_span);
@@ -30,15 +30,4 @@ pub(crate) fn refuse_settings(body: &Body, diagnostics: &mut Diagnostics) -> Bod
 fn refusal(what: &str, span: &Span) -> Diagnostic {
     let detail = format!("{what} are not supported by this version of firma.");
     Diagnostic::error("Not supported yet", detail).at(span)
-}
-
-/// Some blocks keep the state where firma cannot share it.
-fn way_round(block_type: &str) -> &'static str {
-    match block_type {
-        "cloud" => {
-            "Save the state with \"terraform state pull\", put a backend in place of this block, \
-             and run \"firma init -reconfigure\" and \"firma state push\"."
-        }
-        _ => USE_THE_OTHERS,
-    }
 }

@@ -300,7 +300,7 @@ impl Constraints {
     }
 
     /// Reads the value of `required_version`.
-    pub(crate) fn for_language(text: &str) -> Result<Self, VersionError> {
+    pub fn for_language(text: &str) -> Result<Self, VersionError> {
         Self::read(text, Dialect::Language)
     }
 

@@ -7,7 +7,7 @@ use std::os::unix::fs::symlink;
 use std::path::Path;
 use std::sync::Arc;
 
-use firma_backend::{Place, Record, Settings};
+use firma_backend::{Place, Purpose, Record, Settings};
 use firma_config::address::ProviderSource;
 use firma_config::inputs::Input;
 use firma_config::{Config, Entry, Files, Packages};
@@ -57,6 +57,7 @@ pub(crate) fn stand_in(real: &Folder, shadow: &Shadow, copies: bool) -> io::Resu
                 shadow.copy_tree(&modules, &data_dir)?;
             }
             redirect_modules(shadow, &modules.join("modules.json"))?;
+            shadow.copy_file(&data_dir.join("environment"))?;
             shadow.open(&data_dir)?
         }
         Err(_) => {
@@ -210,13 +211,17 @@ impl Examination<'_> {
     ) -> Option<Option<(Place, OpenState)>> {
         let block = folder.configured_backend(&config.module, self.arguments);
         let block = diagnostics.take(block)?;
-        let workspace = diagnostics.take(folder.workspace())?;
         let settings = diagnostics.take(self.settings(folder, block))?;
         let place = settings.and_then(|it| folder.connect(&it.creating_nothing()));
+        let place = place.and_then(|it| folder.select_named_workspace(&it).map(|()| it));
+        let workspace = diagnostics.take(folder.workspace())?;
         let place = place.and_then(|it| it.place(&workspace));
         let is_local = place.as_ref().is_ok_and(|it| it.file().is_some());
         match self.read(folder, place, &workspace).await {
-            Ok(open) => Some(Some(open)),
+            Ok(open) => {
+                let admitted = open.0.admit(Purpose::Run).await;
+                diagnostics.take(admitted).map(|()| Some(open))
+            }
             Err(error) if is_local || self.plans => diagnostics.take(Err(error)),
             Err(error) => {
                 let mut warning = Diagnostic::warning("The state was not read", &error.detail);

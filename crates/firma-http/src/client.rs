@@ -24,6 +24,8 @@ const MAX_REDIRECTS: usize = 10;
 pub struct Options {
     /// Authorities and client certificates.
     pub tls: Tls,
+    /// The name that a server's certificate must have, in place of the URL's host.
+    pub server_name: Option<String>,
     /// Attempts after the first.
     pub retry: Retry,
     /// The longest that finding the host may take, and the longest that connecting may.
@@ -38,12 +40,15 @@ pub struct Options {
     pub https_proxy: Option<String>,
     /// Replaces `NO_PROXY`.
     pub no_proxy: Option<String>,
+    /// A proxy for every request, even one to this machine, in place of all those.
+    pub only_proxy: Option<String>,
 }
 
 impl Default for Options {
     fn default() -> Self {
         Self {
             tls: Tls::default(),
+            server_name: None,
             retry: Retry::default(),
             connect_timeout: Duration::from_secs(30),
             idle_timeout: Duration::from_secs(60),
@@ -51,6 +56,7 @@ impl Default for Options {
             http_proxy: None,
             https_proxy: None,
             no_proxy: None,
+            only_proxy: None,
         }
     }
 }
@@ -80,11 +86,11 @@ impl Client {
         let proxies = options
             .use_proxies
             .then(|| Proxies::new(&options, environment));
-        let connector =
-            ().chain(SocksConnector::default())
-                .chain(ConnectProxyConnector::default())
-                .chain(TcpConnector::default())
-                .chain(TlsConnector::new(options.tls, environment)?);
+        let connector = ()
+            .chain(SocksConnector::default())
+            .chain(ConnectProxyConnector::default())
+            .chain(TcpConnector::default())
+            .chain(TlsConnector::new(options.tls, environment)?.expecting(options.server_name));
         Ok(Self {
             agent: Agent::with_parts(config, connector, DefaultResolver::default()),
             proxies: Arc::new(proxies.unwrap_or_default()),

@@ -18,6 +18,7 @@ const BUFFER_BYTES: usize = 128 << 10;
 #[debug("TlsConnector")]
 pub(crate) struct TlsConnector {
     settings: Tls,
+    server_name: Option<String>,
     environment: Environment,
     /// Made when first needed, since reading the system's authorities takes time.
     config: OnceLock<Result<Arc<ClientConfig>, Error>>,
@@ -28,6 +29,7 @@ impl TlsConnector {
     pub(crate) fn new(settings: Tls, environment: &Environment) -> Result<Self, Error> {
         let connector = Self {
             settings,
+            server_name: None,
             environment: environment.clone(),
             config: OnceLock::new(),
         };
@@ -35,6 +37,14 @@ impl TlsConnector {
             connector.config()?;
         }
         Ok(connector)
+    }
+
+    /// With a name, it asks every server for that one.
+    pub(crate) fn expecting(self, server_name: Option<String>) -> Self {
+        Self {
+            server_name,
+            ..self
+        }
     }
 
     fn config(&self) -> Result<Arc<ClientConfig>, Error> {
@@ -47,7 +57,8 @@ impl TlsConnector {
         details: &ConnectionDetails<'_>,
         plain: Box<dyn Transport>,
     ) -> Result<Box<dyn Transport>, ureq::Error> {
-        let host = details.uri.host().unwrap_or_default();
+        let host = self.server_name.as_deref().or(details.uri.host());
+        let host = host.unwrap_or_default();
         let name = ServerName::try_from(host.trim_matches(['[', ']']).to_owned()).map_err(other)?;
         let session = ClientConnection::new(self.config().map_err(other)?, name).map_err(other)?;
         let socket = TransportAdapter::new(plain, details.current_time.clone());

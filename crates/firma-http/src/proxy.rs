@@ -14,6 +14,7 @@ pub(crate) struct Proxies {
     http: Option<String>,
     https: Option<String>,
     exceptions: String,
+    only: Option<String>,
 }
 
 impl Proxies {
@@ -32,15 +33,19 @@ impl Proxies {
             http: setting(&options.http_proxy, "HTTP_PROXY"),
             https: setting(&options.https_proxy, "HTTPS_PROXY"),
             exceptions: exceptions.unwrap_or_default().to_lowercase(),
+            only: options.only_proxy.clone(),
         }
     }
 
     pub(crate) fn choose(&self, url: &Url) -> Result<Option<ureq::Proxy>, Error> {
         let (name, proxy) = match url.scheme() {
+            _ if self.only.is_some() => ("the proxy's address", &self.only),
             "https" => ("HTTPS_PROXY", &self.https),
             _ => ("HTTP_PROXY", &self.http),
         };
-        let proxy = proxy.as_deref().filter(|_| !self.bypasses(url));
+        let proxy = proxy
+            .as_deref()
+            .filter(|_| self.only.is_some() || !self.bypasses(url));
         let invalid = |_| Error::permanent(format!("{name} is not the URL of a proxy"));
         // In Go a SOCKS proxy always looks the host up, which ureq spells with an `h`.
         let parse = |text: &str| ureq::Proxy::new(&text.replacen("socks5://", "socks5h://", 1));
@@ -90,6 +95,7 @@ mod tests {
             http: None,
             https: Some("proxy.test:3128".into()),
             exceptions: "a.test, .b.test,c.test:8443,10.0.0.0/8,fd00::1,".into(),
+            only: None,
         };
         let is_proxied = |url: &str| proxies.choose(&url.parse().unwrap()).unwrap().is_some();
         let direct = "a.test x.a.test x.b.test c.test:8443 10.1.2.3 [fd00::1] localhost 127.0.0.2";

@@ -25,3 +25,4 @@ pub use providers::{
     Requirements, install_providers, installed_providers, lock_providers, locked_providers,
     mirror_providers, override_warning, pins_as_text,
 };
+pub use remote::find_service;

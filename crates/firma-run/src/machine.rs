@@ -89,10 +89,7 @@ impl Machine for Installation {
         let unreleased = running.keys().map(|it| (it.clone(), Version::default()));
         let released = plugins.into_iter().map(|(source, it)| (source, it.version));
         let versions = released.chain(unreleased).collect();
-        let outputs = Rc::new(RemoteOutputs(
-            self.locations.environment.clone(),
-            encryption.clone(),
-        ));
+        let outputs = Rc::new(RemoteOutputs(self.locations.clone(), encryption.clone()));
         Ok(Providers {
             factory: Rc::new(factory.attaching(running).reading_states(outputs)),
             versions,

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Duration;
 
-use firma_backend::{DEFAULT_WORKSPACE, Place};
+use firma_backend::{DEFAULT_WORKSPACE, Place, Purpose};
 use firma_config::inputs::Input;
 use firma_config::{Config, Snapshot};
 use firma_converge::Convergence;
@@ -109,6 +109,10 @@ impl Project {
                 patience,
             })
         };
+        if access != Access::Look {
+            let admitted = place.admit(Purpose::Run);
+            settings.interrupts.unless_raised(admitted).await??;
+        }
         Ok(match access {
             Access::Look => opener.look(place).await?,
             Access::Plan => opener.observe(place, locking(PLANNING)).await?,

@@ -73,7 +73,8 @@ class Folder:
         return str(path)
 
     def choose(self, backend: Backend) -> None:
-        self.write("backend.tf.json", json.dumps({"terraform": {"backend": {backend.type: backend.arguments}}}))
+        block = {backend.type: backend.arguments}
+        self.write("backend.tf.json", json.dumps({"terraform": block if "cloud" in block else {"backend": block}}))
         self.env |= backend.env
 
     def copy(self) -> "Folder":

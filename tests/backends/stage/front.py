@@ -51,9 +51,12 @@ def as_json(value: object, status: int = 200) -> Answer:
     return Answer(status, json.dumps(value).encode(), [("Content-Type", "application/json")])
 
 
-def forward(request: Request, port: int) -> Answer:
+def forward(request: Request, port: int, tls: ssl.SSLContext | None = None) -> Answer:
     headers = {name: value for name, value in request.headers.items() if name.lower() != "expect"}
-    with closing(http.client.HTTPConnection("127.0.0.1", port)) as upstream:
+    host = f"127.0.0.1:{port}"
+    with closing(
+        http.client.HTTPSConnection(host, context=tls) if tls else http.client.HTTPConnection(host)
+    ) as upstream:
         upstream.request(request.method, request.target, request.body or None, headers)
         answer = upstream.getresponse()
         return Answer(answer.status, answer.read(), answer.getheaders())

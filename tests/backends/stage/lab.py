@@ -5,6 +5,7 @@ import os
 import socket
 import subprocess
 import tempfile
+import unittest
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
@@ -17,6 +18,8 @@ SERVERS = LAB / "servers"
 FIRMA = os.environ["FIRMA"]
 TERRAFORM = str(LAB / "bin" / "terraform")
 TOFU = str(LAB / "bin" / "tofu")
+
+on_request = unittest.skipUnless(os.environ.get("CHOSEN_TESTS"), "it is long, and runs only if -k chooses it")
 
 CLEANUP = ExitStack()
 SCRATCH = Path(CLEANUP.enter_context(tempfile.TemporaryDirectory(prefix="backends-")))

@@ -37,7 +37,7 @@ pub(crate) const KIND: Kind = Kind {
     },
     names_state: "key",
     of_opentofu: &[],
-    prepare: |arguments| Ok(Holder::Remote(Arc::new(Azure::new(arguments)?))),
+    prepare: |arguments, _| Ok(Holder::Remote(Arc::new(Azure::new(arguments)?))),
 };
 
 const METADATA: &str = "x-ms-meta-";

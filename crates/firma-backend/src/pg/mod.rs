@@ -30,7 +30,7 @@ pub(crate) const KIND: Kind = Kind {
     },
     names_state: "schema_name",
     of_opentofu: &["table_name", "index_name"],
-    prepare: |arguments| Ok(Holder::Remote(Arc::new(Pg::new(arguments)?))),
+    prepare: |arguments, _| Ok(Holder::Remote(Arc::new(Pg::new(arguments)?))),
 };
 
 /// A state's lock is the ID of its row. This one stands in for every state that has no row yet.

@@ -24,12 +24,37 @@ use self::session::Session;
 use self::store::RemoteStore;
 pub(crate) use self::worker::Worker;
 use crate::digest::sha256;
-use crate::{Opened, Tell};
+use crate::{DEFAULT_WORKSPACE, Opened, Purpose, Tell};
 
 /// A server that holds states. Its calls block, and their errors are clauses.
 pub(crate) trait Service: Send + Sync {
     fn has_workspaces(&self) -> bool {
         true
+    }
+
+    /// The workspace that nobody has to create, if there is one.
+    fn given_workspace(&self) -> Option<&str> {
+        Some(DEFAULT_WORKSPACE)
+    }
+
+    /// A workspace's name in its organization, where configurations share one list of workspaces.
+    fn full_name(&self, _workspace: &str) -> Option<String> {
+        None
+    }
+
+    /// The workspace that a [full name](Self::full_name) stands for.
+    fn short_name(&self, _full_name: &str) -> Option<String> {
+        None
+    }
+
+    /// Makes a workspace, where one exists apart from its state.
+    fn establish(&self, _workspace: &str) -> io::Result<()> {
+        Ok(())
+    }
+
+    /// Sentences on why the server's settings for a workspace rule this out, if they do.
+    fn objection(&self, _workspace: &str, _: Purpose) -> io::Result<Option<String>> {
+        Ok(None)
     }
 
     /// Whether the settings ask for a lock.

@@ -38,7 +38,7 @@ pub(crate) const KIND: Kind = Kind {
         "assume_role_tags",
         "assume_role_transitive_tag_keys",
     ],
-    prepare: |arguments| Ok(Holder::Remote(Arc::new(settings::read(arguments)?))),
+    prepare: |arguments, _| Ok(Holder::Remote(Arc::new(settings::read(arguments)?))),
 };
 
 const DEFAULT_PREFIX: &str = "env:";

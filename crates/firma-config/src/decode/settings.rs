@@ -16,6 +16,7 @@ const EXPECTED: Expected<'_> = Expected {
         ("encryption", &[]),
         ("provider_meta", &["provider"]),
         ("backend", &["type"]),
+        ("cloud", &[]),
     ],
 };
 
@@ -67,6 +68,7 @@ impl Decoder {
             .for_each(|block| self.provider_meta(block));
         content
             .blocks_of("backend")
+            .chain(content.blocks_of("cloud"))
             .for_each(|block| self.backend(block));
     }
 
@@ -109,8 +111,15 @@ impl Decoder {
             ));
             return;
         }
+        let label = block.labels.first();
+        if let Some(label) = label.filter(|it| &*it.text == Backend::CLOUD) {
+            let detail = "There is no backend of type \"cloud\".";
+            let error = Diagnostic::error("Unsupported backend type", detail).at(&label.span);
+            diagnostics.push(error.hint("Write a \"cloud\" block in its place."));
+            return;
+        }
         self.module.backend = Some(Backend {
-            type_name: block.labels[0].text.clone(),
+            type_name: label.map_or(Backend::CLOUD.into(), |it| it.text.clone()),
             body: block.body.clone(),
             span: block.span.clone(),
         });

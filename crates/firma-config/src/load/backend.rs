@@ -11,10 +11,20 @@ use super::statics::{LoadOptions, Outside, Statics, references};
 use crate::{Backend, Files, Module, Subject};
 
 impl Backend {
-    /// The arguments that are not constants.
+    /// The type of a `cloud` block.
+    pub const CLOUD: &str = "cloud";
+
+    /// The arguments that are not constants. Those of a nested block are named `block.argument`.
     pub fn computed(&self) -> Vec<Attribute> {
         // Whoever decodes the block reports its mistakes.
         let mut arguments = self.body.just_attributes(&mut Diagnostics::new());
+        for block in self.body.as_native().into_iter().flat_map(|it| &it.blocks) {
+            let inner = block.body.just_attributes(&mut Diagnostics::new());
+            arguments.extend(inner.into_iter().map(|argument| Attribute {
+                name: format!("{}.{}", block.type_name, argument.name).into(),
+                ..argument
+            }));
+        }
         arguments.retain(|Attribute { expr, .. }| {
             // Any other string in JSON is plain text, as it is to Terraform.
             let mut subjects = references(expr).into_iter().map(|it| it.subject);

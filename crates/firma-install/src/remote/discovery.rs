@@ -9,6 +9,8 @@ use serde_json::Value;
 use super::{Remote, json, remember, resolve};
 
 const DOCUMENT: &str = ".well-known/terraform.json";
+/// To Terraform, this stands for the host of the `cloud` block or the backend `remote`.
+const GENERIC_HOST: &str = "localterraform.com";
 
 /// The base URL of a service.
 #[derive(Clone)]
@@ -72,6 +74,11 @@ impl Remote<'_> {
         if let Some(services) = self.config.hosts.get(host) {
             let (base, by_name) = (resolve(&root, DOCUMENT)?, services.clone());
             return Ok(Services { base, by_name });
+        }
+        if host == GENERIC_HOST {
+            return Err(format!(
+                "{host} as a name for the backend's host is not supported; write that host's name"
+            ));
         }
         let response = self.ask(&Endpoint::new(root), DOCUMENT)?;
         let response = response.ok_or(format!("{host} is no registry: it has no /{DOCUMENT}"))?;

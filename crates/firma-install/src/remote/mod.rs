@@ -3,6 +3,7 @@
 pub(crate) mod credentials;
 mod discovery;
 mod netrc;
+mod service;
 
 use std::collections::HashMap;
 use std::fs::File;
@@ -16,6 +17,7 @@ use firma_syntax::{Diagnostic, Diagnostics};
 use serde::de::DeserializeOwned;
 
 pub(crate) use self::discovery::{Endpoint, host_of};
+pub use self::service::find_service;
 use crate::cli_config::CliConfig;
 use crate::event::{Event, Tell, Transfer};
 use crate::{Locations, archive, cli_config};

@@ -35,6 +35,7 @@ use firma_value::Value;
 
 pub use call::CallError;
 pub use signature::{Function, Parameter};
+pub use yaml::decode_yaml;
 
 static TABLE: LazyLock<BTreeMap<&str, Function>> = LazyLock::new(|| {
     let families = [

@@ -78,7 +78,7 @@ impl Folder {
 
     /// The backend with these settings. No server is reached yet.
     pub fn connect(&self, settings: &Settings) -> Result<Backend, Diagnostic> {
-        Backend::new(&self.environment, settings, &self.locations.data_dir)
+        Backend::new(&self.locations, settings)
     }
 
     /// The state in this `file`, or else the current workspace's in [`Self::backend`].
@@ -165,6 +165,14 @@ impl Folder {
                 let detail = format!("Cannot write {}: {error}.", path.display());
                 Diagnostic::error("Failed to select the workspace", detail)
             })
+    }
+
+    /// Selects the workspace that a `cloud` block names, for a caller that stands in for `init`.
+    pub fn select_named_workspace(&self, backend: &Backend) -> Result<(), Diagnostic> {
+        match backend.given_workspace() {
+            Some(name) if name != DEFAULT_WORKSPACE => self.select_workspace(name),
+            _ => Ok(()),
+        }
     }
 
     pub(super) fn selection(&self) -> PathBuf {

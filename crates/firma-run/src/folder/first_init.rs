@@ -56,6 +56,7 @@ impl Folder {
                 return stop(format!("there is a state in {place}"), hint);
             }
         }
+        self.select_named_workspace(&chosen)?;
         let (all, current) = (chosen.workspaces().await?, self.workspace()?);
         let is_selected = self.selection().exists();
         let hint = "Set TF_WORKSPACE, or run \"firma init\" and \"firma workspace select NAME\".";

@@ -23,6 +23,12 @@ pub struct Migration {
     pub moves: Vec<Move>,
     /// The workspaces for which the new backend has no room.
     pub left_behind: Vec<String>,
+    /// The workspaces of the new backend that already are those of the old one.
+    pub kept: Vec<String>,
+    /// What the new backend calls the current workspace.
+    pub current: Option<String>,
+    /// Whether the default workspace was left out, since the new backend needs a name for it.
+    pub lacks_name: bool,
     retires_source: bool,
 }
 
@@ -64,7 +70,8 @@ impl Contents {
 }
 
 impl Migration {
-    /// What there is to copy. Where `to` holds one state, that is the one of `workspace`.
+    /// What there is to copy. Where `to` holds one state, that is the one of `workspace`. Where it
+    /// has no default workspace, that one gets `new_default` for its name.
     ///
     /// The local state of a configuration with no backend is to be retired: left in place, it would
     /// be offered again by each `init -reconfigure`, ever staler.
@@ -72,26 +79,42 @@ impl Migration {
         opener: &Opener,
         [from, to]: [&Backend; 2],
         workspace: &str,
+        new_default: Option<&str>,
         retires_source: bool,
     ) -> Result<Self, Diagnostic> {
         let glance = async |place: &Place| Contents::of(&opener.peek(place)).await;
         let mut names = from.workspaces().await?;
         let mut left_behind = Vec::new();
-        if !to.has_workspaces() {
+        if !to.has_workspaces() && names.len() > 1 {
             (names, left_behind) = names.into_iter().partition(|name| name == workspace);
         }
-        let mut moves = Vec::new();
+        let (mut moves, mut kept, mut current, mut lacks_name) = (vec![], vec![], None, false);
         for name in &names {
-            let new_name = match to.has_workspaces() {
-                true => name,
-                false => DEFAULT_WORKSPACE,
-            };
-            let (from, to) = (from.place(name)?, to.place(new_name)?);
+            let mut new_name = to.name_for(from, name);
+            let from = from.place(name)?;
             let source = glance(&from).await?;
-            if source.is_empty() && new_name == DEFAULT_WORKSPACE {
+            if source.is_empty() && (new_name == DEFAULT_WORKSPACE || !to.has_workspaces()) {
                 continue;
             }
+            if new_name == DEFAULT_WORKSPACE && to.given_workspace().is_none() {
+                let Some(chosen) = new_default else {
+                    lacks_name = true;
+                    continue;
+                };
+                if names.iter().any(|it| it == chosen) {
+                    let detail = format!("There already is a workspace {chosen:?} to be copied.");
+                    return Err(Diagnostic::error("State migration failed", detail));
+                }
+                new_name = chosen.into();
+            }
+            let to = to.place(&new_name)?;
             let target = glance(&to).await?;
+            if name == workspace {
+                current = Some(new_name.clone());
+            }
+            if source == target && source.state.is_some() {
+                kept.push(new_name);
+            }
             // The same contents are also what two ways to one place show.
             if source != target && !(source.is_empty() && target.state.is_some()) {
                 moves.push(Move {
@@ -109,6 +132,9 @@ impl Migration {
         Ok(Self {
             moves,
             left_behind,
+            kept,
+            current,
+            lacks_name,
             retires_source,
         })
     }

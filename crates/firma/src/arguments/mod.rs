@@ -21,7 +21,7 @@ use firma_syntax::Diagnostic;
 
 pub(crate) use self::operation::Operation;
 pub(crate) use self::showing::{Deprecations, Disclosure, Showing, Wording};
-pub(crate) use self::state::{LockOptions, OutputOptions};
+pub(crate) use self::state::{LockOptions, OutputOptions, RemoteVersion};
 use self::values::{duration, on_or_off, switches};
 use crate::commands::Command;
 

@@ -3,7 +3,9 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use firma_backend::{Place, Purpose};
 use firma_run::{Locking, Redirection};
+use firma_syntax::Diagnostic;
 
 use super::values::duration;
 
@@ -57,6 +59,22 @@ impl OutputOptions {
         Redirection {
             state_out: self.state_out.clone(),
             backup: self.backup.clone(),
+        }
+    }
+}
+
+#[derive(Debug, clap::Args)]
+pub(crate) struct RemoteVersion {
+    /// Write the state even if its workspace in HCP Terraform runs another version
+    #[arg(long)]
+    ignore_remote_version: bool,
+}
+
+impl RemoteVersion {
+    pub(crate) async fn check(&self, place: &Place) -> Result<(), Diagnostic> {
+        match self.ignore_remote_version {
+            true => Ok(()),
+            false => place.admit(Purpose::Edit).await,
         }
     }
 }

@@ -4,7 +4,7 @@ use clap::Args;
 
 #[derive(Debug, Args)]
 pub(crate) struct RemoteVersion {
-    /// Accepted for scripts: no backend checks a version
+    /// Accepted for scripts: a workspace that allows this run has no version to check
     #[arg(long)]
     ignore_remote_version: bool,
 }

@@ -7,7 +7,7 @@ use super::init_backend::{self, BackendOptions};
 use super::installing::Installing;
 use super::{Execute, Outcome};
 use crate::arguments::values::Variables;
-use crate::arguments::{unused, variable};
+use crate::arguments::variable;
 use crate::context::Context;
 use crate::name;
 
@@ -19,8 +19,6 @@ pub(crate) struct Init {
     installing: Installing,
     #[command(flatten)]
     backend: BackendOptions,
-    #[command(flatten)]
-    _remote_version: unused::RemoteVersion,
     /// Print one JSON event on each line
     #[arg(long)]
     json: bool,

@@ -1,6 +1,6 @@
 //! The step of `firma init` that chooses the backend.
 
-use firma_backend::{Backend, DEFAULT_WORKSPACE, Record, Settings};
+use firma_backend::{Backend, Record, Settings};
 use firma_config::Module;
 use firma_config::address::ProviderSource;
 use firma_run::{MIGRATE_OR_RECONFIGURE, Migration, Move};
@@ -8,7 +8,7 @@ use firma_syntax::{Diagnostic, Diagnostics, Span};
 use firma_view::Paint;
 
 use crate::arguments::values::Variables;
-use crate::arguments::{LockOptions, environment_allows_input};
+use crate::arguments::{LockOptions, RemoteVersion, environment_allows_input};
 use crate::context::Context;
 use crate::prompt;
 
@@ -34,6 +34,8 @@ pub(crate) struct BackendOptions {
     pub(crate) input: bool,
     #[command(flatten)]
     lock: LockOptions,
+    #[command(flatten)]
+    remote_version: RemoteVersion,
 }
 
 impl BackendOptions {
@@ -70,6 +72,7 @@ pub(super) async fn run(
     let backend = diagnostics.take(choose(options, block, context).await)?;
     let workspace = diagnostics.take(settle_workspace(&backend, context).await)?;
     let place = diagnostics.take(backend.place(&workspace))?;
+    diagnostics.take(backend.establish(&workspace).await)?;
     Some(
         diagnostics
             .take(context.reader().look(&place).await)?
@@ -100,17 +103,19 @@ async fn choose(
     let settings_of = |it: &Option<Record>| it.clone().map(|it| it.settings).unwrap_or_default();
     let (old, new) = (settings_of(&earlier), settings_of(&record));
     let backend = context.folder.connect(&new)?;
-    if old != new {
-        if earlier.is_some() && !options.migrate_state && !options.force_copy {
+    let may_copy = options.migrate_state || options.force_copy;
+    // Terraform takes none of these options with a `cloud` block: a change within one copies
+    // nothing, and a change to or from one always offers to.
+    if old != new && (may_copy || !(old.is_cloud() && new.is_cloud())) {
+        if earlier.is_some() && !may_copy && !old.is_cloud() && !new.is_cloud() {
             let detail = "The backend differs from the one that the last init recorded.";
             let error = Diagnostic::error("Backend configuration changed", detail);
             return Err(error.hint(MIGRATE_OR_RECONFIGURE).into());
         }
-        let (folder, reader) = (&context.folder, context.reader());
-        let ends = [&folder.connect(&old)?, &backend];
-        let migration =
-            Migration::survey(&reader, ends, &folder.workspace()?, earlier.is_none()).await?;
+        let ends = [&context.folder.connect(&old)?, &backend];
+        let migration = survey(ends, earlier.is_none(), options, context).await?;
         migrate(&migration, options, context).await?;
+        follow(&migration, &backend, context).await?;
     }
     if earlier != record || options.reconfigure {
         // A backend that is out of reach must not be recorded, or mending it would be a change.
@@ -156,6 +161,46 @@ async fn gather(
     Ok(Record { settings, hash })
 }
 
+/// What there is to copy, once the default workspace has a name if it needs one.
+async fn survey(
+    ends: [&Backend; 2],
+    retires_source: bool,
+    options: &BackendOptions,
+    context: &Context,
+) -> Result<Migration, Diagnostic> {
+    let (reader, workspace) = (context.reader(), context.folder.workspace()?);
+    let migration = Migration::survey(&reader, ends, &workspace, None, retires_source).await?;
+    if !migration.lacks_name {
+        return Ok(migration);
+    }
+    let explanation = "The default workspace has a state, and the new backend has only named ones.";
+    let question = "What is the default workspace to be called?";
+    let name = match (context.folder.imposed_workspace(), options.may_ask(context)) {
+        (None, true) => prompt::ask(context, question, explanation).await?,
+        (imposed, _) => imposed,
+    };
+    let name = name.filter(|it| !it.is_empty()).ok_or_else(|| {
+        Diagnostic::error("The default workspace needs a name", explanation)
+            .hint("Run init where it can ask, or give the name in TF_WORKSPACE.")
+    })?;
+    Migration::survey(&reader, ends, &workspace, Some(&name), retires_source).await
+}
+
+/// Takes over the workspaces that stay where they are, and keeps to the current one.
+async fn follow(
+    migration: &Migration,
+    backend: &Backend,
+    context: &Context,
+) -> Result<(), Diagnostic> {
+    for workspace in &migration.kept {
+        backend.establish(workspace).await?;
+    }
+    match &migration.current {
+        Some(name) if *name != context.folder.workspace()? => context.folder.select_workspace(name),
+        _ => Ok(()),
+    }
+}
+
 async fn migrate(
     migration: &Migration,
     options: &BackendOptions,
@@ -163,6 +208,9 @@ async fn migrate(
 ) -> Result<(), Diagnostic> {
     if migration.moves.is_empty() || !is_approved(&migration.moves, options, context).await? {
         return Ok(());
+    }
+    for step in &migration.moves {
+        options.remote_version.check(&step.to).await?;
     }
     let (lock, data_dir) = (options.lock.patience(), &context.folder.locations.data_dir);
     (migration.carry_out(&context.writer()?, lock, data_dir)).await?;
@@ -225,22 +273,29 @@ fn announce(context: &Context, blocks: (bool, bool), old: &Settings, new: &Setti
 /// The current workspace. One that was selected in another backend may not be in this one.
 async fn settle_workspace(backend: &Backend, context: &Context) -> Result<String, Diagnostic> {
     let workspace = context.folder.workspace()?;
-    if workspace == DEFAULT_WORKSPACE || context.folder.imposed_workspace().is_some() {
+    if backend.given_workspace() == Some(&workspace) || context.folder.imposed_workspace().is_some()
+    {
         return Ok(workspace);
     }
     let all = backend.workspaces().await?;
     if all.contains(&workspace) {
         return Ok(workspace);
     }
-    if all.len() > 1 {
+    let [only] = &all[..] else {
         let summary = format!("Currently selected workspace {workspace:?} does not exist");
-        let detail = format!("This backend has {}.", all.join(", "));
-        return Err(Diagnostic::error(summary, detail)
-            .hint("Run \"firma workspace select NAME\", and then init again."));
-    }
-    context.folder.select_workspace(DEFAULT_WORKSPACE)?;
+        let (names, verb) = match all.is_empty() {
+            true => ("no workspace yet".into(), "new"),
+            false => (all.join(", "), "select"),
+        };
+        return Err(
+            Diagnostic::error(summary, format!("This backend has {names}.")).hint(format!(
+                "Run \"firma workspace {verb} NAME\", and then init again."
+            )),
+        );
+    };
+    context.folder.select_workspace(only)?;
     context.terminal.print(&format!(
-        "This backend has no workspace {workspace:?}. Switched to workspace \"default\".\n"
+        "This backend has no workspace {workspace:?}. Switched to workspace {only:?}.\n"
     ));
-    Ok(DEFAULT_WORKSPACE.into())
+    Ok(only.clone())
 }

@@ -8,7 +8,7 @@ use firma_syntax::{Diagnostic, Diagnostics, Severity};
 
 use super::{Execute, Outcome, misspelling};
 use crate::arguments::values::managed_instance;
-use crate::arguments::{LockOptions, OutputOptions, unused};
+use crate::arguments::{LockOptions, OutputOptions, RemoteVersion, unused};
 use crate::context::Context;
 
 #[derive(Debug, clap::Args)]
@@ -27,7 +27,7 @@ pub(crate) struct Taint {
     #[command(flatten)]
     output: OutputOptions,
     #[command(flatten)]
-    _remote_version: unused::RemoteVersion,
+    remote_version: RemoteVersion,
     #[command(flatten)]
     _variables: unused::Variables,
 }
@@ -40,6 +40,7 @@ async fn run(
 ) -> Option<()> {
     let writer = diagnostics.take(context.writer())?;
     let path = diagnostics.take(context.folder.place(arguments.state.as_deref()))?;
+    diagnostics.take(arguments.remote_version.check(&path).await)?;
     let locking = arguments
         .lock
         .locking(if tainted { "taint" } else { "untaint" });

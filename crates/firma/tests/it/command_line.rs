@@ -52,7 +52,7 @@ fn what_terraform_has_and_firma_lacks_is_refused_by_name() {
     for line in ["stacks init", "query", "validate -query"] {
         project.run(line);
     }
-    project.write("main.tf", "terraform {\n  backend \"consul\" {}\n}\n");
+    project.write("main.tf", "terraform {\n  backend \"oss\" {}\n}\n");
     project.run("output");
     insta::assert_snapshot!(project.transcript());
 }

@@ -184,6 +184,6 @@ fn what_stands_in_the_way_is_named() {
         0,
         "other, of the workspace",
     );
-    project.write("backend.tf", "terraform {\nbackend \"consul\" {}\n}");
-    says("doctor", 1, "\"consul\" are not supported");
+    project.write("backend.tf", "terraform {\nbackend \"oss\" {}\n}");
+    says("doctor", 1, "\"oss\" are not supported");
 }

@@ -5,7 +5,7 @@ mod read;
 mod scalar;
 mod write;
 
-use firma_value::Type;
+use firma_value::{Type, Value};
 
 use super::call::{Call, failed};
 use super::signature::{Function, Outcome, any, string};
@@ -19,6 +19,11 @@ pub(super) fn functions() -> Vec<Function> {
         })
         .nullable(),
     ]
+}
+
+/// The value of a YAML document. The error is a clause.
+pub fn decode_yaml(text: &str) -> Result<Value, String> {
+    read::document(text)
 }
 
 fn yamldecode(call: &Call) -> Outcome {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use firma_run::Edited;
 use firma_syntax::Diagnostics;
 
-use crate::arguments::{LockOptions, unused};
+use crate::arguments::{LockOptions, RemoteVersion, unused};
 use crate::context::Context;
 
 #[derive(Debug, clap::Args)]
@@ -19,7 +19,7 @@ pub(super) struct Editing {
     #[arg(long, value_name = "FILE")]
     backup: Option<PathBuf>,
     #[command(flatten)]
-    _remote_version: unused::RemoteVersion,
+    remote_version: RemoteVersion,
     #[command(flatten)]
     _variables: unused::Variables,
 }
@@ -42,6 +42,7 @@ impl Editing {
         backup: Option<&Path>,
     ) -> Result<Edited, Diagnostics> {
         let (mut writer, place) = (context.writer()?, context.folder.place(state)?);
+        self.remote_version.check(&place).await?;
         if let Some(file) = state {
             writer = writer.for_named_file(file);
         }

@@ -6,7 +6,7 @@ use std::{fs, io};
 use firma_state::State;
 use firma_syntax::{Diagnostic, Diagnostics};
 
-use crate::arguments::{LockOptions, unused};
+use crate::arguments::{LockOptions, RemoteVersion, unused};
 use crate::commands::{Execute, Outcome, Reach};
 use crate::context::Context;
 
@@ -27,7 +27,7 @@ pub(crate) struct Push {
     #[command(flatten)]
     lock: LockOptions,
     #[command(flatten)]
-    _remote_version: unused::RemoteVersion,
+    remote_version: RemoteVersion,
     #[command(flatten)]
     _variables: unused::Variables,
 }
@@ -61,6 +61,7 @@ impl Push {
     async fn push(&self, context: &Context) -> Result<(), Diagnostics> {
         let state = read_state_file(context, &self.file).await?;
         let place = context.folder.place(None)?;
+        self.remote_version.check(&place).await?;
         let (opener, locking) = (context.writer()?, self.lock.locking("state-push"));
         Ok(opener.push(&place, locking, state, self.force).await?)
     }
