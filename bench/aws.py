@@ -4,6 +4,7 @@
   aws.py vpc MODULE ENGINE... [--json]   MODULE is a checkout of terraform-aws-modules/terraform-aws-vpc
   aws.py entries ENGINE... [--json]      plans one resource with a set of 5,000 blocks
   aws.py lag ENGINE... [--json]          applies 50 subnets in two levels, without lag and with 3 s of it
+  aws.py query ENGINE... [--json]        lists 10 subnets and then 1,000, without and with generating their blocks
 
 Needs Linux and the environment from `lab/setup aws=6.46.0 aws=2.70.0`.
 """
@@ -39,7 +40,7 @@ LAG = {
 def project(case: str, program: str, module: Path | None = None) -> Iterator[tuple[Engine, aws.Cloud]]:
     """An initialised copy of a folder in on-aws/, and its empty cloud."""
     with tempfile.TemporaryDirectory() as work, aws.Cloud() as cloud:
-        shutil.copy(Path(__file__).parent / "on-aws" / case / "main.tf", work)
+        shutil.copytree(Path(__file__).parent / "on-aws" / case, work, dirs_exist_ok=True)
         shutil.copy(Path(aws.__file__).with_name("provider.tf"), work)
         if module:
             shutil.copytree(module, Path(work, "vpc"), ignore=shutil.ignore_patterns(".git", "examples"))
@@ -74,6 +75,24 @@ def lag(program: str) -> Iterator[tuple[str, Cost]]:
             yield step, cost
 
 
+def query(program: str) -> Iterator[tuple[str, Cost]]:
+    """The first query warms the caches."""
+    with project("query", program) as (engine, cloud):
+        engine.output("query")
+        network = {"service": "ec2", "call": "create_vpc", "args": {"CidrBlock": "10.0.0.0/16"}}
+        [vpc_id] = cloud.holds(network | {"select": "Vpc.VpcId"})
+        for first, total in [(0, 10), (10, 1000)]:
+            for number in range(first, total):
+                subnet = {"VpcId": vpc_id, "CidrBlock": f"10.0.{number // 16}.{number % 16 * 16}/28"}
+                cloud.given({"service": "ec2", "call": "create_subnet", "args": subnet})
+            yield str(total), measure(engine, "query")
+            generated = engine.folder / "generated.hcl"
+            yield f"{total} gen", measure(engine, "query", f"-generate-config-out={generated}")
+            if (found := generated.read_text().count("\nimport {")) != total:
+                sys.exit(f"{program} found {found} subnets, not {total}")
+            generated.unlink()
+
+
 if __name__ == "__main__":
     as_json = "--json" in sys.argv
     match [argument for argument in sys.argv[1:] if argument != "--json"]:
@@ -83,5 +102,7 @@ if __name__ == "__main__":
             report("entries", engines, entries, as_json)
         case ["lag", *engines] if engines:
             report("lag", engines, lag, as_json)
+        case ["query", *engines] if engines:
+            report("query", engines, query, as_json)
         case _:
             sys.exit(__doc__)

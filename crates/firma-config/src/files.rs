@@ -174,8 +174,12 @@ pub(crate) fn with_endings(names: &[String], endings: Endings) -> impl Iterator<
             Some(stem) => !all.contains(&format!("{stem}{preferred}")),
             None => name.ends_with(preferred),
         };
-        !name.starts_with('.') && endings.iter().any(counts)
+        !is_hidden(name) && endings.iter().any(counts)
     })
+}
+
+pub(crate) fn is_hidden(name: &str) -> bool {
+    name.starts_with('.')
 }
 
 /// The shortest spelling of the path `relative` from `dir`, found without looking at any file.

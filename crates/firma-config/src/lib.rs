@@ -16,6 +16,7 @@ mod load;
 mod module;
 mod package;
 mod provisioner;
+mod query;
 mod reference;
 pub mod testing;
 mod unsupported;
@@ -38,5 +39,6 @@ pub use module::{
 };
 pub use package::{Package, PackageSource, Packages};
 pub use provisioner::{Moment, Provisioner, ProvisionerKind, Provisioning};
+pub use query::{ListOptions, has_query_files, is_query_file};
 pub use reference::{Reference, Subject};
 pub use version::{Constraints, Version, VersionError};

@@ -26,7 +26,7 @@ pub struct Module {
     pub outputs: BTreeMap<Arc<str>, Arc<Output>>,
     /// The `check` blocks.
     pub checks: BTreeMap<Arc<str>, Arc<Check>>,
-    /// The `resource`, `data`, `ephemeral` and `action` blocks.
+    /// The `resource`, `data`, `ephemeral`, `action` and `list` blocks.
     pub resources: BTreeMap<Resource, Arc<ResourceBlock>>,
     /// The `module` blocks.
     pub calls: BTreeMap<Arc<str>, Arc<ModuleCall>>,
@@ -184,7 +184,7 @@ impl Repetition {
     }
 }
 
-/// A `resource`, `data`, `ephemeral` or `action` block.
+/// A `resource`, `data`, `ephemeral`, `action` or `list` block.
 #[derive(Debug)]
 pub struct ResourceBlock {
     /// Its mode and labels.
@@ -203,6 +203,8 @@ pub struct ResourceBlock {
     pub body: Body,
     /// The name of the `check` block that it is in.
     pub check: Option<Arc<str>>,
+    /// What only a `list` block has.
+    pub list_options: crate::ListOptions,
     /// Where its first label is.
     pub type_span: Span,
     /// Where it is.

@@ -29,7 +29,7 @@ pub enum Subject {
     /// `local.NAME`
     #[display("local.{_0}")]
     Local(Arc<str>),
-    /// `TYPE.NAME`, `data.TYPE.NAME` or `ephemeral.TYPE.NAME`
+    /// `TYPE.NAME`, `data.TYPE.NAME`, `ephemeral.TYPE.NAME` or `list.TYPE.NAME`
     #[display("{resource}")]
     Resource {
         /// Which.
@@ -95,6 +95,7 @@ impl Reference {
                 long_resource(traversal, Mode::Ephemeral, "ephemeral.TYPE.NAME")?,
                 2,
             ),
+            "list" => (long_resource(traversal, Mode::List, "list.TYPE.NAME")?, 2),
             "action" => {
                 let detail = "An action has no value, and only an action_trigger can name it.";
                 return Err(Diagnostic::error("Invalid reference", detail).at(&traversal.span));
@@ -160,7 +161,7 @@ impl Reference {
         };
         let (word, name) = (&*resource.type_name, &resource.name);
         let resembles = |meant| word == meant || firma_syntax::suggest(word, [meant]).is_some();
-        let modes = [Mode::Managed, Mode::Data, Mode::Ephemeral].into_iter();
+        let modes = [Mode::Managed, Mode::Data, Mode::Ephemeral, Mode::List].into_iter();
         let mut twins = modes.map(|mode| Resource::new(mode, word, name.clone()));
         if let Some(resource) = twins.find(|it| module.resources.contains_key(it)) {
             Some(Subject::Resource {

@@ -23,4 +23,5 @@ mod write;
 
 pub use call::shared::{Settings, recently_written};
 pub use complaints::ways_out;
+pub use values::likeness::is_zero;
 pub use wrapper::Convergence;

@@ -27,8 +27,8 @@ pub use applying::{Applied, Recorder};
 pub use engine::{Engine, Leftover};
 pub use eval::{Inspection, Names};
 pub use events::{
-    ActionNews, Activity, AgendaStep, Event, EventKind, ImportStep, Observer, ProvisionerNews,
-    StepNews, Work,
+    ActionNews, Activity, AgendaStep, Blocks, Event, EventKind, ImportStep, ListNews, ListResult,
+    Observer, ProvisionerNews, StepNews, Work,
 };
 pub use firma_provider::Deferral;
 pub use graph::{Outline, OutlineNode, is_module_deprecation};
@@ -36,7 +36,7 @@ pub use pass::Settings;
 pub use plan::{
     Action, Change, Deferred, Earlier, EphemeralInputs, Exposure, Goal, Identities, Importing,
     Insight, Invocation, Obstacle, ObstacleKind, Origin, OutputChange, Owed, Plan, PlanMode,
-    PlanOptions, Postponed, Reason, Refresh, Relevant, RootCause, Tally, Trigger, Waiting,
+    PlanOptions, Postponed, Query, Reason, Refresh, Relevant, RootCause, Tally, Trigger, Waiting,
 };
 pub use planning::{Found, Planned};
 pub use providers::{Schemas, TestHooks};

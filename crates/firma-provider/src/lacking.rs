@@ -9,9 +9,9 @@ use firma_value::Value;
 
 use crate::{
     Applied, ApplyRequest, BlockRequest, Complaint, Complaints, ImportRequest, Imported, Lease,
-    ListRequest, LogTap, MoveRequest, Object, Opened, Operation, Pace, PlanRequest, Planned,
-    Provider, ProviderSchema, ReadDataRequest, ReadRequest, Recovered, Reply, UpgradeRequest,
-    ValidateRequest,
+    ListRequest, Listing, LogTap, MoveRequest, Object, Opened, Operation, Pace, PlanRequest,
+    Planned, Provider, ProviderSchema, ReadDataRequest, ReadRequest, Recovered, Reply,
+    UpgradeRequest, ValidateRequest,
 };
 
 /// The [inner](Provider::inner) provider of one that wraps no other. It has no types, and refuses
@@ -89,7 +89,7 @@ impl Provider for Lacking {
         Reply::failed(lacks(request.type_name))
     }
 
-    async fn list(&self, request: ListRequest<'_>) -> Reply<Vec<Value>> {
+    async fn list(&self, request: ListRequest<'_>) -> Reply<Listing> {
         Reply::failed(lacks(&format!("a listing of {}", request.type_name)))
     }
 

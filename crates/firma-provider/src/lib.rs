@@ -37,7 +37,7 @@ pub use notice::{Cause, IdSource, Notice, Repair, Revision};
 pub use operation::Operation;
 pub use pace::Pace;
 pub use provider::{Factory, Provider};
-pub use reply::{Applied, Imported, Object, Planned, Recovered, Reply, Verdict};
+pub use reply::{Applied, Imported, Listed, Listing, Object, Planned, Recovered, Reply, Verdict};
 pub use request::{
     ApplyRequest, BlockRequest, ImportKey, ImportRequest, ListRequest, MoveRequest, PlanRequest,
     RawAttributes, RawIdentity, ReadDataRequest, ReadRequest, UpgradeRequest, ValidateRequest,

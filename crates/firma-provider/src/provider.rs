@@ -11,8 +11,8 @@ use firma_value::Value;
 
 use crate::{
     Applied, ApplyRequest, BlockRequest, Complaints, DebugLog, ImportRequest, Imported, Lease,
-    ListRequest, LogTap, MoveRequest, Object, Opened, Operation, Pace, PlanRequest, Planned,
-    ProviderSchema, ReadDataRequest, ReadRequest, Recovered, Reply, UpgradeRequest,
+    ListRequest, Listing, LogTap, MoveRequest, Object, Opened, Operation, Pace, PlanRequest,
+    Planned, ProviderSchema, ReadDataRequest, ReadRequest, Recovered, Reply, UpgradeRequest,
     ValidateRequest,
 };
 
@@ -109,9 +109,8 @@ pub trait Provider {
         self.inner().import(request).await
     }
 
-    /// The identities of all the objects that a list block finds. A list that an error or the
-    /// limit cut short is a failure, so that it cannot pass for whole.
-    async fn list(&self, request: ListRequest<'_>) -> Reply<Vec<Value>> {
+    /// The objects that a list block finds. A list that an error cuts short is a failure.
+    async fn list(&self, request: ListRequest<'_>) -> Reply<Listing> {
         self.inner().list(request).await
     }
 

@@ -134,6 +134,35 @@ pub enum Recovered {
     },
 }
 
+/// What a list block finds.
+#[derive(Clone, Debug, Default)]
+pub struct Listing {
+    /// In the provider's order.
+    pub found: Vec<Listed>,
+    /// Whether the provider had more to tell when the limit was reached.
+    pub is_cut: bool,
+    /// Whether it has given a warning in place of a result, which may stand for an object.
+    pub has_gaps: bool,
+}
+
+impl Listing {
+    /// What was found, if that is all there is.
+    pub fn whole(self) -> Option<Vec<Listed>> {
+        (!self.is_cut && !self.has_gaps).then_some(self.found)
+    }
+}
+
+/// An object that a list block has found.
+#[derive(Clone, Debug)]
+pub struct Listed {
+    /// What people know it by.
+    pub display_name: String,
+    /// A value of its type's identity schema. Never null.
+    pub identity: Value,
+    /// Its attributes, if they were asked for and given, and else null.
+    pub object: Value,
+}
+
 /// An object that an import found.
 #[derive(Clone, Debug)]
 pub struct Imported {

@@ -136,8 +136,10 @@ pub struct ListRequest<'a> {
     pub type_name: &'a str,
     /// The body of its list block, wholly known.
     pub config: &'a Value,
-    /// The most results that the caller will take. With more than these, the call fails.
+    /// The most results that the caller will take.
     pub limit: usize,
+    /// Whether each result is to have its whole object, which may cost a read of each.
+    pub with_objects: bool,
 }
 
 /// A data source to read.

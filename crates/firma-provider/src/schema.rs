@@ -23,7 +23,6 @@ pub struct ProviderSchema {
     provider: Arc<Schema>,
     provider_meta: Option<Arc<Schema>>,
     types: BTreeMap<Mode, BTreeMap<String, LazySchema>>,
-    lists: BTreeMap<String, LazySchema>,
     functions: BTreeMap<String, Arc<Signature>>,
     identities: BTreeMap<String, IdentitySchema>,
 }
@@ -71,7 +70,6 @@ impl ProviderSchema {
             provider: Arc::new(provider),
             provider_meta: None,
             types: BTreeMap::new(),
-            lists: BTreeMap::new(),
             functions: BTreeMap::new(),
             identities: BTreeMap::new(),
         }
@@ -99,20 +97,6 @@ impl ProviderSchema {
         self
     }
 
-    /// Adds the schema of a resource type's list block.
-    pub fn with_list(self, type_name: impl Into<String>, schema: Schema) -> Self {
-        self.with_lazy_list(type_name.into(), || Ok(schema))
-    }
-
-    pub(crate) fn with_lazy_list(
-        mut self,
-        type_name: String,
-        decode: impl FnOnce() -> Result<Schema, String> + Send + 'static,
-    ) -> Self {
-        self.lists.insert(type_name, lazy(decode));
-        self
-    }
-
     /// Adds the identity schema of a resource type.
     pub fn with_identity(mut self, type_name: impl Into<String>, schema: IdentitySchema) -> Self {
         self.identities.insert(type_name.into(), schema);
@@ -136,11 +120,6 @@ impl ProviderSchema {
             .ok_or(SchemaError::UnknownType)?;
         lazy.as_ref()
             .map_err(|reason| SchemaError::Malformed(reason.clone()))
-    }
-
-    /// The schema of a resource type's list block, if it has one that makes sense.
-    pub fn list(&self, type_name: &str) -> Option<&Arc<Schema>> {
-        self.lists.get(type_name)?.as_ref().ok()
     }
 
     /// The names of all types of one mode, in order.

@@ -19,7 +19,7 @@ pub(crate) fn confiding(
     Rc::new(Confiding { observer, log })
 }
 
-fn confide_state(state: &State, log: &DebugLog) {
+pub(crate) fn confide_state(state: &State, log: &DebugLog) {
     for output in state.outputs.values() {
         log.confide(&output.marked_value(), None);
     }

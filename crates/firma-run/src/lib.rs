@@ -21,6 +21,7 @@ mod folder;
 mod machine;
 mod observer;
 mod project;
+mod query;
 mod request;
 mod rounds;
 mod run;

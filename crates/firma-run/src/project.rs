@@ -127,6 +127,12 @@ impl Project {
         })
     }
 
+    /// The time of a plan that starts now.
+    pub(crate) fn timestamp(&self) -> String {
+        let now = jiff::Timestamp::try_from(self.machine.now()).unwrap_or_default();
+        format!("{now:.0}")
+    }
+
     /// An engine on `providers`, with convergence before them if there is a `state` to keep its
     /// journal and the settings allow it.
     pub(crate) fn engine(

@@ -147,10 +147,9 @@ impl Run {
     /// With [`Access::Write`], the objects that are found on the way enter the state whatever
     /// becomes of the plan, and a write that stays in doubt holds back only what it may affect.
     pub async fn plan(&mut self, request: impl Into<Request>) -> Result<RunPlan, Diagnostics> {
-        let now = jiff::Timestamp::try_from(self.project.machine.now()).unwrap_or_default();
         self.rounds = Some(Rounds {
             request: request.into(),
-            timestamp: format!("{now:.0}"),
+            timestamp: self.project.timestamp(),
             earlier: Earlier::default(),
         });
         (self.ticket, self.has_work_left) = (Rc::default(), false);

@@ -72,16 +72,20 @@ fn quoted(id: &Value) -> String {
 
 /// `id=...`, or `identity=` and its attributes.
 fn named(key: &Value) -> String {
-    let Some(attributes) = key.entries() else {
-        return format!("id={}", bare(key));
-    };
-    if key.is_marked() {
-        return format!("identity={HIDDEN}");
+    match key.entries() {
+        None => format!("id={}", bare(key)),
+        Some(_) => format!("identity={}", identity(key)),
     }
-    let parts = attributes
-        .iter()
-        .map(|(name, it)| format!("{name}={}", bare(it)));
-    format!("identity={}", parts.collect::<Vec<_>>().join(","))
+}
+
+/// The attributes of an identity, as `name=value` with commas between them.
+pub(crate) fn identity(identity: &Value) -> String {
+    if identity.is_marked() {
+        return HIDDEN.to_owned();
+    }
+    let attributes = identity.entries().unwrap_or_default().iter();
+    let parts = attributes.map(|(name, it)| format!("{name}={}", bare(it)));
+    parts.collect::<Vec<_>>().join(",")
 }
 
 fn bare(value: &Value) -> String {

@@ -17,6 +17,7 @@ mod graph;
 mod import;
 mod insight;
 pub mod json;
+mod listing;
 mod live;
 mod markdown;
 mod notice;

@@ -12,7 +12,7 @@ use firma_value::Value;
 
 use crate::notice::{self, Repairs, duration};
 use crate::text::{printable, quote};
-use crate::{Paint, Style, actions};
+use crate::{Paint, Style, actions, listing};
 
 /// How often a call that is under way is told of again.
 pub(crate) const REMINDER: Duration = Duration::from_secs(10);
@@ -174,6 +174,7 @@ impl Observer for Progress {
                 }
             }
             EventKind::Deferred => self.say(&subject, "Configuration unknown, deferring..."),
+            EventKind::List(news) => (self.sink)(&listing::progress(event.address, news)),
             EventKind::Action(invocation, news) => {
                 (self.sink)(&actions::progress(invocation, news, self.style));
             }

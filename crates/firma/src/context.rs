@@ -79,7 +79,7 @@ impl Context {
     }
 
     /// Shows all that a run does.
-    fn observer(&self) -> Rc<dyn Observer> {
+    pub(crate) fn observer(&self) -> Rc<dyn Observer> {
         let of_objects = self.watch.beside(self.reporter.observer());
         Rc::new(OnTerminal(self.terminal.clone(), of_objects))
     }
@@ -152,7 +152,7 @@ impl Context {
     }
 
     /// Keeps the user informed during `work`. A forced stop drops that where it stands.
-    async fn attend<T>(&self, work: impl Future<Output = T>) -> Result<T, Diagnostic> {
+    pub(crate) async fn attend<T>(&self, work: impl Future<Output = T>) -> Result<T, Diagnostic> {
         let result = tokio::select! {
             biased;
             abandoned = self.inform() => Err(abandoned),

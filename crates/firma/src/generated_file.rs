@@ -1,4 +1,4 @@
-//! The file of `plan -generate-config-out`, which never takes the place of another.
+//! The file of `-generate-config-out`, which never takes the place of another.
 
 use std::fs::File;
 use std::io::Write;
@@ -21,6 +21,12 @@ pub(crate) fn check(path: &Path, destroy: bool) -> Result<(), Diagnostic> {
         return Err(error.hint("Name a new file."));
     }
     Ok(())
+}
+
+/// What is said once it is written.
+pub(crate) fn note(path: &Path) -> String {
+    let path = path.display();
+    format!("Note: The generated blocks are in {path}. Review them before you apply.")
 }
 
 pub(crate) fn write(path: &Path, text: &str) -> Result<(), Diagnostic> {

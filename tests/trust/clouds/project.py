@@ -42,7 +42,7 @@ def dependent_on(address: str, trigger: str = "null") -> str:
     return DEPENDENT.format(address=address, trigger=trigger)
 
 
-def on_aws(front: Front, main: str) -> Project:
+def on_aws(front: Front, main: str, version: str = "5.27.0") -> Project:
     settings = {
         "region": "us-east-1",
         "access_key": "TRUST",
@@ -52,9 +52,9 @@ def on_aws(front: Front, main: str) -> Project:
         "skip_credentials_validation": True,
         "skip_metadata_api_check": True,
         "skip_requesting_account_id": True,
-        "endpoints": dict.fromkeys(["cloudformation", "ec2", "iam", "s3", "secretsmanager", "sts"], front.url),
+        "endpoints": dict.fromkeys(["cloudformation", "ec2", "iam", "s3", "secretsmanager", "ssm", "sts"], front.url),
     }
-    return Project("hashicorp/aws", "5.27.0", settings, main)
+    return Project("hashicorp/aws", version, settings, main)
 
 
 def on_google(front: Front, main: str) -> Project:

@@ -19,9 +19,20 @@ pub enum Mode {
     Ephemeral,
     /// An `action` block. It has no object in a state, no change in a plan, and no value.
     Action,
+    /// A `list` block of a query file. It has no object in a state, and no change in a plan.
+    List,
 }
 
 impl Mode {
+    /// Every mode, the usual one first.
+    pub const ALL: [Self; 5] = [
+        Self::Managed,
+        Self::Data,
+        Self::Ephemeral,
+        Self::Action,
+        Self::List,
+    ];
+
     /// The type of the block.
     pub fn keyword(self) -> &'static str {
         match self {
@@ -29,6 +40,7 @@ impl Mode {
             Self::Managed => "resource",
             Self::Ephemeral => "ephemeral",
             Self::Action => "action",
+            Self::List => "list",
         }
     }
 
@@ -39,13 +51,13 @@ impl Mode {
             Self::Managed => "resource type",
             Self::Ephemeral => "ephemeral resource",
             Self::Action => "action type",
+            Self::List => "list resource",
         }
     }
 
     /// The mode of the blocks of type `keyword`.
     pub(crate) fn of_keyword(keyword: &str) -> Option<Self> {
-        let all = [Self::Data, Self::Managed, Self::Ephemeral, Self::Action];
-        all.into_iter().find(|mode| mode.keyword() == keyword)
+        Self::ALL.into_iter().find(|mode| mode.keyword() == keyword)
     }
 }
 

@@ -1,8 +1,8 @@
 //! `action` and `action_trigger` blocks.
 
-use firma_syntax::{Block, Body, Content, Diagnostic, Diagnostics, Expected, Expr};
+use firma_syntax::{Block, Content, Diagnostic, Diagnostics, Expected, Expr};
 
-use super::{lifecycle, meta, only_block, resource};
+use super::{lifecycle, meta, resource};
 use crate::address::{Mode, Resource};
 use crate::{ActionEvent, ActionReference, ActionTrigger, ResourceBlock, TriggerStep};
 
@@ -18,20 +18,9 @@ const TRIGGER: Expected<'_> = Expected {
     blocks: &[],
 };
 
-/// An action is a resource whose body is its `config` block.
 pub(super) fn decode(block: &Block, diagnostics: &mut Diagnostics) -> ResourceBlock {
-    let mut content = block.body.content(&ACTION, diagnostics);
-    let config = only_block(&content, "config", "Duplicate config block", diagnostics);
-    let body = config.map_or_else(|| Body::empty(block.span.clone()), |it| it.body.clone());
-    content.blocks.clear();
-    let meta_arguments = Block {
-        body: Body::from_content(content, block.body.span().clone()),
-        ..block.clone()
-    };
-    ResourceBlock {
-        body,
-        ..resource::decode(Mode::Action, &meta_arguments, diagnostics)
-    }
+    let content = block.body.content(&ACTION, diagnostics);
+    resource::around_config(Mode::Action, block, content, diagnostics)
 }
 
 pub(super) fn trigger(block: &Block, diagnostics: &mut Diagnostics) -> ActionTrigger {

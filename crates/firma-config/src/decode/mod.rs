@@ -18,6 +18,7 @@ mod output;
 mod overrides;
 mod provider;
 mod provisioner;
+mod query;
 mod removed;
 mod resource;
 mod settings;
@@ -169,6 +170,7 @@ impl Decoder {
             keyword => {
                 let found = match Mode::of_keyword(keyword).unwrap_or(Mode::Managed) {
                     Mode::Action => action::decode(block, diagnostics),
+                    Mode::List => query::list(block, diagnostics),
                     mode => resource::decode(mode, block, diagnostics),
                 };
                 declare(

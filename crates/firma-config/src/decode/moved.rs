@@ -30,7 +30,9 @@ pub(super) fn endpoint(expr: &Expr, diagnostics: &mut Diagnostics) -> Option<Tar
     let traversal = meta::traversal(expr, "aws_vpc.main or module.network", diagnostics)?;
     let target = parts(&traversal).and_then(|parts| Reader::all_of(parts, Target::read));
     let target = target.and_then(|target| match target.mode() {
-        Some(Mode::Ephemeral | Mode::Action) => Err("a state never holds what it names"),
+        Some(Mode::Ephemeral | Mode::Action | Mode::List) => {
+            Err("a state never holds what it names")
+        }
         _ => Ok(target),
     });
     diagnostics.take(target.map_err(|reason| {

@@ -1,8 +1,8 @@
 //! `resource` and `data` blocks.
 
-use firma_syntax::{Block, Diagnostics, Expected, Span};
+use firma_syntax::{Block, Body, Content, Diagnostics, Expected, Span};
 
-use super::{enabled, escape, lifecycle, meta, provider, provisioner};
+use super::{enabled, escape, lifecycle, meta, only_block, provider, provisioner};
 use crate::address::{Mode, Resource};
 use crate::{LocalProvider, ProviderReference, ResourceBlock};
 
@@ -16,7 +16,7 @@ pub(super) fn decode(mode: Mode, block: &Block, diagnostics: &mut Diagnostics) -
     let (type_kind, name_kind) = match mode {
         Mode::Managed => ("resource type", "resource"),
         Mode::Data => ("data source", "data resource"),
-        Mode::Ephemeral | Mode::Action => (mode.type_noun(), mode.type_noun()),
+        Mode::Ephemeral | Mode::Action | Mode::List => (mode.type_noun(), mode.type_noun()),
     };
     let type_name = meta::label(block, 0, type_kind, diagnostics);
     let address = Resource::new(
@@ -45,8 +45,29 @@ pub(super) fn decode(mode: Mode, block: &Block, diagnostics: &mut Diagnostics) -
         provisioning,
         body: escape::unescape(&body, diagnostics).rest_after(&EXPECTED),
         check: None,
+        list_options: Default::default(),
         type_span,
         span: block.span.clone(),
+    }
+}
+
+/// A block whose body is its `config` block. `content` is that block and the meta-arguments.
+pub(super) fn around_config(
+    mode: Mode,
+    block: &Block,
+    mut content: Content,
+    diagnostics: &mut Diagnostics,
+) -> ResourceBlock {
+    let config = only_block(&content, "config", "Duplicate config block", diagnostics);
+    let body = config.map_or_else(|| Body::empty(block.span.clone()), |it| it.body.clone());
+    content.blocks.clear();
+    let meta_arguments = Block {
+        body: Body::from_content(content, block.body.span().clone()),
+        ..block.clone()
+    };
+    ResourceBlock {
+        body,
+        ..decode(mode, &meta_arguments, diagnostics)
     }
 }
 

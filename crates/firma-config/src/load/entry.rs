@@ -6,6 +6,7 @@ use super::computed::Text;
 use super::{Folder, Loader, source};
 use crate::address::ModulePath;
 use crate::decode::constant;
+use crate::files::join;
 use crate::testing::{RunModule, TestFile, TestRun};
 use crate::{LocalProvider, Module, ModuleSource};
 
@@ -17,8 +18,14 @@ pub enum Entry<'a> {
     Root,
     /// That module, to be validated: a caller passes it the `configuration_aliases` that it asks for.
     Validated,
+    /// [`Self::Root`] with its query files.
+    Query,
+    /// [`Self::Validated`] with its query files.
+    ValidatedQuery,
     /// That module, only to be looked at: a caller may pass it any provider configuration.
     Module,
+    /// The module in another folder, to be run in the working directory.
+    Elsewhere(&'a str),
     /// The module of a test's run, only to be looked at.
     Helper(&'a RunModule),
     /// What a test's run works on, with the providers of its file.
@@ -40,16 +47,18 @@ impl<'a> Entry<'a> {
 
     fn module(self) -> Option<&'a RunModule> {
         match self {
-            Self::Root | Self::Validated | Self::Module => None,
             Self::Helper(module) => Some(module),
             Self::Run(_, run) => run.module.as_ref(),
+            _ => None,
         }
     }
 
     pub(super) fn granted(self, root: &Module) -> Result<Granted, Diagnostics> {
         Ok(match self {
-            Self::Root => Granted::Only(Vec::new()),
-            Self::Validated => Granted::Only(root.configuration_aliases().collect()),
+            Self::Root | Self::Query | Self::Elsewhere(_) => Granted::Only(Vec::new()),
+            Self::Validated | Self::ValidatedQuery => {
+                Granted::Only(root.configuration_aliases().collect())
+            }
             Self::Module | Self::Helper(_) => Granted::Any,
             Self::Run(file, run) => {
                 let providers = file.providers_for(run)?.into_iter();
@@ -60,11 +69,14 @@ impl<'a> Entry<'a> {
 }
 
 impl Loader<'_> {
-    /// The folder of `entry`, and its source unless it is the working directory.
+    /// The folder of `entry`, and its source if it is a test's.
     pub(super) fn first_folder(
         &mut self,
         entry: Entry<'_>,
     ) -> Result<(Folder, Option<ModuleSource>), Diagnostics> {
+        if let Entry::Elsewhere(dir) = entry {
+            return Ok((self.folder(&join(dir, "."))?, None));
+        }
         let Some(module) = entry.module() else {
             return Ok((self.folder(".")?, None));
         };

@@ -9,7 +9,7 @@ use super::Loader;
 use crate::address::ModulePath;
 use crate::decode::Decoder;
 use crate::files::{Endings, join, read_source, with_endings};
-use crate::{Files, Module, PackageSource};
+use crate::{Files, Module, PackageSource, is_query_file};
 
 pub(super) const ENDINGS: Endings = [(".tf", ".tofu"), (".tf.json", ".tofu.json")];
 
@@ -25,7 +25,12 @@ pub(super) struct Folder {
 pub fn load_settings(files: &dyn Files) -> Result<Module, Diagnostics> {
     let names = files.list(".").map_err(|error| unreadable(".", &error))?;
     let mut decoder = Decoder::new(".");
-    let parsed = parse_all(files, ".", &names, &mut decoder.diagnostics);
+    let parsed = parse_all(
+        files,
+        ".",
+        with_endings(&names, ENDINGS),
+        &mut decoder.diagnostics,
+    );
     decoder.settings_of_files(&parsed);
     let (module, diagnostics) = decoder.finish();
     diagnostics.into_result(module)
@@ -35,7 +40,12 @@ pub fn load_settings(files: &dyn Files) -> Result<Module, Diagnostics> {
 pub fn load_alone(files: &dyn Files, dir: &str) -> Result<Module, Diagnostics> {
     let names = files.list(dir).map_err(|error| unreadable(dir, &error))?;
     let mut decoder = Decoder::new(dir);
-    let parsed = parse_all(files, dir, &names, &mut decoder.diagnostics);
+    let parsed = parse_all(
+        files,
+        dir,
+        with_endings(&names, ENDINGS),
+        &mut decoder.diagnostics,
+    );
     decoder.files(&parsed);
     let (module, diagnostics) = decoder.finish();
     diagnostics.into_result(module)
@@ -86,11 +96,18 @@ impl Loader<'_> {
 
     fn read(&mut self, dir: &str, names: &[String]) -> Folder {
         let mut decoder = Decoder::new(dir);
-        let parsed = parse_all(self.files, dir, names, &mut decoder.diagnostics);
+        let ordinary = with_endings(names, ENDINGS);
+        let parsed = parse_all(self.files, dir, ordinary, &mut decoder.diagnostics);
         for (file, _) in &parsed {
             self.snapshot.add_file(file.name(), file.text());
         }
         decoder.files(&parsed);
+        if self.reads_queries && dir == "." {
+            let queries = names.iter().filter(|it| is_query_file(it));
+            for (_, body) in parse_all(self.files, dir, queries, &mut decoder.diagnostics) {
+                decoder.query_file(&body);
+            }
+        }
         let (module, diagnostics) = decoder.finish();
         let complete = !diagnostics.has_errors();
         self.diagnostics.extend(diagnostics);
@@ -101,16 +118,16 @@ impl Loader<'_> {
     }
 }
 
-/// Parses the configuration files among `names`. What is left of a broken file would give errors
-/// that vanish with the first, so such a file is left out.
-fn parse_all(
+/// What is left of a broken file would give errors that vanish with the first, so such a file is
+/// left out.
+fn parse_all<'a>(
     files: &dyn Files,
     dir: &str,
-    names: &[String],
+    names: impl Iterator<Item = &'a String>,
     diagnostics: &mut Diagnostics,
 ) -> Vec<(Arc<SourceFile>, Body)> {
     let mut parsed = Vec::new();
-    for name in with_endings(names, ENDINGS) {
+    for name in names {
         let path = join(dir, name);
         if let Some(file) = diagnostics.take(read_source(files, &path, "Failed to read file")) {
             let (body, problems) = parse_file(&file);

@@ -64,6 +64,7 @@ fn load_tree(
         files,
         packages: options.packages,
         earlier,
+        reads_queries: matches!(options.entry, Entry::Query | Entry::ValidatedQuery),
         folders: HashMap::new(),
         callers: Vec::new(),
         calls: 0,
@@ -100,6 +101,8 @@ struct Loader<'a> {
     packages: Option<&'a dyn Packages>,
     /// What is being loaded again, without the variables that it was first loaded with.
     earlier: Option<&'a Snapshot>,
+    /// Whether the root module has its query files.
+    reads_queries: bool,
     /// By path, both as given and with links followed.
     folders: HashMap<String, Folder>,
     /// The folders of the modules from the root to the one at hand.

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use firma_config::address::Mode;
-use firma_provider::{IdSource, ListRequest, Provider, ReadDataRequest};
+use firma_provider::{Complaint, IdSource, ListRequest, Provider, ReadDataRequest};
 use firma_value::{Value, json};
 
 use super::leads::{Lead, Trust, Way, in_place};
@@ -55,7 +55,7 @@ impl List {
     fn new(call: &Call, listing: &Listing, planned: &Value) -> Option<Self> {
         let name = listing.type_name.as_deref().unwrap_or(call.type_name);
         let schema = match listing.list_resource {
-            true => call.schemas.list(call.type_name)?,
+            true => call.schemas.resource(Mode::List, call.type_name).ok()?,
             false => call.schemas.resource(Mode::Data, name).ok()?,
         };
         let members = listing.members.as_ref();
@@ -116,10 +116,13 @@ impl List {
                     type_name: call.type_name,
                     config,
                     limit: MOST_MEMBERS + 1,
+                    with_objects: false,
                 };
                 let list = async |provider: &dyn Provider| provider.list(request).await;
-                let identities = probe.ask(false, list).await?;
-                identities.into_iter().map(Way::Identity).collect()
+                let found = probe.ask(false, list).await?.whole();
+                let partial = Complaint::error("The provider has listed only some objects", "");
+                let found = found.ok_or(Miss::Failed(partial.into()))?.into_iter();
+                found.map(|it| Way::Identity(it.identity)).collect()
             }
             Some(type_name) => {
                 let request = ReadDataRequest { type_name, config };

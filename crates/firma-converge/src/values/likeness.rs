@@ -5,7 +5,7 @@ use firma_value::{Number, Value, View, json};
 use super::id::ID;
 
 /// Whether the value is null, `""`, `0`, `false`, or an empty collection.
-pub(crate) fn is_zero(value: &Value) -> bool {
+pub fn is_zero(value: &Value) -> bool {
     match value.view() {
         View::Null => true,
         View::Unknown(_) | View::Object(_) => false,

@@ -1,5 +1,6 @@
 //! The entry points: one engine serves one run of one configuration.
 
+mod query;
 mod validation;
 mod verification;
 

@@ -11,7 +11,7 @@ use firma_value::schema::Member;
 use crate::eval::{BlockInstance, Inspection, Terms, imports};
 use crate::graph::{Graph, ResourceNode, Selection, unsupported_attribute};
 use crate::moves::Moves;
-use crate::objects::{Declared, provisioners};
+use crate::objects::{Declared, listing, provisioners};
 use crate::pass::{Context, Pass};
 use crate::providers::Server;
 use crate::schedule::Slot;
@@ -60,6 +60,7 @@ impl Phase for Validation {
         let value = instance.unknown();
         let value = match resource.address.resource.mode {
             Mode::Ephemeral => value.with_marks(Marks::EPHEMERAL),
+            Mode::List => listing::unknown(instance)?,
             _ => value,
         };
         let after = declared.scope.checking(Subject::SelfObject, &value);
@@ -70,6 +71,7 @@ impl Phase for Validation {
             async { declared.configuration()?.validate(instance).await }.await,
             after.validate_conditions(&lifecycle.postconditions),
             provisioners::validate(instance, &after),
+            listing::Extent::of(&declared).map(drop),
         ];
         (walk.pass.eval).report(checks.into_iter().filter_map(Result::err).flatten());
         walk.pass.eval.report(ignored_in_vain(resource));

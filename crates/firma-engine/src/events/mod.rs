@@ -1,6 +1,7 @@
 //! What the engine tells while it works.
 
 mod agenda;
+mod listing;
 
 use firma_config::ProvisionerKind;
 use firma_config::address::ResourceInstance;
@@ -11,6 +12,7 @@ use firma_value::schema::Block;
 
 use crate::plan::Invocation;
 pub use agenda::{AgendaStep, StepNews, Work};
+pub use listing::{Blocks, ListNews, ListResult};
 
 /// Hears of each step of a run as it happens.
 pub trait Observer {
@@ -63,6 +65,8 @@ pub enum EventKind<'a> {
     Action(&'a Invocation, ActionNews<'a>),
     /// The object is being imported by this id or identity.
     Import(ImportStep, &'a Value),
+    /// Something about a list block.
+    List(ListNews<'a>),
 }
 
 /// How far an import has come.

@@ -37,7 +37,7 @@ pub(super) fn derive(graph: &mut Graph, sorted: &[NodeId]) {
         let dependencies = list.clone();
         let awaits = match resource.address.resource.mode {
             Mode::Data => awaited(graph, resource, &upstream),
-            Mode::Managed | Mode::Ephemeral | Mode::Action => Vec::new(),
+            Mode::Managed | Mode::Ephemeral | Mode::Action | Mode::List => Vec::new(),
         };
         graph.resources[index].dependencies = dependencies;
         graph.resources[index].awaits = awaits;

@@ -20,7 +20,7 @@ impl Graph {
                     match resource.block.address.mode {
                         Mode::Ephemeral => resource.has_conditions() || !used.contains(id),
                         Mode::Data => !used.contains(id),
-                        Mode::Managed | Mode::Action => false,
+                        Mode::Managed | Mode::Action | Mode::List => false,
                     }
                 }
                 _ => false,

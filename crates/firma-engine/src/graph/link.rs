@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use firma_config::address::{ConfigResource, InstanceKey};
+use firma_config::address::{ConfigResource, InstanceKey, Mode};
 use firma_config::{Condition, Config, Import, Reference, Repetition, Subject};
 use firma_lang::{body_expressions, body_parts};
 use firma_syntax::{Body, Diagnostic, Diagnostics, Expr, Span, StepKind, Traversal};
@@ -200,6 +200,7 @@ impl Linker<'_> {
         self.needs.retain(|need| need.node != resource.end);
         self.expressions(block.repetition.expr());
         self.expressions(&block.provider.key);
+        self.expressions(block.list_options.expressions());
         self.body(&block.body, &resource.schema.block);
         for reference in earlier.flat_map(|it| &it.actions) {
             let action = self.graph.resource_in(self.module, &reference.action);
@@ -383,7 +384,9 @@ fn attribute_misuse(
     step: usize,
 ) -> Option<Diagnostic> {
     let (type_name, schema) = (&resource.address.resource.type_name, &resource.schema.block);
-    let name = traversal.attribute(step)?;
+    // The schema of a list is that of its `config` block, and not of its value.
+    let has_schema = resource.address.resource.mode != Mode::List;
+    let name = traversal.attribute(step).filter(|_| has_schema)?;
     let found = match schema.member(name) {
         None => unsupported_attribute(type_name, name, schema.members().map(|(name, _)| name)),
         Some(Member::Attribute(attribute)) if attribute.deprecated => {

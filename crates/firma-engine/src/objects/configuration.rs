@@ -51,7 +51,7 @@ fn admit(instance: &Instance<'_>, config: &Value) -> Result<(), Diagnostics> {
     secrets.note(config, Marks::EPHEMERAL);
     (instance.secrets).note(&instance.layout().mark_sensitive(config), Marks::SENSITIVE);
     (instance.pass.settings.observer).confide(config, Some(instance.layout()));
-    if instance.address.resource.mode == Mode::Ephemeral {
+    if matches!(instance.address.resource.mode, Mode::Ephemeral | Mode::List) {
         return Ok(());
     }
     if instance.layout().has_write_only() {

@@ -11,6 +11,7 @@ mod diff;
 pub(crate) mod ephemeral;
 pub(crate) mod importing;
 mod instance;
+pub(crate) mod listing;
 pub(crate) mod proposal;
 pub(crate) mod provisioners;
 pub(crate) mod reading;

@@ -83,6 +83,13 @@ impl Goal {
     }
 }
 
+/// What a query does besides running its lists.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Query {
+    /// Whether it writes a `resource` and an `import` block for each result.
+    pub generates: bool,
+}
+
 /// Which stored objects a plan reads again.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Refresh {

@@ -17,7 +17,7 @@ use firma_syntax::Diagnostic;
 use firma_value::{Path, Step, Value};
 
 pub use ephemeral::EphemeralInputs;
-pub use goal::{Goal, PlanOptions, Refresh};
+pub use goal::{Goal, PlanOptions, Query, Refresh};
 pub use insight::{Exposure, Insight, Origin, RootCause};
 pub use invocation::{Invocation, Trigger};
 pub use waiting::{Deferred, Earlier, Obstacle, ObstacleKind, Owed, Postponed, Waiting};

@@ -62,7 +62,8 @@ pub(super) async fn attempt(
         is_exact = true;
     };
     let (waiting, unless_cleared) = sheet.backlog.take().finish();
-    let mut plan = (!pass.eval.has_errors()).then(|| assemble(sheet, &pass, waiting));
+    let has_plan = !pass.eval.has_errors() && request.query.is_none();
+    let mut plan = has_plan.then(|| assemble(sheet, &pass, waiting));
     let mut is_put_off = false;
     if let Some(stuck) = plan.take_if(|it| is_stuck(it, &request.options.earlier)) {
         let mut kinds = stuck.waiting.groups.iter().map(|it| &it.obstacle.kind);

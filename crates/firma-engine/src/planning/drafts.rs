@@ -6,6 +6,7 @@ use firma_config::{Config, Import};
 use firma_lang::Memo;
 use firma_syntax::{Block, Diagnostics, Expected, SourceFile, parse_file};
 
+use super::arguments::Unmanaged;
 use super::work::{Draft, Undeclared, Work};
 use super::worksheet::Worksheet;
 use super::{declared, generation};
@@ -72,22 +73,23 @@ pub(super) async fn draft(
         prior => prior,
     };
     let Some(prior) = prior else { return Ok(None) };
-    let object = &prior.known.object.value;
-    let offered = instance
-        .client()
-        .generate_config(instance.type_name(), object);
-    let config = instance.accept(offered.await)?;
-    let config = config.unwrap_or_else(|| generation::arguments(instance.layout(), object));
+    let unmanaged = Unmanaged {
+        instance,
+        schema: instance.layout(),
+        object: &prior.known.object,
+    };
+    // What the provider still objects to shows when the block is planned.
+    let config = unmanaged.arguments().await?.config;
 
     let imports = sheet.imports.blocks.get(&instance.address.config());
-    let named = |it: &&Import| Some(it.provider.as_ref()?.local.clone());
+    let named = |it: &&Import| Some(it.provider.as_ref()?.local.to_string());
     let local = imports.into_iter().flatten().find_map(named);
     let resource = &instance.address.resource;
     Ok(Some(Draft {
         address: instance.address.clone(),
         provider: instance.server.address.clone(),
         prior,
-        text: generation::block(resource, local.as_ref(), instance.layout(), &config),
+        text: generation::block(resource, local.as_deref(), instance.layout(), &config),
     }))
 }
 

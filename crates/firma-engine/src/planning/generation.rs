@@ -1,6 +1,5 @@
 //! Writes the `resource` block that would keep an object as it is, laid out as `fmt` would.
 
-use firma_config::LocalProvider;
 use firma_config::address::Resource;
 use firma_syntax::is_identifier;
 use firma_value::schema::{Attribute, Block, Member, Nesting};
@@ -41,20 +40,32 @@ pub(crate) fn arguments(schema: &Block, object: &Value) -> Value {
     })
 }
 
-/// The block of `resource`, with no line end after it. It holds no sensitive value.
+/// The block of `resource`, with no line end after it. It holds no value that the schema calls
+/// sensitive. An unknown one stands for any other that is withheld.
 pub(crate) fn block(
     resource: &Resource,
-    provider: Option<&LocalProvider>,
+    provider: Option<&str>,
     schema: &Block,
     config: &Value,
 ) -> String {
-    let provider = provider.map(|local| ("provider".to_owned(), local.to_string()));
+    let provider = provider.map(|it| ("provider".to_owned(), it.to_owned()));
     let header = format!(
         "resource {} {}",
         quote(&resource.type_name),
         quote(&resource.name)
     );
     format!("{header} {}", body(provider, schema, config))
+}
+
+/// The block that imports the object with this `identity` into `resource`.
+pub(crate) fn import(resource: &Resource, provider: Option<&str>, identity: &Value) -> String {
+    let assignments = [
+        Some(("to".to_owned(), resource.to_string())),
+        provider.map(|it| ("provider".to_owned(), it.to_owned())),
+        Some(("identity".to_owned(), literal(identity))),
+    ];
+    let lines = aligned(&Vec::from_iter(assignments.into_iter().flatten()));
+    format!("import {{\n{}}}", indented(&lines))
 }
 
 /// An argument's name, and its expression.
@@ -81,9 +92,20 @@ fn body(first: Option<Assignment>, schema: &Block, object: &Value) -> String {
     format!("{{\n{}}}", indented(&lines))
 }
 
+/// `config` as its [`block`] reads back.
+pub(crate) fn as_written(schema: &Block, config: &Value) -> Value {
+    config.transform(&mut |path, part| match schema.attribute_at(path) {
+        Some(it) if it.sensitive || !can_be_set(it) => Value::null(part.ty().clone()),
+        _ => part,
+    })
+}
+
+fn can_be_set(attribute: &Attribute) -> bool {
+    attribute.required || (attribute.optional && !attribute.deprecated)
+}
+
 fn argument(attribute: &Attribute, value: &Value) -> Option<String> {
-    let can_be_set = attribute.required || (attribute.optional && !attribute.deprecated);
-    if !can_be_set || (attribute.computed && value.is_null()) {
+    if !can_be_set(attribute) || (attribute.computed && value.is_null()) {
         return None;
     }
     Some(match Member::Attribute(attribute).nested() {
@@ -122,7 +144,8 @@ fn embedded_json(value: &Value) -> Option<String> {
 
 fn literal(value: &Value) -> String {
     match value.view() {
-        View::Null | View::Unknown(_) => "null".to_owned(),
+        View::Null => "null".to_owned(),
+        View::Unknown(_) => "null /* sensitive */".to_owned(),
         View::Bool(flag) => flag.to_string(),
         View::Number(number) => number.to_string(),
         View::String(text) => quote(text),

@@ -148,7 +148,7 @@ pub(super) async fn guard(
             let planned = contract::planned_data(instance.layout(), &config.value);
             instance.marked(&planned, &config.sensitive)
         }
-        Mode::Ephemeral | Mode::Action => unknown,
+        Mode::Ephemeral | Mode::Action | Mode::List => unknown,
     };
     let after = declared.scope.checking(Subject::SelfObject, &value);
     after.try_conditions(&resource.block.lifecycle.postconditions)?;

@@ -3,6 +3,7 @@
 //! Another attempt follows only when the owner of a shared collection was planned before the blocks
 //! that bear on it were known, or when a planned instance turns out to have to wait.
 
+mod arguments;
 mod attempt;
 mod causes;
 mod census;
@@ -24,6 +25,7 @@ mod omissions;
 mod outputs;
 mod planner;
 mod prior;
+mod query;
 mod reading_ahead;
 mod recovery;
 mod relevance;

@@ -3,7 +3,7 @@
 
 use std::cell::RefCell;
 
-use firma_config::address::AbsResource;
+use firma_config::address::{AbsResource, Mode};
 use firma_config::{Output, Repetition};
 use firma_state::State;
 use firma_syntax::{Diagnostic, Diagnostics};
@@ -11,6 +11,7 @@ use firma_value::Value;
 
 use super::dormancy::Dormancy;
 use super::guarding::Guarding;
+use super::query::Lists;
 use super::reading_ahead::ReadingAhead;
 use super::request::Request;
 use super::rounds::{estimates, gathering, obstacles, settled};
@@ -39,6 +40,7 @@ pub(super) struct Planner<'a> {
     is_exact: bool,
     reading_ahead: ReadingAhead,
     dormancy: Dormancy,
+    lists: Lists,
 }
 
 impl<'a> Planner<'a> {
@@ -74,6 +76,7 @@ impl<'a> Planner<'a> {
             is_exact,
             reading_ahead: ReadingAhead::default(),
             dormancy: Dormancy::new(graph, &subjects),
+            lists: Lists::default(),
         };
         (planner, selection)
     }
@@ -86,6 +89,9 @@ impl<'a> Planner<'a> {
         }
         walk.add_root();
         walk.run(self).await;
+        if sheet.request.query.is_some() {
+            return Ok(self.lists.conclude(sheet, pass));
+        }
         let has_estimated = self.guarding.as_ref().is_some_and(Guarding::has_estimated);
         if has_estimated && pass.eval.has_errors() && !walk.is_stopped() {
             return Err(EstimateFailed);
@@ -147,6 +153,9 @@ impl<'a> Planner<'a> {
 
     async fn plan_declared(&self, declared: &Declared<'_>) -> Result<(), Diagnostics> {
         let sheet = self.sheet;
+        if declared.resource.address.resource.mode == Mode::List {
+            return Box::pin(self.lists.run(sheet, declared)).await;
+        }
         if sheet.request.goal.takes_blocks_as_written() {
             sheet.moves.check_declared(&declared.instance.address)?;
         }

@@ -4,7 +4,7 @@ use firma_config::address::{ResourceInstance, Target};
 
 use crate::eval::Terms;
 use crate::pass::{Settings, terms_of};
-use crate::plan::{Goal, Plan, PlanMode, PlanOptions, Refresh};
+use crate::plan::{Goal, Plan, PlanMode, PlanOptions, Query, Refresh};
 
 pub(crate) struct Request {
     pub(super) goal: Goal,
@@ -12,6 +12,8 @@ pub(crate) struct Request {
     pub(super) terms: Terms,
     /// Whether something may wait for a later round.
     pub(super) defers: bool,
+    /// With this, the targets are lists. They are run, and no plan comes of it.
+    pub(super) query: Option<Query>,
 }
 
 impl Request {
@@ -37,6 +39,7 @@ impl Request {
             goal,
             options,
             terms,
+            query: None,
         }
     }
 
@@ -51,6 +54,16 @@ impl Request {
             },
             terms: terms_of(earlier),
             defers: false,
+            query: None,
+        }
+    }
+
+    /// To run the lists that `options` target. Only what they refer to is planned.
+    pub(crate) fn for_query(query: Query, options: PlanOptions, settings: &Settings) -> Self {
+        Self {
+            defers: false,
+            query: Some(query),
+            ..Self::new(Goal::default(), options, settings)
         }
     }
 

@@ -71,11 +71,16 @@ impl Redactor<'_> {
         reworded(said, |text| self.hide(text))
     }
 
+    /// Whether `text`, which is a part of an object, has a secret in it.
+    pub(crate) fn is_repeat(&self, text: &str) -> bool {
+        let all = [self.own, &self.shared.ephemeral, &self.shared.variables];
+        all.iter().any(|it| it.shown_in(text))
+    }
+
     /// `value` for a message, with a mark on each string that repeats a secret. The state and the
     /// plan must not get these marks, since Terraform's have none.
     pub(crate) fn with_repeats_marked(&self, value: &Value) -> Value {
-        let all = [self.own, &self.shared.ephemeral, &self.shared.variables];
-        let repeats = |text: &str| all.iter().any(|it| it.shown_in(text));
+        let repeats = |text: &str| self.is_repeat(text);
         value.transform(&mut |_, part| match part.as_str().is_some_and(repeats) {
             true => part.with_marks(Marks::SENSITIVE),
             false => part,

@@ -137,7 +137,7 @@ impl Server {
     fn unknown_type(&self, resource: &Resource) -> Diagnostic {
         let (name, source) = (&resource.type_name, self.address.source.short());
         let kind = resource.mode.type_noun();
-        let mut modes = [Mode::Managed, Mode::Data, Mode::Ephemeral, Mode::Action].into_iter();
+        let mut modes = Mode::ALL.into_iter();
         let detail = format!("The provider {source} has no {kind} named {name:?}.");
         let error = Diagnostic::error(format!("Invalid {kind}"), detail);
         if let Some(other) = modes.find(|it| self.schema.resource(*it, name).is_ok()) {

@@ -19,6 +19,7 @@ mod lifecycle;
 mod ordering;
 mod ownership;
 mod provisioning;
+mod queries;
 mod refreshing;
 mod rounds;
 mod shuffles;

@@ -31,7 +31,7 @@ pub(crate) struct Cloud {
 
 pub(crate) struct Toy(pub(crate) Rc<Cloud>);
 
-fn schema() -> Schema {
+pub(crate) fn schema() -> Schema {
     let optional =
         ["name", "note", "fault", "arn"].map(|it| (it, Attribute::optional(Type::String)));
     let others = [
@@ -71,7 +71,7 @@ fn leased(lease: &Lease) -> Value {
 }
 
 impl Toy {
-    fn note(&self, verb: &str, value: &Value) {
+    pub(crate) fn note(&self, verb: &str, value: &Value) {
         self.0
             .calls
             .borrow_mut()
@@ -85,7 +85,7 @@ impl Toy {
             .unwrap()
     }
 
-    async fn take_time(&self, value: &Value) {
+    pub(crate) async fn take_time(&self, value: &Value) {
         let cloud = &self.0;
         cloud.at_once.set(cloud.at_once.get() + 1);
         cloud

@@ -62,22 +62,6 @@ impl<'a> Codec<'a> {
         })
     }
 
-    /// Encodes the body of a list block, and decodes the identities that it finds.
-    pub(crate) fn for_list(
-        source: &'a ProviderSource,
-        schemas: &'a ProviderSchema,
-        type_name: &'a str,
-    ) -> Option<Self> {
-        Some(Self {
-            source,
-            type_name,
-            schema: schemas.list(type_name)?,
-            identity: schemas.identity(type_name),
-            meta: None,
-            confidant: None,
-        })
-    }
-
     /// Tells `log` the secrets in each value. If an answer can bring a new one, the log's lines
     /// wait for as long as the codec lives.
     pub(crate) fn confiding_in(mut self, log: Option<&'a DebugLog>, mode: Mode) -> Self {

@@ -37,15 +37,12 @@ impl Description {
             (Mode::Managed, response.resources),
             (Mode::Data, response.data_sources),
             (Mode::Ephemeral, response.ephemerals),
+            (Mode::List, response.list_resources),
         ] {
             for named in types {
                 let decode = move || schema(message(&named.schema)?, protocol);
                 all = all.with_lazy_resource(mode, named.name, decode);
             }
-        }
-        for named in response.list_resources {
-            let decode = move || schema(message(&named.schema)?, protocol);
-            all = all.with_lazy_list(named.name, decode);
         }
         for named in response.actions {
             let decode = move || {

@@ -19,8 +19,9 @@ use super::session::{Installed, Session};
 use super::wire::{self, Call};
 use crate::{
     Applied, ApplyRequest, BlockRequest, Complaint, Complaints, ImportKey, ImportRequest, Imported,
-    Lease, ListRequest, LogTap, MoveRequest, Object, Opened, Operation, PlanRequest, Planned,
-    Provider, ProviderSchema, ReadDataRequest, ReadRequest, Reply, UpgradeRequest, ValidateRequest,
+    Lease, ListRequest, Listing, LogTap, MoveRequest, Object, Opened, Operation, PlanRequest,
+    Planned, Provider, ProviderSchema, ReadDataRequest, ReadRequest, Reply, UpgradeRequest,
+    ValidateRequest,
 };
 
 /// A provider in a process of its own.
@@ -126,6 +127,7 @@ impl Provider for Plugin {
             Mode::Data => Call::VALIDATE_DATA,
             Mode::Ephemeral => Call::VALIDATE_EPHEMERAL,
             Mode::Action => Call::VALIDATE_ACTION,
+            Mode::List => Call::VALIDATE_LIST,
         };
         let reply = self.gather(async |said| {
             let codec = self.codec(request.mode, request.type_name).await?;
@@ -290,8 +292,8 @@ impl Provider for Plugin {
         .await
     }
 
-    async fn list(&self, request: ListRequest<'_>) -> Reply<Vec<Value>> {
-        self.gather(async |said| self.identities(request, said).await)
+    async fn list(&self, request: ListRequest<'_>) -> Reply<Listing> {
+        self.gather(async |said| self.listing(request, said).await)
             .await
     }
 

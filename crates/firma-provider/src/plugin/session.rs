@@ -1,12 +1,13 @@
 //! Makes calls on a process that is fit for them, and gets a provider's schemas at the least cost.
 
 use std::cell::{Cell, RefCell};
+use std::ops::ControlFlow;
 use std::path::PathBuf;
 use std::rc::Rc;
 
 use firma_config::address::ProviderSource;
 use prost::Message;
-use tokio::sync::{OnceCell, RwLock, RwLockReadGuard};
+use tokio::sync::{Notify, OnceCell, RwLock, RwLockReadGuard};
 
 use super::cache::{CacheEntry, RawSchemas};
 use super::codec;
@@ -154,20 +155,35 @@ impl Session {
         Box::pin(self.send(&*self.ready().await?, call, request)).await
     }
 
-    /// Makes a call that changes nothing, and gives all the messages of its answer. It is not made
-    /// again after a crash: its callers can do without an answer, and others need the process.
-    pub(crate) async fn ask_for_all<A: Message + Default>(
+    /// Makes a call that changes nothing, and hands on each message of its answer. If `receive`
+    /// breaks off, the call is cancelled, and gives what that broke off with. It is not made again
+    /// after a crash: a part of the answer is out, and other calls need the process.
+    pub(crate) async fn ask_until<A: Message + Default, B>(
         &self,
         call: Call,
         request: impl Message,
-    ) -> Result<Vec<A>, Complaint> {
+        mut receive: impl FnMut(A) -> ControlFlow<B>,
+    ) -> Result<Option<B>, Complaint> {
         let _shared = self.turns.read().await;
         let life = self.ready().await?;
-        let mut messages = Vec::new();
-        let receive = |message| messages.push(message);
-        let ended = life.connection.stream(call, &request, receive).await;
-        ended.map_err(|error| self.complaint(&life, call, error))?;
-        Ok(messages)
+        let (mut broken_off, enough) = (None, Notify::new());
+        let hand_on = |message| {
+            if broken_off.is_none() {
+                broken_off = receive(message).break_value();
+            }
+            if broken_off.is_some() {
+                enough.notify_one();
+            }
+        };
+        let ended = tokio::select! {
+            biased;
+            () = enough.notified() => Ok(()),
+            ended = life.connection.stream(call, &request, hand_on) => ended,
+        };
+        match ended {
+            Err(error) if broken_off.is_none() => Err(self.complaint(&life, call, error)),
+            _ => Ok(broken_off),
+        }
     }
 
     pub(crate) async fn configure(

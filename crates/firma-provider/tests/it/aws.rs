@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use firma_config::address::{ProviderConfig, ResourceInstance};
+use firma_config::address::{Mode, ProviderConfig, ResourceInstance};
 use firma_provider::{
-    ApplyRequest, ImportKey, ImportRequest, ListRequest, LogTap, Operation, RawAttributes,
+    ApplyRequest, ImportKey, ImportRequest, ListRequest, Listed, LogTap, Operation, RawAttributes,
     RawIdentity, ReadRequest,
 };
 use firma_value::Value;
@@ -205,7 +205,7 @@ fn subnets(_: &str, body: &str) -> (u16, String) {
 }
 
 #[tokio::test]
-async fn a_listing_is_whole_or_fails() {
+async fn a_listing_tells_whether_it_is_whole() {
     let url = serve(subnets).await;
     let rig = Rig::real("aws", "6.46.0");
     let provider = rig.start().await;
@@ -213,29 +213,37 @@ async fn a_listing_is_whole_or_fails() {
     let schema = provider.schema().await.unwrap();
     let list = async |type_name, vpc: &str, limit| {
         let arguments = format!(r#"{{"filter": [{{"name": "vpc-id", "values": ["{vpc}"]}}]}}"#);
-        let config = &config(&schema.list("aws_subnet").unwrap().block, &arguments);
+        let config = &config(
+            &schema.resource(Mode::List, "aws_subnet").unwrap().block,
+            &arguments,
+        );
         provider
             .list(ListRequest {
                 type_name,
                 config,
                 limit,
+                with_objects: false,
             })
             .await
     };
 
-    let identities = answer(list("aws_subnet", "vpc-1", 3).await);
-    let ids: Vec<_> = identities.iter().map(|it| text(it, "id")).collect();
-    assert_eq!(ids, ["subnet-1", "subnet-2", "subnet-3"]);
-    assert_eq!(answer(list("aws_subnet", "vpc-empty", 3).await), []);
+    let ids = |found: &[Listed]| {
+        Vec::from_iter(found.iter().map(|it| text(&it.identity, "id").to_owned()))
+    };
+    let whole = answer(list("aws_subnet", "vpc-1", 3).await).whole();
+    assert_eq!(ids(&whole.unwrap()), ["subnet-1", "subnet-2", "subnet-3"]);
+    let empty = answer(list("aws_subnet", "vpc-empty", 3).await).whole();
+    assert!(empty.unwrap().is_empty());
+    let cut = answer(list("aws_subnet", "vpc-1", 2).await);
+    assert_eq!(ids(&cut.found), ["subnet-1", "subnet-2"]);
+    assert!(cut.whole().is_none());
 
-    assert!(schema.list("aws_default_vpc").is_none());
     for (type_name, vpc, limit, reason) in [
-        ("aws_subnet", "vpc-1", 2, "more than 2"),
         ("aws_subnet", "vpc-denied", 3, "Denied"),
-        ("aws_default_vpc", "vpc-1", 3, "no list block"),
+        ("aws_default_vpc", "vpc-1", 3, "no such type"),
     ] {
         let reply = list(type_name, vpc, limit).await;
-        assert_eq!(reply.value, None);
+        assert!(reply.value.is_none());
         let said = words(&reply.complaints);
         assert!(said.contains(reason), "{said}");
     }

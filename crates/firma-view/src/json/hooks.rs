@@ -10,10 +10,10 @@ use firma_engine::{Activity, Event, EventKind, Observer, ProvisionerNews};
 use firma_state::DeposedKey;
 use firma_value::Value;
 
-use super::actions;
 use super::document::{Json, Object};
 use super::events::{event, resource};
 use super::notices::Notices;
+use super::{actions, listing};
 use crate::notice::duration;
 use crate::progress::{REMINDER, identifier, verbs};
 use crate::timeline::Kind;
@@ -152,6 +152,7 @@ impl Observer for Hooks {
             // Terraform has no events for these.
             EventKind::Import(..) | EventKind::Deferred => {}
             EventKind::Provisioner(kind, news) => self.provisioned(&subject, kind, news),
+            EventKind::List(news) => (self.sink)(&listing::progress(event.address, news)),
             EventKind::Action(invocation, news) => {
                 (self.sink)(&actions::progress(invocation, news))
             }

@@ -7,6 +7,7 @@ pub(crate) mod document;
 mod events;
 mod functions;
 mod hooks;
+mod listing;
 mod module;
 mod names;
 mod notices;

@@ -3,25 +3,14 @@
 use firma_syntax::Diagnostic;
 
 /// The commands that are left out for good, each with the way round.
-const LEFT_OUT: &[(&str, &str)] = &[
-    (
-        "query",
-        "Run \"terraform query -generate-config-out=FILE\"; firma applies the import blocks that \
-         it writes.",
-    ),
-    (
-        "stacks",
-        "Stacks run only in HCP Terraform. Make each component a root module, and link them with \
-         terraform_remote_state or Terragrunt.",
-    ),
-];
+const LEFT_OUT: &[(&str, &str)] = &[(
+    "stacks",
+    "Stacks run only in HCP Terraform. Make each component a root module, and link them with \
+     terraform_remote_state or Terragrunt.",
+)];
 
 /// Commands, and the options that each of them lacks.
-const OPTIONS: &[(&[&str], &[&str])] = &[
-    (&["test"], &["cloud-run"]),
-    (&["validate"], &["query"]),
-    (&["import"], &["config"]),
-];
+const OPTIONS: &[(&[&str], &[&str])] = &[(&["test"], &["cloud-run"])];
 
 /// The error for the command `name`, if it is one of Terraform's.
 pub(super) fn command(name: &str) -> Option<Diagnostic> {

@@ -101,7 +101,9 @@ pub(crate) fn managed_instance(text: &str) -> Result<ResourceInstance, String> {
     match instance.resource.mode {
         Mode::Managed => Ok(instance),
         Mode::Data => Err("a data source is only read, and cannot be replaced".into()),
-        Mode::Ephemeral | Mode::Action => Err("a state never holds what it names".into()),
+        Mode::Ephemeral | Mode::Action | Mode::List => {
+            Err("a state never holds what it names".into())
+        }
     }
 }
 

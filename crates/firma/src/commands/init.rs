@@ -5,7 +5,7 @@ use firma_view::Paint;
 
 use super::init_backend::{self, BackendOptions};
 use super::installing::Installing;
-use super::{Execute, Outcome};
+use super::{Execute, Outcome, query};
 use crate::arguments::values::Variables;
 use crate::arguments::variable;
 use crate::context::Context;
@@ -26,15 +26,17 @@ pub(crate) struct Init {
 
 async fn run(arguments: &Init, context: &Context, diagnostics: &mut Diagnostics) -> Option<()> {
     let (terminal, installing) = (&context.terminal, &arguments.installing);
-    let (config, tests) = installing.modules(context, &arguments.variables, diagnostics)?;
+    let (config, mut others) = installing.modules(context, &arguments.variables, diagnostics)?;
+    let queries = query::config(context, &arguments.variables, diagnostics);
+    others.extend(queries.filter(|it| installing.may_install(context, it)));
     let root = (&*config.module, &arguments.variables);
     let stored = init_backend::run(&arguments.backend, root, context, diagnostics).await?;
-    if config.module.files.is_empty() && tests.is_empty() && stored.is_empty() {
+    if config.module.files.is_empty() && others.is_empty() && stored.is_empty() {
         let text = "\nfirma initialized in an empty directory! It has no .tf file yet.";
         terminal.announce("output_init_empty_message", text);
         return Some(());
     }
-    installing.providers(context, tests.iter().chain([&config]), stored, diagnostics)?;
+    installing.providers(context, others.iter().chain([&config]), stored, diagnostics)?;
     terminal.report(diagnostics);
     let success = format!("{} has been successfully initialized!", name::product());
     let success = terminal.style.paint(Paint::Green, &success);

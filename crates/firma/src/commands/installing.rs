@@ -35,6 +35,13 @@ pub(crate) struct Installing {
 }
 
 impl Installing {
+    /// Whether the lock file has the providers of `config`, or may gain them.
+    pub(super) fn may_install(&self, context: &Context, config: &Config) -> bool {
+        let locked = firma_install::locked_providers(&context.folder.locations).unwrap_or_default();
+        let mut needed = config.provider_requirements().into_keys();
+        self.lockfile.is_none() || needed.all(|it| locked.keys().any(|name| name.canonical() == it))
+    }
+
     /// Installs the modules, and gives the configuration and the modules of its tests.
     pub(super) fn modules(
         &self,

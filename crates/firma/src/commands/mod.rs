@@ -20,6 +20,7 @@ mod operation;
 mod output;
 mod plan;
 mod providers;
+mod query;
 mod refresh;
 mod show;
 mod state;
@@ -53,6 +54,8 @@ command_table! {
         Refresh(refresh::Refresh),
         /// Put an existing object into the state
         Import(refresh::Import),
+        /// List existing objects, and write the blocks that would import them
+        Query(query::Query),
         /// Show the outputs of the root module
         Output(output::Output),
         /// Show the state, or a saved plan

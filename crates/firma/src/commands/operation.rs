@@ -1,5 +1,10 @@
 //! What the commands that plan share: their project, and making and showing a plan.
 
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use firma_config::inputs::{Argument, Input};
+use firma_config::{Loaded, Module};
 use firma_run::{Project, Request, Run, RunPlan};
 use firma_syntax::Diagnostics;
 use firma_view::Stage;
@@ -19,23 +24,46 @@ pub(super) async fn prepare(
     oversight: Oversight,
     diagnostics: &mut Diagnostics,
 ) -> Option<(Project, Request)> {
-    let (folder, arguments) = (&context.folder, &options.variables.0);
     let loaded = first_init::load(context, options, oversight, diagnostics).await?;
+    prepare_loaded(context, loaded, options, destroy, diagnostics).await
+}
+
+/// The same for a configuration that is loaded already.
+pub(super) async fn prepare_loaded(
+    context: &Context,
+    loaded: Loaded,
+    options: &Operation,
+    destroy: bool,
+    diagnostics: &mut Diagnostics,
+) -> Option<(Project, Request)> {
+    let (folder, arguments) = (&context.folder, &options.variables.0);
     let request = diagnostics.take(options.request(destroy))?;
     diagnostics.extend(request.check(&loaded.config).err());
-    let root = &loaded.config.module;
-    let mut inputs = folder.inputs(root, arguments, diagnostics);
-    if diagnostics.has_errors() {
-        return None;
-    }
-    if options.may_ask() {
-        prompt::missing_variables(context, root, &mut inputs, diagnostics).await?;
-    }
+    let (root, may_ask) = (&loaded.config.module, options.may_ask());
+    let inputs = gather_inputs(context, root, arguments, may_ask, diagnostics).await?;
     let project = folder.project_of(loaded, arguments, options.state.as_deref());
     let mut project = diagnostics.take(project)?;
     project.inputs = inputs;
     options.adjust(&mut project.settings);
     Some((project, request))
+}
+
+/// The values of the variables of `root`, unless there have been errors.
+pub(super) async fn gather_inputs(
+    context: &Context,
+    root: &Module,
+    arguments: &[Argument],
+    may_ask: bool,
+    diagnostics: &mut Diagnostics,
+) -> Option<BTreeMap<Arc<str>, Input>> {
+    let mut inputs = context.folder.inputs(root, arguments, diagnostics);
+    if diagnostics.has_errors() {
+        return None;
+    }
+    if may_ask {
+        prompt::missing_variables(context, root, &mut inputs, diagnostics).await?;
+    }
+    Some(inputs)
 }
 
 /// Makes a plan and shows it, with the warnings so far.

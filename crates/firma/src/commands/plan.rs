@@ -64,10 +64,7 @@ async fn run(
         let plan = show_plan(context, run, request, diagnostics).await;
         if let Some((path, text)) = generated.zip(run.generated_config()) {
             diagnostics.take(generated_file::write(path, text))?;
-            let path = path.display();
-            let note =
-                format!("Note: The generated blocks are in {path}. Review them before you apply.");
-            context.terminal.paragraph(&note);
+            context.terminal.paragraph(&generated_file::note(path));
         }
         let has_changes = plan.as_ref()?.has_changes();
         if let Some(path) = &arguments.out {

@@ -21,6 +21,9 @@ pub(crate) struct Validate {
     /// Leave out the test files, and the modules that they run
     #[arg(long)]
     no_tests: bool,
+    /// Check the query files too
+    #[arg(long)]
+    query: bool,
     /// Print the result as JSON
     #[arg(long)]
     json: bool,
@@ -55,10 +58,11 @@ async fn check(
     diagnostics: &mut Diagnostics,
 ) -> Option<()> {
     let variables = &arguments.variables.0;
-    let root = (context
-        .folder
-        .load(Entry::Validated, variables, diagnostics)?)
-    .config;
+    let entry = match arguments.query {
+        true => Entry::ValidatedQuery,
+        false => Entry::Validated,
+    };
+    let root = context.folder.load(entry, variables, diagnostics)?.config;
     diagnostics.extend(firma_install::override_warning(&context.folder.locations));
     diagnostics.take(
         root.module

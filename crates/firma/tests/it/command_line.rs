@@ -49,9 +49,7 @@ fn options_that_scripts_pass_to_every_command_are_accepted() {
 #[test]
 fn what_terraform_has_and_firma_lacks_is_refused_by_name() {
     let mut project = Project::new(ONE);
-    for line in ["stacks init", "query", "validate -query"] {
-        project.run(line);
-    }
+    project.run("stacks init");
     project.write("main.tf", "terraform {\n  backend \"oss\" {}\n}\n");
     project.run("output");
     insta::assert_snapshot!(project.transcript());

@@ -27,6 +27,7 @@ mod opentofu_options;
 mod over_ssh;
 mod project;
 mod provisioning;
+mod querying;
 mod reattaching;
 mod recovery;
 mod released;

@@ -52,6 +52,7 @@ impl Call {
     pub(crate) const PLAN: Self = call!("PlanResourceChange");
     pub(crate) const APPLY: Self = call!("ApplyResourceChange");
     pub(crate) const IMPORT: Self = call!("ImportResourceState");
+    pub(crate) const VALIDATE_LIST: Self = call!("ValidateListResourceConfig");
     pub(crate) const LIST: Self = call!("ListResource");
     pub(crate) const MOVE: Self = call!("MoveResourceState");
     pub(crate) const GENERATE_CONFIG: Self = call!("GenerateResourceConfig");

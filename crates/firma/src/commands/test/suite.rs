@@ -73,7 +73,7 @@ impl Folder {
         })
     }
 
-    /// The providers that the root module and its tests need.
+    /// The providers that the root module, its tests and its queries need.
     pub(crate) fn requirements(
         &self,
         context: &Context,
@@ -84,7 +84,12 @@ impl Folder {
             .folder
             .load(Entry::Module, &variables.0, diagnostics)?
             .config;
-        let modules = self.modules(context, variables, diagnostics)?;
+        let mut modules = self.modules(context, variables, diagnostics)?;
+        modules.extend(crate::commands::query::config(
+            context,
+            variables,
+            diagnostics,
+        ));
         let all = modules.iter().chain([&root]);
         Some(Requirements::new(
             all.flat_map(Config::provider_requirements),

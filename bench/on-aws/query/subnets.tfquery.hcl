@@ -1,0 +1,4 @@
+list "aws_subnet" "all" {
+  provider = aws
+  limit    = 5000
+}
