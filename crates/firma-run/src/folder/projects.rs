@@ -45,7 +45,11 @@ impl Folder {
         arguments: &[Argument],
         file: Option<&Path>,
     ) -> Result<Project, Diagnostics> {
-        let backend = self.backend_for(&config.module, arguments)?;
+        // The state is the working directory's, wherever the configuration is.
+        let backend = match &*config.module.dir {
+            "." => self.backend_for(&config.module, arguments)?,
+            _ => self.backend_for(&firma_config::load_alone(&self.files, ".")?, arguments)?,
+        };
         let project = self.project_at(config.into(), self.place_in(&backend, file)?)?;
         let source = Some(Rc::new(Source { snapshot, backend }));
         let warnings = project.encryption.warnings.clone();

@@ -1,13 +1,14 @@
 //! `firma refresh` and `firma import`, which bring the state up to date and change no object.
 
 use clap::Args;
+use firma_config::Entry;
 use firma_config::address::{Mode, ResourceInstance};
 use firma_run::{Access, Goal, Project, Request, Run};
 use firma_state::State;
 use firma_syntax::{Diagnostic, Diagnostics};
 
 use super::first_init::Oversight::Unattended;
-use super::operation::prepare;
+use super::operation::{prepare, prepare_loaded};
 use super::{Execute, Outcome, Reach};
 use crate::arguments::{Operation, Showing, unused};
 use crate::context::Context;
@@ -28,6 +29,9 @@ pub(crate) struct Import {
     /// The object's id, in the form that its resource type documents
     #[arg(value_name = "ID", value_parser = clap::builder::NonEmptyStringValueParser::new())]
     id: String,
+    /// Read the .tf files in this folder; the state and the providers stay the working directory's
+    #[arg(long, value_name = "DIR")]
+    config: Option<String>,
     #[command(flatten)]
     _remote_version: unused::RemoteVersion,
     #[command(flatten)]
@@ -95,13 +99,18 @@ impl Execute for Import {
         let Self {
             address,
             id,
+            config,
             operation: mut options,
             ..
         } = self;
         context.watch.begin("import");
         options.extent.refresh_only = true;
-        let (mut project, mut request) =
-            prepare(context, &options, false, Unattended, diagnostics).await?;
+        let here = context.folder.environment.folder();
+        let is_here = |dir: &String| here.join(dir).canonicalize().is_ok_and(|it| it == here);
+        let (mut project, mut request) = match config.filter(|it| !is_here(it)) {
+            Some(dir) => prepare_elsewhere(context, &dir, &options, diagnostics).await?,
+            None => prepare(context, &options, false, Unattended, diagnostics).await?,
+        };
         if options.json || !request.targets.is_empty() || !request.excludes.is_empty() {
             let detail = "import takes none of -json, -target and -exclude.";
             diagnostics.push(Diagnostic::error("Invalid command line", detail));
@@ -120,6 +129,40 @@ impl Execute for Import {
             .print(&firma_view::import_success(context.terminal.style));
         Some(Outcome::Done)
     }
+}
+
+/// Like [`prepare`], with the configuration in `dir`.
+async fn prepare_elsewhere(
+    context: &Context,
+    dir: &str,
+    options: &Operation,
+    diagnostics: &mut Diagnostics,
+) -> Option<(Project, Request)> {
+    let detail = format!("-config names {dir}, which is not a folder with .tf files.");
+    let missing = Diagnostic::error("No configuration files", detail);
+    if !context.folder.environment.path(dir).is_dir() {
+        diagnostics.push(missing);
+        return None;
+    }
+    let loaded = (context.folder).load(Entry::Elsewhere(dir), &options.variables.0, diagnostics)?;
+    if loaded.config.module.files.is_empty() {
+        diagnostics.push(missing);
+        return None;
+    }
+    let (project, request) = prepare_loaded(context, loaded, options, false, diagnostics).await?;
+    if let Some(backend) = &project.config.module.backend {
+        let detail = format!(
+            "With -config, the state is the working directory's: {}.",
+            project.place
+        );
+        let warning = Diagnostic::warning("This backend block is not used", detail);
+        diagnostics.push(
+            warning
+                .at(&backend.span)
+                .hint("To use it, give -chdir in place of -config."),
+        );
+    }
+    Some((project, request))
 }
 
 fn undeclared(address: &ResourceInstance) -> Diagnostic {

@@ -14,6 +14,7 @@ mod exploring;
 mod finishing;
 mod first_contact;
 mod formatting;
+mod importing_elsewhere;
 mod installing;
 mod journal;
 mod json;
