@@ -146,7 +146,7 @@ fn apply(value: &Value, to: &Type) -> Result<Value, PathError> {
         (View::Null, _) => Ok(Value::null(resolve(value.ty(), to))),
         (View::Unknown(_), _) => Ok(to_unknown(value, to)),
         (View::Bool(bool), Type::String) => Ok(Value::string(bool.to_string())),
-        (View::Number(number), Type::String) => Ok(Value::string(number.to_string())),
+        (View::Number(number), Type::String) => Ok(Value::string(number.written().to_string())),
         (View::String(text), Type::Number) => match text.parse::<Number>() {
             Ok(number) => Ok(Value::number(number)),
             Err(error) => Err(PathError::new(error.to_string())),

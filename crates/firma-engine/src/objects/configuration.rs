@@ -17,7 +17,8 @@ pub(crate) struct Configuration {
 impl Configuration {
     pub(crate) fn of(marked: &Value) -> Self {
         Self {
-            value: marked.unmarked(),
+            // An object holds the same numbers now as when it has been read back from a state.
+            value: (marked.unmarked()).without_doubles(|it| it.ordinary().clone()),
             sensitive: marked.marked_paths(Marks::SENSITIVE),
         }
     }

@@ -1,5 +1,7 @@
 //! Arithmetic, comparison and logic.
 
+use std::borrow::Cow;
+
 use firma_syntax::{BinaryOp, Diagnostic, Expr, UnaryOp};
 use firma_value::{Number, NumberError, Type, Value, View, convert};
 
@@ -169,6 +171,7 @@ fn operate(op: BinaryOp, a: &Value, b: &Value) -> Result<Value, NumberError> {
         _ => Ok(Value::unknown(Type::Number).not_null()),
     };
     let deep_marks = a.deep_marks() | b.deep_marks();
+    let (a, b) = (&*as_compared(a), &*as_compared(b));
     let truth = match op {
         BinaryOp::Add => return arithmetic(Number::add),
         BinaryOp::Subtract => return arithmetic(Number::sub),
@@ -221,5 +224,15 @@ fn range(value: &Value) -> (Option<&Number>, Option<&Number>) {
             known.upper.as_ref().map(|bound| &bound.number),
         ),
         None => (value.as_number(), value.as_number()),
+    }
+}
+
+/// A whole result of `pow` is compared by its exact value, and any other by its digits.
+fn as_compared(value: &Value) -> Cow<'_, Value> {
+    match value.as_number() {
+        Some(number) if number.is_integer() && number.to_i64().is_none() => {
+            Cow::Owned(number.exact().into())
+        }
+        _ => Cow::Borrowed(value),
     }
 }

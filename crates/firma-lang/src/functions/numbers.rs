@@ -52,26 +52,8 @@ fn extreme(number: Option<&Number>) -> Outcome {
 }
 
 fn from_float(float: f64) -> Outcome {
-    if float.fract() == 0.0 && (1.0..i64::MAX as f64).contains(&float.abs()) {
-        return Ok((float as i64).into());
-    }
-    let number = power_of_two(float).or_else(|| Number::from_f64(float));
+    let number = Number::from_double(float);
     Ok((number.ok_or_else(|| failed("the result is not a real number"))?).into())
-}
-
-/// The digits that Terraform gives `float`, if it is a power of two. The next float towards zero is
-/// then twice as near as the next one away. Terraform takes both to be far, and may drop a digit.
-fn power_of_two(float: f64) -> Option<Number> {
-    const FRACTION_BITS: u32 = f64::MANTISSA_DIGITS - 1;
-    if !float.is_normal() || float.to_bits().trailing_zeros() < FRACTION_BITS {
-        return None;
-    }
-    let exponent = libm::ilogb(float);
-    let exact: Number = format!("{}p{exponent}", float.signum()).parse().ok()?;
-    let slack = exponent - f64::MANTISSA_DIGITS.cast_signed();
-    let slack: Number = format!("1p{slack}").parse().ok()?;
-    let mut roundings = (0..17).filter_map(|digits| format!("{float:.digits$e}").parse().ok());
-    roundings.find(|it: &Number| it.sub(&exact).is_ok_and(|off| off.abs() <= slack))
 }
 
 /// `libm` rounds as Go does, and the system's library may not: `floor(log(243, 3))` depends on it.

@@ -1,5 +1,6 @@
 //! Binary floating-point numbers with a significand of 512 bits.
 
+mod double;
 mod text;
 
 use std::cmp::Ordering;
@@ -30,7 +31,7 @@ const MAX_BINARY_EXPONENT: isize = 33_220;
 #[debug("{}", self)]
 pub struct Number(Repr);
 
-/// Each number but zero has one representation.
+/// Each ordinary number but zero has one representation.
 #[derive(Clone, PartialEq, Eq)]
 enum Repr {
     Small(i64),
@@ -40,6 +41,7 @@ enum Repr {
     Infinite {
         negative: bool,
     },
+    Double(Arc<double::Double>),
 }
 
 /// Why a number could not be read or computed.
@@ -136,6 +138,7 @@ impl Number {
             Repr::Small(small) => Float::new(IBig::from(*small), 0),
             Repr::MinusZero => Self::ZERO.float(),
             Repr::Big(float) => Float::clone(float),
+            Repr::Double(double) => double.ordinary.float(),
             Repr::Infinite { negative: false } => Float::infinity(),
             Repr::Infinite { negative: true } => Float::neg_infinity(),
         }
@@ -183,13 +186,14 @@ impl Number {
         match &self.0 {
             Repr::Small(_) | Repr::MinusZero => true,
             Repr::Big(float) => float.exponent() >= 0,
+            Repr::Double(double) => double.ordinary.is_integer(),
             Repr::Infinite { .. } => false,
         }
     }
 
     /// The number as an `i64`, if it is whole and fits.
     pub fn to_i64(&self) -> Option<i64> {
-        match self.0 {
+        match self.ordinary().0 {
             Repr::Small(small) => Some(small),
             Repr::MinusZero => Some(0),
             _ => None,
@@ -206,6 +210,7 @@ impl Number {
         match &self.0 {
             Repr::Small(small) => *small as f64,
             Repr::MinusZero => -0.0,
+            Repr::Double(double) => double.float(),
             _ => self.float().to_f64().value(),
         }
     }
@@ -223,6 +228,9 @@ impl Number {
         match (&self.0, &other.0) {
             (Repr::Small(a), Repr::Small(b)) => Ok(Self::from(i128::from(*a) + i128::from(*b))),
             (Repr::MinusZero, _) => Ok(other.clone()),
+            (Repr::Double(_), _) | (_, Repr::Double(_)) => {
+                self.calculate(other, |a, b| a + b, Self::add)
+            }
             (Repr::Infinite { .. }, Repr::Infinite { .. }) if self != other => {
                 Err(NumberError::Undefined("add infinities of opposite signs"))
             }
@@ -249,6 +257,7 @@ impl Number {
             _ if is_zero && is_infinite => Err(NumberError::Undefined("multiply zero by infinity")),
             _ if is_zero => Ok(Self::zero(minus())),
             _ if is_infinite => Ok(Self::infinity(minus())),
+            (Repr::Double(_), _) | (_, Repr::Double(_)) => self.multiply_floats(other),
             (Repr::Small(a), Repr::Small(b)) => Ok(Self::from(i128::from(*a) * i128::from(*b))),
             _ => Self::rounded(EXACT.mul(&self.float(), &other.float())),
         }
@@ -266,6 +275,9 @@ impl Number {
             }
             _ if self.is_infinite() || other.is_zero() => Ok(Self::infinity(minus())),
             _ if self.is_zero() || other.is_infinite() => Ok(Self::zero(minus())),
+            (Repr::Double(_), _) | (_, Repr::Double(_)) => {
+                self.calculate(other, |a, b| a / b, Self::div)
+            }
             (Repr::Small(a), Repr::Small(b)) if a.checked_rem(*b) == Some(0) => {
                 Ok(Self::from(a / b))
             }
@@ -284,6 +296,7 @@ impl Number {
                 Err(NumberError::Undefined("take a remainder with infinity"))
             }
             _ if other.is_zero() => Ok(self.clone()),
+            (Repr::Double(_), _) | (_, Repr::Double(_)) => self.exact().rem(&other.exact()),
             (Repr::Small(a), Repr::Small(b)) => Ok(Self::from(a.wrapping_rem(*b))),
             _ => self.sub(&other.mul(&self.div(other)?.trunc())?),
         }
@@ -299,6 +312,7 @@ impl Number {
                 Self::from_integer(-(float.significand() << 63))
             }
             Repr::Big(_) => Self(Repr::Big(Arc::new(-self.float()))),
+            Repr::Double(double) => Self::from_double(-double.float()).unwrap_or(Self::ZERO),
             Repr::Infinite { negative } => Self::infinity(!negative),
         }
     }
@@ -318,6 +332,7 @@ impl Number {
             Repr::Big(float) if float.exponent() < 0 => {
                 Self::from_integer(float.significand() >> float.exponent().unsigned_abs())
             }
+            Repr::Double(_) if !self.is_integer() => self.exact().floor(),
             _ => self.without_minus_zero().clone(),
         }
     }
@@ -369,7 +384,7 @@ impl From<usize> for Number {
 
 impl PartialEq for Number {
     fn eq(&self, other: &Self) -> bool {
-        self.0 == other.0 || (self.is_zero() && other.is_zero())
+        self.ordinary().0 == other.ordinary().0 || (self.is_zero() && other.is_zero())
     }
 }
 
@@ -395,6 +410,7 @@ impl Hash for Number {
             Repr::MinusZero => Self::ZERO.hash(state),
             Repr::Big(float) => (float.significand(), float.exponent()).hash(state),
             Repr::Infinite { negative } => negative.hash(state),
+            Repr::Double(double) => double.ordinary.hash(state),
         }
     }
 }

@@ -118,8 +118,8 @@ impl Number {
             return (String::new(), 0);
         }
         let decimal = match count {
-            Some(count) => Decimal::exact(&self.float()).round(count),
-            None => Decimal::shortest(self),
+            Some(count) => Decimal::exact(&self.exact().float()).round(count),
+            None => Decimal::shortest(&self.written()),
         };
         let point = decimal.point();
         (decimal.digits, point)
@@ -196,6 +196,7 @@ impl fmt::Display for Number {
         match &self.0 {
             Repr::Small(small) => write!(f, "{small}"),
             Repr::MinusZero => f.write_str("-0"),
+            Repr::Double(double) => double.ordinary.fmt(f),
             Repr::Infinite { negative } => f.write_str(if *negative { "-Inf" } else { "+Inf" }),
             Repr::Big(_) => {
                 let sign = if self.is_negative() { "-" } else { "" };

@@ -1,7 +1,7 @@
 //! Reaching and rewriting the parts of a value.
 
 use super::{Value, View};
-use crate::{Path, Step};
+use crate::{Number, Path, Step};
 
 impl Value {
     /// The step to the child at a position in [`children`](Self::children).
@@ -104,6 +104,25 @@ impl Value {
                 self.with_children(items)
             },
         )
+    }
+
+    /// The value with each number that is [a float](Number::from_double) put through `replace`.
+    pub fn without_doubles(&self, replace: fn(&Number) -> Number) -> Value {
+        if !self.has_double() {
+            return self.clone();
+        }
+        match self.as_number() {
+            Some(number) => Value::number(replace(number)).with_marks(self.marks),
+            None => {
+                let children = self.children().iter();
+                self.with_children(children.map(|it| it.without_doubles(replace)).collect())
+            }
+        }
+    }
+
+    fn has_double(&self) -> bool {
+        self.as_number().and_then(Number::double).is_some()
+            || self.children().iter().any(Value::has_double)
     }
 
     /// The value with a null in place of each unknown.

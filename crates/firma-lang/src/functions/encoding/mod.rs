@@ -7,7 +7,7 @@ use std::io::Read;
 
 use base64::Engine;
 use base64::engine::general_purpose::{GeneralPurpose, PAD};
-use firma_value::{Type, Value, json};
+use firma_value::{Number, Type, Value, json};
 use flate2::read::MultiGzDecoder;
 use percent_encoding::percent_decode_str;
 
@@ -170,7 +170,7 @@ fn decoded_type(call: &Call) -> Outcome<Type> {
 }
 
 pub(super) fn to_json(value: &Value) -> Outcome<String> {
-    json::encode_plain(value)
+    json::encode_plain(&value.without_doubles(Number::written))
         .map_err(|why| failed("the value cannot be written as JSON").because(why))
 }
 

@@ -46,7 +46,7 @@ impl Writer {
         match value.view() {
             View::Null | View::Unknown(_) => self.write("null"),
             View::Bool(bool) => self.write(&bool.to_string()),
-            View::Number(number) => self.write(&number.to_string()),
+            View::Number(number) => self.write(&number.written().to_string()),
             View::String(text) => self.string(text, indent),
             View::List(items) | View::Set(items) | View::Tuple(items) => {
                 self.sequence(items, indent)
