@@ -34,7 +34,7 @@ pub enum ImportSource {
 /// The address of an instance, whose keys may be expressions.
 #[derive(Debug)]
 pub struct ImportTarget {
-    /// The address without its keys.
+    /// The address without its keys, from the module that has the block.
     pub resource: ConfigResource,
     /// The key of each module call on the way, and then that of the resource.
     pub keys: Vec<Option<TargetKey>>,
@@ -47,7 +47,7 @@ pub struct ImportTarget {
 pub enum TargetKey {
     /// Written out.
     Literal(InstanceKey),
-    /// To be evaluated in the root module.
+    /// To be evaluated in the module that has the block.
     Computed(Expr),
 }
 
@@ -64,9 +64,10 @@ impl Import {
 }
 
 impl ImportTarget {
-    /// The instance that it names, given a way to evaluate keys.
+    /// The instance that it names from `home`, given a way to evaluate keys.
     pub fn resolve<E>(
         &self,
+        home: &ModuleInstance,
         evaluate: impl Fn(&Expr) -> Result<InstanceKey, E>,
     ) -> Result<ResourceInstance, E> {
         let mut keys = self.keys.iter().map(|key| match key {
@@ -74,7 +75,7 @@ impl ImportTarget {
             Some(TargetKey::Literal(key)) => Ok(Some(key.clone())),
             Some(TargetKey::Computed(expr)) => evaluate(expr).map(Some),
         });
-        let mut module = ModuleInstance::root();
+        let mut module = home.clone();
         for (name, key) in self.resource.module.names().iter().zip(&mut keys) {
             module = module.child(name.clone(), key?);
         }

@@ -22,7 +22,7 @@ pub mod testing;
 mod unsupported;
 mod version;
 
-pub use actions::{ActionEvent, ActionReference, ActionTrigger};
+pub use actions::{ActionEvent, ActionReference, ActionTrigger, OnFailure};
 pub use adoption::{Import, ImportSource, ImportTarget, Removed, RemovedTarget, TargetKey};
 pub use checks::Check;
 pub use config::{Config, PlacedResource, Selector};

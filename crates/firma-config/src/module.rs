@@ -216,8 +216,10 @@ pub struct ResourceBlock {
 pub struct Lifecycle {
     /// Whether a replacement makes the new object first.
     pub create_before_destroy: bool,
-    /// Whether a plan that deletes an instance is an error.
-    pub prevent_destroy: bool,
+    /// Whether it has `destroy = false`, so that its objects are forgotten and never deleted.
+    pub skips_destroy: bool,
+    /// If this is true, a plan that deletes or replaces an instance is an error.
+    pub prevent_destroy: Option<Expr>,
     /// The arguments that only count when an object is created.
     pub ignore_changes: IgnoreChanges,
     /// What forces a replacement by changing.

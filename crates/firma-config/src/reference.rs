@@ -75,6 +75,9 @@ pub enum Subject {
     /// `self`
     #[display("self")]
     SelfObject,
+    /// `caller`
+    #[display("caller")]
+    Caller,
 }
 
 impl Reference {
@@ -82,6 +85,7 @@ impl Reference {
     pub fn parse(traversal: &Traversal) -> Result<Self, Diagnostic> {
         let (subject, used) = match &*traversal.root {
             "self" => (Subject::SelfObject, 0),
+            "caller" => (Subject::Caller, 0),
             "var" => (Subject::Variable(name(traversal, 0, "var.NAME")?), 1),
             "local" => (Subject::Local(name(traversal, 0, "local.NAME")?), 1),
             "module" => (module(traversal)?, 1),

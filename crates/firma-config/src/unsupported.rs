@@ -1,7 +1,7 @@
 //! What Terraform or OpenTofu accept and firma does not yet. It is refused by name, because a
 //! configuration that is partly ignored does something that its author did not ask for.
 
-use firma_syntax::{Body, Diagnostic, Diagnostics, Expected, Span};
+use firma_syntax::{Attribute, Body, Diagnostic, Diagnostics, Expected, Span};
 
 /// What a `terraform` block cannot hold.
 const SETTINGS: Expected<'_> = Expected {
@@ -19,11 +19,14 @@ pub(crate) fn refuse_settings(body: &Body, diagnostics: &mut Diagnostics) -> Bod
         let what = format!("{:?} blocks", block.type_name);
         diagnostics.push(refusal(&what, &block.span).hint(USE_THE_OTHERS));
     }
-    if let Some(experiments) = found.attribute("experiments") {
-        let error = refusal("Language experiments", &experiments.name_span);
-        diagnostics.push(error.hint(USE_THE_OTHERS));
-    }
+    diagnostics.extend(found.attribute("experiments").and_then(experiments));
     rest
+}
+
+/// The error for an `experiments` argument, unless it lists none.
+pub(crate) fn experiments(argument: &Attribute) -> Option<Diagnostic> {
+    let lists_none = argument.expr.as_list().is_some_and(<[_]>::is_empty);
+    (!lists_none).then(|| refusal("Language experiments", &argument.name_span).hint(USE_THE_OTHERS))
 }
 
 /// The error for a feature, which `what` names in the plural.

@@ -37,7 +37,10 @@ pub struct Version {
 
 impl Version {
     /// The release of Terraform whose language firma implements.
-    pub const LANGUAGE: Self = Self::new(1, 15, 5);
+    pub const LANGUAGE: Self = Self::new(1, 16, 0);
+
+    /// The release of OpenTofu whose language it implements.
+    pub const OPENTOFU: Self = Self::new(1, 12, 6);
 
     /// A release.
     pub const fn new(major: u64, minor: u64, patch: u64) -> Self {

@@ -25,7 +25,7 @@ impl Examination<'_> {
                 let inspecting = self.inspect(subject, engine, diagnostics);
                 interrupts.unless_raised(inspecting).await
             };
-            let result = folder.with_engine(config, Vec::new(), work).await;
+            let result = folder.with_engine(config, &Default::default(), work).await;
             let result = diagnostics.take(result)?;
             return diagnostics.take(result).flatten().map(|()| None);
         };

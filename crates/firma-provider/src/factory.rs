@@ -1,5 +1,6 @@
 //! The factory of real providers: installed plugins, and the built-in one.
 
+use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
@@ -51,6 +52,7 @@ impl PluginSettings {
 pub struct PluginFactory {
     installed: BTreeMap<ProviderSource, Rc<Installed>>,
     states: Option<Rc<dyn StateReader>>,
+    has_stores: Cell<bool>,
     settings: PluginSettings,
 }
 
@@ -71,6 +73,7 @@ impl PluginFactory {
         Self {
             installed: executables.into_iter().map(install).collect(),
             states: None,
+            has_stores: Cell::new(false),
             settings: settings.clone(),
         }
     }
@@ -116,9 +119,14 @@ impl Factory for PluginFactory {
         self.settings.debug_log.as_ref()
     }
 
+    fn offer_stores(&self) {
+        self.has_stores.set(true);
+    }
+
     async fn start(&self, source: &ProviderSource) -> Result<Rc<dyn Provider>, Diagnostics> {
         if *source == ProviderSource::builtin() {
-            return Ok(Rc::new(Builtin::new().reading(self.states.clone())));
+            let builtin = Builtin::with_stores(self.has_stores.get());
+            return Ok(Rc::new(builtin.reading(self.states.clone())));
         }
         let installed = self.installed.get(&source.canonical()).ok_or_else(|| {
             Diagnostic::error(

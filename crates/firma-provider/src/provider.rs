@@ -197,4 +197,7 @@ pub trait Factory {
     fn debug_log(&self) -> Option<&DebugLog> {
         None
     }
+
+    /// Gives `terraform_data` its `store` block, in the built-in providers that start from now on.
+    fn offer_stores(&self) {}
 }

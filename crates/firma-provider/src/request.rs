@@ -96,6 +96,8 @@ pub struct PlanRequest<'a> {
     pub proposed: &'a Value,
     /// The configuration; null for a destroy.
     pub config: &'a Value,
+    /// In an apply, the private data of the plan that was approved.
+    pub planned_private: &'a [u8],
 }
 
 /// A planned change to make.

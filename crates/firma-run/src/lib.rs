@@ -28,6 +28,7 @@ mod run;
 mod saved;
 mod settings;
 mod state;
+mod stores;
 mod verify;
 
 pub use firma_encryption::{Cipher, Encryption};

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use firma_backend::{DEFAULT_WORKSPACE, Place, Purpose};
+use firma_config::address::ProviderSource;
 use firma_config::inputs::Input;
 use firma_config::{Config, Snapshot};
 use firma_converge::Convergence;
@@ -15,6 +16,7 @@ use firma_engine::Engine;
 use firma_environment::Environment;
 use firma_provider::Factory;
 use firma_provisioner::Provisioners;
+use firma_state::State;
 use firma_syntax::Diagnostics;
 use tokio::time::sleep;
 
@@ -131,6 +133,17 @@ impl Project {
     pub(crate) fn timestamp(&self) -> String {
         let now = jiff::Timestamp::try_from(self.machine.now()).unwrap_or_default();
         format!("{now:.0}")
+    }
+
+    /// Those of the configuration and the `stored` ones, fit to read `state`.
+    pub(crate) fn providers(
+        &self,
+        stored: Vec<ProviderSource>,
+        state: &State,
+    ) -> Result<Providers, Diagnostics> {
+        let providers = (self.machine).providers(&self.config, stored, &self.encryption)?;
+        providers.suit(&self.config, state);
+        Ok(providers)
     }
 
     /// An engine on `providers`, with convergence before them if there is a `state` to keep its

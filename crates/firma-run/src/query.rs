@@ -19,11 +19,7 @@ impl Project {
         observer: Rc<dyn Observer>,
         diagnostics: &mut Diagnostics,
     ) -> Option<String> {
-        let providers = diagnostics.take(self.machine.providers(
-            &self.config,
-            Vec::new(),
-            &self.encryption,
-        ))?;
+        let providers = diagnostics.take(self.providers(Vec::new(), &Default::default()))?;
         let engine = diagnostics.take(self.engine(&providers, None, &*observer))?;
         let options = PlanOptions {
             inputs: self.inputs.clone(),

@@ -71,9 +71,7 @@ impl Project {
         let access = state.access();
         let planned = Some(&state).filter(|_| access != Access::Look);
         let stored = planned.map(OpenState::providers).unwrap_or_default();
-        let providers = self
-            .machine
-            .providers(&self.config, stored, &self.encryption)?;
+        let providers = self.providers(stored, &state.state())?;
         let mut diagnostics = self.warnings.clone();
         diagnostics.extend(planned.into_iter().flat_map(OpenState::remarks));
         let Some(engine) = diagnostics.take(self.engine(&providers, planned, &*observer)) else {

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
+use std::ops::Not;
 use std::str::FromStr;
 use std::sync::Arc;
 
@@ -36,6 +37,9 @@ pub struct StoredObject {
     pub tainted: bool,
     /// Its replacement is made before it is destroyed.
     pub create_before_destroy: bool,
+    /// Its block last had `destroy = false`, which holds even once the block is gone.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub skip_destroy: bool,
 }
 
 /// An object's attributes, in the form in which they were written.
@@ -61,6 +65,7 @@ impl StoredObject {
             dependencies: Arc::default(),
             tainted: false,
             create_before_destroy: false,
+            skip_destroy: false,
         }
     }
 
@@ -128,6 +133,7 @@ impl PartialEq for StoredObject {
             && same_members(&self.dependencies, &other.dependencies)
             && self.tainted == other.tainted
             && self.create_before_destroy == other.create_before_destroy
+            && self.skip_destroy == other.skip_destroy
     }
 }
 
@@ -145,6 +151,7 @@ impl fmt::Debug for StoredObject {
             .field("dependencies", &self.dependencies)
             .field("tainted", &self.tainted)
             .field("create_before_destroy", &self.create_before_destroy)
+            .field("skip_destroy", &self.skip_destroy)
             .finish_non_exhaustive()
     }
 }

@@ -1,7 +1,7 @@
 //! Actions in a plan, and while they run.
 
 use firma_config::address::ResourceInstance;
-use firma_engine::{ActionNews, Invocation, Plan, Schemas};
+use firma_engine::{ActionNews, Change, Invocation, Plan, Schemas};
 use firma_value::Value;
 use std::collections::BTreeMap;
 
@@ -31,9 +31,18 @@ impl<'a> Listing<'a> {
         }
     }
 
-    /// What follows the change of `address`.
-    pub(crate) fn around(&self, address: &ResourceInstance) -> String {
-        let all = self.by_trigger.get(&Some(address)).into_iter().flatten();
+    /// What follows `change`.
+    pub(crate) fn around(&self, change: &Change) -> String {
+        let all = self
+            .by_trigger
+            .get(&Some(&change.address))
+            .into_iter()
+            .flatten();
+        let all = all.filter(|it| {
+            it.trigger
+                .as_ref()
+                .is_some_and(|it| it.deposed == change.deposed)
+        });
         let is_before =
             |it: &&&Invocation| it.trigger.as_ref().is_some_and(|it| it.event.is_before());
         let (before, after): (Vec<_>, Vec<_>) = all.partition(is_before);
@@ -55,7 +64,9 @@ impl<'a> Listing<'a> {
             let subject = self
                 .style
                 .paint(Paint::Bold, &format!("  # {}", it.address));
-            format!("\n{subject} will be invoked\n{}", self.block(it))
+            let caller = it.caller.as_ref().map(|it| format!(" for {it}"));
+            let caller = caller.unwrap_or_default();
+            format!("\n{subject} will be invoked{caller}\n{}", self.block(it))
         });
         // As with the heading of the changes, wrappers know this one by its name.
         let heading = "\nTerraform will invoke the following action(s):\n".to_owned();

@@ -8,7 +8,7 @@ use crate::text::quote;
 use crate::{Paint, Style, actions, drift, import, insight, waiting};
 
 /// The actions in the order of the legend.
-const LEGEND: [(Action, &str); 6] = [
+const LEGEND: [(Action, &str); 7] = [
     (Action::Create, "create"),
     (Action::Update, "update in-place"),
     (Action::Delete, "destroy"),
@@ -19,6 +19,10 @@ const LEGEND: [(Action, &str); 6] = [
     (
         Action::CreateThenDelete,
         "create replacement and then destroy",
+    ),
+    (
+        Action::CreateThenForget,
+        "create replacement and then forget",
     ),
     (Action::Read, "read (data resources)"),
 ];
@@ -85,9 +89,7 @@ fn body(plan: &Plan, schemas: &Schemas, style: Style) -> String {
     let actions = actions::Listing::new(plan, schemas, style);
     for change in changes {
         print_change(&mut printer, change, schemas, style);
-        if change.deposed.is_none() {
-            printer.text += &actions.around(&change.address);
-        }
+        printer.text += &actions.around(change);
     }
     let (label, reset) = (style.paint(Paint::Bold, "Plan:"), style.reset());
     printer.text += &format!("\n{label} {reset}{}\n", counts(plan.tally()));
@@ -158,6 +160,7 @@ pub(crate) fn sign(action: Action, style: Style) -> String {
         Action::Update => format!("  {}", style.paint(Paint::Yellow, "~")),
         Action::DeleteThenCreate => format!("{minus}/{plus}"),
         Action::CreateThenDelete => format!("{plus}/{minus}"),
+        Action::CreateThenForget => format!("{plus}/{}", style.paint(Paint::Red, ".")),
         Action::Delete => format!("  {minus}"),
         Action::Forget => format!(" {}", style.paint(Paint::Red, ".")),
     }
@@ -224,6 +227,9 @@ fn headline(change: &Change, style: Style) -> String {
         (Action::Read, _) => "will be read during apply".to_owned(),
         (Action::Update, _) => "will be updated in-place".to_owned(),
         (Action::Delete, _) => format!("will be {}", style.strong(Paint::Red, "destroyed")),
+        (Action::CreateThenForget, _) => {
+            format!("must be {replaced}, but the existing object will not be destroyed")
+        }
         (_, Some(Reason::ReplaceBecauseTainted)) => format!("is tainted, so must be {replaced}"),
         (_, Some(Reason::ReplaceByRequest)) => format!("will be {replaced}, as requested"),
         (_, Some(Reason::ReplaceByTriggers)) => {
@@ -264,7 +270,9 @@ pub(crate) fn remarks(change: &Change) -> Vec<String> {
     if change.deposed.is_some() {
         remarks.push("left over from a partially-failed replacement of this instance".to_owned());
     }
-    if change.action == Action::Forget {
+    if change.reason == Some(Reason::ForgetBecauseOfState) {
+        remarks.push("destroy = false was set when it was last applied".to_owned());
+    } else if change.action.forgets() {
         remarks.push("destroy = false is set in the configuration".to_owned());
     }
     if let Some(from) = change

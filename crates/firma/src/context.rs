@@ -6,7 +6,6 @@ use std::sync::Arc;
 use std::time::Duration;
 use std::{env, io};
 
-use firma_config::address::ProviderSource;
 use firma_config::{Config, Entry, Loaded};
 use firma_engine::Engine;
 use firma_install::Locations;
@@ -133,12 +132,12 @@ impl Context {
     pub(crate) async fn with_engine<T>(
         &self,
         config: Arc<Config>,
-        stored: Vec<ProviderSource>,
+        state: &State,
         diagnostics: &mut Diagnostics,
         work: impl AsyncFnOnce(&Engine, &mut Diagnostics) -> Option<T>,
     ) -> Option<T> {
         let work = async |engine: &Engine| self.attend(work(engine, diagnostics)).await;
-        let result = (self.folder.with_engine(config, stored, work)).await;
+        let result = (self.folder.with_engine(config, state, work)).await;
         let result = diagnostics.take(result)?;
         diagnostics.take(result).flatten()
     }

@@ -54,7 +54,16 @@ ADVICE = {
 
 def parse(text: str) -> Any:
     """Keeps every digit of a number."""
-    return json.loads(text, parse_float=lambda digits: f"number {digits}", object_hook=in_order)
+    return json.loads(text, parse_float=lambda digits: f"number {digits}", object_hook=as_of_peer)
+
+
+def as_of_peer(entry: dict[str, Any]) -> dict[str, Any]:
+    """firma has a later language level than the peer, which has no `on_failure` for actions."""
+    if "format_version" in entry:
+        entry.pop("terraform_version", None)
+    if entry.get("on_failure") == "ActionOnFailureHalt":
+        del entry["on_failure"]
+    return in_order(entry)
 
 
 def in_order(entry: dict[str, Any]) -> dict[str, Any]:
@@ -137,6 +146,17 @@ def drop_from_resources(root: Any, name: str) -> None:
             resource.pop(name, None)
 
 
+def drop_resources(module: Any, addresses: set[str]) -> None:
+    """Also drops the modules that are left empty."""
+    for child in module.get("child_modules", []):
+        drop_resources(child, addresses)
+    module["resources"] = [it for it in module.get("resources", []) if it["address"] not in addresses]
+    module["child_modules"] = [it for it in module.get("child_modules", []) if it.keys() != {"address"}]
+    for name in ("resources", "child_modules"):
+        if not module[name]:
+            del module[name]
+
+
 def plan(document: Any, destroys: bool) -> Any:
     del document["timestamp"]
     # The invocations for one resource are in order, and the resources as chance has it.
@@ -152,6 +172,9 @@ def plan(document: Any, destroys: bool) -> Any:
         for resource in module.get("resources", []):
             if resource["address"] in remarked:
                 del resource["sensitive_values"]
+    # Until 1.15.5, Terraform lists what it forgets among the planned values.
+    forgotten = {it["address"] for it in changes if it["change"]["actions"] == ["forget"] and "deposed" not in it}
+    drop_resources(document["planned_values"]["root_module"], forgotten)
     if destroys:
         document.pop("output_changes", None)
         document.pop("relevant_attributes", None)

@@ -75,6 +75,11 @@ impl ModulePath {
         self.0.iter().cloned().chain([name.into()]).collect()
     }
 
+    /// What this path means when it is written in the module at `home`.
+    pub fn below(&self, home: &Self) -> Self {
+        (self.names().iter()).fold(home.clone(), |path, name| path.child(name.clone()))
+    }
+
     /// The instance that has no key at any level.
     pub fn unkeyed(&self) -> ModuleInstance {
         let step = |name: &Arc<str>| ModuleStep {

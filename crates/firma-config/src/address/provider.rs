@@ -112,7 +112,9 @@ impl FromStr for ProviderSource {
         if !is_valid_host(host) {
             return invalid("its first part is not a host name");
         }
-        let valid_namespace = namespace == LEGACY_NAMESPACE || Self::is_valid_part(namespace);
+        // A private registry may have underscores there.
+        let valid_namespace =
+            namespace == LEGACY_NAMESPACE || namespace.split('_').all(Self::is_valid_part);
         if !valid_namespace || !Self::is_valid_part(name) {
             return invalid(
                 "a provider's namespace and name hold letters and digits, joined by single dashes",

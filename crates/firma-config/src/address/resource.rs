@@ -227,3 +227,13 @@ impl FromStr for ResourceInstance {
         })
     }
 }
+
+impl ConfigResource {
+    /// What this address means when it is written in the module at `home`.
+    pub fn below(&self, home: &ModulePath) -> Self {
+        Self {
+            module: self.module.below(home),
+            resource: self.resource.clone(),
+        }
+    }
+}

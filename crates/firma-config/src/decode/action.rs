@@ -4,7 +4,7 @@ use firma_syntax::{Block, Content, Diagnostic, Diagnostics, Expected, Expr};
 
 use super::{lifecycle, meta, resource};
 use crate::address::{Mode, Resource};
-use crate::{ActionEvent, ActionReference, ActionTrigger, ResourceBlock, TriggerStep};
+use crate::{ActionEvent, ActionReference, ActionTrigger, OnFailure, ResourceBlock, TriggerStep};
 
 const ACTION: Expected<'_> = Expected {
     required: &[],
@@ -14,7 +14,7 @@ const ACTION: Expected<'_> = Expected {
 
 const TRIGGER: Expected<'_> = Expected {
     required: &["events", "actions"],
-    optional: &["condition"],
+    optional: &["condition", "on_failure"],
     blocks: &[],
 };
 
@@ -35,11 +35,35 @@ pub(super) fn trigger(block: &Block, diagnostics: &mut Diagnostics) -> ActionTri
         let detail = format!("An action_trigger needs at least one element in {name}.");
         diagnostics.push(Diagnostic::error(format!("No {name} specified"), detail).at(&block.span));
     }
+    let condition = content.attribute("condition").map(|it| it.expr.clone());
+    if let Some(condition) = condition
+        .as_ref()
+        .filter(|_| events.iter().any(|it| it.is_destroy()))
+    {
+        let detail = "A trigger with before_destroy or after_destroy takes no condition.";
+        diagnostics
+            .push(Diagnostic::error("Condition on destroy action", detail).at(&condition.span));
+    }
+    let on_failure =
+        (content.attribute("on_failure")).and_then(|it| diagnostics.take(on_failure(&it.expr)));
     let actions = listed.iter().filter_map(|it| diagnostics.take(action(it)));
     ActionTrigger {
         events,
-        condition: content.attribute("condition").map(|it| it.expr.clone()),
+        condition,
         actions: actions.collect(),
+        on_failure: on_failure.unwrap_or_default(),
+    }
+}
+
+fn on_failure(expr: &Expr) -> Result<OnFailure, Diagnostic> {
+    match expr.as_keyword().as_deref() {
+        Some("halt") => Ok(OnFailure::Halt),
+        Some("taint") => Ok(OnFailure::Taint),
+        Some("continue") => Ok(OnFailure::Continue),
+        _ => {
+            let detail = "Write halt, taint or continue, without quotes.";
+            Err(Diagnostic::error("Invalid \"on_failure\" keyword", detail).at(&expr.span))
+        }
     }
 }
 
@@ -52,10 +76,12 @@ fn events(content: &Content, diagnostics: &mut Diagnostics) -> Vec<ActionEvent> 
             "after_create" => ActionEvent::AfterCreate,
             "before_update" => ActionEvent::BeforeUpdate,
             "after_update" => ActionEvent::AfterUpdate,
+            "before_destroy" => ActionEvent::BeforeDestroy,
+            "after_destroy" => ActionEvent::AfterDestroy,
             _ => {
                 let summary = format!("Invalid \"event\" value {word}");
-                let detail = "The events are before_create, after_create, before_update and \
-                              after_update, without quotes.";
+                let detail = "The events are before_create, after_create, before_update, \
+                              after_update, before_destroy and after_destroy, without quotes.";
                 diagnostics.push(Diagnostic::error(summary, detail).at(&expr.span));
                 continue;
             }

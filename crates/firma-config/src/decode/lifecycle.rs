@@ -16,6 +16,7 @@ const EXPECTED: Expected<'_> = Expected {
     optional: &[
         "create_before_destroy",
         "prevent_destroy",
+        "destroy",
         "ignore_changes",
         "replace_triggered_by",
     ],
@@ -41,10 +42,12 @@ pub(super) fn decode(mode: Mode, block: &Block, diagnostics: &mut Diagnostics) -
                 .hint("Remove it.")
         }));
     }
-    let mut flag = |name| constant::optional_bool(&content, name, diagnostics).unwrap_or(false);
+    let mut flag = |name| constant::optional_bool(&content, name, diagnostics);
     Lifecycle {
-        create_before_destroy: flag("create_before_destroy"),
-        prevent_destroy: flag("prevent_destroy"),
+        create_before_destroy: flag("create_before_destroy") == Some(true),
+        skips_destroy: flag("destroy") == Some(false),
+        prevent_destroy: (content.attribute("prevent_destroy"))
+            .and_then(|it| diagnostics.take(protection(&it.expr))),
         ignore_changes: ignore_changes(&content, diagnostics),
         replace_triggered_by: meta::list(&content, "replace_triggered_by", diagnostics)
             .iter()
@@ -56,6 +59,16 @@ pub(super) fn decode(mode: Mode, block: &Block, diagnostics: &mut Diagnostics) -
         preconditions: meta::conditions(&content, "precondition", diagnostics),
         postconditions: meta::conditions(&content, "postcondition", diagnostics),
     }
+}
+
+fn protection(expr: &Expr) -> Result<Expr, Diagnostic> {
+    let mut traversals = expr.traversals().into_iter();
+    let Some(own) = traversals.find(|it| matches!(&*it.root, "count" | "each" | "self")) else {
+        return Ok(expr.clone());
+    };
+    let detail = "It also protects the instances that the block no longer has, so it must be the \
+                  same for all.";
+    Err(Diagnostic::error("Invalid reference in prevent_destroy", detail).at(&own.span))
 }
 
 fn ignore_changes(content: &Content, diagnostics: &mut Diagnostics) -> IgnoreChanges {

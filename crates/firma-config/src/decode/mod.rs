@@ -11,6 +11,7 @@ mod enabled;
 pub(crate) mod encryption;
 mod escape;
 mod import;
+mod language;
 mod lifecycle;
 mod meta;
 mod moved;
@@ -41,6 +42,7 @@ use crate::{Module, ModuleCall, Output, ProviderBlock, ProviderMeta, ResourceBlo
 const FILE: Expected<'_> = Expected {
     blocks: &[
         ("terraform", &[]),
+        ("language", &[]),
         ("provider", &["name"]),
         ("variable", &["name"]),
         ("locals", &[]),
@@ -118,6 +120,7 @@ impl Decoder {
         } = self;
         match &*block.type_name {
             "terraform" => self.settings(block),
+            "language" => language::check(block, diagnostics),
             "provider" => {
                 if let Some(found) = provider::decode(block, diagnostics) {
                     declare(

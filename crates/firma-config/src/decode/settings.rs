@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
-use firma_syntax::{Block, Body, Diagnostic, Diagnostics, Expected, Expr, SourceFile};
+use firma_syntax::{Block, Body, Diagnostic, Diagnostics, Expected, SourceFile};
 
+use super::language::{check_edition, check_version};
 use super::overrides::{Overrides, is_override};
-use super::{Decoder, constant, declare, provider, repeated};
-use crate::{Backend, Constraints, ProviderMeta, Version, unsupported};
+use super::{Decoder, declare, provider, repeated};
+use crate::{Backend, ProviderMeta, Version, unsupported};
 
 const EXPECTED: Expected<'_> = Expected {
     required: &[],
@@ -51,11 +52,14 @@ impl Decoder {
         let body = unsupported::refuse_settings(&body, &mut self.diagnostics);
         let content = body.content(&EXPECTED, &mut self.diagnostics);
         if let Some(argument) = content.attribute("required_version") {
-            let constraints = check_version(&argument.expr, &mut self.diagnostics);
+            let peer = ("Terraform", &Version::LANGUAGE);
+            let constraints =
+                check_version(&argument.name, &argument.expr, peer, &mut self.diagnostics);
             self.module.required_version.merge(&constraints);
         }
         if let Some(argument) = content.attribute("language") {
-            self.diagnostics.take(check_edition(&argument.expr));
+            self.diagnostics
+                .take(check_edition(&argument.expr, "TF2021"));
         }
         content
             .blocks_of("required_providers")
@@ -142,43 +146,4 @@ fn without_root_settings(body: &Body, diagnostics: &mut Diagnostics) -> Body {
         Diagnostic::warning(summary, detail).at(&block.span)
     }));
     rest
-}
-
-fn check_edition(expr: &Expr) -> Result<(), Diagnostic> {
-    let summary = match expr.as_keyword().as_deref() {
-        Some("TF2021") => return Ok(()),
-        Some(_) => "Unsupported language edition",
-        None => "Invalid language edition",
-    };
-    Err(Diagnostic::error(summary, "The only edition is TF2021, without quotes.").at(&expr.span))
-}
-
-/// Needing a newer language is an error. Pinning an older one is common in configurations that
-/// still mean the same, and is only a warning.
-fn check_version(expr: &Expr, diagnostics: &mut Diagnostics) -> Constraints {
-    let constraints = constant::constraints("required_version", expr, Constraints::for_language);
-    let Some(constraints) = diagnostics.take(constraints) else {
-        return Constraints::default();
-    };
-    let ours = Version::LANGUAGE;
-    let detail = format!(
-        "firma implements the language of Terraform {ours}, and this asks for {constraints}."
-    );
-    if constraints.need_newer_than(&ours) {
-        diagnostics.push(
-            Diagnostic::error("Unsupported Terraform Core version", detail)
-                .at(&expr.span)
-                .hint("Use a newer firma, or lower the constraint if nothing newer is needed."),
-        );
-    } else if !constraints.allows(&ours) {
-        diagnostics.push(
-            Diagnostic::warning("Configuration pins an older Terraform version", detail)
-                .at(&expr.span)
-                .hint(match constraints.locks_out_of_states() {
-                    true => "firma writes no state while this pin stands.",
-                    false => "firma goes on, and writes a state that the pinned version reads.",
-                }),
-        );
-    }
-    constraints
 }

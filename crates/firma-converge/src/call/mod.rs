@@ -69,6 +69,7 @@ impl Call<'_> {
             prior,
             proposed: &proposed_new(self.block(), &prior.value, config),
             config,
+            planned_private: &[],
         };
         provider.plan(self.operation, request).await
     }

@@ -124,6 +124,7 @@ impl TestRun<'_> {
     ) -> Applied {
         let proposed = &proposed_new(&block(), &prior.value, config);
         let request = PlanRequest {
+            planned_private: &[],
             type_name: TYPE,
             prior,
             proposed,

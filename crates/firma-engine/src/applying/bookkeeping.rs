@@ -1,7 +1,7 @@
 //! The parts of an apply that change the state alone: imports, forgotten objects, and all of a
 //! refresh-only plan.
 
-use firma_state::Output;
+use firma_state::{DeposedKey, Output};
 use firma_syntax::{Diagnostic, Diagnostics};
 use futures_util::future::join_all;
 
@@ -63,17 +63,31 @@ impl Applier<'_> {
 
     /// Comes last, so that no search for a lost object can take a forgotten one for it.
     pub(super) async fn forget_all(&self) -> Diagnostics {
-        let changes = self.plan.changes.iter();
-        let forgotten = changes.filter(|it| it.action == Action::Forget);
-        let results = join_all(forgotten.map(|it| self.forget(it))).await;
+        let forgotten = self
+            .plan
+            .changes
+            .iter()
+            .enumerate()
+            .filter_map(|(index, change)| {
+                let deposed = match change.action {
+                    Action::Forget => change.deposed.clone(),
+                    // The old object stays in the state for as long as it has no whole successor.
+                    Action::CreateThenForget if self.has_written(&change.address) => {
+                        Some(self.deposed.borrow().get(&index)?.clone())
+                    }
+                    _ => return None,
+                };
+                Some(self.forget(change, deposed))
+            });
+        let results = join_all(forgotten).await;
         results.into_iter().filter_map(Result::err).collect()
     }
 
-    async fn forget(&self, change: &Change) -> Result<(), Diagnostic> {
+    async fn forget(&self, change: &Change, deposed: Option<DeposedKey>) -> Result<(), Diagnostic> {
         let (address, provider) = (&change.address, self.registries.as_stored(&change.provider));
         let left = {
             let mut state = self.state.borrow_mut();
-            state.remove_object(address, change.deposed.as_ref());
+            state.remove_object(address, deposed.as_ref());
             state.instance(address).cloned().unwrap_or_default()
         };
         self.recorder.record(address, &provider, &left).await

@@ -30,7 +30,7 @@ pub(super) fn remade(pass: &Pass<'_>, plan: &Plan, twins: &[Twins]) -> BTreeSet<
     let growing = FxHashSet::from_iter(created.map(|it| it.address.config()));
     let has_successor = |it: &Change| match it.action {
         Action::Delete => it.deposed.is_some() || growing.contains(&it.address.config()),
-        action => action.is_replace(),
+        action => action.deletes(),
     };
     let succeeded = (0..plan.changes.len()).filter(|it| has_successor(&plan.changes[*it]));
     let renamed = twins.iter().flat_map(|it| it.deleted.iter().copied());

@@ -3,6 +3,7 @@
 use std::cell::Cell;
 use std::sync::Arc;
 
+use firma_config::ActionEvent;
 use firma_provider::{ApplyRequest, Object};
 use firma_state::{InstanceState, StoredObject};
 use firma_syntax::{Diagnostic, Diagnostics};
@@ -10,7 +11,7 @@ use firma_syntax::{Diagnostic, Diagnostics};
 use super::Applier;
 use crate::events::Activity;
 use crate::objects::{Call, Instance, reading, storage};
-use crate::plan::{Action, Change};
+use crate::plan::Action;
 
 impl Applier<'_> {
     /// The step that deletes for the change at `index`. It fails without an error if it gives way.
@@ -31,11 +32,15 @@ impl Applier<'_> {
             gives_way
         };
         match (
-            self.remove(&instance, change, &on_blocked).await,
+            self.remove(&instance, index, &on_blocked).await,
             release.take(),
         ) {
-            (Ok(()), _) => {
+            (Ok(was_sent), _) => {
                 self.rereading.note_deletion(index);
+                if was_sent {
+                    Box::pin(self.invoke_for_deletion(&instance, index, ActionEvent::AfterDestroy))
+                        .await?;
+                }
                 let refused = self.operations.deletion_of(index);
                 if let Some(refused) = refused.filter(|_| self.reversals.has(index)) {
                     self.walk.schedule().finish(refused);
@@ -55,13 +60,15 @@ impl Applier<'_> {
         }
     }
 
-    /// Deletes the object that `change` starts from. It stays in the state unless that succeeds.
+    /// Deletes the old object of the change at `index`, and says whether that took a call. It stays
+    /// in the state unless that succeeds.
     async fn remove(
         &self,
         instance: &Instance<'_>,
-        change: &Change,
+        index: usize,
         on_blocked: &dyn Fn() -> bool,
-    ) -> Result<(), Diagnostics> {
+    ) -> Result<bool, Diagnostics> {
+        let change = &self.plan.changes[index];
         let stored = self
             .plan
             .prior_state
@@ -72,7 +79,7 @@ impl Applier<'_> {
         if Box::pin(self.is_also_current(instance, (change, stored), &prior)).await {
             self.put(instance, None).await?;
             self.count(instance, Action::Delete);
-            return Ok(());
+            return Ok(false);
         }
         let private = match change.action {
             Action::Delete => &change.private,
@@ -89,6 +96,7 @@ impl Applier<'_> {
         };
 
         let delete = async {
+            Box::pin(self.invoke_for_deletion(instance, index, ActionEvent::BeforeDestroy)).await?;
             let request = ApplyRequest {
                 type_name: instance.type_name(),
                 prior: &prior.object,
@@ -123,7 +131,7 @@ impl Applier<'_> {
         reading::announced(instance, Activity::Delete, &prior, delete).await?;
         Box::pin(self.check_reads_tell(instance, &prior)).await;
         self.count(instance, Action::Delete);
-        Ok(())
+        Ok(true)
     }
 
     /// Sets or removes the object, current or deposed, that `instance` stands for.

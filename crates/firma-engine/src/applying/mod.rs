@@ -1,6 +1,7 @@
 //! Applies a plan: evaluates the configuration again, now with real values, and makes the
 //! approved changes in an order that respects both the configuration and the stored dependencies.
 
+mod action_order;
 mod agenda;
 mod bookkeeping;
 mod cause;
@@ -129,7 +130,7 @@ async fn carry_out(
         return Applied::nothing(plan);
     };
     let write_of = |address: &ResourceInstance| applier.operations.write_of(address);
-    let scheduled = applier.invoker.schedule(&walk, write_of);
+    let scheduled = action_order::schedule(&walk, plan, write_of);
     if diagnostics.take(scheduled).is_none() {
         return Applied::nothing(plan);
     }
@@ -158,8 +159,7 @@ async fn carry_out(
         walk.run(&applier).await;
     }
     ephemeral::close_all(&pass).await;
-    pass.eval
-        .report(applier.invoker.left_out(|it| applier.has_written(it)));
+    pass.eval.report(applier.actions_left_out());
     applier.state.borrow_mut().set_checks(
         &pass
             .eval
@@ -258,7 +258,7 @@ struct Applier<'a> {
     /// By index of change.
     failed_deletions: RefCell<Vec<usize>>,
     rereading: Rereading,
-    invoker: Invoker<'a>,
+    invoker: Invoker,
 }
 
 impl<'a> Applier<'a> {
@@ -310,7 +310,7 @@ impl<'a> Applier<'a> {
             reversals: Reversals::default(),
             failed_deletions: RefCell::default(),
             rereading: Rereading::default(),
-            invoker: Invoker::new(&plan.invocations),
+            invoker: Invoker::new(plan),
         })
     }
 
@@ -378,7 +378,7 @@ impl Phase for Applier<'_> {
     ) -> Result<(), Diagnostics> {
         self.recorder.check().inspect_err(|_| self.walk.halt())?;
         let index = match work {
-            Operation::Invoke(index) => return self.invoker.invoke(walk.pass, index, &slot).await,
+            Operation::Invoke(index) => return Box::pin(self.invoke(index, &slot)).await,
             Operation::Write(index)
             | Operation::Delete(index)
             | Operation::Reconsider(index)
@@ -390,6 +390,10 @@ impl Phase for Applier<'_> {
         instance.before_drift = self.before_drift.get(&change.address).copied();
         if let Operation::Delete(_) = work {
             return self.delete(instance, index).await;
+        }
+        // An object that is kept after all gets another write than the one that was planned.
+        if matches!(work, Operation::Write(_)) && !self.operations.reprieves.is_kept(index) {
+            instance.planned_private = &change.private;
         }
         let found = BlockInstance::of(&walk.pass.eval, &change.address);
         let (block, position) = found.ok_or_else(|| expansion_changed(&change.address))?;

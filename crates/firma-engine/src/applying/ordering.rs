@@ -6,7 +6,7 @@
 use std::fmt;
 use std::rc::Rc;
 
-use firma_config::address::{ModuleInstance, ResourceInstance, Target};
+use firma_config::address::{ModuleInstance, ProviderConfig, ResourceInstance, Target};
 use firma_syntax::Diagnostic;
 use firma_value::Value;
 use rustc_hash::FxHashMap;
@@ -28,11 +28,18 @@ pub(super) fn selection(graph: &Graph, plan: &Plan) -> Selection {
             .selection(graph, &Targets::new(&plan.targets)),
         PlanMode::Destroy | PlanMode::RefreshOnly => Selection::inputs(graph),
     };
-    let written = plan.changes.iter().filter(|it| it.action != Action::Delete);
-    let written = written.filter_map(|it| graph.resource_at(&it.address.config()));
-    let invoked = plan.invocations.iter();
-    let written = written.chain(invoked.filter_map(|it| graph.resource_at(&it.address.config())));
-    let providers = plan.changes.iter().map(|change| &change.provider);
+    let written =
+        (plan.changes.iter()).filter(|it| !matches!(it.action, Action::Delete | Action::Forget));
+    let invoked = plan
+        .invocations
+        .iter()
+        .filter(|it| it.of_deletion().is_none());
+    let evaluated = written
+        .map(|it| &it.address)
+        .chain(invoked.map(|it| &it.address));
+    let written = evaluated.filter_map(|it| graph.resource_at(&it.config()));
+    let providers = (plan.changes.iter().map(|change| &change.provider))
+        .chain(plan.invocations.iter().map(|it| &it.provider));
     selection
         .with(graph, written.map(|it| it.end))
         .with_providers(graph, providers)
@@ -93,6 +100,13 @@ impl<'a> Operations<'a> {
             }
             if has_deletions {
                 (operations.deletion_order).add(walk, plan, change, (write, delete), is_undecided);
+            }
+        }
+        for invocation in &plan.invocations {
+            let change = invocation.of_deletion().and_then(|it| plan.cause_of(it));
+            if let Some(delete) = change.and_then(|it| operations.deletion_of(it)) {
+                let provider = provider_step(walk, &invocation.provider)?;
+                walk.schedule().order(provider, delete, Strength::Required);
             }
         }
         for frame in &frames {
@@ -186,15 +200,10 @@ impl<'a> Operations<'a> {
         index: usize,
         change: &Change,
     ) -> Result<StepId, Diagnostic> {
-        let graph = walk.pass.graph;
-        let found = graph.provider(&change.provider).and_then(|(node, _)| {
-            let home = &graph.module(graph.node(*node).module).path;
-            Some((walk.pass.eval.frame(&home.unkeyed())?, node))
-        });
-        let (frame, provider) = found.ok_or_else(|| foreign(&change.provider))?;
+        let provider = provider_step(walk, &change.provider)?;
         let mut schedule = walk.schedule();
         let step = schedule.add(Task::Work(Operation::Delete(index)));
-        schedule.order(frame.step(graph, *provider), step, Strength::Required);
+        schedule.order(provider, step, Strength::Required);
         // The current object sorts before the deposed ones, so its step exists by now.
         if let (Some(_), Some(Source::Step(write))) =
             (&change.deposed, self.source_of(&change.address))
@@ -220,6 +229,19 @@ impl<'a> Operations<'a> {
             Source::Plan(_) => frame.step(graph, resource.start),
         })
     }
+}
+
+/// The step that configures `provider`.
+fn provider_step(
+    walk: &Walk<'_, Applier<'_>>,
+    provider: &ProviderConfig,
+) -> Result<StepId, Diagnostic> {
+    let graph = walk.pass.graph;
+    let step = graph.provider(provider).and_then(|(node, _)| {
+        let home = &graph.module(graph.node(*node).module).path;
+        Some(walk.pass.eval.frame(&home.unkeyed())?.step(graph, *node))
+    });
+    step.ok_or_else(|| foreign(provider))
 }
 
 /// Keeps the apply from what waits for a later round, and so from all that needs it.

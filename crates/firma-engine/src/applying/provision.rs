@@ -50,7 +50,11 @@ impl Applier<'_> {
         }
     }
 
-    async fn set_taint(&self, instance: &Instance<'_>, tainted: bool) -> Result<(), Diagnostics> {
+    pub(super) async fn set_taint(
+        &self,
+        instance: &Instance<'_>,
+        tainted: bool,
+    ) -> Result<(), Diagnostics> {
         let commit = self.commit(instance, |objects| {
             if let Some(current) = &mut objects.current {
                 Arc::make_mut(current).tainted = tainted;

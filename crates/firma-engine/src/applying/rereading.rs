@@ -44,6 +44,10 @@ impl Rereading {
         self.deleted.borrow_mut().insert(index, self.tick());
     }
 
+    pub(super) fn has_deleted(&self, index: usize) -> bool {
+        self.deleted.borrow().contains_key(&index)
+    }
+
     fn tick(&self) -> u64 {
         self.clock.replace(self.clock.get() + 1) + 1
     }

@@ -108,6 +108,7 @@ async fn is_an_update_away(instance: &Instance<'_>, old: &Known, new: &Value) ->
         prior: &old.object,
         proposed: new,
         config: new,
+        planned_private: &[],
     };
     let planned = instance.client().plan(&Call::new(instance), request).await;
     planned.value.is_some_and(|it| {

@@ -4,13 +4,15 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use firma_state::StoredObject;
-use firma_syntax::Diagnostics;
+use firma_syntax::{Diagnostic, Diagnostics};
 use firma_value::Value;
 
 use super::Applier;
 use crate::events::Activity;
-use crate::objects::{Configuration, Declared, Instance, proposal, provisioners, reading, storage};
-use crate::plan::Action;
+use crate::objects::{
+    Configuration, Declared, Instance, Known, proposal, provisioners, reading, storage,
+};
+use crate::plan::{Action, Change};
 
 impl Applier<'_> {
     /// Does all of the change at `index` but its deletion, between the block's conditions.
@@ -70,13 +72,10 @@ impl Applier<'_> {
             change.to_mut().action = Action::Update;
         }
         let change = &*change;
-        let (action, activity, prior) = match self.plan.prior_state.current(&change.address) {
-            Some(stored) if change.action == Action::Update => (
-                Action::Update,
-                Activity::Update,
-                storage::recall(instance, stored, &change.before)?,
-            ),
-            _ => (Action::Create, Activity::Create, instance.nothing()),
+        let prior = self.starting_point(instance, change)?;
+        let (action, activity) = match prior.value.is_null() {
+            true => (Action::Create, Activity::Create),
+            false => (Action::Update, Activity::Update),
         };
         config.validate(instance).await?;
         let proposal = proposal::propose(instance, &prior, config, false).await?;
@@ -117,6 +116,20 @@ impl Applier<'_> {
         Ok(result.value)
     }
 
+    /// The object that the write of `change` starts from, which is none for a create.
+    pub(super) fn starting_point(
+        &self,
+        instance: &Instance<'_>,
+        change: &Change,
+    ) -> Result<Known, Diagnostic> {
+        match self.plan.prior_state.current(&change.address) {
+            Some(stored) if change.action == Action::Update => {
+                storage::recall(instance, stored, &change.before)
+            }
+            _ => Ok(instance.nothing()),
+        }
+    }
+
     /// Makes `stored` the current object. One that it replaces is deposed in the same stroke, so
     /// a create that leaves nothing behind leaves the old object current.
     async fn keep(
@@ -127,6 +140,7 @@ impl Applier<'_> {
     ) -> Result<(), Diagnostics> {
         let creates_first = match self.plan.changes[index].action {
             Action::CreateThenDelete => !self.operations.reprieves.is_kept(index),
+            Action::CreateThenForget => true,
             _ => self.reversals.has(index),
         };
         let commit = self.commit(instance, |objects| {

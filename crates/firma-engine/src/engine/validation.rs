@@ -5,8 +5,8 @@ use std::rc::Rc;
 use firma_config::address::Mode;
 use firma_config::{IgnoreChanges, Subject};
 use firma_syntax::{Diagnostic, Diagnostics};
-use firma_value::Marks;
 use firma_value::schema::Member;
+use firma_value::{Marks, Value};
 
 use crate::eval::{BlockInstance, Inspection, Terms, imports};
 use crate::graph::{Graph, ResourceNode, Selection, unsupported_attribute};
@@ -55,7 +55,10 @@ impl Phase for Validation {
         block: BlockInstance,
         slot: Slot<'_>,
     ) -> Result<(), Diagnostics> {
-        let declared = Declared::at(walk.pass, &block, 0, &slot);
+        let mut declared = Declared::at(walk.pass, &block, 0, &slot);
+        if declared.resource.address.resource.mode == Mode::Action {
+            declared.call_from(&Value::dynamic());
+        }
         let (instance, resource) = (&declared.instance, declared.resource);
         let value = instance.unknown();
         let value = match resource.address.resource.mode {
@@ -72,6 +75,8 @@ impl Phase for Validation {
             after.validate_conditions(&lifecycle.postconditions),
             provisioners::validate(instance, &after),
             listing::Extent::of(&declared).map(drop),
+            (lifecycle.prevent_destroy.iter())
+                .try_for_each(|it| declared.scope.prevent_destroy(it).map(drop)),
         ];
         (walk.pass.eval).report(checks.into_iter().filter_map(Result::err).flatten());
         walk.pass.eval.report(ignored_in_vain(resource));

@@ -169,6 +169,17 @@ impl Scope<'_> {
         let detail = format!("This must be a {ty}, but {found}.");
         Err(self.refusal(expr, summary, detail))
     }
+
+    /// The value of a `prevent_destroy` argument, if it is known.
+    pub(crate) fn prevent_destroy(&self, expr: &Expr) -> Result<Option<bool>, Diagnostics> {
+        const SUMMARY: &str = "Invalid value for prevent_destroy";
+        let value = self.typed(expr, &Type::Bool, SUMMARY)?;
+        if value.is_marked() {
+            let detail = "A plan would give it away, so it cannot be sensitive or ephemeral.";
+            return Err(self.refusal(expr, SUMMARY, detail));
+        }
+        Ok(value.as_bool())
+    }
 }
 
 /// Points at an error message that cannot be shown.

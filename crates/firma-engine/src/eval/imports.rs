@@ -2,7 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use firma_config::address::{InstanceKey, ModuleInstance, ResourceInstance};
+use firma_config::address::{
+    ConfigResource, InstanceKey, ModuleInstance, ModulePath, ResourceInstance,
+};
 use firma_config::{Config, Import, ImportSource, Repetition, TargetKey};
 use firma_lang::Memo;
 use firma_provider::IdentitySchema;
@@ -14,7 +16,7 @@ use super::evaluation::Evaluation;
 use super::expansion::{Iteration, instance_key};
 use super::flaw::Flaw;
 use super::scope::Scope;
-use crate::graph::import_blocks;
+use crate::graph::{ImportBlocks, ImportsInto, import_blocks};
 use crate::providers::Server;
 
 /// What the instances of one resource are to be imported from.
@@ -40,13 +42,6 @@ pub(crate) fn missing_target(target: &impl std::fmt::Display, span: Option<&Span
 /// Reports all that is wrong with the blocks for any values. All else has been evaluated.
 pub(crate) fn validate(eval: &Evaluation<'_>) {
     let root = &eval.surroundings.config;
-    let misplaced = root.modules().skip(1).flat_map(|it| &it.module.imports);
-    eval.report(misplaced.map(|import| {
-        let detail = "Only the root module can import.";
-        Diagnostic::error("Invalid import configuration", detail)
-            .at(&import.span)
-            .hint("Move the block there, and put the module's address before that in \"to\".")
-    }));
     for (import, provider) in root.module.blockless_imports() {
         if let (None, Some(named)) = (eval.graph.provider(&provider), &import.provider) {
             let detail = format!("The root module has no provider {}.", named.local);
@@ -54,28 +49,51 @@ pub(crate) fn validate(eval: &Evaluation<'_>) {
             eval.report([error.at(&named.span)]);
         }
     }
-    let can_evaluate = !eval.has_errors();
-    for (target, imports) in import_blocks(root) {
-        let mut errors: Diagnostics = imports.iter().filter_map(|it| misfit(root, it)).collect();
+    let (can_evaluate, all) = (!eval.has_errors(), import_blocks(root));
+    let homes = homes(eval, &all);
+    for (target, imports) in &all {
+        let misfits = imports
+            .blocks
+            .iter()
+            .filter_map(|it| misfit(root, target, it));
+        let mut errors: Diagnostics = misfits.collect();
         if let Some(resource) = eval.graph.resource_at(target)
             && can_evaluate
             && errors.is_empty()
         {
-            errors.take(wanted(eval, &resource.server, &imports));
+            for home in homes.get(imports.home).into_iter().flatten() {
+                errors.take(wanted(eval, &resource.server, imports, home));
+            }
         }
         eval.report(errors);
     }
 }
 
-/// What keeps an import from fitting the blocks on the way to its target.
-fn misfit(root: &Config, import: &Import) -> Option<Diagnostic> {
-    let (to, target) = (&import.to, &import.to.resource);
+/// The instances of the modules that have any of the blocks, but for those that a test overrides.
+pub(crate) fn homes(
+    eval: &Evaluation<'_>,
+    all: &ImportBlocks<'_>,
+) -> BTreeMap<ModulePath, Vec<ModuleInstance>> {
+    let mut homes = BTreeMap::from_iter(all.values().map(|it| (it.home.clone(), Vec::new())));
+    if !homes.is_empty() {
+        for frame in eval.frames().iter().filter(|it| !eval.overrides(it)) {
+            if let Some(instances) = homes.get_mut(&eval.graph.module(frame.module).path) {
+                instances.push(frame.address.clone());
+            }
+        }
+    }
+    homes
+}
+
+/// What keeps an import from fitting the blocks on the way to its `target`.
+fn misfit(root: &Config, target: &ConfigResource, import: &Import) -> Option<Diagnostic> {
+    let to = &import.to;
     let Some(placed) = root.resource(target) else {
         // The block of a resource in the root module may be generated.
         return (!target.module.is_root()).then(|| missing_target(target, Some(&to.span)));
     };
     if let Some(named) = &import.provider
-        && (!target.module.is_root() || named.local != placed.block.provider.local)
+        && (!to.resource.module.is_root() || named.local != placed.block.provider.local)
     {
         let detail = format!("The block of {target} decides which provider imports it.");
         let error = Diagnostic::error("Invalid import provider argument", detail);
@@ -97,20 +115,21 @@ fn misfit(root: &Config, import: &Import) -> Option<Diagnostic> {
     Some(Diagnostic::error(summary, format!("{target} {detail}.")).at(&to.span))
 }
 
-/// Evaluates the blocks for one resource, which `server` manages. What is not known is left out, if
-/// the terms allow that at all.
+/// Evaluates the blocks for one resource, which `server` manages, in the instance `home` of their
+/// module. What is not known is left out, if the terms allow that at all.
 pub(crate) fn wanted(
     eval: &Evaluation<'_>,
     server: &Server,
-    imports: &[&Import],
+    imports: &ImportsInto<'_>,
+    home: &ModuleInstance,
 ) -> Result<WantedImports, Flaw> {
     let mut wanted = WantedImports::new();
-    let Some(root) = eval.frame(&ModuleInstance::root()) else {
+    let Some(frame) = eval.frame(home) else {
         return Ok(wanted);
     };
-    for import in imports {
+    for import in &imports.blocks {
         let memo = Memo::default();
-        let outside = Scope::new(eval, &root, &memo);
+        let outside = Scope::new(eval, &frame, &memo);
         let identity = server
             .schema
             .identity(&import.to.resource.resource.type_name);
@@ -120,7 +139,7 @@ pub(crate) fn wanted(
                 ImportSource::Id(expr) => scope.import_id(expr)?,
                 ImportSource::Identity(expr) => scope.import_identity(expr, identity)?,
             };
-            let address = match import.to.resolve(|expr| scope.target_key(expr)) {
+            let address = match import.to.resolve(home, |expr| scope.target_key(expr)) {
                 Ok(address) => address,
                 Err(None) => continue,
                 Err(Some(errors)) => return Err(errors),

@@ -22,7 +22,7 @@ pub(crate) struct Scope<'a> {
     pub(crate) frame: &'a Frame,
     pub(crate) iteration: Iteration,
     pub(crate) memo: &'a Memo,
-    /// What is being checked: `self` in a postcondition, or a variable in its own validation.
+    /// `self` in a postcondition, `caller` in an action, or a variable in its own validation.
     pub(crate) checked: Option<(Subject, Value)>,
 }
 
@@ -176,6 +176,10 @@ impl<'a> Scope<'a> {
             (Subject::Applying, _) => {
                 Ok(Value::bool(self.eval.terms.is_final).with_marks(Marks::EPHEMERAL))
             }
+            (Subject::Caller, _) => misplaced(
+                "Invalid \"caller\" reference",
+                "the config of an action that a resource triggers",
+            ),
             _ => misplaced(
                 "Invalid \"self\" reference",
                 "a resource's postconditions, provisioners and connections",
@@ -209,6 +213,7 @@ impl firma_lang::Scope for Scope<'_> {
         let whole = |value| (value, 0);
         let found = match (&reference.subject, &self.checked) {
             (subject, Some((checked, value))) if subject == checked => Some(whole(value.clone())),
+            (Subject::SelfObject, Some((Subject::Caller, value))) => Some(whole(value.clone())),
             (Subject::Variable(name), _) => self
                 .named(self.frame, Name::Variable(name.clone()))
                 .map(whole),

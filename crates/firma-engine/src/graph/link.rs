@@ -1,15 +1,14 @@
 //! Makes the edges of a graph from references, and reports those that can never be right.
 
-use std::collections::BTreeMap;
-
-use firma_config::address::{ConfigResource, InstanceKey, Mode};
-use firma_config::{Condition, Config, Import, Reference, Repetition, Subject};
+use firma_config::address::{InstanceKey, Mode};
+use firma_config::{Condition, Config, Reference, Repetition, Subject};
 use firma_lang::{body_expressions, body_parts};
 use firma_syntax::{Body, Diagnostic, Diagnostics, Expr, Span, StepKind, Traversal};
 use firma_value::schema::{Block, Member};
 
 use super::deprecation::DEPRECATED_VALUE;
 use super::dormant::Mistakes;
+use super::imports::import_blocks;
 use super::{Dormant, Graph, Kind, ModuleId, Name, Need, NodeId, ResourceNode};
 
 pub(super) fn link(graph: &mut Graph, root: &Config, diagnostics: &mut Diagnostics) {
@@ -33,31 +32,23 @@ pub(super) fn link(graph: &mut Graph, root: &Config, diagnostics: &mut Diagnosti
     link_imports(graph, root, diagnostics);
 }
 
-/// The `import` blocks of the root module, by the resource that they import into.
-pub(crate) type ImportBlocks<'a> = BTreeMap<&'a ConfigResource, Vec<&'a Import>>;
-
-pub(crate) fn import_blocks(root: &Config) -> ImportBlocks<'_> {
-    let mut blocks = ImportBlocks::new();
-    for import in &root.module.imports {
-        blocks.entry(&import.to.resource).or_default().push(import);
-    }
-    blocks
-}
-
-/// A resource waits for what the `import` blocks for it refer to, in the root module.
+/// A resource waits for what the `import` blocks for it refer to, in their own module.
 fn link_imports(graph: &mut Graph, root: &Config, diagnostics: &mut Diagnostics) {
     for (target, imports) in import_blocks(root) {
-        let ends = graph.resource_at(target).map(|it| (it.start, it.end));
+        let ends = graph.resource_at(&target).map(|it| (it.start, it.end));
+        let Some(module) = graph.module_at(imports.home) else {
+            continue;
+        };
         let mut linker = Linker {
             graph,
             root,
-            module: ModuleId::ROOT,
+            module,
             own: None,
             needs: Vec::new(),
             mistakes: Mistakes::default(),
             diagnostics,
         };
-        for expr in imports.iter().flat_map(|it| it.expressions()) {
+        for expr in imports.blocks.iter().flat_map(|it| it.expressions()) {
             let first = linker.needs.len();
             linker.expressions([expr]);
             let is_own = |need: &mut Need| ends.is_some_and(|(_, end)| need.node == end);
@@ -194,13 +185,18 @@ impl Linker<'_> {
             this.expressions(&block.provisioning.shared_expressions().collect::<Vec<_>>());
         });
         let triggers = block.lifecycle.action_triggers.iter();
-        let earlier = triggers.filter(|it| it.events.iter().any(|event| event.is_before()));
+        let earlier = triggers.filter(|it| {
+            it.events
+                .iter()
+                .any(|event| event.is_before() && !event.is_destroy())
+        });
         // So may a trigger's condition, which is evaluated once the instance is planned.
         self.expressions(earlier.clone().filter_map(|it| it.condition.as_ref()));
         self.needs.retain(|need| need.node != resource.end);
         self.expressions(block.repetition.expr());
         self.expressions(&block.provider.key);
         self.expressions(block.list_options.expressions());
+        self.expressions(&block.lifecycle.prevent_destroy);
         self.body(&block.body, &resource.schema.block);
         for reference in earlier.flat_map(|it| &it.actions) {
             let action = self.graph.resource_in(self.module, &reference.action);

@@ -8,7 +8,7 @@ use firma_syntax::Expr;
 use rustc_hash::FxHashSet;
 
 use super::link::need_of;
-use super::{Graph, Kind, ModuleId, NodeId, ResourceId};
+use super::{Graph, Kind, ModuleId, NodeId, ResourceId, ResourceNode};
 
 impl Graph {
     /// The nodes that `expr`, which stands in `module`, refers to.
@@ -17,6 +17,22 @@ impl Graph {
         let references = references.filter_map(|it| Reference::parse(it).ok());
         let needs = references.filter_map(|it| need_of(self, module, &it.subject));
         needs.map(|need| need.node).collect()
+    }
+
+    /// The nodes without which no deletion of `resource` can be planned: what its `prevent_destroy`
+    /// refers to, and the actions that a deletion sets off.
+    pub(crate) fn deletion_needs(&self, resource: &ResourceNode) -> Vec<NodeId> {
+        let (lifecycle, module) = (&resource.block.lifecycle, resource.module);
+        let triggers = lifecycle.action_triggers.iter();
+        let triggers = triggers.filter(|it| it.events.iter().any(|event| event.is_destroy()));
+        let references = triggers.flat_map(|it| &it.actions);
+        let keys = references.clone().filter_map(|it| it.key.as_ref());
+        let actions = references.filter_map(|it| Some(self.resource_in(module, &it.action)?.end));
+        let exprs = lifecycle.prevent_destroy.iter().chain(keys);
+        exprs
+            .flat_map(|it| self.named_by(module, it))
+            .chain(actions)
+            .collect()
     }
 
     /// The nearest resources behind `nodes` that `accept` takes, with no other stored one between.

@@ -55,6 +55,11 @@ impl<'a> Declared<'a> {
         Configuration::admitted(&self.instance, &value)
     }
 
+    /// Has `caller` and `self` stand for `object` in the block of an action.
+    pub(crate) fn call_from(&mut self, object: &Value) {
+        self.scope = self.scope.checking(Subject::Caller, object);
+    }
+
     /// Gives it the value that expressions see.
     pub(crate) fn set_value(&self, value: Value) {
         self.block.group.set_member(self.position, value);

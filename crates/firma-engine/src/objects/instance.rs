@@ -34,6 +34,8 @@ pub(crate) struct Instance<'a> {
     pub(crate) is_refused: Cell<bool>,
     /// In an apply, its object as the state had it, if others have changed that.
     pub(crate) before_drift: Option<&'a Value>,
+    /// In an apply, the private data with which its provider has planned the write.
+    pub(crate) planned_private: &'a [u8],
 }
 
 impl<'a> Instance<'a> {
@@ -55,6 +57,7 @@ impl<'a> Instance<'a> {
             secrets: Secrets::default(),
             is_refused: Cell::new(false),
             before_drift: None,
+            planned_private: &[],
         }
     }
 
@@ -86,6 +89,7 @@ impl<'a> Instance<'a> {
             secrets: Secrets::default(),
             is_refused: Cell::new(false),
             before_drift: None,
+            planned_private: &[],
         })
     }
 
@@ -135,6 +139,11 @@ impl<'a> Instance<'a> {
     /// it.
     pub(crate) fn creates_first(&self) -> bool {
         (self.resource).is_some_and(|it| self.pass.creating_first.contains(&it.address))
+    }
+
+    /// Whether its block has `destroy = false`.
+    pub(crate) fn skips_destroy(&self) -> bool {
+        (self.resource).is_some_and(|it| it.block.lifecycle.skips_destroy)
     }
 
     /// Where the block gives the part at `path` its value.

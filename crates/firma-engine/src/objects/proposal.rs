@@ -105,9 +105,10 @@ fn check_storable(instance: &Instance<'_>, planned: &Known) -> Result<(), Diagno
     Err(error.hint("Look for a division by zero, or a logarithm of zero."))
 }
 
-/// The order in which this instance is replaced.
+/// The way in which this instance is replaced.
 pub(crate) fn replacement(instance: &Instance<'_>) -> Action {
     match instance.creates_first() {
+        _ if instance.skips_destroy() => Action::CreateThenForget,
         true => Action::CreateThenDelete,
         false => Action::DeleteThenCreate,
     }
@@ -124,6 +125,7 @@ pub(crate) async fn propose_deletion(
         prior: &prior.object,
         proposed: &null,
         config: &null,
+        planned_private: &[],
     };
     Ok(instance
         .accept(instance.client().plan(&Call::new(instance), request).await)?
@@ -143,6 +145,7 @@ async fn ask(
         prior,
         proposed: &proposed,
         config,
+        planned_private: instance.planned_private,
     };
     let planned = instance.accept(instance.client().plan(&Call::new(instance), request).await)?;
     let value = &planned.object.value;

@@ -81,6 +81,7 @@ pub(crate) fn store(instance: &Instance<'_>, known: &Known) -> Result<StoredObje
     if let (Some(resource), Mode::Managed) = (instance.resource, instance.address.resource.mode) {
         stored.dependencies = resource.dependencies.clone();
         stored.create_before_destroy = instance.creates_first();
+        stored.skip_destroy = instance.skips_destroy();
     }
     Ok(stored)
 }
@@ -95,6 +96,7 @@ pub(crate) fn restore(
         dependencies: stored.dependencies.clone(),
         tainted: stored.tainted,
         create_before_destroy: stored.create_before_destroy,
+        skip_destroy: stored.skip_destroy,
         ..store(instance, known)?
     })
 }

@@ -96,6 +96,15 @@ impl Plan {
             || self.outputs.values().any(|o| o.action != Action::NoOp)
     }
 
+    /// The index of the change that sets off `trigger`.
+    pub(crate) fn cause_of(&self, trigger: &Trigger) -> Option<usize> {
+        let object = (&trigger.resource, &trigger.deposed);
+        (self
+            .changes
+            .binary_search_by(|it| (&it.address, &it.deposed).cmp(&object)))
+        .ok()
+    }
+
     /// Whether `-target` or `-exclude` may have left something out.
     pub fn is_partial(&self) -> bool {
         !self.targets.is_empty() || !self.excludes.is_empty()
@@ -192,7 +201,7 @@ pub struct Change {
     pub after: Value,
     /// The attributes that cannot be changed in place.
     pub requires_replace: Vec<Path>,
-    /// What the provider wants to be told again when it deletes the object.
+    /// What the provider wants to be told again when it deletes the object, or plans it once more.
     pub private: Vec<u8>,
     /// Where `before` comes from, if the stored state lacks it.
     pub importing: Option<Importing>,
@@ -265,6 +274,8 @@ pub enum Action {
     CreateThenDelete,
     /// It is deleted.
     Delete,
+    /// A new one is created, and then it leaves the state without being deleted.
+    CreateThenForget,
     /// It leaves the state, and is not deleted.
     Forget,
 }
@@ -272,7 +283,10 @@ pub enum Action {
 impl Action {
     /// Whether a new object takes the place of an old one.
     pub fn is_replace(self) -> bool {
-        matches!(self, Self::DeleteThenCreate | Self::CreateThenDelete)
+        matches!(
+            self,
+            Self::DeleteThenCreate | Self::CreateThenDelete | Self::CreateThenForget
+        )
     }
 
     /// Whether an object is created, with or without a predecessor.
@@ -282,7 +296,15 @@ impl Action {
 
     /// Whether an object is deleted, with or without a successor.
     pub fn deletes(self) -> bool {
-        self == Self::Delete || self.is_replace()
+        matches!(
+            self,
+            Self::Delete | Self::DeleteThenCreate | Self::CreateThenDelete
+        )
+    }
+
+    /// Whether an object leaves the state and goes on existing, with or without a successor.
+    pub fn forgets(self) -> bool {
+        matches!(self, Self::Forget | Self::CreateThenForget)
     }
 }
 
@@ -311,6 +333,8 @@ pub enum Reason {
     DeleteBecauseEnabledFalse,
     /// It was moved to an address that has no block.
     DeleteBecauseNoMoveTarget,
+    /// Only the state still says that its block had `destroy = false`.
+    ForgetBecauseOfState,
     /// Its configuration has values that are not known yet.
     ReadBecauseConfigUnknown,
     /// Something that it depends on has changes pending.

@@ -109,6 +109,7 @@ impl Unmanaged<'_> {
             prior: self.object,
             proposed: &contract::proposed_new(self.schema, &self.object.value, &written),
             config: &written,
+            planned_private: &[],
         };
         let call = Call::new(self.instance);
         let planned = self.instance.client().plan(&call, request).await.value?;

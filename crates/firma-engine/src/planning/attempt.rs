@@ -74,7 +74,7 @@ pub(super) async fn attempt(
     if let Some(plan) = &mut plan {
         plan.relevant = relevance::relevant(&pass, plan);
         let invocations = match &request.goal {
-            Goal::Invoke(action) => invocations::requested(&pass, action).await,
+            Goal::Invoke(action) => invocations::requested(&pass, plan, action).await,
             _ => invocations::triggered_by(&pass, plan).await,
         };
         plan.invocations = diagnostics.take(invocations).unwrap_or_default();

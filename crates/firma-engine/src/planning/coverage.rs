@@ -43,7 +43,8 @@ impl<'a> Coverage<'a> {
 
     /// The nodes to walk. `stored` has every instance that may have to be deleted.
     ///
-    /// For a destroy, these are what its providers' configurations need. Its guards add to them.
+    /// For a destroy, these are what its providers' configurations and the `lifecycle` blocks need.
+    /// Its guards add to them.
     pub(super) fn selection(
         &self,
         graph: &Graph,
@@ -52,10 +53,17 @@ impl<'a> Coverage<'a> {
         let named = stored
             .iter()
             .filter(|(it, _)| it.resource.mode == Mode::Managed && self.names(it));
-        let providers = named.map(|(address, provider)| graph.manager_of(address, provider));
+        let providers = named
+            .clone()
+            .map(|(address, provider)| graph.manager_of(address, provider));
         let providers: FxHashSet<_> = providers.collect();
         let selection = match self.destroys {
-            true => Selection::inputs(graph),
+            true => {
+                let blocks = FxHashSet::from_iter(named.map(|(address, _)| address.config()));
+                let resources = blocks.iter().filter_map(|it| graph.resource_at(it));
+                Selection::inputs(graph)
+                    .with(graph, resources.flat_map(|it| graph.deletion_needs(it)))
+            }
             false => self.exclusions.selection(graph, &self.targets),
         };
         selection.with_providers(graph, &providers)

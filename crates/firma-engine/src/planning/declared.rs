@@ -145,6 +145,7 @@ async fn plan_object(
     let stored = StoredObject {
         dependencies: dependencies.clone(),
         create_before_destroy: instance.creates_first(),
+        skip_destroy: instance.skips_destroy(),
         ..(*prior.stored).clone()
     };
     sheet.state.keep(instance, stored);
@@ -160,6 +161,7 @@ async fn plan_new(
     let (before, after) = (instance.null(), proposal.planned.value.clone());
     Ok(Change {
         identities: storage::identities(instance, None, Some(&proposal.planned)),
+        private: proposal.planned.object.private,
         ..sheet.change(instance, Action::Create, before, after)
     })
 }
@@ -184,14 +186,15 @@ fn change_by(
 ) -> Change {
     let (action, before) = (proposal.action, prior.known.value.clone());
     let identities = storage::identities(instance, Some(&prior.known), Some(&proposal.planned));
-    let after = match action {
-        Action::NoOp => before.clone(),
-        _ => proposal.planned.value,
+    let (after, private) = match action {
+        Action::NoOp => (before.clone(), Vec::new()),
+        _ => (proposal.planned.value, proposal.planned.object.private),
     };
     let reason = forced.unwrap_or(Reason::ReplaceBecauseCannotUpdate);
     Change {
         reason: action.is_replace().then_some(reason),
         requires_replace: proposal.requires_replace,
+        private,
         identities,
         ..sheet.change(instance, action, before, after)
     }

@@ -83,7 +83,7 @@ pub(super) async fn draft(
 
     let imports = sheet.imports.blocks.get(&instance.address.config());
     let named = |it: &&Import| Some(it.provider.as_ref()?.local.to_string());
-    let local = imports.into_iter().flatten().find_map(named);
+    let local = imports.and_then(|it| it.blocks.iter().find_map(named));
     let resource = &instance.address.resource;
     Ok(Some(Draft {
         address: instance.address.clone(),
@@ -138,5 +138,5 @@ pub(super) async fn plan(
     if let Some(importing) = &mut change.importing {
         importing.generated_config = Some(draft.text.clone());
     }
-    Ok(sheet.add(instance, change)?)
+    sheet.add(instance, change)
 }

@@ -9,7 +9,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use firma_config::Config;
-use firma_config::address::{ConfigResource, ResourceInstance};
+use firma_config::address::{ConfigResource, ModuleInstance, ResourceInstance};
 use firma_state::{State, StoredObject};
 use firma_syntax::{Diagnostic, Diagnostics};
 use firma_value::Path;
@@ -30,7 +30,8 @@ pub(super) struct Imports<'a> {
     pub(super) blocks: ImportBlocks<'a>,
     /// The state that the plan started from. What it holds is not imported, even if it is gone.
     stored: State,
-    wanted: RefCell<BTreeMap<ConfigResource, Rc<WantedImports>>>,
+    /// By resource, and by the module instance that asks. A command asks as the root module.
+    wanted: RefCell<BTreeMap<(ConfigResource, ModuleInstance), Rc<WantedImports>>>,
     done: RefCell<BTreeMap<ResourceInstance, Importing>>,
 }
 
@@ -42,7 +43,7 @@ impl<'a> Imports<'a> {
             Goal::Import { address, id } => {
                 let (key, span) = (id.as_str().into(), None);
                 let wanted = WantedImports::from([(address.clone(), WantedImport { key, span })]);
-                requested.insert(address.config(), Rc::new(wanted));
+                requested.insert((address.config(), ModuleInstance::root()), Rc::new(wanted));
             }
             Goal::Destroy | Goal::Refresh | Goal::Invoke(_) => {}
         }
@@ -57,19 +58,21 @@ impl<'a> Imports<'a> {
         }
     }
 
-    /// Evaluates the blocks for `resource` the first time that it is asked.
+    /// Evaluates the blocks for `resource` in `module`, the first time that it is asked.
     pub(super) fn wanted(
         &self,
         pass: &Pass<'_>,
-        resource: &ConfigResource,
+        (resource, module): (&ConfigResource, &ModuleInstance),
         server: &Server,
     ) -> Result<Option<Rc<WantedImports>>, Flaw> {
-        let mut evaluated = self.wanted.borrow_mut();
-        if let (None, Some(blocks)) = (evaluated.get(resource), self.blocks.get(resource)) {
-            let wanted = imports::wanted(&pass.eval, server, blocks)?;
-            evaluated.insert(resource.clone(), Rc::new(wanted));
+        let (mut evaluated, blocks) = (self.wanted.borrow_mut(), self.blocks.get(resource));
+        let home = blocks.and_then(|it| it.home_of(module));
+        let key = (resource.clone(), home.unwrap_or_else(ModuleInstance::root));
+        if let (None, Some(blocks)) = (evaluated.get(&key), blocks) {
+            let wanted = imports::wanted(&pass.eval, server, blocks, &key.1)?;
+            evaluated.insert(key.clone(), Rc::new(wanted));
         }
-        Ok(evaluated.get(resource).cloned())
+        Ok(evaluated.get(&key).cloned())
     }
 
     pub(super) fn was_stored(&self, address: &ResourceInstance) -> bool {
@@ -90,7 +93,11 @@ impl<'a> Imports<'a> {
         state: &PriorState,
     ) -> Result<Option<Prior>, Diagnostics> {
         let address = &instance.address;
-        let wanted = self.wanted(instance.pass, &address.config(), &instance.server)?;
+        let wanted = self.wanted(
+            instance.pass,
+            (&address.config(), &address.module),
+            &instance.server,
+        )?;
         let wanted = wanted.as_ref().and_then(|it| it.get(address));
         let Some(wanted) = wanted.filter(|_| !self.was_stored(address)) else {
             return Ok(None);
@@ -124,14 +131,18 @@ impl<'a> Imports<'a> {
         waiting: &Targets<'_>,
     ) -> Diagnostics {
         let mut targets: BTreeSet<_> = self.wanted.borrow().keys().cloned().collect();
-        targets.extend(self.blocks.keys().map(|it| (*it).clone()));
+        let homes = imports::homes(&pass.eval, &self.blocks);
+        for (target, blocks) in &self.blocks {
+            let instances = homes.get(blocks.home).into_iter().flatten();
+            targets.extend(instances.map(|it| (target.clone(), it.clone())));
+        }
         let mut errors = Diagnostics::new();
-        for target in targets.into_iter().filter(|it| !waiting.touches(it)) {
+        for (target, home) in targets.into_iter().filter(|(it, _)| !waiting.touches(it)) {
             let resource = pass.graph.resource_at(&target);
             let Some(resource) = resource.filter(|it| pass.selection.has(it.end)) else {
                 continue;
             };
-            let wanted = errors.take(self.wanted(pass, &target, &resource.server));
+            let wanted = errors.take(self.wanted(pass, (&target, &home), &resource.server));
             for (address, wanted) in wanted.flatten().iter().flat_map(|it| it.iter()) {
                 let is_planned = decisions.change_of(address).is_some();
                 if !is_planned && coverage.covers(pass, address) {

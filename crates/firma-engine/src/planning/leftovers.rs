@@ -6,6 +6,7 @@ use firma_syntax::Diagnostics;
 
 use super::observed;
 use super::prior::Prior;
+use super::removals::{SparedBy, spared_by};
 use super::work::{Undeclared, Work};
 use super::worksheet::Worksheet;
 use crate::graph::Targets;
@@ -54,26 +55,31 @@ pub(super) async fn plan(
     sheet: &Worksheet<'_>,
     instance: &Instance<'_>,
 ) -> Result<(), Diagnostics> {
-    let change = match sheet.request.goal {
-        Goal::Refresh | Goal::Import { .. } | Goal::Invoke(_) => {
+    let change = match (&sheet.request.goal, spared_by(sheet, instance)) {
+        (Goal::Refresh | Goal::Import { .. } | Goal::Invoke(_), _) => {
             let prior = sheet.prior(instance).await?;
             prior.map(|it| observed::unchanged(sheet, instance, it.known.value))
         }
         // An object that is only forgotten is not read, so it need not be within reach.
-        Goal::Converge { .. } if sheet.removals.spares(&instance.address) => {
+        (Goal::Converge { .. } | Goal::Destroy, Some(by)) => {
             let prior = sheet.load(instance, false).await?;
             if let Some(claims) = sheet.claims {
                 claims.retire(instance, prior.as_ref().map(|it| &it.known.value));
             }
             prior.map(|Prior { known, .. }| Change {
-                reason: why_deleted(sheet, instance),
+                reason: match by {
+                    SparedBy::Configuration => why_deleted(sheet, instance),
+                    SparedBy::State => Some(Reason::ForgetBecauseOfState),
+                },
                 identities: storage::identities(instance, Some(&known), None),
                 ..sheet.change(instance, Action::Forget, known.value, instance.null())
             })
         }
-        Goal::Converge { .. } | Goal::Destroy => return plan_deletion(sheet, instance).await,
+        (Goal::Converge { .. } | Goal::Destroy, None) => {
+            return plan_deletion(sheet, instance).await;
+        }
     };
-    Ok(change.map_or(Ok(()), |it| sheet.add(instance, it))?)
+    change.map_or(Ok(()), |it| sheet.add(instance, it))
 }
 
 async fn plan_deletion(sheet: &Worksheet<'_>, instance: &Instance<'_>) -> Result<(), Diagnostics> {
@@ -101,7 +107,7 @@ async fn plan_deletion(sheet: &Worksheet<'_>, instance: &Instance<'_>) -> Result
         identities: storage::identities(instance, Some(&known), None),
         ..sheet.change(instance, Action::Delete, known.value, instance.null())
     };
-    Ok(sheet.add(instance, change)?)
+    sheet.add(instance, change)
 }
 
 fn why_deleted(sheet: &Worksheet<'_>, instance: &Instance<'_>) -> Option<Reason> {

@@ -25,6 +25,7 @@ mod omissions;
 mod outputs;
 mod planner;
 mod prior;
+mod protection;
 mod query;
 mod reading_ahead;
 mod recovery;
@@ -190,7 +191,7 @@ fn complete(
     if plan.mode == PlanMode::RefreshOnly {
         observed::reduce_to_drift(plan);
     }
-    let mut found = Diagnostics::from_iter(removals.warning(plan));
+    let mut found = removals.warnings(plan);
     found.extend(removals.doubts(plan));
     found.extend(
         claims

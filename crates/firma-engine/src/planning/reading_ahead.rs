@@ -50,13 +50,17 @@ impl ReadingAhead {
                 && (keyed.contains(block)
                     || pass.graph.resource_at(block).is_some_and(rests_on_one))
         };
+        let is_declared = |it: &ResourceInstance| {
+            !request.goal.destroys() && pass.graph.resource_at(&it.config()).is_some()
+        };
         for (address, provider, objects) in sheet.state.view().instances() {
             let source = &provider.source;
             if !*is_local
                 .entry(source)
                 .or_insert_with(|| pass.settings.is_local(source))
                 && address.resource.mode == Mode::Managed
-                && objects.current.is_some()
+                && (objects.current.as_ref())
+                    .is_some_and(|it| !it.skip_destroy || is_declared(&address))
                 && sheet.refreshes
                 && sheet.is_due(&address, false)
                 && sheet.coverage.covers(pass, &address)

@@ -1,13 +1,16 @@
-//! `removed` blocks: which objects are forgotten instead of deleted.
+//! Which objects are forgotten instead of deleted, by `removed` blocks and by `destroy = false`.
 
 use std::collections::BTreeMap;
 
-use firma_config::address::{ConfigResource, ModulePath, ResourceInstance};
+use firma_config::address::{ModulePath, ResourceInstance};
 use firma_config::{Config, Removed, RemovedTarget};
 use firma_syntax::{Diagnostic, Diagnostics, Severity, Span};
 use rustc_hash::FxHashMap;
 
-use crate::plan::{Action, Plan, PlanMode};
+use super::worksheet::Worksheet;
+use crate::eval::BlockInstance;
+use crate::objects::Instance;
+use crate::plan::{Action, Change, Plan, PlanMode, Reason};
 
 /// The blocks by what they name, from the root module.
 pub(super) struct Removals {
@@ -15,28 +18,34 @@ pub(super) struct Removals {
     sparing: FxHashMap<RemovedTarget, Span>,
     /// Those that do not say.
     silent: FxHashMap<RemovedTarget, Span>,
+    /// Those with `destroy = true`.
+    destroying: FxHashMap<RemovedTarget, Span>,
 }
 
 impl Removals {
     /// Fails if a block names what the configuration still declares.
     pub(super) fn new(root: &Config) -> Result<Self, Diagnostics> {
-        let (mut sparing, mut silent) = (FxHashMap::default(), FxHashMap::default());
+        let [mut sparing, mut silent, mut destroying] = <[FxHashMap<_, _>; 3]>::default();
         let mut errors = Diagnostics::new();
         for config in root.modules() {
             for block in &config.module.removed {
                 errors.extend(still_declared(config, block));
                 let blocks = match block.destroy {
-                    Some(true) => continue,
+                    Some(true) => &mut destroying,
                     Some(false) => &mut sparing,
                     None => &mut silent,
                 };
                 blocks.insert(below(&config.path, &block.from), block.span.clone());
             }
         }
-        errors.into_result(Self { sparing, silent })
+        errors.into_result(Self {
+            sparing,
+            silent,
+            destroying,
+        })
     }
 
-    /// Whether the objects of `address` are to be left in place.
+    /// Whether a block asks for the objects of `address` to be left in place.
     pub(super) fn spares(&self, address: &ResourceInstance) -> bool {
         block_for(&self.sparing, address).is_some()
     }
@@ -68,26 +77,59 @@ impl Removals {
     }
 
     /// Warns of the objects that `plan` forgets or, as a destroy does, deletes all the same.
-    pub(super) fn warning(&self, plan: &Plan) -> Option<Diagnostic> {
-        let spared = plan.changes.iter().filter(|it| {
-            matches!(it.action, Action::Forget | Action::Delete) && self.spares(&it.address)
-        });
-        let mut spared = spared.peekable();
-        let (summary, fate, hint) = match spared.peek()?.action {
-            Action::Forget => (
-                "Some objects will no longer be managed by Terraform",
-                "leave the state, and go on existing",
-                "To manage one again, import it.",
-            ),
-            _ => (
-                "A destroy does not heed removed blocks",
-                "are destroyed, though a removed block says destroy = false",
-                "To keep them, first apply without -destroy.",
-            ),
+    pub(super) fn warnings(&self, plan: &Plan) -> Diagnostics {
+        let warning = |summary: &str, fate: &str, is_meant: &dyn Fn(&Change) -> bool| {
+            let changes = plan.changes.iter().filter(|it| is_meant(it));
+            let list: String = changes.map(|it| format!("\n - {}", it.address)).collect();
+            let detail = format!("These objects {fate}:{list}");
+            (!list.is_empty()).then(|| Diagnostic::warning(summary, detail))
         };
-        let list: String = spared.map(|it| format!("\n - {}", it.address)).collect();
-        Some(Diagnostic::warning(summary, format!("These objects {fate}:{list}")).hint(hint))
+        let is_by_state = |it: &Change| it.reason == Some(Reason::ForgetBecauseOfState);
+        let hint = match plan.changes.iter().any(is_by_state) {
+            true => {
+                "To manage one again, import it. To destroy one whose block is gone, write a \
+                 removed block with destroy = true."
+            }
+            false => "To manage one again, import it.",
+        };
+        let forgotten = warning(
+            "Some objects will no longer be managed by Terraform",
+            "leave the state, and go on existing",
+            &|it| it.action.forgets(),
+        );
+        let deleted = warning(
+            "A destroy does not heed removed blocks",
+            "are destroyed, though a removed block says destroy = false",
+            &|it| it.action == Action::Delete && self.spares(&it.address),
+        );
+        let deleted = deleted.map(|it| it.hint("To keep them, first apply without -destroy."));
+        (forgotten.map(|it| it.hint(hint)).into_iter().chain(deleted)).collect()
     }
+}
+
+/// What says that an object is to be left in place.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum SparedBy {
+    Configuration,
+    State,
+}
+
+/// `None` if the object of `instance` is deleted when it leaves the state.
+///
+/// As in OpenTofu, the state remembers `destroy = false`. Only a block that still declares the
+/// instance, or a `removed` block with `destroy = true`, takes that back.
+pub(super) fn spared_by(sheet: &Worksheet<'_>, instance: &Instance<'_>) -> Option<SparedBy> {
+    let (removals, address) = (sheet.removals, &instance.address);
+    let is_removed = !sheet.request.goal.destroys() && removals.spares(address);
+    if is_removed || instance.skips_destroy() {
+        return Some(SparedBy::Configuration);
+    }
+    let is_declared =
+        || instance.deposed.is_none() && BlockInstance::of(&instance.pass.eval, address).is_some();
+    let is_remembered = sheet.state.stored(instance)?.skip_destroy
+        && block_for(&removals.destroying, address).is_none()
+        && !is_declared();
+    is_remembered.then_some(SparedBy::State)
 }
 
 fn block_for<'a>(
@@ -102,16 +144,9 @@ fn block_for<'a>(
 }
 
 fn below(home: &ModulePath, target: &RemovedTarget) -> RemovedTarget {
-    let joined = |path: &ModulePath| {
-        let names = path.names().iter();
-        names.fold(home.clone(), |path, name| path.child(name.clone()))
-    };
     match target {
-        RemovedTarget::Module(path) => RemovedTarget::Module(joined(path)),
-        RemovedTarget::Resource(it) => RemovedTarget::Resource(ConfigResource {
-            module: joined(&it.module),
-            resource: it.resource.clone(),
-        }),
+        RemovedTarget::Module(path) => RemovedTarget::Module(path.below(home)),
+        RemovedTarget::Resource(it) => RemovedTarget::Resource(it.below(home)),
     }
 }
 

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use firma_config::address::{Mode, ProviderConfig, ResourceInstance};
-use firma_syntax::{Diagnostic, Diagnostics};
+use firma_syntax::Diagnostics;
 use firma_value::{Path, Value};
 
 use super::coverage::Coverage;
@@ -13,6 +13,7 @@ use super::decisions::Decisions;
 use super::early_reads::EarlyReads;
 use super::imported::Imports;
 use super::prior::{Prior, PriorState};
+use super::protection;
 use super::recovery::Recovery;
 use super::removals::Removals;
 use super::request::Request;
@@ -22,7 +23,7 @@ use super::whereabouts::Survey;
 use crate::graph::Targets;
 use crate::moves::Moves;
 use crate::objects::{Instance, reading, storage};
-use crate::plan::{Action, Change, Identities, Reason, Refresh};
+use crate::plan::{Action, Change, Identities, Refresh};
 use crate::sharing::Claims;
 
 pub(super) struct Worksheet<'a> {
@@ -162,22 +163,8 @@ impl Worksheet<'_> {
     }
 
     /// Adds `change` to the plan, unless it destroys what must not be destroyed.
-    pub(super) fn add(&self, instance: &Instance<'_>, change: Change) -> Result<(), Diagnostic> {
-        let is_protected = (instance.resource).is_some_and(|it| it.block.lifecycle.prevent_destroy);
-        let cleans_up = self.request.goal.destroys() && instance.pass.settings.test.is_some();
-        if change.action.deletes() && is_protected && !cleans_up && change.deposed.is_none() {
-            let verb = match change.action.is_replace() {
-                true => "replace",
-                false => "destroy",
-            };
-            let detail = format!(
-                "The plan would {verb} {instance}, which has prevent_destroy set.{}",
-                why_replaced(&change).unwrap_or_default()
-            );
-            let hint = "Undo the change, leave it out with -target, or lift prevent_destroy.";
-            let error = instance.error("Instance cannot be destroyed", detail);
-            return Err(error.hint(hint));
-        }
+    pub(super) fn add(&self, instance: &Instance<'_>, change: Change) -> Result<(), Diagnostics> {
+        protection::admit(&self.request.goal, instance, &change)?;
         self.decisions.borrow_mut().add(change);
         Ok(())
     }
@@ -203,16 +190,4 @@ impl Worksheet<'_> {
         let change = self.change(instance, action, before, after.clone());
         (self.decisions.borrow_mut().drift).insert(change.address.clone(), change);
     }
-}
-
-/// A further sentence, which names no value.
-fn why_replaced(change: &Change) -> Option<String> {
-    let names = change.forcing_arguments();
-    Some(match change.reason? {
-        _ if !names.is_empty() => format!(" The change to {} forces that.", names.join(", ")),
-        Reason::ReplaceBecauseTainted => " It is tainted.".to_owned(),
-        Reason::ReplaceByRequest => " -replace names it.".to_owned(),
-        Reason::ReplaceByTriggers => " Something in its replace_triggered_by changes.".to_owned(),
-        _ => return None,
-    })
 }

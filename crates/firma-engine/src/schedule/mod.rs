@@ -38,6 +38,8 @@ impl StepId {
 /// How much an order between two steps matters, when orders contradict each other.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Strength {
+    /// It follows an action, which may itself need what it would hold back.
+    AfterAction,
     /// It rests on a guess.
     Guessed,
     /// The better of two orders that both end well.

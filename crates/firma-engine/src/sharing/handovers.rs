@@ -23,7 +23,10 @@ pub(crate) fn order_handovers<W>(
         address: &it.address,
         is_deposed: it.deposed.is_some(),
         fate: participants::fate(it.action),
-        creates_first: it.action == Action::CreateThenDelete,
+        creates_first: matches!(
+            it.action,
+            Action::CreateThenDelete | Action::CreateThenForget
+        ),
         write: write_of(&it.address),
         deletion: deletion_of(index),
     });

@@ -65,7 +65,9 @@ pub(super) fn whole(instance: &Instance<'_>) -> Option<Participant> {
 pub(super) fn fate(action: Action) -> Fate {
     match action {
         Action::Create => Fate::Arrives,
-        Action::DeleteThenCreate | Action::CreateThenDelete => Fate::Replaced,
+        Action::DeleteThenCreate | Action::CreateThenDelete | Action::CreateThenForget => {
+            Fate::Replaced
+        }
         Action::Delete | Action::Forget => Fate::Leaves,
         Action::NoOp | Action::Read | Action::Update => Fate::Stays,
     }

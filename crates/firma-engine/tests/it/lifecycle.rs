@@ -188,3 +188,19 @@ async fn an_update_of_a_trigger_replaces_what_names_it() {
         "delete b, update a, create b"
     );
 }
+
+#[tokio::test(start_paused = true)]
+async fn the_last_plan_of_a_write_is_given_the_private_data_of_the_approved_one() {
+    let mut world = World::new();
+    for body in [
+        r#"name = "a""#,
+        r#"name = "a"; note = "new""#,
+        r#"name = "b""#,
+    ] {
+        world.apply(&toy("a", body)).await;
+    }
+    let given = world.cloud.planned_private.take();
+    let given = Vec::from_iter(given.iter().map(|it| String::from_utf8_lossy(it)));
+    // A replacement is planned twice, and the second plan is that of the new object.
+    assert_eq!(given, ["", "1", "", "3", "", "", "6"]);
+}

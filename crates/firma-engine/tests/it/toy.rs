@@ -24,6 +24,8 @@ use firma_value::{Number, Path, Type, Value, json};
 pub(crate) struct Cloud {
     pub(crate) calls: RefCell<Vec<String>>,
     pub(crate) recovered: RefCell<Vec<String>>,
+    /// The planned private data that each plan was given. It answers with its own number.
+    pub(crate) planned_private: RefCell<Vec<Vec<u8>>>,
     pub(crate) most_at_once: Cell<usize>,
     at_once: Cell<usize>,
     ids: Cell<usize>,
@@ -179,7 +181,13 @@ impl Provider for Toy {
                 .with_attribute("id", Value::unknown(Type::String))
                 .unwrap();
         }
-        let (object, requires_replace) = (Object::new(value), vec![Path::attribute("name")]);
+        let mut given = self.0.planned_private.borrow_mut();
+        given.push(request.planned_private.to_vec());
+        let object = Object {
+            private: given.len().to_string().into_bytes(),
+            ..Object::new(value)
+        };
+        let requires_replace = vec![Path::attribute("name")];
         Reply::ok(Planned {
             object,
             requires_replace,

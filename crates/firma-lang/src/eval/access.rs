@@ -28,7 +28,7 @@ impl Evaluation<'_> {
             self.reads(Reach::binding(position));
             return Ok((self.bindings[position].value.clone(), 0));
         }
-        if matches!(&*traversal.root, "count" | "each" | "self") {
+        if matches!(&*traversal.root, "count" | "each" | "self" | "caller") {
             self.reads(Reach::INSTANCE);
         }
         self.scope.resolve(traversal)

@@ -9,8 +9,8 @@ use rustc_hash::FxHashMap;
 
 use super::Evaluation;
 
-/// The values of the subexpressions that use no `count`, `each`, `self`, impure function or name
-/// bound outside themselves. One serves all the instances of a block in one module instance.
+/// The values of the subexpressions that use no `count`, `each`, `self`, `caller`, impure function
+/// or name bound outside themselves. One serves all instances of a block in one module instance.
 #[derive(Default)]
 pub struct Memo {
     /// By the address of the expression, which is kept so that no other can take that address.

@@ -9,7 +9,7 @@ use super::signature::{Function, Outcome, any, list};
 
 pub(super) fn functions() -> Vec<Function> {
     let candidates = || any("vals").or_null().or_unknown();
-    let haystack = || [any("list"), any("value")];
+
     let keyed =
         ["values", "keys", "searchset"].map(|name| list(name, Type::Dynamic).wholly_known());
     vec![
@@ -17,8 +17,15 @@ pub(super) fn functions() -> Vec<Function> {
         Function::new("anytrue", [list("list", Type::Bool)], Type::Bool, anytrue),
         Function::new("coalesce", [], Type::Dynamic, coalesce).and_many(candidates()),
         Function::new("coalescelist", [], Type::Dynamic, coalescelist).and_many(candidates()),
-        Function::new("contains", haystack(), Type::Dynamic, contains).typed_by(|_| Ok(Type::Bool)),
-        Function::new("index", haystack(), Type::Dynamic, index).typed_by(|_| Ok(Type::Number)),
+        Function::new(
+            "contains",
+            [any("list"), any("value").or_null()],
+            Type::Dynamic,
+            contains,
+        )
+        .typed_by(|_| Ok(Type::Bool)),
+        Function::new("index", [any("list"), any("value")], Type::Dynamic, index)
+            .typed_by(|_| Ok(Type::Number)),
         Function::new("matchkeys", keyed, Type::list(Type::Dynamic), matchkeys)
             .typed_by(|call| Ok(call[0].ty().clone())),
     ]

@@ -58,6 +58,8 @@ fn signatures_of(peer: &str) -> serde_json::Map<String, serde_json::Value> {
 fn signatures_are_those_that_terraform_lists_or_else_opentofu() {
     let mut listed = signatures_of("tofu");
     listed.extend(signatures_of("terraform"));
+    // It takes null since Terraform 1.16.
+    listed["contains"]["parameters"][1]["is_nullable"] = true.into();
 
     let functions = Functions::default();
     let ours: BTreeSet<&str> = functions.names().chain(EVALUATOR_FUNCTIONS).collect();

@@ -59,6 +59,11 @@ fn recorded_expressions() {
 }
 
 #[test]
+fn expressions_of_newer_releases() {
+    check(&tests_folder().join("newer.txt"));
+}
+
+#[test]
 fn generated_expressions_against_the_real_terraform() {
     let lab = std::env::var_os("FIRMA_LAB").expect("FIRMA_LAB is not set: run ./test");
     let folder = tempfile::tempdir().unwrap();

@@ -4,7 +4,7 @@ use firma_config::address::Mode;
 use firma_value::schema::Block;
 use firma_value::{Path, Type, Value, json};
 
-use super::{Builtin, DATA, supported};
+use super::{Builtin, DATA, store, supported};
 use crate::{
     ApplyRequest, Complaint, MoveRequest, Object, PlanRequest, Planned, RawAttributes,
     UpgradeRequest,
@@ -15,6 +15,7 @@ pub(super) struct Data {
     id: Value,
     input: Value,
     output: Value,
+    store: Value,
     triggers_replace: Value,
 }
 
@@ -25,17 +26,21 @@ impl Data {
             id: get("id", Type::String),
             input: get("input", Type::Dynamic),
             output: get("output", Type::Dynamic),
+            store: get(store::NAME, Type::Dynamic),
             triggers_replace: get("triggers_replace", Type::Dynamic),
         }
     }
 
     pub(super) fn into_object(self, block: &Block) -> Object {
-        Object::new(block.object(vec![
-            self.id,
-            self.input,
-            self.output,
-            self.triggers_replace,
-        ]))
+        let store = block
+            .blocks()
+            .get(store::NAME)
+            .map(|nested| match self.store.is_null() {
+                true => nested.empty_value(),
+                false => self.store,
+            });
+        let parts = [self.id, self.input, self.output].into_iter().chain(store);
+        Object::new(block.object(parts.chain([self.triggers_replace]).collect()))
     }
 }
 
@@ -93,14 +98,15 @@ impl Builtin {
         Ok(data.into_object(&self.data))
     }
 
-    pub(super) fn plan_data(&self, request: PlanRequest<'_>) -> Planned {
+    pub(super) fn plan_data(&self, request: PlanRequest<'_>) -> Result<Planned, Complaint> {
+        supported(Mode::Managed, request.type_name)?;
         let mut plan = Planned {
             object: Object::new(request.proposed.clone()),
             requires_replace: Vec::new(),
             legacy: false,
         };
         if request.proposed.is_null() {
-            return plan;
+            return Ok(plan);
         }
         let (prior, mut data) = (Data::of(&request.prior.value), Data::of(request.proposed));
         let creating = request.prior.value.is_null();
@@ -119,8 +125,12 @@ impl Builtin {
         }
         plan.requires_replace
             .extend(replacing.then(|| Path::attribute("triggers_replace")));
+        let (store, replaces) = store::plan(&prior.store, &data.store)?;
+        data.store = store;
+        plan.requires_replace
+            .extend(replaces.then(|| store::path("input")));
         plan.object = data.into_object(&self.data);
-        plan
+        Ok(plan)
     }
 
     pub(super) fn apply_data(&self, request: ApplyRequest<'_>) -> Result<Object, Complaint> {
@@ -132,6 +142,7 @@ impl Builtin {
         if data.output.is_unknown() {
             data.output = data.input.clone();
         }
+        data.store = store::apply(&data.store, &Data::of(request.config).store);
         if data.id.is_unknown() {
             data.id = Value::string(random_id()?);
         }

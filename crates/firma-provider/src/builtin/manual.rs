@@ -2,7 +2,7 @@
 
 use firma_config::address::Mode;
 use firma_lang::provided::{Parameter, Signature};
-use firma_value::schema::Schema;
+use firma_value::schema::{Block, Schema};
 use serde_json::{Map, Value as Json, json};
 
 use super::tfvars;
@@ -32,20 +32,33 @@ fn function((name, signature): (&str, Signature)) -> (String, Json) {
     (name.to_owned(), function)
 }
 
-/// None of these has nested blocks.
 fn schema(schema: &Schema) -> Json {
-    let attributes = schema.block.attributes().iter().map(|(name, it)| {
+    json!({ "version": schema.version, "block": block(&schema.block) })
+}
+
+/// The only nested block is a single one.
+fn block(content: &Block) -> Json {
+    let attributes = content.attributes().iter().map(|(name, it)| {
         let attribute = json!({
             "type": it.ty,
             "description_kind": "plain",
             "required": it.required,
             "optional": it.optional,
             "computed": it.computed,
+            "sensitive": it.sensitive,
+            "write_only": it.write_only,
         });
         (name.to_string(), sparse(attribute))
     });
-    let block = json!({ "attributes": Map::from_iter(attributes), "description_kind": "plain" });
-    json!({ "version": schema.version, "block": sparse(block) })
+    let blocks = content.blocks().iter().map(|(name, it)| {
+        let nested = json!({ "nesting_mode": "single", "block": block(&it.block) });
+        (name.to_string(), nested)
+    });
+    sparse(json!({
+        "attributes": Map::from_iter(attributes),
+        "block_types": Map::from_iter(blocks),
+        "description_kind": "plain",
+    }))
 }
 
 fn identity(identity: &IdentitySchema) -> Json {

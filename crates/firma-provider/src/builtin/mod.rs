@@ -3,6 +3,7 @@
 mod data;
 mod manual;
 mod remote_state;
+mod store;
 mod tfvars;
 
 use std::rc::Rc;
@@ -36,12 +37,20 @@ pub struct Builtin {
 impl Builtin {
     /// The provider, which has nothing to configure.
     pub fn new() -> Self {
-        let data = Block::of_attributes([
+        Self::with_stores(false)
+    }
+
+    /// The same, with a choice of whether `terraform_data` has the block `store`.
+    pub fn with_stores(has_stores: bool) -> Self {
+        let mut data = Block::of_attributes([
             ("id", Attribute::computed(Type::String)),
             ("input", Attribute::optional(Type::Dynamic)),
             ("output", Attribute::computed(Type::Dynamic)),
             ("triggers_replace", Attribute::optional(Type::Dynamic)),
         ]);
+        if has_stores {
+            data = data.with_block(store::NAME, store::schema());
+        }
         let identity = IdentitySchema {
             version: 0,
             ty: Type::object([("id", Type::String)]),
@@ -108,22 +117,20 @@ impl Provider for Builtin {
         if let Err(complaint) = supported(request.mode, request.type_name) {
             return complaint.into();
         }
-        let is_set = |name: &&str| {
-            request
-                .config
-                .get(name)
-                .is_some_and(|value| !value.is_null())
-        };
-        let read_only = |name: &str| Complaint {
-            path: Some(Path::attribute(name)),
+        let own = ["id", "output"].map(|name| (name, Path::attribute(name)));
+        let computed = own
+            .into_iter()
+            .chain(store::OUTPUTS.map(|name| (name, store::path(name))));
+        let is_set = |path: &Path| request.config.at(path).is_some_and(|it| !it.is_null());
+        let read_only = |(name, path)| Complaint {
+            path: Some(path),
             ..Complaint::error(
                 format!("{name:?} attribute is read-only"),
                 format!("{DATA} sets it by itself. Remove the argument."),
             )
         };
-        ["id", "output"]
-            .into_iter()
-            .filter(is_set)
+        computed
+            .filter(|(_, path)| is_set(path))
             .map(read_only)
             .collect()
     }
@@ -143,9 +150,7 @@ impl Provider for Builtin {
     }
 
     async fn plan(&self, _operation: &dyn Operation, request: PlanRequest<'_>) -> Reply<Planned> {
-        supported(Mode::Managed, request.type_name)
-            .map(|()| self.plan_data(request))
-            .into()
+        self.plan_data(request).into()
     }
 
     async fn apply(&self, _operation: &dyn Operation, request: ApplyRequest<'_>) -> Applied {

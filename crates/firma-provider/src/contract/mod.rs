@@ -16,4 +16,4 @@ pub use difference::{Difference, DifferenceKind};
 pub use ignore::{Ignored, ignore_changes, restore_ignored};
 pub use legacy::normalize_legacy;
 pub use plan::check_plan;
-pub use propose::{planned_data, proposed_new};
+pub use propose::{open_computed_blocks, planned_data, proposed_new};

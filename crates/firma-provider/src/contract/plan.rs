@@ -7,7 +7,8 @@ use super::difference::{Difference, DifferenceKind, Findings};
 
 /// Checks a provider's plan. Each attribute must be as configured, or stay as it was (the provider
 /// finds the two equivalent), or be computed and left null by the configuration. Blocks must match
-/// those of the configuration. Marks and refinements do not count.
+/// those of the configuration, unless they are computed and it has none. Marks and refinements do
+/// not count.
 ///
 /// Providers on the legacy type system break these rules as a matter of course.
 pub fn check_plan(
@@ -71,6 +72,11 @@ fn check_object(
         findings.inside(Step::Attribute(name.clone()), |findings| match member {
             Member::Attribute(attribute) => {
                 check_attribute(findings, attribute, prior, config, planned)
+            }
+            Member::Block(nested) if nested.is_left_open(config) => {
+                if planned.is_null() && !nested.nesting.is_single() {
+                    findings.report(DifferenceKind::Vanished, &nested.empty_value(), planned);
+                }
             }
             Member::Block(_) => check_nested(findings, member, prior, config, planned),
         });

@@ -12,9 +12,33 @@ pub fn proposed_new(schema: &Block, prior: &Value, config: &Value) -> Value {
 }
 
 /// The value of a data source that will be read during apply: its configuration, with an unknown in
-/// each computed attribute that it leaves null. The result has no marks.
+/// each computed attribute or block that it leaves out. The result has no marks.
 pub fn planned_data(schema: &Block, config: &Value) -> Value {
     proposed_new(schema, &Value::dynamic(), config)
+}
+
+/// A configuration or a proposal as a provider is to plan it. A null in place of an empty
+/// collection tells it that it may fill in those blocks.
+pub fn open_computed_blocks(schema: &Block, value: &Value) -> Value {
+    let Some(entries) = value.entries().filter(|_| schema.has_computed_blocks()) else {
+        return value.clone();
+    };
+    let items = entries
+        .iter()
+        .map(|(name, part)| match schema.blocks().get(name) {
+            None => part.clone(),
+            Some(nested) if nested.is_left_open(part) => Value::null(nested.implied_type()),
+            Some(nested) if nested.nesting.is_single() => open_computed_blocks(&nested.block, part),
+            Some(nested) => {
+                let blocks = part.children().iter();
+                part.with_children(
+                    blocks
+                        .map(|it| open_computed_blocks(&nested.block, it))
+                        .collect(),
+                )
+            }
+        });
+    value.with_children(items.collect())
 }
 
 /// `prior` may be null or unknown, and then so is each of its attributes.
@@ -22,7 +46,8 @@ fn merge_object(schema: &Block, prior: &Value, config: &Value) -> Value {
     let Some(configured) = config.entries() else {
         return config.clone();
     };
-    let absent = if prior.is_unknown() {
+    let is_unknown = prior.is_unknown();
+    let absent = if is_unknown {
         Value::unknown
     } else {
         Value::null
@@ -46,6 +71,7 @@ fn merge_object(schema: &Block, prior: &Value, config: &Value) -> Value {
                     .filter(|prior| !was_configured(attribute, prior))
                     .unwrap_or(config)
             }
+            (Member::Block(nested), _) if is_unknown && nested.is_left_open(&config) => prior(),
             (_, Some((nesting, block))) => merge_nested(nesting, block, &prior(), &config),
             (_, None) => config,
         }

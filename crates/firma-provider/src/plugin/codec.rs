@@ -2,7 +2,7 @@
 
 use firma_config::address::{Mode, ProviderSource};
 use firma_syntax::Severity;
-use firma_value::schema::Schema;
+use firma_value::schema::{Block, Schema};
 use firma_value::{Path, PathError, Step, Type, Value, json, msgpack};
 
 use super::wire::{self, DynamicValue, Selector};
@@ -72,6 +72,10 @@ impl<'a> Codec<'a> {
             _hold: (is_ephemeral || self.schema.block.has_sensitive()).then(|| log.hold()),
         });
         self
+    }
+
+    pub(crate) fn block(&self) -> &Block {
+        &self.schema.block
     }
 
     pub(crate) fn type_name(&self) -> String {

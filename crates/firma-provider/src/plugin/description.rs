@@ -81,6 +81,7 @@ fn block(content: wire::Block, protocol: Protocol) -> Result<Block, String> {
             nesting: nesting(nested.nesting, &nested.name)?,
             min_items: nested.min_items as usize,
             max_items: nested.max_items as usize,
+            computed: inner.computed,
             deprecated: inner.deprecated,
             block: block(inner, protocol)?,
         };

@@ -21,7 +21,7 @@ use crate::{
     Applied, ApplyRequest, BlockRequest, Complaint, Complaints, ImportKey, ImportRequest, Imported,
     Lease, ListRequest, Listing, LogTap, MoveRequest, Object, Opened, Operation, PlanRequest,
     Planned, Provider, ProviderSchema, ReadDataRequest, ReadRequest, Reply, UpgradeRequest,
-    ValidateRequest,
+    ValidateRequest, contract,
 };
 
 /// A provider in a process of its own.
@@ -43,10 +43,7 @@ impl Plugin {
     }
 
     fn capabilities(&self) -> Option<wire::ClientCapabilities> {
-        self.may_defer.get().then_some(wire::ClientCapabilities {
-            deferral_allowed: true,
-            write_only_attributes_allowed: false,
-        })
+        Some(wire::ClientCapabilities::new(self.may_defer.get()))
     }
 
     async fn encode_config(&self, config: &Value) -> Result<Option<wire::DynamicValue>, Complaint> {
@@ -134,10 +131,8 @@ impl Provider for Plugin {
             let request = wire::ValidateRequest {
                 type_name: codec.type_name(),
                 config: codec.encode(request.config)?,
-                capabilities: (request.mode == Mode::Managed).then_some(wire::ClientCapabilities {
-                    deferral_allowed: false,
-                    write_only_attributes_allowed: true,
-                }),
+                capabilities: (request.mode == Mode::Managed)
+                    .then(|| wire::ClientCapabilities::new(false)),
             };
             let remarks = |it: wire::DiagnosticsResponse| it.diagnostics;
             said.note(
@@ -226,11 +221,13 @@ impl Provider for Plugin {
                 });
             }
             let codec = self.codec(Mode::Managed, request.type_name).await?;
+            let open = |value| contract::open_computed_blocks(codec.block(), value);
             let request = wire::PlanRequest {
                 type_name: codec.type_name(),
                 prior: codec.encode(&request.prior.value)?,
-                proposed: codec.encode(request.proposed)?,
-                config: codec.encode(request.config)?,
+                proposed: codec.encode(&open(request.proposed))?,
+                config: codec.encode(&open(request.config))?,
+                planned_private: request.planned_private.to_vec(),
                 private: request.prior.private.clone(),
                 provider_meta: codec.encode_meta(operation)?,
                 identity: codec.encode_identity(request.prior.identity.as_ref())?,

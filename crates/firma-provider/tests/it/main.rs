@@ -9,6 +9,7 @@ mod contract;
 mod failures;
 mod lab;
 mod lifetime;
+mod protocol;
 mod restarts;
 mod schemas;
 mod server;

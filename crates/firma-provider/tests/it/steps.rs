@@ -85,6 +85,7 @@ impl<'a> Resource<'a> {
             .entries()
             .map(|entries| self.block.object(entries.iter().map(propose).collect()));
         let request = PlanRequest {
+            planned_private: &[],
             type_name: self.type_name,
             prior,
             proposed: proposed.as_ref().unwrap_or(config),

@@ -5,16 +5,17 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use firma_backend::Place;
-use firma_config::address::ProviderSource;
 use firma_config::inputs::{self, Argument};
 use firma_config::{Config, Entry, Loaded, Module};
 use firma_engine::{Engine, Plan};
+use firma_state::State;
 use firma_syntax::{Diagnostic, Diagnostics};
 use firma_value::Value;
 
 use super::Folder;
 use crate::project::{Project, Source, end_providers};
 use crate::saved::SavedPlan;
+use crate::state::providers_of;
 
 impl Folder {
     /// The folder's configuration, with values from `arguments` and the state in its backend.
@@ -100,19 +101,17 @@ impl Folder {
         Some(project)
     }
 
-    /// Does `work` that needs no state with an engine, which has the providers of `config` and the
-    /// `stored` ones. They are gone by the time that this returns.
+    /// Does `work` that opens no state with an engine, which has the providers of `config` and of
+    /// `state`. They are gone by the time that this returns.
     pub async fn with_engine<T>(
         &self,
         config: Arc<Config>,
-        stored: Vec<ProviderSource>,
+        state: &State,
         work: impl AsyncFnOnce(&Engine) -> T,
     ) -> Result<T, Diagnostics> {
         // It is never opened.
         let project = self.project_at(config, Place::local(&self.environment, ""))?;
-        let providers = self
-            .machine
-            .providers(&project.config, stored, &project.encryption)?;
+        let providers = project.providers(providers_of(state).collect(), state)?;
         let engine = project.engine(&providers, None, &())?;
         let result = work(&engine).await;
         end_providers(&engine, &self.settings.interrupts).await;

@@ -10,7 +10,7 @@ use std::sync::Arc;
 use firma_config::address::{
     AbsResource, ModuleInstance, ProviderConfig, ProviderSource, ResourceInstance, Target,
 };
-use firma_config::{ActionEvent, Snapshot};
+use firma_config::{ActionEvent, OnFailure, Snapshot};
 use firma_converge::ownership::Ledger;
 use firma_engine as engine;
 use firma_journal::{Notes, Whereabouts};
@@ -248,6 +248,7 @@ enum Action {
     DeleteThenCreate,
     CreateThenDelete,
     Delete,
+    CreateThenForget,
     Forget,
 }
 
@@ -265,6 +266,7 @@ enum Reason {
     DeleteBecauseEachKey,
     DeleteBecauseEnabledFalse,
     DeleteBecauseNoMoveTarget,
+    ForgetBecauseOfState,
     ReadBecauseConfigUnknown,
     ReadBecauseDependencyPending,
     ReadBecauseCheckNested,
@@ -312,6 +314,8 @@ struct Invocation {
     config: Value,
     #[serde(with = "As::<Option<Trigger>>")]
     trigger: Option<engine::Trigger>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    caller: Option<ResourceInstance>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -319,8 +323,18 @@ struct Invocation {
 struct Trigger {
     resource: ResourceInstance,
     event: ActionEvent,
+    #[serde(default, skip_serializing_if = "is_default")]
+    deposed: Option<DeposedKey>,
     block_index: usize,
     list_index: usize,
+    #[serde(default, skip_serializing_if = "is_default")]
+    on_failure: OnFailure,
+    #[serde(default, skip_serializing_if = "is_default")]
+    is_undecided: bool,
+}
+
+fn is_default<T: Default + PartialEq>(it: &T) -> bool {
+    *it == T::default()
 }
 
 /// Lets these stand for the engine's types inside of collections too.

@@ -16,7 +16,8 @@ use serde_json::value::RawValue;
 use crate::object::base64_text;
 use crate::{DeposedKey, State};
 
-/// The version of Terraform whose language firma implements, which a state names as its writer.
+/// The release of Terraform that a state names as its writer. It is the one that reads firma's
+/// states in the tests, and no later language level has changed their format.
 pub const TERRAFORM_VERSION: &str = "1.15.5";
 
 const VERSION: u64 = 4;
@@ -116,6 +117,9 @@ struct ObjectRecord<'a> {
     depends_on: Option<Vec<String>>,
     #[serde(default, skip_serializing_if = "Not::not")]
     create_before_destroy: bool,
+    /// OpenTofu's. Terraform passes over it, and leaves it out of the next state.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    skip_destroy: bool,
 }
 
 #[derive(PartialEq, Serialize, Deserialize)]

@@ -254,6 +254,7 @@ impl<'a> Reader<'a> {
             dependencies,
             tainted: record.status == Some(Status::Tainted),
             create_before_destroy: record.create_before_destroy,
+            skip_destroy: record.skip_destroy,
         })
     }
 

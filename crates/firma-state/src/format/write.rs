@@ -138,5 +138,6 @@ fn object_record<'a>(
             .map(AsRef::as_ref),
         depends_on: None,
         create_before_destroy: object.create_before_destroy,
+        skip_destroy: object.skip_destroy,
     }
 }

@@ -29,6 +29,7 @@ struct BlockContent {
     object_type: Arc<ObjectType>,
     has_sensitive: bool,
     has_write_only: bool,
+    has_computed_blocks: bool,
 }
 
 /// One attribute of a block.
@@ -87,6 +88,8 @@ pub struct NestedBlock {
     pub min_items: usize,
     /// The greatest number of blocks; zero for no limit.
     pub max_items: usize,
+    /// The provider may give it a value where the configuration has no such block (protocol 6).
+    pub computed: bool,
     /// The provider advises against it.
     pub deprecated: bool,
 }
@@ -209,6 +212,7 @@ impl NestedBlock {
             block,
             min_items: 0,
             max_items: 0,
+            computed: false,
             deprecated: false,
         }
     }
@@ -226,6 +230,12 @@ impl NestedBlock {
             return Type::Dynamic;
         }
         self.nesting.wrap(self.block.implied_type().clone())
+    }
+
+    /// Whether `configured` leaves these blocks to the provider.
+    pub fn is_left_open(&self, configured: &Value) -> bool {
+        let is_empty = configured.is_known() && configured.children().is_empty();
+        self.computed && (configured.is_null() || (is_empty && !self.nesting.is_single()))
     }
 
     /// The value when no block of this type is written.
@@ -276,6 +286,8 @@ impl Block {
                 || inner.iter().any(|block| block.has_sensitive),
             has_write_only: attributes.values().any(|attribute| attribute.write_only)
                 || inner.iter().any(|block| block.has_write_only),
+            has_computed_blocks: blocks.values().any(|nested| nested.computed)
+                || inner.iter().any(|block| block.has_computed_blocks),
             ty: Type::Object(object_type.clone()),
             object_type,
             attributes,
@@ -359,6 +371,11 @@ impl Block {
     /// Whether an attribute at any depth is write-only.
     pub fn has_write_only(&self) -> bool {
         self.0.has_write_only
+    }
+
+    /// Whether a nested block at any depth is computed.
+    pub fn has_computed_blocks(&self) -> bool {
+        self.0.has_computed_blocks
     }
 
     /// The attribute that a path ends at or leads into.

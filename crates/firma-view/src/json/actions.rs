@@ -23,7 +23,9 @@ pub(super) fn in_plan(invocation: &Invocation) -> Object {
             Json::text(invocation.provider.source.canonical()),
         );
     let Some(trigger) = &invocation.trigger else {
-        return entry.with("invoke_action_trigger", Object::new());
+        let caller = invocation.caller.as_ref().map(Json::text);
+        let cause = Object::new().with_some("calling_resource_address", caller);
+        return entry.with("invoke_action_trigger", cause);
     };
     let cause = Object::new()
         .with("triggering_resource_address", Json::text(&trigger.resource))
@@ -80,7 +82,8 @@ pub(super) fn progress(invocation: &Invocation, news: ActionNews<'_>) -> String 
         .with("resource", resource(changed))
         .with("trigger_index", index)
         .with("actions_index", trigger.list_index)
-        .with("trigger_event", Json::text(trigger.event));
+        .with("trigger_event", Json::text(trigger.event))
+        .with("on_failure", Json::text(trigger.on_failure));
     let hook = hook.with("lifecycle", cause);
     event("info", kind, &message).with("hook", hook).line()
 }
@@ -89,4 +92,5 @@ fn with_indexes(cause: Object, trigger: &Trigger) -> Object {
     cause
         .with("action_trigger_block_index", trigger.block_index)
         .with("actions_list_index", trigger.list_index)
+        .with("on_failure", Json::text(trigger.on_failure))
 }

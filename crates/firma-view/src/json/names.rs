@@ -19,6 +19,7 @@ pub(super) fn steps(action: Action) -> &'static [&'static str] {
         Action::Update => &["update"],
         Action::DeleteThenCreate => &["delete", "create"],
         Action::CreateThenDelete => &["create", "delete"],
+        Action::CreateThenForget => &["create", "forget"],
         Action::Delete => &["delete"],
         Action::Forget => &["forget"],
     }
@@ -48,6 +49,7 @@ pub(super) fn reason(reason: Reason) -> &'static str {
         Reason::DeleteBecauseEnabledFalse => "delete_because_enabled_false",
         Reason::DeleteBecauseEachKey => "delete_because_each_key",
         Reason::DeleteBecauseNoMoveTarget => "delete_because_no_move_target",
+        Reason::ForgetBecauseOfState => "forgot_because_lifecycle_destroy_in_state",
         Reason::ReadBecauseConfigUnknown => "read_because_config_unknown",
         Reason::ReadBecauseDependencyPending => "read_because_dependency_pending",
         Reason::ReadBecauseCheckNested => "read_because_check_nested",

@@ -82,8 +82,9 @@ fn relevant_attributes(plan: &Plan) -> impl Iterator<Item = Object> {
 
 fn planned_values(plan: &Plan, schemas: &Schemas) -> Object {
     let mut tree = ModuleTree::default();
-    // As in Terraform, an object that is forgotten is listed, with no values.
-    let is_lasting = |it: &&Change| it.action != Action::Delete && it.deposed.is_none();
+    let is_lasting = |it: &&Change| {
+        !matches!(it.action, Action::Delete | Action::Forget) && it.deposed.is_none()
+    };
     let mut lasting = Vec::from_iter(listed(plan).filter(is_lasting));
     lasting.sort_by_cached_key(|change| change.address.to_string());
     for change in lasting {

@@ -78,12 +78,13 @@ fn group(change: &Change) -> (u8, &'static str) {
         Action::DeleteThenCreate => (0, "Replace, destroying first"),
         Action::CreateThenDelete => (1, "Replace, creating first"),
         Action::Delete => (2, "Destroy"),
-        Action::Forget => (3, "Stop managing, without destroying"),
-        Action::Update => (4, "Update in place"),
-        Action::Create => (5, "Create"),
-        Action::NoOp if change.importing.is_some() => (6, "Import"),
-        Action::NoOp => (7, "Move"),
-        Action::Read => (8, "Read during apply"),
+        Action::CreateThenForget => (3, "Replace, without destroying"),
+        Action::Forget => (4, "Stop managing, without destroying"),
+        Action::Update => (5, "Update in place"),
+        Action::Create => (6, "Create"),
+        Action::NoOp if change.importing.is_some() => (7, "Import"),
+        Action::NoOp => (8, "Move"),
+        Action::Read => (9, "Read during apply"),
     }
 }
 
@@ -241,9 +242,7 @@ impl Page {
         let of_change = |change: &&Change| {
             let mut printer = Printer::for_plan(COLOURED);
             plan::print_change(&mut printer, change, schemas, COLOURED);
-            if change.deposed.is_none() {
-                printer.text += &invocations.around(&change.address);
-            }
+            printer.text += &invocations.around(change);
             printer.text
         };
         let closing = [

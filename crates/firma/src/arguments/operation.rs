@@ -14,7 +14,7 @@ use super::values::{Variables, managed_instance, positive, target};
 use super::{LockOptions, OutputOptions, Showing};
 
 const INVOKE_ALONE: &str =
-    "-invoke names one action, in a plan that has no other aim and no targets.";
+    "-invoke names one action, in a plan that has no other aim and no exclusions.";
 
 /// What `plan`, `apply` and `destroy` share.
 #[derive(Debug, Args)]
@@ -160,7 +160,7 @@ impl Operation {
         let extent = &self.extent;
         let targets = gather(&self.targets, &extent.target_file)?;
         let excludes = gather(&extent.exclude, &extent.exclude_file)?;
-        let error = if self.invoked().is_some() && targets.len() + excludes.len() > 0 {
+        let error = if self.invoked().is_some() && !excludes.is_empty() {
             Diagnostic::error("Invalid arguments", INVOKE_ALONE)
         } else if !targets.is_empty() && !excludes.is_empty() {
             let detail = "A plan takes either targets or exclusions.";

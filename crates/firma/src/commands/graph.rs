@@ -52,7 +52,7 @@ impl Graph {
             diagnostics.take(engine.outline(self.draw_cycles).await)
         };
         let outline = context
-            .with_engine(config, Vec::new(), diagnostics, work)
+            .with_engine(config, &Default::default(), diagnostics, work)
             .await?;
         Some(
             match self.kind.is_some() || self.plan.is_some() || self.draw_cycles {

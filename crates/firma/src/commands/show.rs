@@ -5,7 +5,6 @@ use std::sync::Arc;
 
 use firma_config::{Config, Snapshot, load_alone};
 use firma_engine::{Engine, Schemas};
-use firma_run::providers_of;
 use firma_state::State;
 use firma_syntax::{Diagnostic, Diagnostics};
 use firma_view::json;
@@ -131,9 +130,7 @@ pub(super) async fn schemas(
         let schemas = engine.schemas(state, diagnostics).await;
         (!diagnostics.has_errors()).then_some(schemas)
     };
-    context
-        .with_engine(config, providers_of(state).collect(), diagnostics, work)
-        .await
+    context.with_engine(config, state, diagnostics, work).await
 }
 
 impl Execute for Show {

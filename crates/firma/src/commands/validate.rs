@@ -95,7 +95,7 @@ async fn check_module(
         Some(())
     };
     context
-        .with_engine(config, Vec::new(), diagnostics, work)
+        .with_engine(config, &Default::default(), diagnostics, work)
         .await
 }
 

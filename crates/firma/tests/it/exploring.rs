@@ -105,6 +105,14 @@ fn functions_have_terraforms_signatures() {
         listed.remove(of_opentofu).unwrap();
         listed.remove(&format!("core::{of_opentofu}")).unwrap();
     }
+    // It takes null since Terraform 1.16.
+    for name in ["contains", "core::contains"] {
+        listed[name]["parameters"][1]
+            .as_object_mut()
+            .unwrap()
+            .remove("is_nullable")
+            .unwrap();
+    }
     assert_eq!(differences("", &ours, &theirs, &["description"]), [""; 0]);
 }
 
@@ -127,7 +135,18 @@ fn providers_have_terraforms_schemas() {
     assert_eq!(differences("", &ours, &theirs, &[]), [""; 0]);
 
     let twins = Twins::new("resource \"terraform_data\" \"a\" {}");
-    let [ours, theirs] = documents(&twins, "providers schema -json");
+    let [mut ours, theirs] = documents(&twins, "providers schema -json");
+    // The block `store` came with Terraform 1.16.
+    let types = &mut ours["provider_schemas"]["terraform.io/builtin/terraform"]["resource_schemas"];
+    let blocks = types["terraform_data"]["block"]
+        .as_object_mut()
+        .unwrap()
+        .remove("block_types")
+        .unwrap();
+    assert_eq!(
+        blocks["store"]["block"]["attributes"]["input"]["write_only"],
+        true
+    );
     let ignored = ["description", "description_kind", "summary"];
     assert_eq!(differences("", &ours, &theirs, &ignored), [""; 0]);
 }

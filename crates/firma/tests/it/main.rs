@@ -23,6 +23,7 @@ mod lifecycle;
 mod limits;
 mod manual;
 mod minimal_refresh;
+mod newer_language;
 mod on_a_terminal;
 mod opentofu_options;
 mod over_ssh;

@@ -13,6 +13,7 @@ use crate::graph::Graph;
 use crate::objects::{Configuration, Declared, Instance, proposal};
 use crate::plan::{Action, Change, Deferred, Obstacle};
 use crate::planning::guarding::is_found_in;
+use crate::planning::removals::spared_by;
 use crate::planning::triggers;
 use crate::planning::worksheet::Worksheet;
 
@@ -116,9 +117,9 @@ pub(in crate::planning) fn postpone_deletion(
 ) {
     let last = sheet.state.last_read(instance);
     let before = last.map_or_else(|| instance.unknown(), |it| it.value);
-    let action = match sheet.removals.spares(&instance.address) {
-        true => Action::Forget,
-        false => Action::Delete,
+    let action = match spared_by(sheet, instance) {
+        Some(_) => Action::Forget,
+        None => Action::Delete,
     };
     let deferred = Deferred {
         address: instance.address.to_string(),

@@ -11,7 +11,7 @@ use firma_value::Value;
 
 use super::estimates::label;
 use crate::eval::{BlockInstance, Flaw, Frame};
-use crate::graph::{Graph, Kind, ModuleId, NodeId, ResourceId};
+use crate::graph::{Graph, Kind, NodeId, ResourceId};
 use crate::objects::{DeclaredProvider, Instance};
 use crate::plan::{Obstacle, ObstacleKind};
 use crate::planning::worksheet::Worksheet;
@@ -69,18 +69,17 @@ pub(in crate::planning) fn admit(
     if walk.obstacle(frame, resource.start).is_some() {
         return Ok(());
     }
-    match (sheet.imports).wanted(pass, &resource.address, &resource.server) {
+    match (sheet.imports).wanted(pass, (&resource.address, &frame.address), &resource.server) {
         Ok(_) => {}
         Err(Flaw::Invalid(errors)) => return Err(errors),
         Err(Flaw::Unknown(errors)) => {
             let imports = sheet.imports.blocks.get(&resource.address);
-            let exprs = imports
-                .into_iter()
-                .flatten()
-                .flat_map(|it| it.expressions());
-            let nodes = exprs.flat_map(|it| graph.named_by(ModuleId::ROOT, it));
-            let root = frame.enclosing(ModuleId::ROOT).unwrap_or(frame);
-            let awaited = pending_sources(sheet, graph, root, &Vec::from_iter(nodes));
+            let home = imports.and_then(|it| frame.enclosing(graph.module_at(it.home)?));
+            let home = home.unwrap_or(frame);
+            let blocks = imports.into_iter().flat_map(|it| &it.blocks);
+            let exprs = blocks.flat_map(|it| it.expressions());
+            let nodes = exprs.flat_map(|it| graph.named_by(home.module, it));
+            let awaited = pending_sources(sheet, graph, home, &Vec::from_iter(nodes));
             let subject = label(graph, frame, &resource.address.resource);
             let what = (subject, ObstacleKind::UnknownImport);
             walk.hold(

@@ -124,19 +124,18 @@ impl Builder {
 }
 
 /// An object from keys and values in turn. As in Terraform, what `<<` merges in overrides the keys
-/// before it.
+/// before it. As in OpenTofu, the last mapping of a list wins, where YAML has the first.
 fn mapping(children: Vec<Value>) -> Result<Value, String> {
     let mut entries = Vec::new();
     for [key, value] in children.as_chunks().0 {
         let key = convert(key, &Type::String).ok();
         match key.as_ref().and_then(Value::as_shared_str) {
             Some(key) if &**key == "<<" => {
-                let merged = value.entries().ok_or("<< takes a single mapping")?;
-                entries.extend(
-                    merged
-                        .iter()
-                        .map(|(key, value)| (key.clone(), value.clone())),
-                );
+                for source in value.elements().unwrap_or(std::slice::from_ref(value)) {
+                    let merged =
+                        (source.entries()).ok_or("<< takes a mapping or a list of them")?;
+                    entries.extend(merged.iter().map(|(key, it)| (key.clone(), it.clone())));
+                }
             }
             Some(key) => entries.push((key.clone(), value.clone())),
             None => {

@@ -1,7 +1,6 @@
 //! Requests and responses.
 //!
-//! Validation sends `client_capabilities` to claim write-only attributes. The calls of a plan send
-//! them to claim deferral, where the engine allows that.
+//! `client_capabilities` claim all that firma can do, and deferral where the engine allows that.
 
 use std::collections::BTreeMap;
 
@@ -104,6 +103,21 @@ pub(crate) struct ClientCapabilities {
     pub(crate) deferral_allowed: bool,
     #[prost(bool, tag = "2")]
     pub(crate) write_only_attributes_allowed: bool,
+    #[prost(bool, tag = "3")]
+    pub(crate) store_planned_private: bool,
+    #[prost(bool, tag = "4")]
+    pub(crate) computed_blocks_allowed: bool,
+}
+
+impl ClientCapabilities {
+    pub(crate) fn new(deferral_allowed: bool) -> Self {
+        Self {
+            deferral_allowed,
+            write_only_attributes_allowed: true,
+            store_planned_private: true,
+            computed_blocks_allowed: true,
+        }
+    }
 }
 
 #[derive(Clone, Message)]
@@ -191,6 +205,8 @@ pub(crate) struct PlanRequest {
     pub(crate) capabilities: Option<ClientCapabilities>,
     #[prost(message, optional, tag = "8")]
     pub(crate) identity: Option<Identity>,
+    #[prost(bytes = "vec", tag = "9")]
+    pub(crate) planned_private: Vec<u8>,
 }
 
 #[derive(Clone, Message)]

@@ -79,6 +79,8 @@ pub(crate) struct Block {
     pub(crate) deprecated: bool,
     #[prost(bytes = "bytes", tag = "7")]
     pub(crate) deprecation_message: Bytes,
+    #[prost(bool, tag = "8")]
+    pub(crate) computed: bool,
 }
 
 /// The fields of an attribute on which the protocols agree.

@@ -40,6 +40,7 @@ impl Execute for Schema {
             &Default::default(),
         );
         let Providers { factory, versions } = diagnostics.take(providers)?;
+        factory.offer_stores();
         let resources = config.modules().flat_map(|it| it.resources.values());
         let mut used = resources
             .map(|it| it.provider.source.clone())

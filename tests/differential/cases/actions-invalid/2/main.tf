@@ -4,13 +4,11 @@ action "local_command" "a" {
   }
 }
 
-resource "terraform_data" "late" {}
-
 resource "terraform_data" "a" {
   lifecycle {
     action_trigger {
       events    = [after_create]
-      condition = terraform_data.late.id == "a"
+      condition = "maybe"
       actions   = [action.local_command.a]
     }
   }

@@ -4,6 +4,6 @@ variable "v" {
 
 resource "terraform_data" "a" {
   lifecycle {
-    prevent_destroy = var.v
+    create_before_destroy = var.v
   }
 }

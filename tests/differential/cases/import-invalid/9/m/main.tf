@@ -1,5 +1,0 @@
-resource "terraform_data" "a" {}
-import {
-  to = terraform_data.a
-  id = "x"
-}
