@@ -1,5 +1,8 @@
 //! Whom the client trusts, and who it says it is.
 
+mod algorithms;
+mod secp521r1;
+
 use std::env::split_paths;
 use std::sync::Arc;
 
@@ -10,11 +13,14 @@ use rustls::crypto::{self, WebPkiSupportedAlgorithms};
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName, UnixTime};
 use rustls::server::ParsedCertificate;
+use rustls::sign::{CertifiedKey, SigningKey, SingleCertAndKey};
 use rustls::{
-    CertificateError, ClientConfig, DigitallySignedStruct, RootCertStore, SignatureScheme,
+    CertificateError, ClientConfig, DigitallySignedStruct, InconsistentKeys, RootCertStore,
+    SignatureScheme,
 };
 use rustls_native_certs::{load_certs_from_paths, load_native_certs};
 
+use self::algorithms::PROVIDER;
 use crate::Error;
 
 /// The settings of TLS. By default the system's authorities are trusted, or those in
@@ -61,17 +67,14 @@ impl Tls {
         };
         let mut roots = RootCertStore::empty();
         roots.add_parsable_certificates(trusted.iter().cloned());
-        // ring lacks post-quantum key exchange. The alternative takes minutes to compile.
-        #[allow(deprecated)]
-        let provider = Arc::new(crypto::ring::default_provider());
         let verifier = Verifier {
             skip: self.skip_verification,
             checks_name,
             trusted,
             roots,
-            algorithms: provider.signature_verification_algorithms,
+            algorithms: PROVIDER.signature_verification_algorithms,
         };
-        let builder = ClientConfig::builder_with_provider(provider)
+        let builder = ClientConfig::builder_with_provider(PROVIDER.clone())
             .with_safe_default_protocol_versions()
             .map_err(Error::permanent)?
             .dangerous()
@@ -79,12 +82,33 @@ impl Tls {
         let Some(identity) = &self.identity else {
             return Ok(builder.with_no_client_auth());
         };
-        let chain = certificates(&identity.certificates, "the client certificate")?;
-        let key = PrivateKeyDer::from_pem_slice(&identity.key)
-            .map_err(|_| Error::permanent("the client's private key is not a key in PEM"))?;
-        builder.with_client_auth_cert(chain, key).map_err(|error| {
+        let shown = SingleCertAndKey::from(identity.read()?);
+        Ok(builder.with_client_cert_resolver(Arc::new(shown)))
+    }
+}
+
+impl Identity {
+    fn read(&self) -> Result<CertifiedKey, Error> {
+        let unusable = |error: rustls::Error| {
             Error::permanent(format!("the client certificate cannot be used: {error}"))
-        })
+        };
+        let chain = certificates(&self.certificates, "the client certificate")?;
+        let key = PrivateKeyDer::from_pem_slice(&self.key)
+            .map_err(|_| Error::permanent("the client's private key is not a key in PEM"))?;
+        let usual = PROVIDER.key_provider.load_private_key(key.clone_key());
+        let key = usual.or_else(
+            |error| match secp521r1::PrivateKey::read(key.secret_der()) {
+                Some(key) => Ok(Arc::new(key) as Arc<dyn SigningKey>),
+                None => Err(unusable(error)),
+            },
+        )?;
+        let certified = CertifiedKey::new(chain, key);
+        match certified.keys_match() {
+            Err(error) if error == InconsistentKeys::KeyMismatch.into() => Err(unusable(error)),
+            // The server judges the rest. rustls cannot read a certificate of version 1, which
+            // older releases of OpenSSL make by default.
+            _ => Ok(certified),
+        }
     }
 }
 
