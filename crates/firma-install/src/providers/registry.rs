@@ -6,11 +6,13 @@ use firma_syntax::Diagnostic;
 use serde::Deserialize;
 
 use super::offer::Release;
-use super::signature;
+use super::signature::{Signer, signer};
 use crate::event::Trust;
 use crate::remote::{OPENTOFU_REGISTRY, Remote, json, printable, resolve};
 
 const SERVICE: &str = "providers.v1";
+const SIGNATURES: &str = "OPENTOFU_ENFORCE_GPG_VALIDATION";
+const EXPIRY: &str = "OPENTOFU_ENFORCE_GPG_EXPIRATION";
 
 // Registries written in Go give an empty list as null.
 #[derive(Deserialize)]
@@ -94,9 +96,18 @@ pub(super) fn release(
         .iter()
         .flat_map(|it| &it.gpg_public_keys);
     let keys: Vec<&str> = keys.flatten().map(|key| &*key.ascii_armor).collect();
+    let enforces = |name| {
+        let value = remote.locations.environment.variable(name);
+        value.is_some_and(|it| it.eq_ignore_ascii_case("true") || it == "1")
+    };
     let trust = match &download.shasums_signature_url {
         // That registry has no key for many older providers, and pins their checksums instead.
         _ if keys.is_empty() && host == OPENTOFU_REGISTRY => {
+            if enforces(SIGNATURES) {
+                return Err(format!(
+                    "the registry has no signing key for it, and {SIGNATURES} is set"
+                ));
+            }
             let detail = format!(
                 "{host} has no signing key for {}, so only its checksum was verified.",
                 source.short()
@@ -105,7 +116,13 @@ pub(super) fn release(
             Trust::Checksum
         }
         Some(link) if !keys.is_empty() => {
-            Trust::Signed(signature::signer(&list.body, &read(link)?.body, &keys)?)
+            let Signer { id, has_expired } = signer(&list.body, &read(link)?.body, &keys)?;
+            if has_expired && enforces(EXPIRY) {
+                return Err(format!(
+                    "its signing key {id} has expired, and {EXPIRY} is set"
+                ));
+            }
+            Trust::Signed(id)
         }
         _ => return Err("the registry names no signature or no signing key for it".into()),
     };
