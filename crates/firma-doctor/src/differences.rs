@@ -9,8 +9,65 @@ const MOST_LINES: usize = 20;
 /// The most characters of a value that are shown.
 const LONGEST_VALUE: usize = 60;
 
-/// For each object or output that differs, its address and lines that say how.
-pub(crate) type Differences = BTreeMap<String, Vec<String>>;
+/// For each object or output that differs, its address and how it does.
+#[derive(Default)]
+pub(crate) struct Differences(BTreeMap<String, Vec<Difference>>);
+
+struct Difference {
+    text: String,
+    /// Where it is, if both plans know a value there and only that differs.
+    place: Option<String>,
+}
+
+impl Differences {
+    /// How many objects and outputs differ.
+    pub(crate) fn objects(&self) -> usize {
+        self.0.len()
+    }
+
+    pub(crate) fn has_values(&self) -> bool {
+        self.0.values().flatten().any(|it| it.place.is_some())
+    }
+
+    /// Takes out the values that differ in `other` too.
+    pub(crate) fn split_off(&mut self, other: &Self) -> Self {
+        let mut taken = Self::default();
+        for (address, found) in &mut self.0 {
+            let others = other.0.get(address).into_iter().flatten();
+            let places: BTreeSet<_> = others.filter_map(|it| it.place.as_ref()).collect();
+            let is_shared =
+                |it: &mut Difference| it.place.as_ref().is_some_and(|it| places.contains(it));
+            for shared in found.extract_if(.., is_shared) {
+                taken.0.entry(address.clone()).or_default().push(shared);
+            }
+        }
+        self.0.retain(|_, found| !found.is_empty());
+        taken
+    }
+
+    /// Each address, and below it how the plans differ there.
+    pub(crate) fn lines(&self) -> Vec<String> {
+        self.list(|it| Some(&it.text))
+    }
+
+    /// Each address, and below it the values that differ.
+    pub(crate) fn places(&self) -> Vec<String> {
+        self.list(|it| it.place.as_ref())
+    }
+
+    fn list(&self, describe: fn(&Difference) -> Option<&String>) -> Vec<String> {
+        let mut lines = Vec::new();
+        for (address, found) in &self.0 {
+            lines.push(address.clone());
+            let shown = found.iter().take(MOST_LINES).filter_map(describe);
+            lines.extend(shown.map(|it| format!("  {it}")));
+            if let Some(more @ 1..) = found.len().checked_sub(MOST_LINES) {
+                lines.push(format!("  and {more} more"));
+            }
+        }
+        lines
+    }
+}
 
 /// Compares firma's plan with that of the program `peer`. No sensitive value is shown.
 pub(crate) fn between(ours: &str, theirs: &str, peer: &str) -> Result<Differences, PathError> {
@@ -20,21 +77,19 @@ pub(crate) fn between(ours: &str, theirs: &str, peer: &str) -> Result<Difference
     }
     let [ours, theirs] = plans.each_ref().map(changes);
     let addresses: BTreeSet<_> = ours.keys().chain(theirs.keys()).collect();
-    let mut found = Differences::new();
+    let mut all = BTreeMap::new();
     for address in addresses {
         let mut comparison = Comparison {
             peer,
-            lines: Vec::new(),
+            side: "",
+            found: Vec::new(),
         };
         comparison.entries(ours.get(address).copied(), theirs.get(address).copied());
-        let mut lines = comparison.lines;
-        if let Some(more @ 1..) = lines.len().checked_sub(MOST_LINES) {
-            lines.truncate(MOST_LINES);
-            lines.push(format!("and {more} more"));
+        if !comparison.found.is_empty() {
+            all.insert(address.clone(), comparison.found);
         }
-        found.extend((!lines.is_empty()).then(|| (address.clone(), lines)));
     }
-    Ok(found)
+    Ok(Differences(all))
 }
 
 /// What a plan says of one object or output.
@@ -159,6 +214,11 @@ impl<'a> Part<'a> {
             .any(|it| it.as_bool() == Some(true))
     }
 
+    /// Whether it is known, and not null.
+    fn is_given(self) -> bool {
+        self.value.is_some_and(|it| !it.is_null())
+    }
+
     /// The names of its parts, if it is an object. An unknown part is only in the mask.
     fn keys(self) -> Option<impl Iterator<Item = &'a str>> {
         let unknown = self.unknown.and_then(Value::entries).unwrap_or_default();
@@ -187,40 +247,53 @@ impl<'a> Part<'a> {
 
 struct Comparison<'a> {
     peer: &'a str,
-    lines: Vec<String>,
+    /// The words for the side of the change that is being compared.
+    side: &'static str,
+    found: Vec<Difference>,
 }
 
 impl Comparison<'_> {
     fn entries(&mut self, ours: Option<Entry<'_>>, theirs: Option<Entry<'_>>) {
         let deeds = [deed(ours), deed(theirs)];
         if deeds[0] != deeds[1] {
-            self.lines
-                .push(format!("firma: {}; {}: {}", deeds[0], self.peer, deeds[1]));
+            let text = format!("firma: {}; {}: {}", deeds[0], self.peer, deeds[1]);
+            self.found.push(Difference { text, place: None });
         }
         if let Some((ours, theirs)) = ours.zip(theirs) {
             // Two updates that end alike can still start from other objects, and remove other things.
             if deeds.iter().any(|it| it != "no-op") {
-                let start = self.lines.len();
+                self.side = "before the change, ";
                 self.parts("", Part::before(ours), Part::before(theirs));
-                self.lines[start..]
-                    .iter_mut()
-                    .for_each(|it| it.insert_str(0, "before the change, "));
             }
+            self.side = "";
             self.parts("", Part::after(ours), Part::after(theirs));
         }
     }
 
+    fn add(&mut self, path: &str, how: &str, is_of_values: bool) {
+        let place = format!("{}{}", self.side, name_of(path));
+        self.found.push(Difference {
+            text: format!("{place}: {how}"),
+            place: is_of_values.then_some(place),
+        });
+    }
+
     fn parts(&mut self, path: &str, ours: Part<'_>, theirs: Part<'_>) {
-        let start = self.lines.len();
+        let start = self.found.len();
         self.contents(path, ours, theirs);
-        let (peer, name) = (self.peer, name_of(path));
-        if (ours.is_sensitive() || theirs.is_sensitive()) && self.lines.len() > start {
-            self.lines.truncate(start);
-            self.lines
-                .push(format!("{name}: the sensitive values differ"));
+        if (ours.is_sensitive() || theirs.is_sensitive()) && self.found.len() > start {
+            let is_of_values = self.found.drain(start..).all(|it| it.place.is_some());
+            self.add(
+                path,
+                "the sensitive values differ",
+                is_of_values && ours.is_sensitive(),
+            );
         } else if theirs.is_sensitive() && !ours.is_sensitive() && ours.text() != "null" {
-            self.lines
-                .push(format!("{name}: only {peer} takes it for sensitive"));
+            self.add(
+                path,
+                &format!("only {} takes it for sensitive", self.peer),
+                false,
+            );
         }
     }
 
@@ -237,9 +310,13 @@ impl Comparison<'_> {
                 self.parts(&format!("{path}[{index}]"), ours, theirs);
             }
         } else if ours.text() != theirs.text() {
+            let is_of_values = ours.is_given() && theirs.is_given();
             let [ours, theirs] = excerpts([ours.text(), theirs.text()]);
-            let line = format!("{}: firma: {ours}; {}: {theirs}", name_of(path), self.peer);
-            self.lines.push(line);
+            self.add(
+                path,
+                &format!("firma: {ours}; {}: {theirs}", self.peer),
+                is_of_values,
+            );
         }
     }
 }
@@ -275,6 +352,11 @@ mod tests {
     use super::*;
 
     fn compare(ours: serde_json::Value, theirs: serde_json::Value) -> Vec<String> {
+        let found = differences(ours, theirs).0.into_values().flatten();
+        found.map(|it| it.text).collect()
+    }
+
+    fn differences(ours: serde_json::Value, theirs: serde_json::Value) -> Differences {
         let plan = |mut change: serde_json::Value| {
             change
                 .as_object_mut()
@@ -284,8 +366,24 @@ mod tests {
             let changes = [json!({ "address": "a.b", "change": change })];
             json!({ "format_version": "1.2", "resource_changes": changes }).to_string()
         };
-        let found = between(&plan(ours), &plan(theirs), "tofu").unwrap();
-        found.into_values().flatten().collect()
+        between(&plan(ours), &plan(theirs), "tofu").unwrap()
+    }
+
+    #[test]
+    fn a_restless_value_excuses_no_other_and_no_unknown() {
+        let at = |time| json!({ "after": { "time": time, "also": time, "n": 1 } });
+        let theirs = json!({ "after": { "time": 2, "n": 2 }, "after_unknown": { "also": true } });
+        let mut found = differences(at(1), theirs);
+        let restless = found.split_off(&differences(at(1), at(3)));
+        assert_eq!(restless.places(), ["a.b", "  time"]);
+        assert_eq!(
+            found.lines(),
+            [
+                "a.b",
+                "  also: firma: 1; tofu: (known after apply)",
+                "  n: firma: 1; tofu: 2"
+            ]
+        );
     }
 
     #[test]

@@ -4,13 +4,14 @@ use std::path::Path;
 use std::rc::Rc;
 
 use firma_config::inputs::Argument;
+use firma_install::Event;
 use firma_run::{Folder, Observer};
 use firma_syntax::{Diagnostic, Diagnostics};
 
-use crate::differences;
+use crate::differences::{self, Differences};
 use crate::peer::Peer;
 use crate::report::{Reporter, Verdict};
-use crate::setup::{self, uncopied};
+use crate::setup::{self, Subject, uncopied};
 use crate::shadow::Shadow;
 
 /// What to find out, and whom to tell.
@@ -41,11 +42,7 @@ impl Examination<'_> {
         };
         self.reporter.begin();
         let diagnostics = &mut Diagnostics::new();
-        let examined = async {
-            let mut subject = self.set_up(&shadow, folder, diagnostics).await?;
-            Some((self.examine(&mut subject, diagnostics).await?, subject))
-        };
-        let examined = examined.await;
+        let examined = self.set_up_and_examine(&shadow, folder, diagnostics).await;
         self.reporter.report(diagnostics);
         let is_stopped = folder.settings.interrupts.graceful.is_raised();
         let Some((ours, subject)) = examined.filter(|_| !is_stopped) else {
@@ -60,29 +57,77 @@ impl Examination<'_> {
         };
         let state = subject.state.unwrap_or_default();
         let theirs = peer.plan(&state, &subject.plugins, self.arguments).await?;
-        self.compare([&ours, &theirs], &peer.name, &version)
-    }
-
-    fn compare(
-        &self,
-        [ours, theirs]: [&str; 2],
-        peer: &str,
-        version: &str,
-    ) -> Result<Verdict, Diagnostic> {
-        let found = differences::between(ours, theirs, peer).map_err(|_| {
-            let detail = format!("What \"{peer} show -json\" has printed is not a plan.");
+        let mut found = differences::between(&ours, &theirs, &peer.name).map_err(|_| {
+            let detail = format!(
+                "What \"{} show -json\" has printed is not a plan.",
+                peer.name
+            );
             Diagnostic::error("Cannot compare the plans", detail)
         })?;
-        let mut lines = Vec::new();
-        for (address, details) in &found {
-            lines.push(address.clone());
-            lines.extend(details.iter().map(|it| format!("  {it}")));
+        // The other plan lies between firma's two, so what changed with time shows in those too.
+        let mut restless = Differences::default();
+        if found.has_values() {
+            let again = self.plan_again(real, &shadow).await?;
+            let own = differences::between(&ours, &again, "firma").unwrap_or_default();
+            restless = found.split_off(&own);
         }
-        let release = format!("{peer} {version}");
-        (self.reporter).section(&format!("Differences from {release}"), &lines);
-        Ok(match found.len() {
+        let release = format!("{} {version}", peer.name);
+        (self.reporter).section(&format!("Differences from {release}"), &found.lines());
+        if restless.objects() > 0 {
+            let heading = "Values that differ between any two plans, and were not compared";
+            self.reporter.section(heading, &restless.places());
+        }
+        Ok(match found.objects() {
             0 => Verdict::Agrees(release),
             places => Verdict::Differs(places),
         })
+    }
+
+    /// firma's plan once more, from the start and at the same paths. Nothing is told twice.
+    async fn plan_again(&self, real: &Folder, shadow: &Shadow) -> Result<String, Diagnostic> {
+        shadow.reset().map_err(uncopied)?;
+        let folder = &setup::stand_in(real, shadow, true).map_err(uncopied)?;
+        let quiet = Examination {
+            reporter: &Silence,
+            observer: self.observer.clone(),
+            ..*self
+        };
+        let mut diagnostics = Diagnostics::new();
+        let examined = quiet
+            .set_up_and_examine(shadow, folder, &mut diagnostics)
+            .await;
+        examined.and_then(|(plan, _)| plan).ok_or_else(|| {
+            let error = diagnostics.into_iter().find(Diagnostic::is_error);
+            error.unwrap_or_else(|| {
+                Diagnostic::error("Cannot compare the plans", "firma's second plan failed.")
+            })
+        })
+    }
+
+    async fn set_up_and_examine<'a>(
+        &self,
+        shadow: &Shadow,
+        folder: &'a Folder,
+        diagnostics: &mut Diagnostics,
+    ) -> Option<(Option<String>, Subject<'a>)> {
+        let mut subject = self.set_up(shadow, folder, diagnostics).await?;
+        Some((self.examine(&mut subject, diagnostics).await?, subject))
+    }
+}
+
+/// Drops every finding.
+struct Silence;
+
+impl Reporter for Silence {
+    fn begin(&self) {}
+
+    fn download(&self, _: Event) {}
+
+    fn section(&self, _: &str, _: &[String]) {}
+
+    fn caveat(&self, _: &str) {}
+
+    fn report(&self, diagnostics: &mut Diagnostics) {
+        *diagnostics = Diagnostics::new();
     }
 }

@@ -65,6 +65,9 @@ impl Examination<'_> {
             0 => "None found.".to_owned(),
             found => format!("{} below.", count(found, "warning")),
         }];
+        if !diagnostics.is_empty() {
+            reporter.caveat("Some blocks manage the same object.");
+        }
         lines.extend(subject.blind_spots(&review));
         reporter.section("Blocks that manage the same object", &lines);
         reporter.report(diagnostics);

@@ -1,10 +1,10 @@
-//! The resource types in use that a recipe names, at the installed versions of their providers.
+//! The resource types in use that have a known race, at the installed versions of their providers.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use firma_config::address::Mode;
-use firma_config::{Config, PlacedResource};
-use firma_converge::recipe::{Basis, ErrorKind, Recipes, Scope, Selection};
+use firma_config::{Config, PlacedResource, Version};
+use firma_converge::recipe::{ErrorKind, Recipes, Selection};
 use firma_engine::Review;
 use firma_run::Plugins;
 
@@ -30,9 +30,20 @@ impl<'a> Knowledge<'a> {
     }
 
     pub(crate) fn of(&self, block: &PlacedResource) -> Selection<'a> {
-        let source = block.provider.source.canonical();
-        let version = self.plugins.get(&source).map(|it| &it.version);
-        (self.recipes).select(&source, version, &block.address.resource.type_name)
+        let (source, name) = (
+            block.provider.source.canonical(),
+            &block.address.resource.type_name,
+        );
+        self.recipes.select(&source, self.version(block), name)
+    }
+
+    fn version(&self, block: &PlacedResource) -> Option<&'a Version> {
+        Some(
+            &self
+                .plugins
+                .get(&block.provider.source.canonical())?
+                .version,
+        )
     }
 
     /// A line for each type, and below it one for each race, with where that is reported.
@@ -44,17 +55,14 @@ impl<'a> Knowledge<'a> {
         }
         let mut lines = Vec::new();
         for ((name, _), blocks) in types {
-            let known = self.of(blocks[0]);
-            let ids = known.ids.iter().filter(|it| it.listing.is_none());
-            let ids = ids.map(|it| (LOST, &it.scope));
-            let errors =
-                (known.errors.iter()).filter_map(|it| Some((describe(it.kind)?, &it.scope)));
-            // An entry for every type says nothing of this one, and a generated one of no race.
-            let is_particular = |(_, scope): &(_, &Scope)| {
-                !scope.types.is_empty() && scope.basis != Basis::Generated
-            };
+            let (known, version) = (self.of(blocks[0]), self.version(blocks[0]));
+            let ids = known.ids.iter().filter(|it| it.race.affects(version));
+            let errors = known.errors.iter().filter(|it| it.race.affects(version));
+            let races = (ids.map(|it| (LOST, &it.scope)))
+                .chain(errors.filter_map(|it| Some((describe(it.kind)?, &it.scope))));
+            // An entry for every type says nothing of this one.
+            let races = races.filter(|(_, scope)| !scope.types.is_empty());
             let mut seen = BTreeSet::new();
-            let races = ids.chain(errors).filter(is_particular);
             let races: Vec<_> = races.filter(|(race, _)| seen.insert(*race)).collect();
             if !races.is_empty() {
                 lines.push(format!("{name} ({})", count(blocks.len(), "block")));

@@ -3,7 +3,7 @@
 use firma_install::Event;
 use firma_syntax::Diagnostics;
 
-/// Shows the findings as they come.
+/// Hears the findings as they come.
 pub trait Reporter {
     /// The stand-in is ready.
     fn begin(&self);
@@ -13,6 +13,9 @@ pub trait Reporter {
 
     /// One kind of finding. The lines quote names from files as they are.
     fn section(&self, heading: &str, lines: &[String]);
+
+    /// A sentence about a finding that the verdict must not hide.
+    fn caveat(&self, sentence: &str);
 
     /// Shows the diagnostics, and takes them out of the list.
     fn report(&self, diagnostics: &mut Diagnostics);

@@ -274,13 +274,11 @@ impl Examination<'_> {
         let reading = reader.observe(&place, None);
         let open = folder.settings.interrupts.unless_raised(reading).await??;
         let instances = count(open.state().instances().count(), "instance");
-        let mut lines = vec![format!(
-            "{place}, of the workspace {workspace:?}: {instances}"
-        )];
+        let line = format!("{place}, of the workspace {workspace:?}: {instances}");
         if open.is_in_use() || !open.unsettled().is_empty() {
-            lines.push("Some writes are under way or in doubt: see \"firma journal\".".into());
+            (self.reporter).caveat("Some writes are under way or in doubt: see \"firma journal\".");
         }
-        self.reporter.section("State", &lines);
+        self.reporter.section("State", &[line]);
         Ok((place, open))
     }
 
@@ -296,6 +294,8 @@ impl Examination<'_> {
         let stored = open.map(OpenState::providers).unwrap_or_default();
         let requirements = Requirements::new(config.provider_requirements(), stored);
         let locked = diagnostics.take(firma_install::locked_providers(locations))?;
+        let mut unlocked =
+            diagnostics.take(firma_install::unlocked_builds(locations, &requirements))?;
         let observer = &mut |event| self.tell(event);
         firma_install::install_providers(
             locations,
@@ -310,26 +310,28 @@ impl Examination<'_> {
         let plugins =
             diagnostics.take(firma_install::installed_providers(locations, &requirements))?;
         let after = diagnostics.take(firma_install::locked_providers(locations))?;
+        let is_locked = |name: &ProviderSource| locked.keys().any(|it| it.canonical() == *name);
+        // A mirror, too, may have another build than the locked one.
+        let added = after.keys().filter(|it| !locked.contains_key(it));
+        unlocked.extend(added.map(ProviderSource::canonical).filter(is_locked));
         let lines = plugins.iter().map(|(source, installed)| {
-            let mut entries = after.keys().filter(|it| it.canonical() == *source);
-            let standing = match locked.keys().any(|it| it.canonical() == *source) {
-                true if entries.all(|it| locked.contains_key(it)) => "locked",
-                true => "locked, but only for the other registry's build",
+            let standing = match is_locked(source) {
+                true if unlocked.contains(source) => {
+                    "locked, but only for the other registry's build"
+                }
+                true => "locked",
                 false => "not locked",
             };
             format!("{} {} ({standing})", source.short(), installed.version)
         });
         self.reporter
             .section("Providers", &lines.collect::<Vec<_>>());
-        let is_locked =
-            |name: &ProviderSource| locked.keys().any(|it| it.canonical() == name.canonical());
-        if after
-            .keys()
-            .any(|it| is_locked(it) && !locked.contains_key(it))
-        {
-            let warning = "Until firma's builds are locked too, \"init -lockfile=readonly\" and a \
-                           plan with no init will stop.";
-            let lines = [warning, firma_install::OTHER_BUILD_REMEDIES].map(String::from);
+        if !unlocked.is_empty() {
+            self.reporter.caveat(
+                "In a fresh checkout, \"init -lockfile=readonly\" and a plan with no init will \
+                 stop: the lock file lacks the builds that firma would get.",
+            );
+            let lines = firma_install::OTHER_BUILD_REMEDIES.map(String::from);
             self.reporter.section("Lock file", &lines);
         }
         Some(plugins)

@@ -40,6 +40,15 @@ impl Shadow {
         })
     }
 
+    /// Makes it as it was when it was new, at the same path.
+    pub(crate) fn reset(&self) -> io::Result<()> {
+        for entry in fs::read_dir(&self.root)? {
+            remove(&entry?.path())?;
+        }
+        self.copied.take();
+        symlink("/", self.root.join("tree"))
+    }
+
     /// The stand-in of `real`.
     pub(crate) fn of(&self, real: &Path) -> PathBuf {
         let mut path = self.root.join("tree");

@@ -23,6 +23,6 @@ pub use modules::{InstalledModules, Load, copy_module, install_modules, redact_s
 pub use providers::{
     Installed, LockOptions, MirrorOptions, OTHER_BUILD_REMEDIES, OWN_LOCK_FILE, Options, Platform,
     Requirements, install_providers, installed_providers, lock_providers, locked_providers,
-    mirror_providers, override_warning, pins_as_text,
+    mirror_providers, override_warning, pins_as_text, unlocked_builds,
 };
 pub use remote::find_service;

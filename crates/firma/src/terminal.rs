@@ -77,6 +77,12 @@ impl Terminal {
         self.reserved.set(true);
     }
 
+    /// Ends [`Self::reserve`].
+    pub(crate) fn release(&self) {
+        self.flush();
+        self.reserved.set(false);
+    }
+
     pub(crate) fn is_reserved(&self) -> bool {
         self.reserved.get()
     }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
+use std::str::FromStr;
 use std::time::Duration;
 
 use firma_config::{Constraints, Version};
@@ -30,9 +31,12 @@ pub struct Scope {
 impl Scope {
     /// Whether the entry applies to this type. An unknown version is in every range.
     pub fn covers(&self, version: Option<&Version>, type_name: &str) -> bool {
-        lists(&self.types, type_name)
-            && (self.versions.is_empty() || version.is_none_or(|v| self.versions.allows(v)))
+        lists(&self.types, type_name) && is_among(version, &self.versions)
     }
+}
+
+fn is_among(version: Option<&Version>, versions: &Constraints) -> bool {
+    versions.is_empty() || version.is_none_or(|it| versions.allows(it))
 }
 
 /// Whether `types` is empty, or has the type or a prefix of it.
@@ -57,11 +61,42 @@ pub enum Basis {
     Generated,
 }
 
+/// The versions of a provider in which a user meets the race that an entry is about. An entry may
+/// serve other versions too, as after an answer was lost.
+#[derive(Debug)]
+pub enum Race {
+    /// No version is known to have it.
+    None,
+    /// These have it. Empty for every version.
+    In(Constraints),
+}
+
+impl Race {
+    /// Whether `version` has it. An unknown version is in every range.
+    pub fn affects(&self, version: Option<&Version>) -> bool {
+        matches!(self, Self::In(versions) if is_among(version, versions))
+    }
+}
+
+impl FromStr for Race {
+    type Err = <Constraints as FromStr>::Err;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        match text {
+            "none" => Ok(Self::None),
+            "all" => Ok(Self::In(Constraints::default())),
+            _ => text.parse().map(Self::In),
+        }
+    }
+}
+
 /// Ways to find the id of an object whose create lost it.
 #[derive(Debug)]
 pub struct IdRecipe {
     /// What it applies to.
     pub scope: Scope,
+    /// The versions that lose the object after a stale read.
+    pub race: Race,
     /// The id itself, from the planned values.
     pub template: Option<Template>,
     /// A data source that tells the id.
@@ -83,6 +118,8 @@ pub struct IdRecipe {
 pub struct ErrorRecipe {
     /// What it applies to.
     pub scope: Scope,
+    /// The versions in which a user meets it.
+    pub race: Race,
     /// What the error means.
     pub kind: ErrorKind,
     /// Matched against `SUMMARY: DETAIL`.

@@ -25,7 +25,8 @@ use firma_value::Value;
 pub(crate) use cause::innermost;
 pub use condition::Condition;
 pub use entry::{
-    Basis, CreateRecipe, ErrorKind, ErrorRecipe, IdRecipe, LogRecipe, PaceRecipe, Repeat, Scope,
+    Basis, CreateRecipe, ErrorKind, ErrorRecipe, IdRecipe, LogRecipe, PaceRecipe, Race, Repeat,
+    Scope,
 };
 pub use facts::Facts;
 pub use file::{RecipeError, RecipeFile};

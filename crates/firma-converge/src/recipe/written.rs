@@ -15,7 +15,7 @@ use toml::Spanned;
 use super::overlap::{OverlapRecipe, WrittenOverlap};
 use super::{
     Basis, Condition, CreateRecipe, ErrorKind, ErrorRecipe, Habits, IdRecipe, Listing, LogRecipe,
-    Lookup, PaceRecipe, Pattern, RecipeError, RecipeFile, Repeat, Scope, Sleep, Template,
+    Lookup, PaceRecipe, Pattern, Race, RecipeError, RecipeFile, Repeat, Scope, Sleep, Template,
 };
 
 const FORMAT: u32 = 1;
@@ -155,6 +155,7 @@ macro_rules! scoped {
 
 scoped! {
     struct WrittenId {
+        race: Option<Parsed<Race>>,
         template: Option<Template>,
         data_source: Option<Lookup>,
         log: Option<Spanned<Pattern>>,
@@ -168,6 +169,7 @@ scoped! {
 
 scoped! {
     struct WrittenError {
+        race: Option<Parsed<Race>>,
         kind: ErrorKind,
         pattern: Option<Pattern>,
         cause: Option<Pattern>,
@@ -351,6 +353,7 @@ impl<'a> Source<'a> {
         }
         Ok(IdRecipe {
             scope: entry.take_scope(self, start)?,
+            race: entry.race.map_or(Race::None, |it| it.0),
             template: entry.template,
             data_source: entry.data_source,
             log: entry.log.map(Spanned::into_inner),
@@ -382,6 +385,7 @@ impl<'a> Source<'a> {
         }
         Ok(ErrorRecipe {
             scope: entry.take_scope(self, start)?,
+            race: (entry.race).map_or(Race::In(Constraints::default()), |it| it.0),
             kind: entry.kind,
             pattern: entry.pattern,
             cause: entry.cause,

@@ -100,11 +100,20 @@ pub(super) fn wrong_checksum(offer: &Offer, checksum: &str, file: &str) -> Diagn
     )
 }
 
-/// The ways on where Terraform's build of a provider is locked, and firma would get OpenTofu's.
-pub const OTHER_BUILD_REMEDIES: &str = "Run a plain \"firma init\" once, and commit what it writes: \
-    beside a lock file of Terraform's, that is only .firma.lock.hcl. Or use the builds that are \
-    locked, from a mirror or, where HashiCorp's terms allow it, with \
-    FIRMA_REGISTRY=registry.terraform.io.";
+/// The ways on where one registry's build of a provider is locked, and firma would get the other's.
+///
+/// A plain `init` is none of them: it keeps a build that the other tool has installed, and locks
+/// this platform alone.
+pub const OTHER_BUILD_REMEDIES: [&str; 4] = [
+    "Choose one of these:",
+    "- Lock firma's builds too. Run \"firma providers lock\" with a -platform for each system that \
+     runs firma, and commit what it writes. Beside a lock file of Terraform's or OpenTofu's, that \
+     is only .firma.lock.hcl.",
+    "- Take the locked builds from a mirror, which the tool that locked them fills with \
+     \"providers mirror DIR\".",
+    "- Download the locked builds, by setting FIRMA_REGISTRY to the registry that \
+     .terraform.lock.hcl names. For registry.terraform.io, check HashiCorp's terms first.",
+];
 
 /// One error for all the `builds` that are not locked, if there are any.
 pub(super) fn other_builds(builds: &[String], is_readonly: bool) -> Option<Diagnostic> {
@@ -120,14 +129,18 @@ pub(super) fn other_builds(builds: &[String], is_readonly: bool) -> Option<Diagn
          these providers separately, so their checksums differ.",
         list(builds)?
     );
-    Some(Diagnostic::error(summary, detail).hint(OTHER_BUILD_REMEDIES))
+    Some(Diagnostic::error(summary, detail).hint(OTHER_BUILD_REMEDIES.join("\n\n")))
 }
 
-pub(super) fn checksum_not_recorded(source: &ProviderSource, platform: &str) -> Diagnostic {
+pub(super) fn checksum_not_recorded(
+    source: &ProviderSource,
+    platform: &str,
+    file: &str,
+) -> Diagnostic {
     let detail = format!(
-        "{LOCK_FILE} is read-only, and lacks the h1: checksum of {} for {platform}, without \
+        "{file} is read-only, and lacks the h1: checksum of {} for {platform}, without \
          which the provider is not started.",
-        source.short()
+        source.canonical().short()
     );
     let hint = format!("Run \"firma providers lock -platform={platform}\", and commit the file.");
     Diagnostic::warning("Provider lock file not updated", detail).hint(hint)

@@ -207,7 +207,7 @@ impl<'a> Installer<'a> {
         tell(Event::Installing(wanted.source.clone(), version.clone()));
         let (offer, fetched) = self.fetcher.first(&offers, wanted.platform, tell)?;
         let name = self.name_for(wanted.source, offer, &fetched.staged)?;
-        Ok(self.place(wanted, name, version, &fetched, tell)?)
+        Ok(self.place(wanted, &name, version, &fetched, tell)?)
     }
 
     /// The locked `version`, if it is installed or cached, and the lock file vouches for it.
@@ -266,31 +266,34 @@ impl<'a> Installer<'a> {
     /// The name under which the lock file lets the package be installed for `source`.
     ///
     /// The registries build their own packages, so an entry speaks only for those of its name.
-    fn name_for<'n>(
+    fn name_for(
         &self,
-        source: &'n ProviderSource,
-        offer: &'n Offer,
+        source: &ProviderSource,
+        offer: &Offer,
         staged: &Staged,
-    ) -> Result<&'n ProviderSource, Stop> {
-        let lock_of = |name| self.before.lock_at(name, &offer.version);
+    ) -> Result<ProviderSource, Stop> {
+        let lock_of = |name: &ProviderSource| self.before.lock_at(name, &offer.version);
+        let vouches = |name: &ProviderSource| lock_of(name).is_some_and(|it| it.vouches_for(staged));
         let is_downloaded = matches!(offer.origin, Origin::Registry(_));
-        let is_readonly = self.options.lock_file_readonly;
-        let name = match (lock_of(source), lock_of(&offer.source)) {
-            (Some(own), _) if own.vouches_for(staged) => source,
+        let is_frozen = self.options.lock_file_readonly || self.options.unasked;
+        let other = twin(source).filter(|it| is_frozen && vouches(it));
+        let name = match (lock_of(source), lock_of(&offer.source), &other) {
+            _ if vouches(source) => source,
+            (None, _, Some(other)) => other,
             _ if is_downloaded => &offer.source,
-            (Some(_), Some(_)) => &offer.source,
-            (None, Some(_)) if is_readonly || self.options.unasked => &offer.source,
+            (Some(_), Some(_), _) => &offer.source,
+            (None, Some(_), _) if is_frozen => &offer.source,
             _ => source,
         };
         match lock_of(name).or(lock_of(&offer.source)) {
             Some(lock) if !lock.hashes.is_empty() && !lock.vouches_for(staged) => {
                 Err(errors::wrong_checksum(offer, &staged.checksum, self.pins.file_of(name)).into())
             }
-            None if (is_readonly || self.options.unasked) && lock_of(source).is_some() => {
+            None if is_frozen && self.before.version_of(source).is_some() => {
                 let name = offer.source.canonical().short();
                 Err(Stop::OtherBuild(format!("{name} from {}", offer.origin)))
             }
-            _ => Ok(name),
+            _ => Ok(name.clone()),
         }
     }
 
@@ -309,7 +312,8 @@ impl<'a> Installer<'a> {
         if self.options.lock_file_readonly
             && lock.is_some_and(|lock| !lock.accepts(&fetched.staged.checksum))
         {
-            (self.remote).warn(errors::checksum_not_recorded(name, wanted.platform));
+            let file = self.pins.file_of(name);
+(self.remote).warn(errors::checksum_not_recorded(name, wanted.platform, file));
         }
         tell(match fetched.is_from_cache {
             true => Event::Cached(name.clone(), version.clone()),

@@ -1,5 +1,6 @@
 //! Providers: choosing versions, fetching and checking packages, and the lock file.
 
+mod builds;
 mod cache;
 mod checksum;
 mod digests;
@@ -22,6 +23,7 @@ mod signature;
 mod sources;
 mod survey;
 
+pub use builds::unlocked_builds;
 pub use errors::OTHER_BUILD_REMEDIES;
 pub use install::{Options, install_providers};
 pub use installed::{Installed, installed_providers, locked_providers, override_warning};

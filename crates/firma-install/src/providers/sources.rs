@@ -112,6 +112,21 @@ impl<'a> Sources<'a> {
         }
     }
 
+    /// The name of the build that would be downloaded, if it is one that a registry makes itself.
+    pub(super) fn registrys_own_build(
+        &self,
+        wanted: Wanted<'_>,
+    ) -> Result<Option<ProviderSource>, Diagnostic> {
+        let methods = self.methods.iter().chain(&self.remembered);
+        let (folders, rest): (Vec<_>, Vec<_>) =
+            methods.partition(|method| matches!(method.kind, Kind::Folder(_)));
+        let first = rest.iter().find(|method| method.serves(wanted.source));
+        let is_downloaded = &*wanted.source.namespace == REBUILT_NAMESPACE
+            && first.is_some_and(|method| matches!(method.kind, Kind::Direct))
+            && (self.among(&folders, wanted, &mut Searched::default())?).is_none();
+        Ok(is_downloaded.then(|| self.built_as(wanted.source)))
+    }
+
     /// Every offer of the version that is wanted, in the order of the methods.
     pub(super) fn choose(&self, wanted: Wanted<'_>) -> Result<Vec<Offer>, Diagnostic> {
         let mut searched = Searched::default();

@@ -36,37 +36,53 @@ impl Execute for Doctor {
 
     async fn execute(self, context: &Context, diagnostics: &mut Diagnostics) -> Option<Outcome> {
         let terminal = &*context.terminal;
+        let findings = Findings::new(terminal);
         let examination = Examination {
             plans: self.plan || self.compare.is_some(),
             peer: self.compare.as_deref(),
             arguments: &self.variables.0,
             backend_config: &self.backend_config,
-            reporter: &Printer(terminal, RefCell::new(Downloads::new(terminal))),
+            reporter: &findings,
             observer: context.quiet_observer(),
         };
-        let verdict = diagnostics.take(examination.run(&context.folder).await)?;
-        if context.stops.graceful.is_raised() {
-            return None;
-        }
-        let (paint, text, outcome) = describe(&verdict);
-        terminal.print(&format!("\n{}\n", terminal.style.paint(paint, &text)));
-        terminal.print(match verdict {
-            Verdict::RunsConfiguration | Verdict::RunsState | Verdict::Plans => {
-                "To plan with both tools, add -compare=terraform or -compare=tofu.\n"
-            }
-            Verdict::Differs(_) if context.folder.settings.converges => {
-                "With -converge=off, the differences that come of convergence go away.\n"
-            }
-            _ => "",
-        });
+        // Standard output starts with the verdict, so what is told before goes to standard error.
+        terminal.reserve();
+        let verdict = examination.run(&context.folder).await;
+        terminal.release();
+        let verdict = diagnostics.take(verdict);
+        let outcome = match verdict.filter(|_| !context.stops.graceful.is_raised()) {
+            Some(verdict) => announce(context, &verdict, &findings.caveats.take()),
+            None => None,
+        };
+        findings.show();
         outcome
     }
+}
+
+fn announce(context: &Context, verdict: &Verdict, caveats: &[String]) -> Option<Outcome> {
+    let terminal = &context.terminal;
+    let (paint, text, outcome) = describe(verdict);
+    terminal.print(&format!("{}\n", terminal.style.paint(paint, &text)));
+    for caveat in caveats {
+        let text = terminal.style.wrap(caveat);
+        terminal.print(&format!("{}\n", terminal.style.paint(Paint::Yellow, &text)));
+    }
+    terminal.print(match verdict {
+        Verdict::RunsConfiguration | Verdict::RunsState | Verdict::Plans => {
+            "To plan with both tools, add -compare=terraform or -compare=tofu.\n"
+        }
+        Verdict::Differs(_) if context.folder.settings.converges => {
+            "With -converge=off, the differences that come of convergence go away.\n"
+        }
+        _ => "",
+    });
+    outcome
 }
 
 fn describe(verdict: &Verdict) -> (Paint, String, Option<Outcome>) {
     let text = match verdict {
         Verdict::CannotRun => {
-            let text = "firma cannot run this folder until the errors above are mended.";
+            let text = "firma cannot run this folder until the errors below are mended.";
             return (Paint::Red, text.into(), None);
         }
         Verdict::Differs(places) => {
@@ -86,31 +102,65 @@ fn describe(verdict: &Verdict) -> (Paint, String, Option<Outcome>) {
     (Paint::Green, text.into(), Some(Outcome::Done))
 }
 
-struct Printer<'a>(&'a Terminal, RefCell<Downloads<'a>>);
+/// Keeps what is found until the verdict has been given.
+struct Findings<'a> {
+    terminal: &'a Terminal,
+    downloads: RefCell<Downloads<'a>>,
+    caveats: RefCell<Vec<String>>,
+    kept: RefCell<Vec<Finding>>,
+}
 
-impl Reporter for Printer<'_> {
+enum Finding {
+    Text(String),
+    Problems(Diagnostics),
+}
+
+impl<'a> Findings<'a> {
+    fn new(terminal: &'a Terminal) -> Self {
+        Self {
+            terminal,
+            downloads: RefCell::new(Downloads::new(terminal)),
+            caveats: RefCell::default(),
+            kept: RefCell::default(),
+        }
+    }
+
+    fn show(&self) {
+        for finding in self.kept.take() {
+            match finding {
+                Finding::Text(text) => self.terminal.print(&text),
+                Finding::Problems(mut diagnostics) => self.terminal.report(&mut diagnostics),
+            }
+        }
+    }
+}
+
+impl Reporter for Findings<'_> {
     fn begin(&self) {
-        (self.0).print("Examining a copy of this folder. Nothing will be changed.\n");
+        (self.terminal).aside("Examining a copy of this folder. Nothing will be changed.\n\n");
     }
 
     fn download(&self, event: Event) {
-        self.1.borrow_mut().tell(event);
+        self.downloads.borrow_mut().tell(event);
     }
 
     fn section(&self, heading: &str, lines: &[String]) {
-        let terminal = self.0;
-        terminal.print(&format!("\n{}\n", terminal.bold(heading)));
+        let mut text = format!("\n{}\n", self.terminal.bold(heading));
         if lines.is_empty() {
-            terminal.print("  None.\n");
+            text += "  None.\n";
         }
         for line in lines {
             // Names come from files, and must not steer the terminal.
-            terminal.print(&format!("  {}\n", line.replace(char::is_control, " ")));
+            text += &format!("  {}\n", line.replace(char::is_control, " "));
         }
-        terminal.flush();
+        self.kept.borrow_mut().push(Finding::Text(text));
+    }
+
+    fn caveat(&self, sentence: &str) {
+        self.caveats.borrow_mut().push(sentence.into());
     }
 
     fn report(&self, diagnostics: &mut Diagnostics) {
-        self.0.report(diagnostics);
+        (self.kept.borrow_mut()).push(Finding::Problems(std::mem::take(diagnostics)));
     }
 }

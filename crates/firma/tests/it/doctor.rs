@@ -155,7 +155,64 @@ resource "terraform_data" "same" {}
     wrapper(&project, "export TF_VAR_v=theirs");
     let said = examine(&project, "doctor -compare=./peer", 2);
     assert!(!said.contains("hush"), "{said}");
-    insta::assert_snapshot!(said[said.find("firma's plan").unwrap()..]);
+    let version = regex::Regex::new(r"(hashicorp/local) [\d.]+").unwrap();
+    insta::assert_snapshot!(version.replace(&said, "$1 X"));
+}
+
+#[test]
+fn a_value_that_differs_between_any_two_plans_is_no_difference() {
+    let project = Project::new(
+        r#"
+variable "v" { default = "ours" }
+resource "terraform_data" "a" { input = { at = plantimestamp(), v = var.v, in = abspath(".") } }
+output "when" { value = formatdate("hh:mm:ss", plantimestamp()) }
+"#,
+    );
+    // A timestamp counts whole seconds.
+    wrapper(&project, "[ $1 != plan ] || sleep 1");
+    let said = examine(&project, "doctor -compare=./peer", 0);
+    assert!(
+        said.starts_with("firma can run this folder, and plans the same"),
+        "{said}"
+    );
+    let restless = "not compared\n  output.when\n    value\n  terraform_data.a\n    input.at\n";
+    assert!(said.contains(restless), "{said}");
+    wrapper(
+        &project,
+        "[ $1 != plan ] || sleep 1; export TF_VAR_v=theirs",
+    );
+    let said = examine(&project, "doctor -compare=./peer", 2);
+    assert!(
+        said.contains("differ in 1 place") && said.contains("input.v: firma"),
+        "{said}"
+    );
+    assert!(said.contains(restless), "{said}");
+}
+
+#[test]
+fn a_race_that_the_installed_provider_has_mended_is_left_out() {
+    let project = Project::in_lab(
+        r#"
+terraform {
+  required_providers {
+    aws = { source = "hashicorp/aws", version = "5.27.0" }
+  }
+}
+resource "aws_iam_role" "mended" { assume_role_policy = "{}" }
+resource "aws_sns_topic" "mended" {}
+resource "aws_athena_database" "has_only_a_lookup" { name = "a" }
+resource "aws_iam_policy_attachment" "still_lost" {
+  name       = "a"
+  roles      = ["a"]
+  policy_arn = aws_iam_role.mended.arn
+}
+"#,
+    );
+    let said = examine(&project, "doctor", 0);
+    let (_, rest) = said.split_once("known races\n").unwrap();
+    let types = rest.lines().take_while(|it| !it.is_empty());
+    let types = Vec::from_iter(types.filter(|it| !it.starts_with("   ")));
+    assert_eq!(types, ["  aws_iam_policy_attachment (1 block)"]);
 }
 
 #[test]

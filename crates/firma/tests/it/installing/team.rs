@@ -57,6 +57,51 @@ fn terraforms_file_stays_as_it_is_and_one_message_gives_the_ways_on() {
 }
 
 #[test]
+fn the_stop_is_foreseen_in_terraforms_own_folder_and_each_way_on_works() {
+    let (internet, project) = cloned();
+    let committed = read(&project, THEIRS);
+    let foresees = |variable: &str| {
+        let said = project.start(&format!("{variable} doctor")).wait().stdout;
+        said.replace('\n', " ").contains("will stop")
+    };
+    let installs_afresh = |variable: &str| {
+        fs::remove_dir_all(project.path(".terraform")).unwrap();
+        project.succeed(&format!("{variable} init -lockfile=readonly"));
+        assert!(!foresees(variable));
+    };
+    internet.terraform(&project, "init");
+    assert!(foresees(""));
+
+    installs_afresh("FIRMA_REGISTRY=registry.terraform.io");
+
+    internet.terraform(&project, "providers mirror terraform.d/plugins");
+    installs_afresh("");
+    fs::remove_dir_all(project.path("terraform.d")).unwrap();
+
+    assert!(foresees(""));
+    let [own, other] = platforms();
+    project.succeed(&format!("providers lock -platform={own} -platform={other}"));
+    assert_eq!(read(&project, OURS).matches("h1:").count(), 4);
+    installs_afresh("");
+    assert_eq!(read(&project, THEIRS), committed);
+}
+
+#[test]
+fn opentofus_lock_file_admits_no_other_build_either() {
+    let internet = Internet::new();
+    for host in ["registry.terraform.io", "registry.opentofu.org"] {
+        internet.publish_provider(&format!("{host}/hashicorp/a"), &["1.0.0"], host.as_bytes());
+    }
+    let project = internet.project(&requiring("hashicorp/a", "1.0.0"));
+    project.succeed("init");
+    fs::remove_dir_all(project.path(".terraform")).unwrap();
+    for command in ["init -lockfile=readonly", "plan"] {
+        let line = format!("FIRMA_REGISTRY=registry.terraform.io {command}");
+        assert_fails(&project, &line, "has no entry for the build");
+    }
+}
+
+#[test]
 fn both_tools_keep_to_one_version_whichever_upgrades() {
     let (internet, project) = cloned();
     project.succeed("init");
