@@ -1,8 +1,14 @@
-//! The name that firma was started under. Linked as `terraform`, it serves tools that run only that.
+//! The name that firma was started under. Linked as `terraform` or `tofu`, it serves tools that run
+//! only that.
 
 use std::env;
 use std::ffi::OsStr;
 use std::path::PathBuf;
+
+use firma_config::Version;
+
+/// The release of OpenTofu whose language and options firma has.
+const OPENTOFU: Version = Version::new(1, 12, 0);
 
 /// The command that the user types.
 pub(crate) fn program() -> &'static str {
@@ -17,7 +23,15 @@ pub(crate) fn program() -> &'static str {
 /// The name in the lines that wrappers parse.
 pub(crate) fn product() -> &'static str {
     match program() {
-        "terraform" => "Terraform",
-        _ => "firma",
+        "firma" => "firma",
+        _ => peer().0,
+    }
+}
+
+/// The product and the release that a wrapper is to take firma for.
+pub(crate) fn peer() -> (&'static str, Version) {
+    match program() {
+        "tofu" => ("OpenTofu", OPENTOFU),
+        _ => ("Terraform", Version::LANGUAGE),
     }
 }

@@ -1,7 +1,8 @@
 //! `firma version`.
 //!
-//! Wrappers take the first number as Terraform's version and choose their options by it, so the
-//! language level comes first and firma's own release after it.
+//! Wrappers choose their options by the first two words, which must be `Terraform` or `OpenTofu`
+//! and a release of that product. Under those programs' names the line has nothing else, since
+//! tfenv and many scripts compare all of it.
 
 use std::collections::BTreeMap;
 
@@ -10,6 +11,7 @@ use serde_json::json;
 
 use super::{Execute, Outcome};
 use crate::context::Context;
+use crate::name;
 
 const RELEASE: &str = env!("CARGO_PKG_VERSION");
 
@@ -21,7 +23,7 @@ pub(crate) struct Version {
 }
 
 fn run(arguments: &Version, context: &Context) {
-    let language = firma_config::Version::LANGUAGE.to_string();
+    let (peer, level) = name::peer();
     let platform = &context.folder.locations.platform;
     // A damaged lock file is for the commands that use it to report.
     let locked = firma_install::locked_providers(&context.folder.locations).unwrap_or_default();
@@ -32,7 +34,7 @@ fn run(arguments: &Version, context: &Context) {
     let terminal = &context.terminal;
     if arguments.json {
         let document = json!({
-            "terraform_version": language,
+            "terraform_version": level.to_string(),
             "firma_version": RELEASE,
             "platform": platform,
             "provider_selections": locked,
@@ -40,14 +42,18 @@ fn run(arguments: &Version, context: &Context) {
         });
         return terminal.print(&format!("{document:#}\n"));
     }
-    let product = crate::name::product();
-    terminal.print(&format!("{product} v{language}\non {platform}\n"));
+    let (beside, below) = match name::program() {
+        "firma" => (format!(" compatible: firma {RELEASE}"), String::new()),
+        _ => (
+            String::new(),
+            format!("\nThis is firma {RELEASE}, in the place of {peer}.\n"),
+        ),
+    };
+    terminal.print(&format!("{peer} v{level}{beside}\non {platform}\n"));
     for (source, version) in &locked {
         terminal.print(&format!("+ provider {source} v{version}\n"));
     }
-    terminal.print(&format!(
-        "\nThis is release {RELEASE} of firma, for Terraform {language}.\n"
-    ));
+    terminal.print(&below);
 }
 
 impl Execute for Version {

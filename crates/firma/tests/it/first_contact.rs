@@ -288,7 +288,7 @@ fn under_terraforms_name_it_prints_the_lines_that_scripts_look_for() {
     };
     let version = run("-version");
     assert!(
-        version.starts_with("Terraform v1.") && version.contains("of firma"),
+        version.starts_with("Terraform v1.") && version.contains("This is firma"),
         "{version}"
     );
     assert!(run("init").contains("Terraform has been successfully initialized!"));

@@ -1,8 +1,12 @@
 //! The lines and documents that other programs parse, beside Terraform's.
 
+use std::os::unix::process::CommandExt;
+
+use firma_config::Version;
 use regex::Regex;
 use serde_json::Value;
 
+use crate::project::{Project, Running};
 use crate::twins::{Twins, steady};
 
 const MAIN: &str = r#"
@@ -61,7 +65,8 @@ fn the_documents_are_terraforms() {
             .run(line, "")
             .map(|it| serde_json::from_str::<Value>(&it.stdout).unwrap())
     };
-    let [mut ours, theirs] = documents("TF_CLI_ARGS= version -json");
+    let [mut ours, mut theirs] = documents("TF_CLI_ARGS= version -json");
+    theirs["terraform_version"] = Version::LANGUAGE.to_string().into();
     ours.as_object_mut()
         .unwrap()
         .remove("firma_version")
@@ -69,6 +74,38 @@ fn the_documents_are_terraforms() {
     assert_eq!(ours, theirs);
     let [ours, theirs] = twins
         .run("TF_CLI_ARGS= --version", "")
-        .map(|it| steady(&it.stdout));
-    assert!(ours.starts_with(&theirs), "{ours}\n{theirs}");
+        .map(|it| it.stdout.split_once('\n').unwrap().1.to_owned());
+    assert_eq!(ours, theirs);
+}
+
+#[test]
+fn wrappers_find_a_release_that_they_know_under_each_name() {
+    let (project, language) = (Project::new(""), Version::LANGUAGE.to_string());
+    for (name, product, level) in [
+        ("firma", "Terraform", &*language),
+        ("terraform", "Terraform", &language),
+        ("tofu", "OpenTofu", "1.12.0"),
+    ] {
+        let run = |line| {
+            let ended = Running::start(project.command(line).arg0(name)).wait();
+            ended.stdout
+        };
+        let said = run("-version");
+        // Terragrunt takes the first two words. Atlantis and hc-install look for the product's
+        // name, and take what follows up to a space.
+        let words = Vec::from_iter(said.split_whitespace().take(2));
+        assert_eq!(words, [product, &format!("v{level}")]);
+        // tfenv compares the whole line.
+        assert_eq!(
+            said.starts_with(&format!("{product} v{level}\n")),
+            name != "firma"
+        );
+        assert!(
+            said.contains(concat!("firma ", env!("CARGO_PKG_VERSION"))),
+            "{said}"
+        );
+        // terraform-exec reads this.
+        let document: Value = serde_json::from_str(&run("version -json")).unwrap();
+        assert_eq!(document["terraform_version"], level);
+    }
 }
