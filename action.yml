@@ -11,6 +11,14 @@ inputs:
   url:
     description: Where the archives are, in place of this repository's releases. It overrides version.
     default: ""
+  verify:
+    description: >-
+      Whether the archive's signature is checked, with gh. With auto, it is if the archive is one of this
+      repository's releases and the runner has gh.
+    default: auto
+  token:
+    description: The token with which gh fetches the signature.
+    default: ${{ github.token }}
 
 runs:
   using: composite
@@ -21,11 +29,27 @@ runs:
         VERSION: ${{ inputs.version }}
         AS_TERRAFORM: ${{ inputs.as-terraform }}
         URL: ${{ inputs.url }}
+        VERIFY: ${{ inputs.verify }}
+        GH_TOKEN: ${{ inputs.token }}
+        REPOSITORY: ${{ github.action_repository || github.repository }}
         RELEASES: ${{ github.server_url }}/${{ github.action_repository || github.repository }}/releases
       run: |
         case $VERSION in
-          latest) release=latest/download ;;
-          *) release=download/v${VERSION#v} ;;
+          latest) release=latest/download signer=$REPOSITORY ;;
+          *) release=download/v${VERSION#v} signer=$REPOSITORY@v${VERSION#v} ;;
+        esac
+        case $VERIFY in
+          true) ;;
+          false) signer= ;;
+          auto)
+            if [[ -n $URL ]]; then
+              signer=
+            elif ! gh attestation verify --help 2>/dev/null | grep -e --source-ref >/dev/null; then
+              echo "::warning::firma's signature is not checked, because this runner has no recent gh."
+              signer=
+            fi
+            ;;
+          *) echo "verify must be auto, true or false." >&2; exit 1 ;;
         esac
         folder=$(mktemp -d "$RUNNER_TEMP/firma.XXXXXX")
         set -- "${URL:-$RELEASES/$release}" "$folder"
@@ -34,5 +58,5 @@ runs:
           false) ;;
           *) echo "as-terraform must be true or false." >&2; exit 1 ;;
         esac
-        "$GITHUB_ACTION_PATH/scripts/install" "$@"
+        FIRMA_SIGNED_BY=$signer "$GITHUB_ACTION_PATH/scripts/install" "$@"
         echo "$folder" >>"$GITHUB_PATH"

@@ -1,4 +1,4 @@
-# Builds the archives, tries each one, and for a tag publishes them. See docs/contributing.md.
+# Builds the archives, tries each one, and for a tag signs and publishes them. See docs/contributing.md.
 name: Release
 
 on:
@@ -48,7 +48,7 @@ jobs:
         run: tests/shipping/try
       - name: Check that the tag names this release
         if: github.ref_type == 'tag'
-        run: firma version | grep -F "release ${GITHUB_REF_NAME#v} of firma"
+        run: test "$(firma version | sed -n '1s/.* firma //p')" = "${GITHUB_REF_NAME#v}"
       - uses: actions/upload-artifact@v5
         with:
           name: ${{ matrix.platform }}
@@ -60,12 +60,30 @@ jobs:
     needs: build
     runs-on: ubuntu-24.04
     permissions:
+      attestations: write
       contents: write
+      id-token: write
     steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+          sparse-checkout: scripts
       - uses: actions/download-artifact@v6
         with:
           path: dist
           merge-multiple: true
+      # GitHub signs for a private repository only on some of its plans.
+      - name: Sign the archives
+        if: ${{ !github.event.repository.private }}
+        uses: actions/attest-build-provenance@v3
+        with:
+          subject-path: dist/*.tar.gz
+      - name: Check a signature, as users do
+        if: ${{ !github.event.repository.private }}
+        env:
+          GH_TOKEN: ${{ github.token }}
+          FIRMA_SIGNED_BY: ${{ github.repository }}@${{ github.ref_name }}
+        run: scripts/install "file://$PWD/dist" "$RUNNER_TEMP/bin"
       - name: Publish the release
         env:
           GH_TOKEN: ${{ github.token }}
