@@ -31,7 +31,7 @@ pub use events::{
     Observer, ProvisionerNews, StepNews, Work,
 };
 pub use firma_provider::Deferral;
-pub use graph::{Outline, OutlineNode, is_module_deprecation};
+pub use graph::{Outline, OutlineNode, is_deprecation, is_deprecation_in_package};
 pub use pass::Settings;
 pub use plan::{
     Action, Change, Deferred, Earlier, EphemeralInputs, Exposure, Goal, Identities, Importing,

@@ -77,7 +77,7 @@ impl Client {
             .allow_non_standard_methods(true)
             .max_redirects(0)
             .proxy(None)
-            .user_agent(concat!("firma/", env!("CARGO_PKG_VERSION")))
+            .user_agent(user_agent(environment))
             .timeout_resolve(Some(options.connect_timeout))
             .timeout_connect(Some(options.connect_timeout))
             .timeout_per_read(Some(options.idle_timeout))
@@ -129,13 +129,17 @@ impl Client {
         request: &Request,
         read: &mut dyn FnMut(&mut Response, Body) -> Result<(), Error>,
     ) -> Result<Response, Error> {
+        let retry = Retry {
+            retries: request.retries.unwrap_or(self.retry.retries),
+            ..self.retry
+        };
         let mut retried = 0;
         loop {
             let outcome = self.follow(request).and_then(|(mut response, body)| {
                 read(&mut response, body).map_err(|error| error.at(&response.url))?;
                 Ok(response)
             });
-            match self.retry.wait(retried, request.repeatable, &outcome) {
+            match retry.wait(retried, request.repeatable, &outcome) {
                 Some(wait) => thread::sleep(wait),
                 None => return outcome,
             }
@@ -190,6 +194,14 @@ impl Client {
         let configured = self.agent.configure_request(built).proxy(proxy).build();
         Ok(self.agent.run(configured)?)
     }
+}
+
+fn user_agent(environment: &Environment) -> String {
+    let more = environment
+        .variable("TF_APPEND_USER_AGENT")
+        .unwrap_or_default();
+    let words = [concat!("firma/", env!("CARGO_PKG_VERSION"))].into_iter();
+    Vec::from_iter(words.chain(more.split_whitespace())).join(" ")
 }
 
 fn keep(response: &mut Response, body: Body, limit: u64) -> Result<(), Error> {

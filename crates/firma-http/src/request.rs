@@ -21,6 +21,7 @@ pub struct Request {
     /// The body, which may be empty.
     pub body: Vec<u8>,
     pub(crate) repeatable: bool,
+    pub(crate) retries: Option<u32>,
     pub(crate) limit: u64,
 }
 
@@ -33,6 +34,7 @@ impl Request {
             headers: Vec::new(),
             body: Vec::new(),
             repeatable: matches!(method, "GET" | "HEAD"),
+            retries: None,
             limit: 1 << 30,
         }
     }
@@ -64,6 +66,12 @@ impl Request {
     /// A refused connection and a 429 are retried either way.
     pub fn repeatable(mut self, repeatable: bool) -> Self {
         self.repeatable = repeatable;
+        self
+    }
+
+    /// How many attempts may follow the first, if not as many as the client allows.
+    pub fn retries(mut self, retries: Option<u32>) -> Self {
+        self.retries = retries;
         self
     }
 

@@ -57,17 +57,32 @@ impl Locations {
         let data_home = variable("XDG_DATA_HOME").or_else(|| under_home(".local/share"));
         let data_dirs = variable("XDG_DATA_DIRS").unwrap_or("/usr/local/share:/usr/share".into());
         let data = data_home.into_iter().chain(env::split_paths(&data_dirs));
+        let mirrors = data.map(|dir| dir.join("terraform/plugins"));
+        let of_opentofu = variable("XDG_DATA_HOME").map(|dir| dir.join("opentofu/plugins"));
         let cli_config = variable("TF_CLI_CONFIG_FILE").or_else(|| variable("TERRAFORM_CONFIG"));
         Self {
             data_dir: working_dir.join(variable("TF_DATA_DIR").unwrap_or(".terraform".into())),
             cli_config_file: cli_config.map(|path| original_dir.join(path).components().collect()),
-            system_mirrors: data.map(|dir| dir.join("terraform/plugins")).collect(),
+            system_mirrors: mirrors.chain(of_opentofu).collect(),
             cache_dir: (cache.or_else(|| under_home(".cache"))).map(|dir| dir.join("firma")),
             home,
             offline: variable("FIRMA_OFFLINE").is_some_and(|value| value.as_os_str() != "0"),
             environment: environment.clone(),
             ..Self::within(working_dir)
         }
+    }
+
+    /// The folder of further CLI configuration files and of the tokens, for the user of `home`.
+    pub(crate) fn config_dir(&self, home: &Path) -> PathBuf {
+        let usual = home.join(".terraform.d");
+        let other = self.opentofu_dir().filter(|_| !usual.exists());
+        other.unwrap_or(usual)
+    }
+
+    /// OpenTofu's folder in `XDG_CONFIG_HOME`, if there is one.
+    pub(crate) fn opentofu_dir(&self) -> Option<PathBuf> {
+        let base = self.environment.variable_os("XDG_CONFIG_HOME")?;
+        Some(self.environment.path(base).join("opentofu")).filter(|it| it.is_dir())
     }
 
     /// The mirrors that apply when the CLI configuration has no `provider_installation`.

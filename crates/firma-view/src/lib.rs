@@ -38,7 +38,7 @@ mod waiting;
 pub use closing::{closing_outputs, completion, round_completion};
 pub use diagnostic::{Merging, compact_warnings, consolidate, diagnostic, validation_json};
 pub use expression::{type_of, value};
-pub use graph::{full_graph, resource_graph};
+pub use graph::{Notation, full_graph, resource_graph};
 pub use import::import_success;
 pub use live::Viewport;
 pub use markdown::markdown;

@@ -15,6 +15,7 @@ mod context;
 mod downloads;
 mod front;
 mod generated_file;
+mod json_file;
 mod logging;
 mod name;
 mod observer;
@@ -38,6 +39,7 @@ use crate::arguments::{Invocation, NotRun, Showing, Wording};
 use crate::commands::{Execute, Outcome, Reach};
 use crate::context::Context;
 use crate::front::Side;
+use crate::json_file::JsonFile;
 use crate::signals::{FINISH_TIMEOUT, Front, Listener, STOP_TIMEOUT, Stops};
 use crate::terminal::Terminal;
 
@@ -111,7 +113,13 @@ async fn run(invocation: Invocation, stops: Stops) -> ExitCode {
     let mut diagnostics = Diagnostics::new();
     diagnostics.extend(logging::start().err());
     let reach = invocation.command.reach();
-    if invocation.command.streams_events() {
+    let mut is_heard = true;
+    if let Some(path) = &invocation.json.into {
+        let path = invocation.chdir.clone().unwrap_or_default().join(path);
+        let file = diagnostics.take(JsonFile::create(&path, invocation.json.is_document));
+        is_heard = file.map(|it| terminal.copy_into(it)).is_some();
+    }
+    if invocation.command.streams_events() || invocation.json.logs {
         terminal.start_events();
     } else if reach != Reach::Files && !invocation.no_color && invocation.live != Some(false) {
         terminal.open_screen(reach == Reach::Writes);
@@ -123,7 +131,7 @@ async fn run(invocation: Invocation, stops: Stops) -> ExitCode {
             .take(invocation.command.check_state_access(it))
             .is_some()
     };
-    let outcome = match context.as_ref().filter(allowed) {
+    let outcome = match context.as_ref().filter(|_| is_heard).filter(allowed) {
         Some(context) => invocation.command.execute(context, &mut diagnostics).await,
         None => None,
     };

@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use firma_run::{News, Observer};
+use firma_view::{Style, json};
 
 use crate::terminal::Terminal;
 
@@ -32,17 +33,16 @@ impl Observer for OnTerminal {
                     .aside("Checking whether the run that wrote the journal is still alive...\n");
             }
             News::Problem(diagnostic) => terminal.notify(diagnostic),
-            News::Resumes(plan) if terminal.streams_events() => {
-                terminal.write(&firma_view::json::changes(plan));
-            }
             // People have read it already.
-            News::Resumes(_) => {}
+            News::Resumes(plan) => terminal.tell(|| (), || json::changes(plan)),
             News::ReadsAgain => terminal.print(
                 "Some of it reads back differently; waiting, in case the reads are stale.\n",
             ),
-            News::StillDiffers(plan, schemas) => {
-                terminal.print(&firma_view::plan(plan, schemas, terminal.style));
-            }
+            // The terminal's style may show sensitive values, which no event holds.
+            News::StillDiffers(plan, schemas) => terminal.tell(
+                || terminal.print(&firma_view::plan(plan, schemas, terminal.style)),
+                || json::log(&firma_view::plan(plan, schemas, Style::PLAIN)),
+            ),
             News::KeptReplaced(place, file) => {
                 let file = file.display();
                 terminal.print(&format!("What was in {place} is kept in {file}.\n"));

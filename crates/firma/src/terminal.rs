@@ -3,11 +3,11 @@
 use std::cell::{Cell, RefCell};
 use std::io::{self, ErrorKind, Write};
 
-use firma_engine::is_module_deprecation;
 use firma_syntax::{Diagnostic, Diagnostics};
 use firma_view::{Paint, Style, Viewport, json};
 
-use crate::arguments::{Deprecations, Showing, Wording, variable};
+use crate::arguments::{Showing, Wording, variable};
+use crate::json_file::JsonFile;
 use crate::screen::Screen;
 
 /// Output is written when this much has gathered, and otherwise by [`Terminal::flush`].
@@ -19,7 +19,10 @@ pub(crate) struct Terminal {
     showing: Showing,
     /// Whether standard output takes nothing but the events of `-json`.
     events: bool,
-    /// Whether it is kept for one document.
+    json_file: Option<JsonFile>,
+    /// Whether what is being printed has been told as events already.
+    is_told: Cell<bool>,
+    /// Whether standard output is kept for one document.
     reserved: Cell<bool>,
     screen: Option<Screen>,
     pending: RefCell<String>,
@@ -44,6 +47,8 @@ impl Terminal {
             wording,
             showing,
             events: false,
+            json_file: None,
+            is_told: Cell::new(false),
             reserved: Cell::new(false),
             screen: None,
             pending: RefCell::default(),
@@ -62,6 +67,12 @@ impl Terminal {
         self.write(&json::version());
     }
 
+    /// From now on, `file` gets what `-json` would print.
+    pub(crate) fn copy_into(&mut self, file: JsonFile) {
+        self.json_file = Some(file);
+        self.emit(&json::version());
+    }
+
     /// Whether the text leaves out the lines of progress.
     pub(crate) fn is_concise(&self) -> bool {
         self.showing.concise && !self.events
@@ -69,6 +80,47 @@ impl Terminal {
 
     pub(crate) fn streams_events(&self) -> bool {
         self.events
+    }
+
+    fn events_file(&self) -> Option<&JsonFile> {
+        self.json_file.as_ref().filter(|it| !it.is_document)
+    }
+
+    /// Whether events go anywhere.
+    pub(crate) fn takes_events(&self) -> bool {
+        self.events || self.events_file().is_some()
+    }
+
+    /// Writes whole lines of events, wherever those go.
+    pub(crate) fn emit(&self, lines: &str) {
+        match self.events_file() {
+            Some(file) => file.write(lines),
+            None if self.events => self.write(lines),
+            None => {}
+        }
+    }
+
+    /// Tells one thing in each form that is wanted. What `print` prints makes no further events.
+    pub(crate) fn tell(&self, print: impl FnOnce(), events: impl FnOnce() -> String) {
+        let was_told = self.is_told.replace(true);
+        if self.takes_events() && !was_told {
+            self.emit(&events());
+        }
+        if !self.events {
+            print();
+        }
+        self.is_told.set(was_told);
+    }
+
+    /// Gives the file of `-json-into` its document, if there is such a file.
+    pub(crate) fn copy_document<E>(
+        &self,
+        make: impl FnOnce() -> Result<String, E>,
+    ) -> Result<(), E> {
+        match &self.json_file {
+            Some(file) => make().map(|text| file.write(&text)),
+            None => Ok(()),
+        }
     }
 
     /// From now on, all but [`Self::write_document`] goes to standard error.
@@ -109,18 +161,13 @@ impl Terminal {
 
     /// Prints text for people.
     pub(crate) fn print(&self, text: &str) {
-        match self.events {
-            true => self.write(&json::log(text)),
-            false => self.write(text),
-        }
+        self.tell(|| self.write(text), || json::log(text));
     }
 
     /// Prints a line that marks a stage of `init`, which programs know by its `code`.
     pub(crate) fn announce(&self, code: &str, text: &str) {
-        match self.events {
-            true => self.write(&json::init_output(code, text)),
-            false => self.write(&format!("{text}\n")),
-        }
+        let print = || self.write(&format!("{text}\n"));
+        self.tell(print, || json::init_output(code, text));
         self.flush();
     }
 
@@ -185,20 +232,20 @@ impl Terminal {
 
     /// Shows the diagnostics and empties the list. Warnings go to standard output, as Terraform's.
     pub(crate) fn report(&self, diagnostics: &mut Diagnostics) {
-        let is_wanted = |it: &Diagnostic| {
-            self.showing.deprecation != Some(Deprecations::None) || !is_module_deprecation(it)
-        };
         let diagnostics: Diagnostics = (std::mem::take(diagnostics).into_iter())
-            .filter(is_wanted)
+            .filter(|it| self.showing.wants(it))
             .collect();
-        if self.events {
-            self.failed
-                .set(self.failed.get() || diagnostics.has_errors());
-            return self.write(&json::diagnostics(&diagnostics));
-        }
-        let merged = firma_view::consolidate(&diagnostics, self.wording.merging());
+        (self.failed).set(self.failed.get() || diagnostics.has_errors());
+        self.tell(
+            || self.print_all(&diagnostics),
+            || json::diagnostics(&diagnostics),
+        );
+    }
+
+    fn print_all(&self, diagnostics: &Diagnostics) {
+        let merged = firma_view::consolidate(diagnostics, self.wording.merging());
         if self.wording.compact_warnings && !merged.is_empty() && !diagnostics.has_errors() {
-            return self.print(&firma_view::compact_warnings(&diagnostics, self.style));
+            return self.print(&firma_view::compact_warnings(diagnostics, self.style));
         }
         for diagnostic in &merged {
             let text = firma_view::diagnostic(diagnostic, self.style);
@@ -214,7 +261,10 @@ impl Terminal {
     pub(crate) fn notify(&self, diagnostic: Diagnostic) {
         match self.events || diagnostic.is_error() {
             true => self.report(&mut diagnostic.into()),
-            false => self.aside(&firma_view::diagnostic(&diagnostic, self.style)),
+            false => self.tell(
+                || self.aside(&firma_view::diagnostic(&diagnostic, self.style)),
+                || json::diagnostics(std::slice::from_ref(&diagnostic)),
+            ),
         }
     }
 
@@ -230,6 +280,8 @@ impl Terminal {
             let detail = format!("Part of the output was lost: {error}.");
             self.report(&mut Diagnostic::error("Failed to write the output", detail).into());
         }
+        let lost = self.json_file.as_ref().and_then(JsonFile::failure);
+        self.report(&mut lost.into_iter().collect());
         !self.failed.get()
     }
 }

@@ -114,8 +114,8 @@ impl Drop for InStage<'_> {
     }
 }
 
-/// Tells both of events. Only a timeline has a use for the rest.
-struct Both(Rc<dyn Observer>, Rc<Timeline>);
+/// Tells both of events, and the second of the rest, for which only a timeline has a use.
+pub(crate) struct Both(pub(crate) Rc<dyn Observer>, pub(crate) Rc<dyn Observer>);
 
 impl Observer for Both {
     fn observe(&self, event: Event<'_>) {

@@ -1,9 +1,10 @@
-//! Evaluating expressions from outside, in the root module as an evaluation left it.
+//! Evaluating expressions from outside, in a module instance as an evaluation left it.
 
 use std::rc::Rc;
 use std::sync::Arc;
 
 use firma_config::Reference;
+use firma_config::address::ModuleInstance;
 use firma_lang::provided::ProviderFunctions;
 use firma_lang::{Evaluator, Memo};
 use firma_syntax::{Diagnostic, Diagnostics, Expr, Traversal};
@@ -25,6 +26,8 @@ pub struct Inspection {
     graph: Rc<Graph>,
     /// The root's is the last.
     frames: Vec<Rc<Frame>>,
+    /// The position of the frame in which names are looked up.
+    current: usize,
     timestamp: Option<String>,
 }
 
@@ -35,9 +38,23 @@ impl Inspection {
         (!frames.is_empty()).then(|| Self {
             surroundings: eval.surroundings.clone(),
             graph: eval.graph.clone(),
+            current: frames.len() - 1,
             frames,
             timestamp: eval.terms.timestamp.clone(),
         })
+    }
+
+    /// The same values, with names looked up in `module`, if there is such an instance.
+    pub fn within(&self, module: &ModuleInstance) -> Option<Self> {
+        Some(Self {
+            current: self.frames.iter().position(|it| it.address == *module)?,
+            ..self.clone()
+        })
+    }
+
+    /// The addresses of all module instances.
+    pub fn modules(&self) -> impl Iterator<Item = &ModuleInstance> {
+        self.frames.iter().map(|it| &it.address)
     }
 
     /// The value of `expr`.
@@ -58,7 +75,7 @@ impl Inspection {
         &self.frames[self.frames.len() - 1]
     }
 
-    /// Does `work` in the root module. `names` come before those of the configuration.
+    /// Does `work` in the module. `names` come before those of the configuration.
     pub fn with_evaluator<T>(&self, names: Names<'_>, work: impl FnOnce(Evaluator<'_>) -> T) -> T {
         let terms = Terms {
             timestamp: self.timestamp.clone(),
@@ -70,7 +87,7 @@ impl Inspection {
             eval.add_frame(frame.clone());
         }
         let memo = Memo::default();
-        let scope = Scope::new(&eval, self.root(), &memo);
+        let scope = Scope::new(&eval, &self.frames[self.current], &memo);
         work(Evaluator::new(&Outside { scope, names }, &eval.functions))
     }
 }
@@ -88,7 +105,10 @@ impl firma_lang::Scope for Outside<'_> {
 
     fn resolve(&self, traversal: &Traversal) -> Result<(Value, usize), Diagnostic> {
         (self.names)(traversal).unwrap_or_else(|| {
-            Reference::parse(traversal)?.check(&self.scope.eval.surroundings.config)?;
+            let Scope { eval, frame, .. } = &self.scope;
+            let root = &*eval.surroundings.config;
+            let config = root.descendant(&frame.address.path()).unwrap_or(root);
+            Reference::parse(traversal)?.check(config)?;
             self.scope.resolve(traversal)
         })
     }

@@ -45,7 +45,8 @@ impl Scope<'_> {
             None if terms.for_any_inputs || terms.is_final => return None,
             None => &deprecated.span,
         };
-        Some(Diagnostic::warning(DEPRECATED_VARIABLE, &*deprecated.message).at(span))
+        let warning = Diagnostic::warning(DEPRECATED_VARIABLE, &*deprecated.message).at(span);
+        Some(self.eval.graph.attribute(self.frame.module, warning))
     }
 
     fn given_for(&self, variable: &Variable) -> Result<Option<Given>, Diagnostics> {

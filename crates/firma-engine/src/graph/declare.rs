@@ -47,7 +47,10 @@ struct Declarer<'a> {
 impl<'a> Declarer<'a> {
     fn module(&mut self, config: &'a Config, caller: Option<Caller>) {
         let first = self.graph.nodes.len();
+        let is_in_package = matches!(config.source, Some(firma_config::ModuleSource::Package(_)))
+            || (caller.as_ref()).is_some_and(|it| self.graph.module(it.module).is_in_package);
         self.graph.modules.push(ModuleNode {
+            is_in_package,
             path: config.path.clone(),
             module: config.module.clone(),
             caller: caller.clone(),

@@ -10,15 +10,28 @@ use super::{Graph, Kind, ModuleId};
 
 pub(crate) const DEPRECATED_VARIABLE: &str = "Deprecated variable got a value";
 pub(super) const DEPRECATED_VALUE: &str = "Deprecated value used";
-const OF_AN_OUTPUT: &str = "The output";
+const OF_A_PACKAGE: &str =
+    "With -deprecation=module:local, the modules that are downloaded give no such warnings.";
 
-/// Whether `found` warns of a variable or an output that its module has deprecated.
-pub fn is_module_deprecation(found: &Diagnostic) -> bool {
-    found.summary == DEPRECATED_VARIABLE
-        || (found.summary == DEPRECATED_VALUE && found.detail.starts_with(OF_AN_OUTPUT))
+/// Whether `found` warns of a deprecated variable, output or attribute.
+pub fn is_deprecation(found: &Diagnostic) -> bool {
+    [DEPRECATED_VARIABLE, DEPRECATED_VALUE].contains(&found.summary.as_str())
+}
+
+/// Whether `found` is such a warning, and comes of a module that was downloaded.
+pub fn is_deprecation_in_package(found: &Diagnostic) -> bool {
+    found.hint.as_deref() == Some(OF_A_PACKAGE)
 }
 
 impl Graph {
+    /// `found`, with the mark of a package if it is a deprecation that comes of one in `module`.
+    pub(crate) fn attribute(&self, module: ModuleId, found: Diagnostic) -> Diagnostic {
+        match self.module(module).is_in_package && is_deprecation(&found) {
+            true => found.hint(OF_A_PACKAGE),
+            false => found,
+        }
+    }
+
     /// Whether `node`, which looks names up in `module`, is a deprecated output itself, or that
     /// module is called with `ignore_nested_deprecations`.
     pub(super) fn may_use_deprecated(&self, node: Option<&Kind>, module: ModuleId) -> bool {
@@ -44,7 +57,8 @@ impl Graph {
             else {
                 return None;
             };
-            let outputs = &self.module(self.call_in(module, &call)?).module.outputs;
+            let called = self.call_in(module, &call)?;
+            let outputs = &self.module(called).module.outputs;
             let mut used = Vec::from_iter(output.and_then(|name| outputs.get(&name)));
             if used.is_empty() {
                 used.extend(outputs.values().filter(|it| named.contains(&it.name)));
@@ -53,7 +67,7 @@ impl Graph {
                 used.extend(outputs.values());
             }
             let warnings = used.into_iter().filter_map(move |it| warning(&call, it));
-            Some(warnings.map(|it| it.at(&traversal.span)))
+            Some(warnings.map(move |it| self.attribute(called, it.at(&traversal.span))))
         });
         uses.flatten().collect()
     }
@@ -61,7 +75,7 @@ impl Graph {
 
 fn warning(call: &str, output: &Output) -> Option<Diagnostic> {
     let (name, message) = (&output.name, &output.deprecated.as_ref()?.message);
-    let detail = format!("{OF_AN_OUTPUT} {name:?} of module.{call} is deprecated.\n\n{message}");
+    let detail = format!("The output {name:?} of module.{call} is deprecated.\n\n{message}");
     Some(Diagnostic::warning(DEPRECATED_VALUE, detail))
 }
 

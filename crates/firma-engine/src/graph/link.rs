@@ -276,7 +276,8 @@ impl Linker<'_> {
     fn warn(&mut self, found: impl IntoIterator<Item = Diagnostic>) {
         let (graph, own, module) = (self.graph, self.own, self.module);
         let counts = |it: &Diagnostic| it.is_error() || !graph.may_use_deprecated(own, module);
-        self.diagnostics.extend(found.into_iter().filter(counts));
+        let found = found.into_iter().filter(counts);
+        (self.diagnostics).extend(found.map(|it| graph.attribute(module, it)));
     }
 
     /// The error for naming the data source of a `check` block anywhere else.

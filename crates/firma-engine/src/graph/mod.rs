@@ -37,7 +37,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::providers::{Server, Servers};
 pub(crate) use deprecation::DEPRECATED_VARIABLE;
-pub use deprecation::is_module_deprecation;
+pub use deprecation::{is_deprecation, is_deprecation_in_package};
 pub(crate) use dormant::Dormant;
 pub(crate) use exclusions::Exclusions;
 pub(crate) use imports::{ImportBlocks, ImportsInto, import_blocks};
@@ -83,6 +83,8 @@ pub(crate) struct ModuleNode {
     pub(crate) caller: Option<Caller>,
     /// Whether a module that it calls has a deprecated output.
     calls_deprecated: bool,
+    /// Whether it, or a module above it, is downloaded.
+    is_in_package: bool,
     nodes: Range<usize>,
     names: FxHashMap<Name, NodeId>,
 }

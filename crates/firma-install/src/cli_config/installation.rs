@@ -22,6 +22,10 @@ pub(crate) struct Method {
     pub(crate) kind: Kind,
     include: Vec<Pattern>,
     exclude: Vec<Pattern>,
+    /// How often a package's download is tried again.
+    pub(crate) retries: Option<u32>,
+    /// Whether a mirror's checksums for other platforms are locked too.
+    pub(crate) trusts_all_hashes: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -41,6 +45,8 @@ impl Method {
             kind,
             include: Vec::new(),
             exclude: Vec::new(),
+            retries: None,
+            trusts_all_hashes: false,
         }
     }
 
@@ -92,6 +98,10 @@ fn read_method(block: &Item, body: &[Item]) -> Result<Method, Mistake> {
         kind,
         include: setting("include").map_or(Ok(Vec::new()), patterns)?,
         exclude: setting("exclude").map_or(Ok(Vec::new()), patterns)?,
+        retries: setting("download_retry_count")
+            .map(Item::number)
+            .transpose()?,
+        trusts_all_hashes: setting("trust_all_hashes").map_or(Ok(false), Item::switch)?,
     })
 }
 

@@ -27,6 +27,12 @@ pub(crate) struct CliConfig {
     /// The services of each `host` block, which stand in for discovery.
     pub(crate) hosts: BTreeMap<String, BTreeMap<String, serde_json::Value>>,
     pub(crate) plugin_cache_dir: Option<PathBuf>,
+    /// Whether a package in that folder is taken for a version that nothing locks yet.
+    pub(crate) trusts_cache: bool,
+    /// The `retry_count` of `registry_protocols`.
+    pub(crate) retries: Option<u32>,
+    /// Its `request_timeout_seconds`.
+    pub(crate) timeout_seconds: Option<u32>,
 }
 
 pub(crate) struct StoredToken {
@@ -66,6 +72,9 @@ pub(crate) fn load(
     if let Some(dir) = locations.environment.variable("TF_PLUGIN_CACHE_DIR") {
         config.plugin_cache_dir = Some(dir.into());
     }
+    let trust = (locations.environment).variable("TF_PLUGIN_CACHE_MAY_BREAK_DEPENDENCY_LOCK_FILE");
+    config.trusts_cache |= trust.is_some_and(|it| it != "0");
+    config.trusts_cache &= config.plugin_cache_dir.is_some();
     Ok(config)
 }
 
@@ -75,7 +84,7 @@ fn config_files(locations: &Locations) -> Result<Vec<PathBuf>, Diagnostic> {
         (None, Some(home)) => home,
         (None, None) => return Ok(Vec::new()),
     };
-    let folder = home.join(".terraform.d");
+    let folder = locations.config_dir(home);
     let names =
         files::names_in(&folder).map_err(|error| errors::cannot("read", &folder, &error))?;
     let more = names
@@ -83,7 +92,8 @@ fn config_files(locations: &Locations) -> Result<Vec<PathBuf>, Diagnostic> {
         .filter(|name| name.ends_with(".tfrc") || name.ends_with(".tfrc.json"))
         .map(|name| folder.join(name));
     let main = [".terraformrc", ".tofurc"].map(|name| home.join(name));
-    let main = main.into_iter().find(|path| path.exists());
+    let in_xdg = locations.opentofu_dir().map(|it| it.join("tofurc"));
+    let main = main.into_iter().chain(in_xdg).find(|path| path.exists());
     Ok(main.into_iter().chain(more).collect())
 }
 
@@ -124,6 +134,15 @@ impl CliConfig {
                 "host" => self.read_hosts(item)?,
                 "plugin_cache_dir" => {
                     self.plugin_cache_dir = Some(expand(environment, item.text()?).into());
+                }
+                "plugin_cache_may_break_dependency_lock_file" => {
+                    self.trusts_cache = item.switch()?
+                }
+                "registry_protocols" => {
+                    let number = |key| item.child(key)?.map(Item::number).transpose();
+                    self.retries = number("retry_count")?.or(self.retries);
+                    self.timeout_seconds =
+                        number("request_timeout_seconds")?.or(self.timeout_seconds);
                 }
                 _ => {}
             }

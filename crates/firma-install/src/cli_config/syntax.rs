@@ -41,6 +41,22 @@ impl Item {
         }
     }
 
+    pub(super) fn number(&self) -> Result<u32, Mistake> {
+        self.word_as("a whole number")
+    }
+
+    pub(super) fn switch(&self) -> Result<bool, Mistake> {
+        self.word_as("true or false")
+    }
+
+    fn word_as<T: std::str::FromStr>(&self, expected: &str) -> Result<T, Mistake> {
+        let word = match &self.value {
+            Value::Text(word) | Value::Word(word) => word.parse().ok(),
+            Value::List(_) | Value::Object(_) => None,
+        };
+        word.ok_or_else(|| self.mistake(format!("{} must be {expected}", self.key)))
+    }
+
     pub(super) fn texts(&self) -> Result<Vec<&str>, Mistake> {
         let not_a_list = || self.mistake(format!("{} must be a list of strings", self.key));
         let Value::List(values) = &self.value else {

@@ -68,7 +68,7 @@ impl<'a> Account<'a> {
             .home
             .as_ref()
             .ok_or("HOME is not set")?;
-        Ok(home.join(".terraform.d/credentials.tfrc.json"))
+        Ok((self.remote.locations.config_dir(home)).join("credentials.tfrc.json"))
     }
 
     /// The helper that keeps this host's token, unless the file already does.

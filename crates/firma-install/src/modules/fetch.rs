@@ -100,7 +100,7 @@ impl Fetcher<'_> {
         match address.kind {
             "file" => return local_path(&address),
             "http" | "https" => {
-                (self.remote).download(address.url()?, &path, self.name, self.tell)?
+                (self.remote).download(address.url()?, None, &path, self.name, self.tell)?
             }
             "s3" | "gcs" => Stored::new(self, address)
                 .and_then(|stored| stored.save(&path))

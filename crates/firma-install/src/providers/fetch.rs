@@ -11,6 +11,7 @@ use super::digests::Checksums;
 use super::offer::{Offer, Origin, Release};
 use super::package::{Staged, Staging};
 use super::{errors, network_mirror, registry};
+use crate::cli_config::{Kind, Method};
 use crate::event::{Tell, Trust};
 use crate::files;
 use crate::remote::Remote;
@@ -113,7 +114,8 @@ impl<'a> Fetcher<'a> {
                 registry::release(self.remote, host, source, version, platform)
             }
             Origin::NetworkMirror(url) => {
-                network_mirror::release(self.remote, url, source, version, platform)
+                let trusts_all = self.method_of(offer).is_some_and(|it| it.trusts_all_hashes);
+                network_mirror::release(self.remote, url, source, version, platform, trusts_all)
             }
         };
         let Some(release) = release? else {
@@ -142,6 +144,16 @@ impl<'a> Fetcher<'a> {
         }))
     }
 
+    /// The block in the CLI configuration that `offer` comes of.
+    fn method_of(&self, offer: &Offer) -> Option<&Method> {
+        let methods = &self.remote.config.installation.as_ref()?.methods;
+        let mut serving = methods.iter().filter(|it| it.serves(&offer.source));
+        serving.find(|method| match (&method.kind, &offer.origin) {
+            (Kind::NetworkMirror(configured), Origin::NetworkMirror(url)) => configured == url,
+            (kind, origin) => matches!((kind, origin), (Kind::Direct, Origin::Registry(_))),
+        })
+    }
+
     fn download(
         &self,
         offer: &Offer,
@@ -152,8 +164,9 @@ impl<'a> Fetcher<'a> {
         let scratch = files::scratch_in(self.dir);
         let scratch = scratch.map_err(|error| format!("{}: {error}", self.dir.display()))?;
         let archive = scratch.path().join(ARCHIVE);
-        self.remote
-            .download(release.url.clone(), &archive, name, tell)?;
+        let configured = self.method_of(offer).and_then(|it| it.retries);
+        let retries = configured.or(self.remote.number("TF_PROVIDER_DOWNLOAD_RETRY")?);
+        (self.remote).download(release.url.clone(), retries, &archive, name, tell)?;
         let checksum = self.checksums.of_archive(&archive);
         let checksum = checksum.map_err(|error| error.to_string())?;
         let mismatch = || {

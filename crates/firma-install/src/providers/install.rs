@@ -204,6 +204,12 @@ impl<'a> Installer<'a> {
         if let Some(entry) = names.find_map(|name| self.reuse(wanted, name?, version, tell)) {
             return Ok(entry);
         }
+        if self.remote.config.trusts_cache
+            && self.before.version_of(wanted.source) != Some(version)
+            && let Some(entry) = self.cached(wanted, version, |_, _| true, tell)
+        {
+            return Ok(entry?);
+        }
         tell(Event::Installing(wanted.source.clone(), version.clone()));
         let (offer, fetched) = self.fetcher.first(&offers, wanted.platform, tell)?;
         let name = self.name_for(wanted.source, offer, &fetched.staged)?;
@@ -222,11 +228,25 @@ impl<'a> Installer<'a> {
         if let Some(entry) = installed.find_map(|name| self.reuse(wanted, name, version, tell)) {
             return Some(Ok(entry));
         }
+        let is_locked = |name: &ProviderSource, staged: &Staged| {
+            (self.before.lock_at(name, version)).is_some_and(|it| it.vouches_for(staged))
+        };
+        self.cached(wanted, version, is_locked, tell)
+    }
+
+    /// Installs `version` from the cache, if that has a package which `is_trusted` under its name.
+    fn cached(
+        &self,
+        wanted: Wanted<'_>,
+        version: &Version,
+        is_trusted: impl Fn(&ProviderSource, &Staged) -> bool,
+        tell: Tell<'_>,
+    ) -> Option<Result<Entry, Diagnostic>> {
+        let names = self.sources.remote_names(wanted.source);
         names.iter().find_map(|name| {
-            let lock = self.before.lock_at(name, version)?;
             let slot = Slot::claim(self.remote, name, version, wanted.platform)?;
             let staged = slot.take(self.fetcher.staging(name));
-            let fetched = Fetched::unvouched(staged.filter(|it| lock.vouches_for(it))?, true);
+            let fetched = Fetched::unvouched(staged.filter(|it| is_trusted(name, it))?, true);
             Some(self.place(wanted, name, version, &fetched, tell))
         })
     }
@@ -273,7 +293,8 @@ impl<'a> Installer<'a> {
         staged: &Staged,
     ) -> Result<ProviderSource, Stop> {
         let lock_of = |name: &ProviderSource| self.before.lock_at(name, &offer.version);
-        let vouches = |name: &ProviderSource| lock_of(name).is_some_and(|it| it.vouches_for(staged));
+        let vouches =
+            |name: &ProviderSource| lock_of(name).is_some_and(|it| it.vouches_for(staged));
         let is_downloaded = matches!(offer.origin, Origin::Registry(_));
         let is_frozen = self.options.lock_file_readonly || self.options.unasked;
         let other = twin(source).filter(|it| is_frozen && vouches(it));
@@ -313,7 +334,7 @@ impl<'a> Installer<'a> {
             && lock.is_some_and(|lock| !lock.accepts(&fetched.staged.checksum))
         {
             let file = self.pins.file_of(name);
-(self.remote).warn(errors::checksum_not_recorded(name, wanted.platform, file));
+            (self.remote).warn(errors::checksum_not_recorded(name, wanted.platform, file));
         }
         tell(match fetched.is_from_cache {
             true => Event::Cached(name.clone(), version.clone()),

@@ -42,19 +42,27 @@ pub(super) fn versions(
     Ok(index.versions.keys().flat_map(|it| it.parse()).collect())
 }
 
-/// The package for `platform`, or `None` if there is none.
+/// The package for `platform`, or `None` if there is none. Nothing signs a mirror's checksums, so
+/// those of the other platforms count only if the user `trusts_all`.
 pub(super) fn release(
     remote: &Remote<'_>,
     mirror: &Url,
     source: &ProviderSource,
     version: &Version,
     platform: &str,
+    trusts_all: bool,
 ) -> Result<Option<Release>, String> {
     let path = format!("./{source}/{version}.json");
     let Some(response) = remote.ask(&Endpoint::new(mirror.clone()), &path)? else {
         return Ok(None);
     };
-    let Some(archive) = json::<Archives>(&response)?.archives.remove(platform) else {
+    let Archives { mut archives } = json(&response)?;
+    let all = archives.values().flat_map(|it| it.hashes.iter().flatten());
+    let siblings = all
+        .filter(|it| trusts_all && is_checksum(it))
+        .cloned()
+        .collect();
+    let Some(archive) = archives.remove(platform) else {
         return Ok(None);
     };
     let expected = archive.hashes.unwrap_or_default();
@@ -65,6 +73,15 @@ pub(super) fn release(
             false => Trust::Checksum,
         },
         expected,
-        siblings: Vec::new(),
+        siblings,
     }))
+}
+
+/// Whether `text` can stand in a lock file as it is.
+fn is_checksum(text: &str) -> bool {
+    let digits = text.strip_prefix("h1:").or(text.strip_prefix("zh:"));
+    digits.is_some_and(|it| {
+        it.chars()
+            .all(|c| c.is_ascii_alphanumeric() || "+/=".contains(c))
+    })
 }

@@ -32,7 +32,7 @@ pub(crate) struct Release {
     pub(crate) url: Url,
     /// The package must have one of these checksums, if there are any.
     pub(crate) expected: Vec<String>,
-    /// The `zh:` checksums for all platforms, from the same list as the package's own.
+    /// The checksums for all platforms, from the same list as the package's own.
     pub(crate) siblings: Vec<String>,
     pub(crate) trust: Trust,
 }

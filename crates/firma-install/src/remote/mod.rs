@@ -98,23 +98,26 @@ impl<'a> Remote<'a> {
                     "FIRMA_REGISTRY is {other:?}, not {TERRAFORM_REGISTRY} or {OPENTOFU_REGISTRY}"
                 ));
             }
-            let number = |name| {
-                let number = environment
-                    .variable(name)
-                    .map(str::parse::<u32>)
-                    .transpose();
-                number.map_err(|_| format!("{name} is not a whole number"))
-            };
             let mut options = Options::default();
-            if let Some(retries) = number("TF_REGISTRY_DISCOVERY_RETRY")? {
+            if let Some(retries) = self
+                .number("TF_REGISTRY_DISCOVERY_RETRY")?
+                .or(self.config.retries)
+            {
                 options.retry.retries = retries;
             }
-            if let Some(seconds @ 1..) = number("TF_REGISTRY_CLIENT_TIMEOUT")? {
+            let timeout = self.number("TF_REGISTRY_CLIENT_TIMEOUT")?;
+            if let Some(seconds @ 1..) = timeout.or(self.config.timeout_seconds) {
                 options.idle_timeout = Duration::from_secs(seconds.into());
             }
             Client::new(options, environment).map_err(|error| error.to_string())
         });
         client.as_ref().map_err(Clone::clone)
+    }
+
+    /// The number in the environment variable `name`.
+    pub(crate) fn number(&self, name: &str) -> Result<Option<u32>, String> {
+        let number = self.locations.environment.variable(name).map(str::parse);
+        (number.transpose()).map_err(|_| format!("{name} is not a whole number"))
     }
 
     pub(crate) fn send(&self, request: Request) -> Result<Response, String> {
@@ -170,13 +173,14 @@ impl<'a> Remote<'a> {
     pub(crate) fn download(
         &self,
         url: Url,
+        retries: Option<u32>,
         path: &Path,
         name: &str,
         tell: Tell<'_>,
     ) -> Result<(), String> {
         successful(save(
             self.client()?,
-            self.file_request(url)?,
+            self.file_request(url)?.retries(retries),
             path,
             name,
             tell,

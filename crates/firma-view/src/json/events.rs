@@ -49,17 +49,21 @@ pub(super) fn named(noun: &str, address: &ResourceInstance) -> Object {
 
 /// The event that opens a stream.
 pub fn version() -> String {
-    event("info", "version", &format!("firma {}", Version::LANGUAGE))
-        .with("terraform", Json::text(Version::LANGUAGE))
-        .with("ui", "1.3")
-        .with("firma", env!("CARGO_PKG_VERSION"))
-        .with("convergence_ui", CONVERGENCE_UI)
-        .line()
+    event(
+        "info",
+        "version",
+        concat!("firma ", env!("CARGO_PKG_VERSION")),
+    )
+    .with("terraform", Json::text(Version::LANGUAGE))
+    .with("ui", "1.3")
+    .with("firma", env!("CARGO_PKG_VERSION"))
+    .with("convergence_ui", CONVERGENCE_UI)
+    .line()
 }
 
-/// Text that has no event of its own; nothing if it is blank.
+/// Text that has no event of its own, less its colours; nothing if it is blank.
 pub fn log(text: &str) -> String {
-    match text.trim() {
+    match uncoloured(text).trim() {
         "" => String::new(),
         text => event("info", "log", text).line(),
     }
@@ -67,9 +71,16 @@ pub fn log(text: &str) -> String {
 
 /// A stage of `init`, which programs know by its `code`.
 pub fn init_output(code: &str, text: &str) -> String {
-    event("info", "init_output", text.trim())
+    event("info", "init_output", uncoloured(text).trim())
         .with("message_code", code)
         .line()
+}
+
+fn uncoloured(text: &str) -> String {
+    let mut pieces = text.split("\x1b[");
+    let first = pieces.next();
+    let rest = pieces.map(|it| it.split_once('m').map_or(it, |(_, after)| after));
+    first.into_iter().chain(rest).collect()
 }
 
 /// One event for each warning, and then for each error.

@@ -1,6 +1,7 @@
 //! Plans, states and events for programs, in Terraform's documented formats.
 
 mod actions;
+mod answers;
 mod checks;
 mod configuration;
 pub(crate) mod document;
@@ -17,6 +18,7 @@ mod testing;
 mod values;
 mod waiting;
 
+pub use answers::{instance, resource_address, workspace_list, workspaces};
 pub use configuration::configuration;
 pub use events::{
     changes, closing_outputs, completion, diagnostics, init_output, log, planned, round_completion,

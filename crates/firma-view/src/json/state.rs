@@ -25,22 +25,8 @@ pub(super) fn document(state: &State, schemas: &Schemas, errors: &mut Diagnostic
         return document;
     }
     let mut tree = ModuleTree::default();
-    for (address, provider, instance) in state.instances() {
-        for (deposed, object) in instance.objects() {
-            let decoded = crate::state::decode(&address, provider, object, schemas);
-            let Some((schema, value)) = errors.take(decoded) else {
-                continue;
-            };
-            let entry = identification(&address, provider)
-                .with("schema_version", object.schema_version)
-                .with("values", values::known(&value))
-                .with(
-                    "sensitive_values",
-                    values::sensitive_mask(&schema.block.mark_sensitive(&value)),
-                )
-                .with_some("deposed_key", deposed.map(Json::text));
-            tree.add(&address, with_records(entry, object));
-        }
+    for (address, entry) in entries(state, schemas, errors) {
+        tree.add(&address, entry);
     }
     let outputs = state.outputs.iter().map(|(name, output)| {
         let entry = Object::new()
@@ -56,6 +42,33 @@ pub(super) fn document(state: &State, schemas: &Schemas, errors: &mut Diagnostic
         .with("terraform_version", Json::text(Version::LANGUAGE))
         .with("values", values)
         .with_some("checks", checks::list(&state.checks()))
+}
+
+/// The entry of each object that fits its schema.
+pub(super) fn entries(
+    state: &State,
+    schemas: &Schemas,
+    errors: &mut Diagnostics,
+) -> Vec<(ResourceInstance, Object)> {
+    let mut entries = Vec::new();
+    for (address, provider, instance) in state.instances() {
+        for (deposed, object) in instance.objects() {
+            let decoded = crate::state::decode(&address, provider, object, schemas);
+            let Some((schema, value)) = errors.take(decoded) else {
+                continue;
+            };
+            let entry = identification(&address, provider)
+                .with("schema_version", object.schema_version)
+                .with("values", values::known(&value))
+                .with(
+                    "sensitive_values",
+                    values::sensitive_mask(&schema.block.mark_sensitive(&value)),
+                )
+                .with_some("deposed_key", deposed.map(Json::text));
+            entries.push((address.clone(), with_records(entry, object)));
+        }
+    }
+    entries
 }
 
 fn with_records(entry: Object, object: &StoredObject) -> Object {

@@ -56,9 +56,10 @@ impl Line {
         let (name, value) = word
             .split_once('=')
             .map_or((word, None), |(n, v)| (n, Some(v)));
-        let option = command
-            .get_arguments()
-            .find(|option| option.get_long() == Some(name));
+        let option = command.get_arguments().find(|option| {
+            let aliases = option.get_all_aliases().unwrap_or_default();
+            option.get_long() == Some(name) || aliases.contains(&name)
+        });
         let option = option.ok_or_else(|| self.unknown_option((grammar, command), name))?;
         let needs_value = option
             .get_num_args()

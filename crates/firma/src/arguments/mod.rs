@@ -3,6 +3,7 @@
 mod go_style;
 mod guesses;
 mod help;
+mod json;
 mod operation;
 mod refused;
 mod showing;
@@ -20,7 +21,7 @@ use clap::{Args, CommandFactory, FromArgMatches, Parser};
 use firma_syntax::Diagnostic;
 
 pub(crate) use self::operation::Operation;
-pub(crate) use self::showing::{Deprecations, Disclosure, Showing, Wording};
+pub(crate) use self::showing::{Disclosure, Showing, Wording};
 pub(crate) use self::state::{LockOptions, OutputOptions, RemoteVersion};
 use self::values::{duration, on_or_off, switches};
 use crate::commands::Command;
@@ -49,6 +50,8 @@ pub(crate) struct Invocation {
     /// The command's `-var` and `-var-file` options, which any `encryption` block may need.
     #[arg(skip)]
     pub(crate) variables: Vec<firma_config::inputs::Argument>,
+    #[arg(skip)]
+    pub(crate) json: json::Json,
     #[command(subcommand)]
     pub(crate) command: Command,
 }
@@ -88,7 +91,7 @@ impl From<Diagnostic> for NotRun {
 
 /// Every command and option.
 pub(crate) fn grammar() -> clap::Command {
-    let mut grammar = switches(Invocation::command());
+    let mut grammar = switches(json::add_options(Invocation::command(), ""));
     grammar.build();
     grammar
 }
@@ -100,17 +103,18 @@ pub(crate) fn parse(words: Vec<OsString>) -> Result<Invocation, NotRun> {
     if line.asks_for_help {
         return Err(NotRun::Help(help::page(&grammar, &line.path)));
     }
-    let mut invocation = grammar
+    let (mut invocation, matches) = grammar
         .try_get_matches_from_mut(&line.words)
         .and_then(|matches| {
-            let variables = values::Variables::of_command(&matches)?.0;
-            let invocation = Invocation::from_arg_matches(&matches)?;
-            Ok(Invocation {
-                variables,
-                ..invocation
-            })
+            let invocation = Invocation {
+                variables: values::Variables::of_command(&matches)?.0,
+                ..Invocation::from_arg_matches(&matches)?
+            };
+            Ok((invocation, matches))
         })
         .map_err(|error| explain(&error, &line, &grammar))?;
+    invocation.json = json::read(&matches, &line.path.join(" "))?;
+    refused::check_variables()?;
     invocation.live = setting("FIRMA_LIVE", on_or_off)?;
     let Convergence { enabled, timeout } = &mut invocation.convergence;
     if enabled.is_none() {

@@ -1,4 +1,4 @@
-//! The commands and options of Terraform that firma does not have yet.
+//! The commands, options and variables of Terraform and OpenTofu that firma does not have.
 
 use firma_syntax::Diagnostic;
 
@@ -12,6 +12,38 @@ const LEFT_OUT: &[(&str, &str)] = &[(
 /// Commands, and the options that each of them lacks.
 const OPTIONS: &[(&[&str], &[&str])] = &[(&["test"], &["cloud-run"])];
 
+/// The options that only the experimental builds of Terraform take.
+const EXPERIMENTS: &[&str] = &[
+    "allow-deferral",
+    "create-default-workspace",
+    "enable-pluggable-state-storage-experiment",
+    "policies",
+    "state-provider-lock-file",
+];
+
+/// Environment variables, each with the reason.
+const VARIABLES: &[(&str, &str)] = &[
+    (
+        "TF_TEMPLATE_RECURSION_DEPTH",
+        "In firma, as in Terraform, a template cannot render another.",
+    ),
+    (
+        "TOFU_CPU_PROFILE",
+        "\"firma apply -report=FILE\" shows where the time of a run goes.",
+    ),
+];
+
+/// Fails if a variable is set that would have no effect.
+pub(super) fn check_variables() -> Result<(), Diagnostic> {
+    let mut set = VARIABLES
+        .iter()
+        .filter(|(name, _)| super::variable(name).is_some());
+    set.next().map_or(Ok(()), |(name, reason)| {
+        let detail = format!("firma does not support {name}. {reason}");
+        Err(Diagnostic::error("Not supported", detail).hint("Unset that variable."))
+    })
+}
+
 /// The error for the command `name`, if it is one of Terraform's.
 pub(super) fn command(name: &str) -> Option<Diagnostic> {
     let (_, way_round) = LEFT_OUT.iter().find(|(command, _)| *command == name)?;
@@ -21,6 +53,10 @@ pub(super) fn command(name: &str) -> Option<Diagnostic> {
 
 /// The error for an option of `command`, if it is one of Terraform's.
 pub(super) fn option(command: &str, name: &str) -> Option<Diagnostic> {
+    if EXPERIMENTS.contains(&name) {
+        let detail = format!("-{name} belongs to an experiment of Terraform's, which firma lacks.");
+        return Some(Diagnostic::error("Not supported", detail));
+    }
     let lacks = |(commands, names): &(&[&str], &[&str])| {
         commands.contains(&command) && names.contains(&name)
     };

@@ -1,6 +1,8 @@
 //! The options that choose how much is shown.
 
 use clap::Args;
+use firma_engine::{is_deprecation, is_deprecation_in_package};
+use firma_syntax::Diagnostic;
 use firma_view::Merging;
 
 /// How any command shows its errors and warnings.
@@ -47,9 +49,19 @@ pub(crate) struct Showing {
     /// Leave out the lines of progress, and the live view
     #[arg(long)]
     pub(crate) concise: bool,
-    /// With module:none, do not warn of the deprecated variables and outputs of modules
-    #[arg(long, value_name = "module:all|module:none", value_parser = deprecations)]
-    pub(crate) deprecation: Option<Deprecations>,
+    /// The modules whose deprecations are warned of: module:all, module:local or module:none
+    #[arg(long, value_name = "MODULES", value_parser = deprecations)]
+    deprecation: Option<Deprecations>,
+}
+
+impl Showing {
+    pub(crate) fn wants(&self, found: &Diagnostic) -> bool {
+        match self.deprecation.unwrap_or(Deprecations::All) {
+            Deprecations::All => true,
+            Deprecations::Local => !is_deprecation_in_package(found),
+            Deprecations::None => !is_deprecation(found),
+        }
+    }
 }
 
 impl From<Disclosure> for Showing {
@@ -62,9 +74,11 @@ impl From<Disclosure> for Showing {
 }
 
 /// The modules whose deprecations are warned of.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Deprecations {
+#[derive(Clone, Copy, Debug)]
+enum Deprecations {
     All,
+    /// Those that are not downloaded.
+    Local,
     None,
 }
 
@@ -72,7 +86,7 @@ fn deprecations(text: &str) -> Result<Deprecations, &'static str> {
     match text {
         "module:all" => Ok(Deprecations::All),
         "module:none" => Ok(Deprecations::None),
-        "module:local" => Err("firma does not support module:local; use module:all or module:none"),
-        _ => Err("it must be module:all or module:none"),
+        "module:local" => Ok(Deprecations::Local),
+        _ => Err("it must be module:all, module:local or module:none"),
     }
 }

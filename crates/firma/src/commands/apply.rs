@@ -8,6 +8,7 @@ use firma_syntax::{Diagnostic, Diagnostics};
 use firma_view::Stage;
 
 use super::first_init::{self, Oversight};
+use super::forgotten::Forgetting;
 use super::operation::{prepare, show_next_round, show_plan};
 use super::{Execute, Outcome, Reach};
 use crate::arguments::{Operation, Showing};
@@ -36,6 +37,8 @@ pub(crate) struct Apply {
     #[arg(long)]
     auto_approve: bool,
     #[command(flatten)]
+    forgetting: Forgetting,
+    #[command(flatten)]
     operation: Operation,
 }
 
@@ -47,6 +50,8 @@ pub(crate) struct Destroy {
     /// Do not ask for approval
     #[arg(long)]
     auto_approve: bool,
+    #[command(flatten)]
+    forgetting: Forgetting,
     #[command(flatten)]
     operation: Operation,
 }
@@ -103,6 +108,7 @@ async fn plan_and_apply(
             return None;
         };
         complete(context, &applied, arguments);
+        diagnostics.extend(arguments.forgetting.error(run, &plans));
         verify(context, run, (&plans, &applied), arguments, diagnostics).await
     };
     (context.with_run(&project, Access::Write, diagnostics, work)).await
@@ -195,7 +201,9 @@ async fn apply_saved(
         } else {
             complete(context, &applied, arguments);
         }
-        verify(context, run, (&[plan], &applied), arguments, diagnostics).await?;
+        let plans = [plan];
+        diagnostics.extend(arguments.forgetting.error(run, &plans));
+        verify(context, run, (&plans, &applied), arguments, diagnostics).await?;
         Some(match has_work_left {
             true => Outcome::Code(WORK_LEFT),
             false => Outcome::Done,
@@ -314,6 +322,7 @@ impl Execute for Destroy {
             verify: false,
             report: self.report,
             auto_approve: self.auto_approve,
+            forgetting: self.forgetting,
             operation: self.operation,
         };
         apply.execute(context, diagnostics).await

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use firma_config::Config;
 use firma_engine::Engine;
 use firma_syntax::{Diagnostic, Diagnostics};
+use firma_view::Notation;
 
 use super::{Execute, Outcome, Reach};
 use crate::arguments::values::Variables;
@@ -23,6 +24,9 @@ pub(crate) struct Graph {
     /// Draw the whole graph even if it has cycles, with those in red
     #[arg(long)]
     draw_cycles: bool,
+    /// The language of the drawing
+    #[arg(long, value_name = "FORMAT", default_value = "dot", value_parser = ["dot", "mermaid"])]
+    format: String,
     /// Accepted for scripts: every module is drawn
     #[arg(long, value_name = "N", allow_negative_numbers = true)]
     module_depth: Option<i64>,
@@ -54,10 +58,14 @@ impl Graph {
         let outline = context
             .with_engine(config, &Default::default(), diagnostics, work)
             .await?;
+        let notation = match self.format.as_str() {
+            "mermaid" => Notation::Mermaid,
+            _ => Notation::Dot,
+        };
         Some(
             match self.kind.is_some() || self.plan.is_some() || self.draw_cycles {
-                true => firma_view::full_graph(&outline),
-                false => firma_view::resource_graph(&outline),
+                true => firma_view::full_graph(&outline, notation),
+                false => firma_view::resource_graph(&outline, notation),
             },
         )
     }

@@ -8,7 +8,7 @@ use firma_syntax::{Diagnostic, Diagnostics};
 use firma_view::Paint;
 
 use super::{Execute, Outcome};
-use crate::arguments::environment_allows_input;
+use crate::arguments::{environment_allows_input, variable};
 use crate::context::Context;
 use crate::prompt;
 
@@ -89,7 +89,7 @@ fn browse(context: &Context, url: &str) {
     let text = format!("If no browser opens, go to:\n    {url}\n\n");
     context.terminal.print(&text);
     context.terminal.flush();
-    let mut opener = Command::new(OPENER);
+    let mut opener = Command::new(variable("BROWSER").as_deref().unwrap_or(OPENER));
     opener.arg(url).stdin(Stdio::null());
     opener.stdout(Stdio::null()).stderr(Stdio::null());
     // The address has been shown, so a machine with no browser is no error.

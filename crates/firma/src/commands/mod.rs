@@ -7,6 +7,7 @@ mod doctor;
 mod first_init;
 mod fmt;
 mod force_unlock;
+mod forgotten;
 mod graph;
 mod init;
 mod init_backend;
@@ -74,7 +75,7 @@ command_table! {
         Fmt(fmt::Fmt),
         /// Evaluate expressions against the configuration and its state
         Console(console::Console),
-        /// Draw what depends on what, for Graphviz
+        /// Draw what depends on what, for Graphviz or Mermaid
         Graph(graph::Graph),
         /// Describe the language, for editors
         #[command(subcommand)]

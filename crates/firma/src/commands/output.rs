@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use firma_state::State;
 use firma_syntax::{Diagnostic, Diagnostics};
 
 use super::{Execute, Outcome};
@@ -31,31 +32,35 @@ async fn run(arguments: &Output, context: &Context) -> Result<(), Diagnostics> {
     let terminal = &context.terminal;
     check(arguments)?;
     let state = context.read_state(arguments.state.as_deref()).await?;
-    let is_for_programs = arguments.json || arguments.raw;
-    let text = match &arguments.name {
-        None if arguments.json => firma_view::outputs_json(&state),
-        _ if state.outputs.is_empty() && !is_for_programs => {
+    let text = match (arguments.json, arguments.raw, &arguments.name) {
+        (true, ..) => as_json(&state, arguments)?,
+        (_, true, Some(name)) => firma_view::output_raw(name, find(&state, name)?)?,
+        _ if state.outputs.is_empty() => {
             let warning = Diagnostic::warning("No outputs found", "The state has no outputs.")
                 .hint("An output gets its value when the configuration is applied.");
             firma_view::diagnostic(&warning, terminal.style)
         }
-        None => firma_view::outputs(&state, terminal.style),
-        Some(name) => {
-            let output = state.outputs.get(name.as_str()).ok_or_else(|| {
-                let detail = "The state has no output of that name.";
-                Diagnostic::error(format!("Output {name:?} not found"), detail)
-                    .hint("An output gets its value when the configuration is applied.")
-                    .suggesting(name, state.outputs.keys())
-            })?;
-            match (arguments.json, arguments.raw) {
-                (true, _) => firma_view::output_json(output),
-                (_, true) => firma_view::output_raw(name, output)?,
-                _ => firma_view::output(output),
-            }
-        }
+        (.., None) => firma_view::outputs(&state, terminal.style),
+        (.., Some(name)) => firma_view::output(find(&state, name)?),
     };
     terminal.print(&text);
-    Ok(())
+    Ok(terminal.copy_document(|| as_json(&state, arguments))?)
+}
+
+fn as_json(state: &State, arguments: &Output) -> Result<String, Diagnostic> {
+    Ok(match &arguments.name {
+        Some(name) => firma_view::output_json(find(state, name)?),
+        None => firma_view::outputs_json(state),
+    })
+}
+
+fn find<'a>(state: &'a State, name: &str) -> Result<&'a firma_state::Output, Diagnostic> {
+    state.outputs.get(name).ok_or_else(|| {
+        let detail = "The state has no output of that name.";
+        Diagnostic::error(format!("Output {name:?} not found"), detail)
+            .hint("An output gets its value when the configuration is applied.")
+            .suggesting(name, state.outputs.keys())
+    })
 }
 
 fn check(arguments: &Output) -> Result<(), Diagnostic> {

@@ -74,9 +74,12 @@ async fn run(
         Some(has_changes)
     };
     let has_changes = (context.with_run(&project, Access::Plan, diagnostics, work)).await?;
-    let is_plain = !options.json && !arguments.markdown;
-    if has_changes && is_plain && variable("TF_IN_AUTOMATION").is_none() {
-        next_step(&context.terminal, arguments.out.as_deref());
+    if has_changes && !arguments.markdown && variable("TF_IN_AUTOMATION").is_none() {
+        let terminal = &context.terminal;
+        terminal.tell(
+            || next_step(terminal, arguments.out.as_deref()),
+            String::new,
+        );
     }
     Some(if has_changes && arguments.detailed_exitcode {
         Outcome::HasChanges

@@ -47,7 +47,6 @@ const NOT_FOR_IMPORT: &[&str] = &[
     "refresh",
     "refresh_only",
     "invoke",
-    "json",
 ];
 
 fn hide(option: clap::Arg, names: &[&str]) -> clap::Arg {
@@ -95,6 +94,14 @@ impl Execute for Import {
         Reach::Providers
     }
 
+    fn showing(&self) -> Showing {
+        self.operation.showing
+    }
+
+    fn streams_events(&self) -> bool {
+        self.operation.json
+    }
+
     async fn execute(self, context: &Context, diagnostics: &mut Diagnostics) -> Option<Outcome> {
         let Self {
             address,
@@ -111,8 +118,8 @@ impl Execute for Import {
             Some(dir) => prepare_elsewhere(context, &dir, &options, diagnostics).await?,
             None => prepare(context, &options, false, Unattended, diagnostics).await?,
         };
-        if options.json || !request.targets.is_empty() || !request.excludes.is_empty() {
-            let detail = "import takes none of -json, -target and -exclude.";
+        if !request.targets.is_empty() || !request.excludes.is_empty() {
+            let detail = "import takes neither -target nor -exclude.";
             diagnostics.push(Diagnostic::error("Invalid command line", detail));
             return None;
         }

@@ -91,8 +91,10 @@ async fn plan_or_state(
         Some(saved) => {
             let (config, plan) = (Arc::new(diagnostics.take(saved.config())?), saved.plan());
             let schemas = schemas(context, config.clone(), &plan.prior_state, diagnostics).await?;
+            let document = || json::plan(plan, &config, &schemas);
+            diagnostics.take(terminal.copy_document(document))?;
             match arguments.json {
-                true => diagnostics.take(json::plan(plan, &config, &schemas))?,
+                true => diagnostics.take(document())?,
                 false if arguments.markdown => firma_view::markdown(plan, &schemas),
                 false => firma_view::plan(plan, &schemas, terminal.style),
             }
@@ -111,8 +113,10 @@ async fn plan_or_state(
             let state = diagnostics.take(context.read_state(path).await)?;
             let config = Arc::new(diagnostics.take(Snapshot::default().load())?);
             let schemas = schemas(context, config, &state, diagnostics).await?;
+            let document = || json::state(&state, &schemas);
+            diagnostics.take(terminal.copy_document(document))?;
             diagnostics.take(match arguments.json {
-                true => json::state(&state, &schemas),
+                true => document(),
                 false => firma_view::state(&state, &schemas, terminal.style),
             })?
         }

@@ -33,6 +33,8 @@ async fn run(arguments: &Validate, context: &Context, diagnostics: &mut Diagnost
     let terminal = &context.terminal;
     check(arguments, context, diagnostics).await;
     let is_valid = !diagnostics.has_errors();
+    let document = || Ok::<_, Diagnostics>(firma_view::validation_json(diagnostics));
+    terminal.copy_document(document).ok()?;
     if arguments.json {
         terminal.print(&firma_view::validation_json(&std::mem::take(diagnostics)));
     } else if is_valid {

@@ -6,7 +6,7 @@ use firma_backend::{Backend, DEFAULT_WORKSPACE};
 use firma_config::address::Mode;
 use firma_run::OpenState;
 use firma_syntax::{Diagnostic, Diagnostics};
-use firma_view::Paint;
+use firma_view::{Paint, json};
 
 use super::state::read_state_file;
 use super::{Execute, Outcome, Reach, command_table};
@@ -30,6 +30,9 @@ command_table! {
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct List {
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
     #[command(flatten)]
     unused: unused::Variables,
 }
@@ -76,13 +79,30 @@ pub(crate) struct Delete {
 
 impl Execute for List {
     async fn execute(self, context: &Context, diagnostics: &mut Diagnostics) -> Option<Outcome> {
-        let backend = diagnostics.take(context.folder.backend())?;
-        let current = diagnostics.take(context.folder.workspace())?;
-        for name in diagnostics.take(backend.workspaces().await)? {
-            let mark = if name == current { '*' } else { ' ' };
-            context.terminal.print(&format!("{mark} {name}\n"));
+        let (folder, terminal) = (&context.folder, &context.terminal);
+        let listing = async {
+            let backend = folder.backend()?;
+            Ok::<_, Diagnostics>((folder.workspace()?, backend.workspaces().await?))
+        };
+        let listing = diagnostics.take(listing.await);
+        if self.json {
+            let (current, names) = listing.clone().unwrap_or_default();
+            terminal.print(&json::workspaces(
+                &names,
+                &current,
+                &std::mem::take(diagnostics),
+            ));
+            return listing.map(|_| Outcome::Done);
         }
-        context.terminal.print("\n");
+        let (current, names) = listing?;
+        let print = || {
+            for name in &names {
+                let mark = if *name == current { '*' } else { ' ' };
+                terminal.print(&format!("{mark} {name}\n"));
+            }
+            terminal.print("\n");
+        };
+        terminal.tell(print, || json::workspace_list(&names, &current));
         if context.folder.imposed_workspace().is_some() {
             (context.terminal).aside("TF_WORKSPACE chooses the current workspace.\n");
         }

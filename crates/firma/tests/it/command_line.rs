@@ -8,7 +8,8 @@ fn help_and_version() {
     for line in ["", "plan -help", "state -h", "--version", "version -json"] {
         project.run(line);
     }
-    insta::assert_snapshot!(project.transcript());
+    let language = firma_config::Version::LANGUAGE.to_string();
+    insta::assert_snapshot!(project.transcript().replace(&language, "LANGUAGE"));
 }
 
 #[test]

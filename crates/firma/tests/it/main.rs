@@ -24,6 +24,7 @@ mod limits;
 mod manual;
 mod minimal_refresh;
 mod newer_language;
+mod newer_options;
 mod on_a_terminal;
 mod opentofu_options;
 mod over_ssh;

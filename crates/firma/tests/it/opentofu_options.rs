@@ -68,8 +68,6 @@ fn like_diagnostics_are_merged_or_left_out_as_asked() {
         let said = project.succeed(&format!("plan {options}"));
         assert_eq!(said.matches("Warning: ").count(), count, "{said}");
     }
-    let said = refusal(&project, "plan -deprecation=module:local");
-    assert!(said.contains("does not support module:local"), "{said}");
 
     let project = Project::new("locals {\na = local.x\nb = local.y\n}");
     assert_eq!(refusal(&project, "plan").matches("Error: ").count(), 2);

@@ -4,19 +4,22 @@ mod input;
 
 use std::io::{self, IsTerminal};
 use std::path::PathBuf;
+use std::time::Duration;
 
+use firma_config::address::ModuleInstance;
 use firma_engine::Inspection;
 use firma_run::{Access, Goal};
 use firma_syntax::{Diagnostic, Diagnostics, Expr, ExprKind, SourceFile, parse_expression};
 
 use self::input::Input;
 use super::{Execute, Outcome, Reach};
-use crate::arguments::values::Variables;
+use crate::arguments::values::{Variables, duration};
 use crate::context::Context;
 
 const HELP: &str = "\
 Type an expression to see its value. It can use functions, and the variables, locals, modules and
-resources of the root module. type(VALUE) shows the type of a value.
+resources of the root module, or of the one in -scope.
+type(VALUE) shows the type of a value.
 
 To leave, type \"exit\", or press Ctrl-C or Ctrl-D.
 ";
@@ -29,11 +32,24 @@ pub(crate) struct Console {
     /// The state file, instead of the backend's
     #[arg(long, value_name = "FILE")]
     state: Option<PathBuf>,
+    /// Look names up in this module instance, such as module.a["key"]
+    #[arg(long, value_name = "MODULE", value_parser = module_instance)]
+    scope: Option<ModuleInstance>,
+    /// Hold the state's lock for as long as the console is open
+    #[arg(long)]
+    lock: bool,
+    /// How long to wait for that lock
+    #[arg(long, value_name = "DURATION", default_value = "0s", value_parser = duration)]
+    lock_timeout: Duration,
     /// Accepted for scripts: the console asks for no variable
     #[arg(long, default_value = "true")]
     input: bool,
     #[command(flatten)]
     variables: Variables,
+}
+
+fn module_instance(text: &str) -> Result<ModuleInstance, String> {
+    text.parse::<ModuleInstance>().map_err(|error| error.reason)
 }
 
 impl Execute for Console {
@@ -54,9 +70,9 @@ impl Execute for Console {
         let mut project = diagnostics.take(folder.project_at(config.into(), place))?;
         project.inputs = inputs;
         project.settings.keeps_values = true;
-        // A console may stay open for hours.
-        project.settings.lock = None;
-        let access = if self.plan {
+        // A console may stay open for hours, so it takes no lock unless it is told to.
+        project.settings.lock = self.lock.then_some(self.lock_timeout);
+        let access = if self.plan || self.lock {
             Access::Plan
         } else {
             Access::Look
@@ -71,7 +87,8 @@ impl Execute for Console {
             Some(inspection) => {
                 // What did get a value can still be looked at, which helps to find the mistake.
                 tell_aside(context, &std::mem::take(diagnostics));
-                diagnostics.take(converse(context, inspection).await)
+                let scope = self.scope.unwrap_or_else(ModuleInstance::root);
+                diagnostics.take(converse(context, inspection, &scope).await)
             }
             None => None,
         };
@@ -81,7 +98,17 @@ impl Execute for Console {
 }
 
 /// On a terminal every answer is shown. From a pipe only the last is, and an error ends all.
-async fn converse(context: &Context, inspection: &Inspection) -> Result<(), Diagnostics> {
+async fn converse(
+    context: &Context,
+    all: &Inspection,
+    scope: &ModuleInstance,
+) -> Result<(), Diagnostics> {
+    let inspection = &all.within(scope).ok_or_else(|| {
+        let detail = format!("The configuration has no module instance {scope}.");
+        Diagnostic::error("Invalid scope", detail)
+            .hint("A call with count or for_each needs the key of an instance.")
+            .suggesting(&scope.to_string(), all.modules().map(ToString::to_string))
+    })?;
     let terminal = &context.terminal;
     let is_interactive = io::stdin().is_terminal();
     let mut input = Input::start(is_interactive);

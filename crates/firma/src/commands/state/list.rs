@@ -1,6 +1,7 @@
 //! `firma state list`.
 
 use firma_syntax::Diagnostics;
+use firma_view::json;
 
 use super::selecting::Selection;
 use crate::arguments::unused;
@@ -19,7 +20,11 @@ impl Execute for List {
     async fn execute(self, context: &Context, diagnostics: &mut Diagnostics) -> Option<Outcome> {
         let (_, instances) = diagnostics.take(self.selection.read(context).await)?;
         for instance in instances {
-            context.terminal.print(&format!("{instance}\n"));
+            let terminal = &context.terminal;
+            terminal.tell(
+                || terminal.print(&format!("{instance}\n")),
+                || json::resource_address(&instance),
+            );
         }
         Some(Outcome::Done)
     }

@@ -16,10 +16,10 @@ pub(super) struct TestAudience<'a> {
 impl Audience for TestAudience<'_> {
     fn tell(&self, file: &TestFile, news: News<'_>) {
         let terminal = &self.context.terminal;
-        match self.test.json {
-            true => terminal.write(&json::test_news(&file.path, &news, self.test.verbose)),
-            false => self.say(&file.path, &news),
-        }
+        terminal.tell(
+            || self.say(&file.path, &news),
+            || json::test_news(&file.path, &news, self.test.verbose),
+        );
         terminal.flush();
     }
 }

@@ -64,9 +64,7 @@ impl Execute for Test {
             arguments: self.variables.0.clone(),
         };
         let files = self.prepare(context, &outside, diagnostics)?;
-        if self.json {
-            terminal.write(&json::test_abstract(&files));
-        }
+        terminal.emit(&json::test_abstract(&files));
         terminal.report(diagnostics);
         let reports = self.run(context, outside, &files, diagnostics).await?;
 
@@ -79,10 +77,10 @@ impl Execute for Test {
             tally.status = Status::Error;
         }
         terminal.report(diagnostics);
-        terminal.write(&match self.json {
-            true => json::test_summary(tally),
-            false => format!("\n{}\n", testing::summary(tally, terminal.style)),
-        });
+        terminal.tell(
+            || terminal.write(&format!("\n{}\n", testing::summary(tally, terminal.style))),
+            || json::test_summary(tally),
+        );
         if let Some(path) = &self.junit_xml {
             diagnostics.take(write_report(path, &reports))?;
         }

@@ -92,7 +92,12 @@ fn a_token_is_found_in_each_place_and_goes_only_to_its_host() {
         "machine cdn.test login me password pw\ndefault login a password b",
     );
     assert_eq!(sent(""), "cdn.test Basic bWU6cHc=, reg.test Bearer file");
-    fs::remove_file(internet.home(".netrc")).unwrap();
+    fs::rename(internet.home(".netrc"), internet.home("logins")).unwrap();
+    let named = format!("NETRC={}", internet.home("logins").display());
+    assert_eq!(
+        sent(&named),
+        "cdn.test Basic bWU6cHc=, reg.test Bearer file"
+    );
 
     let refused = |host: &str| {
         internet.offer_services(
@@ -187,6 +192,19 @@ fn login_takes_a_code_from_the_browser_and_logout_forgets_the_token() {
             .succeed("logout reg.test")
             .contains("No credentials")
     );
+}
+
+#[test]
+fn login_opens_the_browser_that_the_user_has_chosen() {
+    let internet = with_browser();
+    install(&internet, "bin/chosen", "#!/bin/sh\n: > \"$HOME/chosen\"\n");
+    let login = json!({"client": "cli", "authz": "/authorize", "token": "/token"});
+    internet.offer_services("reg.test", &json!({"login.v1": login}));
+    let project = internet.project("");
+    let running = project.start("BROWSER=chosen login reg.test");
+    running.say("yes\n");
+    eventually(|| internet.home("chosen").exists());
+    assert!(!internet.home("opened").exists());
 }
 
 #[test]

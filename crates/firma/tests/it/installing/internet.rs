@@ -64,6 +64,7 @@ pub(super) struct Seen {
     /// `HOST/PATH?QUERY`.
     pub(super) url: String,
     pub(super) authorization: Option<String>,
+    pub(super) user_agent: String,
     pub(super) body: String,
 }
 
@@ -221,6 +222,7 @@ fn tunnel(mut stream: TcpStream, tls: Arc<ServerConfig>, shared: &Mutex<Shared>)
     let reply = shared.lock().unwrap().answer(Seen {
         url: header("host").unwrap() + head.split(' ').nth(1).unwrap(),
         authorization: header("authorization"),
+        user_agent: header("user-agent").unwrap_or_default(),
         body: String::from_utf8(body).unwrap(),
     });
     let (status, headers) = (reply.status, reply.headers);

@@ -7,4 +7,5 @@ mod modules;
 mod providers;
 mod publishing;
 mod s3_backend;
+mod settings;
 mod team;

@@ -8,7 +8,7 @@ use super::publishing::{platforms, sign, zip};
 use crate::project::Project;
 
 const LOCK_FILE: &str = ".terraform.lock.hcl";
-const DEMO: &str = "reg.test/acme/demo";
+pub(super) const DEMO: &str = "reg.test/acme/demo";
 
 pub(super) fn requiring(source: &str, version: &str) -> String {
     let name = source.rsplit('/').next().unwrap();
@@ -16,7 +16,7 @@ pub(super) fn requiring(source: &str, version: &str) -> String {
     format!("terraform {{\n  required_providers {{\n    {entry}\n  }}\n}}\n")
 }
 
-fn with_demo() -> Internet {
+pub(super) fn with_demo() -> Internet {
     let internet = Internet::new();
     internet.publish_provider(DEMO, &["1.0.0", "1.1.0", "2.0.0"], b"demo");
     internet
