@@ -8,6 +8,7 @@ mod company;
 mod dead_code;
 mod debugging;
 mod doctor;
+mod documented;
 mod encryption;
 mod ephemeral;
 mod exploring;
