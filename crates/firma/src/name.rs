@@ -7,9 +7,6 @@ use std::path::PathBuf;
 
 use firma_config::Version;
 
-/// The release of OpenTofu whose language and options firma has.
-const OPENTOFU: Version = Version::new(1, 12, 0);
-
 /// The command that the user types.
 pub(crate) fn program() -> &'static str {
     let path = PathBuf::from(env::args_os().next().unwrap_or_default());
@@ -31,7 +28,7 @@ pub(crate) fn product() -> &'static str {
 /// The product and the release that a wrapper is to take firma for.
 pub(crate) fn peer() -> (&'static str, Version) {
     match program() {
-        "tofu" => ("OpenTofu", OPENTOFU),
+        "tofu" => ("OpenTofu", Version::OPENTOFU),
         _ => ("Terraform", Version::LANGUAGE),
     }
 }

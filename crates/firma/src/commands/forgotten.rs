@@ -1,6 +1,6 @@
 //! A destroy that leaves objects behind, because their blocks say `destroy = false`.
 
-use firma_engine::{Action, PlanMode};
+use firma_engine::{PlanMode, Reason};
 use firma_run::{Run, RunPlan};
 use firma_syntax::Diagnostic;
 
@@ -18,7 +18,8 @@ impl Forgetting {
         let destroys = plans.iter().filter(|it| it.mode == PlanMode::Destroy);
         let changes = destroys.flat_map(|plan| &plan.changes);
         let forgotten = changes.filter(|it| {
-            it.action == Action::Forget && run.config().resource(&it.address.config()).is_some()
+            let has_block = run.config().resource(&it.address.config()).is_some();
+            it.action.forgets() && (has_block || it.reason == Some(Reason::ForgetBecauseOfState))
         });
         let lines: String = forgotten
             .map(|it| format!("\n  - {}", it.address))

@@ -127,6 +127,31 @@ fn a_json_file_that_cannot_be_written_fails_the_command() {
 }
 
 #[test]
+fn a_destroy_that_leaves_an_object_behind_fails_unless_that_is_expected() {
+    let kept = "resource \"terraform_data\" \"a\" {\nlifecycle { destroy = false }\n}";
+    let plain = "resource \"terraform_data\" \"a\" {}";
+    let given_up = "removed {\nfrom = terraform_data.a\nlifecycle { destroy = false }\n}";
+    for (main, line, fails) in [
+        (kept, "destroy -auto-approve", true),
+        (kept, "apply saved", true),
+        ("", "destroy -auto-approve", true),
+        (kept, "destroy -auto-approve -suppress-forget-errors", false),
+        (kept, "apply -suppress-forget-errors saved", false),
+        (given_up, "destroy -auto-approve", false),
+        ("", "apply -auto-approve", false),
+    ] {
+        let project = Project::new(if main == given_up { plain } else { kept });
+        project.succeed("apply -auto-approve");
+        project.write("main.tf", main);
+        project.succeed("plan -destroy -out=saved");
+        let ended = project.start(line).wait();
+        assert_eq!(ended.code, Some(fails.into()), "{main} {line}: {ended:?}");
+        assert_eq!(ended.stderr.contains("- terraform_data.a"), fails);
+        assert!(project.saved().is_empty());
+    }
+}
+
+#[test]
 fn one_instance_and_the_workspaces_are_shown_as_json_with_their_errors() {
     let project = applied();
     let whole = parse(&project.succeed("show -json"));

@@ -84,7 +84,7 @@ fn wrappers_find_a_release_that_they_know_under_each_name() {
     for (name, product, level) in [
         ("firma", "Terraform", &*language),
         ("terraform", "Terraform", &language),
-        ("tofu", "OpenTofu", "1.12.0"),
+        ("tofu", "OpenTofu", &Version::OPENTOFU.to_string()),
     ] {
         let run = |line| {
             let ended = Running::start(project.command(line).arg0(name)).wait();
