@@ -9,12 +9,12 @@ mod slot;
 use std::io;
 use std::sync::Arc;
 
-use firma_config::Version;
 use firma_install::Locations;
+use firma_state::TERRAFORM_VERSION;
 use firma_value::Type;
 
 use self::api::{Api, text};
-use self::organization::{Organization, is_compatible};
+use self::organization::{Organization, takes_our_states};
 use self::selection::Selection;
 use self::slot::Workspace;
 use crate::Purpose;
@@ -155,16 +155,16 @@ impl Service for Organization {
         let Some(mode) = self.remote_mode(&found)? else {
             return Ok(None);
         };
-        let (asked, ours) = (text(&found, "terraform-version"), Version::LANGUAGE);
+        let asked = text(&found, "terraform-version");
         Ok(match purpose {
             Purpose::Run => Some(format!(
                 "The workspace {name:?} has the execution mode {mode:?}. firma runs only on this \
                  machine, and without the workspace's variables, policies and approvals."
             )),
-            Purpose::Edit => asked.filter(|it| !is_compatible(it, &ours)).map(|asked| {
+            Purpose::Edit => asked.filter(|it| !takes_our_states(it)).map(|asked| {
                 format!(
                     "The runs of the workspace {name:?} use Terraform {asked:?}, and firma writes \
-                     the states of {ours}."
+                     the states of {TERRAFORM_VERSION}."
                 )
             }),
         })

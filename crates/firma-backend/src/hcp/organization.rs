@@ -6,6 +6,7 @@ use std::sync::{Mutex, PoisonError};
 
 use firma_cloud::encode;
 use firma_config::{Constraints, Version};
+use firma_state::TERRAFORM_VERSION;
 use serde_json::{Value, json};
 
 use super::api::{Api, document, id, successful, text};
@@ -187,14 +188,14 @@ impl Organization {
     }
 }
 
-/// Whether the Terraform that a workspace asks for counts as reading the states of `ours`.
-pub(super) fn is_compatible(asked: &str, ours: &Version) -> bool {
-    match asked.parse::<Version>() {
+/// Whether the Terraform that a workspace asks for is of the minor version that firma's states
+/// name, or of the one whose language it reads.
+pub(super) fn takes_our_states(asked: &str) -> bool {
+    let fits = |ours: Version| match asked.parse::<Version>() {
         Ok(theirs) => (theirs.major, theirs.minor) == (ours.major, ours.minor),
-        Err(_) => {
-            asked == "latest" || Constraints::for_language(asked).is_ok_and(|it| it.allows(ours))
-        }
-    }
+        Err(_) => Constraints::for_language(asked).is_ok_and(|it| it.allows(&ours)),
+    };
+    asked == "latest" || fits(Version::LANGUAGE) || TERRAFORM_VERSION.parse().is_ok_and(fits)
 }
 
 #[cfg(test)]
@@ -203,12 +204,11 @@ mod tests {
 
     #[test]
     fn a_workspace_takes_the_states_of_its_own_minor_version() {
-        let fits = |asked| is_compatible(asked, &Version::new(1, 15, 5));
-        for asked in ["1.15.0", "1.15.9", "latest", "~> 1.15.0", ">= 1.2"] {
-            assert!(fits(asked), "{asked}");
+        for asked in ["1.15.0", "1.16.0", "latest", "~> 1.15.0", ">= 1.2"] {
+            assert!(takes_our_states(asked), "{asked}");
         }
-        for asked in ["1.14.9", "1.16.0", "~> 1.9.0", "newest"] {
-            assert!(!fits(asked), "{asked}");
+        for asked in ["1.14.9", "1.17.0", "~> 1.9.0", "newest"] {
+            assert!(!takes_our_states(asked), "{asked}");
         }
     }
 }
