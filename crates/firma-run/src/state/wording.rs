@@ -27,7 +27,10 @@ pub(crate) fn describe(remark: &Remark, journal: &str) -> Diagnostic {
     match remark {
         Remark::Unsaved(count) => Diagnostic::warning(
             "An earlier run did not save all its results",
-            format!("{journal} has those of {count} instance(s), and they are taken into account."),
+            format!(
+                "{journal} has the results of {count} instance{}, and they are taken into account.",
+                if *count == 1 { "" } else { "s" }
+            ),
         )
         .hint("The next apply puts them in the state file."),
         Remark::StateMovedOn => Diagnostic::warning(

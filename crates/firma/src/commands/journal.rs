@@ -146,17 +146,15 @@ fn describe(intent: &Intent) -> String {
         lines.push(
             "  - No answer was recorded: the run that sent it has ended, or is under way.".into(),
         );
-        if intent.write == Write::Create && intent.values.is_some() {
-            lines.push(
-                "  - The next plan or apply looks for the object, and may settle this.".into(),
-            );
-        }
     }
     if findings.given_id.is_some() {
         lines.push("  - An id was given. The next run reads the object by it.".into());
     }
     lines.push(match intent.write {
-        Write::Create if intent.values.is_some() => ways_out(&intent.address),
+        Write::Create if intent.values.is_some() => format!(
+            "  Each plan or apply looks for the object. If that does not settle it:\n{}",
+            ways_out(&intent.address)
+        ),
         _ => "  The next run settles it.".into(),
     });
     lines.join("\n") + "\n"
