@@ -358,4 +358,8 @@ impl Storage for SealedJournal {
     fn patience(&self) -> Duration {
         self.storage.patience()
     }
+
+    fn is_distant(&self) -> bool {
+        self.storage.is_distant()
+    }
 }

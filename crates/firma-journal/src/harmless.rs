@@ -1,4 +1,4 @@
-//! Writes that can simply be made again if they are forgotten, and so wait for no storage.
+//! Writes that can simply be made again if they are forgotten, and so wait for no server.
 
 use std::pin::pin;
 use std::time::Duration;
@@ -14,9 +14,10 @@ const BRIEF: Duration = Duration::from_millis(200);
 
 impl Journal {
     /// As [`Self::intend`], but the intent goes along with the next record, unless the log must
-    /// first show that it can be written, and that a run is at work.
+    /// first show that it can be written, and that a run is at work. On a disk the wait is too
+    /// short to save, and it keeps a full one from losing more than a few results.
     pub async fn intend_harmless(&self, intent: Intent) -> Result<IntentId, JournalError> {
-        if !self.is_begun.get() {
+        if !self.is_begun.get() || !self.storage.is_distant() {
             return self.intend(intent).await;
         }
         let (id, open) = self.ledger.borrow_mut().open(intent);

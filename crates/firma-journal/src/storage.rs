@@ -44,6 +44,11 @@ pub trait Storage {
     fn patience(&self) -> Duration {
         Duration::ZERO
     }
+
+    /// Whether each write is a round trip to a server.
+    fn is_distant(&self) -> bool {
+        false
+    }
 }
 
 /// Files beside a local state, which only their owner can read. I/O runs off the caller's thread.

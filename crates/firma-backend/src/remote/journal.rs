@@ -235,4 +235,8 @@ impl Storage for RemoteJournal {
             _ => Ok(()),
         }
     }
+
+    fn is_distant(&self) -> bool {
+        self.0.uses_server()
+    }
 }

@@ -14,6 +14,7 @@ use crate::fixture::*;
 #[derive(Clone, Default)]
 struct Disk {
     patience: Duration,
+    is_distant: bool,
     stored: MemoryStorage,
     syncs: Rc<Cell<usize>>,
     is_full: Rc<Cell<bool>>,
@@ -53,6 +54,17 @@ impl Storage for Disk {
 
     fn patience(&self) -> Duration {
         self.patience
+    }
+
+    fn is_distant(&self) -> bool {
+        self.is_distant
+    }
+}
+
+fn server() -> Disk {
+    Disk {
+        is_distant: true,
+        ..Disk::default()
     }
 }
 
@@ -98,7 +110,7 @@ async fn records_that_wait_together_share_one_sync() {
 
 #[tokio::test]
 async fn a_harmless_intent_waits_only_for_a_log_that_is_not_in_place() {
-    let disk = Disk::default();
+    let disk = server();
     let journal = load(Box::new(disk.clone()), state(1, &[])).await.unwrap();
     let intend = async |name| {
         let before = disk.syncs.get();
@@ -123,15 +135,15 @@ async fn a_harmless_intent_waits_only_for_a_log_that_is_not_in_place() {
 
 #[tokio::test(start_paused = true)]
 async fn a_harmless_write_that_lasts_has_its_intent_stored() {
-    let storage = MemoryStorage::default();
-    let journal = open(&storage, state(1, &[])).await;
+    let disk = server();
+    let journal = load(Box::new(disk.clone()), state(1, &[])).await.unwrap();
     create(&journal, "a", "1").await;
     let slow = intent("slow", Write::Create);
     journal.intend_harmless(slow).await.unwrap();
     for (millis, stored) in [(10, 0), (1000, 1)] {
         let write = tokio::time::sleep(Duration::from_millis(millis));
         journal.await_harmless(write).await;
-        let reopened = open(&storage, state(1, &[])).await;
+        let reopened = open(&disk.stored, state(1, &[])).await;
         assert_eq!(reopened.unsettled().len(), stored);
     }
 }
