@@ -92,7 +92,7 @@ class Workspaces(unittest.TestCase):
         backend = hcp().backend("cloud", name="app")
         host, organization = backend.arguments["hostname"], backend.arguments["organization"]
         env = {"TF_CLOUD_HOSTNAME": host, "TF_CLOUD_ORGANIZATION": organization, "TF_WORKSPACE": "app"}
-        folder = Folder(None, NAMED + "terraform {\ncloud {}\n}", TFE_RUN_ID="run-1", **env)
+        folder = Folder(None, NAMED + "terraform {\ncloud {}\n}", TFE_RUN_ID="run-1", TF_CLOUD_PROJECT="shop", **env)
         self.assertIn(f'there is no token; run "firma login {host}"', folder.fail("init"))
         folder.env["TF_CLI_CONFIG_FILE"] = folder.write(
             "~/cli.tfrc", f'credentials "{host}" {{ token = "member-token" }}'
@@ -101,6 +101,7 @@ class Workspaces(unittest.TestCase):
         folder.run(APPLY)
         folder.run("plan -detailed-exitcode", TERRAFORM)
         self.assertEqual(hcp().workspaces(backend)["app"].versions[-1].attributes["run"]["data"]["id"], "run-1")
+        self.assertEqual(hcp().workspaces(backend)["app"].project, hcp().projects[organization]["shop"])
 
     def test_a_first_apply_needs_no_init_to_find_the_workspaces_name(self):
         with Folder(hcp().backend("cloud", name="app"), NAMED).start("apply") as run:

@@ -62,6 +62,11 @@ fn api_root(endpoint: &str) -> io::Result<Url> {
 
 impl Gcs {
     fn new(arguments: Arguments<'_>) -> io::Result<Self> {
+        let universes = [
+            "GOOGLE_BACKEND_UNIVERSE_DOMAIN",
+            "GOOGLE_CLOUD_UNIVERSE_DOMAIN",
+        ];
+        crate::arguments::refuse(arguments, &universes, "googleapis.com")?;
         let environment = arguments.environment;
         // Each of these has a variable for the backend alone, and one that the provider shares.
         let shared = |name: &str| {

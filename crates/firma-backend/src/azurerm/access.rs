@@ -2,6 +2,7 @@
 
 use std::io;
 use std::sync::OnceLock;
+use std::time::Duration;
 
 use firma_cloud::azure::login::{login, text};
 use firma_cloud::azure::{Cloud, Credentials, Login, SharedKey};
@@ -88,6 +89,11 @@ impl Account {
         let cloud = text(arguments, "environment").filter(|_| metadata_host.is_none());
         let mut options = Options::default();
         options.retry.retries = 5;
+        if let Some(seconds) = arguments.count("timeout_seconds", &["ARM_TIMEOUT_SECONDS"])? {
+            // Zero stands for no limit.
+            let seconds = if seconds == 0 { u32::MAX } else { seconds };
+            options.idle_timeout = Duration::from_secs(seconds.into());
+        }
         Ok(Self {
             name,
             environment: arguments.environment.clone(),

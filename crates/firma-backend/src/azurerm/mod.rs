@@ -33,10 +33,11 @@ pub(crate) const KIND: Kind = Kind {
             required("storage_account_name container_name key"),
             optional(Type::String, strings),
             optional(Type::Bool, switches),
+            optional(Type::Number, "timeout_seconds"),
         ])
     },
     names_state: "key",
-    of_opentofu: &[],
+    of_opentofu: &["timeout_seconds"],
     prepare: |arguments, _| Ok(Holder::Remote(Arc::new(Azure::new(arguments)?))),
 };
 
@@ -54,6 +55,8 @@ struct Azure {
 
 impl Azure {
     fn new(arguments: Arguments<'_>) -> io::Result<Self> {
+        let encrypting = ["ARM_CUSTOMER_PROVIDED_KEY", "ARM_ENCRYPTION_SCOPE"];
+        crate::arguments::refuse(arguments, &encrypting, "")?;
         let key = arguments.required("key")?;
         url_path(&key)?;
         Ok(Self {
