@@ -1,4 +1,4 @@
-//! A state and its journal in one round trip, since nearly every command needs all their parts.
+//! A state and its journal in as few round trips as is safe. Nearly every command needs them all.
 
 use std::collections::BTreeMap;
 use std::{io, thread};
@@ -15,6 +15,7 @@ pub(super) struct ReadAhead {
     other_slot: Option<Box<dyn Fn() -> Box<dyn Slot> + Send>>,
     /// `None` while nothing has been read or written.
     answers: Option<BTreeMap<Item, Answer>>,
+    has_lock: bool,
 }
 
 impl ReadAhead {
@@ -22,15 +23,18 @@ impl ReadAhead {
         Self {
             other_slot,
             answers: None,
+            has_lock: false,
         }
     }
 
     /// As `slot` would answer.
     pub(super) fn get(&mut self, slot: &mut dyn Slot, item: Item) -> Answer {
         if let (None, Some(other_slot)) = (&self.answers, &self.other_slot) {
-            let mut answers = get_all(slot, other_slot);
-            // A run may be moving results from that log into the state. The order in which the
-            // caller asks then matters, so only its first answer counts.
+            // Another run may save the state and then remove the log. Whoever has no lock, and asks
+            // for the log first, would miss its results in both if the state were read too early.
+            let with_state = self.has_lock || item == Item::State;
+            let mut answers = get_at_once(slot, other_slot, with_state);
+            // Even under the lock, a run that has none may be at work on that log.
             if matches!(answers.get(&Item::LOG), Some(Ok(Some(log))) if !log.bytes.is_empty()) {
                 answers.retain(|other, _| *other == item);
             }
@@ -45,22 +49,26 @@ impl ReadAhead {
         self.answers = Some(BTreeMap::new());
     }
 
-    /// Drops the answers, and reads all again when it is next asked.
-    pub(super) fn restart(&mut self) {
-        self.answers = None;
+    /// Drops the answers from before the lock, and reads all again when it is next asked.
+    pub(super) fn note_lock(&mut self) {
+        (self.answers, self.has_lock) = (None, true);
     }
 }
 
 /// The state goes through `slot` itself, which may have to remember what it has seen of it.
-fn get_all(slot: &mut dyn Slot, other_slot: &dyn Fn() -> Box<dyn Slot>) -> BTreeMap<Item, Answer> {
+fn get_at_once(
+    slot: &mut dyn Slot,
+    other_slot: &dyn Fn() -> Box<dyn Slot>,
+    with_state: bool,
+) -> BTreeMap<Item, Answer> {
     thread::scope(|scope| {
         let asked = [Part::Log, Part::Recent].map(Item::Journal).map(|item| {
             let mut slot = other_slot();
             thread::Builder::new().spawn_scoped(scope, move || (item, slot.get(item)))
         });
-        let state = (Item::State, slot.get(Item::State));
+        let state = with_state.then(|| (Item::State, slot.get(Item::State)));
         let parts = asked.into_iter().flatten().flat_map(|it| it.join());
-        parts.chain([state]).collect()
+        parts.chain(state).collect()
     })
 }
 
@@ -105,25 +113,41 @@ mod tests {
         }
     }
 
-    /// Which request answers a read of the state, when the log was read first and `then` done.
-    fn request_for_state(has_log: bool, then: fn(&mut ReadAhead, &mut Counter)) -> u32 {
+    fn reader(has_lock: bool, has_log: bool) -> (ReadAhead, Counter) {
         let requests = Arc::default();
-        let mut slot = Counter { requests, has_log };
+        let slot = Counter { requests, has_log };
         let other = slot.clone();
         let mut ahead = ReadAhead::new(Some(Box::new(move || Box::new(other.clone()))));
-        ahead.get(&mut slot, Item::LOG).unwrap();
-        then(&mut ahead, &mut slot);
-        let state = ahead.get(&mut slot, Item::State).unwrap().unwrap();
-        state.version.parse().unwrap()
+        if has_lock {
+            ahead.note_lock();
+        }
+        (ahead, slot)
+    }
+
+    /// Whether a read of the state makes a request of its own.
+    fn asks_for_state(ahead: &mut ReadAhead, slot: &mut Counter) -> bool {
+        let before = *slot.requests.lock().unwrap();
+        let state = ahead.get(slot, Item::State).unwrap().unwrap();
+        state.version.parse::<u32>().unwrap() > before
     }
 
     #[test]
-    fn an_early_answer_serves_once_and_only_if_nobody_is_writing() {
-        assert!(request_for_state(false, |_, _| ()) <= 3);
-        assert_eq!(request_for_state(true, |_, _| ()), 4);
-        assert_eq!(request_for_state(false, |it, _| it.end()), 4);
-        assert!(request_for_state(false, |it, _| it.restart()) > 3);
-        let read = |it: &mut ReadAhead, slot: &mut Counter| drop(it.get(slot, Item::State));
-        assert_eq!(request_for_state(false, read), 4);
+    fn the_state_is_read_after_the_log_unless_nobody_can_be_writing() {
+        for (has_lock, has_log) in [(true, false), (true, true), (false, false), (false, true)] {
+            let (mut ahead, mut slot) = reader(has_lock, has_log);
+            ahead.get(&mut slot, Item::LOG).unwrap();
+            assert_eq!(asks_for_state(&mut ahead, &mut slot), has_log || !has_lock);
+            assert!(asks_for_state(&mut ahead, &mut slot));
+        }
+    }
+
+    #[test]
+    fn a_write_or_a_new_lock_outdates_the_early_answers() {
+        for outdate in [ReadAhead::end, ReadAhead::note_lock] {
+            let (mut ahead, mut slot) = reader(true, false);
+            ahead.get(&mut slot, Item::LOG).unwrap();
+            outdate(&mut ahead);
+            assert!(asks_for_state(&mut ahead, &mut slot));
+        }
     }
 }

@@ -155,7 +155,7 @@ impl Session {
                     witness.iter_mut().for_each(|it| it.is_needed = true);
                     self.held = Some((info, witness));
                     self.seen.clear();
-                    self.ahead.restart();
+                    self.ahead.note_lock();
                     return Ok(Entry::Granted(dead));
                 }
                 Ok(Attempt::Held(None)) => return Ok(Entry::Refused(None)),
