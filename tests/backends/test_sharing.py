@@ -124,7 +124,7 @@ class Sharing:
             if front := self.backend.front:
                 front.reset()
             output = Folder(self.backend, ITEMS).run(f"doctor -compare={TERRAFORM}")
-            self.assertRegex(output, r"(?s): 1 instance.*0 to add.*plans the same")
+            self.assertRegex(output, r"(?s)plans the same.*: 1 instance.*0 to add")
             if front:
                 # DynamoDB's reads are POSTs too.
                 others = (each for each in front.requests if each.method not in ("GET", "HEAD"))
@@ -274,8 +274,9 @@ class Sharing:
             folder.run("workspace new ours")
             listed = folder.run("workspace list")
             self.assertIn(f"  default\n  {self.odd_name}\n* ours\n  theirs\n\n", listed)
-            # Terraform does not sort those of Consul.
-            self.assertCountEqual(folder.run("workspace list", TERRAFORM).split(), listed.split())
+            # Terraform does not sort those of Consul, and warns of DynamoDB.
+            theirs = re.findall(r"(?m)^[ *] \S+$", folder.run("workspace list", TERRAFORM))
+            self.assertCountEqual(theirs, listed.rstrip().splitlines())
             folder.run(APPLY)
             folder.run("workspace select default")
             self.assertIn("is not empty", folder.fail("workspace delete ours"))
