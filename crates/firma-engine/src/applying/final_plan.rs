@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use firma_converge::final_plan::Plans;
 use firma_provider::contract::Difference;
-use firma_provider::{Notice, contract};
+use firma_provider::{Builtin, Notice, contract};
 use firma_syntax::Diagnostics;
 use firma_value::Path;
 
@@ -83,6 +83,14 @@ impl Applier<'_> {
             legacy: proposal.legacy,
             is_written: &|name| instance.locate(&Path::attribute(name)).is_some(),
         };
+        // What a store holds looks computed, but comes of a write-only argument.
+        if approved.provider.source.is_builtin() {
+            let mut found = contract::check_compatible(plans.schema, plans.approved, plans.planned);
+            found.retain(|it| Builtin::is_in_store(&it.path));
+            if !found.is_empty() {
+                return found;
+            }
+        }
         let harmful = plans.harmful_differences();
         // The legacy SDK's null against empty flows on into the blocks of other providers.
         let is_inherited = |it: &Difference| self.history.inherits_nulls(declared, &it.path);

@@ -2,7 +2,7 @@
 
 use firma_config::IgnoreChanges;
 use firma_provider::contract::Ignored;
-use firma_provider::{Object, PlanRequest, Planned, contract};
+use firma_provider::{Builtin, Object, PlanRequest, Planned, contract};
 use firma_syntax::{Diagnostic, Diagnostics, StepKind, Traversal};
 use firma_value::{Marks, Path, Step, Value};
 
@@ -33,7 +33,7 @@ pub(crate) async fn propose(
     let before = &prior.object.value;
     let paths = ignored_paths(instance);
     let ignored = ignored_among(instance, &paths);
-    let wanted = contract::ignore_changes(instance.layout(), before, &config.value, ignored);
+    let wanted = after_ignoring(instance, before, config, ignored);
     let mut sensitive = sensitive_after_ignoring(prior, config, ignored);
     let mut planned = ask(instance, &prior.object, &wanted, &sensitive).await?;
     if planned.legacy {
@@ -80,7 +80,7 @@ pub(crate) async fn propose(
 pub(crate) fn estimate(instance: &Instance<'_>, prior: &Known, config: &Configuration) -> Known {
     let (before, paths) = (&prior.object.value, ignored_paths(instance));
     let ignored = ignored_among(instance, &paths);
-    let wanted = contract::ignore_changes(instance.layout(), before, &config.value, ignored);
+    let wanted = after_ignoring(instance, before, config, ignored);
     let value = match before.is_null() {
         true => contract::planned_data(instance.layout(), &wanted),
         false => contract::proposed_new(instance.layout(), before, &wanted),
@@ -160,6 +160,19 @@ async fn ask(
         violations::refuse(instance, Violation::Plan, &differences)?;
     }
     Ok(planned)
+}
+
+/// `config`, with what `before` has in each ignored place.
+fn after_ignoring(
+    instance: &Instance<'_>,
+    before: &Value,
+    config: &Configuration,
+    ignored: Ignored<'_>,
+) -> Value {
+    let is_builtin = instance.server.address.source.is_builtin();
+    let configured = is_builtin.then(|| Builtin::as_configured(before)).flatten();
+    let before = configured.as_ref().unwrap_or(before);
+    contract::ignore_changes(instance.layout(), before, &config.value, ignored)
 }
 
 fn ignore_changes<'a>(instance: &Instance<'a>) -> Option<&'a IgnoreChanges> {

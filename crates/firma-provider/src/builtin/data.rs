@@ -58,6 +58,13 @@ impl Builtin {
             RawAttributes::Flatmap(_) => Err(invalid(&"its attributes are not JSON")),
             RawAttributes::Json(text) => json::decode(text, self.data.implied_type())
                 .map(Object::new)
+                .or_else(|_| {
+                    // A query loads its schemas before the state, which may have the attribute
+                    // `store` though the block is not on offer.
+                    let wider = Self::with_stores(true).data;
+                    let object = json::decode(text, wider.implied_type());
+                    object.map(|it| Data::of(&it).into_object(&self.data))
+                })
                 .map_err(|error| invalid(&error)),
         }
     }
@@ -156,4 +163,27 @@ fn random_id() -> Result<String, Complaint> {
     getrandom::fill(&mut bytes)
         .map_err(|error| Complaint::error("Failed to generate an id", error.to_string()))?;
     Ok(uuid::Uuid::from_bytes(bytes).to_string())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{Builtin, DATA, RawAttributes, UpgradeRequest};
+
+    #[test]
+    fn a_store_that_is_not_on_offer_is_left_out_and_no_other_attribute_is() {
+        let decode = |text| {
+            Builtin::new().decode_stored(UpgradeRequest {
+                type_name: DATA,
+                schema_version: 0,
+                attributes: RawAttributes::Json(text),
+                private: &[],
+                identity: None,
+            })
+        };
+        assert_eq!(
+            decode(r#"{"id": "a", "store": null}"#).unwrap().value,
+            decode(r#"{"id": "a"}"#).unwrap().value
+        );
+        assert!(decode(r#"{"id": "a", "other": null}"#).is_err());
+    }
 }

@@ -74,6 +74,17 @@ impl Builtin {
         }
     }
 
+    /// What `ignore_changes` takes its values from, if `object` has something in its `store`. The
+    /// write-only input is null there, which as an argument would ask for the store to be emptied.
+    pub fn as_configured(object: &Value) -> Option<Value> {
+        object.with_attribute(store::NAME, store::as_configured(object.get(store::NAME)?)?)
+    }
+
+    /// Whether `path` leads to the `store` of an object, or into it.
+    pub fn is_in_store(path: &Path) -> bool {
+        path.starts_with(&Path::attribute(store::NAME))
+    }
+
     /// Lets `terraform_remote_state` work. Without a reader it is refused.
     pub(crate) fn reading(self, states: Option<Rc<dyn StateReader>>) -> Self {
         Self { states, ..self }

@@ -50,10 +50,7 @@ pub(super) fn plan(prior: &Value, proposed: &Value) -> Result<(Value, bool), Com
     }
     let (is_sensitive, replaces) = (flag(proposed, "sensitive")?, flag(proposed, "replace")?);
     let (input, version) = (part(proposed, "input"), part(proposed, "version"));
-    let held = OUTPUTS
-        .iter()
-        .map(|it| part(prior, it))
-        .find(|it| !it.is_null());
+    let held = held(prior);
     let changes = match &held {
         None if input.is_null() => false,
         _ if !version.is_null() => version != part(prior, "version"),
@@ -73,6 +70,21 @@ pub(super) fn plan(prior: &Value, proposed: &Value) -> Result<(Value, bool), Com
             _ => given.clone(),
         });
     Ok((proposed.with_children(parts.collect()), changes && replaces))
+}
+
+/// The block as a configuration that would leave `stored` as it is.
+pub(super) fn as_configured(stored: &Value) -> Option<Value> {
+    let given = stored.with_attribute("input", held(stored)?)?;
+    (OUTPUTS.iter()).try_fold(given, |all, it| {
+        all.with_attribute(it, Value::null(Type::Dynamic))
+    })
+}
+
+fn held(store: &Value) -> Option<Value> {
+    OUTPUTS
+        .iter()
+        .map(|it| part(store, it))
+        .find(|it| !it.is_null())
 }
 
 /// Gives the output that is to change the input of this moment.
