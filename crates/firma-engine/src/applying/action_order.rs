@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Applier, Operation};
 use crate::objects::actions;
-use crate::plan::Plan;
+use crate::plan::{Change, Plan};
 use crate::schedule::{Schedule, StepId, Strength};
 use crate::walk::{Task, Walk, expansion_changed};
 
@@ -76,6 +76,48 @@ pub(super) fn schedule(
         Diagnostic::error("The actions have no possible order", detail)
             .hint("Make the changes in two applies, the first with -target.")
     })
+}
+
+/// Has a deletion with actions come before the deletions of what those refer to. That order gives
+/// way where an action refers to something that itself rests on the object.
+pub(super) fn keep_what_they_need(
+    walk: &Walk<'_, Applier<'_>>,
+    plan: &Plan,
+    deletion: impl Fn(usize) -> Option<StepId>,
+) {
+    let mut schedule = walk.schedule();
+    // By a block, the instance of its module and an action, the join that follows its deletions.
+    let mut joins = BTreeMap::new();
+    for invocation in &plan.invocations {
+        if let Some(trigger) = invocation.of_deletion()
+            && let Some(delete) = plan.cause_of(trigger).and_then(&deletion)
+        {
+            let caller = &trigger.resource;
+            let key = (caller.config(), &caller.module, invocation.address.config());
+            let join = joins.entry(key).or_insert_with(|| schedule.add(Task::Join));
+            schedule.order(delete, *join, Strength::Required);
+        }
+    }
+    if joins.is_empty() {
+        return;
+    }
+    let mut deletions = FxHashMap::<_, Vec<_>>::default();
+    for (index, Change { address, .. }) in plan.changes.iter().enumerate() {
+        let step = deletion(index).map(|it| (&address.module, it));
+        deletions.entry(address.config()).or_default().extend(step);
+    }
+    for ((caller, module, action), join) in joins {
+        let action = walk.pass.graph.resource_at(&action);
+        let needed = action.iter().flat_map(|it| it.dependencies.iter());
+        for block in needed.filter(|it| **it != caller) {
+            for (home, delete) in deletions.get(block).into_iter().flatten() {
+                // Within one module, only the same instance of that module is meant.
+                if block.module != caller.module || *home == module {
+                    schedule.order(join, *delete, Strength::AfterAction);
+                }
+            }
+        }
+    }
 }
 
 /// Has what waits for `first` wait for `then` too, but for other actions and the resource's `end`.

@@ -14,7 +14,7 @@ use rustc_hash::FxHashMap;
 use super::deletion_order::DeletionOrder;
 use super::reprieves::Reprieves;
 use super::twins::TwinOrder;
-use super::{Applier, Operation};
+use super::{Applier, Operation, action_order};
 use crate::eval::Frame;
 use crate::graph::{Exclusions, Graph, Kind, Need, Selection, Targets};
 use crate::plan::{Action, Change, Plan, PlanMode};
@@ -109,6 +109,7 @@ impl<'a> Operations<'a> {
                 walk.schedule().order(provider, delete, Strength::Required);
             }
         }
+        action_order::keep_what_they_need(walk, plan, |it| operations.deletion_of(it));
         for frame in &frames {
             walk.link_frame(frame, |owner, need| {
                 operations.step_for_one(walk.pass.graph, owner, need)

@@ -356,7 +356,11 @@ fn check_complete(instance: &Instance<'_>, config: &Configuration) -> Result<(),
     if !config.value.is_wholly_known() {
         let detail = "An action that goes with a deletion runs as it was planned, so all of its \
                       configuration must be known. In it, caller is the object that is deleted.";
-        return instance.fail("Unknown action config", detail);
+        let hint = "If what it refers to is gone, apply that first, or take the trigger out.";
+        return Err(instance
+            .error("Unknown action config", detail)
+            .hint(hint)
+            .into());
     }
     if instance.layout().without_write_only(&config.value) != config.value {
         let detail = "An action that goes with a deletion runs as it was planned, and no plan \

@@ -310,3 +310,27 @@ async fn an_unknown_condition_cannot_rest_on_what_waits_for_a_later_round() {
         assert_eq!(Estate::new().finish(&config(condition, body)).await, story);
     }
 }
+
+#[tokio::test(start_paused = true)]
+async fn what_the_action_of_a_deletion_refers_to_is_deleted_after_it() {
+    let (before, after) = ("events = [before_destroy]", "events = [after_destroy]");
+    let (refusal, resting) = (r#"fault = "refuse""#, "note = toy.a.id");
+    for (trigger, fault, key, story) in [
+        (before, "", "", "invoke x, delete a, delete key"),
+        (after, "", "", "delete a, invoke x, delete key"),
+        (
+            before,
+            refusal,
+            "",
+            "invoke x, error: Error when invoking action",
+        ),
+        (before, "", resting, "delete key, invoke x, delete a"),
+    ] {
+        let config = action("x", &format!(r#"ms = toy.key.id == "" ? 0 : 50; {fault}"#))
+            + &toy("key", &format!(r#"name = "key"; {key}"#))
+            + &triggering_x(r#"name = "a""#, trigger);
+        let mut world = World::with(&config).await;
+        world.goal = Goal::Destroy;
+        assert_eq!(world.apply(&config).await, story);
+    }
+}
