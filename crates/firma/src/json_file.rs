@@ -6,6 +6,7 @@ use std::io::{self, Write};
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 
+use firma_run::Precious;
 use firma_syntax::Diagnostic;
 
 /// Nothing is buffered, since a program may be following it. A failure to write stops no run.
@@ -19,6 +20,9 @@ pub(crate) struct JsonFile {
 impl JsonFile {
     /// Only its owner can read a new one, because a document may hold sensitive values.
     pub(crate) fn create(path: &Path, is_document: bool) -> Result<Self, Diagnostic> {
+        if let Some(precious) = Precious::at(path) {
+            return Err(unwritten(path, &precious.refusal()));
+        }
         let mut options = File::options();
         let options = options.write(true).create(true).truncate(true).mode(0o600);
         let file = options.open(path).map_err(|it| unwritten(path, &it))?;

@@ -20,6 +20,7 @@ use firma_syntax::{Diagnostic, Diagnostics};
 use sha2::{Digest, Sha256};
 
 use self::format::{Basis, Choice, Document, FORMAT, Header, OLDEST_FORMAT};
+use crate::precious::Precious;
 use crate::project::{Project, Source};
 
 const REPLAN: &str = "Make a new plan with \"firma plan -out=FILE\".";
@@ -114,6 +115,9 @@ impl SavedPlan {
         path: &Path,
     ) -> Result<(), Diagnostic> {
         let write = || -> io::Result<()> {
+            if Precious::at(&environment.path(path)) == Some(Precious::State) {
+                return Err(Precious::State.refusal());
+            }
             let bytes = cipher.encrypt(self.to_bytes()?)?;
             let mut options = OpenOptions::new();
             options.write(true).create(true).truncate(true).mode(0o600);

@@ -127,6 +127,45 @@ fn a_json_file_that_cannot_be_written_fails_the_command() {
 }
 
 #[test]
+fn no_output_is_written_over_a_state_or_a_saved_plan() {
+    let project = Project::new(r#"output "version" { value = 4 }"#);
+    project.succeed("apply -auto-approve");
+    project.succeed("plan -out=saved");
+    project.write(
+        "sealed",
+        r#"{"encrypted_data": "AAAA", "encryption_version": "v0"}"#,
+    );
+    project.write(
+        "journal",
+        include_str!("released/killed/terraform.tfstate.journal"),
+    );
+    project.write("archive", "PK\x03\x04");
+    for (line, file) in [
+        ("apply -json-into=saved saved", "saved"),
+        ("show -json-into=terraform.tfstate", "terraform.tfstate"),
+        ("show -json-into=sealed", "sealed"),
+        ("show -json-into=journal", "journal"),
+        ("show -json-into=archive", "archive"),
+        ("plan -out=terraform.tfstate", "terraform.tfstate"),
+    ] {
+        let before = fs::read(project.path(file)).unwrap();
+        let ended = project.start(line).wait();
+        assert!(
+            ended.code == Some(1) && ended.stderr.contains("it holds"),
+            "{ended:?}"
+        );
+        assert_eq!(fs::read(project.path(file)).unwrap(), before, "{line}");
+    }
+    for line in [
+        "output -json-into=out",
+        "plan -out=saved -json-into=out",
+        "show -json-into=out",
+    ] {
+        project.succeed(line);
+    }
+}
+
+#[test]
 fn a_destroy_that_leaves_an_object_behind_fails_unless_that_is_expected() {
     let kept = "resource \"terraform_data\" \"a\" {\nlifecycle { destroy = false }\n}";
     let plain = "resource \"terraform_data\" \"a\" {}";
