@@ -93,9 +93,9 @@ impl Runner<'_> {
     async fn file(&self, file: &Arc<TestFile>, abandoned: Vec<Remains>) -> FileReport {
         let tell = |news: News<'_>| self.audience.tell(file, news);
         tell(News::Starting);
-        let mut left = Vec::new();
+        let (mut left, mut diagnostics) = (Vec::new(), Diagnostics::new());
         for remains in abandoned.into_iter().filter(|_| !self.is_interrupted()) {
-            left.extend(self.trial(file, remains).recover().await);
+            left.extend(self.trial(file, remains).recover(&mut diagnostics).await);
         }
         let mut trial = self.trial(
             file,
@@ -110,15 +110,13 @@ impl Runner<'_> {
             is_stopped = skips || report.status == Status::Error;
             runs.push(report);
         }
-        let diagnostics = if is_stopped {
-            Diagnostics::new()
-        } else {
-            trial.review()
-        };
+        if !is_stopped {
+            diagnostics.extend(trial.review());
+        }
         if !runs.is_empty() {
             tell(News::TearingDown);
         }
-        left.extend(trial.tear_down().await);
+        left.extend(trial.tear_down(&mut diagnostics).await);
 
         let has_errors = diagnostics.has_errors() || left.iter().any(Left::is_failure);
         let status = runs

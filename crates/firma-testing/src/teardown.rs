@@ -4,7 +4,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use firma_config::address::{Mode, ProviderConfig, ResourceInstance};
-use firma_run::{Access, Goal, OpenState};
+use firma_run::{Access, Goal, OpenState, RunPlan};
 use firma_state::DeposedKey;
 use firma_syntax::{Diagnostic, Diagnostics};
 
@@ -28,12 +28,12 @@ impl Left {
 
 impl Trial<'_> {
     /// Cleans up after an earlier test, if that has left anything real.
-    pub(crate) async fn recover(self) -> Vec<Left> {
+    pub(crate) async fn recover(self, warnings: &mut Diagnostics) -> Vec<Left> {
         for position in 0..self.remains.record.states.len() {
             let held = self.holdings(position).await.ok();
             if held.is_none_or(|it| it.iter().any(|(_, real)| real.is_some())) {
                 self.tell(News::Recovering);
-                return self.tear_down().await;
+                return self.tear_down(warnings).await;
             }
         }
         self.remains.discard();
@@ -41,10 +41,10 @@ impl Trial<'_> {
     }
 
     /// Destroys each state. The folder stays if anything real may.
-    pub(crate) async fn tear_down(self) -> Vec<Left> {
+    pub(crate) async fn tear_down(self, warnings: &mut Diagnostics) -> Vec<Left> {
         let mut all = Vec::new();
         for (run, position) in order(&self.remains.record) {
-            let left = self.clear(run, position).await;
+            let left = self.clear(run, position, warnings).await;
             if left.is_failure() {
                 self.tell(News::Left(&left));
                 all.push(left);
@@ -56,12 +56,13 @@ impl Trial<'_> {
         all
     }
 
-    async fn clear(&self, run: Arc<str>, position: usize) -> Left {
+    async fn clear(&self, run: Arc<str>, position: usize, warnings: &mut Diagnostics) -> Left {
         let mut diagnostics = Diagnostics::new();
         let mut held = diagnostics.take(self.holdings(position).await);
         if let Some(before) = held.as_ref().filter(|it| !it.is_empty()) {
             self.tell(News::Destroying(&run));
-            self.destroy(before, position, &mut diagnostics).await;
+            self.destroy(before, position, &mut diagnostics, warnings)
+                .await;
             held = diagnostics.take(self.holdings(position).await);
         }
         let is_kept = held
@@ -92,6 +93,7 @@ impl Trial<'_> {
         held: &[Holding],
         position: usize,
         diagnostics: &mut Diagnostics,
+        warnings: &mut Diagnostics,
     ) -> Option<()> {
         let setup = diagnostics.take(self.last_setup(held, position))?;
         let mut project = diagnostics.take(self.project(&setup, position))?;
@@ -99,8 +101,10 @@ impl Trial<'_> {
         interrupts.graceful = self.runner.stops_clean_up.clone();
         interrupts.cancelled = self.runner.stops_clean_up.clone();
         let mut run = diagnostics.take(project.open(Access::Write, Rc::new(())).await)?;
-        if let Some(plan) = diagnostics.take(run.plan(Goal::Destroy).await) {
-            diagnostics.take(run.apply(&plan).await);
+        if let Some(plan) = diagnostics.take(run.plan(Goal::Destroy).await)
+            && diagnostics.take(run.apply(&plan).await).is_some()
+        {
+            warnings.extend(forgotten(&plan, held));
         }
         diagnostics.take(run.close().await)
     }
@@ -140,6 +144,20 @@ impl Trial<'_> {
         }
         Err(errors)
     }
+}
+
+/// Names the real objects that `plan` has only forgotten, since no state has them any longer.
+fn forgotten(plan: &RunPlan, held: &[Holding]) -> Option<Diagnostic> {
+    let changes = plan.changes.iter().filter(|it| it.action.forgets());
+    let real = changes.filter(|change| {
+        (held.iter()).any(|((address, _), real)| *address == change.address && real.is_some())
+    });
+    let list: String = real.map(|it| format!("\n  - {}", it.address)).collect();
+    (!list.is_empty()).then(|| {
+        let detail = format!("These have destroy = false, so firma has not deleted them:{list}");
+        Diagnostic::warning("The clean-up has left objects behind", detail)
+            .hint("Delete them yourself, or mock them in the test.")
+    })
 }
 
 fn holdings(open: &OpenState) -> Vec<Holding> {

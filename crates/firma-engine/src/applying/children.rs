@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use firma_config::address::{ConfigResource, Mode};
+use firma_syntax::Diagnostic;
 use firma_value::{Path, Step, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -50,6 +51,28 @@ pub(super) fn exposures(pass: &Pass<'_>, plan: &Plan) -> Vec<Exposure> {
         children: children.take(*parent).into_iter().map(address).collect(),
     });
     exposures.filter(|it| !it.children.is_empty()).collect()
+}
+
+/// Warns of the objects that `plan` only forgets, and that one of its deletions may take along.
+pub(crate) fn endangered(pass: &Pass<'_>, plan: &Plan) -> Option<Diagnostic> {
+    plan.changes.iter().find(|it| it.action.forgets())?;
+    let mut children = Children::new(pass, plan, |it| plan.changes[it].action.forgets());
+    let changes = plan.changes.iter().enumerate();
+    let mut list = String::new();
+    for (index, parent) in changes.filter(|(_, it)| it.action.deletes() && !is_inert(pass, it)) {
+        for child in children.take(index) {
+            list += &format!(
+                "\n - {}, with {}",
+                plan.changes[child].address, parent.address
+            );
+        }
+    }
+    (!list.is_empty()).then(|| {
+        let detail =
+            format!("These are only forgotten, but may go with an object that is deleted:{list}");
+        Diagnostic::warning("A deletion may take along what is to be kept", detail)
+            .hint("To be sure of keeping one, keep the object that it rests on too.")
+    })
 }
 
 impl<'a> Children<'a> {

@@ -46,6 +46,7 @@ use crate::schedule::{Route, Slot};
 use crate::sharing::{Sharing, order_handovers};
 use crate::walk::{Phase, ProviderUse, Walk, expansion_changed};
 use cause::History;
+pub(crate) use children::endangered;
 use hindrances::Reversals;
 use invoking::Invoker;
 pub(crate) use mentions::strings;
@@ -150,7 +151,9 @@ async fn carry_out(
     if may_undo(&pass, plan) && !pass.eval.has_errors() {
         undone = Box::pin(applier.reread()).await;
     }
-    if !walk.is_stopped() {
+    // It is the destroy that finishes which must tell what is left behind.
+    let is_to_be_retried = plan.mode == PlanMode::Destroy && pass.eval.has_errors();
+    if !walk.is_stopped() && !is_to_be_retried {
         pass.eval.report(applier.forget_all().await);
     }
     if !pass.eval.has_errors() {

@@ -40,16 +40,18 @@ impl Reprieves {
         let is_open = |it: &Change| {
             may_keep && is_forced_by_unknowns(it) && !with_actions.contains(&it.address)
         };
-        let deleting = (0..plan.changes.len()).filter(|it| plan.changes[*it].action.deletes());
+        let ends = |it: Action| it.deletes() || it.is_replace();
+        let ending = (0..plan.changes.len()).filter(|it| ends(plan.changes[*it].action));
         let (mut open, mut sure): (Vec<_>, Vec<_>) =
-            deleting.partition(|it| is_open(&plan.changes[*it]));
+            ending.partition(|it| is_open(&plan.changes[*it]));
 
         // An object must go before one that it rests on, unless neither deletion can matter to the
         // other. This has each block with a sure deletion, and whether all of those are inert.
         let mut doomed = FxHashMap::<ConfigResource, bool>::default();
         let mut ids = FxHashSet::default();
         while !sure.is_empty() && !open.is_empty() {
-            for change in sure.iter().map(|it| &plan.changes[*it]) {
+            let changes = sure.iter().map(|it| &plan.changes[*it]);
+            for change in changes.filter(|it| it.action.deletes()) {
                 *doomed.entry(change.address.config()).or_insert(true) &= is_inert(pass, change);
                 ids.extend(id_of(&change.before));
             }

@@ -139,8 +139,9 @@ impl Applier<'_> {
         stored: StoredObject,
     ) -> Result<(), Diagnostics> {
         let creates_first = match self.plan.changes[index].action {
-            Action::CreateThenDelete => !self.operations.reprieves.is_kept(index),
-            Action::CreateThenForget => true,
+            Action::CreateThenDelete | Action::CreateThenForget => {
+                !self.operations.reprieves.is_kept(index)
+            }
             _ => self.reversals.has(index),
         };
         let commit = self.commit(instance, |objects| {

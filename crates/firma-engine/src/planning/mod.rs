@@ -155,6 +155,7 @@ pub(crate) async fn plan(
             plan.insight = applying::foresee(&pass, plan);
             plan.insight.causes = causes::root_causes(&pass, plan);
         }
+        diagnostics.extend(applying::endangered(&pass, plan));
         diagnostics.extend(complete(
             context,
             graph,

@@ -11,6 +11,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use firma_config::address::{ConfigResource, Mode, ProviderConfig, ResourceInstance};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::removals::may_be_spared;
 use super::work::{Undeclared, Work};
 use super::worksheet::Worksheet;
 use crate::eval::BlockInstance;
@@ -50,9 +51,6 @@ impl ReadingAhead {
                 && (keyed.contains(block)
                     || pass.graph.resource_at(block).is_some_and(rests_on_one))
         };
-        let is_declared = |it: &ResourceInstance| {
-            !request.goal.destroys() && pass.graph.resource_at(&it.config()).is_some()
-        };
         for (address, provider, objects) in sheet.state.view().instances() {
             let source = &provider.source;
             if !*is_local
@@ -60,12 +58,11 @@ impl ReadingAhead {
                 .or_insert_with(|| pass.settings.is_local(source))
                 && address.resource.mode == Mode::Managed
                 && (objects.current.as_ref())
-                    .is_some_and(|it| !it.skip_destroy || is_declared(&address))
+                    .is_some_and(|it| !may_be_spared(sheet, pass.graph, &address, it))
                 && sheet.refreshes
                 && sheet.is_due(&address, false)
                 && sheet.coverage.covers(pass, &address)
                 && !sheet.recovery.is_due(&address)
-                && !sheet.removals.spares(&address)
                 && !may_wait(&address.config())
             {
                 let reader = pass.graph.manager_of(&address, provider);

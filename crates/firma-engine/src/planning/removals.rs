@@ -4,11 +4,13 @@ use std::collections::BTreeMap;
 
 use firma_config::address::{ModulePath, ResourceInstance};
 use firma_config::{Config, Removed, RemovedTarget};
+use firma_state::StoredObject;
 use firma_syntax::{Diagnostic, Diagnostics, Severity, Span};
 use rustc_hash::FxHashMap;
 
 use super::worksheet::Worksheet;
 use crate::eval::BlockInstance;
+use crate::graph::Graph;
 use crate::objects::Instance;
 use crate::plan::{Action, Change, Plan, PlanMode, Reason};
 
@@ -46,7 +48,7 @@ impl Removals {
     }
 
     /// Whether a block asks for the objects of `address` to be left in place.
-    pub(super) fn spares(&self, address: &ResourceInstance) -> bool {
+    fn spares(&self, address: &ResourceInstance) -> bool {
         block_for(&self.sparing, address).is_some()
     }
 
@@ -94,7 +96,7 @@ impl Removals {
         };
         let forgotten = warning(
             "Some objects will no longer be managed by Terraform",
-            "leave the state, and go on existing",
+            "leave the state, and firma does not delete them",
             &|it| it.action.forgets(),
         );
         let deleted = warning(
@@ -117,19 +119,36 @@ pub(super) enum SparedBy {
 /// `None` if the object of `instance` is deleted when it leaves the state.
 ///
 /// As in OpenTofu, the state remembers `destroy = false`. Only a block that still declares the
-/// instance, or a `removed` block with `destroy = true`, takes that back.
+/// instance, or a `removed` block with `destroy = true`, takes that back. A destroy does not
+/// always find out which instances are declared, so there only the `removed` block counts.
 pub(super) fn spared_by(sheet: &Worksheet<'_>, instance: &Instance<'_>) -> Option<SparedBy> {
     let (removals, address) = (sheet.removals, &instance.address);
     let is_removed = !sheet.request.goal.destroys() && removals.spares(address);
     if is_removed || instance.skips_destroy() {
         return Some(SparedBy::Configuration);
     }
-    let is_declared =
-        || instance.deposed.is_none() && BlockInstance::of(&instance.pass.eval, address).is_some();
+    let is_declared = || {
+        !sheet.request.goal.destroys()
+            && instance.deposed.is_none()
+            && BlockInstance::of(&instance.pass.eval, address).is_some()
+    };
     let is_remembered = sheet.state.stored(instance)?.skip_destroy
         && block_for(&removals.destroying, address).is_none()
         && !is_declared();
     is_remembered.then_some(SparedBy::State)
+}
+
+/// Whether [`spared_by`] may spare `stored`, as far as that can be told before any block is expanded.
+pub(super) fn may_be_spared(
+    sheet: &Worksheet<'_>,
+    graph: &Graph,
+    address: &ResourceInstance,
+    stored: &StoredObject,
+) -> bool {
+    let block = graph.resource_at(&address.config());
+    stored.skip_destroy
+        || sheet.removals.spares(address)
+        || block.is_some_and(|it| it.block.lifecycle.skips_destroy)
 }
 
 fn block_for<'a>(

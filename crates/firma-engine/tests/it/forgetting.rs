@@ -63,7 +63,8 @@ async fn the_state_remembers_it_until_a_block_takes_it_back() {
         (Goal::Destroy, removed(false), ""),
         (Goal::default(), removed(true), "delete a"),
         (Goal::default(), plain("b"), "delete a, create b"),
-        (Goal::Destroy, plain("a"), "delete a"),
+        (Goal::Destroy, plain("a"), ""),
+        (Goal::Destroy, removed(true), "delete a"),
     ] {
         // The argument is added to an object that does not change.
         let mut world = World::with(&plain("a")).await;
@@ -106,4 +107,54 @@ async fn an_instance_that_waits_is_forgotten_in_its_own_round() {
         "refresh old, delete old, create new | create a"
     );
     assert_eq!(estate.world.objects(), r#"toy.a["id3"], toy.net"#);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_destroy_heeds_the_state_whether_or_not_it_reads() {
+    for refresh in [Refresh::All, Refresh::Nothing] {
+        let mut world = World::with(&kept("a", "")).await;
+        (world.goal, world.options.refresh) = (Goal::Destroy, refresh);
+        let config = plain("a") + "output \"id\" { value = toy.a.id }";
+        assert_eq!(world.apply(&config).await, "");
+        assert_eq!(world.objects(), "");
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_destroy_that_fails_forgets_nothing() {
+    let config = kept("a", "") + &toy("stuck", r#"name = "stuck"; fault = "keep""#);
+    let mut world = World::with(&config).await;
+    world.goal = Goal::Destroy;
+    assert_eq!(
+        world.apply(&config).await,
+        "fail to delete stuck, error: Refused"
+    );
+    assert_eq!(world.objects(), "toy.a, toy.stuck");
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_plan_warns_if_a_deletion_may_take_such_an_object_along() {
+    let config = |parent: &str, name: &str| {
+        toy("parent", &format!("name = {parent:?}")) + &kept("a", "").replace(r#"name = "a""#, name)
+    };
+    let (tied, apart) = (r#"name = "on-${toy.parent.id}""#, r#"name = "a""#);
+    for (goal, name, warns) in [
+        (Goal::default(), tied, true),
+        (Goal::Destroy, tied, true),
+        (Goal::Destroy, apart, false),
+    ] {
+        let mut world = World::with(&config("old", name)).await;
+        world.goal = goal;
+        let found = world.run(&config("new", name)).await;
+        let is_warning = found
+            .iter()
+            .any(|it| it.detail.contains("- toy.a, with toy.parent"));
+        assert_eq!(is_warning, warns, "{found:?}");
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_instance_that_a_smaller_count_forgets_is_not_read() {
+    let mut estate = Estate::with(&kept("a", "count = 2")).await;
+    assert_eq!(estate.finish(&kept("a", "count = 1")).await, "refresh a");
 }

@@ -221,11 +221,11 @@ fn late_read(release: u32, suffix: &str, more: &str) -> String {
 
 #[tokio::test(start_paused = true)]
 async fn a_replacement_that_only_unknown_values_force_keeps_the_object_if_they_are_the_same() {
-    for lifecycle in ["", FIRST] {
+    for (lifecycle, deletions) in [("", 2), (FIRST, 2), ("lifecycle { destroy = false }", 1)] {
         let mut estate = unrefreshed(&late_read(1, "", lifecycle)).await;
         let story = estate.finish(&late_read(2, "", lifecycle)).await;
         assert_eq!(story, "update release, read release");
-        assert_eq!(estate.plans[0].tally().destroy, 2);
+        assert_eq!(estate.plans[0].tally().destroy, deletions);
 
         let story = (estate.finish(&late_read(3, "", &format!("ms = 2; {lifecycle}")))).await;
         assert_eq!(story, "update release, read release, update found");

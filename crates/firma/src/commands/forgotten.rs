@@ -25,7 +25,8 @@ impl Forgetting {
             .map(|it| format!("\n  - {}", it.address))
             .collect();
         (!lines.is_empty() && !self.suppress_forget_errors).then(|| {
-            let detail = format!("These still exist, and are no longer in the state:{lines}");
+            let detail =
+                format!("firma has not deleted these, and they are no longer in the state:{lines}");
             Diagnostic::error("The destroy has left objects behind", detail)
                 .hint("Pass -suppress-forget-errors where that counts as a success.")
         })

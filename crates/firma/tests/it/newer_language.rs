@@ -126,7 +126,11 @@ fn an_apply_with_nothing_to_change_stores_destroy_false_and_a_test_heeds_it() {
 
     fs::remove_file(project.path("f")).unwrap();
     project.write("a.tftest.hcl", r#"run "applies" {}"#);
-    project.succeed("test");
+    let output = project.succeed("test");
+    assert!(
+        output.contains("has left objects behind") && output.contains("- local_file.f"),
+        "{output}"
+    );
     assert!(project.path("f").exists());
 }
 
@@ -312,6 +316,44 @@ fn a_store_keeps_the_input_of_the_apply_in_which_it_changes() {
         let ended = project.start("plan -var secret=a").wait();
         assert!(ended.stderr.contains(error), "{ended:?}");
     }
+}
+
+#[test]
+fn a_store_whose_input_is_ignored_stays_as_it_is() {
+    for ignored in ["all", "[store]", "[store.input]"] {
+        for (arguments, output) in [
+            ("", "output"),
+            ("replace = true; sensitive = true", "sensitive_output"),
+        ] {
+            let lifecycle = format!("lifecycle {{ ignore_changes = {ignored} }}\nstore {{");
+            let project = Project::new(&storing(arguments).replace("store {", &lifecycle));
+            project.succeed("apply -auto-approve -var secret=first");
+            let before = attributes(&project);
+            assert_eq!(before["store"][output]["value"], "first");
+            project.succeed("plan -detailed-exitcode -var secret=second");
+            project.succeed("apply -auto-approve -var secret=second");
+            assert_eq!(attributes(&project), before, "{ignored}");
+        }
+    }
+}
+
+#[test]
+fn an_apply_stores_no_other_value_where_the_plan_showed_none() {
+    let main = storing("sensitive = true");
+    let project = Project::new(&main);
+    project.succeed("apply -auto-approve -var secret=hunter2");
+    project.write("main.tf", &main.replace("store {", "input = 1\nstore {"));
+    project.succeed("plan -out=saved -var secret=hunter2");
+    let ended = project.start("apply -var secret=swordfish saved").wait();
+    assert!(
+        ended.code == Some(1) && ended.stderr.contains("final plan"),
+        "{ended:?}"
+    );
+    assert!(!ended.stderr.contains("hunter2") && !ended.stderr.contains("swordfish"));
+    assert_eq!(
+        attributes(&project)["store"]["sensitive_output"]["value"],
+        "hunter2"
+    );
 }
 
 #[test]
