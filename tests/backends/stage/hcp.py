@@ -193,7 +193,7 @@ class Hcp:
         return Answer(200, version.content or b"" if request.method == "GET" else b"")
 
     def _outputs(self, version: Version, reveals: bool) -> dict[str, Json]:
-        outputs = json.loads(b64decode(version.attributes["json-state-outputs"])) or {}
+        outputs = json.loads(b64decode(version.attributes.get("json-state-outputs", "")) or "null") or {}
         return {
             name: {
                 "id": f"{version.id}_{name}",
