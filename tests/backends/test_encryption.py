@@ -205,6 +205,20 @@ class Places(unittest.TestCase):
             self.assertIn(SECRET, self.encrypted(None, main, remote_state_data_sources=sources).run("plan"))
         self.assertIn("it is encrypted", self.encrypted(None, main).fail("plan"))
 
+    def test_doctor_gives_opentofu_the_variables_for_its_key(self):
+        block = """
+        variable "passphrase" {}
+        terraform {
+          encryption {
+            key_provider "pbkdf2" "key" { passphrase = var.passphrase }
+            method "aes_gcm" "key" { keys = key_provider.pbkdf2.key }
+            plan { method = method.aes_gcm.key }
+          }
+        }
+        """
+        line = f"doctor -compare={TOFU} -var passphrase=sixteen-characters"
+        self.assertIn("plans the same", Folder(None, MAIN + block).run(line))
+
     def test_doctor_lends_opentofu_an_encrypted_copy(self):
         folder = self.encrypted(None)
         folder.run(APPLY)

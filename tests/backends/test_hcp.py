@@ -8,6 +8,8 @@ from stage.folder import Folder
 from stage.front import Answer
 from stage.hcp import hcp
 from stage.lab import FIRMA, TERRAFORM, TOFU, wait_until
+from test_encryption import MAIN, leaks
+from test_journal_secrecy import WAITING, migrating
 from test_sharing import APPLY, ITEMS, QUESTION, large_state
 
 NAMED = ITEMS + 'output "name" { value = terraform.workspace }\n'
@@ -92,7 +94,7 @@ class Workspaces(unittest.TestCase):
         backend = hcp().backend("cloud", name="app")
         host, organization = backend.arguments["hostname"], backend.arguments["organization"]
         env = {"TF_CLOUD_HOSTNAME": host, "TF_CLOUD_ORGANIZATION": organization, "TF_WORKSPACE": "app"}
-        folder = Folder(None, NAMED + "terraform {\ncloud {}\n}", TFE_RUN_ID="run-1", TF_CLOUD_PROJECT="shop", **env)
+        folder = Folder(None, NAMED + "terraform {\ncloud {}\n}", TFE_RUN_ID="run-1", **env)
         self.assertIn(f'there is no token; run "firma login {host}"', folder.fail("init"))
         folder.env["TF_CLI_CONFIG_FILE"] = folder.write(
             "~/cli.tfrc", f'credentials "{host}" {{ token = "member-token" }}'
@@ -101,7 +103,14 @@ class Workspaces(unittest.TestCase):
         folder.run(APPLY)
         folder.run("plan -detailed-exitcode", TERRAFORM)
         self.assertEqual(hcp().workspaces(backend)["app"].versions[-1].attributes["run"]["data"]["id"], "run-1")
-        self.assertEqual(hcp().workspaces(backend)["app"].project, hcp().projects[organization]["shop"])
+
+    def test_a_new_workspace_is_made_in_the_project_that_the_variable_names(self):
+        backend = hcp().backend("cloud", tags=["a"])
+        folder = Folder(backend, NAMED, TF_CLOUD_PROJECT="shop")
+        folder.fail("init")
+        folder.run("workspace new app")
+        projects = hcp().projects[backend.arguments["organization"]]
+        self.assertEqual(hcp().workspaces(backend)["app"].project, projects["shop"])
 
     def test_a_first_apply_needs_no_init_to_find_the_workspaces_name(self):
         with Folder(hcp().backend("cloud", name="app"), NAMED).start("apply") as run:
@@ -188,6 +197,32 @@ class States(unittest.TestCase):
         self.assertIn("the token lacks a permission", member.fail(line))
         self.folder.run(line)
         self.assertIsNone(self.workspace.locker)
+
+    def test_a_hidden_workspace_does_not_pass_for_an_empty_state(self):
+        self.folder.run(APPLY)
+        self.workspace.name = "renamed"
+        for line in ("state pull", "output -json", "show", "state list", "journal", "console"):
+            self.assertIn('no workspace "app"', self.folder.fail(line))
+        (self.folder.path / "backend.tf.json").unlink()
+        self.assertIn('no workspace "app"', self.folder.fail("init -migrate-state -force-copy"))
+
+    def test_a_migration_seals_the_journal_that_it_leaves_behind(self):
+        self.folder.write("main.tf", MAIN + WAITING)
+        with self.folder.start(APPLY) as run:
+            run.wait_for("waiting")
+        self.assertNotEqual(leaks(self.folder), [])
+        self.folder.env["TF_ENCRYPTION"] = migrating("aes_gcm.key", "unencrypted.none")
+        (self.folder.path / "backend.tf.json").unlink()
+        self.folder.run("init -force-copy -lock=false")
+        self.assertEqual(leaks(self.folder), [])
+        self.assertIn("terraform_data.item[0]", self.folder.run("state list"))
+
+    def test_a_state_that_moves_to_another_name_gets_the_key_of_that(self):
+        folder = Folder(None, ITEMS, TF_ENCRYPTION=migrating("aes_gcm.key", "aes_gcm.key", "${terraform.workspace}"))
+        folder.run(APPLY)
+        folder.choose(replace(self.backend, type="cloud"))
+        folder.run("init -force-copy")
+        folder.run("plan -detailed-exitcode")
 
     def test_what_cannot_work_is_named(self):
         self.folder.run(APPLY)

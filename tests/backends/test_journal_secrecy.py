@@ -22,6 +22,22 @@ RELEASED = Path(__file__).parents[2] / "crates/firma/tests/it/released/killed"
 ENCRYPTED = {"TF_ENCRYPTION": setting("pbkdf2", PASSPHRASE)}
 
 
+def migrating(to, before, suffix=""):
+    """A TF_ENCRYPTION that writes with the method `to`, and falls back on `before`."""
+    return f"""
+    key_provider "pbkdf2" "key" {{
+      passphrase = "sixteen characters{suffix}"
+      iterations = 200000
+    }}
+    method "aes_gcm" "key" {{ keys = key_provider.pbkdf2.key }}
+    method "unencrypted" "none" {{}}
+    state {{
+      method = method.{to}
+      fallback {{ method = method.{before} }}
+    }}
+    """
+
+
 class Secrecy(unittest.TestCase):
     def setUp(self):
         self.backend, self.s3 = aws().backend(use_lockfile=True), aws().client("s3")
@@ -122,6 +138,27 @@ class Secrecy(unittest.TestCase):
             self.assertNotIn("terraform_data.created: Creating", folder.run(APPLY))
             sent = [it.body for it in aws().front.requests if it.method == "PUT" and it.path.endswith(".journal")]
             self.assertEqual({it[:23] for it in sent}, {b'{"firma_sealed_journal"'})
+
+    def test_a_saved_plan_applies_over_a_journal_that_has_no_state_yet(self):
+        folder = self.initialized(MAIN + WAITING, TF_ENCRYPTION=migrating("aes_gcm.key", "unencrypted.none"))
+        with folder.start(f"{APPLY} -lock=false") as run:
+            run.wait_for("waiting")
+        self.assertNotIn(self.key, aws().objects(self.backend))
+        folder.write("go", "")
+        folder.env["TF_ENCRYPTION"] = migrating("unencrypted.none", "aes_gcm.key")
+        folder.run("plan -out=saved")
+        self.assertNotIn("item[0]: Creating", folder.run("apply saved"))
+        folder.run("plan -detailed-exitcode")
+
+    def test_no_workspace_is_made_over_the_journal_of_a_deleted_one(self):
+        folder = self.initialized(MAIN + WAITING)
+        folder.run("workspace new w")
+        with folder.start(f"{APPLY} -lock=false") as run:
+            run.wait_for("waiting")
+        folder.run("workspace select default")
+        self.s3.delete_object(Bucket=self.bucket, Key=f"env:/w/{self.key}")
+        self.assertIn("has left a journal", folder.fail("workspace new w"))
+        self.assertEqual(folder.run("workspace list").split(), ["*", "default"])
 
     def test_a_journal_goes_along_to_another_backend(self):
         folder = self.initialized()

@@ -11,6 +11,8 @@ pub enum Purpose {
     Run,
     /// To write the state outside a run.
     Edit,
+    /// To read a state, which must not pass for empty if its workspace is hidden.
+    Read,
 }
 
 impl Purpose {
@@ -28,6 +30,7 @@ impl Purpose {
                 "Set the workspace's execution mode to \"Local\". To run here all the same, set \
                  TF_FORCE_LOCAL_BACKEND=1 and give the variables yourself.",
             ),
+            Self::Read => return Ok(()),
             Self::Edit => (
                 "Incompatible Terraform version",
                 "If that version can read the state, pass -ignore-remote-version.",

@@ -30,7 +30,7 @@ pub use files::{Disk, Files, Snapshot};
 pub use given::Given;
 pub use load::{
     Early, Entry, LoadOptions, Loaded, MAX_MODULE_CALLS, MAX_MODULE_DEPTH, load, load_alone,
-    load_encryption, load_settings,
+    load_encryption, load_settings, may_have_encryption,
 };
 pub use module::{
     Backend, Condition, Deprecation, Endpoints, IgnoreChanges, Lifecycle, LocalProvider, Module,

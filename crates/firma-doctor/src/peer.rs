@@ -102,8 +102,16 @@ impl<'a> Peer<'a> {
         let saved = self.shadow.aside("plan");
         self.run(&words(&["plan"], &[option("out", &saved)]))
             .await?;
-        self.run(&["show".into(), "-json".into(), saved.into()])
-            .await
+        let show = async |variables: Vec<OsString>| {
+            let start = vec!["show".into(), "-json".into()];
+            self.run(&[start, variables, vec![saved.clone().into()]].concat())
+                .await
+        };
+        match show(Vec::new()).await {
+            // OpenTofu may need them for its key, and other peers refuse the options.
+            Err(error) if !arguments.is_empty() => show(variables.collect()).await.or(Err(error)),
+            shown => shown,
+        }
     }
 
     /// Makes `mirror` offer exactly the `plugins`, under their names in both registries.

@@ -181,6 +181,11 @@ pub fn is_orphan(error: &io::Error) -> bool {
     error.get_ref().is_some_and(|it| it.is::<Orphan>())
 }
 
+/// Whether a part of a journal that is `stored` so has a seal.
+pub fn is_sealed(stored: &[u8]) -> bool {
+    stored.first() == Some(&START)
+}
+
 impl SealedJournal {
     /// `cipher` is the state's. Without the `state`, only a cipher that encrypts seals anything.
     pub fn new(
@@ -240,7 +245,7 @@ impl SealedJournal {
     }
 
     async fn open(&self, part: Part, stored: Vec<u8>) -> io::Result<Decrypted> {
-        if stored.first() != Some(&START) {
+        if !is_sealed(&stored) {
             self.cipher.admit_clear()?;
             return Ok(Decrypted {
                 bytes: stored,

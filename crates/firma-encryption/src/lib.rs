@@ -21,7 +21,7 @@ use firma_syntax::Diagnostics;
 
 pub use cipher::{Cipher, Decrypted};
 pub use envelope::Form;
-pub use journal::{Lineage, SealedJournal, is_orphan};
+pub use journal::{Lineage, SealedJournal, is_orphan, is_sealed};
 
 /// How each kind of file is encrypted. By default none is. Clones share their keys.
 #[derive(Clone, Default)]

@@ -36,7 +36,7 @@ pub use holdings::id_of;
 pub use intent::{Findings, Intent, IntentId, Look, Progress, Timestamp, Values, Write};
 pub use journal::Journal;
 pub use recent::{Fate, Written};
-pub use replay::Remark;
+pub use replay::{Remark, is_of_other_lineage};
 pub use storage::{FileStorage, MemoryStorage, Part, Storage};
 pub use unkept::{ReadBack, Unkept};
 pub use whereabouts::Whereabouts;

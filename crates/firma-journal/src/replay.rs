@@ -39,6 +39,16 @@ pub(crate) struct Replayed {
     pub(crate) prior_objects: BTreeMap<String, FxHashSet<ObjectKey>>,
 }
 
+/// Whether `log` says that it belongs to another state than `state`.
+pub fn is_of_other_lineage(log: &[u8], state: &State) -> bool {
+    crate::frame::parse(log).is_ok_and(|it| !fits(&it.header.lineage, state))
+}
+
+/// A journal that began before any state was stored has no lineage, and fits every state.
+fn fits(lineage: &str, state: &State) -> bool {
+    lineage.is_empty() || state.lineage == lineage
+}
+
 pub(crate) fn replay(
     contents: Contents,
     state: &mut State,
@@ -46,8 +56,7 @@ pub(crate) fn replay(
     full_names: FullNames,
 ) -> Result<Replayed, JournalError> {
     let Contents { header, records } = contents;
-    // A journal that began before any state was stored has no lineage, and fits every state.
-    if !header.lineage.is_empty() && state.lineage != header.lineage {
+    if !fits(&header.lineage, state) {
         return Err(JournalError::OtherLineage);
     }
 

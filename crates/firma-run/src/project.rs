@@ -111,10 +111,11 @@ impl Project {
                 patience,
             })
         };
-        if access != Access::Look {
-            let admitted = place.admit(Purpose::Run);
-            settings.interrupts.unless_raised(admitted).await??;
-        }
+        let admitted = place.admit(match access {
+            Access::Look => Purpose::Read,
+            Access::Plan | Access::Write => Purpose::Run,
+        });
+        settings.interrupts.unless_raised(admitted).await??;
         Ok(match access {
             Access::Look => opener.look(place).await?,
             Access::Plan => opener.observe(place, locking(PLANNING)).await?,

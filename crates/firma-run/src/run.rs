@@ -330,7 +330,7 @@ impl Run {
     async fn try_resume(&mut self, saved: SavedPlan) -> Option<Plan> {
         self.require("apply", &[Access::Write])?;
         let project = &self.project;
-        let checked = saved.check(project, &self.state(), &self.providers.versions);
+        let checked = saved.check(project, &self.state.basis(), &self.providers.versions);
         self.diagnostics.take(checked)?;
         self.diagnostics.take(self.state.sign().await)?;
         self.resumed = saved.configuration_text();

@@ -15,6 +15,7 @@ mod openings;
 mod origin;
 mod parser;
 mod quoting;
+mod secrecy;
 mod source;
 mod static_reading;
 mod suggest;

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 use std::{env, io};
 
+use firma_backend::{Place, Purpose};
 use firma_config::{Config, Entry, Loaded};
 use firma_engine::Engine;
 use firma_install::Locations;
@@ -98,8 +99,15 @@ impl Context {
 
     /// The state in `file` or in the backend, for a command that only looks and so takes no lock.
     pub(crate) async fn read_state(&self, file: Option<&Path>) -> Result<State, Diagnostics> {
-        let place = self.folder.place(file)?;
+        let place = self.place_to_read(file).await?;
         Ok(self.reader().look(&place).await?.state())
+    }
+
+    /// Where that state is, unless a server hides its workspace.
+    pub(crate) async fn place_to_read(&self, file: Option<&Path>) -> Result<Place, Diagnostics> {
+        let place = self.folder.place(file)?;
+        place.admit(Purpose::Read).await?;
+        Ok(place)
     }
 
     /// The saved plan at `path`, or `None` if that is some other kind of file.

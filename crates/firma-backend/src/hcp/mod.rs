@@ -148,15 +148,17 @@ impl Service for Organization {
     fn objection(&self, workspace: &str, purpose: Purpose) -> io::Result<Option<String>> {
         let name = self.selection.full_name(workspace);
         let found = match (self.find(&name)?, purpose) {
-            (Some(found), _) => found,
+            (Some(found), Purpose::Run | Purpose::Edit) => found,
+            (Some(_), Purpose::Read) => return Ok(None),
             (None, Purpose::Edit) => return Ok(None),
-            (None, Purpose::Run) => return Err(self.absent(&name)),
+            (None, Purpose::Run | Purpose::Read) => return Err(self.absent(&name)),
         };
         let Some(mode) = self.remote_mode(&found)? else {
             return Ok(None);
         };
         let asked = text(&found, "terraform-version");
         Ok(match purpose {
+            Purpose::Read => None,
             Purpose::Run => Some(format!(
                 "The workspace {name:?} has the execution mode {mode:?}. firma runs only on this \
                  machine, and without the workspace's variables, policies and approvals."

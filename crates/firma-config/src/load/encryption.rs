@@ -3,7 +3,8 @@
 use firma_environment::{Environment, Saved};
 use firma_lang::{Evaluator, Scope, body_expressions};
 use firma_syntax::{
-    Body, Diagnostic, Diagnostics, Expected, Expr, SourceFile, Span, Traversal, parse_file,
+    Body, Diagnostic, Diagnostics, Expected, Expr, SourceFile, Span, Traversal, is_identifier,
+    parse_file,
 };
 use firma_value::{Value, schema};
 
@@ -12,7 +13,7 @@ use super::statics::{LoadOptions, Outside, Statics};
 use crate::Files;
 use crate::decode::encryption::decode;
 use crate::encryption::{Settings, VARIABLE, merge, without_source};
-use crate::files::{read_source, with_endings};
+use crate::files::{join, read_source, with_endings};
 
 /// Has `work` make something of the root module's `encryption` block with `TF_ENCRYPTION` laid over
 /// it, if there is either.
@@ -22,7 +23,7 @@ pub fn load_encryption<T>(
     work: impl FnOnce(&Settings, &Early<'_>) -> Result<T, Diagnostics>,
 ) -> Result<Option<T>, Diagnostics> {
     let given = of_environment(&options.environment).map_err(without_source)?;
-    if given.is_none() && !may_have_block(files) {
+    if given.is_none() && !may_have_encryption(files, ".") {
         return Ok(None);
     }
     let mut root = load_alone(files, ".")?;
@@ -48,11 +49,11 @@ fn of_environment(environment: &Environment) -> Result<Option<Settings>, Diagnos
     found.into_result(Some(settings))
 }
 
-/// Every command asks, so only files that have the word are parsed. One that cannot be read may
-/// have the block.
-fn may_have_block(files: &dyn Files) -> bool {
+/// Whether the module in `dir` has an `encryption` block, or a file that cannot be read and so may.
+/// Every command asks, so only files that have the word are parsed.
+pub fn may_have_encryption(files: &dyn Files, dir: &str) -> bool {
     let may_have = |name: &String| {
-        let Ok(file) = read_source(files, name, "") else {
+        let Ok(file) = read_source(files, &join(dir, name), "") else {
             return true;
         };
         let text = file.text();
@@ -66,7 +67,7 @@ fn may_have_block(files: &dyn Files) -> bool {
         let mut settings = nested(&body, "terraform").into_iter();
         found.has_errors() || settings.any(|it| !nested(&it, "encryption").is_empty())
     };
-    (files.list(".")).is_ok_and(|names| with_endings(&names, ENDINGS).any(may_have))
+    (files.list(dir)).is_ok_and(|names| with_endings(&names, ENDINGS).any(may_have))
 }
 
 fn nested(body: &Body, type_name: &str) -> Vec<Body> {
@@ -85,7 +86,12 @@ impl Early<'_> {
     /// The value of a body.
     pub fn decode(&self, body: &Body, schema: &schema::Block) -> Result<Value, Diagnostics> {
         let parts = body_expressions(body, schema, None);
-        let value = (self.0).evaluate_in(&self.0, &parts, |it| it.decode(body, schema))?;
+        let value = (self.0).evaluate_in(&self.0, &parts, |it| it.decode(body, schema));
+        let value = value.map_err(|it| {
+            it.into_iter()
+                .map(without_bare_word)
+                .collect::<Diagnostics>()
+        })?;
         known(&value, &body.start_span())
     }
 
@@ -105,6 +111,24 @@ impl Scope for Early<'_> {
             _ => self.0.resolve(traversal),
         }
     }
+}
+
+/// A secret that lacks its quotes is taken for a reference, which an error would spell out.
+fn without_bare_word(error: Diagnostic) -> Diagnostic {
+    let Some(span) = &error.span else {
+        return error;
+    };
+    let before = span.file.text().get(..span.start).unwrap_or_default();
+    let starts_value = before.trim_end_matches([' ', '\t']).ends_with(['=', '{']);
+    let root = span.text().split(['.', '[']).next().unwrap_or_default();
+    let is_known = ["var", "local", "path", "terraform", "tofu", "key_provider"].contains(&root);
+    let is_repeated = error.detail.contains(root) || error.summary.contains(root);
+    if !starts_value || !is_identifier(root) || is_known || !is_repeated {
+        return error;
+    }
+    let detail = "A name here is not that of a variable, a local or a function.";
+    (Diagnostic::error("Invalid encryption configuration", detail).at(span))
+        .hint("If it is text, put it in quotes.")
 }
 
 fn known(value: &Value, span: &Span) -> Result<Value, Diagnostics> {

@@ -16,7 +16,7 @@ use std::sync::Arc;
 use firma_syntax::{Diagnostic, Diagnostics, Expr, ExprKind};
 
 use self::computed::Text;
-pub use self::encryption::{Early, load_encryption};
+pub use self::encryption::{Early, load_encryption, may_have_encryption};
 pub use self::entry::Entry;
 use self::folder::Folder;
 pub use self::folder::{load_alone, load_settings};

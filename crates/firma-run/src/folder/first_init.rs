@@ -50,7 +50,7 @@ impl Folder {
             if (chosen.place(&workspace)).is_ok_and(|it| it.file() == place.file()) {
                 continue;
             }
-            let open = reader.look(&place).await?;
+            let open = self.keyed_for(&workspace, reader).look(&place).await?;
             if !open.state().is_empty() || !open.loose_ends().is_empty() {
                 let hint = "Run \"firma init\", which offers to copy it.";
                 return stop(format!("there is a state in {place}"), hint);

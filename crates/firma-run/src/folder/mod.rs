@@ -5,7 +5,7 @@ mod encryption;
 mod first_init;
 mod projects;
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::rc::Rc;
@@ -48,8 +48,8 @@ pub struct Folder {
     pub machine: Rc<dyn Machine>,
     /// The `-var` and `-var-file` options, for its `encryption` block.
     pub arguments: Vec<Argument>,
-    /// Loaded when it is first needed, and then kept with its keys.
-    encryption: OnceCell<Result<Encryption, Diagnostics>>,
+    /// By workspace. Each is loaded when it is first needed, and then kept with its keys.
+    encryption: RefCell<BTreeMap<Option<String>, Result<Encryption, Diagnostics>>>,
     /// The backend that is taken from the block, where no `init` has recorded one.
     assumed_backend: OnceCell<Record>,
 }
@@ -73,7 +73,7 @@ impl Folder {
                 recipes: OnceCell::new(),
             }),
             arguments: Vec::new(),
-            encryption: OnceCell::new(),
+            encryption: RefCell::default(),
             assumed_backend: OnceCell::new(),
             environment,
             locations,

@@ -28,7 +28,7 @@ impl Folder {
         if found.has_errors() {
             return Err(found);
         }
-        let encryption = self.load_encryption(arguments)?;
+        let encryption = self.encryption_with(arguments)?;
         found.extend(encryption.warnings.clone());
         Ok(Project {
             inputs,

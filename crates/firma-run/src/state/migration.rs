@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use firma_backend::{Backend, DEFAULT_WORKSPACE, Opened, Place};
+use firma_backend::{Backend, DEFAULT_WORKSPACE, Opened, Place, Purpose};
 use firma_encryption::{Cipher, SealedJournal};
 use firma_journal::{FileStorage, Part, Storage};
 use firma_state::State;
@@ -14,6 +14,7 @@ use firma_syntax::Diagnostic;
 use super::opener::copy_journal;
 use super::wording::{unloadable, unsaved};
 use super::{Locking, Opener};
+use crate::folder::Folder;
 use crate::observer::News;
 
 /// The states to copy, as they were when they were looked at. It holds no lock, since a person is
@@ -40,6 +41,8 @@ pub struct Move {
     pub to: Place,
     source: Contents,
     target: Contents,
+    /// Those of the two ends, whose workspaces may have different names and so different keys.
+    ciphers: [Cipher; 2],
 }
 
 impl Move {
@@ -70,19 +73,28 @@ impl Contents {
 }
 
 impl Migration {
-    /// What there is to copy. Where `to` holds one state, that is the one of `workspace`. Where it
-    /// has no default workspace, that one gets `new_default` for its name.
+    /// What there is to copy. Where `to` holds one state, that is the current one of `folder`.
+    /// Where it has no default workspace, that one gets `new_default` for its name.
     ///
     /// The local state of a configuration with no backend is to be retired: left in place, it would
     /// be offered again by each `init -reconfigure`, ever staler.
     pub async fn survey(
+        folder: &Folder,
         opener: &Opener,
         [from, to]: [&Backend; 2],
-        workspace: &str,
         new_default: Option<&str>,
         retires_source: bool,
     ) -> Result<Self, Diagnostic> {
-        let glance = async |place: &Place| Contents::of(&opener.peek(place)).await;
+        let workspace = &*folder.workspace()?;
+        let glance = async |place: &Place, name: &str| {
+            let opener = folder.keyed_for(name, opener);
+            let contents = Contents::of(&opener.peek(place)).await;
+            contents.map(|it| (it, opener.cipher))
+        };
+        // A hidden workspace is in no list. `TF_WORKSPACE` may be meant for the new backend.
+        if let (Ok(selected), None) = (from.place(workspace), folder.imposed_workspace()) {
+            selected.admit(Purpose::Read).await?;
+        }
         let mut names = from.workspaces().await?;
         let mut left_behind = Vec::new();
         if !to.has_workspaces() && names.len() > 1 {
@@ -92,7 +104,8 @@ impl Migration {
         for name in &names {
             let mut new_name = to.name_for(from, name);
             let from = from.place(name)?;
-            let source = glance(&from).await?;
+            from.admit(Purpose::Read).await?;
+            let (source, source_cipher) = glance(&from, name).await?;
             if source.is_empty() && (new_name == DEFAULT_WORKSPACE || !to.has_workspaces()) {
                 continue;
             }
@@ -108,7 +121,7 @@ impl Migration {
                 new_name = chosen.into();
             }
             let to = to.place(&new_name)?;
-            let target = glance(&to).await?;
+            let (target, target_cipher) = glance(&to, &new_name).await?;
             if name == workspace {
                 current = Some(new_name.clone());
             }
@@ -122,6 +135,7 @@ impl Migration {
                     to,
                     source,
                     target,
+                    ciphers: [source_cipher, target_cipher],
                 });
             }
         }
@@ -161,23 +175,36 @@ impl Migration {
         lock: Option<Duration>,
         data_dir: &Path,
     ) -> Result<(), Diagnostic> {
-        let hold = async |place, operation, expected: &Contents| {
+        let [source_cipher, target_cipher] = &step.ciphers;
+        let hold = async |place, cipher, operation, expected: &Contents| {
             let locking = lock.map(|patience| Locking {
                 operation,
                 patience,
             });
-            let opened = opener.hold(place, locking).await?;
+            let opened = opener.with_cipher(cipher).hold(place, locking).await?;
             if Contents::of(&opened).await? == *expected {
                 return Ok(opened);
             }
             let detail = format!("The state in {place} has just been changed by another run.");
             Err(Diagnostic::error("State migration failed", detail).hint("Run init again."))
         };
-        let source = hold(&step.from, "migration source state", &step.source).await?;
-        let target = hold(&step.to, "migration destination state", &step.target).await?;
+        let source = hold(
+            &step.from,
+            source_cipher,
+            "migration source state",
+            &step.source,
+        )
+        .await?;
+        let target = hold(
+            &step.to,
+            target_cipher,
+            "migration destination state",
+            &step.target,
+        )
+        .await?;
         if step.overwrites() {
             let folder = opener.environment.path(data_dir);
-            let kept = keep_replaced(&step.target, &folder, &opener.cipher).await;
+            let kept = keep_replaced(&step.target, &folder, target_cipher).await;
             (opener.observer).hear(News::KeptReplaced(&step.to, &kept.map_err(failed)?));
         }
         // The journal that is there belongs to the state that is there.
@@ -189,6 +216,14 @@ impl Migration {
         .map_err(unsaved)?;
         for part in [Part::Log, Part::Recent] {
             if let Some(bytes) = source.storage.read(part).await.map_err(failed)? {
+                if source_cipher.encrypts() {
+                    // No later run comes here to seal what was written in clear.
+                    source
+                        .storage
+                        .replace(part, bytes.clone())
+                        .await
+                        .map_err(failed)?;
+                }
                 target.storage.replace(part, bytes).await.map_err(failed)?;
             }
         }

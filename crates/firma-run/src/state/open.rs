@@ -41,6 +41,8 @@ pub struct OpenState {
     pub(super) next_pulse: Cell<Instant>,
     /// The way to store what a plan learns in its copy of the journal, if no other run may object.
     pub(super) draft: Option<Draft>,
+    /// The state as it was opened, if its only save since was to give the journal a key.
+    as_found: RefCell<Option<State>>,
     /// Whether the journal has results that the store lacks.
     behind: Cell<bool>,
     /// How many results this run has recorded.
@@ -85,6 +87,7 @@ impl OpenState {
             is_signed: Cell::new(false),
             next_pulse: Cell::new(Instant::now() + PULSE_INTERVAL),
             draft: None,
+            as_found: RefCell::default(),
             behind: Cell::new(false),
             results: Cell::new(0),
             refusal: RefCell::default(),
@@ -188,10 +191,18 @@ impl OpenState {
             return prepared.map_err(|error| unkeyed(&self.store.location(), &error));
         }
         // The first release wrote journals before any state, and a plan may add to one.
-        match self.journal.was_stored() && self.journal_lacks_key() {
-            true => self.catch_up().await,
-            false => Ok(()),
+        if self.journal.was_stored() && self.journal_lacks_key() {
+            let found = self.state();
+            self.catch_up().await?;
+            self.as_found.replace(Some(found));
         }
+        Ok(())
+    }
+
+    /// The state that a saved plan must have been made from. Getting the keys makes no plan stale.
+    pub(crate) fn basis(&self) -> State {
+        let found = self.as_found.borrow().clone();
+        found.unwrap_or_else(|| self.state())
     }
 
     fn journal_lacks_key(&self) -> bool {
@@ -241,6 +252,7 @@ impl OpenState {
         if self.access != Access::Write {
             return Err(SaveError::ReadOnly);
         }
+        self.as_found.take();
         let written = self.store.write(&state).await;
         let Revision { lineage, serial } = written.map_err(SaveError::Store)?;
         Ok(State {

@@ -7,9 +7,9 @@ use std::{fs, io};
 use firma_backend::{Opened, Place};
 use firma_config::{Constraints, Version};
 use firma_converge::recipe::Recipes;
-use firma_encryption::{Cipher, Form, is_orphan};
+use firma_encryption::{Cipher, Form, is_orphan, is_sealed};
 use firma_environment::Environment;
-use firma_journal::{Journal, MemoryStorage, Unfinished};
+use firma_journal::{FileStorage, Journal, MemoryStorage, Part, Unfinished};
 use firma_state::{Overwrite, PinnedStore};
 use firma_syntax::Diagnostic;
 
@@ -53,13 +53,22 @@ impl Opener {
     }
 
     /// For editing a `file` that the user has named, such as one from `state pull`. As in OpenTofu
-    /// it is in clear whatever the configuration says, unless it is encrypted already.
+    /// it is in clear whatever the configuration says, unless it or its journal is encrypted already.
     pub fn for_named_file(mut self, file: &Path) -> Self {
-        let bytes = fs::read(self.environment.path(file)).unwrap_or_default();
-        if Form::of(&bytes) == Form::Clear {
+        let file = self.environment.path(file);
+        let log = FileStorage::beside(&file).path(Part::Log);
+        let [state, log] = [fs::read(file), fs::read(log)].map(Result::unwrap_or_default);
+        if Form::of(&state) == Form::Clear && !is_sealed(&log) {
             self.cipher = Cipher::default();
         }
         self
+    }
+
+    pub(crate) fn with_cipher(&self, cipher: &Cipher) -> Self {
+        Self {
+            cipher: cipher.clone(),
+            ..self.clone()
+        }
     }
 
     /// With no lock, and with a copy of the journal, which may be that of an apply under way.

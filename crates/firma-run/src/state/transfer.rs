@@ -1,6 +1,8 @@
 //! Storing a state that comes from elsewhere.
 
-use firma_backend::Place;
+use std::fs;
+
+use firma_backend::{Opened, Place};
 use firma_encryption::{Cipher, Form, is_orphan};
 use firma_journal::Part;
 use firma_state::{Codec, FormatError, State};
@@ -38,11 +40,7 @@ impl Opener {
             held.store.write(&state).await.map_err(unsaved)?;
             return Ok(());
         }
-        let has_journal = match held.storage.read(Part::Log).await {
-            Ok(log) => log.is_some(),
-            Err(error) => !is_orphan(&error),
-        };
-        if !stored.lineage.is_empty() && has_journal {
+        if !stored.lineage.is_empty() && journal_fits(&held, &stored).await == Some(true) {
             let detail = format!(
                 "{} belongs to the stored state, and may hold objects that no state has.",
                 held.journal_location
@@ -66,6 +64,25 @@ impl Opener {
         if held.store.read().await.map_err(unloadable)?.is_some() {
             return Ok(false);
         }
+        if journal_fits(&held, &State::default()).await == Some(false) {
+            let detail = format!(
+                "{} belongs to a state that has been deleted, and may hold objects that no state has.",
+                held.journal_location
+            );
+            let hint = "Put that state back with \"firma state push -force FILE\" and the workspace's \
+                        name in TF_WORKSPACE, or remove the journal.";
+            let error = Diagnostic::error(
+                "An earlier workspace of this name has left a journal",
+                detail,
+            );
+            return Err(error.hint(hint));
+        }
+        // Its folder makes a local workspace. An empty state would bind it to the key of the moment.
+        let folder = place.file().and_then(|it| it.parent());
+        if let Some(folder) = folder.filter(|_| state == State::default()) {
+            let made = fs::create_dir_all(self.environment.path(folder));
+            return made.map(|()| true).map_err(unsaved);
+        }
         // A copy starts a line of its own, so that neither can be pushed over the other.
         let state = State {
             lineage: String::new(),
@@ -74,6 +91,21 @@ impl Opener {
         };
         held.store.write(&state).await.map_err(unsaved)?;
         Ok(true)
+    }
+
+    /// The state that is `held`, if the journal beside it belongs to another one.
+    pub async fn beside_stray_journal(held: &Opened) -> Result<Option<State>, Diagnostic> {
+        let stored = held.store.read().await.map_err(unloadable)?;
+        let stored = stored.unwrap_or_default();
+        Ok((journal_fits(held, &stored).await == Some(false)).then_some(stored))
+    }
+}
+
+/// Whether the journal, if there is one, may be that of the `stored` state.
+async fn journal_fits(held: &Opened, stored: &State) -> Option<bool> {
+    match held.storage.read(Part::Log).await {
+        Ok(log) => log.map(|it| !firma_journal::is_of_other_lineage(&it, stored)),
+        Err(error) => Some(!is_orphan(&error)),
     }
 }
 

@@ -147,6 +147,10 @@ impl<'a> Parser<'a> {
             Kind::End => "the end of the input".to_owned(),
             Kind::OpenQuote => "a string".to_owned(),
             Kind::OpenHeredoc => "a heredoc".to_owned(),
+            // It may be part of a key that lacks its quotes.
+            _ if text.contains(char::is_alphanumeric) && self.span_of(token).may_show_key() => {
+                "a word".to_owned()
+            }
             _ => format!("\"{}\"", &text[..text.floor_char_boundary(40)]),
         };
         let span = match token.kind {

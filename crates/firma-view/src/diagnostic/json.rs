@@ -31,7 +31,11 @@ pub(crate) fn json_entry(diagnostic: &Diagnostic) -> Object {
         .with_some("hint", diagnostic.hint.as_deref().map(Json::plain))
         .with_some("address", diagnostic.address.as_deref().map(Json::plain))
         .with_some("range", span.map(range))
-        .with_some("snippet", span.map(|it| excerpt(it, &diagnostic.values)))
+        .with_some(
+            "snippet",
+            span.filter(|it| !it.may_show_key())
+                .map(|it| excerpt(it, &diagnostic.values)),
+        )
 }
 
 fn range(span: &Span) -> Object {

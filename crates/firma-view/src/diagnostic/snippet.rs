@@ -17,6 +17,9 @@ const LONGEST_LINE: usize = 240;
 const LEAD: usize = 60;
 
 pub(super) fn numbered_lines(span: &Span, style: Style) -> Vec<String> {
+    if span.may_show_key() {
+        return vec!["      (not shown, since it may hold a passphrase)".to_owned()];
+    }
     let text = span.file.text();
     let numbered = line_numbers(span).map(|number| {
         let (line, shown) = (span.file.line_range(number), window(span, number));

@@ -168,8 +168,8 @@ async fn survey(
     options: &BackendOptions,
     context: &Context,
 ) -> Result<Migration, Diagnostic> {
-    let (reader, workspace) = (context.reader(), context.folder.workspace()?);
-    let migration = Migration::survey(&reader, ends, &workspace, None, retires_source).await?;
+    let (folder, reader) = (&context.folder, context.reader());
+    let migration = Migration::survey(folder, &reader, ends, None, retires_source).await?;
     if !migration.lacks_name {
         return Ok(migration);
     }
@@ -183,7 +183,7 @@ async fn survey(
         Diagnostic::error("The default workspace needs a name", explanation)
             .hint("Run init where it can ask, or give the name in TF_WORKSPACE.")
     })?;
-    Migration::survey(&reader, ends, &workspace, Some(&name), retires_source).await
+    Migration::survey(folder, &reader, ends, Some(&name), retires_source).await
 }
 
 /// Takes over the workspaces that stay where they are, and keeps to the current one.

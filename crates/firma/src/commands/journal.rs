@@ -42,7 +42,7 @@ pub(crate) struct Journal {
 }
 
 async fn run(arguments: &Journal, context: &Context, diagnostics: &mut Diagnostics) -> Option<()> {
-    let path = diagnostics.take(context.folder.place(arguments.state.as_deref()))?;
+    let path = diagnostics.take(context.place_to_read(arguments.state.as_deref()).await)?;
     let settles = arguments.absent || arguments.depose || arguments.id.is_some();
     // An address that is given twice must not settle two doubts.
     let addresses = BTreeSet::from_iter(&arguments.addresses);

@@ -156,6 +156,18 @@ async fn prepare_elsewhere(
         diagnostics.push(missing);
         return None;
     }
+    let (folder, root) = (&context.folder, &loaded.config.module);
+    if firma_config::may_have_encryption(&folder.files, &root.dir)
+        && !folder.encryption().state.encrypts()
+    {
+        let detail = format!(
+            "{dir} has an encryption block, but with -config the state and its encryption are the \
+             working directory's, which has none."
+        );
+        let error = Diagnostic::error("The state would not be encrypted", detail);
+        diagnostics.push(error.hint("Give -chdir in place of -config, or set TF_ENCRYPTION."));
+        return None;
+    }
     let (project, request) = prepare_loaded(context, loaded, options, false, diagnostics).await?;
     if let Some(backend) = &project.config.module.backend {
         let detail = format!(

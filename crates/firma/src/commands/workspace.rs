@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use firma_backend::{Backend, DEFAULT_WORKSPACE};
 use firma_config::address::Mode;
-use firma_run::OpenState;
+use firma_run::Opener;
+use firma_state::State;
 use firma_syntax::{Diagnostic, Diagnostics};
 use firma_view::{Paint, json};
 
@@ -177,7 +178,8 @@ impl New {
             None => Default::default(),
         };
         let locking = self.lock.locking("workspace-new");
-        let (writer, place) = (context.writer()?, backend.place(name)?);
+        let writer = context.folder.keyed_for(name, &context.writer()?);
+        let place = backend.place(name)?;
         if !(writer.create(&place, locking, given)).await? {
             return Err(taken(name));
         }
@@ -201,8 +203,17 @@ impl Execute for Delete {
         diagnostics.take(check_deletable(context, name, exists))?;
         let place = diagnostics.take(backend.place(name))?;
         let locking = self.lock.locking("workspace-delete");
-        let held = diagnostics.take(context.reader().hold(&place, locking).await)?;
-        let objects = objects(&diagnostics.take(context.reader().look(&place).await)?);
+        let reader = context.folder.keyed_for(name, &context.reader());
+        let held = diagnostics.take(reader.hold(&place, locking).await)?;
+        let objects = match reader.look(&place).await {
+            Ok(open) => objects(&open.state(), open.loose_ends()),
+            Err(error) => {
+                let stored = diagnostics.take(Opener::beside_stray_journal(&held).await)?;
+                let stored = diagnostics.take(stored.filter(|_| self.force).ok_or(error))?;
+                let unknown = "whatever was in the journal of a state that has been replaced";
+                objects(&stored, [unknown.into()])
+            }
+        };
         if !objects.is_empty() && !self.force {
             let detail = format!("Workspace {name:?} still has:\n{}", objects.join("\n"));
             let hint = "Destroy them first, or pass -force to forget them.";
@@ -221,12 +232,11 @@ impl Execute for Delete {
 }
 
 /// A line for each instance that has an object, or may have one.
-fn objects(open: &OpenState) -> Vec<String> {
-    let state = open.state();
+fn objects(state: &State, loose_ends: impl IntoIterator<Item = String>) -> Vec<String> {
     let stored = state.instances().map(|(address, ..)| address);
     let managed = stored.filter(|address| address.resource.mode == Mode::Managed);
     (managed.map(|address| address.to_string()))
-        .chain(open.loose_ends())
+        .chain(loose_ends)
         .map(|it| format!("  - {it}"))
         .collect()
 }

@@ -175,9 +175,8 @@ fn a_plan_for_an_encrypted_state_does_not_make_one_in_clear() {
     insta::assert_snapshot!(project.transcript());
 }
 
-#[test]
-fn a_killed_apply_leaves_a_sealed_journal_from_which_the_next_one_goes_on() {
-    let mut project = project();
+/// Leaves results that only the journal has.
+fn kill_an_apply(project: &mut Project) {
     let waiting = r#"resource "terraform_data" "b" {
       input = terraform_data.a.output
       provisioner "local-exec" { command = ": > waits; until [ -e go ] || [ ! -e waits ]; do /bin/sleep 0.05; done" }
@@ -190,6 +189,12 @@ fn a_killed_apply_leaves_a_sealed_journal_from_which_the_next_one_goes_on() {
     project.write("go", "");
     apply.wait();
     assert!(project.path("terraform.tfstate.journal").exists());
+}
+
+#[test]
+fn a_killed_apply_leaves_a_sealed_journal_from_which_the_next_one_goes_on() {
+    let mut project = project();
+    kill_an_apply(&mut project);
     assert_no_leak(&project);
     project.run("TF_VAR_passphrase=wrong plan");
     let output = project.succeed(APPLY);
@@ -250,4 +255,135 @@ fn a_test_needs_the_key_only_to_apply_and_encrypts_what_it_keeps() {
     );
     project.write("a.tftest.hcl", "run \"a\" { command = plan }");
     project.succeed(broken);
+}
+
+/// All that a command prints, which must fail, on one line.
+#[track_caller]
+fn refusal(project: &Project, line: &str) -> String {
+    let ended = project.start(line).wait();
+    assert!(ended.code != Some(0), "{ended:?}");
+    let output = ended.stdout + &ended.stderr;
+    Vec::from_iter(output.split_whitespace()).join(" ")
+}
+
+#[test]
+fn import_does_not_pass_over_the_block_of_the_folder_that_it_is_given() {
+    let (source, project) = (project(), project());
+    let line = format!(
+        "import -config={} terraform_data.a {SECRET}",
+        source.path("").display()
+    );
+    project.write("keys.tf", "");
+    assert!(refusal(&project, &line).contains("The state would not be encrypted"));
+    assert!(!project.path(STATE).exists());
+    encrypt(&project, BOTH);
+    project.succeed(&line);
+    assert_no_leak(&project);
+}
+
+#[test]
+fn a_syntax_error_does_not_show_a_passphrase() {
+    let block = |argument| {
+        format!(
+            "terraform {{\n  encryption {{\n    key_provider \"pbkdf2\" \"new\" {{\n      {argument}\n    }}
+             method \"aes_gcm\" \"new\" {{ keys = key_provider.pbkdf2.new }}\n{BOTH}\n}}\n}}\n"
+        )
+    };
+    let project = Project::new("");
+    for argument in [
+        r#"passphrase = "hunter\qhunter""#,
+        r#"passphrase = "hunter${hunter""#,
+        r#"passphrase = "hunter${hunter}""#,
+        r#"passphrase = "hunter","#,
+        r#"passphrase "hunter""#,
+        "passphrase = \"hunter\"\npassphrase = \"hunter\"",
+        "passphrase = hunter",
+        "passphrase = hunter hunter",
+        "passphrase = <<END\nhunter${}\nEND",
+        r#"token = "hunter\q""#,
+    ] {
+        project.write("main.tf", &block(argument));
+        assert!(refusal(&project, "plan").contains("main.tf line "));
+        for line in ["plan", "validate -json", "fmt -check"] {
+            let ended = project.start(line).wait();
+            let output = ended.stdout + &ended.stderr;
+            assert!(!output.contains("hunter"), "{argument}: {output}");
+        }
+    }
+    project.write("main.tf", &(block("") + "locals { shown = 1, }"));
+    assert!(refusal(&project, "plan").contains("locals { shown"));
+}
+
+#[test]
+fn each_workspace_has_its_own_key() {
+    let project = project();
+    project.write(
+        "main.tf",
+        &MAIN.replace("made long enough", "long enough in ${terraform.workspace}"),
+    );
+    for line in [
+        APPLY,
+        "workspace new -state=terraform.tfstate copy",
+        "plan -detailed-exitcode",
+        "TF_VAR_passphrase=other workspace select -or-create empty",
+        APPLY,
+        "workspace delete -force copy",
+    ] {
+        project.succeed(line);
+    }
+    let backend = "backend \"local\" {\npath = \"moved\"\nworkspace_dir = \"others\"\n}";
+    project.write("backend.tf", &format!("terraform {{\n{backend}\n}}"));
+    project.succeed("init -force-copy");
+    for workspace in ["default", "empty"] {
+        project.succeed(&format!("TF_WORKSPACE={workspace} plan -detailed-exitcode"));
+    }
+}
+
+/// A project whose journal belongs to the state in `own`, which another has replaced.
+fn with_stray_journal() -> Project {
+    let mut project = project();
+    project.succeed(APPLY);
+    fs::copy(project.path(STATE), project.path("own")).unwrap();
+    project.succeed("apply -auto-approve -state=other");
+    kill_an_apply(&mut project);
+    fs::copy(project.path("other"), project.path(STATE)).unwrap();
+    assert!(refusal(&project, "plan").contains("another lineage"));
+    project
+}
+
+#[test]
+fn the_state_of_a_journal_can_be_put_back() {
+    let project = with_stray_journal();
+    project.succeed("state push -force own");
+    assert!(project.succeed("state list").contains("terraform_data.b"));
+    assert!(refusal(&project, "state push -force other").contains("unfinished run"));
+}
+
+#[test]
+fn only_force_deletes_a_workspace_with_the_journal_of_another_state() {
+    let project = with_stray_journal();
+    project.succeed("workspace new -state=other w");
+    project.succeed("workspace select default");
+    let (journal, folder) = (
+        "terraform.tfstate.journal",
+        project.path("terraform.tfstate.d/w"),
+    );
+    fs::rename(project.path(journal), folder.join(journal)).unwrap();
+    assert!(refusal(&project, "workspace delete w").contains("another lineage"));
+    let ended = project.start("workspace delete -force w").wait();
+    let output = ended.stdout + &ended.stderr;
+    assert!(
+        output.contains("terraform_data.a") && output.contains("journal"),
+        "{output}"
+    );
+    assert!(!folder.exists());
+}
+
+#[test]
+fn a_named_file_keeps_the_key_of_its_journal() {
+    let mut project = project();
+    kill_an_apply(&mut project);
+    project.succeed("state rm -state=terraform.tfstate terraform_data.b");
+    assert_eq!(project.succeed("state list"), "terraform_data.a\n");
+    assert_no_leak(&project);
 }

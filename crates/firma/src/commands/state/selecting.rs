@@ -59,7 +59,7 @@ pub(super) fn matching(state: &State, target: &Target) -> Vec<ResourceInstance> 
 pub(super) async fn read(context: &Context, option: Option<&Path>) -> Result<State, Diagnostics> {
     let open = context
         .reader()
-        .look(&context.folder.place(option)?)
+        .look(&context.place_to_read(option).await?)
         .await?;
     for address in open.creates_in_doubt() {
         let note =
