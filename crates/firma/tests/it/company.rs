@@ -25,7 +25,7 @@ fn assert_is_refused(project: &Project, line: &str) {
 fn the_state_of_a_live_apply_is_not_pushed_over_deleted_or_migrated() {
     let project = three_steps("1h");
     project.succeed("workspace new w");
-    project.write("old", &project.succeed("state pull"));
+    project.write("old", r#"{"version": 4, "serial": 1, "lineage": "old"}"#);
     let mut apply = project.start("apply -auto-approve -lock=false");
     let has_intent = || {
         let journal = fs::read_to_string(project.path(&format!("terraform.tfstate.d/w/{JOURNAL}")));
