@@ -91,8 +91,7 @@ class Secrecy(unittest.TestCase):
             self.assertEqual(sum(map(uploads_state, aws().front.requests)), uploads)
         self.fail_to_save(folder, "-var n=3")
         folder.run("output")
-        # Where there is a journal, the state is read beside it and then once more after it, sealed or not.
-        self.assertEqual([each.path.endswith(".tfstate") for each in aws().front.requests].count(True), 2)
+        self.assertEqual([each.path.endswith(".tfstate") for each in aws().front.requests].count(True), 1)
 
     def fail_to_save(self, folder, options=""):
         """Leaves results that only the journal has."""
